@@ -1,0 +1,39 @@
+"""A session's log and its fold. No network and no models."""
+
+from searchos_nb.state import events
+from searchos_nb.state.coverage import Cell, Coverage, Place, Row
+from searchos_nb.state.estimate import estimate_rows
+from searchos_nb.state.evidence import Finding, Method, Source, shape_of
+from searchos_nb.state.frontier import Entry, Task
+from searchos_nb.state.graph import evidence_graph
+from searchos_nb.state.schema import Kind, Plan, Request, TableSpec
+from searchos_nb.state.state import CellState, State
+from searchos_nb.state.store import Change, Store, Unanchored
+from searchos_nb.state.usage import Spend, Usage
+
+__all__ = [
+    "Cell",
+    "CellState",
+    "Change",
+    "Coverage",
+    "Entry",
+    "Finding",
+    "Kind",
+    "Method",
+    "Place",
+    "Plan",
+    "Request",
+    "Row",
+    "Source",
+    "Spend",
+    "State",
+    "Store",
+    "TableSpec",
+    "Task",
+    "Unanchored",
+    "Usage",
+    "estimate_rows",
+    "events",
+    "evidence_graph",
+    "shape_of",
+]

@@ -1,0 +1,266 @@
+"""Everything that can happen to a session. These classes are the stored format: see `log.FORMAT`."""
+
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+from searchos_nb.settings import Budget
+from searchos_nb.state.evidence import Finding, Source
+from searchos_nb.state.frontier import Outcome, Task
+from searchos_nb.state.memory import Subject
+from searchos_nb.state.schema import Plan, Request
+from searchos_nb.values import Column, Condition, Data
+
+Status = Literal["running", "paused", "done", "partial", "stopped", "failed"]
+Stage = Literal["plan", "rows", "audit", "write"]
+Key = tuple[Data | None, ...]
+
+
+class Event(Struct, frozen=True, tag=True, omit_defaults=True):
+    pass
+
+
+class Record(NamedTuple):
+    step: int
+    at: float
+    event: Event
+
+
+# The run
+
+
+class Started(Event):
+    request: Request
+
+
+class StatusChanged(Event):
+    status: Status
+    reason: str = ""
+
+
+class CutOff(Event):
+    """The log ended mid-run: its process died."""
+
+
+class BudgetSet(Event):
+    budget: Budget
+
+
+class Reached(Event):
+    """A stage ended, or with no outcome was opened again."""
+
+    stage: Stage
+    outcome: Literal["done", "not_found", "failed"] | None = "done"
+    note: str = ""
+
+
+class Noted(Event):
+    """Something that the reader of the result must know. A serious note keeps a run from counting as done."""
+
+    text: str
+    serious: bool = False
+
+
+class NoteCleared(Event):
+    text: str
+
+
+class Called(Event):
+    role: str
+    model: str
+    tokens_in: int
+    tokens_out: int
+    usd: float | None
+
+
+class Said(Event):
+    kind: Literal["steer", "ask", "reply"]
+    text: str
+    to: str = ""  # the words that a reply answers
+
+
+class Section(Struct, frozen=True):
+    heading: str
+    sentences: tuple[tuple[str, tuple[int, ...]], ...]  # each with the findings that it rests on
+
+
+class Written(Event):
+    sections: tuple[Section, ...]
+
+
+# The schema
+
+
+class Planned(Event):
+    plan: Plan
+
+
+class Narrowed(Event):
+    conditions: tuple[Condition, ...]
+    order: str | None
+    descending: bool
+    limit: int | None
+    guidance: tuple[str, ...]
+
+
+class ColumnAdded(Event):
+    id: str
+    table: str
+    column: Column
+    hidden: bool = False
+
+
+class ColumnChanged(Event):
+    id: str
+    column: Column
+
+
+class ColumnDropped(Event):
+    id: str
+
+
+# Rows
+
+
+class RowAdded(Event):
+    """A new row, or a dropped one that the user wants back."""
+
+    id: int
+    table: str
+    key: Key
+    origin: Literal["given", "user", "found", "joined"]
+    url: str | None = None  # where a listing links it to
+
+
+class RowDropped(Event):
+    row: int
+    reason: str = ""
+
+
+class RowsMerged(Event):
+    kept: int
+    merged: int
+
+
+class KeyChanged(Event):
+    row: int
+    key: Key
+    version: int
+
+
+# Cells
+
+
+class PageStored(Event):
+    source: Source
+
+
+class Found(Event):
+    finding: Finding
+
+
+class Looked(Event):
+    """A look-up that left cells empty. One that is not final hands them to a search agent."""
+
+    row: int
+    columns: tuple[str, ...]
+    outcome: Literal["not_found", "failed"]
+    reason: str
+    tried: tuple[str, ...] = ()  # queries and URLs
+    final: bool = True
+    version: int = 0
+
+
+class Pinned(Event):
+    row: int
+    column: str
+    value: Data | None  # None pins a blank
+    given: bool = False
+
+
+class Rejected(Event):
+    row: int
+    column: str
+    value: Data
+
+
+class Chosen(Event):
+    """A ruling on a conflict. With no finding, the conflict was weighed and left open."""
+
+    row: int
+    column: str
+    finding: int | None
+    by_user: bool = False
+    reason: str = ""
+
+
+class Withdrawn(Event):
+    findings: tuple[int, ...]
+    reason: str
+
+
+class Reopened(Event):
+    """Cells to look up again. With `recheck`, even those that have a value."""
+
+    cells: tuple[tuple[int, str], ...]
+    priority: float = 0.5
+    recheck: bool = False
+
+
+class Blocked(Event):
+    host: str
+    reason: str = ""
+
+
+# Work
+
+
+class TaskAdded(Event):
+    task: Task
+
+
+class TaskStarted(Event):
+    task: int
+    agent: int
+
+
+class TaskEnded(Event):
+    task: int
+    outcome: Outcome
+    note: str = ""
+
+
+class Stepped(Event):
+    task: int
+    action: Literal["search", "open", "find", "read", "think", "skill", "warning"]
+    detail: str
+
+
+class Remembered(Event):
+    kind: Subject
+    name: str
+    note: str
+
+
+class RecipeLearned(Event):
+    id: str
+    recipe: dict[str, Any]
+
+
+class RecipeDropped(Event):
+    id: str
+    reason: str
+
+
+# The user's hand
+
+
+class Edited(Event):
+    """Opens an edit: it and the next `size` events are undone together."""
+
+    call: str
+    size: int
+
+
+class Undone(Event):
+    step: int  # of the Edited event

@@ -1,0 +1,95 @@
+"""Findings, the pages that they stand on, and the one function that picks a cell's winner."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from searchos_nb.values import Column, Data, compare, unit_of
+
+Method = Literal["verbatim", "converted", "inferred"]
+FindingStatus = Literal["active", "rejected", "blocked", "withdrawn", "unfit"]
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """A stored page. Its text and bytes are in the log, under `id`."""
+
+    id: str
+    url: str
+    host: str
+    title: str
+    fetched_at: float
+    content_type: str = ""
+    via: str = "http"
+    authority: float = 0.5
+    published: str | None = None
+    digest: str = ""  # of the text alone, so that mirrors share it
+
+    @property
+    def origin(self) -> str:
+        """Pages of one origin do not corroborate each other. Each local file is its own."""
+        return self.host or self.url
+
+
+class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
+    id: int
+    row: int
+    column: str
+    value: Data
+    raw: str
+    quote: str
+    source: str
+    start: int  # of the quote, in the page's text
+    offset: int  # of `raw`, in the quote
+    method: Method
+    confidence: float
+    shape: str  # of the column when this was read
+    label: str = ""  # the header or label that it stood under
+    how: str = ""
+    page: int | None = None  # of a PDF
+    recipe: str | None = None
+    version: int = 0  # of the row's key
+
+
+def shape_of(column: Column) -> str:
+    """All of a column that decides how text is read, so that a finding knows when to be read again."""
+    checks = (column.minimum, column.maximum, column.choices or None)
+    return f"{column.type}|{unit_of(column) or ''}|{checks if checks != (None, None, None) else ''}"
+
+
+def relation(a: Finding, b: Finding, column: Column) -> Literal["same", "finer", "coarser", "different"]:
+    return compare(a.value, b.value, column)
+
+
+class Verdict(NamedTuple):
+    winner: Finding | None = None
+    rivals: tuple[Finding, ...] = ()  # the best finding for each other value
+
+
+def weigh(findings: Sequence[Finding], column: Column, sources: Mapping[str, Source], choice: int | None) -> Verdict:
+    """Which of a cell's active findings it shows: the one chosen, else the value with the best independent support."""
+    if len(findings) <= 1:
+        return Verdict(*findings[:1])
+
+    def weight(finding: Finding) -> float:
+        return finding.confidence * sources[finding.source].authority
+
+    def support(camp: list[Finding]) -> tuple[bool, float, str]:
+        by_text = {sources[f.source].digest: f for f in reversed(camp)}
+        by_origin = {sources[f.source].origin: weight(f) for f in sorted(by_text.values(), key=weight)}
+        newest = max(sources[f.source].published or "" for f in camp)
+        return any(f.id == choice for f in camp), round(sum(by_origin.values()), 2), newest
+
+    def best(camp: list[Finding]) -> Finding:
+        finest = [f for f in camp if not any(relation(other, f, column) == "finer" for other in camp)]
+        return next((f for f in camp if f.id == choice), (finest or camp)[0])
+
+    camps: list[list[Finding]] = []
+    for finding in sorted(findings, key=lambda f: (f.method == "inferred", -weight(f), f.id)):
+        agreeing = (camp for camp in camps if all(relation(finding, f, column) != "different" for f in camp))
+        if camp := next(agreeing, None):
+            camp.append(finding)
+        else:
+            camps.append([finding])
+    winner, *rivals = map(best, sorted(camps, key=support, reverse=True))
+    return Verdict(winner, tuple(rivals))

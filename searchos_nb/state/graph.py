@@ -1,0 +1,61 @@
+"""The evidence graph: entities, findings and sources."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import networkx as nx
+
+from searchos_nb.state.coverage import Coverage, Row
+from searchos_nb.state.evidence import relation
+from searchos_nb.values import show
+
+
+def evidence_graph(coverage: Coverage, rows: Iterable[Row] | None = None) -> "nx.MultiDiGraph[str]":
+    """Nodes and edges each have a `kind`.
+
+    source -support-> finding -about-> entity -refers-> entity (a foreign key). Between a cell's active findings:
+    `support` where they agree, `refine` from the more precise, and `conflict`.
+    """
+    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+    plan = coverage.plan
+    rows = [row for table in plan.tables for row in coverage.shown(table.name)] if rows is None else list(rows)
+    for row in rows:
+        graph.add_node(f"entity:{row.id}", kind="entity", label=coverage.name(row), table=row.table, row_id=row.id)
+        for column in plan.table(row.table).columns:
+            _add_cell(graph, coverage, row, column)
+    for row in rows:
+        columns = plan.table(row.table).columns
+        for table in (t for t in plan.tables[1:] if t.name != row.table and set(t.key) <= set(columns)):
+            parent = coverage.find(table.name, tuple(coverage.value(row, part) for part in table.key))
+            if parent and f"entity:{parent.id}" in graph:
+                graph.add_edge(f"entity:{row.id}", f"entity:{parent.id}", kind="refers")
+    return graph
+
+
+def _add_cell(graph: "nx.MultiDiGraph[str]", coverage: Coverage, row: Row, name: str) -> None:
+    column, cell = coverage.plan.columns[name], row.cell(name)
+    for finding in coverage.evidence(row, name):
+        node, source = f"finding:{finding.id}", coverage.sources[finding.source]
+        graph.add_node(
+            node,
+            kind="finding",
+            label=f"{column.name}: {show(finding.value, column) if coverage.status(finding) != 'unfit' else finding.raw}",
+            row_id=row.id,
+            column=column.name,
+            value=finding.value,
+            quote=finding.quote,
+            method=finding.method,
+            confidence=finding.confidence,
+            status=coverage.status(finding),
+            chosen=finding is cell.verdict.winner and not cell.pin,
+        )
+        graph.add_node(f"source:{source.url}", kind="source", label=source.title, url=source.url, host=source.host)
+        graph.add_edge(f"source:{source.url}", node, kind="support")
+        graph.add_edge(node, f"entity:{row.id}", kind="about")
+    if name in coverage.plan.table(row.table).key:
+        return
+    for a, b in combinations(coverage.active(row, name), 2):
+        how = relation(a, b, column)
+        first, second = (a, b) if how == "finer" else (b, a)
+        kind = {"same": "support", "different": "conflict"}.get(how, "refine")
+        graph.add_edge(f"finding:{first.id}", f"finding:{second.id}", kind=kind)
