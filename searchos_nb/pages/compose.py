@@ -1,0 +1,217 @@
+"""Turns a reader's tree into a Document: writes its text, and notes the passages, fields and tables on the way."""
+
+import re
+
+from searchos_nb.pages.document import Cell, Document, Passage, Span, Table
+from searchos_nb.pages.grids import Slot, is_layout, lay_out
+from searchos_nb.pages.infobox import MAX_LABEL_WORDS, add_fields, has_labelled_rows
+from searchos_nb.pages.labels import COLONS, clean_label, count_words, is_label, labelled_values
+from searchos_nb.pages.nodes import Block, Box, Entry, Grid, Group, Node, PageBreak, Tree
+from searchos_nb.pages.tables import add_tables
+from searchos_nb.pages.writer import Writer
+
+MAX_VALUE = 4_000  # characters; what is longer under a label is a section, not a value
+MAX_FIELD_ROWS = 60  # a longer two-column table is a list, not the facts of one thing
+
+_CAPTION = re.compile(r"(Table|Tab\.|Tabelle|Tableau|Tabla|表格?) ?[A-Z]?\.?\d")
+
+Parents = tuple[str, ...]
+
+
+def compose(tree: Tree, url: str) -> Document:
+    composer = _Composer()
+    writer = composer.writer
+    if tree.title:
+        writer.passages.append(Passage(tree.title, writer.write(Block(tree.title)).span, "title"))
+    composer.add(tree.nodes, ())
+    return Document(
+        url=url,
+        title=tree.title,
+        text=writer.text,
+        tables=tuple(sorted(writer.tables, key=lambda table: table.span.start)),
+        fields=tuple(sorted(writer.fields, key=lambda field: field.span.start)),
+        passages=tuple(sorted(writer.passages, key=lambda passage: passage.span.start)),
+        links=(*writer.links, *tree.menu_links),
+        language=tree.language,
+        published=tree.published,
+        page_starts=(0, *composer.page_starts[1:]) if composer.page_starts else (),
+    )
+
+
+class _Composer:
+    def __init__(self) -> None:
+        self.writer = Writer()
+        self.page_starts: list[int] = []
+        self._levels: list[int] = []  # of the open headings
+        self._cells = 0
+        self._in_cell = False  # where text belongs to the cell, and is no passage
+
+    def add(self, nodes: list[Node], parents: Parents) -> None:
+        taken = False
+        for number, node in enumerate(nodes):
+            if taken:
+                taken = False
+            elif isinstance(node, Block):
+                if taken := not self._in_cell and number + 1 < len(nodes) and _labels(node, nodes[number + 1]):
+                    label = self._add_block(node, parents)
+                    self._add_value(label, _siblings(nodes, number + 1), parents)
+                else:
+                    self._add_block(node, parents)
+            elif isinstance(node, Group):
+                self.add(node.nodes, parents)
+            elif isinstance(node, Entry):
+                self._add_entry(node, parents)
+            elif isinstance(node, PageBreak):
+                self.page_starts.append(self.writer.size)
+            else:
+                self._add_grid(node, parents)
+
+    def _add_block(self, block: Block, parents: Parents) -> Cell:
+        writer = self.writer
+        cell = writer.write(block)
+        if self._in_cell:
+            return cell
+        if block.kind == "heading":
+            self._levels = [level for level in self._levels if level < block.level]
+            writer.headings = (*writer.headings[: len(self._levels)], " ".join(block.text.split()))
+            self._levels.append(block.level)
+        writer.passages.append(Passage(cell.text, cell.span, block.kind, writer.headings, cell.links))
+        if block.kind != "code":
+            at = cell.span.start
+            for label, start, value in labelled_values(block):
+                writer.add_field(label, at + start, writer.cut(at + value.start, at + value.end), parents)
+        return cell
+
+    def _add_entry(self, entry: Entry, parents: Parents) -> None:
+        writer = self.writer
+        if entry.is_data:
+            label = writer.write(entry.label)
+            if len(entry.nodes) == 1 and isinstance(entry.nodes[0], Block):
+                writer.begin(": ")
+                value = writer.write(entry.nodes[0])
+                if not self._in_cell:
+                    writer.add_field(label.text, label.span.start, value, parents)
+                    if " " in value.text or not value.text.isascii():
+                        writer.add_paragraph(value)
+            else:
+                self.add(entry.nodes, (*parents, label.text))
+        elif self._in_cell:
+            self.add([entry.label, *entry.nodes], parents)
+        else:
+            label = writer.write(entry.label)
+            writer.add_paragraph(label)
+            # A term is the subject of its definition's prose, as a heading is of a section's.
+            headings, levels = writer.headings, self._levels
+            writer.headings, self._levels = (*headings, clean_label(label.text)), [*levels, 7]
+            self._add_value(label, entry.nodes, parents, outer_headings=headings)
+            writer.headings, self._levels = headings, levels
+
+    def _add_value(
+        self, label: Cell, nodes: list[Node], parents: Parents, outer_headings: Parents | None = None
+    ) -> None:
+        """Add what stands under a label. The label's own value ends where the first label inside it begins."""
+        writer, name = self.writer, clean_label(label.text)
+        start, first_field, first_table = writer.size + 1, len(writer.fields), len(writer.tables)
+        is_short = is_label(name, MAX_LABEL_WORDS)
+        self.add(nodes, (*parents, name) if is_short else parents)
+        inner = [field.span.start for field in writer.fields[first_field:]]
+        inner += [table.span.start for table in writer.tables[first_table:]]
+        end = min(inner, default=writer.size + 1) - 1
+        if end <= start and len(nodes) == 1 and isinstance(nodes[0], Block):
+            end = writer.size  # a lone line such as "Alien: Covenant" may well be one value
+        if is_short and 0 < end - start <= MAX_VALUE:
+            inside = writer.headings
+            writer.headings = inside if outer_headings is None else outer_headings
+            writer.add_field(name, label.span.start, writer.cut(start, end), parents)
+            writer.headings = inside
+
+    def _add_grid(self, grid: Grid, parents: Parents) -> None:
+        writer = self.writer
+        if is_layout(grid):
+            for row in grid.rows:
+                self.add(
+                    [box.nodes[0] if len(box.nodes) == 1 else Group(box.nodes) for box in row if box.nodes], parents
+                )
+            return
+        caption = grid.caption or self._caption_above() or " > ".join(parents)
+        in_cell, self._in_cell = self._in_cell, True
+        rows = [self._write_row(row, number) for number, row in enumerate(grid.rows)]
+        self._in_cell = in_cell
+        if not (lines := lay_out(rows, self._cells)):
+            return
+        self._cells += len(lines) * len(lines[0].slots)
+
+        if grid.role == "infobox":
+            add_fields(writer, lines, parents, has_title=not grid.caption)
+            return
+        first = len(writer.tables)
+        if has_labelled_rows(lines):
+            add_fields(writer, lines, parents, has_title=False)
+            if len(writer.tables) == first and len(lines[0].slots) == 2:
+                passages = len(writer.passages)
+                add_tables(writer, lines, caption)
+                del writer.passages[passages:]  # its notes are there already
+        else:
+            add_tables(writer, lines, caption, guess=grid.role == "unknown")
+            for table in writer.tables[first:]:
+                self._add_table_fields(table, parents)
+
+    def _write_row(self, row: list[Box], number: int) -> list[Slot]:
+        writer = self.writer
+        if not any(box.nodes for box in row):
+            return [Slot(Cell("", Span(writer.size, writer.size)), box, number) for box in row]
+        slots: list[Slot] = []
+        for box in row:
+            start = writer.begin(" | " if slots else None)
+            if len(box.nodes) == 1 and isinstance(box.nodes[0], Block):
+                cell = writer.write(box.nodes[0])
+            else:
+                self.add(box.nodes, ())
+                cell = writer.cut(start, writer.size)
+            slots.append(Slot(cell, box, number))
+        writer.end_line()
+        return slots
+
+    def _add_table_fields(self, table: Table, parents: Parents) -> None:
+        """A table of one row, or a short one of two columns, can also be read as labels and values."""
+        if len(table.rows) == 1:
+            for header, cell in zip(table.headers, table.rows[0].cells, strict=True):
+                *above, label = header.split(" > ")
+                self.writer.add_field(label, table.span.start, cell, (*parents, *above))
+        elif len(table.headers) == 2 and len(table.rows) <= MAX_FIELD_ROWS:
+            for row in table.rows:
+                name, value = row.cells
+                if name is not value and name.span <= value.span and is_label(name.text):
+                    above = list(filter(None, (table.headers[1], row.group and row.group.text)))
+                    self.writer.add_field(clean_label(name.text), name.span.start, value, (*parents, *above))
+
+    def _caption_above(self) -> str:
+        last = self.writer.passages[-1] if self.writer.passages else None
+        if last and last.span.end == self.writer.size and _CAPTION.match(last.text) and count_words(last.text) < 30:
+            return " ".join(last.text.split())
+        return ""
+
+
+def _labels(block: Block, following: Node) -> bool:
+    """Whether the block is the label of the node that follows it."""
+    has_colon = block.text.endswith(COLONS)
+    is_marked = block.label_end == len(block.text)
+    if not (has_colon or is_marked or block.is_bold) or block.kind in ("heading", "code"):
+        return False
+    if "\n" in block.text or not is_label(block.text, MAX_LABEL_WORDS if is_marked or block.is_bold else 8):
+        return False
+    if isinstance(following, Block):
+        if following.kind in ("heading", "code") or following.text.endswith(COLONS):
+            return False
+        if following.label_end == len(following.text) or (following.is_bold and block.is_bold):
+            return False
+        return has_colon or is_marked or count_words(following.text) <= MAX_LABEL_WORDS
+    if isinstance(following, Group):
+        first = following.nodes[0]
+        return not (isinstance(first, Block) and first.kind == "heading")
+    return False
+
+
+def _siblings(nodes: list[Node], number: int) -> list[Node]:
+    node = nodes[number]
+    return node.nodes if isinstance(node, Group) else [node]

@@ -1,0 +1,101 @@
+"""Lays a table's cells out on a rectangle, with merged cells standing in each place that they cover."""
+
+from dataclasses import dataclass
+
+from searchos_nb.pages import limits
+from searchos_nb.pages.document import Cell, Span
+from searchos_nb.pages.nodes import Block, Box, Entry, Grid, Group, Node
+
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    """A cell that has been written. Slots are equal only if they are the same cell."""
+
+    cell: Cell
+    box: Box
+    row: int
+
+    @property
+    def text(self) -> str:
+        return self.cell.text
+
+    @property
+    def stands_out(self) -> bool:
+        return self.box.is_header or _is_bold(self.box.nodes)
+
+
+@dataclass(slots=True)
+class Line:
+    slots: list[Slot]  # one for each column
+    own: list[Slot]  # those that start in this row
+
+    @property
+    def filled(self) -> list[Slot]:
+        return [slot for slot in dict.fromkeys(self.slots) if slot.text]
+
+    @property
+    def banner(self) -> Slot | None:
+        """The row's one cell, if it runs across the table."""
+        slot = self.own[0]
+        if len(self.own) > 1 or len(self.slots) == 1 or self.filled != [slot]:
+            return None
+        return slot if slot.box.columns > 1 or slot.stands_out else None
+
+
+def lay_out(rows: list[list[Slot]], cells_before: int) -> list[Line]:
+    places: list[dict[int, Slot]] = [{} for _ in rows]
+    starts: set[int] = set()
+    count = cells_before
+    for number, row in enumerate(rows):
+        column = 0
+        for slot in row:
+            while column in places[number]:
+                column += 1
+            starts.add(column)
+            covered = places[number : number + slot.box.rows]
+            count += len(covered) * slot.box.columns
+            limits.check(count, limits.MAX_CELLS, "table cells")
+            for place in covered:
+                for offset in range(slot.box.columns):
+                    place.setdefault(column + offset, slot)
+            column += slot.box.columns
+    limits.check(cells_before + len(starts) * len(rows), limits.MAX_CELLS, "table cells")
+
+    columns = sorted(starts)  # a column in which no cell starts only repeats its neighbour
+    lines = []
+    for number, (row, place) in enumerate(zip(rows, places, strict=True)):
+        if any(slot.text for slot in row):
+            end = row[-1].cell.span.end
+            blank = Slot(Cell("", Span(end, end)), Box([]), number)
+            lines.append(Line([place.get(column, blank) for column in columns], row))
+    return lines
+
+
+def is_layout(grid: Grid) -> bool:
+    """Whether the table only places things on the page."""
+    if grid.role != "unknown":
+        return False
+    counts = [sum(bool(box.nodes) for box in row) for row in grid.rows]
+    wide = [row for row, count in zip(grid.rows, counts, strict=True) if count > 1]
+    if not wide:
+        first = next((box for row in grid.rows for box in row if box.nodes), None)
+        return not (first and first.is_header and sum(counts) > 2 and not _has_structure(grid.rows))
+    if len(wide) == 1 and not any(box.is_header or _is_bold(box.nodes) for box in wide[0]):
+        return True
+    if len(wide) > 1 and sum(box.is_header for row in wide for box in row) > 1:
+        return False
+    return 2 * sum(_has_structure([row]) for row in wide) >= len(wide)
+
+
+def _has_structure(rows: list[list[Box]]) -> bool:
+    return any(_is_structure(node) for row in rows for box in row if not box.is_header for node in box.nodes)
+
+
+def _is_structure(node: Node) -> bool:
+    if isinstance(node, Group | Entry):
+        return any(map(_is_structure, node.nodes))
+    return isinstance(node, Grid) or (isinstance(node, Block) and node.kind == "heading")
+
+
+def _is_bold(nodes: list[Node]) -> bool:
+    return bool(nodes) and isinstance(nodes[0], Block) and nodes[0].is_bold

@@ -1,0 +1,269 @@
+"""Walks an HTML page's visible content into a tree of blocks, entries and grids."""
+
+import re
+from urllib.parse import urljoin, urlsplit
+
+from lxml.etree import _Element as Element
+
+from searchos_nb.pages import limits
+from searchos_nb.pages.document import Link, Span
+from searchos_nb.pages.inline import Run
+from searchos_nb.pages.markup import NONE, Sign, is_menu, signs, text_of
+from searchos_nb.pages.nodes import Block, Box, Entry, Grid, Group, Kind, Node, one_line, visible
+
+
+def _tags(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_UNSEEN = _tags(
+    "script style title template noscript svg iframe object canvas video audio map select datalist textarea"
+    " dialog rt rp annotation annotation-xml del img input meta link"
+)
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = frozenset(_HEADINGS) | _tags(
+    "address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer form"
+    " header hgroup hr legend li main menu nav ol p pre section summary table tbody td tfoot th thead tr ul"
+)
+_EDGES = _tags("header footer aside")
+_PERMALINKS = _tags("¶ § # 🔗 ↩ ↩︎ ↑ ^")
+_NOTE_LINK = re.compile(r"\[\w{1,3}\]")
+_MAX_COLSPAN = 1000  # as in the HTML standard
+
+
+class Walker:
+    def __init__(self, url: str, base: str) -> None:
+        self.menu_links: list[Link] = []
+        self._schemes = ("http:", "https:", f"{urlsplit(url).scheme}:")  # only a file may link to a file
+        self._base_url = url
+        self._base_url = self.resolve(base) or url
+        self._run = Run()
+        self._nodes: list[Node] = []
+        self._kind: Kind = "paragraph"
+        self._level = 0
+
+    def read(self, element: Element, depth: int = 0) -> list[Node]:
+        """The nodes inside an element."""
+        self._end_block()
+        outer, self._nodes = self._nodes, []
+        self._walk(element, depth)
+        self._end_block()
+        nodes, self._nodes = self._nodes, outer
+        return nodes[0].nodes if len(nodes) == 1 and isinstance(nodes[0], Group) else nodes
+
+    def resolve(self, href: str) -> str | None:
+        href = href.strip()
+        try:
+            url = href if href.startswith(("https://", "http://")) else urljoin(self._base_url, href)
+        except ValueError:
+            return None
+        return url if url.lower().startswith(self._schemes) else None
+
+    def _walk(self, parent: Element, depth: int) -> None:
+        limits.check(depth, limits.MAX_DEPTH, "elements inside one another")
+        if text := parent.text:
+            self._add_text(text)
+        for element in parent:
+            tag = element.tag
+            if isinstance(tag, str) and tag not in _UNSEEN:
+                found = self._signs(element, tag)
+                if found is None:
+                    if tag in _BLOCKS:
+                        self._run.gap = self._run.gap or " "
+                elif tag in _BLOCKS:
+                    self._add_container(element, tag, found, depth + 1)
+                else:
+                    self._add_inline(element, tag, found, depth + 1)
+            if text := element.tail:
+                self._add_text(text)
+
+    def _signs(self, element: Element, tag: str) -> Sign | None:
+        """None for an element that is no part of the content."""
+        found = signs(element) if element.keys() and tag != "body" else NONE
+        if found is NONE and tag != "nav" and tag not in _EDGES:
+            return found
+        is_sure = tag == "nav" or Sign.MENU in found
+        may_be = tag in _EDGES or (tag in _BLOCKS and Sign.MAYBE_MENU in found)
+        if Sign.HIDDEN in found:
+            # Pages hide their whole content until a script has run, or put it inside a "modal".
+            return found if next(element.iter("main"), None) is not None else None
+        if (is_sure or may_be) and is_menu(element, is_sure):
+            for anchor in element.iter("a"):
+                self._add_menu_link(anchor)
+            return None
+        return found
+
+    def _add_text(self, text: str) -> None:
+        if self._kind != "code":
+            self._run.add(text)
+        elif text := visible(text if self._run.size else text.lstrip("\r\n")):
+            self._run.add_exact(text)
+
+    def _add_inline(self, element: Element, tag: str, found: Sign, depth: int) -> None:
+        run = self._run
+        if tag == "br":
+            if run.gap == "\n" and self._kind == "paragraph":
+                self._end_block()
+            run.gap = "\n"
+            return
+        if tag == "sup":
+            if next(element.iter("a"), None) is None and "reference" not in element.get("class", ""):
+                run.add_superscript(text_of(element), element.tail or "")
+            return
+        if tag == "button" and self._kind != "heading" and element.get("aria-expanded") is None:
+            return
+        url, bold, before = run.url, run.bold, (run.size, len(self._nodes))
+        if tag == "a" and (href := element.get("href")) is not None:
+            if "#" in href and _is_mark(element):
+                return
+            run.url = self.resolve(href)
+        is_plain = found is NONE
+        run.bold = bold or tag in ("b", "strong") or (not is_plain and Sign.BOLD in found)
+        if is_line := not is_plain and Sign.LINE in found:
+            run.gap = "\n"
+        self._walk(element, depth)
+        if is_line:
+            run.gap = "\n"
+        if before[0] == 0 and run.size and (tag == "label" or (not is_plain and Sign.LABEL in found)):
+            run.label_end = run.size
+            run.gap = run.gap or ("" if element.tail else " ")
+        if tag == "a" and before == (run.size, len(self._nodes)):
+            self._add_menu_link(element)
+        run.url, run.bold = url, bold
+
+    def _add_container(self, element: Element, tag: str, found: Sign, depth: int) -> None:
+        self._end_block()
+        if tag == "table":
+            self._add_table(element, found, depth)
+            return
+        if tag == "dl":
+            self._add_definitions(element, depth)
+            return
+        kind, level, bold = self._kind, self._level, self._run.bold
+        if tag in _HEADINGS:
+            self._kind, self._level = "heading", _HEADINGS[tag]
+        elif tag == "pre":
+            self._kind = "code"
+        elif tag == "li":
+            self._kind = "item"
+        elif kind == "heading" and tag != "div":
+            self._kind = "paragraph"  # the heading was never closed
+        self._run.bold = bold or (found is not NONE and Sign.BOLD in found)
+        nodes = self.read(element, depth)
+        self._kind, self._level, self._run.bold = kind, level, bold
+        if len(nodes) > 1:
+            self._nodes.append(Group(nodes))
+        elif nodes:
+            if found is not NONE and Sign.LABEL in found and isinstance(nodes[0], Block):
+                nodes[0].label_end = len(nodes[0].text)
+            self._nodes.append(nodes[0])
+
+    def _add_definitions(self, element: Element, depth: int) -> None:
+        children = [
+            child
+            for outer in element
+            for child in (outer if outer.tag == "div" and outer.find("dt") is not None else [outer])
+        ]
+        if (element.text or "").strip() or any((child.tail or "").strip() for child in children):
+            self._nodes += self.read(element, depth)
+            return
+        nodes: list[Node] = []
+        entry: Entry | None = None
+        for child in children:
+            if not isinstance(child.tag, str) or child.tag in _UNSEEN or self._signs(child, child.tag) is None:
+                continue
+            if child.tag in ("dt", "dd"):
+                inner = self.read(child, depth + 1)
+            else:
+                outer, self._nodes = self._nodes, []
+                self._add_container(child, child.tag, NONE, depth + 1)
+                inner, self._nodes = self._nodes, outer
+            if child.tag == "dt" and inner and isinstance(inner[0], Block):
+                nodes.append(entry := Entry(inner[0], inner[1:]))
+            else:
+                (entry.nodes if entry else nodes).extend(inner)
+        if nodes:
+            self._nodes.append(Group(nodes))
+
+    def _add_table(self, element: Element, found: Sign, depth: int) -> None:
+        kind, self._kind = self._kind, "paragraph"
+        grid = Grid([], role="infobox" if Sign.INFOBOX in found else "unknown")
+        self._add_rows(element, grid, depth)
+        self._kind = kind
+        grid.caption = grid.caption or one_line(element.get("aria-label") or element.get("summary") or "")
+        if any(box.nodes for row in grid.rows for box in row):
+            self._nodes.append(grid)
+
+    def _add_rows(self, parent: Element, grid: Grid, depth: int) -> None:
+        """Whatever stands in a table outside its cells goes before it, as in a browser."""
+        limits.check(depth, limits.MAX_DEPTH, "elements inside one another")
+        first = len(grid.rows)
+        self._add_text(parent.text or "")
+        for element in parent:
+            tag = element.tag
+            if not isinstance(tag, str) or tag in _UNSEEN:
+                pass
+            elif tag in ("td", "th"):
+                if not grid.rows:
+                    grid.rows.append([])
+                grid.rows[-1].append(self._read_cell(element, parent, depth + 1))
+            elif (found := self._signs(element, tag)) is None:
+                if tag == "tr":
+                    grid.rows.append([])  # it still counts for the cells that span it
+            elif tag == "caption":
+                nodes = self.read(element, depth + 1)
+                grid.caption = one_line(" ".join(node.text for node in nodes if isinstance(node, Block)))
+                self._nodes += nodes
+            elif tag != "table" and (tag == "tr" or next(element.iter("tr", "td", "th"), None) is not None):
+                if tag == "tr":
+                    grid.rows.append([])
+                bold, self._run.bold = self._run.bold, Sign.BOLD in found
+                self._add_rows(element, grid, depth + 1)
+                self._run.bold = bold
+            else:
+                self._add_container(element, tag, found, depth + 1)
+            self._add_text(element.tail or "")
+        self._end_block()
+        if parent.tag in ("thead", "tbody"):  # no cell reaches beyond its group of rows
+            for left, row in enumerate(reversed(grid.rows[first:]), 1):
+                for box in row:
+                    box.rows = min(box.rows, left)
+
+    def _read_cell(self, element: Element, row: Element, depth: int) -> Box:
+        found = signs(element) if element.keys() else NONE
+        section = row.getparent()
+        box = Box([], is_header=element.tag == "th" or (section is not None and section.tag == "thead"))
+        bold = self._run.bold
+        if found is not NONE:
+            self._run.bold = bold or bool(found & (Sign.BOLD | Sign.LABEL))
+            box.is_indented = Sign.INDENTED in found
+        if found is NONE or Sign.HIDDEN not in found:
+            box.nodes = self.read(element, depth)
+        self._run.bold = bold
+        box.is_indented = box.is_indented or (element.text or "").startswith(("\xa0\xa0", "\u2003", "\u3000"))
+        if (rows := element.get("rowspan")) is not None:
+            box.rows = _read_span(rows) or limits.MAX_CELLS  # 0 means all the rows that are left
+        if (columns := element.get("colspan")) is not None:
+            box.columns = min(_read_span(columns) or 1, _MAX_COLSPAN)
+        return box
+
+    def _add_menu_link(self, anchor: Element) -> None:
+        if (href := anchor.get("href")) and (url := self.resolve(href)):
+            self.menu_links.append(Link(text_of(anchor) or anchor.get("aria-label", ""), url, Span(0, 0)))
+
+    def _end_block(self) -> None:
+        if self._run.size and (block := self._run.take(self._kind, self._level)):
+            self._nodes.append(block)
+
+
+def _is_mark(anchor: Element) -> bool:
+    """Whether a link within a page is a permalink's or a footnote's mark."""
+    if len(anchor) == 1 and anchor[0].tag == "sup" and not anchor.text:
+        return True
+    text = (anchor.text or "").strip()
+    return text in _PERMALINKS or bool(_NOTE_LINK.fullmatch(text))
+
+
+def _read_span(value: str) -> int:
+    digits = re.match(r"\s*([0-9]{1,9})", value)
+    return int(digits[1]) if digits else 1

@@ -1,0 +1,75 @@
+"""Gathers the pieces of an HTML block into one text, with white space as a browser shows it."""
+
+import re
+
+from searchos_nb.pages.document import Link, Span
+from searchos_nb.pages.nodes import Block, Kind, visible
+
+_RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+_EXPONENT = re.compile(r"[-+−–]?\d+|\d?[-+−]")
+_NOTE_MARK = re.compile(r"\[.*\]|\(\w{1,2}\)|[*†‡§¶#]+|[a-df-hA-H]|\d+(, ?\d+)+|note \d+")
+# What an exponent can follow: a short number, a symbol, a unit of length, a bracket, or nothing, as in ¹⁴C.
+_BASE = re.compile(
+    r"(^|[ )米里尺]|(?<![\d.,])\d\d?|(?<![^\W\d])[^\W\d]{1,3}|met(re|er)s?|miles?|feet|foot|inch|yards?)$"
+)
+
+
+class Run:
+    """The block that is being read. Its reader sets the fields that describe the markup around the text."""
+
+    def __init__(self) -> None:
+        self.url: str | None = None
+        self.bold = False
+        self._reset()
+
+    def _reset(self) -> None:
+        self.size = 0
+        self.label_end = 0
+        self.gap = ""
+        self._pieces: list[str] = []
+        self._links: list[tuple[int, int, str]] = []
+        self._bold: list[Span] = []
+
+    def add(self, text: str) -> None:
+        if not text.isascii():
+            text = visible(text)
+        if text[:1].isspace():
+            self.gap = self.gap or " "
+        if words := text.split():
+            self.add_exact(" ".join(words))
+            self.gap = " " if text[-1].isspace() else ""
+
+    def add_exact(self, text: str) -> None:
+        before = self.size
+        if before and self.gap:
+            self._pieces.append(self.gap)
+            self.size += len(self.gap)
+        start, self.gap = self.size, ""
+        self._pieces.append(text)
+        self.size += len(text)
+        if self.url:
+            goes_on = self._links and self._links[-1][1] == before and self._links[-1][2] is self.url
+            self._links.append((self._links.pop()[0] if goes_on else start, self.size, self.url))
+        if self.bold:
+            goes_on = self._bold and self._bold[-1].end == before
+            self._bold.append(Span(self._bold.pop().start if goes_on else start, self.size))
+
+    def add_superscript(self, text: str, following: str) -> None:
+        """Keep an exponent or an ordinal's ending, and drop a footnote's mark."""
+        before = "".join(self._pieces[-3:])[-12:] + self.gap
+        if following.startswith(("⁄", "/")) and text.isdigit():
+            self.add(f" {text}")  # the top of a fraction must not join the whole number
+        elif _EXPONENT.fullmatch(text):
+            if _BASE.search(before) and (before[-1:].strip() or following[:1].isalpha()):
+                self.add(text.translate(_RAISED))
+        elif text and not _NOTE_MARK.fullmatch(text):
+            self.add(f"^{text}" if before[-1:].isdigit() and not text.isalpha() else text)
+
+    def take(self, kind: Kind, level: int) -> Block | None:
+        text = "".join(self._pieces)
+        if kind == "code":
+            text = text.rstrip()
+        links = [Link(text[start:end], url, Span(start, end)) for start, end, url in self._links if end <= len(text)]
+        block = Block(text, kind, level, links, self._bold, self.label_end) if text else None
+        self._reset()
+        return block

@@ -1,0 +1,13 @@
+"""What is refused as too large. docs/formats.md states the same figures."""
+
+from searchos_nb.errors import UnreadablePage
+
+MAX_BYTES = 50_000_000  # of a file, and of what an XLSX or DOCX file unpacks to
+MAX_DEPTH = 256  # elements or JSON values inside one another
+MAX_CELLS = 1_000_000  # in one document's tables, with merged cells counted in each place that they cover
+MAX_PDF_PAGES = 2_000
+
+
+def check(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        raise UnreadablePage(f"it has more than {limit:,} {what}", "too_large")

@@ -1,0 +1,93 @@
+"""The tree that each format's reader builds. `compose` turns it into a Document."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from searchos_nb.pages.document import Link, Span
+
+Kind: TypeAlias = Literal["heading", "paragraph", "item", "code"]
+
+_INVISIBLE = re.compile("[\x00-\x08\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
+
+
+@dataclass(slots=True)
+class Block:
+    """A run of text that is never empty. Its spans count from its own start."""
+
+    text: str
+    kind: Kind = "paragraph"
+    level: int = 0  # of a heading
+    links: Sequence[Link] = ()
+    bold: Sequence[Span] = ()
+    label_end: int = 0  # where the opening words end, if the markup calls them a label
+
+    @property
+    def is_bold(self) -> bool:
+        return bool(self.bold) and self.bold[0] == (0, len(self.text))
+
+
+@dataclass(slots=True)
+class Group:
+    """Nodes that share a container, which shows how far a label's value reaches."""
+
+    nodes: list["Node"]
+
+
+@dataclass(slots=True)
+class Entry:
+    """A term or a key, with what belongs to it."""
+
+    label: Block
+    nodes: list["Node"]
+    is_data: bool = False  # from JSON or XML, where a value is not searched for further labels
+
+
+@dataclass(slots=True)
+class Box:
+    """A table's cell as the source gives it."""
+
+    nodes: list["Node"]
+    is_header: bool = False
+    rows: int = 1
+    columns: int = 1
+    is_indented: bool = False
+
+
+@dataclass(slots=True)
+class Grid:
+    rows: list[list[Box]]
+    caption: str = ""
+    role: Literal["unknown", "data", "infobox"] = "unknown"
+
+
+@dataclass(slots=True)
+class PageBreak:
+    """The start of a PDF's page."""
+
+
+Node: TypeAlias = Block | Group | Entry | Grid | PageBreak
+
+
+@dataclass(slots=True)
+class Tree:
+    nodes: list[Node]
+    title: str = ""
+    menu_links: list[Link] = field(default_factory=list)
+    language: str | None = None
+    published: str | None = None
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(visible(text).split())
+
+
+def blocks(text: str, kind: Kind = "paragraph", level: int = 0) -> list[Node]:
+    """The text as one tidy block, or as none if it is blank."""
+    tidy = "\n".join(filter(None, map(one_line, text.splitlines())))
+    return [Block(tidy, kind, level)] if tidy else []
