@@ -1,0 +1,159 @@
+"""Finding dates in a text, each at the precision that it was written with."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from searchos_nb.values.convention import locale_of
+from searchos_nb.values.figures import is_range
+from searchos_nb.values.units import currency_before, measure_after
+from searchos_nb.values.words import fold
+
+
+@dataclass(slots=True)
+class Date:
+    iso: str
+    start: int
+    end: int
+    doubt: str = ""  # why it cannot stand as a value
+    year: int | None = None  # known even when the day is in doubt; negative before the common era
+
+
+_ENGLISH_TEXT = "january february march april may june july august september october november december"
+MONTHS = _ENGLISH_TEXT.split()
+_ENGLISH = {name[:length]: n for n, name in enumerate(MONTHS, 1) for length in (3, 9)} | {"sept": 9}
+# Tried when a page does not state its language.
+_COMMON_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "ru", "tr")
+
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?"
+_MONTH = r"(?P<name>[^\W\d_]{3,12})\.?"
+_YEAR = r"(?P<year>\d{4}|(?<= )\d{3}(?! ?[a-z]))(?!\d|[.,]\d{3}|s\b)"
+_ALONE = r"(?<![\dA-Za-z])(?<!\d[.,/:])"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"{_ALONE}(?P<year>\d{{4}})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)(?!\d)"
+        r"(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:?\d\d)?)?",
+        r"(?<!\d)(?P<year>\d{3,4}) ?[年년] ?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日号일])?",
+        rf"{_ALONE}(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<second>\d\d?)(?P=mark)(?P<year>\d{{4}}|\d\d)(?!\d|\.\d)",
+        rf"{_ALONE}{_DAY}(?: of | de |[ /-])?{_MONTH}(?:,? | del? |[/-]|){_YEAR}",
+        rf"\b{_MONTH}[ -]?{_DAY}(?:, ?|[ -]){_YEAR}",
+        rf"{_ALONE}(?P<year>\d{{4}})(?:,? |-){_MONTH}[ -]{_DAY}(?!\d)",
+        rf"{_ALONE}{_DAY}-{_MONTH}-(?P<year>\d\d)(?!\d)",
+        rf"\b{_MONTH}(?:,? | of | del? |[/-])(?P<year>\d{{4}})(?!\d|s\b)",
+        rf"{_ALONE}(?P<year>[12]\d{{3}})[-/](?P<month>0[1-9]|1[0-2])(?![\d/-])",
+        rf"{_ALONE}(?P<month>0?[1-9]|1[0-2])/(?P<year>[12]\d{{3}})(?![\d/])",
+        rf"{_ALONE}{_DAY}(?: of | de |[ -]){_MONTH}",
+        rf"\b{_MONTH} {_DAY}(?!\d|[.,]\d)",
+        r"(?<!\d)(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日号일]",
+    )
+]
+_BARE_YEAR = re.compile(
+    rf"{_ALONE}(?<![A-Za-z]-)(?:(?:AD|A\.D\.) ?(?P<ad>\d{{1,4}})\b|(?P<bc>公元前)(?P<old>\d{{1,4}})"
+    r"|(?P<era_year>\d{1,4}) ?(?P<era>BCE?|B\.C\.|AD|CE)(?![A-Za-z])"
+    r"|(?P<year>1\d{3}|2[01]\d\d|\d{3}(?=年))(?![\dA-Za-z]|[.,]\d|年代|['’]s)|^(?P<short>[1-9]\d\d)$)"
+)
+_RUNS_ON = re.compile(r"年? ?(?:[-–—~～/至]|to\b) ?(?:\d\d?(?![\d,.:])|present|now|today|今|$)", re.IGNORECASE)
+_RUNS_FROM = re.compile(r"(?<![\d:])\d\d?(?:st|nd|rd|th)? ?(?:[-–—/&]|to|and) ?$")
+_OPEN = re.compile(r"\b(?:before|after) $", re.IGNORECASE)
+
+
+@lru_cache(maxsize=64)
+def _months_in(language: str) -> dict[str, int]:
+    locale = locale_of(language)
+    return {
+        fold(name).rstrip("."): number
+        for context in (("format", "stand-alone") if locale else ())
+        for width in ("wide", "abbreviated")
+        for number, name in (locale.months[context][width].items() if locale else ())
+    }
+
+
+def _month(name: str, language: str | None, guess: bool) -> int | None:
+    name = fold(name)
+    if language and not language.lower().startswith("en"):
+        return _months_in(language).get(name) or _ENGLISH.get(name)
+    if name in _ENGLISH or language or not guess or len(name) < 3:
+        return _ENGLISH.get(name)
+    return next((number for other in _COMMON_LANGUAGES if (number := _months_in(other).get(name))), None)
+
+
+def _date(match: re.Match[str], language: str | None, day_first: bool | None, usual_year: str | None) -> Date | None:
+    parts = match.groupdict()
+    year, day, month = parts.get("year") or usual_year, parts.get("day"), parts.get("month")
+    if name := parts.get("name"):
+        # Other languages' months are English words too ("Mars 2020", "5 years ago"), so they need a full date.
+        month = _month(name, language, guess=bool(day and len(parts.get("year", "")) == 4))
+        if not month or (name in ("may", "march") and "year" not in parts):
+            return None
+    date = Date("", *match.span(), year=int(year) if year and len(year) > 2 else None)
+    if "first" in parts:
+        first, second = int(parts["first"]), int(parts["second"])
+        if max(first, second) > 12 or first == second:
+            day_first = first > 12
+        elif day_first is None and parts["mark"][0] == ".":
+            day_first = True  # nobody writes the month first with dots
+        elif day_first is None:
+            date.doubt = "its day and month could be either way round"
+        day, month = (first, second) if day_first else (second, first)
+    if date.year is None:
+        date.doubt = "its century is not given" if year else "it has no year"
+    try:
+        iso = datetime.date(date.year or 2000, int(month or 1), 1 if day is None else int(day)).isoformat()
+        date.iso = iso[:7] if day is None else iso
+    except ValueError:
+        date.doubt, date.year = "there is no such date", None
+    return date
+
+
+def find_dates(
+    text: str, language: str | None = None, day_first: bool | None = None, usual_year: str | None = None
+) -> list[Date]:
+    """Every date that names a month, in order. `usual_year` completes those that have no year."""
+    dates = []
+    for form in _FORMS:
+        at = 0
+        while match := form.search(text, at):
+            if date := _date(match, language, day_first, usual_year):
+                dates.append(date)
+                text = blank(text, date.start, date.end)
+                if not text.strip("\0 "):
+                    return sorted(dates, key=lambda date: date.start)
+            at = match.end() if date else match.start() + 1
+    return sorted(dates, key=lambda date: date.start)
+
+
+def with_years(text: str, dates: list[Date]) -> list[Date]:
+    """The dates and the years that stand alone, in order, with the ends of ranges marked."""
+    rest = text
+    for date in dates:
+        rest = blank(rest, date.start, date.end)
+    found = list(dates)
+    for match in _BARE_YEAR.finditer(rest):
+        measure = measure_after(text, match.end())[0]
+        if measure.power or measure.unit or measure.currency or currency_before(text, match.start())[0]:
+            continue
+        year = int(match["year"] or match["ad"] or match["old"] or match["era_year"] or match["short"])
+        early = bool(match["bc"]) or (match["era"] or "").startswith("B")
+        if year:
+            found.append(Date(f"{year:04}", *match.span(), year=-year if early else year))
+    found.sort(key=lambda date: date.start)
+    for date in found:
+        if _RUNS_ON.match(text, date.end) or _RUNS_FROM.search(text, max(0, date.start - 10), date.start):
+            # "3–5 May 2020" still tells its year.
+            date.doubt, date.year = "it is a range", date.year if len(date.iso) == 10 else None
+        elif _OPEN.search(text, max(0, date.start - 7), date.start):
+            date.doubt, date.year = "it is a bound, not a date", None
+    for first, second in pairwise(found):
+        if is_range(text, first.start, first.end + text.startswith("年", first.end), second.start):
+            first.doubt = second.doubt = "it is a range"
+            if first.year not in (None, second.year):
+                first.year = second.year = None
+    return found
+
+
+def blank(text: str, start: int, end: int) -> str:
+    """Hide a span and keep every position."""
+    return text[:start] + "\0" * (end - start) + text[end:]

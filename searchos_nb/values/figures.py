@@ -1,0 +1,217 @@
+"""Finding the figures in a text, each with its sign, magnitude and unit."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import pairwise
+from unicodedata import numeric
+
+from searchos_nb.values.units import BARE, Measure, currency_before, measure_after
+
+
+@dataclass(slots=True)
+class Figure:
+    value: Decimal  # as written, before its magnitude
+    measure: Measure
+    start: int
+    end: int
+    plain: bool = True  # written as one ordinary numeral
+    doubt: str = ""  # why it cannot stand as a value
+
+
+_FRACTIONS = "½⅓⅔¼¾⅛⅜⅝⅞"
+_NUMERAL = re.compile(
+    r"(?P<digits>[1-9]\d{0,2}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.)])\.\d+"
+    rf"|(?=[{_FRACTIONS}]))(?: ?(?P<fraction>[{_FRACTIONS}]))?"
+    r"(?: ?(?:±|\+/-) ?\d+(?:[.,]\d+)?)?"
+    r"(?:[eE](?P<e>[-+]?\d{1,3})(?!\w)"
+    # A page's raised exponent may have been flattened, as in "5.97×1024", but "1920×1080" has none.
+    r"| ?[×x*·] ?10(?P<exponent>\^[-+]?\d{1,3}|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}|(?P<flat>-?[1-9]\d?)(?!\d)))?"
+)
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", "^")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
+_ORDINAL = re.compile(r"(?:st|nd|rd|th|er|e|º|x|×)(?![A-Za-z\d])")
+_IN_NAME = re.compile(r"(?:[A-Za-z_]|[A-Za-z]-|[\d][x×])$")
+_SIGN = re.compile(r"(?:(?<![\w%)°])(?<![\d%] )|(?<=[\u4e00-\u9fff]))(?:[-–]|minus |负)$")
+_BOUND = re.compile(r"(?:[<>≤≥]=?|\b(?:less than|fewer than|below)|不足|不到|少于|低于) ?$", re.IGNORECASE)
+_RANGE = re.compile(r" ?(?:[-–—~～]|to|through|bis|à|至|到) ?", re.IGNORECASE)
+_BETWEEN = re.compile(r"between $", re.IGNORECASE)
+_PARTS = {
+    ("foot", "inch"): 12,
+    ("hour", "minute"): 60,
+    ("minute", "s"): 60,
+    ("hour", "s"): 3600,
+    ("pound", "ounce"): 16,
+}
+_ANGLE = re.compile(r"(?: ?(\d+(?:\.\d+)?)[′'])?(?: ?(\d+(?:\.\d+)?)[″\"])?(?: ?([NSEW])\b)?")
+_CLOCK = re.compile(r":([0-5]\d):([0-5]\d(?:\.\d+)?)(?!\d)")
+_FEET = re.compile(r"[′'] ?(\d\d?(?:\.\d)?)(?:[″\"]|'')")
+
+_SMALL_TEXT = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+seventeen eighteen nineteen"""
+_TENS_TEXT = "twenty thirty forty fifty sixty seventy eighty ninety"
+_PLACES_TEXT = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_CARDINALS = {word: n for n, word in enumerate(_SMALL_TEXT.split())} | {
+    word: n * 10 for n, word in enumerate(_TENS_TEXT.split(), 2)
+}
+_PLACES = {word: n for n, word in enumerate(_PLACES_TEXT.split(), 1)}
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+_TO_99 = r"(?:(?:{})(?:[ -](?:{}))?|{})\b".format(
+    *("|".join(words) for words in (_TENS_TEXT.split(), _SMALL_TEXT.split()[1:10], _SMALL_TEXT.split()))
+)
+_TO_999 = rf"{_TO_99}(?: hundred\b(?: (?:and )?{_TO_99})?)?"
+_SPELLED = re.compile(
+    rf"\b(?<!-)(?!one of\b){_TO_999}(?: (?:thousand|million|billion),? (?:and )?{_TO_999})*"
+    r"(?![ -](?:half|third|quarter|fifth|point|dozen)|-(?:first|second|\w+th)\b)",
+    re.IGNORECASE | re.ASCII,
+)
+# Chinese numerals also spell ordinary words, so they count only when they are the whole text.
+_CHINESE = re.compile(r"\s*[约第共]?([零一二两三四五六七八九十][零一二两三四五六七八九十百千万亿点]*)")
+_COUNTERS = ("", *"个名位次座届家人年层条项所种")
+
+
+def find_figures(text: str, decimal_comma: bool = False) -> list[Figure]:
+    """Every figure written in digits, in order."""
+    figures: list[Figure] = []
+    at = 0
+    while match := _NUMERAL.search(text, at):
+        figure = _figure(text, match, decimal_comma, at)
+        at = max(figure.end if figure else match.end(), match.start() + 1)
+        if figure and figures and (whole := _joined(text, figures[-1], figure)):
+            figures[-1] = whole
+        elif figure:
+            figures.append(figure)
+    return _mark_ranges(text, figures)
+
+
+def find_spelled(text: str) -> list[Figure]:
+    """Every figure written in English or Chinese words."""
+    if place := _PLACES.get(text.strip().lower()):
+        return [Figure(Decimal(place), BARE, len(text) - len(text.lstrip()), len(text.rstrip()), plain=False)]
+    if match := _CHINESE.match(text):
+        return _chinese(text, match)
+    figures = []
+    for match in _SPELLED.finditer(text):
+        measure, end = measure_after(text, match.end())
+        total = group = 0
+        for word in re.findall("[a-z]+", match[0].lower()):
+            if word in _SCALES:
+                total, group = total + group * _SCALES[word], 0
+            else:
+                group = group * 100 if word == "hundred" else group + _CARDINALS.get(word, 0)
+        figures.append(Figure(Decimal(total).scaleb(-measure.power) + group, measure, match.start(), end, plain=False))
+    return _mark_ranges(text, figures)
+
+
+def _chinese(text: str, match: re.Match[str]) -> list[Figure]:
+    import cn2an  # type: ignore[import-untyped]
+
+    stop = match.end() - text.startswith(("千米", "千克", "千瓦"), match.end() - 1)
+    measure, end = measure_after(text, stop)
+    if text[end:].strip() not in _COUNTERS:
+        return []
+    try:
+        value = cn2an.cn2an(text[match.start(1) : stop], "normal")
+    except ValueError:
+        return []
+    return [Figure(Decimal(str(value)), measure, match.start(1), end, plain=False)]
+
+
+def _decimal(digits: str, decimal_comma: bool) -> Decimal | None:
+    if digits.isdecimal():
+        return Decimal(digits)
+    spaced = re.sub("[ '’]", "", digits)
+    mark = max(spaced.rfind("."), spaced.rfind(","))
+    if mark < 0:
+        return Decimal(spaced or 0)
+    whole, part = spaced[:mark], spaced[mark + 1 :]
+    alone = whole.isdecimal() or not whole
+    if spaced == digits and _GROUPED.fullmatch(digits) and not (alone and (digits[mark] == ",") == decimal_comma):
+        return Decimal(re.sub("[.,]", "", digits))
+    if alone or (_GROUPED.fullmatch(whole) and spaced[mark] not in whole):
+        return Decimal(f"{re.sub('[.,]', '', whole)}.{part}")
+    return None
+
+
+def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int) -> Figure | None:
+    start, end = match.span()
+    value = _decimal(match["digits"], decimal_comma) if end - start < 60 else None
+    if value is None or (match["flat"] and not (1 <= value < 10 and value % 1)):
+        return Figure(Decimal(0), BARE, start, end, doubt="it is not one number")
+    if match["fraction"]:
+        value += Decimal(f"{numeric(match['fraction']):.4g}")
+    if exponent := match["e"] or match["exponent"]:
+        value = value.scaleb(int(exponent.translate(_RAISED)))
+
+    negative, currency, doubt = False, BARE.currency, ""
+    if start:
+        inner = start - (text[start - 1] == "-")  # "$-5"
+        currency, sign_at = currency_before(text, inner)
+        if currency and sign_at >= floor:
+            negative, start = inner < start, sign_at
+        elif _IN_NAME.search(text, max(0, start - 2), start):
+            return None
+        else:
+            currency = BARE.currency
+        if sign := _SIGN.search(text, max(floor, start - 6), start):
+            negative, start = True, sign.start()
+        if _BOUND.search(text, max(0, start - 12), start):
+            doubt = "it is a bound, not a value"
+
+    measure, after = measure_after(text, end, currency)
+    figure = Figure(value, measure, start, after, not (exponent or match["fraction"]), doubt)
+    if after == end < len(text):
+        if ordinal := _ORDINAL.match(text, end):
+            figure.end = ordinal.end()
+        elif text[end].isascii() and text[end].isalpha():
+            return None  # "3D", "1990s"
+    if figure.end < len(text):
+        _add_parts(text, figure)
+    if negative:
+        figure.value = -figure.value
+    return figure
+
+
+def _add_parts(text: str, figure: Figure) -> None:
+    """Read on through 46°26′N, 1:30:00 and 6′2″."""
+    if figure.measure.unit == "degree" and (match := _ANGLE.match(text, figure.end)) and match[0]:
+        figure.value += Decimal(match[1] or 0) / 60 + Decimal(match[2] or 0) / 3600
+        figure.value *= -1 if match[3] in ("S", "W") else 1
+    elif not figure.measure and (match := _CLOCK.match(text, figure.end)):
+        figure.value = figure.value * 3600 + int(match[1]) * 60 + Decimal(match[2])
+        figure.measure = Measure(unit="s")
+    elif not figure.measure and (match := _FEET.match(text, figure.end)):
+        figure.value, figure.measure = figure.value * 12 + Decimal(match[1]), Measure(unit="inch")
+    else:
+        return
+    figure.end, figure.plain = match.end(), False
+
+
+def _joined(text: str, big: Figure, small: Figure) -> Figure | None:
+    """One figure from "6 ft 2 in" or "1亿2000万"."""
+    gap = text[big.end : small.start]
+    if gap not in ("", " ", ", ", " and "):
+        return None
+    if ratio := _PARTS.get((big.measure.unit, small.measure.unit)):
+        return replace(big, value=big.value * ratio + small.value, measure=small.measure, end=small.end, plain=False)
+    if not gap and big.measure.power > small.measure.power and not big.measure.unit:
+        value = big.value.scaleb(big.measure.power - small.measure.power) + small.value
+        measure = replace(small.measure, currency=big.measure.currency or small.measure.currency)
+        return replace(big, value=value, measure=measure, end=small.end, plain=False)
+    return None
+
+
+def is_range(text: str, start: int, end: int, next_start: int) -> bool:
+    gap = text[end:next_start]
+    return bool(_RANGE.fullmatch(gap) or (gap == " and " and _BETWEEN.search(text, max(0, start - 8), start)))
+
+
+def _mark_ranges(text: str, figures: list[Figure]) -> list[Figure]:
+    for first, second in pairwise(figures):
+        # The dash of "5 km -10 km" has been taken for a sign.
+        dashed = text[second.start] in "-–" and second.start - first.end < 2
+        if dashed or is_range(text, first.start, first.end, second.start):
+            first.doubt = second.doubt = "it is a range"
+        elif text[first.end : second.start] in ("/", ":", "⁄") and not (first.measure and second.measure):
+            first.doubt = second.doubt = "it is a ratio or a time, not one number"
+    return figures

@@ -1,0 +1,237 @@
+"""Reading a column's value out of a table cell, a field or a short answer."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from searchos_nb.values import texts
+from searchos_nb.values.column import Column, Data, Unreadable, asks_year
+from searchos_nb.values.convention import Convention, settle
+from searchos_nb.values.dates import blank, find_dates, with_years
+from searchos_nb.values.figures import Figure, find_figures, find_spelled
+from searchos_nb.values.quantities import amount, fit, stated
+from searchos_nb.values.units import BARE, measure_of, measures_in
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A value, and where its raw text stands in the input, with its unit and magnitude."""
+
+    data: Data
+    start: int
+    end: int
+    converted: bool = False  # code worked it out: rescaled, spelled out in words, or a date rewritten
+
+
+@dataclass(slots=True)
+class _Candidate:
+    start: int
+    end: int
+    found: Reading | str  # or the reason why this is no value
+    rank: int = 0  # lower suits the column better
+    unit: str = ""
+
+
+# One character for one, so that positions hold.
+_PLAIN = str.maketrans(
+    "０１２３４５６７８９．％（）／－＋：−‐‑‒\xa0\u2009\u202f\u2007\u3000\t", "0123456789.%()/-+:----      "
+)
+_NOTE = re.compile(r"\[[^\[\]]{0,30}\]")
+_ASIDE = re.compile(r"\([^()]*\)")
+_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
+_AS_OF = re.compile(r"\0* ?\([^()\d]{0,12}((?:19|20)\d\d)[^()\d]{0,16}\)")
+_MAY_BE_DATE = re.compile(r"\d{4}|\d[月/]|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
+_OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(?:5|10|100)(?![\d/]|\.\d)")
+_RATING = re.compile(r"rating|score|stars|评分", re.IGNORECASE)
+_DAY_ORDER = re.compile(r"(dd?[/.-]mm?|mm?[/.-]dd?)[/.-]yy", re.IGNORECASE)
+
+
+def read(
+    text: str, column: Column, *, label: str = "", language: str | None = None, convention: Convention | None = None
+) -> Reading:
+    """The one value that a text gives for a column. Raises `Unreadable` rather than guess.
+
+    `label` is the header that the text stood under, which may carry its unit, magnitude or year.
+    """
+    candidates = _candidates(text, column, label, language, convention)
+    if not candidates:
+        raise Unreadable(_nothing(column))
+    found = (candidates[0] if len(candidates) == 1 else _choose(candidates, _plain(text), column)).found
+    if isinstance(found, str):
+        raise Unreadable(found)
+    check(found.data, column)
+    return found
+
+
+def read_all(
+    text: str, column: Column, *, label: str = "", language: str | None = None, convention: Convention | None = None
+) -> list[Reading]:
+    """Every value in a sentence that could stand in the column, in order."""
+    try:
+        candidates = _candidates(text, column, label, language, convention, every=True)
+    except Unreadable:
+        return []
+    readings = []
+    for candidate in candidates:
+        if isinstance(candidate.found, Reading):
+            with suppress(Unreadable):
+                check(candidate.found.data, column)
+                readings.append(candidate.found)
+    return readings
+
+
+def check(data: Data, column: Column) -> None:
+    """Apply the column's minimum and maximum, which for dates are years."""
+    if isinstance(data, tuple) or (column.minimum is None and column.maximum is None):
+        return
+    size = int(data[:4]) if isinstance(data, str) else data
+    if column.minimum is not None and size < column.minimum:
+        raise Unreadable(f"it is below the minimum, {column.minimum:.15g}")
+    if column.maximum is not None and size > column.maximum:
+        raise Unreadable(f"it is above the maximum, {column.maximum:.15g}")
+
+
+@lru_cache(maxsize=4096)
+def holds_years(column: Column) -> bool:
+    measure = measure_of(column)
+    return column.numeric and asks_year(column.name) and (not measure or "(year)" in column.name.lower())
+
+
+def _nothing(column: Column) -> str:
+    if column.choices:
+        return f"it is not one of {', '.join(column.choices)}"
+    kinds = {"date": "a date", "bool": "a yes or a no", "url": "a web address", "list": "a list"}
+    return f"it is not {'a year' if holds_years(column) else kinds.get(column.type, 'a number')}"
+
+
+def _plain(text: str) -> str:
+    text = text if text.isascii() else text.translate(_PLAIN)
+    return _NOTE.sub(lambda note: "\0" * len(note[0]), text) if "[" in text else text
+
+
+def _candidates(
+    text: str, column: Column, label: str, language: str | None, convention: Convention | None, every: bool = False
+) -> list[_Candidate]:
+    start, end = texts.trimmed(text)
+    if column.type == "date" or holds_years(column):
+        return _dates(_plain(text), column, label, language, settle(convention, language))
+    if column.numeric:
+        return _numbers(_plain(text), column, label, language, settle(convention, language), every)
+    raw = text[start:end]
+    spans: list[texts.Span]
+    if column.type == "bool":
+        spans = texts.find_bool(text, start, end)
+    elif column.type == "url":
+        spans = texts.find_urls(text)
+    elif column.type == "list":
+        spans = [(items, start, end)] if (items := texts.items(raw, column)) else []
+    else:
+        try:
+            spans = [(texts.choice(" ".join(raw.split()), column), start, end)]
+        except Unreadable:
+            spans = texts.find_choices(text, column)
+    return [_Candidate(start, end, Reading(data, start, end, column.type == "bool")) for data, start, end in spans]
+
+
+def _only_year(label: str) -> str | None:
+    years = set(_YEAR.findall(label))
+    return years.pop() if len(years) == 1 else None
+
+
+def _dates(text: str, column: Column, label: str, language: str | None, style: Convention) -> list[_Candidate]:
+    order = _DAY_ORDER.search(label)
+    day_first = order[0][0] in "dD" if order else style.day_first
+    candidates = []
+    for date in with_years(text, find_dates(text, language, day_first, _only_year(label))):
+        raw = text[date.start : date.end]
+        found: Reading | str = date.doubt
+        if column.numeric and date.year is not None:
+            year = date.year if column.type == "integer" else float(date.year)
+            found = Reading(year, date.start, date.end, raw != str(date.year))
+        elif (date.year or 0) < 0:
+            found = "it is before the common era"
+        elif not date.doubt:
+            found = Reading(date.iso, date.start, date.end, raw != date.iso)
+        candidates.append(_Candidate(date.start, date.end, found))
+    return candidates
+
+
+def _figures(text: str, language: str | None, style: Convention, every: bool) -> list[Figure]:
+    if len(text) > 5 and _MAY_BE_DATE.search(text):
+        for date in find_dates(text, language or "en"):
+            text = blank(text, date.start, date.end)
+    figures = find_figures(text, bool(style.decimal_comma))
+    if every or all(_is_year(figure, text) for figure in figures):
+        figures = sorted(figures + find_spelled(text), key=lambda figure: figure.start)
+    return figures
+
+
+def _is_year(figure: Figure, text: str) -> bool:
+    return figure.end - figure.start == 4 and bool(_YEAR.fullmatch(text, figure.start, figure.end))
+
+
+def _numbers(
+    text: str, column: Column, label: str, language: str | None, style: Convention, every: bool
+) -> list[_Candidate]:
+    if (scale := _OUT_OF.search(text)) and _RATING.search(column.name):
+        text = blank(text, *scale.span())
+    figures = _figures(text, language, style, every)
+    headings = measures_in(label)
+    candidates = []
+    for index, figure in enumerate(figures):
+        candidate = _Candidate(figure.start, figure.end, figure.doubt, rank=2)
+        # "580 (224)" under "km² (sq mi)" has a unit for each figure.
+        heading = headings[index if len(headings) == len(figures) else 0] if headings else BARE
+        try:
+            measure = stated(figure, text, heading, column)
+            candidate.rank, candidate.unit = fit(measure, column), measure.unit
+            if text[figure.start - 1 : figure.end + 1] == text.strip() != "" and _in_accounts(text, figure):
+                if measure.currency or measure_of(column).currency:
+                    figure = replace(figure, value=-figure.value, start=figure.start - 1, end=figure.end + 1)
+                    figure.plain = False
+            data, converted = amount(figure, measure, column, labelled=bool(label))
+            candidate.found = figure.doubt or Reading(data, figure.start, figure.end, converted)
+        except Unreadable as reason:
+            candidate.found = str(reason)
+            if candidate.unit or figure.measure.currency:
+                candidate.rank = 0 if candidate.found == "it is not a whole number" else 1.5
+        if _is_year(figure, text) and (
+            len(figures) > 1 or _AS_OF.match(text, max(0, text.rfind("(", 0, figure.start)))
+        ):
+            candidate.rank = 3
+            if len(figures) == 1:
+                candidate.found = "it gives only a year"
+        candidates.append(candidate)
+    return candidates
+
+
+def _in_accounts(text: str, figure: Figure) -> bool:
+    """Accounts write a loss in brackets."""
+    return text[figure.start - 1] == "(" and text[figure.end : figure.end + 1] == ")"
+
+
+def _choose(candidates: list[_Candidate], text: str, column: Column) -> _Candidate:
+    best = min(candidate.rank for candidate in candidates)
+    candidates = [candidate for candidate in candidates if candidate.rank == best]
+    asides = [aside.span() for aside in _ASIDE.finditer(text)]
+    outside = [c for c in candidates if not any(start < c.start < end for start, end in asides)]
+    candidates = outside or candidates
+    first = candidates[0]
+    if doubtful := next((c for c in candidates if isinstance(c.found, str)), None):
+        return doubtful
+    values = [c.found.data for c in candidates if isinstance(c.found, Reading)]
+    if column.type == "date":
+        finest = max(map(str, values), key=len)
+        if all(finest.startswith(str(value)) for value in values):
+            return candidates[values.index(finest)]
+    elif len(set(values)) == 1:
+        return first
+    elif column.numeric:
+        # "580 km² 224 sq mi" says one thing twice.
+        if all(c.unit for c in candidates) and len({c.unit for c in candidates}) == len(candidates):
+            return first
+        dated = {match[1]: c for c in candidates if (match := _AS_OF.match(text, c.end))}
+        if len(dated) == len(candidates) and (chosen := dated.get(_only_year(column.name) or max(dated))):
+            return chosen
+    raise Unreadable("it gives several values")

@@ -1,0 +1,113 @@
+"""Values that are words: text, categories, lists, addresses, yes and no."""
+
+import re
+import unicodedata
+from functools import cache
+
+from searchos_nb.values.column import Column, Data, Unreadable
+
+Span = tuple[Data, int, int]
+
+_MARKS = str.maketrans(
+    dict.fromkeys("‘’‚‛`´ʼ", "'")
+    | dict.fromkeys("“”„«»「」『』《》", '"')
+    | dict.fromkeys("‐‑‒–—―−", "-")
+    | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
+)
+_LOOSE_SPACE = re.compile(r" (?=[^\w.])|(?<=\W) |(?<=[\u3040-\u9fff]) | (?=[\u3040-\u9fff])")
+_FOOTNOTES = re.compile(r"(?:\s?\[(?:\d{1,3}|[a-z]|(?:note|nb|n|注) ?\d*|citation needed)\]|[†‡])+$")
+_PLACEHOLDER = re.compile(
+    r"[-–—−?.…_/\s]*|(?i:n/a|n\.a\.?|n/d|unknown|tba|tbd|tbc|not (?:available|applicable|known|stated|specified)"
+    r"|no data|to be (?:announced|determined|confirmed)|#n/a)\.?|null|NaN|未知|不详|暂无|待定|暂无数据"
+)
+_YES = "yes|y|true|1|✓|✔|✅|☑|是|有|支持|ja|oui|sí"
+_NO = "no|n|false|0|✗|✘|❌|✕|否|无|不支持|不是|没有|nein|non"
+_BOOL = re.compile(rf"(?:({_YES})|({_NO}))\ufe0f?(?=$|[.!。]$|[,;:，；](?!\d)| ?[(（\[]| [-–—] )", re.IGNORECASE)
+_URL = re.compile(
+    r"https?://[^\s<>\"，。；）]+|(?<![\w@.:/-])(?:[a-z\d][a-z\d-]{0,62}\.){1,6}[a-z]{2,24}(?![\w@])(?:/[^\s<>\"]*)?"
+)
+_NEGATION = re.compile(r"\b(?:not|non|no|never|formerly|former)\b|[非不未]", re.IGNORECASE)
+_STRONG_BREAK = re.compile(r"[\n;；•|]| · | / ")
+_COMMA = re.compile(r"(?:,(?!\d{3}\b| ?(?:Inc|Ltd|LLC|Jr|Sr)\b)|[，、])(?: and | & )?")
+_ASIDE = re.compile(r"[(（][^()（）]*[)）]")
+
+
+def identity(data: Data) -> str:
+    """What two spellings of one row's key have in common. Letters, digits and signs such as + and # all count."""
+    if isinstance(data, tuple | list):
+        return "\n".join(sorted({identity(item) for item in data}))
+    if not isinstance(data, str):
+        return str(int(data) if isinstance(data, float) and data.is_integer() else data).lower()
+    text = " ".join(unicodedata.normalize("NFKC", data.translate(_MARKS)).casefold().split())
+    return _LOOSE_SPACE.sub("", text.replace('"', "")).rstrip(".,;:。、").strip() or text
+
+
+def trimmed(text: str) -> tuple[int, int]:
+    """The span of a text without the space around it and the footnote marks after it."""
+    start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+    if text[end - 1 : end] in ("]", "†", "‡") and (notes := _FOOTNOTES.search(text, max(start + 1, end - 80), end)):
+        end = notes.start()
+    if end <= start or (end - start < 20 and _PLACEHOLDER.fullmatch(text, start, end)):
+        raise Unreadable("it gives no value")
+    return start, end
+
+
+def choice(text: str, column: Column) -> str:
+    """The column's spelling of a text that is one of its choices."""
+    if not column.choices or text in column.choices:
+        return text
+    key = identity(text)
+    for option in column.choices:
+        if identity(option) == key:
+            return option
+    raise Unreadable(f"it is not one of {', '.join(column.choices)}")
+
+
+def find_choices(text: str, column: Column) -> list[Span]:
+    """The choices that a text names and does not deny."""
+    options = "|".join(map(re.escape, sorted(column.choices, key=len, reverse=True)))
+    return [
+        (choice(match[0], column), *match.span())
+        for match in re.finditer(rf"(?<![A-Za-z\d-])(?:{options})(?![A-Za-z\d+#-])", text, re.IGNORECASE)
+        if not _NEGATION.search(text, max(0, match.start() - 20), match.start())
+    ]
+
+
+def find_bool(text: str, start: int, end: int) -> list[Span]:
+    match = _BOOL.match(text, start, end)
+    return [(match[1] is not None, *match.span())] if match else []
+
+
+def find_urls(text: str) -> list[Span]:
+    found: list[Span] = []
+    for match in _URL.finditer(text):
+        url = match[0].rstrip(".,;:!?'")
+        if url.count(")") > url.count("("):
+            url = url[: url.rindex(")")]
+        found.append((url, match.start(), match.start() + len(url)))
+    return found
+
+
+@cache
+def _countries_with_and() -> tuple[str, ...]:
+    from babel import Locale
+
+    names = Locale("en").territories.values()
+    return tuple(f"{left.split()[-1]} and {right}" for left, _, right in (n.partition(" & ") for n in names) if right)
+
+
+def items(text: str, column: Column) -> tuple[str, ...]:
+    """The items of a list. Commas part them only where nothing stronger does, and never inside brackets."""
+    masked = _ASIDE.sub(lambda aside: "\0" * len(aside[0]), text)
+    cuts = [match.span() for match in list(_STRONG_BREAK.finditer(masked)) or _COMMA.finditer(masked)]
+    last = cuts[-1][1] if cuts else 0
+    # "A, B and C" and "Ann Lee and Bo Ek" end in two items. "Rock and roll" is one.
+    joint = r" and " if cuts else r"(?<=[a-z]) and (?=[A-Z]\S* [A-Z])"
+    closed = cuts and masked[slice(*cuts[-1])] not in (",", "，")
+    if not closed and (match := re.compile(joint).search(masked, last)):
+        if not any(name in text[last:] for name in _countries_with_and()):
+            cuts.append(match.span())
+    edges = [0, *(edge for cut in cuts for edge in cut), len(text)]
+    parts = (" ".join(text[start:end].split()).strip(",") for start, end in zip(edges[::2], edges[1::2], strict=True))
+    kept = (_FOOTNOTES.sub("", part) for part in parts if not _PLACEHOLDER.fullmatch(part))
+    return tuple(dict.fromkeys(choice(part, column) for part in kept if part))
