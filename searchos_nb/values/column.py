@@ -41,6 +41,7 @@ class Column:
     minimum: float | None = None
     maximum: float | None = None
     choices: tuple[str, ...] = ()
+    label: str | None = None  # the label that pages give it, where that differs from the name
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -53,6 +54,7 @@ class Column:
             "minimum": self._bound("minimum"),
             "maximum": self._bound("maximum"),
             "choices": self._choices(),
+            "label": self._text("label") or None,
         }
         for field, value in tidy.items():
             object.__setattr__(self, field, value)
