@@ -1,0 +1,176 @@
+"""A judge's decision about a layout, as data. Code applies it to every row and every sibling page."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import msgspec
+import regex
+from msgspec import Struct, structs
+
+from searchos_nb.extract.anchor import Claim, claim
+from searchos_nb.extract.records import LINK, TEXT, Record, Slot, list_records, page_record, table_records
+from searchos_nb.pages.document import Document, Span
+from searchos_nb.values import Column, Condition, Data, Unreadable, compare, holds, sort_key
+
+PATTERN_SECONDS = 0.2  # a model wrote the pattern and a stranger the page
+
+
+class Pick(Struct, frozen=True, omit_defaults=True):
+    slot: str
+    pattern: str = ""  # narrows the slot's text to its first group, or to the whole match
+    unit: str = ""  # of bare numbers, where the page says it elsewhere than in the label
+
+
+class Check(Struct, frozen=True, omit_defaults=True):
+    """A condition on what a record holds, which need not be a column of the answer."""
+
+    pick: Pick
+    column: Column  # how to read it
+    condition: Condition
+
+
+class Order(Struct, frozen=True, omit_defaults=True):
+    pick: Pick
+    column: Column
+    descending: bool = False
+
+
+class Recipe(Struct, frozen=True, omit_defaults=True):
+    """One that picks the key lists rows. One that does not describes the entity that the page is about."""
+
+    shape: Literal["table", "list", "page"]
+    host: str
+    picks: dict[str, Pick]  # by column id
+    headers: tuple[str, ...] = ()  # of the tables that it reads
+    under: str = ""  # the heading, caption or field that its table or list stands under; "" for any
+    each: str = ""  # a pattern that cuts a list's blocks into records
+    checks: tuple[Check, ...] = ()
+    order: Order | None = None
+    limit: int | None = None
+    confidence: float = 0.9
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()[:12]
+
+    def lists(self, key: tuple[str, ...]) -> bool:
+        return any(column in self.picks for column in key)
+
+
+@dataclass(slots=True)
+class Sighting:
+    """One entity as one page gives it."""
+
+    claims: dict[str, Claim] = field(default_factory=dict)  # by column id
+    unreadable: dict[str, str] = field(default_factory=dict)  # columns whose slot held no value, with why
+    url: str | None = None  # where its name links to
+
+
+def apply(recipe: Recipe, page: Document, columns: Mapping[str, Column], key: tuple[str, ...] = ()) -> list[Sighting]:
+    records = [record for record in _records(recipe, page) if all(_passes(page, record, c) for c in recipe.checks)]
+    if order := recipe.order:
+        valued = [(v, r) for r in records if (v := _value(page, r, order.pick, order.column)) is not None]
+        valued.sort(key=lambda pair: sort_key(pair[0], order.column), reverse=order.descending)
+        records = [record for _, record in valued]
+    name, needed = recipe.id, [column for column in key if column in recipe.picks]
+    sightings = (_sight(recipe, name, page, record, columns, needed) for record in records)
+    whole = [s for s in sightings if all(column in s.claims for column in needed) and (s.claims or s.unreadable)]
+    return whole[: recipe.limit]
+
+
+def repick(recipe: Recipe, page: Document, name: str, column: Column, wrong: Span, right: Data) -> Recipe | None:
+    """Learn from a correction: the recipe that reads `right` from the record in which it read `wrong`."""
+    for record in _records(recipe, page):
+        used = record.get(recipe.picks[name].slot, ())
+        if any(slot.span.start <= wrong.start < slot.span.end for slot in used):
+            picks = [Pick(slot) for slot in record if not slot.startswith("@")]
+            values = [(pick, _value(page, record, pick, column)) for pick in picks]
+            fits = [pick for pick, value in values if value is not None and compare(value, right, column) == "same"]
+            return structs.replace(recipe, picks=recipe.picks | {name: fits[0]}) if len(fits) == 1 else None
+    return None
+
+
+def _records(recipe: Recipe, page: Document) -> Iterator[Record]:
+    if recipe.shape == "page":
+        yield page_record(page)
+    elif recipe.shape == "table":
+        for table in page.tables:
+            if table.headers == recipe.headers and recipe.under in ("", table.caption, *table.headings):
+                yield from table_records(page, table)
+    else:
+        for record in list_records(page, recipe.under):
+            block = record[TEXT][0]
+            for span in _matches(page, block.span, recipe.each):
+                links = [slot for slot in record[LINK] if span.start <= slot.span.start < span.end]
+                yield record | {TEXT: [replace(block, span=span)], LINK: links}
+
+
+def _matches(page: Document, span: Span, pattern: str) -> list[Span]:
+    if not pattern:
+        return [span]
+    try:
+        found = regex.finditer(pattern, page.text[span.start : span.end], regex.MULTILINE, timeout=PATTERN_SECONDS)
+        places = [match.span(next((n for n, g in enumerate(match.groups(), 1) if g), 0)) for match in found]
+    except (TimeoutError, regex.error):
+        return []
+    return [Span(span.start + start, span.start + end) for start, end in places if end > start]
+
+
+def _narrow(page: Document, record: Record, pick: Pick) -> Iterator[Slot]:
+    for slot in record.get(pick.slot, ()):
+        for span in _matches(page, slot.span, pick.pattern)[:1]:
+            yield Slot(span, slot.context, f"{slot.label} ({pick.unit})" if pick.unit else slot.label, slot.links)
+
+
+def _value(page: Document, record: Record, pick: Pick, column: Column) -> Data | None:
+    for slot in _narrow(page, record, pick):
+        with suppress(Unreadable):
+            return claim(page, column, slot.span, slot.span, label=slot.label, confidence=0, how="").value
+    return None
+
+
+def _passes(page: Document, record: Record, check: Check) -> bool:
+    value = _value(page, record, check.pick, check.column)
+    if value is None:
+        return check.condition.op in ("!=", "lacks")
+    return bool(holds(check.condition, value, check.column))
+
+
+def _sight(
+    recipe: Recipe, recipe_id: str, page: Document, record: Record, columns: Mapping[str, Column], key: list[str]
+) -> Sighting:
+    sighting = Sighting()
+    for name, pick in recipe.picks.items():
+        for slot in _narrow(page, record, pick) if name in columns else ():
+            try:
+                found = sighting.claims[name] = claim(
+                    page,
+                    columns[name],
+                    slot.span,
+                    slot.context,
+                    label=slot.label,
+                    links=slot.links,
+                    confidence=recipe.confidence,
+                    how=_describe(recipe, slot),
+                    recipe=recipe_id,
+                )
+            except Unreadable as error:
+                sighting.unreadable[name] = f'"{page.text[slot.span.start : slot.span.end][:60]}": {error}'
+                continue
+            sighting.unreadable.pop(name, None)
+            if name in key and not sighting.url:
+                named = (k.url for k in slot.links if k.span.start < found.raw.end and found.raw.start < k.span.end)
+                sighting.url = next(named, None)
+            break
+    return sighting
+
+
+def _describe(recipe: Recipe, slot: Slot) -> str:
+    if recipe.shape == "list":
+        return "An item of a list"
+    if recipe.shape == "table":
+        return f'Column "{slot.label}" of a table' if slot.label else "A table"
+    return f'The field "{slot.label}"' if slot.label else "A pattern in the page's text"

@@ -1,0 +1,76 @@
+"""A page as records with named slots, so that one kind of recipe serves tables, lists and labelled fields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from searchos_nb.pages.document import Cell, Document, Field, Link, Span, Table
+
+# Slots beside a table's columns ("0", "1", ...) and a page's fields ("Area > land").
+TEXT, LINK, GROUP, HEADING, TITLE = "@text", "@link", "@group", "@heading", "@title"
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    span: Span
+    context: Span  # what to quote
+    label: str = ""
+    links: tuple[Link, ...] = ()
+
+
+Record = dict[str, list[Slot]]  # a name may stand several times on a page
+
+
+def path_of(field: Field) -> str:
+    return " > ".join((*field.parents, field.label))
+
+
+def _slot(cell: Cell, context: Span, label: str = "") -> list[Slot]:
+    return [Slot(cell.span, context, label, cell.links)]
+
+
+def _surroundings(page: Document, before: int) -> Record:
+    record: Record = {}
+    for passage in page.passages:
+        if passage.span.start < before and passage.kind in ("title", "heading"):
+            record[TITLE if passage.kind == "title" else HEADING] = [Slot(passage.span, passage.span)]
+    return record
+
+
+def table_records(page: Document, table: Table) -> Iterator[Record]:
+    around = _surroundings(page, table.span.start)
+    for row in table.rows:
+        cells = enumerate(zip(row.cells, table.headers, strict=False))
+        record = around | {str(place): _slot(cell, row.span, header) for place, (cell, header) in cells}
+        record[TEXT] = [Slot(row.span, row.span)]
+        if row.group:
+            record[GROUP] = _slot(row.group, row.group.span)
+        yield record
+
+
+def list_records(page: Document, under: str) -> Iterator[Record]:
+    """The blocks under a heading, or the value of the field so labelled. "" is the whole page."""
+    around: Record = {}
+    for passage in page.passages:
+        if passage.kind in ("title", "heading"):
+            around[TITLE if passage.kind == "title" else HEADING] = [Slot(passage.span, passage.span)]
+        path = passage.headings[:-1] if passage.kind == "heading" else passage.headings
+        if passage.kind != "title" and (not under or under in path):
+            yield around | _block(passage.span, passage.span, passage.links)
+    for field in page.fields:
+        if under == path_of(field):
+            yield _block(field.value.span, field.span, field.value.links)
+
+
+def _block(span: Span, context: Span, links: tuple[Link, ...]) -> Record:
+    return {TEXT: [Slot(span, context, "", links)], LINK: [Slot(link.span, context, "", (link,)) for link in links]}
+
+
+def page_record(page: Document) -> Record:
+    """A page about one entity is one record."""
+    record: Record = {}
+    for field in page.fields:
+        record.setdefault(path_of(field), []).extend(_slot(field.value, field.span, path_of(field)))
+    for passage in page.passages:
+        name = TITLE if passage.kind == "title" else TEXT
+        record.setdefault(name, []).append(Slot(passage.span, passage.span, "", passage.links))
+    return record
