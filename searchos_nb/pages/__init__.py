@@ -1,6 +1,26 @@
 """Bytes to a document: tables, labelled fields, passages and links, each with its place in the text."""
 
 from searchos_nb.pages.document import Cell, Document, Field, Link, Passage, Span, Table, TableRow
-from searchos_nb.pages.formats import parse
+from searchos_nb.pages.formats import SUFFIXES, parse, read_sheet
+from searchos_nb.pages.prose import main_passages, publication_date, sentences
+from searchos_nb.pages.sheets import Sheet
+from searchos_nb.pages.walls import is_wall
 
-__all__ = ["Cell", "Document", "Field", "Link", "Passage", "Span", "Table", "TableRow", "parse"]
+__all__ = [
+    "SUFFIXES",
+    "Cell",
+    "Document",
+    "Field",
+    "Link",
+    "Passage",
+    "Sheet",
+    "Span",
+    "Table",
+    "TableRow",
+    "is_wall",
+    "main_passages",
+    "parse",
+    "publication_date",
+    "read_sheet",
+    "sentences",
+]

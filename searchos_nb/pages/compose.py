@@ -26,14 +26,14 @@ def compose(tree: Tree, url: str) -> Document:
     composer.add(tree.nodes, ())
     return Document(
         url=url,
-        title=tree.title,
+        title=tree.title or next((part.text for part in writer.passages[:1] if part.kind == "heading"), ""),
         text=writer.text,
         tables=tuple(sorted(writer.tables, key=lambda table: table.span.start)),
         fields=tuple(sorted(writer.fields, key=lambda field: field.span.start)),
         passages=tuple(sorted(writer.passages, key=lambda passage: passage.span.start)),
         links=(*writer.links, *tree.menu_links),
         language=tree.language,
-        published=tree.published,
+        decimal=tree.decimal,
         page_starts=(0, *composer.page_starts[1:]) if composer.page_starts else (),
     )
 

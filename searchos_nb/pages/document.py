@@ -73,6 +73,7 @@ class Document:
     published: str | None = None  # ISO 8601
     next_url: str | None = None  # where a paginated list goes on
     page_starts: tuple[int, ...] = ()  # where each page of a PDF begins in `text`
+    decimal: Literal[".", ","] | None = None  # the decimal mark, where a data file shows it
 
     def page_number(self, offset: int) -> int | None:
         return bisect_right(self.page_starts, offset) if self.page_starts else None

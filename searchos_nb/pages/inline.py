@@ -5,7 +5,7 @@ import re
 from searchos_nb.pages.document import Link, Span
 from searchos_nb.pages.nodes import Block, Kind, visible
 
-_RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _EXPONENT = re.compile(r"[-+−–]?\d+|\d?[-+−]")
 _NOTE_MARK = re.compile(r"\[.*\]|\(\w{1,2}\)|[*†‡§¶#]+|[a-df-hA-H]|\d+(, ?\d+)+|note \d+")
 # What an exponent can follow: a short number, a symbol, a unit of length, a bracket, or nothing, as in ¹⁴C.
@@ -61,7 +61,7 @@ class Run:
             self.add(f" {text}")  # the top of a fraction must not join the whole number
         elif _EXPONENT.fullmatch(text):
             if _BASE.search(before) and (before[-1:].strip() or following[:1].isalpha()):
-                self.add(text.translate(_RAISED))
+                self.add(text.translate(RAISED))
         elif text and not _NOTE_MARK.fullmatch(text):
             self.add(f"^{text}" if before[-1:].isdigit() and not text.isalpha() else text)
 

@@ -76,7 +76,7 @@ class Tree:
     title: str = ""
     menu_links: list[Link] = field(default_factory=list)
     language: str | None = None
-    published: str | None = None
+    decimal: Literal[".", ","] | None = None
 
 
 def visible(text: str) -> str:
@@ -87,7 +87,11 @@ def one_line(text: str) -> str:
     return " ".join(visible(text).split())
 
 
+def tidy(text: str) -> str:
+    return "\n".join(filter(None, map(one_line, text.splitlines())))
+
+
 def blocks(text: str, kind: Kind = "paragraph", level: int = 0) -> list[Node]:
     """The text as one tidy block, or as none if it is blank."""
-    tidy = "\n".join(filter(None, map(one_line, text.splitlines())))
-    return [Block(tidy, kind, level)] if tidy else []
+    text = tidy(text)
+    return [Block(text, kind, level)] if text else []

@@ -1,0 +1,87 @@
+"""Reads plain text, Markdown and XML."""
+
+import html
+import re
+
+from lxml import etree
+
+from searchos_nb.pages import limits
+from searchos_nb.pages.labels import labelled_values
+from searchos_nb.pages.nodes import Block, Node, Tree, tidy
+from searchos_nb.pages.records import Value, to_nodes
+
+ITEM = re.compile(r"([-*•·▪◦‣●]|\d{1,3}[.)]) ")
+WRAPPED_WIDTH = 50  # a shorter line was ended by its writer, not by a margin
+
+_FRONT_MATTER = re.compile(r"---\r?\n(\w[\w -]*:.*?)\n---\r?\n", re.DOTALL)
+_UNDERLINED = re.compile(r"([^\n]+)\n(?:(={3,})|-{3,})(?:\n|$)")
+_NO_SPACES = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
+
+
+def read_text(text: str) -> Tree:
+    nodes: list[Node] = []
+    for paragraph in map(tidy, re.split(r"\n\s*\n", "\n".join(text.splitlines()))):
+        if heading := _UNDERLINED.match(paragraph):
+            nodes.append(Block(heading[1], "heading", 1 if heading[2] else 2))
+            paragraph = paragraph[heading.end() :]
+        lines: list[str] = []
+        for line in paragraph.splitlines():
+            if lines and (ITEM.match(line) or (lines[-1][-1] in ".。" and len(lines[-1]) > 2 * WRAPPED_WIDTH)):
+                nodes.append(_paragraph(lines))
+                lines = []
+            lines.append(line)
+        if lines:
+            nodes.append(_paragraph(lines))
+    return Tree(nodes)
+
+
+def _paragraph(lines: list[str]) -> Block:
+    return join_lines(lines, [len(line.encode()) >= WRAPPED_WIDTH for line in lines])
+
+
+def join_lines(lines: list[str], is_full: list[bool]) -> Block:
+    """A paragraph, without the line breaks that only its margin made."""
+    pieces = [lines[0]]
+    for above, was_full, line in zip(lines, is_full, lines[1:], strict=False):
+        if not was_full or (not line[0].islower() and any(labelled_values(Block(line)))):
+            pieces.append("\n")
+        elif not (_NO_SPACES.match(above[-1]) and _NO_SPACES.match(line[0])):
+            pieces.append(" ")
+        pieces.append(line)
+    return Block("".join(pieces), "item" if ITEM.match(lines[0]) else "paragraph")
+
+
+def markdown_to_html(text: str) -> str:
+    from markdown_it import MarkdownIt
+
+    if front := _FRONT_MATTER.match(text):
+        lines = "".join(f"<p>{html.escape(line)}</p>" for line in front[1].splitlines())
+        text = f"{lines}\n\n{text[front.end() :]}"
+    # "Label: value" lines are typed one under the other, which Markdown would run together.
+    text = re.sub(r"(?<=\S)\r?\n(?=(\*\*|__)?[^\W\d_a-z][^\n:：|]{0,40}(:(\*\*|__)? |：))", "  \n", text)
+    rendered: str = MarkdownIt("js-default", {"html": True}).render(text)
+    return rendered
+
+
+def read_xml(body: bytes) -> Tree:
+    """Elements that repeat, such as a feed's entries, become a table's rows, and the others fields."""
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
+    value = _xml_value(etree.fromstring(body.lstrip(), parser), 0)
+    inner = value.get("channel", value) if isinstance(value, dict) else None
+    title = inner.get("title") if isinstance(inner, dict) else None
+    return Tree(to_nodes(value), " ".join(title.split()) if isinstance(title, str) else "")
+
+
+def _xml_value(element: etree._Element, depth: int) -> Value:
+    limits.check(depth, limits.MAX_DEPTH, "elements inside one another")
+    children = [child for child in element if isinstance(child.tag, str)]
+    if (element.text or "").strip() or any((child.tail or "").strip() for child in children):
+        return " ".join("".join(element.itertext()).split())
+    found: dict[str, list[Value]] = {_local(name): [value] for name, value in element.items()}
+    for child in children:
+        found.setdefault(_local(str(child.tag)), []).append(_xml_value(child, depth + 1))
+    return {name: values[0] if len(values) == 1 else values for name, values in found.items()} or None
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]

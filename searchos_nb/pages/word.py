@@ -1,0 +1,107 @@
+"""Reads a DOCX file's headings, paragraphs, lists and tables."""
+
+import io
+import re
+from collections.abc import Iterator
+
+from lxml.etree import _Element as Element
+
+from searchos_nb.pages.inline import Run
+from searchos_nb.pages.nodes import Box, Grid, Kind, Node, Tree, one_line
+
+_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
+_SIGNS = {f"{_W}tab": " ", f"{_W}noBreakHyphen": "-"}
+
+
+def read_docx(body: bytes) -> Tree:
+    import docx
+
+    document = docx.Document(io.BytesIO(body))
+    reader = _Reader(
+        styles={style.style_id: (style.name or "").lower() for style in document.styles},
+        urls={key: rel.target_ref for key, rel in document.part.rels.items() if rel.is_external},
+    )
+    # The library's own paragraphs leave out tracked insertions, content controls and text boxes.
+    return Tree(reader.read(document.element.body), one_line(document.core_properties.title))
+
+
+class _Reader:
+    def __init__(self, styles: dict[str, str], urls: dict[str, str]) -> None:
+        self._styles = styles
+        self._urls = {key: url for key, url in urls.items() if url.startswith(("https://", "http://"))}
+
+    def read(self, parent: Element) -> list[Node]:
+        nodes: list[Node] = []
+        for element in _nearest(parent, "p", "tbl"):
+            if element.tag == f"{_W}tbl":
+                nodes += self._table(element)
+            else:
+                nodes += self._paragraph(element)
+                nodes += (node for box in _nearest(element, "txbxContent") for node in self.read(box))
+        return nodes
+
+    def _paragraph(self, element: Element) -> list[Node]:
+        run = Run()
+        for piece in _nearest(element, "r"):
+            if _is_on(piece, "rPr", "vanish"):
+                continue
+            parent = piece.getparent()
+            run.url = None if parent is None else self._urls.get(parent.get(_LINK_ID, ""))
+            run.bold = _is_on(piece, "rPr", "b")
+            for part in piece:
+                if part.tag in (f"{_W}br", f"{_W}cr"):
+                    run.gap = "\n"
+                elif part.tag != f"{_W}t":
+                    run.add(_SIGNS.get(str(part.tag), ""))
+                elif _setting(piece, "rPr", "vertAlign") == "superscript":
+                    run.add_superscript(one_line(part.text or ""), "")
+                else:
+                    run.add(part.text or "")
+        style = self._styles.get(_setting(element, "pPr", "pStyle") or "", "")
+        heading = re.fullmatch(r"heading (\d)|title", style)
+        is_item = style.startswith("list") or _is_on(element, "pPr", "numPr")
+        kind: Kind = "heading" if heading else "item" if is_item else "paragraph"
+        block = run.take(kind, int(heading[1] or 0) if heading else 0)
+        return [block] if block else []
+
+    def _table(self, element: Element) -> list[Node]:
+        rows: list[list[Box]] = []
+        above: dict[int, Box] = {}
+        look = element.find(f"{_W}tblPr/{_W}tblLook")
+        for row in _nearest(element, "tr"):
+            column = int(_setting(row, "trPr", "gridBefore") or 0)
+            boxes = [Box([], columns=column)] if column else []
+            cells = list(_nearest(row, "tc"))
+            # Word sets "first row" on every new table, so with two columns it may be a form's first line.
+            is_first = not rows and len(cells) > 2 and look is not None and look.get(f"{_W}firstRow") == "1"
+            for cell in cells:
+                width = max(1, int(_setting(cell, "tcPr", "gridSpan") or 1))
+                if _setting(cell, "tcPr", "vMerge") in ("", "continue") and column in above:
+                    above[column].rows += 1
+                else:
+                    above[column] = Box(self.read(cell), is_first or _is_on(row, "trPr", "tblHeader"), columns=width)
+                    boxes.append(above[column])
+                column += width
+            rows.append(boxes)
+        return [Grid(rows)] if any(box.nodes for row in rows for box in row) else []
+
+
+def _nearest(parent: Element, *names: str) -> Iterator[Element]:
+    """The outermost elements of these kinds, through any wrappers but those of deleted text."""
+    tags = [_W + name for name in names]
+    for child in parent:
+        if child.tag in tags:
+            yield child
+        elif child.tag not in (f"{_W}del", f"{_W}moveFrom", _FALLBACK):
+            yield from _nearest(child, *names)
+
+
+def _setting(element: Element, group: str, name: str) -> str | None:
+    setting = element.find(f"{_W}{group}/{_W}{name}")
+    return None if setting is None else setting.get(f"{_W}val", "")
+
+
+def _is_on(element: Element, group: str, name: str) -> bool:
+    return _setting(element, group, name) not in (None, "0", "false", "off")
