@@ -1,0 +1,1 @@
+"""Benchmarks, their scorers and the harness that runs them. None of it ships in the package."""
