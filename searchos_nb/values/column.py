@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -106,37 +105,3 @@ class Column:
                 format(1 if self.type == "integer" else 1.0, self.format)
             except ValueError:
                 raise self._refuse(f"{self.format!r} is no format for a {self.type}. Try ',.1f' or ',.0f'") from None
-
-
-_YEAR = re.compile(
-    r"(?<!per )(?<!this )(?<!last )(?<![/-])\byear\b(?![- ](?:on|over|to|end)\b)|年份|年度$|^年$|[立生建版行映]年$"
-    r"|^(?:founded|established|built|opened|completed|born|died|released|published)$"
-)
-_GUESSES: list[tuple[ColumnType, re.Pattern[str]]] = [
-    ("url", re.compile(r"\b(?:url|website|homepage|home page)$|^link$|(?:网址|链接|官网)$")),
-    ("date", re.compile(r"^date\b|(?<!to )\bdate$|^birthday$|日期$")),
-    ("integer", re.compile(r"^(?:number|no\.|#) of |\b(?:count|rank|population)$|(?:人数|数量|次数|排名|人口)$")),
-    (
-        "number",
-        re.compile(
-            r"(?:^|(?:total|maximum|max|mean|average) )(?:area|height|length|depth|width|weight|elevation|revenue)$"
-            r"|\b(?:percentage|latitude|longitude|density)$|(?:面积|高度|长度|深度|海拔|重量|金额)$"
-        ),
-    ),
-    ("bool", re.compile(r"^(?:is|has|does|was) |^是否")),
-]
-
-
-def _plain(name: str) -> str:
-    return " ".join(re.sub(r"[(（][^)）]*[)）]|_", " ", name).casefold().split())
-
-
-def asks_year(name: str) -> bool:
-    return bool(_YEAR.search(_plain(name)) or re.search(r"\((?:year|yyyy)\)", name, re.IGNORECASE))
-
-
-def type_by_words(name: str) -> ColumnType:
-    plain = _plain(name)
-    if re.search(r"^year(?: \w+ed| built| of \w+)?$|(?<!per )(?<!the )(?<!fiscal )\byear$|年份$", plain):
-        return "integer"
-    return next((kind for kind, pattern in _GUESSES if pattern.search(plain)), "text")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from searchos_nb.values.column import Column, Data
 from searchos_nb.values.figures import find_figures
-from searchos_nb.values.reading import holds_years
+from searchos_nb.values.names import holds_years
 from searchos_nb.values.texts import identity
 from searchos_nb.values.units import measure_of
 from searchos_nb.values.words import fold

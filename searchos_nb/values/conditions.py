@@ -102,8 +102,9 @@ def _comparable(data: Data, bound: str, column: Column) -> tuple[Any, Any]:
 
 def _contains(data: Data, part: str) -> bool:
     # Whole words only: "Niger" is not in "Nigeria", nor "C" in "C++".
-    pattern = rf"(?<![a-z\d]){re.escape(fold(identity(part)))}(?![a-z\d+#])"
-    return any(re.search(pattern, fold(identity(item))) for item in (data if isinstance(data, tuple) else (data,)))
+    pattern = r"\s+".join(map(re.escape, fold(part).split()))
+    whole = re.compile(rf"(?:(?<![a-z\d])|(?![a-z\d])){pattern}(?:(?![a-z\d+#])|(?<![a-z\d]))")
+    return any(whole.search(fold(str(item))) for item in (data if isinstance(data, tuple) else (data,)))
 
 
 def sort_key(data: Data | None, column: Column) -> tuple[bool, float, tuple[str | int, ...]]:

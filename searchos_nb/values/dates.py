@@ -55,7 +55,7 @@ _BARE_YEAR = re.compile(
     r"|(?P<era_year>\d{1,4}) ?(?P<era>BCE?|B\.C\.|AD|CE)(?![A-Za-z])"
     r"|(?P<year>1\d{3}|2[01]\d\d|\d{3}(?=年))(?![\dA-Za-z]|[.,]\d|年代|['’]s)|^(?P<short>[1-9]\d\d)$)"
 )
-_RUNS_ON = re.compile(r"年? ?(?:[-–—~～/至]|to\b) ?(?:\d\d?(?![\d,.:])|present|now|today|今|$)", re.IGNORECASE)
+_RUNS_ON = re.compile(r"年? ?(?:[-–—~～/至]|to\b) ?(?:\d\d?(?![\d:]|[,.]\d)|present|now|today|今|$)", re.IGNORECASE)
 _RUNS_FROM = re.compile(r"(?<![\d:])\d\d?(?:st|nd|rd|th)? ?(?:[-–—/&]|to|and) ?$")
 _OPEN = re.compile(r"\b(?:before|after) $", re.IGNORECASE)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from searchos_nb.values.column import Column, Data
 from searchos_nb.values.dates import MONTHS
-from searchos_nb.values.reading import holds_years
+from searchos_nb.values.names import holds_years
 
 if TYPE_CHECKING:
     from pandas.api.extensions import ExtensionArray
@@ -69,7 +69,7 @@ def to_array(values: Sequence[Data | None], column: Column) -> "ExtensionArray":
     if column.type == "category":
         others = sorted(set(cells) - {None, *column.choices})
         return pd.Categorical(cells, categories=[*column.choices, *others])
-    return pd.array(cells, dtype=pd.api.types.pandas_dtype(_DTYPES[column.type]))
+    return pd.Series(cells, dtype=_DTYPES[column.type]).array
 
 
 def _objects(cells: list[Any]) -> "ExtensionArray":
@@ -95,4 +95,4 @@ def _dates(cells: list[str | None]) -> "ExtensionArray":
     filled = [None if cell is None else periods[cell] for cell in cells]
     if len(lengths) > 1:
         return _objects(filled)
-    return pd.array(filled, dtype=pd.PeriodDtype(_FREQUENCIES[lengths.pop()]))
+    return pd.Series(filled, dtype=pd.PeriodDtype(_FREQUENCIES[lengths.pop()])).array

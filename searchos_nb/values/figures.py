@@ -28,9 +28,11 @@ _NUMERAL = re.compile(
     # A page's raised exponent may have been flattened, as in "5.97×1024", but "1920×1080" has none.
     r"| ?[×x*·] ?10(?P<exponent>\^[-+]?\d{1,3}|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}|(?P<flat>-?[1-9]\d?)(?!\d)))?"
 )
+_POWER_OF_TEN = re.compile(r"\^-?\d{1,3}|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", "^")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|er|e|º|x|×)(?![A-Za-z\d])")
+_DECADE = re.compile(r"[12]\d\d0(?:['’]?s\b|年代)")
 _IN_NAME = re.compile(r"(?:[A-Za-z_]|[A-Za-z]-|[\d][x×])$")
 _SIGN = re.compile(r"(?:(?<![\w%)°])(?<![\d%] )|(?<=[\u4e00-\u9fff]))(?:[-–]|minus |负)$")
 _BOUND = re.compile(r"(?:[<>≤≥]=?|\b(?:less than|fewer than|below)|不足|不到|少于|低于) ?$", re.IGNORECASE)
@@ -138,6 +140,8 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int) ->
     value = _decimal(match["digits"], decimal_comma) if end - start < 60 else None
     if value is None or (match["flat"] and not (1 <= value < 10 and value % 1)):
         return Figure(Decimal(0), BARE, start, end, doubt="it is not one number")
+    if value == 10 and (raised := _POWER_OF_TEN.match(text, end)):
+        value, end = Decimal(1).scaleb(int(raised[0].translate(_RAISED))), raised.end()
     if match["fraction"]:
         value += Decimal(f"{numeric(match['fraction']):.4g}")
     if exponent := match["e"] or match["exponent"]:
@@ -158,13 +162,15 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int) ->
         if _BOUND.search(text, max(0, start - 12), start):
             doubt = "it is a bound, not a value"
 
+    if _DECADE.match(text, start):
+        return None
     measure, after = measure_after(text, end, currency)
-    figure = Figure(value, measure, start, after, not (exponent or match["fraction"]), doubt)
+    figure = Figure(value, measure, start, after, not (exponent or match["fraction"] or end > match.end()), doubt)
     if after == end < len(text):
         if ordinal := _ORDINAL.match(text, end):
             figure.end = ordinal.end()
         elif text[end].isascii() and text[end].isalpha():
-            return None  # "3D", "1990s"
+            return None  # "3D"
     if figure.end < len(text):
         _add_parts(text, figure)
     if negative:

@@ -3,14 +3,25 @@
 import math
 import re
 from decimal import Decimal
+from enum import IntEnum
 
 from searchos_nb.values.column import Column, Unreadable
 from searchos_nb.values.figures import Figure
-from searchos_nb.values.units import BARE, Measure, convert, measure_of, same_unit
+from searchos_nb.values.units import BARE, Measure, conversion, measure_of, same_unit, spelled
 from searchos_nb.values.vocabulary import LETTER_MAGNITUDES
 
 _LENGTH = re.compile(r"height|length|depth|width|elevation|altitude|distance|span|diameter|高|长|深|宽|海拔", re.I)
 _LARGEST_INTEGER = 2**63 - 1
+
+
+class Fit(IntEnum):
+    """How well a figure suits a column, best first."""
+
+    EXACT = 0
+    CONVERTIBLE = 1
+    FOREIGN = 2  # ahead of the rest, so that "580 m (12)" is refused as an area and not read as 12
+    UNSTATED = 3
+    YEAR = 4
 
 
 def stated(figure: Figure, text: str, heading: Measure, column: Column) -> Measure:
@@ -19,32 +30,32 @@ def stated(figure: Figure, text: str, heading: Measure, column: Column) -> Measu
     letter = text[figure.end - 1]
     if own.unit == letter and letter in LETTER_MAGNITUDES and not own.power:
         attached = text[figure.end - 2].isdecimal()
-        if (wanted or heading or letter != "m") and not (wanted.unit or heading.unit):
-            if attached or wanted or letter == "B":
-                own = Measure(LETTER_MAGNITUDES[letter])
-        elif attached and not (wanted or heading or _LENGTH.search(column.name)):
+        counted = not (wanted.unit or heading.unit)
+        if counted and (wanted or heading or letter == "B" or (attached and letter != "m")):
+            own = Measure(LETTER_MAGNITUDES[letter])
+        elif counted and attached and not _LENGTH.search(column.name):
             raise Unreadable('its "m" could be metres or millions')
     if not heading or own.unit:
         return own
     return Measure(own.power or heading.power, own.currency or heading.currency, heading.unit)
 
 
-def fit(measure: Measure, column: Column) -> int:
-    """How well a figure suits the column. The page's own figure in the column's unit is the best, at 0."""
+def fit(measure: Measure, column: Column) -> Fit:
     wanted = measure_of(column)
-    if wanted.currency and measure.currency:
-        return 0
+    if _mismatch(measure, wanted):
+        return Fit.FOREIGN
+    if wanted.currency:
+        return Fit.EXACT if measure.currency else Fit.UNSTATED
     if wanted.unit and measure.unit:
-        return 0 if same_unit(measure.unit, wanted.unit) else 1
-    if wanted.unit or wanted.currency:
-        return 2
-    return 1 if measure.unit == "percent" else 0
+        return Fit.EXACT if same_unit(measure.unit, wanted.unit) else Fit.CONVERTIBLE
+    return Fit.UNSTATED if wanted.unit or measure.unit == "percent" else Fit.EXACT
 
 
 def amount(figure: Figure, measure: Measure, column: Column, *, labelled: bool) -> tuple[int | float, bool]:
     """The figure's value in the column's unit, and whether code had to work it out."""
     wanted = measure_of(column)
-    _check_kind(measure, wanted)
+    if reason := _mismatch(measure, wanted):
+        raise Unreadable(reason)
     power = measure.power - wanted.power
     if wanted.power and measure == BARE and abs(figure.value) < 10**wanted.power:
         if labelled and figure.value:
@@ -52,8 +63,8 @@ def amount(figure: Figure, measure: Measure, column: Column, *, labelled: bool) 
         power = 0
     value = figure.value.scaleb(power)
     other_unit = bool(measure.unit and wanted.unit and not same_unit(measure.unit, wanted.unit))
-    if other_unit:
-        base = convert(float(figure.value.scaleb(measure.power)), measure.unit, wanted.unit)
+    if other_unit and (line := conversion(measure.unit, wanted.unit)):
+        base = float(figure.value.scaleb(measure.power)) * line[0] + line[1]
         # More digits would claim a precision that the page does not have.
         digits = max(6, len(figure.value.as_tuple().digits) + 1, len(f"{abs(base):.0f}"))
         value = Decimal(f"{base:.{digits}g}").scaleb(-wanted.power)
@@ -67,16 +78,22 @@ def amount(figure: Figure, measure: Measure, column: Column, *, labelled: bool) 
     return round(value), converted
 
 
-def _check_kind(measure: Measure, wanted: Measure) -> None:
+def _mismatch(measure: Measure, wanted: Measure) -> str:
+    """Why a figure is of another kind than the column wants, if it is."""
     if measure.currency and wanted.currency:
         if not measure.currency & wanted.currency:
-            raise Unreadable("it is in another currency")
+            return "it is in another currency"
         if measure.unit and wanted.unit and measure.unit != wanted.unit:
-            raise Unreadable("it is a price for another period or amount")
+            return "it is a price for another period or amount"
     elif measure.currency and wanted.unit:
-        raise Unreadable("it is a sum of money")
-    elif wanted.currency and measure.unit and not measure.unit.startswith("1/"):
-        if not (measure.unit == "pound" and "GBP" in wanted.currency):
-            raise Unreadable("it is not a sum of money")
-    elif wanted.power and not wanted.unit and measure.unit == "percent":
-        raise Unreadable("it is a percentage")
+        return "it is a sum of money"
+    elif wanted.currency and measure.unit:
+        sterling = measure.unit == "pound" and "GBP" in wanted.currency
+        if not (sterling or measure.unit == wanted.unit or same_unit(measure.unit, "1")):
+            return "it is not a sum of money"
+    elif measure.unit and wanted.unit:
+        if not (same_unit(measure.unit, wanted.unit) or conversion(measure.unit, wanted.unit)):
+            return f"it is in {spelled(measure.unit)}, not {spelled(wanted.unit)}"
+    elif wanted.power and measure.unit == "percent":
+        return "it is a percentage"
+    return ""

@@ -3,15 +3,15 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from searchos_nb.values import texts
-from searchos_nb.values.column import Column, Data, Unreadable, asks_year
+from searchos_nb.values.column import Column, Data, Unreadable
 from searchos_nb.values.convention import Convention, settle
 from searchos_nb.values.dates import blank, find_dates, with_years
 from searchos_nb.values.figures import Figure, find_figures, find_spelled
-from searchos_nb.values.quantities import amount, fit, stated
-from searchos_nb.values.units import BARE, measure_of, measures_in
+from searchos_nb.values.names import holds_years
+from searchos_nb.values.quantities import Fit, amount, fit, stated
+from searchos_nb.values.units import BARE, Measure, measure_of, measures_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +29,11 @@ class _Candidate:
     start: int
     end: int
     found: Reading | str  # or the reason why this is no value
-    rank: int = 0  # lower suits the column better
+    rank: Fit = Fit.EXACT
     unit: str = ""
 
 
+_LONGEST = 10_000
 # One character for one, so that positions hold.
 _PLAIN = str.maketrans(
     "０１２３４５６７８９．％（）／－＋：−‐‑‒\xa0\u2009\u202f\u2007\u3000\t", "0123456789.%()/-+:----      "
@@ -54,6 +55,8 @@ def read(
 
     `label` is the header that the text stood under, which may carry its unit, magnitude or year.
     """
+    if len(text) > _LONGEST and column.type not in ("text", "list"):
+        raise Unreadable(f"it is longer than {_LONGEST:,} characters")
     candidates = _candidates(text, column, label, language, convention)
     if not candidates:
         raise Unreadable(_nothing(column))
@@ -90,12 +93,6 @@ def check(data: Data, column: Column) -> None:
         raise Unreadable(f"it is below the minimum, {column.minimum:.15g}")
     if column.maximum is not None and size > column.maximum:
         raise Unreadable(f"it is above the maximum, {column.maximum:.15g}")
-
-
-@lru_cache(maxsize=4096)
-def holds_years(column: Column) -> bool:
-    measure = measure_of(column)
-    return column.numeric and asks_year(column.name) and (not measure or "(year)" in column.name.lower())
 
 
 def _nothing(column: Column) -> str:
@@ -153,12 +150,14 @@ def _dates(text: str, column: Column, label: str, language: str | None, style: C
             found = "it is before the common era"
         elif not date.doubt:
             found = Reading(date.iso, date.start, date.end, raw != date.iso)
-        candidates.append(_Candidate(date.start, date.end, found))
+        # "May 3–5, 2020" gives a year column its year.
+        rank = Fit.FOREIGN if column.numeric and not re.search(r"\d{3}", raw) and date.year is None else Fit.EXACT
+        candidates.append(_Candidate(date.start, date.end, found, rank))
     return candidates
 
 
 def _figures(text: str, language: str | None, style: Convention, every: bool) -> list[Figure]:
-    if len(text) > 5 and _MAY_BE_DATE.search(text):
+    if len(text) > 4 and _MAY_BE_DATE.search(text):
         for date in find_dates(text, language or "en"):
             text = blank(text, date.start, date.end)
     figures = find_figures(text, bool(style.decimal_comma))
@@ -178,37 +177,37 @@ def _numbers(
         text = blank(text, *scale.span())
     figures = _figures(text, language, style, every)
     headings = measures_in(label)
+    # Where the page has a figure in the wanted unit, no other is converted, and pint need not load.
+    wanted = measure_of(column).unit
+    settled = wanted and not every and any(figure.measure.unit == wanted for figure in figures)
     candidates = []
     for index, figure in enumerate(figures):
-        candidate = _Candidate(figure.start, figure.end, figure.doubt, rank=2)
+        if settled and figure.measure.unit not in ("", wanted):
+            continue
         # "580 (224)" under "km² (sq mi)" has a unit for each figure.
         heading = headings[index if len(headings) == len(figures) else 0] if headings else BARE
-        try:
-            measure = stated(figure, text, heading, column)
-            candidate.rank, candidate.unit = fit(measure, column), measure.unit
-            if text[figure.start - 1 : figure.end + 1] == text.strip() != "" and _in_accounts(text, figure):
-                if measure.currency or measure_of(column).currency:
-                    figure = replace(figure, value=-figure.value, start=figure.start - 1, end=figure.end + 1)
-                    figure.plain = False
-            data, converted = amount(figure, measure, column, labelled=bool(label))
-            candidate.found = figure.doubt or Reading(data, figure.start, figure.end, converted)
-        except Unreadable as reason:
-            candidate.found = str(reason)
-            if candidate.unit or figure.measure.currency:
-                candidate.rank = 0 if candidate.found == "it is not a whole number" else 1.5
-        if _is_year(figure, text) and (
-            len(figures) > 1 or _AS_OF.match(text, max(0, text.rfind("(", 0, figure.start)))
-        ):
-            candidate.rank = 3
-            if len(figures) == 1:
-                candidate.found = "it gives only a year"
+        candidate = _number(figure, text, heading, column, labelled=bool(label))
+        if _is_year(figure, text) and len(figures) > 1:
+            candidate.rank = Fit.YEAR
+        elif _is_year(figure, text) and _AS_OF.search(text):
+            candidate.found = "it gives only a year"
         candidates.append(candidate)
     return candidates
 
 
-def _in_accounts(text: str, figure: Figure) -> bool:
-    """Accounts write a loss in brackets."""
-    return text[figure.start - 1] == "(" and text[figure.end : figure.end + 1] == ")"
+def _number(figure: Figure, text: str, heading: Measure, column: Column, *, labelled: bool) -> _Candidate:
+    candidate = _Candidate(figure.start, figure.end, figure.doubt)
+    try:
+        measure = stated(figure, text, heading, column)
+        candidate.rank, candidate.unit = fit(measure, column), measure.unit
+        # Accounts write a loss in brackets.
+        if (measure.currency or measure_of(column).currency) and text.strip() == f"({text[figure.start : figure.end]})":
+            figure = replace(figure, value=-figure.value, start=figure.start - 1, end=figure.end + 1, plain=False)
+        data, converted = amount(figure, measure, column, labelled=labelled)
+        candidate.found = figure.doubt or Reading(data, figure.start, figure.end, converted)
+    except Unreadable as reason:
+        candidate.found = str(reason)
+    return candidate
 
 
 def _choose(candidates: list[_Candidate], text: str, column: Column) -> _Candidate:

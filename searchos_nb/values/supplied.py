@@ -10,7 +10,8 @@ from searchos_nb.errors import BadInput
 from searchos_nb.values import texts
 from searchos_nb.values.column import Column, Data, Unreadable
 from searchos_nb.values.convention import Convention
-from searchos_nb.values.reading import check, holds_years, read
+from searchos_nb.values.names import holds_years
+from searchos_nb.values.reading import check, read
 
 _EXAMPLES = {
     "number": "1234.5",

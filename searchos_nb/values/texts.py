@@ -104,9 +104,9 @@ def items(text: str, column: Column) -> tuple[str, ...]:
     # "A, B and C" and "Ann Lee and Bo Ek" end in two items. "Rock and roll" is one.
     joint = r" and " if cuts else r"(?<=[a-z]) and (?=[A-Z]\S* [A-Z])"
     closed = cuts and masked[slice(*cuts[-1])] not in (",", "，")
-    if not closed and (match := re.compile(joint).search(masked, last)):
-        if not any(name in text[last:] for name in _countries_with_and()):
-            cuts.append(match.span())
+    match = None if closed else re.compile(joint).search(masked, last)
+    if match and not any(name in text[last:] for name in _countries_with_and()):
+        cuts.append(match.span())
     edges = [0, *(edge for cut in cuts for edge in cut), len(text)]
     parts = (" ".join(text[start:end].split()).strip(",") for start, end in zip(edges[::2], edges[1::2], strict=True))
     kept = (_FOOTNOTES.sub("", part) for part in parts if not _PLACEHOLDER.fullmatch(part))

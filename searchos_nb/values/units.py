@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
 
-from searchos_nb.values.column import Column, ColumnType, Unreadable, type_by_words
+from searchos_nb.values.column import Column
 from searchos_nb.values.vocabulary import CURRENCIES, LETTER_MAGNITUDES, MAGNITUDES, NAMES, SYMBOLS
 
 
@@ -41,7 +41,7 @@ _CURRENCY_BEFORE = re.compile(rf"{_START}({_MONEY}) ?\$? ?$")
 _ATOM = re.compile(
     r"[ -]?[多余]?(?i:(?P<square>square|sq\.?)[ -]|(?P<cubic>cubic|cu\.?)[ -])?"
     rf"(?:(?P<name>(?i:{_any_of(NAMES, 's?')}))|(?P<symbol>{_any_of(SYMBOLS)}))"
-    r"(?:(?:\^| ?(?=[²³]))?(?P<power>[23²³])(?![\d,]|\.\d))?"
+    r"(?:(?:\^| (?=[²³])|(?<=[mi]) (?=[23] ?(?:[()]|$)))?(?P<power>[23²³])(?![\d,]|\.\d))?"
 )
 _PER = re.compile(r" ?(?:[a-z]{4,12}\.? ?|人)??(?:/|per |每)")
 _BY_LOWER_CASE = {name.lower(): codes for name, codes in CURRENCIES.items()}
@@ -101,12 +101,12 @@ def measure_after(text: str, at: int, currency: frozenset[str] = frozenset()) ->
         power, at = power + MAGNITUDES.get(word[1].lower(), 0), word.end()
     if not power and (letter := _LETTER.match(text, at)):
         then = _CURRENCY.match(text, letter.end())
-        if currency or (then and _currency(then[1])) or letter[0] in ("k", "M", "B", "T") or letter[0] == " M":
+        if currency or (then and _currency(then[1])) or letter[0] in ("k", "M", "B", "T", " M"):
             power, at = LETTER_MAGNITUDES[letter[1]], letter.end()
-    if (money := _CURRENCY.match(text, at)) and (named := _currency(money[1])):
-        # In "$5 €4" the second sign starts the next figure.
-        if not currency or named & currency:
-            currency, at = (named & currency) or named, money.end()
+    money = _CURRENCY.match(text, at)
+    # In "$5 €4" the second sign starts the next figure.
+    if money and (named := _currency(money[1]) & (currency or _currency(money[1]))):
+        currency, at = named, money.end()
     unit, end = _unit(text, at)
     if currency and not unit.startswith("1/"):
         unit, end = "", at
@@ -115,7 +115,11 @@ def measure_after(text: str, at: int, currency: frozenset[str] = frozenset()) ->
 
 _BRACKET = re.compile(r"[(（\[]([^()（）\[\]]*)[)）\]]")
 _THOUSANDS = re.compile(r"(?<![\d,.])(?:['’]000s?|000['’]?s?|[x×] ?1,?000|1,?000s|^1,?000(?= [a-z]))(?![\d,])")
-_FILLER = re.compile(r"\b(?:in|of|en|current|constant|nominal|(?:19|20)\d\d) (?=\S)|单位[:：]?", re.IGNORECASE)
+_FILLER = re.compile(
+    r"\b(?:in|of|en|current|constant|nominal|(?:19|20)\d\d) (?=\S)|单位[:：]?|[x×] ?(?=10)", re.IGNORECASE
+)
+_ALSO_A_WORD = re.compile(r"[A-Za-ln-z]|(?i:in|bar|min|year|month|week|day|hour|minute|second|degree)")
+_TIME = re.compile(r"time|duration|length|delay|wait|时", re.IGNORECASE)
 _HEAT = re.compile(r"temp|point|melt|boil|温|点", re.IGNORECASE)
 
 
@@ -125,8 +129,7 @@ def _phrase(text: str, *, whole: bool) -> Measure:
     sign = _CURRENCY.match(text)
     currency = _currency(sign[1]) if sign else frozenset()
     measure, end = measure_after(text, sign.end() if sign and currency else 0, currency)
-    rest = text[end:].strip(" .")
-    if rest and (whole or (end == 1 and text[0].isascii() and text[0].isalpha() and text[0] != "m")):
+    if text[end:].strip(" .") and (whole or _ALSO_A_WORD.fullmatch(text, 0, end)):
         return BARE
     return measure
 
@@ -148,17 +151,14 @@ def _written(label: str) -> tuple[tuple[str, Measure], ...]:
 
 def _ending(text: str) -> tuple[str, Measure] | None:
     """The measure that ends "Area km²" or "Height in feet". "Year", "W" and "Price per million" have none."""
-    starts = [word.start() for word in re.finditer(r"\S+", text)]
-    for start in starts[-5:]:
-        before, phrase = text[:start].lower(), text[start:]
-        announced = phrase.lower().startswith("in ")
+    for word in list(re.finditer(r"\S+", text))[-5:]:
+        before, phrase = text[: word.start()].lower(), text[word.start() :]
         if before.endswith(("per ", "/ ")) or not (measure := _phrase(phrase, whole=True)):
             continue
-        is_word = phrase.isalpha() and phrase.isascii() and not measure.power and not measure.currency
-        doubtful = measure.unit.removeprefix("1/") in ("year", "month", "week", "day", "hour", "minute", "s", "degree")
-        if announced or not (doubtful or (phrase != "m" and len(phrase) == 1 and phrase.isalpha())):
-            if announced or not is_word or phrase not in ("in", "bar") and not phrase.istitle() or start == 0:
-                return phrase[3:] if announced else phrase, measure
+        if phrase.lower().startswith("in "):
+            return phrase[3:], measure
+        if not _ALSO_A_WORD.fullmatch(phrase.removeprefix("per ").removesuffix("s") or phrase):
+            return phrase, measure
     return None
 
 
@@ -175,9 +175,11 @@ def measures_in(label: str) -> tuple[Measure, ...]:
 def measure_of(column: Column) -> Measure:
     measure = next(iter(measures_in(f"({column.unit})" if column.unit else column.name)), BARE)
     if measure.unit == "B" and unit_of(column) == "B":
-        return Measure(9)
+        return Measure(9)  # billions far more often than bytes
     if measure.unit == "K" and not _HEAT.search(column.name):
         return Measure(3)
+    if column.name.endswith("(min)") and not (column.unit or _TIME.search(column.name)):
+        return BARE  # a minimum
     return measure
 
 
@@ -189,14 +191,6 @@ def unit_of(column: Column) -> str | None:
     if len(measures_in(column.name)) > 1:
         written = written[:1]
     return " ".join(phrase for phrase, _ in written) or None
-
-
-def guess_type(name: str) -> ColumnType:
-    """The type of a column that was given by name only. In doubt it is text, which loses nothing."""
-    kind = type_by_words(name)
-    if kind in ("text", "integer") and (measures := measures_in(name)):
-        return "integer" if name.lower().endswith("(year)") and measures[0].unit == "year" else "number"
-    return kind
 
 
 def same_unit(a: str, b: str) -> bool:
@@ -215,7 +209,7 @@ def _registry() -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _line(source: str, target: str) -> tuple[float, float] | None:
+def conversion(source: str, target: str) -> tuple[float, float] | None:
     """Slope and offset, so that pint is asked once for each pair of units."""
     ratios = ("percent", "permille", "ppm")
     # To pint, percentages, angles and bytes are all plain numbers.
@@ -231,12 +225,5 @@ def _line(source: str, target: str) -> tuple[float, float] | None:
     return one - zero, zero
 
 
-def convert(value: float, source: str, target: str) -> float:
-    line = _line(source, target)
-    if line is None:
-        raise Unreadable(f"it is in {_spelled(source)}, not {_spelled(target)}")
-    return value * line[0] + line[1]
-
-
-def _spelled(unit: str) -> str:
-    return unit.replace("**2", "²").replace("**3", "³").replace("_", " ").replace("deg", "°").replace("°ree", "degree")
+def spelled(unit: str) -> str:
+    return unit.replace("**2", "²").replace("**3", "³").replace("_", " ").replace("degC", "°C").replace("degF", "°F")

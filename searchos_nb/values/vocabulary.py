@@ -13,17 +13,18 @@ MAGNITUDES = {
     spelling: power
     for power, spellings in {
         2: "hundred 百",
-        3: "thousand thousands tausend tsd mille 千 천",
-        4: "万 萬 만",
+        3: "thousand thousands tausend tsd mille 千 천 10³ 10^3",
+        4: "万 萬 만 10⁴ 10^4",
         5: "lakh lakhs 十万",
-        6: "million millions mn mln mio millionen millones millón milhões milhão milioni miljoen milyon млн 百万 百萬",
+        6: "million millions mn mln mio millionen millones millón milhões milhão milioni miljoen milyon млн 百万 百萬"
+        " 10⁶ 10^6",
         7: "crore crores 千万 千萬",
-        8: "亿 億 억",
+        8: "亿 億 억 10⁸ 10^8",
         9: "billion billions bn bln mrd milliard milliards milliarde milliarden miliardi miljard milyar bilhões млрд"
-        " 十亿 十億",
+        " 十亿 十億 10⁹ 10^9",
         10: "百亿 百億",
         11: "千亿 千億",
-        12: "trillion trillions tn trn трлн 万亿 萬億",
+        12: "trillion trillions tn trn трлн 万亿 萬億 10¹² 10^12",
     }.items()
     for spelling in spellings.split()
 }
@@ -125,6 +126,7 @@ SYMBOLS = {
         "minute": "min|mins|分钟",
         "hour": "h|hr|hrs|小时",
         "day": "d|天",
+        "month": "个月",
         "year": "yr|yrs|岁",
         "km/hour": "kph|kmh",
         "mile/hour": "mph",

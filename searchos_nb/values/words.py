@@ -62,7 +62,7 @@ def words(text: str) -> list[str]:
         elif _NOT_CHINESE.search(run):
             found.extend(run[at : at + 2] for at in range(max(1, len(run) - 1)))
         else:
-            import rjieba  # type: ignore[import-untyped]
+            import rjieba
 
             found.extend(rjieba.cut(run))
     return found
