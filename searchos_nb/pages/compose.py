@@ -1,19 +1,23 @@
 """Turns a reader's tree into a Document: writes its text, and notes the passages, fields and tables on the way."""
 
-import re
-
 from searchos_nb.pages.document import Cell, Document, Passage, Span, Table
 from searchos_nb.pages.grids import Slot, is_layout, lay_out
-from searchos_nb.pages.infobox import MAX_LABEL_WORDS, add_fields, has_labelled_rows
-from searchos_nb.pages.labels import COLONS, clean_label, count_words, is_label, labelled_values
+from searchos_nb.pages.infobox import add_fields, has_labelled_rows
+from searchos_nb.pages.labels import (
+    CAPTION,
+    MAX_LABEL_WORDS,
+    clean_label,
+    count_values,
+    count_words,
+    is_label,
+    labelled_values,
+)
 from searchos_nb.pages.nodes import Block, Box, Entry, Grid, Group, Node, PageBreak, Tree
 from searchos_nb.pages.tables import add_tables
 from searchos_nb.pages.writer import Writer
 
 MAX_VALUE = 4_000  # characters; what is longer under a label is a section, not a value
 MAX_FIELD_ROWS = 60  # a longer two-column table is a list, not the facts of one thing
-
-_CAPTION = re.compile(r"(Table|Tab\.|Tabelle|Tableau|Tabla|表格?) ?[A-Z]?\.?\d")
 
 Parents = tuple[str, ...]
 
@@ -47,16 +51,17 @@ class _Composer:
         self._in_cell = False  # where text belongs to the cell, and is no passage
 
     def add(self, nodes: list[Node], parents: Parents) -> None:
-        taken = False
-        for number, node in enumerate(nodes):
-            if taken:
-                taken = False
-            elif isinstance(node, Block):
-                if taken := not self._in_cell and number + 1 < len(nodes) and _labels(node, nodes[number + 1]):
-                    label = self._add_block(node, parents)
-                    self._add_value(label, _siblings(nodes, number + 1), parents)
-                else:
-                    self._add_block(node, parents)
+        number = 0
+        while number < len(nodes):
+            node, number = nodes[number], number + 1
+            if isinstance(node, Block):
+                cell = self._add_block(node, parents)
+                if not self._in_cell and (count := count_values(node, nodes, number)):
+                    first = nodes[number]
+                    self._add_value(
+                        cell, first.nodes if isinstance(first, Group) else nodes[number : number + count], parents
+                    )
+                    number += count
             elif isinstance(node, Group):
                 self.add(node.nodes, parents)
             elif isinstance(node, Entry):
@@ -182,36 +187,11 @@ class _Composer:
             for row in table.rows:
                 name, value = row.cells
                 if name is not value and name.span <= value.span and is_label(name.text):
-                    above = list(filter(None, (table.headers[1], row.group and row.group.text)))
+                    above = list(filter(None, (table.headers[1], row.group.text if row.group else "")))
                     self.writer.add_field(clean_label(name.text), name.span.start, value, (*parents, *above))
 
     def _caption_above(self) -> str:
         last = self.writer.passages[-1] if self.writer.passages else None
-        if last and last.span.end == self.writer.size and _CAPTION.match(last.text) and count_words(last.text) < 30:
+        if last and last.span.end == self.writer.size and CAPTION.match(last.text) and count_words(last.text) < 30:
             return " ".join(last.text.split())
         return ""
-
-
-def _labels(block: Block, following: Node) -> bool:
-    """Whether the block is the label of the node that follows it."""
-    has_colon = block.text.endswith(COLONS)
-    is_marked = block.label_end == len(block.text)
-    if not (has_colon or is_marked or block.is_bold) or block.kind in ("heading", "code"):
-        return False
-    if "\n" in block.text or not is_label(block.text, MAX_LABEL_WORDS if is_marked or block.is_bold else 8):
-        return False
-    if isinstance(following, Block):
-        if following.kind in ("heading", "code") or following.text.endswith(COLONS):
-            return False
-        if following.label_end == len(following.text) or (following.is_bold and block.is_bold):
-            return False
-        return has_colon or is_marked or count_words(following.text) <= MAX_LABEL_WORDS
-    if isinstance(following, Group):
-        first = following.nodes[0]
-        return not (isinstance(first, Block) and first.kind == "heading")
-    return False
-
-
-def _siblings(nodes: list[Node], number: int) -> list[Node]:
-    node = nodes[number]
-    return node.nodes if isinstance(node, Group) else [node]

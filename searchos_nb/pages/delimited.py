@@ -12,6 +12,7 @@ from searchos_nb.pages import limits
 
 _DELIMITERS = "\t;|,"  # a tie goes to the one that is rarer inside values
 _SAMPLE_ROWS = 200
+_FENCED = re.compile(r"```\w*\r?\n(.*)```", re.DOTALL)  # as pasted from a chat
 _DECLARED = re.compile(r'"?sep=(.)"?\r?\n')  # the first line that Excel understands
 # Numbers that can be read in one way only: 1,5 and 1.234,567 but not 1,234.
 _WITH_COMMA = re.compile(r"\D{0,4}(\d[\d. ']*,(\d{1,2}|\d{4,})|0,\d+|\d+([. ']\d{3})+,\d+|\d+(\.\d{3}){2,})\D{0,4}")
@@ -19,6 +20,8 @@ _WITH_POINT = re.compile(r"\D{0,4}(\d[\d, ']*\.(\d{1,2}|\d{4,})|0\.\d+|\d+([, ']
 
 
 def split(text: str) -> list[list[str]]:
+    if fenced := _FENCED.fullmatch(text.strip()):
+        text = "\n" + fenced[1]
     if declared := _DECLARED.match(text):
         delimiter, text = declared[1], "\n" + text[declared.end() :]
     else:

@@ -80,8 +80,10 @@ def is_layout(grid: Grid) -> bool:
     if not wide:
         first = next((box for row in grid.rows for box in row if box.nodes), None)
         return not (first and first.is_header and sum(counts) > 2 and not _has_structure(grid.rows))
-    if len(wide) == 1 and not any(box.is_header or _is_bold(box.nodes) for box in wide[0]):
-        return True
+    if len(wide) == 1:
+        marks = [box.is_header or _is_bold(box.nodes) for box in wide[0] if box.nodes]
+        if not marks[0] or (all(marks) and sum(map(bool, counts)) == 1):
+            return True
     if len(wide) > 1 and sum(box.is_header for row in wide for box in row) > 1:
         return False
     return 2 * sum(_has_structure([row]) for row in wide) >= len(wide)

@@ -8,7 +8,8 @@ from lxml.etree import _Element as Element
 from searchos_nb.pages import limits
 from searchos_nb.pages.document import Link, Span
 from searchos_nb.pages.inline import Run
-from searchos_nb.pages.markup import NONE, Sign, is_menu, signs, text_of
+from searchos_nb.pages.labels import mark_pairs
+from searchos_nb.pages.markup import NONE, Sign, is_first_of_pair, is_menu, signs, text_of
 from searchos_nb.pages.nodes import Block, Box, Entry, Grid, Group, Kind, Node, one_line, visible
 
 
@@ -28,6 +29,7 @@ _BLOCKS = frozenset(_HEADINGS) | _tags(
 _EDGES = _tags("header footer aside")
 _PERMALINKS = _tags("¶ § # 🔗 ↩ ↩︎ ↑ ^")
 _NOTE_LINK = re.compile(r"\[\w{1,3}\]")
+_PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+(/\S*)?")
 _MAX_COLSPAN = 1000  # as in the HTML standard
 
 
@@ -53,8 +55,10 @@ class Walker:
 
     def resolve(self, href: str) -> str | None:
         href = href.strip()
+        if _PLAIN_URL.fullmatch(href):
+            return href  # most links are, and urljoin is slow
         try:
-            url = href if href.startswith(("https://", "http://")) else urljoin(self._base_url, href)
+            url = urljoin(self._base_url, href)
         except ValueError:
             return None
         return url if url.lower().startswith(self._schemes) else None
@@ -124,9 +128,11 @@ class Walker:
         self._walk(element, depth)
         if is_line:
             run.gap = "\n"
-        if before[0] == 0 and run.size and (tag == "label" or (not is_plain and Sign.LABEL in found)):
-            run.label_end = run.size
-            run.gap = run.gap or ("" if element.tail else " ")
+        if before[0] == 0 and run.size and self._kind != "code":
+            is_label = tag == "label" or (not is_plain and Sign.LABEL in found)
+            if is_label or (tag in ("span", "b", "strong") and is_first_of_pair(element)):
+                run.label_end = run.size
+                run.gap = run.gap or ("" if element.tail else " ")
         if tag == "a" and before == (run.size, len(self._nodes)):
             self._add_menu_link(element)
         run.url, run.bold = url, bold
@@ -144,19 +150,21 @@ class Walker:
             self._kind, self._level = "heading", _HEADINGS[tag]
         elif tag == "pre":
             self._kind = "code"
-        elif tag == "li":
-            self._kind = "item"
         elif kind == "heading" and tag != "div":
             self._kind = "paragraph"  # the heading was never closed
         self._run.bold = bold or (found is not NONE and Sign.BOLD in found)
         nodes = self.read(element, depth)
         self._kind, self._level, self._run.bold = kind, level, bold
-        if len(nodes) > 1:
-            self._nodes.append(Group(nodes))
-        elif nodes:
-            if found is not NONE and Sign.LABEL in found and isinstance(nodes[0], Block):
-                nodes[0].label_end = len(nodes[0].text)
-            self._nodes.append(nodes[0])
+        if not nodes:
+            return
+        if isinstance(first := nodes[0], Block):
+            if tag == "li" and first.kind == "paragraph":
+                first.kind = "item"
+            if len(nodes) == 1 and found is not NONE and Sign.LABEL in found:
+                first.label_end = len(first.text)
+        if len(nodes) > 2:
+            mark_pairs(nodes)
+        self._nodes.append(Group(nodes) if len(nodes) > 1 else first)
 
     def _add_definitions(self, element: Element, depth: int) -> None:
         children = [

@@ -3,12 +3,19 @@
 from collections.abc import Iterator
 
 from searchos_nb.pages.grids import Line, Slot
-from searchos_nb.pages.labels import BULLETS, COLONS, clean_label, count_words, is_label, labelled_values
+from searchos_nb.pages.labels import (
+    BULLETS,
+    COLONS,
+    MAX_LABEL_WORDS,
+    clean_label,
+    count_words,
+    is_label,
+    labelled_values,
+)
 from searchos_nb.pages.nodes import Block
 from searchos_nb.pages.tables import add_tables, count_header_rows
 from searchos_nb.pages.writer import Writer
 
-MAX_LABEL_WORDS = 14
 MIN_PROSE_WORDS = 12
 
 
@@ -24,16 +31,23 @@ def has_labelled_rows(lines: list[Line]) -> bool:
 
 def add_fields(writer: Writer, lines: list[Line], parents: tuple[str, ...], has_title: bool) -> None:
     for heading, rows in _sections(lines):
-        name = clean_label(heading.text) if heading and not (has_title and heading is lines[0].banner) else ""
-        if heading and not name:
-            writer.add_paragraph(heading.cell)
-        if heading and rows and (value := rows[0].banner) and not (len(rows) > 1 and rows[1].filled[1:]):
+        if heading and has_title and (heading is lines[0].banner or not heading.box.is_header):
+            writer.add_paragraph(heading.cell)  # the box's title or subtitle, which no label stands under
+            heading = None
+        has_title = has_title and not any(line.filled[1:] for line in rows)
+        name = clean_label(heading.text) if heading else ""
+        if heading and rows and (value := rows[0].banner) and not any(line.filled[1:] for line in rows):
             writer.add_field(name, heading.cell.span.start, value.cell, parents)
-        if len(rows) > 1 and len(rows[0].filled) > 1 and all(slot.stands_out for slot in rows[0].filled):
-            if len(rows[0].filled) > 2 or all(slot.box.is_header for slot in rows[0].filled):
-                add_tables(writer, rows, name)
-                rows = rows[1:]
+        if len(rows) > 1 and _is_header(rows[0].filled):
+            add_tables(writer, rows, name)
+            rows = rows[1:]
         _add_section(writer, rows, parents, name)
+
+
+def _is_header(filled: list[Slot]) -> bool:
+    if len(filled) == 2:
+        return all(slot.box.is_header for slot in filled)
+    return len(filled) > 2 and all(slot.stands_out for slot in filled)
 
 
 def _sections(lines: list[Line]) -> Iterator[tuple[Slot | None, list[Line]]]:

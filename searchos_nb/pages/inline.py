@@ -5,13 +5,25 @@ import re
 from searchos_nb.pages.document import Link, Span
 from searchos_nb.pages.nodes import Block, Kind, visible
 
-RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+_RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _EXPONENT = re.compile(r"[-+−–]?\d+|\d?[-+−]")
 _NOTE_MARK = re.compile(r"\[.*\]|\(\w{1,2}\)|[*†‡§¶#]+|[a-df-hA-H]|\d+(, ?\d+)+|note \d+")
 # What an exponent can follow: a short number, a symbol, a unit of length, a bracket, or nothing, as in ¹⁴C.
 _BASE = re.compile(
-    r"(^|[ )米里尺]|(?<![\d.,])\d\d?|(?<![^\W\d])[^\W\d]{1,3}|met(re|er)s?|miles?|feet|foot|inch|yards?)$"
+    r"(^|[ )米里尺]|(?<![\d.,])\d\d?|(?<![^\W\d])[A-Za-zµμ]{1,3}|met(re|er)s?|miles?|feet|foot|inch|yards?)$"
 )
+
+
+def superscript(before: str, text: str, following: str = "") -> str:
+    """Raised text as it should stand: an exponent or an ordinal's ending is kept, and a footnote's mark is not."""
+    if following.startswith(("⁄", "/")) and text.isdigit() and not before[-1:].isalpha():
+        return f" {text}"  # the top of a fraction must not join the whole number
+    if _EXPONENT.fullmatch(text):
+        has_base = _BASE.search(before[-12:]) and (before[-1:].strip() or following[:1].isalpha())
+        return text.translate(_RAISED) if has_base else ""
+    if _NOTE_MARK.fullmatch(text):
+        return ""
+    return f"^{text}" if before[-1:].isdigit() and text[:1].isdigit() else text
 
 
 class Run:
@@ -48,22 +60,14 @@ class Run:
         self._pieces.append(text)
         self.size += len(text)
         if self.url:
-            goes_on = self._links and self._links[-1][1] == before and self._links[-1][2] is self.url
+            goes_on = bool(self._links) and self._links[-1][1] == before and self._links[-1][2] is self.url
             self._links.append((self._links.pop()[0] if goes_on else start, self.size, self.url))
         if self.bold:
-            goes_on = self._bold and self._bold[-1].end == before
+            goes_on = bool(self._bold) and self._bold[-1].end == before
             self._bold.append(Span(self._bold.pop().start if goes_on else start, self.size))
 
     def add_superscript(self, text: str, following: str) -> None:
-        """Keep an exponent or an ordinal's ending, and drop a footnote's mark."""
-        before = "".join(self._pieces[-3:])[-12:] + self.gap
-        if following.startswith(("⁄", "/")) and text.isdigit():
-            self.add(f" {text}")  # the top of a fraction must not join the whole number
-        elif _EXPONENT.fullmatch(text):
-            if _BASE.search(before) and (before[-1:].strip() or following[:1].isalpha()):
-                self.add(text.translate(RAISED))
-        elif text and not _NOTE_MARK.fullmatch(text):
-            self.add(f"^{text}" if before[-1:].isdigit() and not text.isalpha() else text)
+        self.add(superscript("".join(self._pieces[-3:]) + self.gap, text, following))
 
     def take(self, kind: Kind, level: int) -> Block | None:
         text = "".join(self._pieces)

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from searchos_nb.pages.document import Span
-from searchos_nb.pages.nodes import Block
+from searchos_nb.pages.nodes import Block, Group, Node
 
+MAX_LABEL_WORDS = 14  # of one that the markup sets apart
 COLONS = (":", "：")
 BULLETS = "•·▪◦‣∙*-–—"
+CAPTION = re.compile(r"(Table|Tab\.|Tabelle|Tableau|Tabla|表格?) ?[A-Z]?\.?\d")
 
 _LINE = re.compile(r"[^\n]+")
 _COLON = re.compile(r"(?<!:):(?= |$)|：")  # not that of 10:30, https:// or std::map
@@ -40,15 +42,52 @@ def clean_label(text: str) -> str:
     return re.sub(rf"^(?:[•·▪◦‣∙]|[{re.escape(BULLETS)}] )", "", " ".join(text.split())).strip(" :：")
 
 
+def count_values(block: Block, siblings: list[Node], start: int) -> int:
+    """If the block is a label by itself, how many of its siblings from `start` on are its value."""
+    has_colon, is_marked = block.text.endswith(COLONS), block.label_end == len(block.text)
+    if not (has_colon or is_marked or block.is_bold) or block.kind in ("heading", "code") or start == len(siblings):
+        return 0
+    if "\n" in block.text or not is_label(block.text, MAX_LABEL_WORDS if is_marked or block.is_bold else 8):
+        return 0
+    value = siblings[start]
+    if isinstance(value, Group):
+        return int(not _is_kind(value.nodes[0], "heading"))
+    if not isinstance(value, Block) or value.kind in ("heading", "code") or value.text.endswith(COLONS):
+        return 0
+    if value.label_end == len(value.text) or (value.is_bold and block.is_bold):
+        return 0
+    if value.kind == "item":
+        end = start
+        while block.kind != "item" and end < len(siblings) and _is_kind(siblings[end], "item"):
+            end += 1
+        return end - start
+    return int(has_colon or is_marked or count_words(value.text) <= MAX_LABEL_WORDS)
+
+
+def mark_pairs(nodes: list[Node]) -> None:
+    """Three containers or more that each hold a few words and one short text are labels with their values."""
+    labels = [
+        first
+        for node in nodes
+        if isinstance(node, Group) and len(node.nodes) == 2
+        for first, second in [node.nodes]
+        if isinstance(first, Block) and isinstance(second, Block) and not first.links
+        if is_label(first.text, 4) and len(second.text) < 100
+    ]
+    if len(labels) >= max(3, len(nodes) / 2):
+        for label in labels:
+            label.label_end = len(label.text)
+
+
+def _is_kind(node: Node, kind: str) -> bool:
+    return isinstance(node, Block) and node.kind == kind
+
+
 def labelled_values(block: Block) -> Iterator[Labelled]:
     text = block.text
-    if block.kind == "heading" or not (block.label_end or ":" in text or "：" in text):
+    if block.kind == "heading" or not (block.label_end or block.bold or ":" in text or "：" in text):
         return
-    bold_labels = {
-        colon.end(): start
-        for start, end in block.bold
-        if (colon := _COLON.search(text, end - 1, end + 2) or _COLON.match(text, end - 1, end))
-    }
+    bold_labels = {end: run.start for run in block.bold if (end := _bold_label_end(text, run))}
     lines = [Span(*line.span()) for line in _LINE.finditer(text)]
     heads = [head for line in lines for head in _heads(block, line, bold_labels)]
     for head, following in zip(heads, [*heads[1:], None], strict=False):
@@ -62,16 +101,30 @@ def labelled_values(block: Block) -> Iterator[Labelled]:
             yield Labelled(clean_label(text[head.start : head.end]), head.start, Span(start, start + len(value)))
 
 
+def _bold_label_end(text: str, run: Span) -> int:
+    """Bold words are a label if a colon ends them, or if they have a line to themselves above a short one."""
+    if text[run.end - 1] in COLONS:
+        return run.end
+    if text.startswith(COLONS, run.end) and not text.startswith("::", run.end):
+        return run.end + 1
+    is_above_value = run.start == 0 and len(text) < run.end + 100 and text.rfind("\n") == run.end
+    return run.end if is_above_value else 0
+
+
 def _heads(block: Block, line: Span, bold_labels: dict[int, int]) -> Iterator[Span]:
     """The labels in a line: one that opens it, and bold ones further along."""
     text, done = block.text, line.start
-    first = _COLON.search(text, line.start, line.end)
-    if line.start == 0 and block.label_end and not (first and first.start() <= block.label_end + 1):
+    bold = (
+        [Span(bold_labels[end], end) for end in range(line.start + 1, line.end + 1) if end in bold_labels]
+        if bold_labels
+        else []
+    )
+    colon = _COLON.search(text, line.start, bold[0].end if bold else line.end)
+    if line.start == 0 and block.label_end and not (colon and colon.start() <= block.label_end + 1):
         if is_label(text[: block.label_end]):
             yield Span(0, done := block.label_end)
-    elif first and is_label(text[line.start : first.start()]):
-        yield Span(line.start, done := first.end())
-    if bold_labels:
-        for end in range(done + 1, line.end + 1):
-            if (start := bold_labels.get(end, -1)) >= done and is_label(text[start:end]):
-                yield Span(start, done := end)
+    elif colon and is_label(text[line.start : colon.start()]):
+        yield Span(line.start, done := colon.end())
+    for start, end in bold:
+        if start >= done and is_label(text[start:end]):
+            yield Span(start, done := end)

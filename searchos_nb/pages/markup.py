@@ -37,6 +37,7 @@ _STYLES = {
 }
 _MENU_ROLES = {"navigation", "menu", "menubar", "search", "toolbar"}
 _SHOWN_WHEN_WIDE = re.compile(r"\b(sm|md|lg|xl):(block|flex|grid|inline|table)")
+_PAIR = re.compile(r"([a-z]{3}|[\u4e00-\u9fff]{2}|\))\n[A-Z\d$€£¥]")
 
 NONE = Sign(0)
 
@@ -78,6 +79,14 @@ def is_menu(element: Element, is_sure: bool) -> bool:
         return False
     linked = sum(_count_letters(anchor) for anchor in element.iter("a"))
     return linked > 0.6 * _count_letters(element)
+
+
+def is_first_of_pair(element: Element) -> bool:
+    """As in <span>Founded</span><span>1999</span>, which only a style sheet sets apart."""
+    second = element.getnext()
+    if element.tail or second is None or second.tag != "span" or second.tail or second.getnext() is not None:
+        return False
+    return bool(_PAIR.search(f"{text_of(element)[-3:]}\n{text_of(second)[:1]}"))
 
 
 def text_of(element: Element) -> str:

@@ -7,7 +7,8 @@ from urllib.parse import parse_qsl, urldefrag, urlsplit
 from searchos_nb.pages.document import Link
 
 _NEXT = re.compile(
-    r"(next|older|more|load more|show more|weiter|nächste|suivante?|siguiente)( \w+)?\W*|(下一?页|下一?頁|后页|次へ|다음)\W*|[›»>→]",
+    r"(next|older|more|load more|show more|weiter|nächste|suivante?|siguiente)( \w+)?\W*"
+    r"|(下一?[页頁]|后页|次へ|다음)\W*|[›»>→]",
     re.IGNORECASE,
 )
 _PAGING = re.compile(r".*(page|offset|cursor|continue|token).*|p|pg|pn|start\w*|from|skip|after|first", re.IGNORECASE)

@@ -4,17 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import mean
+from typing import NamedTuple
 
 from searchos_nb.errors import UnreadablePage
+from searchos_nb.pages.labels import CAPTION, count_words
 from searchos_nb.pages.nodes import Block, Grid, Node, PageBreak, Tree
 from searchos_nb.pages.pdf_lines import Row, paragraphs, phrases, to_line, to_rows
-from searchos_nb.pages.pdf_tables import aligned_table, mark_header, ruled_tables
+from searchos_nb.pages.pdf_tables import aligned_table, extend_table, mark_header, ruled_tables
 from searchos_nb.pages.pdf_words import Page, Word, read_pages
 
 _MARGIN = 0.12  # of the page's height, where running heads and page numbers stand
 _NEW_COLUMN = 150  # points by which the text jumps back up the page
-_PAGE_NOTE = re.compile(r"\W*(page )?(\d+|[ivx]+)( ?(of|/) ?\d+)?\W*|.*\bcontinued\b.*", re.IGNORECASE)
+_PAGE_NOTE = re.compile(r"^\W*(page )?(\d+|[ivx]+)( ?(of|/) ?\d+)?\W*$|\bcontinued\b", re.IGNORECASE)
 _NO_TITLE = re.compile(r"\(?(untitled|anonymous|unspecified)\)?|.*\.(docx?|dvi|indd|pdf|tex)", re.IGNORECASE)
+
+
+class _Parts(NamedTuple):
+    """A page's content, and what stands around it."""
+
+    head: list[Node]
+    content: list[Node]
+    notes: list[Node]
+    foot: list[Node]
 
 
 def read_pdf(body: bytes) -> Tree:
@@ -22,53 +34,71 @@ def read_pdf(body: bytes) -> Tree:
     sizes = Counter(round(word.size) for page in pages for word in page.words)
     if not sizes:
         raise UnreadablePage("it is a PDF with no text in it, as a scan is; run it through OCR first", "bad_reply")
-    margins = [_margins(page) for page in pages]
-    repeats = Counter(text for rows in margins for text in {_without_numbers(row) for row in rows})
-
     nodes: list[Node] = []
-    footer: list[Node] = []
-    open_table: Grid | None = None  # the one that ended the last page
-    for page, rows in zip(pages, margins, strict=True):
-        running = [row for row in rows if repeats[_without_numbers(row)] > 1 or _PAGE_NOTE.fullmatch(to_line(row).text)]
-        skipped = {word for row in running for word in row}
-        content = list(_content([word for word in page.words if word not in skipped], page, sizes.most_common(1)[0][0]))
-        if open_table and content and isinstance(content[0], Grid) and _continues(open_table, content[0]):
-            # What the margins say is left out here, since it would stand in the middle of the table.
-            content[0].rows[0][0].nodes.insert(0, PageBreak())
-            open_table.rows += content[0].rows
-            content = content[1:]
-            is_all_table = not content
+    last = _Parts([], [], [], [])
+    for parts in _split_pages(pages, body_size=sizes.most_common(1)[0][0]):
+        table = last.content[-1] if last.content else None
+        following = parts.content[0] if parts.content else None
+        if isinstance(table, Grid) and isinstance(following, Grid) and _continues(table, following):
+            # Running heads and page numbers are left out of a table. Footnotes move to just before it.
+            nodes[-1:-1] = last.notes
+            extend_table(table, following)
+            nodes += parts.content[1:]
+            # A later page's footnotes could not move there and keep their page number, so they end the table.
+            is_open = len(parts.content) == 1 and not parts.notes
+            last = parts._replace(content=[table] if is_open else parts.content[1:])
         else:
-            nodes += [*footer, PageBreak(), *_blocks(row for row in running if row[0].baseline < page.height / 2)]
-            is_all_table = False
-        nodes += content
-        footer = _blocks(row for row in running if row[0].baseline >= page.height / 2)
-        if not is_all_table:
-            open_table = content[-1] if content and isinstance(content[-1], Grid) else None
+            nodes += [*last.notes, *last.foot, PageBreak(), *parts.head, *parts.content]
+            last = parts
     for node in nodes:
         if isinstance(node, Grid):
             mark_header(node)
-    return Tree(nodes + footer, "" if _NO_TITLE.fullmatch(title) else title)
+    return Tree([*nodes, *last.notes, *last.foot], "" if _NO_TITLE.fullmatch(title) else title)
 
 
-def _margins(page: Page) -> list[Row]:
-    """The first and last rows of words, if they stand apart near the page's edge."""
+def _split_pages(pages: list[Page], body_size: float) -> Iterator[_Parts]:
+    margins = [_margins(page, body_size) for page in pages]
+    heights = Counter(round(row[0].baseline) for rows in margins for row in rows)
+    for page, rows in zip(pages, margins, strict=True):
+        running = [row for row in rows if heights[round(row[0].baseline)] > 1 or _PAGE_NOTE.search(to_line(row).text)]
+        outside = {word for row in running for word in row}
+        notes = _footnotes([word for word in page.words if word not in outside], page.height, body_size)
+        outside.update(notes)
+        lines = [to_line(phrases(row)) for row in running]
+        content = list(_content([word for word in page.words if word not in outside], page, body_size))
+        yield _Parts(
+            head=[Block(line.text) for line in lines if line.baseline < page.height / 2],
+            content=content,
+            notes=list(paragraphs([to_line(row) for row in to_rows(phrases(notes))], body_size)),
+            foot=[Block(line.text) for line in lines if line.baseline >= page.height / 2],
+        )
+
+
+def _margins(page: Page, body_size: float) -> list[Row]:
+    """The first and last rows of words, if they stand apart near the page's edge and are no title."""
     rows = to_rows(page.words)
     return [
         outer
         for outer, inner in ([(rows[0], rows[1]), (rows[-1], rows[-2])] if len(rows) > 1 else [])
         if min(outer[0].baseline, page.height - outer[0].baseline) < _MARGIN * page.height
         and abs(outer[0].baseline - inner[0].baseline) > 2.2 * outer[0].size
+        and outer[0].size < 1.15 * body_size
         and len(phrases(outer)) <= 3
+        and not any(rule.top < outer[0].baseline < rule.bottom for rule in page.rules)  # a table's own row
+        and not (CAPTION.match(text := to_line(outer).text) and not _PAGE_NOTE.search(text))
     ]
 
 
-def _without_numbers(row: Row) -> str:
-    return re.sub(r"\d+", "", to_line(row).text)
-
-
-def _blocks(rows: Iterator[Row]) -> list[Node]:
-    return [Block(to_line(phrases(row)).text) for row in rows]
+def _footnotes(words: list[Word], height: float, body_size: float) -> list[Word]:
+    """The small print that ends a page."""
+    notes: list[Word] = []
+    for row in reversed(to_rows(words)):
+        if to_line(row).size > 0.9 * body_size:
+            return notes
+        if row[0].baseline < height / 2 or len(phrases(row)) > 1 + row[0].text.isdigit():
+            break
+        notes[:0] = row
+    return []
 
 
 def _content(words: list[Word], page: Page, body_size: float) -> Iterator[Node]:
@@ -79,11 +109,9 @@ def _content(words: list[Word], page: Page, body_size: float) -> Iterator[Node]:
         stand_in = Word("\ufffc", 0, 0, min(word.baseline for word in held), 0.01, False)
         ruled[stand_in] = grid
         words = [stand_in if word is first else word for word in words if word is first or word not in inside]
-    parts = phrases(words)
-    starts = [n for n, (last, part) in enumerate(pairwise(parts), 1) if last.baseline - part.baseline > _NEW_COLUMN]
-    for start, end in pairwise([0, *starts, len(parts)]):
+    for column in _columns(phrases(words)):
         rows: list[Row] = []
-        for row in to_rows(parts[start:end]):
+        for row in to_rows(column):
             if tables := [ruled[part] for part in row if part in ruled]:
                 yield from _flow(rows, body_size)
                 yield from tables
@@ -91,6 +119,18 @@ def _content(words: list[Word], page: Page, body_size: float) -> Iterator[Node]:
             if row := [part for part in row if part not in ruled]:
                 rows.append(row)
         yield from _flow(rows, body_size)
+
+
+def _columns(parts: list[Word]) -> list[list[Word]]:
+    """Text that jumps back up the page starts a column of prose, unless it is as terse as a table's cells."""
+    starts = [n for n, (last, part) in enumerate(pairwise(parts), 1) if last.baseline - part.baseline > _NEW_COLUMN]
+    columns: list[list[Word]] = []
+    for start, end in pairwise([0, *starts, len(parts)]):
+        if columns and mean(count_words(part.text) for part in parts[start:end]) < 2:
+            columns[-1] += parts[start:end]
+        else:
+            columns.append(parts[start:end])
+    return columns
 
 
 def _flow(rows: list[Row], body_size: float) -> Iterator[Node]:

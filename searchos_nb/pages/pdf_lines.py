@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median_low
 
 from searchos_nb.pages.document import Span
-from searchos_nb.pages.inline import RAISED
+from searchos_nb.pages.inline import superscript
 from searchos_nb.pages.nodes import Block, Node
 from searchos_nb.pages.pdf_words import Word
 from searchos_nb.pages.plain import ITEM, join_lines
@@ -28,7 +29,8 @@ def phrases(words: list[Word]) -> list[Word]:
             gap = (word.left - last.right) / last.size
             if -1 < gap < (3 if _MARKER.fullmatch(last.text) and not word.text[0].isdigit() else COLUMN_GAP):
                 is_raised = last.baseline - word.baseline > 0.2 * last.size and word.text.isdigit()
-                text = word.text.translate(RAISED) if is_raised else f" {word.text}" if gap > 0.1 else word.text
+                text = f" {word.text}" if gap > 0.1 else word.text
+                text = superscript(last.text, word.text) if is_raised else text
                 is_bold = last.is_bold and word.is_bold
                 joined[-1] = Word(
                     last.text + text, last.left, word.right, last.baseline, last.size, is_bold, word.is_broken
@@ -50,7 +52,7 @@ def to_rows(parts: list[Word]) -> list[Row]:
 
 def to_line(row: Row) -> Word:
     text, is_bold = " ".join(part.text for part in row), all(part.is_bold for part in row)
-    size = max(row, key=lambda part: len(part.text)).size
+    size = median_low(part.size for part in row for _ in part.text)
     return Word(text, row[0].left, row[-1].right, row[0].baseline, size, is_bold, row[-1].is_broken)
 
 

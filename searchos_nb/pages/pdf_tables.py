@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import mean, median_high
 
-from searchos_nb.pages.labels import COLONS, count_words
-from searchos_nb.pages.nodes import Box, Grid
+from searchos_nb.pages.labels import COLONS, count_words, is_label
+from searchos_nb.pages.nodes import Block, Box, Grid, PageBreak
 from searchos_nb.pages.pdf_lines import Row, phrases, to_block, to_line, to_rows
 from searchos_nb.pages.pdf_words import Rule, Word
-from searchos_nb.pages.tables import is_figure, is_quantity
+from searchos_nb.pages.tables import is_figure, is_year
 
 _SNAP = 3  # points within which two lines are one
 _MAX_ROW_GAP = 2.8  # times the font's size
@@ -52,6 +52,11 @@ def _fill(cells: list[Rule], words: list[Word]) -> tuple[Grid, list[Word]] | Non
     lines = {cell: [to_line(row) for row in to_rows(phrases(held))] for cell, held in inside.items() if held}
     if len({cell.left for cell in lines}) < 2 or len({cell.top for cell in lines}) < 2 or _has_unruled_rows(lines):
         return None
+    # Where only the inner borders are drawn, the outer columns stand beside the grid, line for line.
+    baselines = {round(line.baseline) for held in lines.values() for line in held}
+    beside = {round(word.baseline) for word in words if not xs[0] - 1 <= word.left <= xs[-1]}
+    if len(baselines & beside) > 0.8 * len(baselines):
+        return None
 
     rows: list[list[Box]] = [[] for _ in ys[1:]]
     for row, (top, bottom) in enumerate(pairwise(ys)):
@@ -81,6 +86,8 @@ def aligned_table(rows: list[Row], start: int) -> tuple[Grid | None, int]:
         wider = _widen(columns, row)
         if wider is None or len(wider) < 2 or gap > _MAX_ROW_GAP or number > end + 2:
             break
+        if any(". . . . ." in part.text for part in row):
+            break  # a table of contents
         columns = wider
         if len(row) > 1 or row[0].left > columns[0][1] or (end == number and _is_wrapped(rows, start, number)):
             end = number + 1
@@ -100,14 +107,26 @@ def aligned_table(rows: list[Row], start: int) -> tuple[Grid | None, int]:
     return Grid(boxes), end
 
 
+def extend_table(table: Grid, following: Grid) -> None:
+    """Join the part of a table that is on the next page."""
+    if _texts(table.rows[0]) == _texts(following.rows[0]):
+        for box in table.rows[0]:
+            box.is_header = True
+    following.rows[0][0].nodes.insert(0, PageBreak())
+    table.rows += following.rows
+
+
 def mark_header(grid: Grid) -> None:
-    """A PDF does not say which row is the header. With three columns or more, a first row of words is."""
-    texts = [getattr(box.nodes[0], "text", "") for box in grid.rows[0] if box.nodes]
-    if len(texts) > 2 and not any(
-        is_quantity(text) or text.endswith(COLONS) or count_words(text) > 6 for text in texts
-    ):
+    """A PDF does not say which row is the header. With three columns or more, a first row of names is."""
+    texts = _texts(grid.rows[0])
+    has_values = any(text.endswith(COLONS) or (text[0].isdigit() and not is_year(text)) for text in texts)
+    if len(texts) > 2 and not has_values and all(is_label(text) for text in texts):
         for box in grid.rows[0]:
             box.is_header = True
+
+
+def _texts(row: list[Box]) -> list[str]:
+    return [node.text for box in row for node in box.nodes if isinstance(node, Block)]
 
 
 def _widen(columns: list[Column], row: Row) -> list[Column] | None:

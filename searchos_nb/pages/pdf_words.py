@@ -13,7 +13,7 @@ import pypdfium2.raw as raw
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
-from searchos_nb.pages.inline import RAISED
+from searchos_nb.pages.inline import superscript
 from searchos_nb.pages.nodes import one_line, visible
 
 _LOCK = threading.Lock()  # PDFium must never be entered by two threads, even for different files
@@ -100,7 +100,7 @@ class _Characters:
         level = end
         while level > start + 1 and text[level - 1] in "0123456789-−" and self._is_raised(level - 1, baseline, size):
             level -= 1  # an exponent or a footnote's mark must not join the number before it
-        word = text[start:level] + text[level:end].translate(RAISED)
+        word = text[start:level] + superscript(text[start:level], text[level:end])
         is_broken = word[-1] in "\x02\ufffe"
         word = word.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")[: -1 if is_broken else None]
         if word := visible(_LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), word)):

@@ -1,5 +1,7 @@
 """Finds the table in a sheet's rows: below its titles, above its notes, and without its empty rows."""
 
+import math
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,9 +9,12 @@ from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
 from searchos_nb.pages.labels import count_words
 from searchos_nb.pages.nodes import Box, Grid, Node, blocks, one_line, tidy
-from searchos_nb.pages.tables import is_quantity
+from searchos_nb.pages.tables import is_figure, is_quantity
 
 MAX_TITLE_ROWS = 20
+
+_NAME_HEADER = re.compile(r"\b(names?|id|code)$|名称$", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)
 
 Row = list[str]
 
@@ -42,12 +47,18 @@ def find_table(source: list[Row], is_delimited: bool) -> Sheet | None:
     rows = [row for row in rows if row != header]
     if len(rows) > 1 and _is_second_header(header, rows[0], rows[1]):
         header = _stack(header, rows.pop(0))
+    elif len(rows) > 1 and _holds_units(rows[0], rows[1]):
+        units = (unit.strip("()[]-–") for unit in rows.pop(0))
+        header = [f"{name} ({unit})" if unit else name for name, unit in zip(header, units, strict=True)]
+    notes = [row for _, row in numbered[end:]]
+    if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
+        notes.insert(0, rows.pop())
     used = [column for column in range(width) if header[column] or any(row[column] for row in rows)]
     return Sheet(
         headers=tuple(one_line(header[column]) for column in used),
         rows=tuple(tuple(row[column] for column in used) for row in rows),
         titles=tuple(" ".join(filter(None, row)) for _, row in numbered[:top]),
-        notes=tuple(" ".join(filter(None, row)) for _, row in numbered[end:]),
+        notes=tuple(" ".join(filter(None, row)) for row in notes),
     )
 
 
@@ -64,10 +75,7 @@ def _count(row: Row) -> int:
 def _header_index(numbered: list[tuple[int, Row]]) -> int:
     width = max(_count(row) for _, row in numbered[: MAX_TITLE_ROWS + 10])
     if width == 1:
-        # With one column, only a phrase that stands apart can be told from the header.
-        apart = [n for n in range(1, min(4, len(numbered) - 1)) if numbered[n][0] > numbered[n - 1][0] + 1]
-        is_phrase = count_words(" ".join(numbered[0][1])) > 2
-        return apart[0] if apart and is_phrase and numbered[apart[0] + 1][0] == numbered[apart[0]][0] + 1 else 0
+        return _lone_header_index(numbered)
     for index, (number, row) in enumerate(numbered[: min(MAX_TITLE_ROWS, len(numbered) - 1)]):
         if row[0].startswith("# ") or (_count(row) == 1 and not (width == 2 and len(row) > 1 and row[1])):
             continue
@@ -77,6 +85,18 @@ def _header_index(numbered: list[tuple[int, Row]]) -> int:
         if _count(row) == width or not (stands_apart or is_note):
             return index
     return next(index for index, (_, row) in enumerate(numbered) if _count(row) == width)
+
+
+def _lone_header_index(numbered: list[tuple[int, Row]]) -> int:
+    """With one column, a title shows only by its "#", or by being a phrase that stands apart."""
+    texts = ["".join(row) for _, row in numbered[:MAX_TITLE_ROWS]]
+    top = next((index for index, text in enumerate(texts) if not text.startswith("# ")), 0)
+    gaps = [index for index in range(top + 1, len(numbered)) if numbered[index][0] > numbered[index - 1][0] + 1]
+    if not gaps or gaps[0] > min(top + 3, len(numbered) - 2) or gaps[0] + 1 in gaps:
+        return top
+    # A header is shorter than the title above it, and a name is seldom shorter than its header.
+    title, header = count_words(texts[top]), count_words("".join(numbered[gaps[0]][1]))
+    return gaps[0] if title > header and header <= 3 and not _NAME_HEADER.search(texts[top]) else top
 
 
 def _notes_index(numbered: list[tuple[int, Row]], top: int) -> int:
@@ -109,12 +129,32 @@ def _is_second_header(header: Row, row: Row, below: Row) -> bool:
     """Whether the row names the columns under a header cell that was merged across them."""
     gaps = [column for column in range(1, len(header)) if not header[column] and below[column]]
     has_names = bool(gaps) and all(row[column] and row[column - 1] for column in gaps)
-    return has_names and not (header[0] and row[0]) and bool(below[0]) and not any(map(is_quantity, row))
+    return (
+        has_names and (not header[0] or row[0] in ("", header[0])) and bool(below[0]) and not any(map(is_quantity, row))
+    )
+
+
+def _holds_units(row: Row, below: Row) -> bool:
+    pairs = [(unit, value) for unit, value in zip(row, below, strict=True) if unit]
+    return not row[0] and all(len(unit) < 12 and not is_figure(unit) and is_figure(value) for unit, value in pairs)
+
+
+def _is_total(row: Row, above: list[Row]) -> bool:
+    """The sum must add up, since "Total" is also a name."""
+
+    def amount(text: str) -> int:
+        return int(re.sub(r"\D", "", re.sub(r"[.,]\d\d?$", "", text))[:18] or 0)
+
+    return bool(_TOTAL.fullmatch(row[0])) and any(
+        math.isclose(amount(text), sum(amount(other[column]) for other in above), abs_tol=len(above))
+        for column, text in enumerate(row)
+        if is_figure(text)
+    )
 
 
 def _stack(upper: Row, lower: Row) -> Row:
     names, above = [], ""
     for high, low in zip(upper, lower, strict=True):
         above = high or (above if low else "")
-        names.append(" > ".join(filter(None, (above, low))))
+        names.append(" > ".join(filter(None, dict.fromkeys((above, low)))))
     return names

@@ -20,9 +20,13 @@ def is_figure(text: str) -> bool:
     return bool(_FIGURE.fullmatch(text))
 
 
+def is_year(text: str) -> bool:
+    return bool(_YEAR.fullmatch(text))
+
+
 def is_quantity(text: str) -> bool:
     """A figure that would be odd in a header, as a year would not."""
-    return is_figure(text) and not _YEAR.fullmatch(text)
+    return is_figure(text) and not is_year(text)
 
 
 def count_header_rows(lines: list[Line], guess: bool = True) -> int:
@@ -47,18 +51,26 @@ def count_header_rows(lines: list[Line], guess: bool = True) -> int:
 
 
 def _opens_with_names(lines: list[Line]) -> bool:
-    """Whether an unmarked first row has words above a column of figures."""
+    """Whether an unmarked first row has plain words above figures or links."""
     first, body = lines[0], [line for line in lines[1:30] if not line.banner]
     if len(body) < 2 or any(is_quantity(slot.text) or count_words(slot.text) > 8 for slot in first.slots):
         return False
     if first.slots[0].stands_out and body[0].slots[0].stands_out:
         return False
+    names = first.filled
+    is_terse = len(names) == len(first.slots) > 2 and all(re.fullmatch(r"\D{1,20}", name.text) for name in names)
+    if is_terse and not any(name.cell.links for name in names) and all(_has_link(line) for line in body):
+        return True
     for column, head in enumerate(first.slots):
         below = [text for line in body if (text := line.slots[column].text)]
         figures = sum(any(map(str.isdigit, text[:4])) for text in below)
         if head.text and not any(map(str.isdigit, head.text[:4])) and figures >= max(2, 0.8 * len(below)):
             return True
     return False
+
+
+def _has_link(line: Line) -> bool:
+    return any(slot.cell.links for slot in line.slots)
 
 
 def add_tables(writer: Writer, lines: list[Line], caption: str, guess: bool = True) -> None:

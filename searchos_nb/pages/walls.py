@@ -12,11 +12,14 @@ BARE_WORDS = 60  # with no more than this, a title alone decides
 _DEMAND = re.compile(
     r"(verify(ing)?|confirm|prove|make sure|making sure|know)( that)? you('re| are)( not)?( a)? (human|robot|bot)"
     r"|are you (a )?(human|robot)|i'm not a robot|checking (your browser|if the site connection)"
-    r"|(complete|solve) the (following )?(security check|captcha|challenge)|(enter|type) the characters (you see|below)"
-    r"|unusual (traffic|activity) from your|you have been blocked|your (request|access|ip)( \w+)? (has been|was) blocked"
+    r"|(complete|solve) the (following )?(security check|captcha|challenge)"
+    r"|(enter|type) the characters (you see|below)"
+    r"|unusual (traffic|activity) from your|you have been blocked"
+    r"|your (request|access|ip)( \w+)? (has been|was) blocked"
     r"|you don't have permission to access|press (&|and) hold to|request unsuccessful\. incapsula"
     r"|(enable|turn on) (javascript|js|cookies)( and \w+)? (to (continue|proceed)|and disable)"
-    r"|(log ?in|sign ?in|subscribe|register)( or [\w ]{3,20})? to (continue|view|read|see|access) ?(\W|$|this|the|read|to)"
+    r"|(log ?in|sign ?in|subscribe|register)( or [\w ]{3,20})?"
+    r" to (continue|view|read|see|access) ?(\W|$|this|the|read|to)"
     r"|you (must|need to|have to) (be )?(log(ged)? ?in|sign(ed)? ?in) to (continue|view|read|see|access)"
     r"|请(输入|完成|填写).{0,6}(验证码|验证)|拖动.{0,6}滑块|请先?登[录陆]后?(查看|继续|访问|阅读)|请先登[录陆]|访问(过于频繁|异常)"
 )

@@ -15,6 +15,15 @@ from searchos_nb.pages.records import linked_data
 
 _DATE = re.compile(r"\d{4}([-/]\d\d){2}")
 _DATE_NAMES = {"article:published_time", "datepublished", "citation_publication_date", "dc.date.issued", "pubdate"}
+_TAG_OF_ROLE = {
+    "table": "table",
+    "grid": "table",
+    "row": "tr",
+    "cell": "td",
+    "gridcell": "td",
+    "columnheader": "th",
+    "rowheader": "th",
+}
 _END_TAGS = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
 
 
@@ -25,6 +34,9 @@ def read_html(text: str, url: str) -> Document:
     if root is None:
         return Document(url, "", "")
     etree.strip_tags(root, "font")  # old pages open thousands and close none
+    for element in root.iterfind(".//*[@role]"):
+        if element.tag in ("div", "span"):
+            element.tag = _TAG_OF_ROLE.get(element.get("role", ""), element.tag)
 
     base = root.find("head/base[@href]")
     walker = Walker(url, "" if base is None else base.get("href", ""))

@@ -1,0 +1,121 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from reportlab.lib.styles import getSampleStyleSheet
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import PageBreak, Paragraph, Spacer, Table
+
+from searchos_nb.errors import UnreadablePage
+from searchos_nb.pages import limits
+from tests.support.documents import fields, grid, read
+from tests.support.files import pdf_of
+
+STYLES = getSampleStyleSheet()
+RULED = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
+ZEBRA = [("ROWBACKGROUNDS", (0, 0), (-1, -1), ["white", "lightgrey"])]
+LONG = "The lake lies at the northern edge of the Alps and is fed by the river Aare, " * 3 + "which leaves it at Thun."
+
+
+def paragraph(text, style="BodyText"):
+    return Paragraph(text, STYLES[style])
+
+
+def drawn(draw):
+    buffer = io.BytesIO()
+    canvas = Canvas(buffer)
+    draw(canvas)
+    canvas.save()
+    return buffer.getvalue()
+
+
+def test_prose_with_headings_and_page_numbers_whatever_the_name():
+    body = pdf_of(
+        paragraph("Lake Thun", "Heading1"),
+        paragraph(LONG),
+        PageBreak(),
+        paragraph("Area: 48 km<super>2</super><br/>Visitors: 1,204<super>3</super>"),
+        title="Lakes",
+    )
+    document = read(body, "download", "text/html")
+    [passage] = [passage for passage in document.passages if passage.text == LONG]
+    assert (document.title, passage.headings) == ("Lakes", ("Lake Thun",))
+    assert fields(document) == {"Area": "48 km²", "Visitors": "1,204"}
+    assert [document.page_number(part.span.start) for part in (passage, document.fields[0])] == [1, 2]
+
+
+@pytest.mark.parametrize("style", [RULED, ZEBRA, []])
+@pytest.mark.parametrize("repeat", [0, 1])
+def test_a_table_over_several_pages_is_one_table(style, repeat):
+    rows = [["Lake", "Canton", "Depth"], *([f"Lake {n}", "Bern" if n % 7 else "", str(100 + n)] for n in range(1, 91))]
+    document = read(pdf_of(paragraph(LONG), Spacer(0, 20), Table(rows, colWidths=120, style=style, repeatRows=repeat)))
+    [table] = document.tables
+    assert grid(table) == rows
+    assert [document.page_number(table.rows[n].span.start) for n in (0, 45, 89)] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("style", [RULED, []])
+def test_wrapped_cells_stay_whole(style):
+    note = "Fed by the river Aare and by several mountain streams"
+    rows = [["Lake", "Note", "Depth"], ["Thun", note, "217"], ["Zug", "Calm", "198"], ["Biel", note, "74"]]
+    table = Table(
+        [list(map(paragraph, row)) for row in rows], colWidths=130, style=[*style, ("VALIGN", (0, 0), (-1, -1), "TOP")]
+    )
+    assert grid(read(pdf_of(table)).tables[0]) == rows
+
+
+def test_merged_cells_of_a_ruled_table():
+    rows = [["Canton", "Lake", "Depth"], ["Bern", "Thun", "217"], ["", "Biel", "74"]]
+    document = read(pdf_of(Table(rows, style=[*RULED, ("SPAN", (0, 1), (0, 2))])))
+    assert grid(document.tables[0])[2] == ["Bern", "Biel", "74"]
+
+
+def test_two_columns_of_prose_are_read_one_after_the_other():
+    def draw(canvas):
+        for x, side in ((50, "left"), (320, "right")):
+            for line in range(20):
+                canvas.drawString(x, 750 - 14 * line, f"these are words on the {side} of the page")
+
+    document = read(drawn(draw))
+    assert document.tables == ()
+    assert document.text.rindex("left") < document.text.index("right")
+
+
+def test_a_turned_page_is_read_upright():
+    def draw(canvas):
+        canvas.setPageRotation(90)
+        canvas.rotate(90)
+        for number, row in enumerate(rows):
+            for column, text in enumerate(row):
+                canvas.drawString(100 + 100 * column, -200 - 16 * number, text)
+
+    rows = [["Lake", "Canton", "Depth"], ["Thun", "Bern", "217"], ["Zug", "Zug", "198"]]
+    assert grid(read(drawn(draw)).tables[0]) == rows
+
+
+def test_many_threads_get_the_same_document():
+    body = pdf_of(*(paragraph(LONG) for _ in range(20)))
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(read, [body] * 12)) == {read(body)}
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (pdf_of(paragraph(LONG), encrypt="secret"), "needs a password"),
+        (pdf_of(paragraph(LONG))[:300], "damaged"),
+        (drawn(lambda canvas: canvas.rect(10, 10, 100, 100)), "no text"),
+    ],
+    ids=["locked", "cut off", "scanned"],
+)
+def test_an_unreadable_pdf_names_the_cause(body, cause):
+    with pytest.raises(UnreadablePage, match=cause) as caught:
+        read(body)
+    assert caught.value.fault == "bad_reply"
+
+
+def test_too_many_pages():
+    body = drawn(lambda canvas: [canvas.showPage() for _ in range(limits.MAX_PDF_PAGES + 1)])
+    with pytest.raises(UnreadablePage, match="more than 2,000 pages") as caught:
+        read(body)
+    assert caught.value.fault == "too_large"

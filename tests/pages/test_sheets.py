@@ -1,0 +1,136 @@
+import datetime
+
+import openpyxl
+import pytest
+
+from searchos_nb.errors import BadInput
+from searchos_nb.pages import read_sheet
+from tests.support.documents import grid, read
+from tests.support.files import saved
+
+CLEAN = "Town,Code,People\nZürich,007,421878\nGenève,NA,203856\nBern,X9,134794\n"
+ROWS = [["Town", "Code", "People"], ["Zürich", "007", "421878"], ["Genève", "NA", "203856"], ["Bern", "X9", "134794"]]
+
+
+@pytest.fixture
+def sheet_of(tmp_path):
+    def sheet_of(body, name="rows.csv"):
+        (tmp_path / name).write_bytes(body.encode() if isinstance(body, str) else body)
+        return read_sheet(tmp_path / name)
+
+    return sheet_of
+
+
+def rows_of(sheet):
+    return [list(row) for row in (sheet.headers, *sheet.rows)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("\n", "\n,,\n\n"),
+        "sep=|\n" + CLEAN.replace(",", "|"),
+        "Swiss towns, by size\n\n" + CLEAN,
+        "Swiss towns,,\nExported:,2024-01-05,\n" + CLEAN,
+        CLEAN + "\nSource: the census\n",
+        CLEAN + "Total,,760528\n",
+        CLEAN.replace("Bern", "Town,Code,People\nBern"),
+        f"```csv\n{CLEAN}```\n",
+    ],
+)
+def test_a_csv_as_people_save_it(body, sheet_of):
+    assert rows_of(sheet_of(body)) == ROWS
+    assert grid(read(body, "rows.csv").tables[0]) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("body", "rows"),
+    [
+        ("Company\nAcme, Inc.\nGlobex\nInitech\n", [["Company"], ["Acme, Inc."], ["Globex"], ["Initech"]]),
+        ("Author\nWoolf, Virginia\nEco, Umberto\n", [["Author"], ["Woolf, Virginia"], ["Eco, Umberto"]]),
+        ("Our main suppliers\n\nCompany\nAcme\nGlobex\n", [["Company"], ["Acme"], ["Globex"]]),
+        ("# Exported today\nCompany\nAcme\n", [["Company"], ["Acme"]]),
+        ("Company name\n\nAcme\nGlobex\n", [["Company name"], ["Acme"], ["Globex"]]),
+        ("Company,Seat\nAcme,\n\nGlobex,\n", [["Company", "Seat"], ["Acme", ""], ["Globex", ""]]),
+        ("Firm,Staff\nBP,70\nEni,30\nTotal,95\n", [["Firm", "Staff"], ["BP", "70"], ["Eni", "30"], ["Total", "95"]]),
+        ("Lake,Area\n,km²\nThun,48\n", [["Lake", "Area (km²)"], ["Thun", "48"]]),
+        (",Area\nThun,48\n", [["", "Area"], ["Thun", "48"]]),
+        ('Lake,Note\nThun,"deep,\ncold"\n', [["Lake", "Note"], ["Thun", "deep,\ncold"]]),
+    ],
+)
+def test_what_is_a_header_and_what_a_row(body, rows, sheet_of):
+    assert rows_of(sheet_of(body)) == rows
+
+
+@pytest.mark.parametrize(
+    ("body", "decimal"),
+    [
+        ("Lake;Area\nThun;48,3\nGeneva;1.234\n", ","),
+        ('Lake,Area\nThun,48.3\nGeneva,"1,234"\n', "."),
+        ("Lake;Area\nThun;1,234\nZug;2,345\n", None),
+        ("Lake;Area\nThun;48,3\nZug;38.4\n", None),
+    ],
+)
+def test_the_decimal_mark_is_given_only_where_the_file_shows_it(body, decimal, sheet_of):
+    assert sheet_of(body).decimal == read(body, "rows.csv").decimal == decimal
+
+
+@pytest.mark.parametrize(
+    ("body", "name", "cause"),
+    [
+        ("Firm,Seat\nAcme, Inc.,Bern\nGlobex,Zug\n", "a.csv", "row 2 has 3 cells but the header has 2"),
+        ('Firm,Seat\nAcme,"Bern\nGlobex,Zug\n', "a.csv", "row 2 opens a quotation mark"),
+        ("\n\n", "a.csv", "empty"),
+        ('{"a": 1}', "a.json", "not a sheet"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "a.xls", "save it as XLSX"),
+    ],
+)
+def test_a_bad_sheet_is_refused_with_its_cause(body, name, cause, sheet_of):
+    with pytest.raises(BadInput, match=cause):
+        sheet_of(body, name)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(BadInput, match=r"gone\.csv: No such file"):
+        read_sheet(tmp_path / "gone.csv")
+
+
+def test_a_workbook(sheet_of):
+    workbook = openpyxl.Workbook()
+    sheet = workbook.active
+    for row in (
+        ["Lakes of Bern"],
+        [],
+        ["Canton", "Code", "Depth", None, "Share", "Surveyed"],
+        [None, None, "Mean", "Max"],
+        ["Bern", 7, 0.1 + 0.2, 217, 0.125, datetime.date(2020, 3, 4)],
+        [None, "NA", 1e-7, 260, None, datetime.datetime(2021, 5, 6, 7, 8)],
+    ):
+        sheet.append(row)
+    for merged in ("A1:F1", "A3:A4", "C3:D3", "A5:A6"):
+        sheet.merge_cells(merged)
+    sheet["B5"].number_format, sheet["E5"].number_format = "000", "0.0%"
+    workbook.create_sheet("Hidden").sheet_state = "hidden"
+    workbook["Hidden"].append(["secret"])
+    workbook.create_sheet("Rivers").append(["River"])
+    workbook["Rivers"].append(["Aare"])
+
+    assert rows_of(sheet_of(saved(workbook), "lakes.xlsx")) == [
+        ["Canton", "Code", "Depth > Mean", "Depth > Max", "Share", "Surveyed"],
+        ["Bern", "007", "0.3", "217", "12.5%", "2020-03-04"],
+        ["Bern", "NA", "0.0000001", "260", "", "2021-05-06 07:08:00"],
+    ]
+    document = read(saved(workbook), "lakes.xlsx")
+    assert [(table.headings, table.caption) for table in document.tables] == [
+        (("Sheet",), "Lakes of Bern"),
+        (("Rivers",), ""),
+    ]
+    assert (document.title, document.decimal) == ("lakes.xlsx", ".")
+    assert "secret" not in document.text
