@@ -6,6 +6,7 @@ model.requests  # what it was sent
 """
 
 import json
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,8 +34,10 @@ class Request:
 
     @property
     def wants(self):
-        """The name of the pydantic class that the caller asked for, or None if it sent no response_format."""
-        return self.body.get("response_format", {}).get("json_schema", {}).get("name")
+        """The name of the pydantic class that the caller asked for, in response_format or in the prompt."""
+        if "response_format" in self.body:
+            return self.body["response_format"]["json_schema"]["name"]
+        return re.search(r"JSON object \((\w+)\) that fits this schema", self.text)[1]
 
     @property
     def max_tokens(self):

@@ -1,0 +1,160 @@
+"""One model at one address: what it holds and costs, and what its server has turned out to accept."""
+
+import json
+import re
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, Literal, TypedDict
+
+import httpx
+
+from searchos_nb.errors import ModelError
+from searchos_nb.models.library import litellm
+from searchos_nb.models.pacing import Pace, pace_for
+from searchos_nb.models.roles import Route
+from searchos_nb.models.schema import Shape
+from searchos_nb.settings import Settings
+
+BYTES_PER_TOKEN = 3  # English takes about four, tables of figures fewer, and a Chinese character is three
+ASSUMED_WINDOW = 32_768
+OLLAMA_WINDOW = 16_384
+THINKING_TOKENS = 8_000
+REPLY_TOKENS = 4_000  # what `room` leaves free
+SCHEMA_TOKENS = 600
+LEAST_OUTPUT = 256
+TIMEOUT = 1800.0  # a local model on a laptop is this slow
+CONNECT_TIMEOUT = 15.0
+
+_STATED_WINDOW = re.compile(r"(?:context (?:length|size|window)(?: is| of)?(?: only)?|tokens >) \(?(\d{3,})")
+_STATED_OUTPUT = re.compile(r"(?:at most|less than or equal to|<=|\[1,|>) ?`?(\d{3,})")
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+def size(text: str) -> int:
+    """The measure of `Models.room`, which is UTF-8 bytes: a Latin letter counts 1 and a CJK character 3."""
+    return len(text.encode(errors="replace"))
+
+
+class Endpoint:
+    def __init__(self, route: Route, settings: Settings) -> None:
+        self.route, self.settings = route, settings
+        self._ollama = route.provider == "ollama_chat"
+        known: dict[str, Any] = {}
+        if self._ollama:
+            # Unless it is listed, litellm asks the default address about the model, and blocks the loop to do so.
+            litellm().model_cost.setdefault(route.model, {"litellm_provider": route.provider, "mode": "chat"})
+        else:
+            with suppress(Exception):  # a bare Exception is how litellm says that it has no entry
+                known = litellm().get_model_info(route.model)
+        self.window: int | None = route.profile.window or known.get("max_input_tokens")
+        if self._ollama and not self.window:
+            self.window = OLLAMA_WINDOW
+        self.max_output: int | None = route.profile.max_output or known.get("max_output_tokens")
+        self.thinks = bool(known.get("supports_reasoning"))
+        self.misshapen = 0  # replies in a row that ignored response_format
+        self._listed = bool(known)
+        self._refused: set[str] = set()
+        self._most_room: int | None = None
+
+    @cached_property
+    def pace(self) -> Pace:
+        return pace_for(self.route, self.settings.share)
+
+    @property
+    def takes_schema(self) -> bool:
+        return "response_format" not in self._refused and self.misshapen < 2
+
+    @property
+    def room(self) -> int:
+        window = self.window or ASSUMED_WINDOW
+        reply = min(REPLY_TOKENS + THINKING_TOKENS * self.thinks, window // 4)
+        room = (window - reply - min(SCHEMA_TOKENS, window // 4)) * BYTES_PER_TOKEN
+        return min(room, self._most_room or room)
+
+    def output_limit(self, wanted: int, prompt_size: int) -> int:
+        limit = wanted + THINKING_TOKENS * self.thinks
+        if self.window:
+            limit = min(limit, max(LEAST_OUTPUT, self.window - prompt_size // BYTES_PER_TOKEN))
+        return min(limit, self.max_output or limit)
+
+    def price(self, tokens_in: int, tokens_out: int) -> float | None:
+        """None where it is unknown. litellm gives zero for a model that it only guesses at, so zero is not believed."""
+        per_in, per_out = self.route.profile.usd_per_million_in, self.route.profile.usd_per_million_out
+        if per_in is not None and per_out is not None:
+            return (tokens_in * per_in + tokens_out * per_out) / 1e6
+        if self._listed:
+            with suppress(Exception):
+                return sum(litellm().cost_per_token(self.route.model, tokens_in, tokens_out)) or None
+        return None
+
+    def prompt(self, messages: list[Message], shape: Shape, *, plain: bool) -> dict[str, Any]:
+        """The parameters that are billed as input. They hold the schema once."""
+        parts: list[dict[str, Any]] = [
+            {"role": message["role"], "content": message["content"].encode(errors="replace").decode()}
+            for message in messages
+        ]
+        if plain:
+            schema = json.dumps(shape.schema, ensure_ascii=False, separators=(",", ":"))
+            parts[0]["content"] += f"\n\nReply with only a JSON object ({shape.name}) that fits this schema:\n{schema}"
+        if "system" in self._refused and parts[0]["role"] == "system" and len(parts) > 1:
+            parts[:2] = [{"role": "user", "content": f"{parts[0]['content']}\n\n{parts[1]['content']}"}]
+        if "claude" in self.route.model and "cache_control" not in self._refused:  # others cache prefixes unasked
+            for part in parts[:-1][:1] + parts[1:-1][-1:]:  # the instructions, and all but the newest message
+                part["content"] = [{"type": "text", "text": part["content"], "cache_control": {"type": "ephemeral"}}]
+        if plain:
+            return {"messages": parts}
+        return {"messages": parts, "response_format": {"type": "json_schema", "json_schema": shape._asdict()}}
+
+    def options(self, limit: int) -> dict[str, Any]:
+        route = self.route
+        timeout = route.profile.timeout or TIMEOUT
+        options: dict[str, Any] = {
+            "model": route.model,
+            "api_base": route.api_base,
+            "api_key": route.api_key,
+            "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens": limit,
+            "timeout": httpx.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT)),
+            "max_retries": 0,  # a retry must pass the budget and the pace
+            "drop_params": True,
+        }
+        # Reasoning models refuse a temperature of zero, or repeat themselves at it.
+        temperature = route.profile.temperature if route.profile.temperature is not None or self.thinks else 0
+        if temperature is not None and "temperature" not in self._refused:
+            options["temperature"] = temperature
+        if self._ollama:
+            options["num_ctx"] = self.window  # its own default is small, and it cuts a longer prompt silently
+        return options
+
+    def adapt(self, error: ModelError, said: str, sent: dict[str, Any], prompt_size: int) -> bool:
+        """Learn from a refusal. True if the same call would now be sent differently."""
+        said = said.lower()
+        limit = sent.get("max_tokens") or sent["max_completion_tokens"]
+        if error.fault == "too_large":
+            if stated := _STATED_WINDOW.search(said):
+                self.window = int(stated[1])
+                if prompt_size <= self.room and self.output_limit(limit, prompt_size) < limit:
+                    return True  # the prompt fits, but not with so long a reply
+            self._most_room = min(self.room, prompt_size * 2 // 3)
+            return False
+        if error.fault not in ("bad_request", "unreachable"):  # some servers refuse a parameter with a 500
+            return False
+        if "max_tokens" in sent and "max_completion_tokens" in said and "unsupported" in said:
+            self._refused.add("max_tokens")
+        elif re.search(r"max_\w*tokens", said) and limit > LEAST_OUTPUT:
+            below = [int(number) for number in _STATED_OUTPUT.findall(said) if int(number) < limit]
+            self.max_output = max(below, default=limit // 2)
+        elif "temperature" in sent and "temperature" in said:
+            self._refused.add("temperature")
+        elif "response_format" in sent and re.search(r"response.?format|schema|grammar|structured", said):
+            self._refused.add("response_format")
+        elif "cache_control" in said and isinstance(sent["messages"][0]["content"], list):
+            self._refused.add("cache_control")
+        elif re.search(r"system role|developer instruction", said) and sent["messages"][0]["role"] == "system":
+            self._refused.add("system")
+        else:
+            return False
+        return True

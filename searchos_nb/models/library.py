@@ -1,0 +1,42 @@
+"""litellm, imported so that it reaches no network, reads no .env and prints nothing."""
+
+import importlib
+import logging
+import os
+import threading
+from functools import cache
+from types import ModuleType
+
+_WHILE_IMPORTING = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",  # else it fetches a price map
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_MODE": "PRODUCTION",  # else it copies .env into os.environ
+}
+_lock = threading.Lock()
+
+
+def litellm() -> ModuleType:
+    """Takes seconds the first time."""
+    with _lock:
+        return _load()
+
+
+@cache
+def _load() -> ModuleType:
+    if "LITELLM_LOG" not in os.environ:
+        logging.getLogger("LiteLLM").disabled = True  # its warnings would land in whichever cell ran last
+    added = {name: value for name, value in _WHILE_IMPORTING.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        module = importlib.import_module("litellm")
+        # This table is loaded on first use, and from the network once the variables are gone.
+        importlib.import_module("litellm.anthropic_beta_headers_manager").get_unsupported_headers("anthropic")
+    finally:
+        for name in added:
+            del os.environ[name]
+    vars(module).update(
+        suppress_debug_info=True,
+        disable_hf_tokenizer_download=True,
+        disable_aiohttp_transport=True,  # aiohttp complains of its open sessions when the process ends
+    )
+    return module

@@ -1,0 +1,95 @@
+"""Which model a role uses, at which address, and which key may go there."""
+
+from dataclasses import dataclass, field
+
+from searchos_nb.errors import ModelError
+from searchos_nb.models.library import litellm
+from searchos_nb.models.presets import PRESETS
+from searchos_nb.settings import LOCAL, Profile, Role, Settings
+
+FAST_ROLES: frozenset[Role] = frozenset({"extract", "router", "post_mortem"})
+
+# Given no key, litellm would send the provider's own from the environment, whatever the address.
+NO_KEY = "none"
+
+
+@dataclass(frozen=True)
+class Route:
+    model: str  # provider/name
+    profile: Profile
+    api_base: str | None
+    api_key: str | None = field(repr=False)
+    key_variable: str  # where the key came from, or should
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition("/")[0]
+
+
+def profile_for(role: Role, settings: Settings) -> Profile:
+    """The role's profile, with its model named. `settings.roles` may name a profile or a model."""
+    name = settings.roles.get(role, "fast" if role in FAST_ROLES else "main")
+    main = _with_model(settings.profiles.get("main"), None if settings.model == LOCAL else settings.model)
+    if name == "main":
+        return main
+    model = settings.fast_model if name == "fast" else None if name in settings.profiles else name
+    profile = _with_model(settings.profiles.get(name), model)
+    return profile if profile.model else main.model_copy(update=profile.model_dump(exclude_none=True))
+
+
+def _with_model(profile: Profile | None, model: str | None) -> Profile:
+    if profile is None or (model and profile.model not in (None, model)):
+        return Profile(model=model)  # another model's address, key and prices do not carry over
+    return profile.model_copy(update={"model": model or profile.model})
+
+
+def route_for(role: Role, settings: Settings) -> Route:
+    profile = profile_for(role, settings)
+    if not profile.model:
+        raise ModelError(f"The {role} role needs a language model. Set SEARCHOS_MODEL.", "missing")
+    model = _qualified(profile.model, profile.api_base or settings.api_base)
+    provider = model.partition("/")[0]
+
+    top = settings.model if settings.model != LOCAL else settings.profiles.get("main", Profile()).model
+    inherits = profile.api_base in (None, settings.api_base) and (
+        top is not None and _qualified(top, profile.api_base or settings.api_base).startswith(f"{provider}/")
+    )
+    named_base = profile.api_base or (settings.api_base if inherits else None)
+    prefix = provider.removesuffix("_chat").upper()
+    base = named_base or settings.variable(f"{prefix}_API_BASE")
+    if base and not base.startswith(("http://", "https://")):
+        raise ModelError(f"The address of {model} must begin with http:// or https://.", "bad_request")
+
+    if profile.api_key_variable:
+        variable, key = profile.api_key_variable, settings.variable(profile.api_key_variable)
+    elif inherits and settings.api_key:
+        variable, key = "SEARCHOS_API_KEY", settings.api_key.get_secret_value()
+    elif named_base and provider == "openai":  # the prefix of any compatible server, which must not see OpenAI's key
+        variable, key = "SEARCHOS_API_KEY" if inherits else "the profile's api_key_variable", None
+    else:
+        variable = f"{prefix}_API_KEY"
+        key = settings.variable(variable)
+
+    needs_key = profile.api_key_variable or (not base and provider in PRESETS and PRESETS[provider].key_variable)
+    if needs_key and not key:
+        raise ModelError(f"{model} needs a key. Set {variable}, or run `searchos setup`.", "bad_key")
+    return Route(model, profile, base, key.strip() if key else NO_KEY if named_base else None, variable)
+
+
+def _qualified(model: str, api_base: str | None) -> str:
+    """The name with its provider in front."""
+    if model.startswith("ollama/"):  # litellm's other route to Ollama flattens the messages into one prompt
+        return model.replace("ollama/", "ollama_chat/", 1)
+    if "/" in model and model.partition("/")[0] in litellm().provider_list:
+        return model
+    try:
+        name, provider, *_ = litellm().get_llm_provider(model)
+    except litellm().BadRequestError:
+        if api_base:
+            return f"openai/{model}"
+        raise ModelError(
+            f"{model!r} is no profile, and no model that litellm knows. Write provider/model, as in "
+            f"{PRESETS['anthropic'].main}, or set SEARCHOS_API_BASE.",
+            "missing",
+        ) from None
+    return f"{provider}/{name}"
