@@ -1,0 +1,136 @@
+"""Runs a page's scripts in Chromium. The browser has no network: our own guarded client answers its requests."""
+
+import asyncio
+import shutil
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from searchos_nb.errors import WebError
+from searchos_nb.web.guard import Guard
+from searchos_nb.web.http import Http
+from searchos_nb.web.results import Download
+from searchos_nb.web.urls import host_of, port_of
+
+if TYPE_CHECKING:
+    from playwright import async_api
+
+Check = Callable[[str], Awaitable[None]]
+
+_TABS = 3
+_SECONDS = 45
+_SETTLE_MS = 10_000  # pages that poll never fall quiet
+_MAX_REQUESTS = 100
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+_NO_NETWORK = ["--host-resolver-rules=MAP * ~NOTFOUND", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp"]
+_FETCHED = ("script", "xhr", "fetch")  # pictures, fonts and styles add no text
+
+
+class Browser:
+    def __init__(self, http: Http, guard: Guard) -> None:
+        self._http = http
+        self._guard = guard
+        self._chromium: async_api.Browser | None = None
+        self._starting = asyncio.Lock()
+        self._tabs = asyncio.Semaphore(_TABS)
+        self._running = AsyncExitStack()
+
+    async def render(self, download: Download, robots: Check) -> Download:
+        try:
+            from playwright.async_api import Error
+        except ImportError:
+            raise WebError('The browser needs `pip install "searchos-nb[browser]"`.', "bad_request") from None
+        try:
+            chromium = await self._start()
+            async with self._tabs, await chromium.new_context(offline=True, service_workers="block") as context:
+                tab = await context.new_page()
+                visit = _Visit(self._http, self._guard, download, robots, tab)
+                await context.route("**/*", visit.answer)
+                async with asyncio.timeout(_SECONDS):
+                    await tab.goto(download.url, wait_until="domcontentloaded")
+                    with suppress(Error):
+                        await tab.wait_for_load_state("networkidle", timeout=_SETTLE_MS)
+                    if visit.refusal:
+                        raise visit.refusal
+                    markup = await tab.content()
+        except TimeoutError:
+            raise WebError(f"The scripts of {download.url} ran for more than {_SECONDS} s.") from None
+        except Error as error:
+            hint = "" if self._chromium else " Install Chromium, or run `playwright install chromium`."
+            raise WebError(f"The browser failed on {download.url}: {error.message.splitlines()[0]}.{hint}") from None
+        body = markup.encode(errors="replace")
+        return replace(download, url=visit.url, body=body, content_type="text/html; charset=utf-8", via="browser")
+
+    async def aclose(self) -> None:
+        await self._running.aclose()
+
+    async def _start(self) -> "async_api.Browser":
+        from playwright.async_api import async_playwright
+
+        async with self._starting:
+            if not (self._chromium and self._chromium.is_connected()):
+                await self._running.aclose()
+                playwright = await self._running.enter_async_context(async_playwright())
+                program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
+                self._chromium = await playwright.chromium.launch(executable_path=program, args=_NO_NETWORK)
+                self._running.push_async_callback(self._chromium.close)
+            return self._chromium
+
+
+class _Visit:
+    """Answers the requests of one tab."""
+
+    def __init__(self, http: Http, guard: Guard, first: Download, robots: Check, tab: "async_api.Page") -> None:
+        self._http = http
+        self._guard = guard
+        self._first = first
+        self._robots = robots
+        self._tab = tab
+        self._requests = 0
+        self.url = first.url
+        self.refusal: WebError | None = None  # of a page that a script moved on to
+
+    async def answer(self, route: "async_api.Route") -> None:
+        from playwright.async_api import Error
+
+        with suppress(Error):  # the tab may close first
+            await self._answer(route, route.request)
+
+    async def _answer(self, route: "async_api.Route", request: "async_api.Request") -> None:
+        self._requests += 1
+        if self._requests == 1:
+            return await route.fulfill(body=self._first.body, content_type=self._first.content_type)
+        moves = request.is_navigation_request() and request.frame == self._tab.main_frame
+        if self._requests > _MAX_REQUESTS or not (moves or request.resource_type in _FETCHED):
+            return await route.abort()
+        headers = {name: text for name, text in request.headers.items() if name.startswith(("content-type", "x-"))}
+        # A script may ask and query, but must not act in the user's name.
+        if request.method not in ("GET", "POST") or (request.method == "POST" and self._is_privileged(request.url)):
+            return await route.abort()
+        try:
+            reply = await self._http.fetch(
+                request.url,
+                self._check_move if moves else self._check_reach,
+                method=request.method,
+                headers=headers,
+                content=request.post_data_buffer,
+            )
+        except WebError as error:
+            self.refusal = error if moves else self.refusal
+            return await route.abort()
+        self.url = str(reply.url) if moves else self.url
+        return await route.fulfill(body=reply.content, content_type=reply.headers.get("Content-Type"))
+
+    async def _check_move(self, url: str) -> None:
+        await self._check_reach(url)
+        await self._robots(url)
+
+    async def _check_reach(self, url: str) -> None:
+        """One site's scripts must not read another with the user's login or from inside the user's network."""
+        first = self._first.url
+        if (host_of(url), port_of(url)) != (host_of(first), port_of(first)) and self._is_privileged(url):
+            raise WebError(f"A script of {host_of(first)} may not read {host_of(url)}.", "refused")
+
+    def _is_privileged(self, url: str) -> bool:
+        return bool(self._http.own_headers(url)) or self._guard.is_named(host_of(url), port_of(url))

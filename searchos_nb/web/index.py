@@ -1,0 +1,106 @@
+"""A full-text index of documents, in pieces, so that one row of a long file can be found."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from searchos_nb.pages import Document
+from searchos_nb.values import terms
+from searchos_nb.web.cache import connect
+from searchos_nb.web.results import Hit
+
+_PIECE = 1000  # characters
+_SNIPPET = 300
+_MAX_TERMS = 32
+
+# The words arrive split, folded and stemmed, so SQLite must only part them at spaces.
+_SCHEMA = """
+    pragma journal_mode = wal;
+    create table if not exists document(id integer primary key, name text unique, stamp text, url, title, fault);
+    create table if not exists piece(id integer primary key, document integer, text);
+    create index if not exists by_document on piece(document);
+    create virtual table if not exists word using fts5(title, text, tokenize = "ascii tokenchars '.+#'")
+"""
+
+_SEARCH = """
+    with found as materialized (select rowid, bm25(word, 2, 1) as cost from word where word match ?),
+    best as (
+        select document, piece.id, min(cost) as cost from found join piece on piece.id = found.rowid
+        group by document order by cost, document limit ? offset ?
+    )
+    select url, title, text from best join piece using (id) join document on document.id = best.document
+    order by cost, best.document
+"""
+
+
+class Index:
+    """For one thread at a time. Without a path it lives in memory."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        if path:
+            self._db = connect(path, _SCHEMA)
+        else:
+            self._db = sqlite3.connect(":memory:", check_same_thread=False)
+            self._db.executescript(_SCHEMA)
+        self._db.isolation_level = "IMMEDIATE"
+
+    def stamps(self) -> dict[str, str]:
+        return dict(self._db.execute("select name, stamp from document"))
+
+    def faults(self) -> list[str]:
+        return [fault for (fault,) in self._db.execute("select fault from document where fault is not null")]
+
+    def add(self, name: str, stamp: str, document: Document) -> None:
+        file_name = unquote(document.url.rstrip("/").rpartition("/")[2])
+        title = " ".join(terms(f"{document.title} {file_name.rpartition('.')[0] or file_name}"))
+        pieces = [(text, " ".join(terms(text))) for text in _pieces(document.text)]
+        with self._db:
+            owner = self._replace(name, stamp, document.url, document.title or file_name, None)
+            for text, words in pieces:
+                piece = self._db.execute("insert into piece values (null, ?, ?)", (owner, text)).lastrowid
+                self._db.execute("insert into word(rowid, title, text) values (?, ?, ?)", (piece, title, words))
+
+    def add_fault(self, name: str, stamp: str, fault: str) -> None:
+        with self._db:
+            self._replace(name, stamp, None, None, fault)
+
+    def remove(self, name: str) -> None:
+        with self._db:
+            self._delete(name)
+
+    def search(self, query: str, limit: int, offset: int) -> list[Hit]:
+        wanted = list(dict.fromkeys(terms(query)))[:_MAX_TERMS]
+        if not wanted:
+            return []
+        rows = self._db.execute(_SEARCH, (" OR ".join(f'"{term}"' for term in wanted), limit, offset))
+        return [Hit(url, title, _snippet(text, set(wanted))) for url, title, text in rows]
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _replace(self, name: str, *values: str | None) -> int | None:
+        self._delete(name)
+        return self._db.execute("insert into document values (null, ?, ?, ?, ?, ?)", (name, *values)).lastrowid
+
+    def _delete(self, name: str) -> None:
+        for (owner,) in self._db.execute("delete from document where name = ? returning id", (name,)).fetchall():
+            self._db.execute("delete from word where rowid in (select id from piece where document = ?)", (owner,))
+            self._db.execute("delete from piece where document = ?", (owner,))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    start = 0
+    while start + _PIECE < len(text):
+        breaks = (text.rfind(mark, start + _PIECE // 2, start + _PIECE) for mark in ("\n", "。", " "))
+        end = next((at + 1 for at in breaks if at > 0), start + _PIECE)
+        yield text[start:end]
+        start = end
+    yield text[start:]
+
+
+def _snippet(text: str, wanted: set[str]) -> str:
+    """From the line that has most of the words."""
+    lines = text.splitlines() or [""]
+    best = max(range(len(lines)), key=lambda at: len(wanted.intersection(terms(lines[at]))))
+    return " ".join(" ".join(lines[best:]).split())[:_SNIPPET]

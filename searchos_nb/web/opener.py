@@ -1,0 +1,165 @@
+"""From a URL to a parsed page, by the cheapest way that works."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from searchos_nb.errors import UnreadablePage, WebError
+from searchos_nb.pages import is_wall, parse
+from searchos_nb.pages.limits import MAX_BYTES
+from searchos_nb.settings import Settings
+from searchos_nb.web.browser import Browser
+from searchos_nb.web.cache import Cache
+from searchos_nb.web.given import path_of
+from searchos_nb.web.guard import Guard, is_private
+from searchos_nb.web.http import Http
+from searchos_nb.web.once import Once
+from searchos_nb.web.results import SEARCH_TEXT, Download, Hit, Page
+from searchos_nb.web.robots import Robots
+from searchos_nb.web.sources.jina import Jina
+from searchos_nb.web.urls import canonical, host_of
+
+_RECENT_PAGES = 32
+_RECENT_BYTES = 20_000_000
+
+# Not the loop's own threads, where a long PDF would hold up name look-ups and the cache.
+_parsers = ThreadPoolExecutor(4, thread_name_prefix="searchos-parse")
+
+
+class Opener:
+    def __init__(self, settings: Settings, guard: Guard, http: Http, cache: Cache, warn: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._guard = guard
+        self._http = http
+        self._cache = cache
+        self._warn = warn
+        self._robots = Robots(http, cache, settings.share, warn)
+        self._browser = Browser(http, guard)
+        self._once: Once[Page] = Once()
+        self._recent: OrderedDict[str, Page] = OrderedDict()  # so that a list page is parsed once for all its rows
+        self._copies: dict[str, Download] = {}
+
+    async def open(self, url: str, fresh: bool) -> Page:
+        url = url.strip().partition("#")[0]
+        self._guard.check(url)
+        page = self._recent.pop(url, None)
+        if fresh or page is None or not self._is_current(page):
+            page = await self._once.run((url, fresh), partial(self._load, url, fresh))
+        self._guard.check(page.url)  # a kept page may have come by a redirect to a host that is now blocked
+        self._remember(url, page)
+        return page
+
+    async def keep_copy(self, hit: Hit) -> None:
+        """Hold a service's own text of a page, in case the page cannot be had."""
+        key = canonical(hit.url)
+        if hit.text and key not in self._copies:
+            body = f"{hit.title}\n\n{hit.text}".strip().encode()
+            self._copies[key] = Download(hit.url, body, "text/plain; charset=utf-8", time.time(), SEARCH_TEXT)
+            await self._cache.put(("copy", key), self._copies[key])
+
+    async def aclose(self) -> None:
+        await self._browser.aclose()
+
+    async def _load(self, url: str, fresh: bool) -> Page:
+        if url.startswith("file:"):
+            return await _off_loop(lambda: read_file(url))
+        if url.startswith("ragflow:"):
+            if page := await self._open_copy(url):
+                return page
+            raise WebError(f"{url} opens only after a search has found it.")
+        try:
+            return await self._open_page(url, fresh)
+        except (WebError, UnreadablePage) as error:
+            if error.fault in ("refused", "missing") or not (page := await self._open_copy(url)):
+                raise
+            self._warn(f"Pages of {host_of(url)} could not be read, so a search service's text of them was used.")
+            return page
+
+    async def _open_page(self, url: str, fresh: bool) -> Page:
+        key = ("page", url, self._settings.fetcher, sorted(self._settings.headers), self._secrets())
+        if not fresh and (kept := await self._cache.get(repr(key), Download)):
+            return await _off_loop(lambda: _read(kept))
+        download = await self._download(url)
+        page = await _off_loop(lambda: _read(download))
+        if is_wall(page.document):
+            raise WebError(f"{page.url} shows a login wall or a bot challenge.", "blocked")
+        if not (page.document.text.strip() or page.document.links):
+            raise UnreadablePage(f'{page.url} has no text. If scripts draw it, use fetcher="browser".', "bad_reply")
+        await self._cache.put(repr(key), download)
+        return page
+
+    async def _download(self, url: str) -> Download:
+        if self._settings.fetcher == "jina" and self._is_public(url):
+            await self._robots.check(url)
+            try:
+                download = await Jina(self._settings, self._http.call).read(url)
+                if download.url != url:
+                    self._guard.check_page(download.url)
+                    await self._robots.check(download.url)
+                return download
+            except WebError as error:
+                if error.fault == "refused":
+                    raise
+                self._warn(f"Jina Reader failed ({error.fault.replace('_', ' ')}), so pages were fetched directly.")
+        reply = await self._http.fetch(url, self._robots.check)
+        download = Download(
+            str(reply.url).partition("#")[0], reply.content, reply.headers.get("Content-Type", ""), time.time(), "http"
+        )
+        if self._settings.fetcher == "browser" and "html" in download.content_type:
+            return await self._browser.render(download, self._robots.check)
+        return download
+
+    async def _open_copy(self, url: str) -> Page | None:
+        key = canonical(url)
+        copy = self._copies.get(key) or await self._cache.get(("copy", key), Download)
+        if copy is None:
+            return None
+        page = await _off_loop(lambda: _read(copy))
+        return None if is_wall(page.document) else page
+
+    def _is_public(self, url: str) -> bool:
+        """Whether the URL may be shown to a third party."""
+        host = host_of(url)
+        return not (is_private(host) or self._http.own_headers(url))
+
+    def _secrets(self) -> list[str]:
+        return [secret.get_secret_value() for headers in self._settings.headers.values() for secret in headers.values()]
+
+    def _is_current(self, page: Page) -> bool:
+        if page.via != "file":
+            return page.via != SEARCH_TEXT and time.time() - page.fetched_at < self._cache.seconds
+        try:
+            return path_of(page.url).stat().st_ctime < page.fetched_at - 1  # file times lag the clock
+        except OSError:
+            return False
+
+    def _remember(self, url: str, page: Page) -> None:
+        self._recent[url] = page
+        while len(self._recent) > 1 and (
+            len(self._recent) > _RECENT_PAGES or sum(len(kept.body) for kept in self._recent.values()) > _RECENT_BYTES
+        ):
+            self._recent.popitem(last=False)
+
+
+def read_file(url: str) -> Page:
+    path, now = path_of(url), time.time()
+    try:
+        if not path.is_file():  # reading a pipe would never end
+            raise UnreadablePage(f"{path} is no longer there.")
+        with path.open("rb") as file:
+            body = file.read(min(path.stat().st_size, MAX_BYTES) + 1)  # the parser refuses what is over the limit
+    except OSError as error:
+        raise UnreadablePage(f"{path} cannot be read: {error.strerror}.") from None
+    return _read(Download(path.as_uri(), body, "", now, "file"))
+
+
+def _read(got: Download) -> Page:
+    document = parse(got.body, got.url, got.content_type)
+    return Page(got.url, got.body, got.content_type, got.fetched_at, got.via, document)
+
+
+def _off_loop(work: Callable[[], Page]) -> Awaitable[Page]:
+    return asyncio.get_running_loop().run_in_executor(_parsers, work)

@@ -1,0 +1,56 @@
+"""What searching and opening give back."""
+
+from dataclasses import dataclass, field
+
+from searchos_nb.errors import WebError
+from searchos_nb.pages import Document
+
+SEARCH_TEXT = "search text"
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    url: str
+    title: str = ""
+    snippet: str = ""
+    engines: tuple[str, ...] = ()
+    score: float = 0.0
+    date: str | None = None  # as the service gives it
+    text: str = field(default="", repr=False)  # the service's own copy of the page, or its abstract
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    hits: tuple[Hit, ...] = ()
+    failures: dict[str, WebError] = field(default_factory=dict)  # by engine, resting ones included
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    url: str  # after redirects
+    body: bytes = field(repr=False)
+    content_type: str
+    fetched_at: float  # seconds since the epoch
+    via: str  # "http", "file", "jina", "browser" or SEARCH_TEXT, which may be only a part of the page
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Download):
+    document: Document = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    name: str
+    kind: str  # "key", "endpoint", "open API" or "result page"
+    intents: tuple[str, ...]
+    in_use: bool
+    needs: str | None  # what is still to be set
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    name: str
+    ok: bool
+    detail: str
+    seconds: float

@@ -1,0 +1,83 @@
+"""What a URL says by itself: its identity, its host and how far its kind of site can be trusted."""
+
+import re
+from contextlib import suppress
+from urllib.parse import urlsplit, urlunsplit
+
+import idna
+from w3lib.url import canonicalize_url
+
+# Only parameters that never select content: dropping "ref" or "source" would merge different pages.
+_TRACKER = re.compile(r"(utm_\w+|(fb|g|d|y|ms)clid|msclkid|srsltid|igshid|mc_[ce]id|_ga|_gl|spm)=", re.I)
+
+_AUTHORITY = [
+    (r"(\.(gov|mil|int)|(^|\.)(gov|gouv|gob|govt|go|gv|mil)\.[a-z]{2})/", 1.0),
+    (r"(\.edu|\.(edu|ac)\.[a-z]{2})/", 0.9),
+    (r"^[^/]*\b(blogs?|forums?|bbs|community|answers|discuss)\.|/(blogs?|forums?|threads?|questions|users?)/", 0.4),
+    (r"^(docs?|developers?|data|stats?|investors?|ir)\.", 0.8),
+    (r"^[^/]*\.org(\.[a-z]{2})?/", 0.7),
+]
+
+
+def host_of(url: str) -> str:
+    """The host in lower-case ASCII, without a port; "" for a file or a malformed URL."""
+    try:
+        host = (urlsplit(url).hostname or "").rstrip(".")
+    except ValueError:
+        return ""
+    if not host.isascii():
+        with suppress(UnicodeError):
+            return idna.encode(host, uts46=True).decode().rstrip(".")
+    return host
+
+
+def port_of(url: str) -> int | None:
+    try:
+        parts = urlsplit(url)
+        return parts.port or {"http": 80, "https": 443}.get(parts.scheme)
+    except ValueError:
+        return None
+
+
+def read_host(given: str) -> tuple[str, int | None]:
+    """The host and any port that a user means by "example.org", "*.example.org", "host:8080" or a whole URL."""
+    bare = given.strip().split("://", 1)[-1].lstrip("*.")
+    url = f"//[{bare}]" if bare.count(":") > 1 and not {"[", "/"} & set(bare) else f"//{bare}"
+    return host_of(url), port_of(url)
+
+
+def on_host(url: str, host: str) -> bool:
+    """Whether the URL is on that host or on one under it."""
+    wanted, port = read_host(host)
+    found = host_of(url)
+    if not found or port not in (None, port_of(url)):
+        return False
+    return wanted in (found, f"www.{found}") or found.endswith(f".{wanted}")
+
+
+def canonical(url: str) -> str:
+    """One spelling for all the URLs of a page. It is for comparing: the server may not answer to it."""
+    url = url.partition("#")[0]
+    host, port = host_of(url), port_of(url)
+    if not host or not url.lower().startswith(("http://", "https://")):
+        return url
+    try:
+        parts = urlsplit(canonicalize_url(url))
+    except ValueError:
+        return url
+    host = f"[{host}]" if ":" in host else host.removeprefix("www.")
+    scheme, place = ("https", host) if port in (80, 443) else (parts.scheme, f"{host}:{port}")
+    path = parts.path.removesuffix("/index.html").rstrip("/") or "/"
+    query = "&".join(pair for pair in parts.query.split("&") if not _TRACKER.match(pair))
+    return urlunsplit((scheme, place, path, query, ""))
+
+
+def authority(url: str) -> float:
+    """From 0 to 1, by general signs: public bodies and universities rank above forums and blogs."""
+    if url.startswith(("file:", "ragflow:")):
+        return 0.9  # the user's own documents
+    host = host_of(url)
+    path = urlsplit(url).path.lower() if host else ""
+    # A path must not be able to imitate a host, so its dots go.
+    address = f"{host}/{path.replace('.', '')}/"
+    return next((weight for sign, weight in _AUTHORITY if re.search(sign, address)), 0.6)
