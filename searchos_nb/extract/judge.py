@@ -8,7 +8,7 @@ from searchos_nb.errors import CouldNotLook
 from searchos_nb.extract.recipes import Recipe, Sighting
 from searchos_nb.pages.document import Document
 from searchos_nb.state import Plan, Request, TableSpec
-from searchos_nb.values import Column, Data
+from searchos_nb.values import Column, Condition, Data
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Subject:
     wanted: tuple[str, ...]  # its empty columns
     context: str = ""  # what tells it from its namesakes
     others: tuple[str, ...] = ()  # some other rows' names: where one begins, this row's passage ends
+    hint: str = ""  # where on the page a search agent saw the answer
 
 
 @dataclass
@@ -72,6 +73,23 @@ class Listing:
     caveats: list[str] = field(default_factory=list)  # conditions that could not be applied, and how to state them
 
 
+@dataclass
+class Amendment:
+    """What the user's later words ask of the plan. Columns are referred to by id, or by name if they are new."""
+
+    columns: list[Column] = field(default_factory=list)  # to add
+    drop_columns: list[str] = field(default_factory=list)
+    conditions: list[Condition] | None = None  # all that now hold; None leaves them as they are
+    ranking: tuple[str | None, bool, int | None] | None = None  # order, descending and limit
+    rows: list[tuple[Data, ...]] = field(default_factory=list)  # keys that the user named
+    drop_rows: list[str] = field(default_factory=list)  # names
+    seek: list[str] = field(default_factory=list)  # queries for more rows
+    reread: list[str] = field(default_factory=list)  # columns whose values no longer answer
+    block: list[str] = field(default_factory=list)
+    guidance: str = ""  # to keep in mind from now on
+    reply: str = ""
+
+
 class Judge(Protocol):
     # How often it is worth asking again, with no gain, for a column that a site's pages lack. None: asking is free.
     patience: int | None
@@ -83,8 +101,11 @@ class Judge(Protocol):
         `ResearchFailed`, saying how to ask, if it cannot tell what is wanted.
         """
 
-    async def list_rows(self, goal: Goal, pages: Sequence[Document], known: Sequence[str]) -> Listing:
+    async def list_rows(self, goal: Goal, pages: Sequence[Document], known: Sequence[str], hint: str = "") -> Listing:
         """Find the table's rows, and whatever else stands beside them. `known` names those already found."""
 
     async def read_row(self, goal: Goal, subject: Subject, page: Document, own: bool) -> Extract:
         """Find a row's values. `own` says that the page seems to be about this row alone."""
+
+    async def amend(self, question: str, plan: Plan, rows: Sequence[str], text: str) -> Amendment:
+        """Read a steer or a follow-up. `reply` says what was understood, or how to put it."""

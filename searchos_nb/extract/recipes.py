@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 
 from searchos_nb.extract.anchor import Claim, claim
 from searchos_nb.extract.records import LINK, TEXT, Record, Slot, list_records, page_record, table_records
-from searchos_nb.pages.document import Document, Span
+from searchos_nb.pages.document import Document, Span, Table
 from searchos_nb.values import Column, Condition, Data, Unreadable, compare, holds, sort_key
 
 PATTERN_SECONDS = 0.2  # a model wrote the pattern and a stranger the page
@@ -46,6 +46,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     picks: dict[str, Pick]  # by column id
     headers: tuple[str, ...] = ()  # of the tables that it reads
     under: str = ""  # the heading, caption or field that its table or list stands under; "" for any
+    nth: int | None = None  # which of several such tables; None for all
     each: str = ""  # a pattern that cuts a list's blocks into records
     checks: tuple[Check, ...] = ()
     order: Order | None = None
@@ -58,6 +59,9 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
 
     def lists(self, key: tuple[str, ...]) -> bool:
         return any(column in self.picks for column in key)
+
+    def unfiltered(self) -> "Recipe":
+        return structs.replace(self, checks=(), order=None, limit=None)
 
 
 @dataclass(slots=True)
@@ -93,12 +97,18 @@ def repick(recipe: Recipe, page: Document, name: str, column: Column, wrong: Spa
     return None
 
 
+def tables_like(page: Document, headers: tuple[str, ...], under: str) -> list[Table]:
+    return [
+        table for table in page.tables if table.headers == headers and under in ("", table.caption, *table.headings)
+    ]
+
+
 def _records(recipe: Recipe, page: Document) -> Iterator[Record]:
     if recipe.shape == "page":
         yield page_record(page)
     elif recipe.shape == "table":
-        for table in page.tables:
-            if table.headers == recipe.headers and recipe.under in ("", table.caption, *table.headings):
+        for place, table in enumerate(tables_like(page, recipe.headers, recipe.under)):
+            if recipe.nth in (None, place):
                 yield from table_records(page, table)
     else:
         for record in list_records(page, recipe.under):

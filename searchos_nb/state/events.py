@@ -74,9 +74,11 @@ class Called(Event):
 
 
 class Said(Event):
-    kind: Literal["steer", "ask", "reply"]
+    kind: Literal["steer", "ask", "progress", "reply"]
     text: str
-    to: str = ""  # the words that a reply answers
+    to: str = ""  # the user's words that this answers
+    findings: tuple[int, ...] = ()
+    failed: bool = False  # the words may then be said again
 
 
 class Section(Struct, frozen=True):
@@ -130,6 +132,12 @@ class RowAdded(Event):
     key: Key
     origin: Literal["given", "user", "found", "joined"]
     url: str | None = None  # where a listing links it to
+
+
+class RowsSought(Event):
+    """Look for more rows, even if the first were given."""
+
+    queries: tuple[str, ...] = ()
 
 
 class RowDropped(Event):
@@ -234,6 +242,12 @@ class Stepped(Event):
     task: int
     action: Literal["search", "open", "find", "read", "think", "skill", "warning"]
     detail: str
+
+
+class Searched(Event):
+    """A search agent came back, with this many rows and values."""
+
+    gained: int
 
 
 class Remembered(Event):

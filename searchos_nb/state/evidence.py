@@ -58,7 +58,7 @@ def shape_of(column: Column) -> str:
 
 
 def relation(a: Finding, b: Finding, column: Column) -> Literal["same", "finer", "coarser", "different"]:
-    return compare(a.value, b.value, column)
+    return compare(a.value, b.value, column, raws=(a.raw, b.raw))
 
 
 class Verdict(NamedTuple):

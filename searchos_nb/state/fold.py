@@ -63,6 +63,7 @@ def _fold(event: e.Event, state: State) -> Touched:
         case e.StatusChanged(status=status, reason=reason):
             if status == "running" and state.status not in ("running", "paused"):
                 state.memory.forgive()
+                state.fruitless_searches = 0
             state.status, state.reason, state.cut_off = status, reason, False
         case e.BudgetSet(budget=budget):
             state.budget = budget
@@ -86,7 +87,12 @@ def _fold(event: e.Event, state: State) -> Touched:
             state.recipes.pop(event.id, None)
             state.dropped_recipes[event.id] = event.reason
         case e.Edited(call=call):
-            state.edits[state.step] = call
+            state.edits[state.step], state.fruitless_searches = call, 0
+        case e.Searched(gained=gained):
+            state.fruitless_searches = 0 if gained else state.fruitless_searches + 1
+        case e.RowsSought(queries=queries):
+            state.row_queries = queries
+            state.stages.pop("rows", None)
     return ()
 
 

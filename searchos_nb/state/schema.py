@@ -49,6 +49,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     language: str = "en"
     queries: tuple[str, ...] = ()  # for pages that list the rows
     row_query: str = ""  # for one row's page; "{row}" stands for its name
+    keywords: dict[str, str] = {}  # for each column, other words that pages may use for it
     guidance: tuple[str, ...] = ()  # what the user has said since
 
     @property

@@ -30,6 +30,8 @@ class State:
     frontier: Frontier = field(default_factory=Frontier)
     memory: Memory = field(default_factory=Memory)
     stages: dict[e.Stage, e.Reached] = field(default_factory=dict)
+    row_queries: tuple[str, ...] = ()  # asked for since the plan was made
+    fruitless_searches: int = 0  # search agents in a row that gained nothing, since the last edit
     recipes: dict[str, e.RecipeLearned] = field(default_factory=dict)
     dropped_recipes: dict[str, str] = field(default_factory=dict)  # with the reason
 

@@ -50,6 +50,8 @@ class Store:
         """Append the events, all or none, and fold them."""
         if not self.writable:
             raise SessionBusy("This is a read-only view of the session. branch() makes a copy that can be changed.")
+        if not events and not blobs:
+            return
         with self.lock:
             for event in events:
                 if isinstance(event, e.Found) and (fault := self.fault(event.finding)):
@@ -57,9 +59,13 @@ class Store:
             now = time.time()
             records = [e.Record(self.state.step + place, now, event) for place, event in enumerate(events, 1)]
             self._log.append(records, blobs)
-            for change in [self._fold(record) for record in records]:
-                for watcher in self._watchers:
-                    watcher(change)
+            self._tell([self._fold(record) for record in records])
+
+    def show(self, *events: e.Event) -> None:
+        """Fold events that cannot be written, to say so. Only for those that opening the log would bring about."""
+        with self.lock:
+            for event in events:
+                self._tell([self._fold(e.Record(self.state.step, time.time(), event))])
 
     def edit(self, call: str, events: Sequence[e.Event]) -> None:
         """Commit events that one undo reverses."""
@@ -108,6 +114,11 @@ class Store:
         with self.lock:
             self._watchers = [*self._watchers, watcher]
         return unwatch
+
+    def _tell(self, changes: list[Change]) -> None:
+        for change in changes:
+            for watcher in self._watchers:
+                watcher(change)
 
     def _fold(self, record: e.Record) -> Change:
         if isinstance(record.event, e.Undone):

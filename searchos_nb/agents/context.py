@@ -1,0 +1,110 @@
+"""What a search agent sees, in three layers: folded episodes, its recent steps, and a view of the state."""
+
+from dataclasses import dataclass, field
+
+from searchos_nb.agents.agent import Agent
+from searchos_nb.extract.model import describe, fenced, messages
+from searchos_nb.models import Message
+from searchos_nb.state import Row, State
+from searchos_nb.values import show
+
+ROOM = 24_000  # characters, however large the window: a long prompt is paid for at every turn
+RECENT = 2  # turns shown in full
+
+
+def clip(text: str, most: int, *, flat: bool = True) -> str:
+    """Cut to `most` bytes, which count a Chinese character as the three Latin ones that it costs."""
+    data = (" ".join(text.split()) if flat else text).encode(errors="replace")
+    return data[: max(0, most)].decode(errors="ignore") + "…" * (len(data) > most)
+
+
+def table_view(state: State, room: int, *, citations: bool = False) -> str:
+    """The main table, a line a row: with row ids, or with the id of each value's finding."""
+    plan, coverage = state.plan, state.coverage
+    width = 500 if plan.kind == "survey" else 80
+    columns = [column for column in plan.columns if plan.columns[column].type != "url" or plan.kind != "survey"]
+
+    def cell(row: Row, column: str) -> str:
+        value, holder = coverage.value(row, column), coverage.holder(row, column)
+        winner = holder and not holder.cell(column).pin and holder.cell(column).verdict.winner
+        text = "" if value is None else clip(show(value, plan.columns[column]), width)
+        return f"{text} #{winner.id}" if citations and winner else text
+
+    rows = coverage.shown()
+    lines = ["|".join(["row"] * (not citations) + [plan.name(column) for column in columns])]
+    for row in rows:
+        line = "|".join([str(row.id)] * (not citations) + [cell(row, column) for column in columns])
+        if (room := room - len(line.encode(errors="replace"))) < 0:
+            lines.append(f"({len(rows) - len(lines) + 1} more rows are not shown)")
+            break
+        lines.append(line)
+    return "\n".join(lines)
+
+
+@dataclass
+class Turn:
+    calls: list[str]
+    results: list[str]
+    gained: int
+    note: str = ""  # the agent's own
+
+    def folded(self) -> str:
+        """No model is needed to fold: what a turn found is in the state."""
+        calls = (f"{call} -> {clip(result, 90)}" for call, result in zip(self.calls, self.results, strict=True))
+        return f"{'; '.join(calls)} (gained {self.gained})" + (
+            f" Your note: {clip(self.note, 300)}" if self.note else ""
+        )
+
+    def whole(self, room: int) -> str:
+        share = room // max(1, len(self.calls))
+        calls = (
+            f"{call}\n{clip(result, share, flat=False)}" for call, result in zip(self.calls, self.results, strict=True)
+        )
+        return "\n\n".join(filter(None, [self.note and f"Your note: {clip(self.note, 300)}", *calls]))
+
+
+@dataclass
+class Context:
+    agent: Agent
+    brief: str  # stays the same from turn to turn, as the instructions do
+    turns: list[Turn] = field(default_factory=list)
+    reminder: str = ""
+
+    def messages(self, turns_left: int) -> list[Message]:
+        assert self.agent.run.models
+        room = min(ROOM, self.agent.run.models.room("search") - 3_000)
+        task = clip(f"{describe(self.agent.goal())}\n\n{self.brief}", room * 2 // 5, flat=False)
+        state = clip(self._state_view(), room // 6, flat=False)
+        older, recent = self.turns[:-RECENT], self.turns[-RECENT:]
+        folded = "\n".join(turn.folded() for turn in older)[-(room // 8) :]
+        room -= sum(len(part.encode(errors="replace")) for part in (task, state, folded))
+        shares = [room // 4, room * 3 // 4][-len(recent) :] if len(recent) > 1 else [room] * len(recent)
+        steps = "\n\n".join(turn.whole(share) for turn, share in zip(recent, shares, strict=True))
+        left = self.agent.run.settings.limits.searches - self.agent.searches
+        return messages(
+            __package__,
+            ("search",),
+            task + "\n</web>" * (task.count("<web>") > task.count("</web>")),
+            folded and f"Earlier:\n{fenced(folded)}",
+            steps and f"Your last steps:\n{fenced(steps)}",
+            fenced(state),
+            f"{turns_left} turns and {left} searches are left. {self.reminder}".strip(),
+        )
+
+    def _state_view(self) -> str:
+        agent, state = self.agent, self.agent.run.state
+        coverage, memory = state.coverage, state.memory
+        if agent.task.rows:
+            wanted = ((row, agent.wanted(row)) for row in agent.task.rows)
+            lines = [
+                f"Row {row} {coverage.name(coverage.rows[row])!r} still needs {[state.plan.name(c) for c in columns]}"
+                for row, columns in wanted
+                if columns
+            ]
+        else:
+            names = [coverage.name(row) for row in coverage.shown()]
+            lines = [f"{len(names)} rows so far: {clip('; '.join(names), 2000)}"]
+        for kind, title in (("query", "Useless queries"), ("host", "Dead hosts"), ("lesson", "Lessons")):
+            if recent := memory.recent(kind):  # type: ignore[arg-type]
+                lines.append(f"{title}: {'; '.join(recent)}")
+        return "\n".join(lines)

@@ -1,0 +1,89 @@
+"""Find the rows: waves of parallel searches for pages that list them, until a list is whole or waves add little."""
+
+import asyncio
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+
+from searchos_nb.agents.agent import Agent
+from searchos_nb.agents.reading import harvest, recipes_for, sight
+from searchos_nb.agents.recorder import record
+from searchos_nb.agents.run import Opened
+from searchos_nb.extract import Goal, Listing, Recipe
+from searchos_nb.state import estimate_rows
+
+WAVES = 3
+PAGES_A_WAVE = 6
+LINKS_A_WAVE = 60
+SATURATED = 0.05  # the share of new rows under which another wave is not worth it
+LONGEST_LIST = 500  # pages
+
+
+async def explore(agent: Agent, queries: Sequence[str]) -> Listing:
+    """Gives the last judgement of how whole the list is."""
+    run = agent.run
+    links, seen, listing = list(run.web.seeds), set[str](), Listing()
+    for _ in range(WAVES if run.settings.explore else 1):
+        before = len(run.state.coverage.shown())
+        results = await asyncio.gather(*map(agent.search, queries))
+        by_rank = (hit.url for hit in chain.from_iterable(zip_longest(*results)) if hit)
+        found = [url for url in dict.fromkeys(by_rank) if url not in seen and url not in links][:PAGES_A_WAVE]
+        urls = [url for url in dict.fromkeys(links) if url not in seen][:LINKS_A_WAVE] + found
+        seen.update(urls)
+        if not (pages := [page for page in await asyncio.gather(*map(agent.open, urls)) if page]):
+            break
+        listing = await read_listings(agent, pages, followed=links)
+        links, queries = listing.follow, listing.queries or queries
+        if _enough(agent, listing, before):
+            break
+    return listing
+
+
+def _enough(agent: Agent, listing: Listing, before: int) -> bool:
+    coverage = agent.run.state.coverage
+    rows = len(coverage.shown())
+    if not rows or listing.follow:
+        return False
+    estimate = estimate_rows(coverage)
+    return listing.complete or estimate == rows or rows - before <= SATURATED * rows
+
+
+async def read_listings(agent: Agent, pages: list[Opened], followed: Sequence[str] = (), hint: str = "") -> Listing:
+    """Record the rows that these pages list. A recipe carries over to the `followed` pages, which a judge chose."""
+    run, listing = agent.run, Listing(complete=True)
+    while pages := [p for p in pages if not (p.source.url in followed and await _by_known_recipes(agent, p))]:
+        shown, pages, goal = pages[: 2 * PAGES_A_WAVE], pages[2 * PAGES_A_WAVE :], run.goal()
+        await agent.step("read", ", ".join(page.source.title or page.source.url for page in shown))
+        known = [run.state.coverage.name(row) for row in run.state.coverage.shown()]
+        listing = await run.judge.list_rows(goal, [page.document for page in shown], known, hint)
+        filed = 0
+        for extract in listing.extracts:
+            page = next(page for page in shown if page.document is extract.page)
+            filed += await harvest(agent, goal, page, extract, add_rows=True)
+            for recipe in extract.recipes:
+                await _read_on(agent, goal, recipe, page)
+        listing.complete &= filed > 0
+        for caveat in listing.caveats if filed else ():
+            run.note(caveat, serious=True)
+    return listing
+
+
+async def _by_known_recipes(agent: Agent, page: Opened) -> bool:
+    goal, fitted = agent.run.goal(), False
+    for recipe in recipes_for(agent.run, goal, page.source.host):
+        if recipe.lists(goal.key):
+            fitted |= await record(agent, goal, page, await sight(recipe, page, goal), add_rows=True) > 0
+    return fitted
+
+
+async def _read_on(agent: Agent, goal: Goal, recipe: Recipe, page: Opened) -> None:
+    """Follow a paginated list to its end."""
+    run, seen = agent.run, {page.source.url}
+    while (url := page.document.next_url) and url not in seen and not (recipe.limit and not goal.plan.order):
+        seen.add(url)
+        if len(seen) > LONGEST_LIST or not (following := await agent.open(url)):
+            run.note(f"The list goes on at {url}, which was not read, so rows may be missing.", serious=True)
+            return
+        page = following
+        if not await sight(recipe.unfiltered(), page, goal):
+            return
+        await record(agent, goal, page, await sight(recipe, page, goal), add_rows=True)

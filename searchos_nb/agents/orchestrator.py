@@ -1,0 +1,138 @@
+"""The decisions about the whole: the plan, the row set, the user's words, and giving up."""
+
+from searchos_nb.agents import changes, dispatch
+from searchos_nb.agents.agent import Agent
+from searchos_nb.agents.explore import explore
+from searchos_nb.agents.run import Run
+from searchos_nb.agents.search import browse
+from searchos_nb.agents.sensors import Looped
+from searchos_nb.agents.survey import survey
+from searchos_nb.extract import Amendment
+from searchos_nb.extract.names import loose_name
+from searchos_nb.state import State
+from searchos_nb.state import events as e
+from searchos_nb.state.frontier import Job
+from searchos_nb.web import host_of
+
+STAGES: dict[Job, e.Stage] = {"plan": "plan", "rows": "rows", "audit": "audit", "write": "write"}
+
+
+async def plan(agent: Agent) -> str:
+    run = agent.run
+    await agent.step("think", "Reading the question")
+    drafted, rows, caveats = await run.judge.draft(run.state.request)
+    run.store.commit(e.Planned(drafted))
+    notes = [e.Noted(caveat, serious=True) for caveat in caveats]
+    run.store.commit(*changes.add_rows(run.state, rows, given=True), *notes, e.Reached("plan"))
+    return ""
+
+
+async def find_rows(agent: Agent) -> str:
+    run, complete = agent.run, True
+    await run.skills.shortlist(run.state.request.question)
+    if run.state.plan.kind == "survey":
+        await survey(agent)
+        complete = False
+    else:
+        asked = run.state.row_queries or run.state.plan.queries or (run.state.request.question,)
+        complete = (await explore(agent, asked)).complete
+        if run.models and not complete and (agent.opened or not agent.fault):
+            try:
+                await browse(agent)
+            except Looped:
+                if not agent.gained:
+                    raise
+    if agent.fault and not (complete and agent.gained):
+        reached = e.Reached(
+            "rows", "failed", f"Rows may be missing. {agent.fault}" if agent.gained else str(agent.fault)
+        )
+    elif run.state.coverage.rows:
+        reached = e.Reached("rows")
+    else:
+        reached = e.Reached("rows", "not_found", _nothing_listed(agent))
+    run.store.commit(e.Reached("rows", reached.outcome, run.settings.redact(reached.note)))
+    return f"{len(run.state.coverage.shown())} rows"
+
+
+def _nothing_listed(agent: Agent) -> str:
+    found = f"None of the {agent.opened} pages read lists the rows" if agent.opened else "The search found no pages"
+    return f"{found}. Reword the question, name a page or folder in sources=, or give the rows."
+
+
+async def steer(agent: Agent) -> str:
+    run, text = agent.run, agent.task.brief
+    await agent.step("think", text)
+    names = [run.state.coverage.name(row) for row in run.state.coverage.shown()]
+    amendment = await run.judge.amend(run.state.request.question, run.state.plan, names, text)
+    asks = dispatch.unanswered(run.state)[text].kind == "ask"
+    if events := _extend(run.state, amendment) + ([] if asks else _narrow(run.state, amendment, text)):
+        run.store.edit(f"said {text}", events)
+    reply = amendment.reply or ("Done." if events else "Nothing needed to change.")
+    run.store.commit(e.Said("progress" if asks else "reply", reply, to=text))
+    return reply
+
+
+def _extend(state: State, amendment: Amendment) -> list[e.Event]:
+    events = changes.add_rows(state, amendment.rows)
+    shown = set(map(state.plan.name, state.plan.shown))
+    for column in {column.name: column for column in amendment.columns if column.name not in shown}.values():
+        events += changes.add_column(state, column)[1]
+    if amendment.seek:
+        events += [e.RowsSought(tuple(amendment.seek)), e.Reached("audit", None)]
+    return events
+
+
+def _narrow(state: State, amendment: Amendment, text: str) -> list[e.Event]:
+    """Only a steer narrows the table. A follow-up question leaves what is there."""
+    plan, coverage = state.plan, state.coverage
+    events: list[e.Event] = [e.ColumnDropped(name) for name in amendment.drop_columns if name not in plan.main.key]
+    unwanted = set(map(loose_name, amendment.drop_rows))
+    events += [e.RowDropped(row.id, text) for row in coverage.shown() if loose_name(coverage.name(row)) in unwanted]
+    # The model has seen names from pages, so only a site that the user's own words point at is blocked.
+    hosts = (host_of(host if "//" in host else f"https://{host}") for host in amendment.block)
+    events += [e.Blocked(host, text) for host in hosts if host and max(host.split("."), key=len) in text.lower()]
+    narrowed = e.Narrowed(
+        plan.conditions if amendment.conditions is None else tuple(amendment.conditions),
+        *(amendment.ranking or (plan.order, plan.descending, plan.limit)),
+        (*plan.guidance, amendment.guidance) if amendment.guidance else plan.guidance,
+    )
+    if narrowed != e.Narrowed(plan.conditions, plan.order, plan.descending, plan.limit, plan.guidance):
+        events.append(narrowed)
+    for column in (name for name in amendment.reread if name in plan.columns and name not in plan.main.key):
+        events += changes.reread(state, column, text)
+    return events
+
+
+def close_gaps(agent: Agent) -> str:
+    """Search agents have stopped gaining, so cells keep the verdict of their first look."""
+    for row in agent.task.rows:
+        agent.give_up(row)
+    return "Not started: the last search agents found nothing."
+
+
+def abandon(agent: Agent, reason: str) -> None:
+    """A task has used up its attempts. Record that, or it would be dispatched again."""
+    task, store = agent.task, agent.run.store
+    if task.job in STAGES:
+        store.commit(e.Reached(STAGES[task.job], "failed", reason))
+    elif task.job in ("steer", "answer"):
+        store.commit(e.Said("reply", f"This could not be done. {reason}", to=task.brief, failed=True))
+    for row in task.rows:
+        agent.give_up(row)
+        if task.job == "arbitrate" and (standing := agent.row(row)):
+            store.commit(*(e.Chosen(row, column, None, reason=reason) for column in dispatch.unweighed(standing)))
+
+
+def abandon_all(run: Run, reason: str, *, failed: bool) -> None:
+    """The run cannot go on. Out of budget, cells stay empty; otherwise they could not be looked up."""
+    state = run.state
+    events: list[e.Event] = [
+        e.Said("reply", f"This could not be done. {reason}", to=text, failed=True)
+        for text in dispatch.unanswered(state)
+    ]
+    if failed and "plan" not in state.stages:
+        events.append(e.Reached("plan", "failed", reason))
+    for row in dispatch.standing_rows(state) if failed else ():
+        if columns := tuple(dispatch.open_columns(state, row)):
+            events.append(e.Looked(row.id, columns, "failed", reason, version=row.version))
+    run.store.commit(*events)

@@ -1,0 +1,317 @@
+"""Turns empty cells into tasks, and refills a slot the moment that it frees. Lives on the background loop."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from contextlib import suppress
+
+from msgspec import structs
+
+from searchos_nb.agents import assess, dispatch, orchestrator, writer
+from searchos_nb.agents.agent import TALK, Agent
+from searchos_nb.agents.ending import ending
+from searchos_nb.agents.lookup import look_up
+from searchos_nb.agents.run import Run
+from searchos_nb.agents.search import browse
+from searchos_nb.agents.sensors import Looped, coverage_stalled
+from searchos_nb.errors import BudgetSpent, CouldNotLook, ModelError, SearchOSError, StorageError
+from searchos_nb.models import limits_of
+from searchos_nb.settings import Settings
+from searchos_nb.state import State, Store, Task
+from searchos_nb.state import events as e
+from searchos_nb.state.frontier import Job, Outcome
+
+logger = logging.getLogger("searchos")
+_drivers: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
+
+JOBS: dict[Job, Callable[[Agent], Awaitable[str]]] = {
+    "plan": orchestrator.plan,
+    "rows": orchestrator.find_rows,
+    "steer": orchestrator.steer,
+    "lookup": look_up,
+    "browse": browse,
+    "arbitrate": assess.arbitrate,
+    "audit": assess.audit,
+    "write": writer.write,
+    "answer": writer.answer,
+}
+ATTEMPTS = 2  # the web and the models have already retried each request
+HOPELESS = 12  # tasks in a row that could reach nothing
+HOPELESS_FAULTS = ("bad_key", "out_of_quota", "missing", "unreachable")  # of a model
+
+
+class Scheduler:
+    def __init__(self, store: Store, settings: Settings, owner: object = None) -> None:
+        self.store, self.settings = store, settings
+        self._owner = owner  # kept alive while there is work, though the user let go of it
+        self.idle: Future[None] = Future()  # done whenever there is nothing to wait for
+        self.idle.set_result(None)
+        self.download: tuple[int, int] | None = None  # bytes of the embedded reader, while it is being fetched
+        self._driver: asyncio.Task[None] | None = None
+        self._workers: dict[int, tuple[Agent, asyncio.Task[None]]] = {}  # by slot
+        self._wake = asyncio.Event()
+        self._look_again = False
+        self._halt: SearchOSError | None = None
+        self._failures = 0
+        self._idle_lock = threading.Lock()
+
+    @property
+    def state(self) -> State:
+        return self.store.state
+
+    def expect_work(self) -> None:
+        """From any thread, before `wake`: a wait that begins now must not end early."""
+        with self._idle_lock:
+            if self.idle.done():
+                self.idle = Future()
+
+    @property
+    def active(self) -> bool:
+        return self._driver is not None
+
+    def has_talk(self) -> bool:
+        return any(dispatch.talk(self.state))
+
+    def has_work(self) -> bool:
+        state = self.state
+        gaps = (dispatch.open_columns(state, row) for row in dispatch.standing_rows(state))
+        sought = (*dispatch.first_looks(state), *dispatch.joined_rows(state), *dispatch.unanswered(state))
+        return self._planned() and (bool(sought) or (state.plan.kind != "survey" and any(gaps)))
+
+    def reconsider(self) -> None:
+        """A finished session was edited: it runs again if there is now a gap, or else its summary is put right."""
+        state = self.state
+        if self.has_work():
+            rewrite = [e.Reached("write", None)] if any(dispatch.first_looks(state)) else []
+            self.store.commit(*rewrite, e.StatusChanged("running"))
+        elif state.status != "failed":
+            self.store.commit(ending(state))
+
+    def wake(self) -> None:
+        """The state was changed from outside: drop work that is no longer wanted, and look for new."""
+        self.expect_work()
+        self._look_again = True
+        self._wake.set()
+        for agent, worker in self._workers.values():
+            stopped = self.state.status == "stopped" and agent.task.job not in ("steer", "answer")
+            if stopped or (agent.task.columns and not any(map(agent.wanted, agent.task.rows))):
+                worker.cancel()
+        if not self._driver:
+            self._driver = asyncio.create_task(self._drive())
+            _drivers.add(self._driver)
+            self._driver.add_done_callback(_drivers.discard)
+
+    async def _drive(self) -> None:
+        self._halt, self._failures, self._look_again = None, 0, False
+        try:
+            run = Run(self.store, self.settings, self._on_download)
+            async with run.web:
+                await self._work(run)
+                await self._finish(run)
+        except Exception as error:
+            logger.exception("The run ended early")
+            await self._cancel_workers()
+            self._fail(error)
+        self._driver, self.download = None, None
+        if self._look_again and (self.state.status == "running" or self._halt is None):  # an edit came while it closed
+            self.wake()
+        else:
+            self._settle()
+
+    async def _work(self, run: Run) -> None:
+        self._look_again = True
+        while not self._halt:
+            self._wake.clear()
+            running = self.state.status == "running"
+            (run.unpaused.set if running else run.unpaused.clear)()
+            if running and self._seconds_left() <= 0:
+                self._halt = BudgetSpent("The time budget is spent. resume(budget=Budget(seconds=...)) carries on.")
+            elif await self._dispatch(run):
+                continue
+            elif self._workers:
+                if not running and not any(agent.task.job in TALK for agent, _ in self._workers.values()):
+                    self._settle()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wake.wait(), self._seconds_left() if running else None)
+            else:
+                return
+
+    async def _dispatch(self, run: Run) -> bool:
+        """Start one task or queue some. False when there is nothing to do but wait."""
+        state = self.state
+        if self._look_again:
+            self._look_again = False
+            self._queue_new_work(run)
+        if task := state.frontier.next():
+            if task.job in TALK or (state.status == "running" and len(self._workers) < self.settings.agents):
+                self._start(run, task)
+                await asyncio.sleep(0)
+                return True
+            return False
+        if state.frontier.active or state.status != "running":
+            return False
+        self._queue_new_work(run)
+        if not state.frontier.active and self._planned():
+            self._queue_round(dispatch.later_work(state, self.settings))
+        return bool(state.frontier.active)
+
+    def _planned(self) -> bool:
+        return "plan" in self.state.stages and self.state.stages["plan"].outcome == "done"
+
+    def _queue_new_work(self, run: Run) -> None:
+        state = self.state
+        run.web.block(state.coverage.blocked)
+        if state.status == "stopped":
+            self._end_pending("Stopped.")
+        tasks = [task for task in dispatch.talk(state) if task.job != "plan" or state.status != "stopped"]
+        if self._planned() and state.status == "running":
+            for events in dispatch.joined_rows(state):
+                self.store.commit(*events)
+            self._reprioritise()
+            tasks += dispatch.first_looks(state)
+        self._queue([task for task in tasks if not state.frontier.covering(task)])
+
+    def _reprioritise(self) -> None:
+        """A pending look-up that the user has moved up is dropped, to be queued again at its new priority."""
+        for entry in list(self.state.frontier.active.values()):
+            task, rows = entry.task, self.state.coverage.rows
+            row = rows.get(task.rows[0]) if task.job == "lookup" and entry.state == "pending" else None
+            if row and task.attempt == 1 and dispatch.priority_of(row, task.columns) > task.priority:
+                self.store.commit(e.TaskEnded(task.id, "cancelled", "Moved up."))
+
+    def _queue(self, tasks: list[Task]) -> None:
+        first = len(self.state.frontier.entries)
+        if tasks:
+            self.store.commit(*(e.TaskAdded(structs.replace(task, id=first + n)) for n, task in enumerate(tasks)))
+
+    def _queue_round(self, tasks: list[Task]) -> None:
+        """Search agents after the same columns wait for the first, and so start from what it learns."""
+        pioneers: dict[tuple[str, ...], int] = {}
+        for task in tasks:
+            if task.job == "browse" and task.columns in pioneers:
+                task = structs.replace(task, blocked_by=(pioneers[task.columns],))
+            pioneers.setdefault(task.columns, len(self.state.frontier.entries))
+            self._queue([task])
+
+    def _start(self, run: Run, task: Task) -> None:
+        if not dispatch.still_needed(self.state, task):
+            return self.store.commit(e.TaskEnded(task.id, "cancelled", "Its cells no longer need it."))
+        slot = next(slot for slot in range(len(self._workers) + 1) if slot not in self._workers)
+        self.store.commit(e.TaskStarted(task.id, slot))
+        agent = Agent(run, task)
+        worker = asyncio.create_task(self._perform(agent))
+        worker.add_done_callback(lambda _: self._free(slot))
+        self._workers[slot] = agent, worker
+
+    async def _perform(self, agent: Agent) -> None:
+        outcome: Outcome = "done"
+        try:
+            if agent.task.job == "browse" and self.settings.sensors and coverage_stalled(self.state):
+                note = orchestrator.close_gaps(agent)
+            else:
+                note = await JOBS[agent.task.job](agent)
+        except Looped as loop:
+            outcome, note = "looped", str(loop)
+        except CouldNotLook as error:
+            outcome, note, agent.fault = "failed", self.settings.redact(str(error)), error
+        self._count_failure(agent)
+        self.store.commit(e.TaskEnded(agent.task.id, outcome, note))
+        if outcome == "done":
+            return
+        if agent.task.attempt < ATTEMPTS and not self._halt:
+            self._queue(
+                [structs.replace(agent.task, attempt=agent.task.attempt + 1, priority=agent.task.priority * 0.9)]
+            )
+        else:
+            orchestrator.abandon(agent, note)
+
+    def _count_failure(self, agent: Agent) -> None:
+        fault = agent.fault
+        if isinstance(fault, ModelError):  # without the embedded reader, tables can still be read
+            if agent.run.models and fault.fault in HOPELESS_FAULTS:
+                self._halt = self._halt or fault
+        elif fault and not agent.gained and not agent.opened:
+            self._failures += 1
+            self._halt = self._halt or (fault if self._failures >= HOPELESS else None)
+        else:
+            self._failures = 0
+
+    def _free(self, slot: int) -> None:
+        agent, worker = self._workers.pop(slot)
+        self._wake.set()
+        self._look_again |= worker.cancelled() or agent.task.job != "lookup"
+        error = None if worker.cancelled() else worker.exception()
+        if error and not isinstance(error, SearchOSError):
+            logger.error("A task failed", exc_info=error)
+            error = SearchOSError(f"A fault in searchos itself ({error!r}). The log named 'searchos' has the details.")
+        self._halt = self._halt or error
+        if agent.task.id in self.state.frontier.active:
+            try:
+                self.store.commit(e.TaskEnded(agent.task.id, "cancelled", self.settings.redact(str(error or ""))))
+            except StorageError as full:
+                self._halt = full
+
+    async def _finish(self, run: Run) -> None:
+        halt = self._halt
+        if isinstance(halt, BudgetSpent) and self._seconds_left() > 0:
+            await self._drain(run)
+        await self._cancel_workers()
+        if isinstance(halt, StorageError):
+            raise halt
+        reason = self.settings.redact(str(halt or ""))
+        if halt:
+            self._end_pending(reason)
+            orchestrator.abandon_all(run, reason, failed=not isinstance(halt, BudgetSpent))
+        for warning in (*run.web.warnings, *run.skills.warnings):
+            run.note(warning)
+        if not halt and self.state.status == "running":
+            await run.skills.learn()
+        if self._look_again and not halt and self.has_work():
+            return
+        if self.state.status == "running" or (self.state.status == "paused" and halt and not self._planned()):
+            self.store.commit(ending(self.state, reason, by_budget=isinstance(halt, BudgetSpent)))
+        self._look_again &= not halt
+
+    async def _drain(self, run: Run) -> None:
+        """Calls under way are paid for, so they are allowed to land."""
+        if self._workers and run.unpaused.is_set():
+            await asyncio.wait([worker for _, worker in self._workers.values()], timeout=self._seconds_left())
+
+    async def _cancel_workers(self) -> None:
+        workers = [worker for _, worker in self._workers.values()]
+        for worker in workers:
+            worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
+
+    def _end_pending(self, note: str) -> None:
+        pending = (entry.task for entry in self.state.frontier.active.values() if entry.state == "pending")
+        self.store.commit(
+            *(e.TaskEnded(task.id, "cancelled", note) for task in pending if task.job != "steer" or self._halt)
+        )
+
+    def _fail(self, error: Exception) -> None:
+        reason = self.settings.redact(str(error) if isinstance(error, SearchOSError) else repr(error))
+        self._halt, self._look_again = SearchOSError(reason), False
+        try:
+            self.store.commit(e.CutOff(), ending(self.state, reason))
+        except StorageError:  # the disk is full: the log ends mid-run, which the next open sees
+            self.store.show(
+                e.CutOff(), e.StatusChanged("failed", f"{reason} What was saved is safe: resume() carries on.")
+            )
+
+    def _seconds_left(self) -> float:
+        state = self.state
+        spent = state.usage.seconds + (time.time() - state.updated) * (state.status == "running")
+        limit = limits_of(state.budget, self.settings).seconds
+        return (self.settings.limits.seconds if limit is None else limit) - spent
+
+    def _settle(self) -> None:
+        with self._idle_lock:
+            if not self.idle.done():
+                self.idle.set_result(None)
+
+    def _on_download(self, done: int, total: int) -> None:
+        self.download = (done, total) if done < total else None
