@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from searchos_nb.values.column import Column, Data
 from searchos_nb.values.dates import MONTHS
@@ -69,7 +69,13 @@ def to_array(values: Sequence[Data | None], column: Column) -> "ExtensionArray":
     if column.type == "category":
         others = sorted(set(cells) - {None, *column.choices})
         return pd.Categorical(cells, categories=[*column.choices, *others])
-    return pd.Series(cells, dtype=_DTYPES[column.type]).array
+    return _array(cells, _DTYPES[column.type])
+
+
+def _array(cells: Any, dtype: Any = None) -> "ExtensionArray":
+    import pandas as pd
+
+    return cast("ExtensionArray", pd.array(cells, dtype=dtype))
 
 
 def _objects(cells: list[Any]) -> "ExtensionArray":
@@ -88,11 +94,11 @@ def _dates(cells: list[str | None]) -> "ExtensionArray":
     lengths = {len(iso) for iso in distinct}
     if lengths <= {10}:
         # Seconds, because nanoseconds reach back only to 1677.
-        return pd.array(np.array(cells, dtype="datetime64[s]"))
+        return _array(np.array(cells, dtype="datetime64[s]"))
     periods = {
         iso: pd.Period(datetime.date.fromisoformat(f"{iso}-01-01"[:10]), _FREQUENCIES[len(iso)]) for iso in distinct
     }
     filled = [None if cell is None else periods[cell] for cell in cells]
     if len(lengths) > 1:
         return _objects(filled)
-    return pd.Series(filled, dtype=pd.PeriodDtype(_FREQUENCIES[lengths.pop()])).array
+    return _array(filled, pd.PeriodDtype(_FREQUENCIES[lengths.pop()]))

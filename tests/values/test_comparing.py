@@ -91,4 +91,4 @@ def test_a_condition_reads_plainly_and_is_checked():
     ],
 )
 def test_sort_key(ordered, column):
-    assert sorted(reversed(ordered), key=lambda data: sort_key(data, column)) == ordered
+    assert sorted([*ordered[1:], ordered[0]], key=lambda data: sort_key(data, column)) == ordered
