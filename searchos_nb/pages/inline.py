@@ -73,7 +73,11 @@ class Run:
         text = "".join(self._pieces)
         if kind == "code":
             text = text.rstrip()
-        links = [Link(text[start:end], url, Span(start, end)) for start, end, url in self._links if end <= len(text)]
+        links = [
+            Link(words, url, Span(start, start + len(words)))
+            for start, end, url in self._links
+            if (words := text[start:end].rstrip())
+        ]
         block = Block(text, kind, level, links, self._bold, self.label_end) if text else None
         self._reset()
         return block

@@ -88,6 +88,8 @@ def one_line(text: str) -> str:
 
 
 def tidy(text: str) -> str:
+    if text.isprintable() and "  " not in text:
+        return text.strip()  # the common case, which a large sheet meets a million times
     return "\n".join(filter(None, map(one_line, text.splitlines())))
 
 

@@ -35,6 +35,8 @@ class Writer:
         start = self.begin()
         self.size += self._text.write(block.text)
         self.end_line()
+        if not block.links:
+            return Cell(block.text, Span(start, self.size))
         links = tuple(Link(a.text, a.url, Span(start + a.span.start, start + a.span.end)) for a in block.links)
         self.links += links
         return Cell(block.text, Span(start, self.size), links)
@@ -44,7 +46,7 @@ class Writer:
         text = self._text.read(end - start)
         self._text.seek(self.size)
         first, last = (bisect_left(self.links, at, key=lambda link: link.span.start) for at in (start, end))
-        return Cell(text, Span(start, end), tuple(self.links[first:last]))
+        return Cell(text, Span(start, end), tuple(link for link in self.links[first:last] if link.span.end <= end))
 
     def add_field(self, label: str, start: int, value: Cell, parents: tuple[str, ...]) -> None:
         if label and value.text:

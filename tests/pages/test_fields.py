@@ -92,3 +92,8 @@ def test_json_ld():
     )
     assert fields(document) == {"Product > name": "Kettle", "Product > offers > price": "19.90"}
     assert document.text.startswith("A kettle.\n")
+
+
+def test_a_value_has_only_the_links_that_lie_within_it():
+    [field] = read('<p>Lakes: <a href="/t">Thun</a>, <a href="/z">Zug<br>and more</a>').fields
+    assert (field.value.text, [link.text for link in field.value.links]) == ("Thun, Zug", ["Thun"])
