@@ -39,6 +39,7 @@ _FORMS = [
         r"(?<!\d)(?P<year>\d{3,4}) ?[年년] ?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日号일])?",
         rf"{_ALONE}(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<second>\d\d?)(?P=mark)(?P<year>\d{{4}}|\d\d)(?!\d|\.\d)",
         rf"{_ALONE}{_DAY}(?: of | de |[ /-])?{_MONTH}(?:,? | del? |[/-]|){_YEAR}",
+        rf"{_ALONE}{_DAY} {_MONTH} \((?P<year>\d{{4}})\)",
         rf"\b{_MONTH}[ -]?{_DAY}(?:, ?|[ -]){_YEAR}",
         rf"{_ALONE}(?P<year>\d{{4}})(?:,? |-){_MONTH}[ -]{_DAY}(?!\d)",
         rf"{_ALONE}{_DAY}-{_MONTH}-(?P<year>\d\d)(?!\d)",
@@ -51,7 +52,7 @@ _FORMS = [
     )
 ]
 _BARE_YEAR = re.compile(
-    rf"{_ALONE}(?<![A-Za-z]-)(?:(?:AD|A\.D\.) ?(?P<ad>\d{{1,4}})\b|(?P<bc>公元前)(?P<old>\d{{1,4}})"
+    rf"{_ALONE}(?<![A-Za-z]-)(?<!\b\d\d\d-)(?:(?:AD|A\.D\.) ?(?P<ad>\d{{1,4}})\b|(?P<bc>公元前)(?P<old>\d{{1,4}})"
     r"|(?P<era_year>\d{1,4}) ?(?P<era>BCE?|B\.C\.|AD|CE)(?![A-Za-z])"
     r"|(?P<year>1\d{3}|2[01]\d\d|\d{3}(?=年))(?![\dA-Za-z]|[.,]\d|年代|['’]s)|^(?P<short>[1-9]\d\d)$)"
 )

@@ -8,7 +8,7 @@ from searchos_nb.values.units import measure_of, unit_of
 
 # "Release year" and "Year of birth" ask for a year. "Visitors per year" and "Year-end staff" do not.
 _YEAR = re.compile(
-    r"^year\b(?![- ](?:on|over|to|end|\d))|^(?!.* (?:per|a|in|for|by|of|this|last|next|each) )(?:[\w.-]+ )+year$"
+    r"^year\b(?![- ](?:on|over|to|end|\d))|^(?!.* (?:per|a|and|or|in|for|by|of|this|last|next|each) )(?:[\w.-]+ )+year$"
     r"|年份$|^年度?$|[立生建版行映]年$"
 )
 _EVENT = re.compile(r"(?:founded|established|built|opened|completed|born|died|released|published)$")

@@ -41,8 +41,10 @@ _PLAIN = str.maketrans(
 _NOTE = re.compile(r"\[[^\[\]]{0,30}\]")
 _ASIDE = re.compile(r"\([^()]*\)")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
-_AS_OF = re.compile(r"\0* ?\([^()\d]{0,12}((?:19|20)\d\d)[^()\d]{0,16}\)")
+_AS_OF = re.compile(r"[^()\d\n]{0,24}\([^()\d]{0,12}((?:19|20)\d\d)[^()\d]{0,16}\)")
 _MAY_BE_DATE = re.compile(r"\d{4}|\d[月/]|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
+_OTHER_DAY = re.compile(r"\b\d\d? ?[-–] ?(?=\0)|(?<=\0)[-–]\d\d?\b")  # of "4–6 May"
+_RATE_BASE = re.compile(r"(?:(?<=[a-z)]/)|(?<=per ))(?:1|10|100)(?:,?000)*(?<=0)(?!\d|[.,]\d)")  # of "13 per 1,000"
 _OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(?:5|10|100)(?![\d/]|\.\d)")
 _RATING = re.compile(r"rating|score|stars|评分", re.IGNORECASE)
 _DAY_ORDER = re.compile(r"(dd?[/.-]mm?|mm?[/.-]dd?)[/.-]yy", re.IGNORECASE)
@@ -104,7 +106,11 @@ def _nothing(column: Column) -> str:
 
 def _plain(text: str) -> str:
     text = text if text.isascii() else text.translate(_PLAIN)
-    return _NOTE.sub(lambda note: "\0" * len(note[0]), text) if "[" in text else text
+    return _NOTE.sub(lambda note: " " * len(note[0]), text) if "[" in text else text
+
+
+def _hidden(match: re.Match[str]) -> str:
+    return "\0" * len(match[0])
 
 
 def _candidates(
@@ -160,6 +166,9 @@ def _figures(text: str, language: str | None, style: Convention, every: bool) ->
     if len(text) > 4 and _MAY_BE_DATE.search(text):
         for date in find_dates(text, language or "en"):
             text = blank(text, date.start, date.end)
+        text = _OTHER_DAY.sub(_hidden, text)
+    if "/" in text or "per " in text:
+        text = _RATE_BASE.sub(_hidden, text)
     figures = find_figures(text, bool(style.decimal_comma))
     if every or all(_is_year(figure, text) for figure in figures):
         figures = sorted(figures + find_spelled(text), key=lambda figure: figure.start)
@@ -211,11 +220,16 @@ def _number(figure: Figure, text: str, heading: Measure, column: Column, *, labe
 
 
 def _choose(candidates: list[_Candidate], text: str, column: Column) -> _Candidate:
-    best = min(candidate.rank for candidate in candidates)
-    candidates = [candidate for candidate in candidates if candidate.rank == best]
     asides = [aside.span() for aside in _ASIDE.finditer(text)]
-    outside = [c for c in candidates if not any(start < c.start < end for start, end in asides)]
-    candidates = outside or candidates
+    # A figure in brackets wins only by being in the column's unit.
+    unit_first = bool(measure_of(column))
+
+    def order(candidate: _Candidate) -> tuple[int, ...]:
+        aside = any(start < candidate.start < end for start, end in asides)
+        return (candidate.rank, aside) if unit_first else (candidate.rank == Fit.YEAR, aside, candidate.rank)
+
+    best = min(map(order, candidates))
+    candidates = [candidate for candidate in candidates if order(candidate) == best]
     first = candidates[0]
     if doubtful := next((c for c in candidates if isinstance(c.found, str)), None):
         return doubtful

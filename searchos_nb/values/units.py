@@ -44,6 +44,7 @@ _ATOM = re.compile(
     r"(?:(?:\^| (?=[²³])|(?<=[mi]) (?=[23] ?(?:[()]|$)))?(?P<power>[23²³])(?![\d,]|\.\d))?"
 )
 _PER = re.compile(r" ?(?:[a-z]{4,12}\.? ?|人)??(?:/|per |每)")
+_COMMON_CURRENCIES = frozenset(" ".join(CURRENCIES.values()).split())
 _BY_LOWER_CASE = {name.lower(): codes for name, codes in CURRENCIES.items()}
 
 
@@ -114,6 +115,9 @@ def measure_after(text: str, at: int, currency: frozenset[str] = frozenset()) ->
 
 
 _BRACKET = re.compile(r"[(（\[]([^()（）\[\]]*)[)）\]]")
+_PLURAL = re.compile(r"(?<=[a-z])(?<!time)(?<!duration)\(s\)", re.IGNORECASE)
+# A unit after "per" or after a number is not the column's: "Cases per million", "Peaks over 4,000 m".
+_TAKEN = re.compile(r"(?:\bper|/|(?<!\b(?:19|20)\d)\d) $")
 _THOUSANDS = re.compile(r"(?<![\d,.])(?:['’]000s?|000['’]?s?|[x×] ?1,?000|1,?000s|^1,?000(?= [a-z]))(?![\d,])")
 _FILLER = re.compile(
     r"\b(?:in|of|en|current|constant|nominal|(?:19|20)\d\d) (?=\S)|单位[:：]?|[x×] ?(?=10)", re.IGNORECASE
@@ -138,7 +142,7 @@ def _phrase(text: str, *, whole: bool) -> Measure:
 def _written(label: str) -> tuple[tuple[str, Measure], ...]:
     """Each phrase of a label that states a measure, in order."""
     found = []
-    pieces = _BRACKET.split(label[:300].replace("_", " ").replace("\xa0", " "))
+    pieces = _BRACKET.split(_PLURAL.sub("s", label[:300]).replace("_", " ").replace("\xa0", " "))
     for index, piece in enumerate(pieces):
         for part in re.split(r"[,，;；|›>·\n](?!\d{3})| [/–—-] |[:：]", piece):
             part = part.strip()
@@ -153,13 +157,22 @@ def _ending(text: str) -> tuple[str, Measure] | None:
     """The measure that ends "Area km²" or "Height in feet". "Year", "W" and "Price per million" have none."""
     for word in list(re.finditer(r"\S+", text))[-5:]:
         before, phrase = text[: word.start()].lower(), text[word.start() :]
-        if before.endswith(("per ", "/ ")) or not (measure := _phrase(phrase, whole=True)):
+        if _TAKEN.search(before) or not (measure := _phrase(phrase, whole=True)):
             continue
         if phrase.lower().startswith("in "):
             return phrase[3:], measure
-        if not _ALSO_A_WORD.fullmatch(phrase.removeprefix("per ").removesuffix("s") or phrase):
+        if not _doubtful(phrase, measure):
             return phrase, measure
     return None
+
+
+def _doubtful(phrase: str, measure: Measure) -> bool:
+    """Whether a phrase that no bracket or "in" marks as a unit may be plain words."""
+    if measure.currency:
+        return not measure.currency <= _COMMON_CURRENCIES  # "MVP" and "ALL" are ISO codes too
+    if measure.unit.startswith("1/") and not phrase.startswith(("per ", "/")):
+        return True
+    return bool(_ALSO_A_WORD.fullmatch(phrase.removeprefix("per ").removesuffix("s") or phrase))
 
 
 @lru_cache(maxsize=4096)
