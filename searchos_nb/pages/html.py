@@ -43,6 +43,7 @@ class Walker:
         self._nodes: list[Node] = []
         self._kind: Kind = "paragraph"
         self._level = 0
+        self._page_size = 0  # counted when first needed
 
     def read(self, element: Element, depth: int = 0) -> list[Node]:
         """The nodes inside an element."""
@@ -88,6 +89,9 @@ class Walker:
             return found
         is_sure = tag == "nav" or Sign.MENU in found
         may_be = tag in _EDGES or (tag in _BLOCKS and Sign.MAYBE_MENU in found)
+        if tag in _BLOCKS and Sign.CONTENTS in found:
+            self._page_size = self._page_size or len(text_of(element.getroottree().getroot()))
+            may_be = 2 * len(text_of(element)) < self._page_size
         if Sign.HIDDEN in found:
             # Pages hide their whole content until a script has run, or put it inside a "modal".
             return found if next(element.iter("main"), None) is not None else None

@@ -11,6 +11,7 @@ class Sign(Flag):
     HIDDEN = auto()
     MENU = auto()
     MAYBE_MENU = auto()  # a menu if it is mostly links: a restaurant's "menu" is not
+    CONTENTS = auto()  # a menu, unless the page is there to show it
     LABEL = auto()
     BOLD = auto()
     INFOBOX = auto()
@@ -24,7 +25,8 @@ _CLASSES = {
     r"|footnote-?ref(erence)?|(mw-)?cite-backlink|fn-bracket|linenos?|geo-(nondefault|multi-punct)|katex-mathml"
     r"|cookie-(banner|notice|consent)",
     Sign.MENU: r"(vertical-)?navbox|navbar|nav(header|footer)|docnav|breadcrumbs?|skip-link|pagination|pager",
-    Sign.MAYBE_MENU: r"(.+[-_])?(\w*menu|nav|navigation|\w*sidebar|toc|footer|share|related|dropdown)([-_]\w+)?",
+    Sign.MAYBE_MENU: r"(.+[-_])?(\w*menu|nav|navigation|\w*sidebar|footer|share|related|dropdown)([-_]\w+)?",
+    Sign.CONTENTS: r"(.+[-_])?toc([-_]\w+)?",
     Sign.LABEL: r"(.+[-_])?(label|key|term)|(field|attr|attribute|prop|property|spec|param)[-_]+(name|title)",
     Sign.BOLD: r"bold|(fw|font|font-weight)-(semi)?bold",
     Sign.INFOBOX: r"infobox(_\w+)?",

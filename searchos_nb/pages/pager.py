@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urldefrag, urlsplit
 from searchos_nb.pages.document import Link
 
 _NEXT = re.compile(
-    r"(next|older|more|load more|show more|weiter|nächste|suivante?|siguiente)( \w+)?\W*"
+    r"(next|older|more|load more|show more|weiter|nächste|suivante?|siguiente)( (page|posts|entries|results|seite|\d+))?\W*"
     r"|(下一?[页頁]|后页|次へ|다음)\W*|[›»>→]",
     re.IGNORECASE,
 )
@@ -19,7 +19,7 @@ def next_url(url: str, declared: Sequence[str], links: Sequence[Link]) -> str | 
     """`declared` holds the targets of rel="next"."""
     url = urldefrag(url).url
     short = [link for link in links if len(link.text) < 20]
-    numbered = {link.url: int(link.text) for link in short if link.text.isdecimal()}
+    numbered = {link.url: int(link.text) for link in short if link.text.isdecimal() and len(link.text) < 4}
     for target in (*declared, *(link.url for link in short if _NEXT.fullmatch(link.text))):
         in_pager = target in numbered and "#" not in target
         if _same_host(url, target) and target.partition("#")[0] != url and (in_pager or _turns_page(url, target)):

@@ -60,6 +60,12 @@ def test_menus_leave_the_text_but_keep_their_links():
     ]
 
 
+def test_a_table_of_contents_is_a_menu_unless_it_is_the_page():
+    contents = '<div class="toc"><a href="west">Western lakes</a></div>'
+    assert read(f"<h1>Guide</h1>{contents}").text.endswith("Western lakes")
+    assert "Western" not in read(f"{contents}<p>This guide describes the lakes of the Alps.").text
+
+
 def test_links_follow_the_base_and_lead_only_to_the_web():
     document = read(
         '<head><base href="/docs/"></head><a href="a">a</a> <a href="javascript:go()">b</a> '
@@ -92,6 +98,7 @@ def test_language_and_declared_date():
         ("a.html", '1 <a href="b.html">2</a> <a href="b.html">Next</a>', "b.html"),
         ("list?page=3", '<a href="?page=2">2</a> 3', None),
         ("ch01.html", '<link rel="next" href="ch02.html"><a href="ch02.html">Next</a>', None),
+        ("1984", '<a href="1985">1985</a> <a href="1985">Next season</a>', None),
         ("item?id=5", '<a rel="next" href="?id=6">Next</a>', None),
         ("list", '<a rel="next" href="https://other.example/list?page=2">Next</a>', None),
     ],
