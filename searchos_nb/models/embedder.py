@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from searchos_nb.models.encoder import Array, Encoder
-from searchos_nb.models.weights import Progress
+from searchos_nb.models.weights import Progress, is_folder
 from searchos_nb.models.worker import Lazy
+from searchos_nb.settings import Settings
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 LONGEST = 256  # tokens, as in training; the rest of a text is ignored
@@ -16,8 +17,10 @@ REMEMBERED = 20_000  # texts, at 1.5 kB each
 
 
 class Embedder:
-    def __init__(self, on_progress: Progress | None = None, *, model: str = MINILM) -> None:
-        self._model = Lazy(model, ("tokenizer.json",), _MiniLM, on_progress)
+    def __init__(self, settings: Settings, on_progress: Progress | None = None) -> None:
+        # Someone who keeps the reader in a folder does not want downloads.
+        name = str(Path(settings.reader, "embedder").expanduser().absolute()) if is_folder(settings.reader) else MINILM
+        self._model = Lazy(name, ("tokenizer.json",), _MiniLM, on_progress)
 
     async def embed(self, texts: Sequence[str]) -> Array:
         """A row for each text. Raises ModelError if the model cannot be had."""

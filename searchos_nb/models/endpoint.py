@@ -17,6 +17,7 @@ from searchos_nb.settings import Settings
 
 BYTES_PER_TOKEN = 3  # English takes about four, tables of figures fewer, and a Chinese character is three
 ASSUMED_WINDOW = 32_768
+USEFUL_WINDOW = 65_536  # a prompt that filled a million-token window would cost a whole budget
 OLLAMA_WINDOW = 16_384
 THINKING_TOKENS = 8_000
 REPLY_TOKENS = 4_000  # what `room` leaves free
@@ -70,7 +71,7 @@ class Endpoint:
 
     @property
     def room(self) -> int:
-        window = self.window or ASSUMED_WINDOW
+        window = min(self.window or ASSUMED_WINDOW, self.route.profile.window or USEFUL_WINDOW)
         reply = min(REPLY_TOKENS + THINKING_TOKENS * self.thinks, window // 4)
         room = (window - reply - min(SCHEMA_TOKENS, window // 4)) * BYTES_PER_TOKEN
         return min(room, self._most_room or room)
@@ -125,6 +126,8 @@ class Endpoint:
         temperature = route.profile.temperature if route.profile.temperature is not None or self.thinks else 0
         if temperature is not None and "temperature" not in self._refused:
             options["temperature"] = temperature
+        if route.provider == "azure":
+            options["api_version"] = self.settings.variable("AZURE_API_VERSION")
         if self._ollama:
             options["num_ctx"] = self.window  # its own default is small, and it cuts a longer prompt silently
         return options

@@ -29,6 +29,7 @@ def _load() -> ModuleType:
     os.environ.update(added)
     try:
         module = importlib.import_module("litellm")
+        module.encoding  # noqa: B018  # the first call would load this tokenizer on the loop
         # This table is loaded on first use, and from the network once the variables are gone.
         importlib.import_module("litellm.anthropic_beta_headers_manager").get_unsupported_headers("anthropic")
     finally:

@@ -1,5 +1,6 @@
 """The embedded reader: it points at the words of a passage that answer a question, or abstains."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,8 +52,9 @@ class _Roberta:
         self._open, self._close = (self._tokenizer.token_to_id(mark) for mark in ("<s>", "</s>"))
         self._encoder = Encoder(folder)
         self._ends = self._encoder.dense("qa_outputs")
+        self.answer = lru_cache(1024)(self._answer)
 
-    def answer(self, question: str, passage: str) -> Answer | None:
+    def _answer(self, question: str, passage: str) -> Answer | None:
         asked, text = (self._tokenizer.encode(part.encode(errors="replace").decode()) for part in (question, passage))
         head = [self._open, *asked.ids[:LONGEST_QUESTION], self._close, self._close]
         tokens, offsets = text.ids, text.offsets

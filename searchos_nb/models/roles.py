@@ -11,6 +11,7 @@ FAST_ROLES: frozenset[Role] = frozenset({"extract", "router", "post_mortem"})
 
 # Given no key, litellm would send the provider's own from the environment, whatever the address.
 NO_KEY = "none"
+SIGNED_IN = ("azure", "bedrock", "vertex_ai")  # these can use a cloud account in place of a key
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ def route_for(role: Role, settings: Settings) -> Route:
     needs_key = profile.api_key_variable or (not base and provider in PRESETS and PRESETS[provider].key_variable)
     if needs_key and not key:
         raise ModelError(f"{model} needs a key. Set {variable}, or run `searchos setup`.", "bad_key")
-    return Route(model, profile, base, key.strip() if key else NO_KEY if named_base else None, variable)
+    if not key and base and provider not in SIGNED_IN:
+        key = NO_KEY
+    return Route(model, profile, base, key and key.strip(), variable)
 
 
 def _qualified(model: str, api_base: str | None) -> str:

@@ -13,16 +13,21 @@ CONFIG, WEIGHTS = "config.json", "model.safetensors"
 PATIENCE = 10  # seconds, to learn whether the hub can be reached at all
 
 
+def is_folder(name: str) -> bool:
+    """Rather than a name on huggingface.co."""
+    return name.startswith((".", "~")) or Path(name).is_absolute() or Path(name).is_dir()
+
+
 def locate(name: str, vocabulary: tuple[str, ...], on_progress: Progress | None) -> Path:
     """The folder that holds the model. Makes no connection if it is already on this machine."""
     files = (CONFIG, *vocabulary, WEIGHTS)
-    folder = Path(name).expanduser()
-    if folder.is_dir():
+    if is_folder(name):
+        folder = Path(name).expanduser()
+        if not folder.is_dir():
+            raise ModelError(f"There is no model folder {folder}. Check SEARCHOS_READER.", "missing")
         if absent := [file for file in files if not (folder / file).is_file()]:
             raise ModelError(f"The model folder {folder} lacks {' and '.join(absent)}. Copy it whole.", "missing")
         return folder
-    if folder.is_absolute() or name.startswith("."):
-        raise ModelError(f"There is no model folder {folder}. Check SEARCHOS_READER.", "missing")
 
     from huggingface_hub import try_to_load_from_cache
 
@@ -43,6 +48,8 @@ def _download(name: str, files: tuple[str, ...], on_progress: Progress | None) -
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from tqdm import tqdm
 
+    done = 0
+
     class Report(tqdm):  # type: ignore[type-arg]
         """Takes the place of the hub's progress bar, and draws nothing."""
 
@@ -50,9 +57,12 @@ def _download(name: str, files: tuple[str, ...], on_progress: Progress | None) -
             super().__init__(total=total, initial=initial, disable=True)
 
         def update(self, n: float | None = 1) -> None:
-            self.n += int(n or 0)
-            if on_progress and self.total == total:  # the other files are too small to show
-                on_progress(min(self.n, total), total)
+            nonlocal done
+            self.n += n or 0
+            # The other files are too small to show. The weights may have two bars, for the network and the disk.
+            if on_progress and self.total == total and self.n > done:
+                done = min(int(self.n), total)
+                on_progress(done, total)
 
     log = logging.getLogger("huggingface_hub")
     level = log.level

@@ -1,6 +1,7 @@
 """The one thread that runs the small models, and the one copy of each that a process holds."""
 
 import asyncio
+import os
 import queue
 import threading
 import time
@@ -9,12 +10,15 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+
 from searchos_nb.errors import ModelError
 from searchos_nb.models.weights import Progress, locate
 
 M = TypeVar("M")
 R = TypeVar("R")
 
+MOST_THREADS = 4
 RETRY_AFTER = 60  # seconds for which a failed download is not tried again
 
 
@@ -33,11 +37,15 @@ class Worker:
         return await asyncio.wrap_future(future)
 
     def _work(self) -> None:
+        # BLAS threads spin while they wait for each other, so with every core taken two are slower than one.
+        blas, threads = ThreadpoolController(), max(1, min(MOST_THREADS, (os.cpu_count() or 1) - 1))
         while True:
             future, job = self._jobs.get()
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(job())
+                    with blas.limit(limits=threads, user_api="blas"):
+                        result = job()
+                    future.set_result(result)
                 except Exception as error:  # noqa: BLE001  # the caller gets it
                     future.set_exception(error)
 
