@@ -108,7 +108,7 @@ class Coverage:
             return row.key[table.key.index(column)]
         if column not in table.columns:
             parent = self.holder(row, column)
-            return parent and self.value(parent, column)
+            return self.value(parent, column) if parent else None
         cell = row.cell(column)
         if cell.pin:
             return cell.pin.value

@@ -29,24 +29,24 @@ class Record(NamedTuple):
 # The run
 
 
-class Started(Event):
+class Started(Event, frozen=True):
     request: Request
 
 
-class StatusChanged(Event):
+class StatusChanged(Event, frozen=True):
     status: Status
     reason: str = ""
 
 
-class CutOff(Event):
+class CutOff(Event, frozen=True):
     """The log ended mid-run: its process died."""
 
 
-class BudgetSet(Event):
+class BudgetSet(Event, frozen=True):
     budget: Budget
 
 
-class Reached(Event):
+class Reached(Event, frozen=True):
     """A stage ended, or with no outcome was opened again."""
 
     stage: Stage
@@ -54,18 +54,18 @@ class Reached(Event):
     note: str = ""
 
 
-class Noted(Event):
+class Noted(Event, frozen=True):
     """Something that the reader of the result must know. A serious note keeps a run from counting as done."""
 
     text: str
     serious: bool = False
 
 
-class NoteCleared(Event):
+class NoteCleared(Event, frozen=True):
     text: str
 
 
-class Called(Event):
+class Called(Event, frozen=True):
     role: str
     model: str
     tokens_in: int
@@ -73,7 +73,7 @@ class Called(Event):
     usd: float | None
 
 
-class Said(Event):
+class Said(Event, frozen=True):
     kind: Literal["steer", "ask", "progress", "reply"]
     text: str
     to: str = ""  # the user's words that this answers
@@ -86,18 +86,18 @@ class Section(Struct, frozen=True):
     sentences: tuple[tuple[str, tuple[int, ...]], ...]  # each with the findings that it rests on
 
 
-class Written(Event):
+class Written(Event, frozen=True):
     sections: tuple[Section, ...]
 
 
 # The schema
 
 
-class Planned(Event):
+class Planned(Event, frozen=True):
     plan: Plan
 
 
-class Narrowed(Event):
+class Narrowed(Event, frozen=True):
     conditions: tuple[Condition, ...]
     order: str | None
     descending: bool
@@ -105,26 +105,26 @@ class Narrowed(Event):
     guidance: tuple[str, ...]
 
 
-class ColumnAdded(Event):
+class ColumnAdded(Event, frozen=True):
     id: str
     table: str
     column: Column
     hidden: bool = False
 
 
-class ColumnChanged(Event):
+class ColumnChanged(Event, frozen=True):
     id: str
     column: Column
 
 
-class ColumnDropped(Event):
+class ColumnDropped(Event, frozen=True):
     id: str
 
 
 # Rows
 
 
-class RowAdded(Event):
+class RowAdded(Event, frozen=True):
     """A new row, or a dropped one that the user wants back."""
 
     id: int
@@ -134,23 +134,23 @@ class RowAdded(Event):
     url: str | None = None  # where a listing links it to
 
 
-class RowsSought(Event):
+class RowsSought(Event, frozen=True):
     """Look for more rows, even if the first were given."""
 
     queries: tuple[str, ...] = ()
 
 
-class RowDropped(Event):
+class RowDropped(Event, frozen=True):
     row: int
     reason: str = ""
 
 
-class RowsMerged(Event):
+class RowsMerged(Event, frozen=True):
     kept: int
     merged: int
 
 
-class KeyChanged(Event):
+class KeyChanged(Event, frozen=True):
     row: int
     key: Key
     version: int
@@ -159,15 +159,15 @@ class KeyChanged(Event):
 # Cells
 
 
-class PageStored(Event):
+class PageStored(Event, frozen=True):
     source: Source
 
 
-class Found(Event):
+class Found(Event, frozen=True):
     finding: Finding
 
 
-class Looked(Event):
+class Looked(Event, frozen=True):
     """A look-up that left cells empty. One that is not final hands them to a search agent."""
 
     row: int
@@ -179,20 +179,20 @@ class Looked(Event):
     version: int = 0
 
 
-class Pinned(Event):
+class Pinned(Event, frozen=True):
     row: int
     column: str
     value: Data | None  # None pins a blank
     given: bool = False
 
 
-class Rejected(Event):
+class Rejected(Event, frozen=True):
     row: int
     column: str
     value: Data
 
 
-class Chosen(Event):
+class Chosen(Event, frozen=True):
     """A ruling on a conflict. With no finding, the conflict was weighed and left open."""
 
     row: int
@@ -202,12 +202,12 @@ class Chosen(Event):
     reason: str = ""
 
 
-class Withdrawn(Event):
+class Withdrawn(Event, frozen=True):
     findings: tuple[int, ...]
     reason: str
 
 
-class Reopened(Event):
+class Reopened(Event, frozen=True):
     """Cells to look up again. With `recheck`, even those that have a value."""
 
     cells: tuple[tuple[int, str], ...]
@@ -215,7 +215,7 @@ class Reopened(Event):
     recheck: bool = False
 
 
-class Blocked(Event):
+class Blocked(Event, frozen=True):
     host: str
     reason: str = ""
 
@@ -223,45 +223,45 @@ class Blocked(Event):
 # Work
 
 
-class TaskAdded(Event):
+class TaskAdded(Event, frozen=True):
     task: Task
 
 
-class TaskStarted(Event):
+class TaskStarted(Event, frozen=True):
     task: int
     agent: int
 
 
-class TaskEnded(Event):
+class TaskEnded(Event, frozen=True):
     task: int
     outcome: Outcome
     note: str = ""
 
 
-class Stepped(Event):
+class Stepped(Event, frozen=True):
     task: int
     action: Literal["search", "open", "find", "read", "think", "skill", "warning"]
     detail: str
 
 
-class Searched(Event):
+class Searched(Event, frozen=True):
     """A search agent came back, with this many rows and values."""
 
     gained: int
 
 
-class Remembered(Event):
+class Remembered(Event, frozen=True):
     kind: Subject
     name: str
     note: str
 
 
-class RecipeLearned(Event):
+class RecipeLearned(Event, frozen=True):
     id: str
     recipe: dict[str, Any]
 
 
-class RecipeDropped(Event):
+class RecipeDropped(Event, frozen=True):
     id: str
     reason: str
 
@@ -269,12 +269,12 @@ class RecipeDropped(Event):
 # The user's hand
 
 
-class Edited(Event):
+class Edited(Event, frozen=True):
     """Opens an edit: it and the next `size` events are undone together."""
 
     call: str
     size: int
 
 
-class Undone(Event):
+class Undone(Event, frozen=True):
     step: int  # of the Edited event

@@ -69,7 +69,7 @@ class Verdict(NamedTuple):
 def weigh(findings: Sequence[Finding], column: Column, sources: Mapping[str, Source], choice: int | None) -> Verdict:
     """Which of a cell's active findings it shows: the one chosen, else the value with the best independent support."""
     if len(findings) <= 1:
-        return Verdict(*findings[:1])
+        return Verdict(findings[0] if findings else None)
 
     def weight(finding: Finding) -> float:
         return finding.confidence * sources[finding.source].authority
