@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Hashable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -87,11 +87,14 @@ class Cache:
             self._db = None
 
 
-def connect(path: Path, schema: str) -> sqlite3.Connection:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # it may hold pages from behind a login
-    db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+def connect(path: Path | None, schema: str) -> sqlite3.Connection:
+    """Without a path, the database is in memory."""
+    if path:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # it may hold pages from behind a login
+    db = sqlite3.connect(path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False)
     try:
-        with FileLock(path.parent / "create.lock"):  # SQLite does not wait for a lock when it switches to WAL
+        # SQLite does not wait for a lock when it switches to WAL.
+        with FileLock(path.parent / "create.lock") if path else nullcontext():
             db.executescript(f"{schema}; pragma synchronous = normal;")
     except sqlite3.Error:
         db.close()

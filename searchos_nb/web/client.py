@@ -19,7 +19,7 @@ from searchos_nb.web.opener import Opener
 from searchos_nb.web.results import Engine, Health, Page, Results
 from searchos_nb.web.routing import INTENTS, route
 from searchos_nb.web.searcher import Searcher, Source
-from searchos_nb.web.sources import DATA_APIS, Query, catalogue, configured, in_use
+from searchos_nb.web.sources import DATA_APIS, Query, Service, catalogue, configured, in_use
 from searchos_nb.web.urls import read_host
 
 _MAX_SITES = 5  # more `site:` words than this crowd out the query
@@ -83,9 +83,8 @@ class Web:
         asked = self._within_allowed(Query.read(query, page, limit, intent, language))
         if not asked.written:
             raise WebError("The query is empty.", "bad_request")
-        results = await self._searcher.search(
-            asked, route(asked, self._services, self._chosen_by_user), self._local, fresh
-        )
+        lanes = route(asked, list(filter(self._is_unblocked, self._services)), self._chosen_by_user)
+        results = await self._searcher.search(asked, lanes, self._local, fresh)
         for hit in results.hits:
             await self._opener.keep_copy(hit)
         return results
@@ -135,6 +134,9 @@ class Web:
         if query.sites or len(hosts) > _MAX_SITES or any(map(is_private, hosts)):
             return query
         return replace(query, sites=hosts) if query.text else query
+
+    def _is_unblocked(self, service: Service) -> bool:
+        return not service.covers or not all(self._guard.blocks(f"https://{host}/") for host in service.covers)
 
     def _warn(self, sentence: str) -> None:
         self._warnings[self._settings.redact(sentence)] = None

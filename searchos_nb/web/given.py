@@ -11,7 +11,8 @@ from urllib.request import url2pathname
 from searchos_nb.errors import BadInput
 from searchos_nb.pages import SUFFIXES
 from searchos_nb.settings import Settings
-from searchos_nb.web.sources import catalogue
+from searchos_nb.web.sources import DATA_APIS, catalogue, configured
+from searchos_nb.web.sources.jina import Jina
 from searchos_nb.web.urls import host_of, port_of, read_host
 
 
@@ -36,8 +37,10 @@ def read_sources(settings: Settings) -> Given:
     for host in (*settings.allow, *settings.block, *settings.headers):
         if not re.fullmatch(r"[\w.:-]+", read_host(host)[0]):
             raise BadInput(f"{host!r} is not a host. Write it like example.org.")
+    if unknown := sorted(settings.endpoints.keys() - {*catalogue(), *DATA_APIS, Jina.name}):
+        raise BadInput(f"There is an endpoint for {unknown[0]!r}, but no service of that name.")
     services, paths, urls = [], [], []
-    for source in settings.sources:
+    for source in settings.sources or configured(settings):
         if source.lower() in catalogue():
             services.append(_service(source.lower(), settings))
         elif source.lower().startswith(("http://", "https://")):

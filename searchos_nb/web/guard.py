@@ -63,7 +63,7 @@ class Guard:
         """The part of the check that holds for search services too, to which `allow` does not apply."""
         try:
             parsed = httpx.URL(url)
-            host = parsed.raw_host.decode().rstrip(".").lower()
+            host = parsed.host and parsed.raw_host.decode().rstrip(".").lower()  # `host` fails on bad punycode
         except (httpx.InvalidURL, ValueError):
             raise _refusal(f"{url[:200]!r} is not a valid URL.") from None
         if parsed.scheme not in ("http", "https"):

@@ -38,12 +38,15 @@ class Index:
     """For one thread at a time. Without a path it lives in memory."""
 
     def __init__(self, path: Path | None = None) -> None:
-        if path:
-            self._db = connect(path, _SCHEMA)
-        else:
-            self._db = sqlite3.connect(":memory:", check_same_thread=False)
-            self._db.executescript(_SCHEMA)
-        self._db.isolation_level = "IMMEDIATE"
+        self._path = path
+        self._connection: sqlite3.Connection | None = None
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        if self._connection is None:
+            self._connection = connect(self._path, _SCHEMA)
+            self._connection.isolation_level = "IMMEDIATE"
+        return self._connection
 
     def stamps(self) -> dict[str, str]:
         return dict(self._db.execute("select name, stamp from document"))
@@ -77,7 +80,9 @@ class Index:
         return [Hit(url, title, _snippet(text, set(wanted))) for url, title, text in rows]
 
     def close(self) -> None:
-        self._db.close()
+        if self._connection:
+            self._connection.close()
+        self._connection = None
 
     def _replace(self, name: str, *values: str | None) -> int | None:
         self._delete(name)

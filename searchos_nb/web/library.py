@@ -42,7 +42,7 @@ class Files:
         roots = repr([PRODUCT, *sorted(map(str, (*given.folders, *given.files)))])
         self._path = cache_folder(settings) / f"index-{hashlib.sha256(roots.encode()).hexdigest()[:16]}.sqlite"
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="searchos-index")
-        self._index: Index | None = None
+        self._index = Index(self._path)
         self._next_scan = 0.0
         self._readable = 0
 
@@ -59,11 +59,10 @@ class Files:
         await asyncio.get_running_loop().run_in_executor(self._thread, self._close)
 
     def _search(self, query: Query, abandoned: threading.Event) -> list[Hit]:
-        if self._index is None:
-            self._index, self._next_scan = Index(self._path), 0.0
+        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         while time.monotonic() >= self._next_scan and not abandoned.is_set():
             with suppress(Timeout), FileLock(f"{self._path}.lock", timeout=0.5):  # another process may be at it
-                self._update(self._index, abandoned)
+                self._update(abandoned)
                 break
         if not self._readable:
             roots = ", ".join(map(str, (*self._given.folders, *self._given.files)))
@@ -72,8 +71,8 @@ class Files:
             raise WebError(f"There is no readable document in {roots}. {cause}", "bad_request")
         return self._index.search(query.text, query.limit, query.offset)
 
-    def _update(self, index: Index, abandoned: threading.Event) -> None:
-        began = time.monotonic()
+    def _update(self, abandoned: threading.Event) -> None:
+        index, began = self._index, time.monotonic()
         found, known = dict(self._scan()), index.stamps()
         pause = (time.monotonic() - began) / _SCAN_SHARE
         for url in known.keys() - found.keys():
@@ -126,15 +125,15 @@ class Files:
                 skipped[path.suffix.lower() or "without a suffix"] += 1
 
     def _close(self) -> None:
-        if self._index:
-            self._index.close()
-        self._index = None
+        self._index.close()
+        self._next_scan = 0.0
 
 
 class Urls:
     name = "urls"
 
     def __init__(self, urls: tuple[str, ...], open_page: Callable[[str], Awaitable[Page]], warn: Callable[[str], None]):
+        self._urls = urls
         self._unread = dict.fromkeys(urls)
         self._open = open_page
         self._warn = warn
@@ -152,6 +151,7 @@ class Urls:
 
     async def aclose(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, self._index.close)
+        self._unread = dict.fromkeys(self._urls)
 
     async def _add(self, url: str) -> CouldNotLook | None:
         try:

@@ -54,11 +54,13 @@ class Opener:
 
     async def keep_copy(self, hit: Hit) -> None:
         """Hold a service's own text of a page, in case the page cannot be had."""
-        key = canonical(hit.url)
-        if hit.text and key not in self._copies:
-            body = f"{hit.title}\n\n{hit.text}".strip().encode()
-            self._copies[key] = Download(hit.url, body, "text/plain; charset=utf-8", time.time(), SEARCH_TEXT)
-            await self._cache.put(("copy", key), self._copies[key])
+        if not hit.text:
+            return
+        body = f"{hit.title}\n\n{hit.text}".strip().encode()
+        copy = Download(hit.url, body, "text/plain; charset=utf-8", time.time(), SEARCH_TEXT)
+        await self._cache.put(("copy", canonical(hit.url)), copy)
+        if not (self._cache.seconds and host_of(hit.url)):  # a hit without a page must not depend on the cache
+            self._copies[canonical(hit.url)] = copy
 
     async def aclose(self) -> None:
         await self._browser.aclose()
@@ -79,8 +81,8 @@ class Opener:
             return page
 
     async def _open_page(self, url: str, fresh: bool) -> Page:
-        key = ("page", url, self._settings.fetcher, sorted(self._settings.headers), self._secrets())
-        if not fresh and (kept := await self._cache.get(repr(key), Download)):
+        key = ("page", url, self._settings.fetcher, self._logins())
+        if not fresh and (kept := await self._cache.get(key, Download)):
             return await _off_loop(lambda: _read(kept))
         download = await self._download(url)
         page = await _off_loop(lambda: _read(download))
@@ -88,7 +90,7 @@ class Opener:
             raise WebError(f"{page.url} shows a login wall or a bot challenge.", "blocked")
         if not (page.document.text.strip() or page.document.links):
             raise UnreadablePage(f'{page.url} has no text. If scripts draw it, use fetcher="browser".', "bad_reply")
-        await self._cache.put(repr(key), download)
+        await self._cache.put(key, download)
         return page
 
     async def _download(self, url: str) -> Download:
@@ -96,14 +98,12 @@ class Opener:
             await self._robots.check(url)
             try:
                 download = await Jina(self._settings, self._http.call).read(url)
-                if download.url != url:
-                    self._guard.check_page(download.url)
-                    await self._robots.check(download.url)
-                return download
             except WebError as error:
-                if error.fault == "refused":
-                    raise
                 self._warn(f"Jina Reader failed ({error.fault.replace('_', ' ')}), so pages were fetched directly.")
+            else:
+                self._guard.check_page(download.url)
+                await self._robots.check(download.url)
+                return download
         reply = await self._http.fetch(url, self._robots.check)
         download = Download(
             str(reply.url).partition("#")[0], reply.content, reply.headers.get("Content-Type", ""), time.time(), "http"
@@ -122,11 +122,12 @@ class Opener:
 
     def _is_public(self, url: str) -> bool:
         """Whether the URL may be shown to a third party."""
-        host = host_of(url)
-        return not (is_private(host) or self._http.own_headers(url))
+        return not (is_private(host_of(url)) or self._http.own_headers(url))
 
-    def _secrets(self) -> list[str]:
-        return [secret.get_secret_value() for headers in self._settings.headers.values() for secret in headers.values()]
+    def _logins(self) -> tuple[str, ...]:
+        """What was read with a login is kept apart. Any host's may have counted, through a redirect."""
+        hosts = self._settings.headers.items()
+        return tuple(f"{host} {secret.get_secret_value()}" for host, headers in hosts for secret in headers.values())
 
     def _is_current(self, page: Page) -> bool:
         if page.via != "file":
@@ -157,7 +158,12 @@ def read_file(url: str) -> Page:
 
 
 def _read(got: Download) -> Page:
-    document = parse(got.body, got.url, got.content_type)
+    try:
+        document = parse(got.body, got.url, got.content_type)
+    except UnreadablePage:
+        raise
+    except Exception as error:  # the libraries meet anything here, and one document must not end a run
+        raise UnreadablePage(f"Cannot read {got.url}: {error!r}.", "bad_reply") from error
     return Page(got.url, got.body, got.content_type, got.fetched_at, got.via, document)
 
 

@@ -14,6 +14,7 @@ from searchos_nb.web.transport import NoConnection
 
 ATTEMPTS = 6
 FIRST_PAUSE = 0.1  # seconds; it doubles with each attempt
+_LONGEST_PAUSE = 86_400.0
 
 _FAULTS: dict[int, Fault] = {
     **dict.fromkeys((401, 402, 403, 407, 451), "blocked"),
@@ -34,9 +35,9 @@ def fault_of(reply: httpx.Response) -> Fault | None:
 def retry_after(reply: httpx.Response) -> float | None:
     given = reply.headers.get("Retry-After", "").strip()
     if given.isdecimal():
-        return float(given)
+        return min(float(given), _LONGEST_PAUSE)
     moment = parsedate_tz(given)
-    return max(0.0, mktime_tz(moment) - time.time()) if moment and moment[0] < 10_000 else None
+    return min(max(0.0, mktime_tz(moment) - time.time()), _LONGEST_PAUSE) if moment and moment[0] < 10_000 else None
 
 
 async def persist(

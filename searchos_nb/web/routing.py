@@ -25,6 +25,7 @@ class Lane:
 
     services: Sequence[Service]
     wanted: int
+    waits: bool = False  # for a service's rate limit, instead of passing it over
 
 
 def guess_intent(text: str) -> str:
@@ -35,7 +36,7 @@ def route(query: Query, services: Sequence[Service], chosen_by_user: bool) -> li
     able = [service for service in services if service.can_answer(query)]
     if chosen_by_user:
         private = [service for service in able if query.intent == "privacy" and "privacy" in service.intents]
-        return [Lane([service], 1) for service in private or able]
+        return [Lane([service], 1, waits=True) for service in private or able]
     intent = query.intent or guess_intent(query.text)
     able = [service for service in able if not service.languages or query.language in service.languages]
     able.sort(key=lambda service: (intent not in service.intents, not service.languages, -service.weight))

@@ -44,7 +44,7 @@ class Searcher:
         ask = partial(self._ask, query=query, outcomes=outcomes)
         put_off: list[Service] = []
 
-        async def work(line: list[Service]) -> None:
+        async def work(line: list[Service], waits: bool) -> None:
             while line:
                 service = line.pop(0)
                 if not fresh and (kept := await self._cache.get(_key(service, query), list[Hit])) is not None:
@@ -52,13 +52,14 @@ class Searcher:
                     return
                 if rest := self._rest(service):
                     outcomes[service.name] = rest
-                if rest or self._delay(service) > _BUSY_SECONDS:
+                if rest or (not waits and self._delay(service) > _BUSY_SECONDS):
                     put_off.append(service)
                 elif await ask(service):
                     return
 
-        lines = [(list(lane.services), lane.wanted) for lane in lanes]
-        await asyncio.gather(*(work(line) for line, wanted in lines for _ in range(wanted)), *map(ask, local))
+        lines = [(list(lane.services), lane) for lane in lanes]
+        workers = [work(line, lane.waits) for line, lane in lines for _ in range(lane.wanted)]
+        await asyncio.gather(*workers, *map(ask, local))
         # With nothing found, an engine that is busy is waited for; with no answer at all, a resting one is retried.
         for service in sorted(put_off, key=lambda other: (other.name in outcomes, self._delay(other))):
             answers = [hits for hits in outcomes.values() if isinstance(hits, list)]

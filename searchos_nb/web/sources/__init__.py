@@ -33,7 +33,7 @@ _OWN: tuple[type[Service], ...] = (Serper, Tavily, Brave, Exa, SearXNG, RAGFlow)
 _OPEN: tuple[type[Service], ...] = (
     *(Wikipedia, Wikidata, Arxiv, Crossref, OpenAlex, PubMed, GitHub, StackExchange, HackerNews),
 )
-_KEYLESS = (Tavily, *RESULT_PAGES, *_OPEN)
+_KEYLESS: tuple[type[Service], ...] = (Tavily, *RESULT_PAGES, *_OPEN)
 
 DATA_APIS: dict[str, type[Service]] = {kind.name: kind for kind in (Edgar, WorldBank)}  # called, never searched
 
@@ -56,7 +56,7 @@ def catalogue() -> dict[str, type[Service]]:
 def configured(settings: Settings) -> tuple[str, ...]:
     """The services that the user has set up with a key or a server."""
     services = [kind(settings) for kind in _OWN]
-    return tuple(one.name for one in services if (one.endpoint if one.kind == "endpoint" else one.key))
+    return tuple(one.name for one in services if one.key or (one.kind == "endpoint" and one.endpoint))
 
 
 def in_use(settings: Settings, named: Sequence[str]) -> tuple[str, ...]:

@@ -44,9 +44,12 @@ class Brave(Service):
             search_lang=_LANGUAGES.get(query.language),
             text_decorations=False,
         )
+        found = reply.json()
+        if not found.keys() & {"web", "query"}:  # only "web" is left out when nothing is found
+            raise self.error("bad_reply", reply)
         return [
             Hit(item["url"], unmark(item.get("title")), unmark(item.get("description")), date=item.get("page_age"))
-            for item in reply.json().get("web", {}).get("results", [])
+            for item in found.get("web", {}).get("results", [])
         ]
 
     def fault(self, reply: httpx.Response) -> Fault | None:

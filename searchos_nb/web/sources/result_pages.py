@@ -201,10 +201,19 @@ class So360(ResultPage):
     item, link, title, snippet = "li.res-list", "h3 a", "h3", "p.res-desc, span.res-list-summary"
     target = "data-mdurl"
     empty = r"未找到|没有找到"
-    challenge = r"qcaptcha\.so\.com|\A\s*\Z"  # outside China it answers with nothing
+    challenge = r"qcaptcha\.so\.com"
+    _cookie = ""
 
-    def fault(self, reply: httpx.Response) -> Fault | None:
-        return None if reply.is_error else super().fault(reply)
+    async def ask(self, query: Query) -> httpx.Response:
+        """It answers only those who return the cookie of an earlier request."""
+        for _ in range(2):
+            headers = {"Cookie": self._cookie} if self._cookie else {}
+            reply = await self.call("GET", self.url, params=self.fill(query), headers=headers)
+            given = [cookie.partition(";")[0] for cookie in reply.headers.get_list("Set-Cookie")]
+            self._cookie = self._cookie or "; ".join(given)
+            if reply.content.strip():
+                return reply
+        raise self.error("blocked", reply)  # outside China it answers with nothing
 
 
 class Sogou(ResultPage):

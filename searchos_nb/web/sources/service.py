@@ -126,7 +126,7 @@ class Service:
         return f"{self.name} at {urlsplit(self.endpoint).netloc}" if self.endpoint else self.name
 
     def can_answer(self, query: Query) -> bool:
-        pairs = [(f"//{site}", f"//{host}") for site in query.sites for host in self.covers]
+        pairs = [(f"https://{site}", f"https://{host}") for site in query.sites for host in self.covers]
         if pairs and not any(on_host(site, host) or on_host(host, site) for site, host in pairs):
             return False
         return bool(query.keywords if self.english_only else query.plain or self.is_general)

@@ -1,0 +1,29 @@
+import os
+import shutil
+
+import pytest
+
+from tests.support.server import Reply
+
+pytestmark = [
+    pytest.mark.browser,
+    pytest.mark.skipif(not (shutil.which("chromium") or os.environ.get("CI")), reason="needs Chromium"),
+]
+
+
+async def test_scripts_draw_the_page_but_reach_only_what_we_may(make_web, server, other, fault):
+    draw = "fetch('/data').then(r => r.json()).then(d => { document.body.innerHTML = `<p>${d.text}</p>` })"
+    stray = f"fetch('{other.url('/a')}'); new WebSocket('ws://127.0.0.1:{other.port}/')"
+    server.routes |= {
+        "/": f'<body><img src="{other.url("/b")}"><script src="/app.js"></script></body>',
+        "/app.js": Reply(f"{draw}; {stray}", content_type="text/javascript"),
+        "/data": {"text": "Lake Orta is 143 m deep."},
+        "/moves": "<script>location = '/'</script>",
+        "/strays": f"<p>Moving on.</p><script>location = '{other.url('/c')}'</script>",
+    }
+    web = make_web(fetcher="browser", allow=["127.0.0.1"])
+    page = await web.open(server.url("/moves"))
+    assert (page.via, page.url) == ("browser", server.url("/"))
+    assert "143 m deep" in page.document.text
+    assert await fault(web.open(server.url("/strays"))) == "refused"
+    assert not other.log
