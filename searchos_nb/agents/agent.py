@@ -7,7 +7,7 @@ from searchos_nb.errors import CouldNotLook, SkillError, WebError
 from searchos_nb.extract import Goal
 from searchos_nb.state import Row, Task
 from searchos_nb.state import events as e
-from searchos_nb.web import Hit, Page, host_of
+from searchos_nb.web import SEARCH_TEXT, Hit, Page, host_of
 
 TALK = ("plan", "steer", "answer")  # jobs that run even while the research is paused or stopped
 
@@ -17,6 +17,7 @@ class Agent:
         self.run, self.task = run, task
         self.gained = 0  # rows and cells: its own progress, whatever its peers do
         self.searches = self.opened = 0
+        self.answered = False  # whether any search got a reply
         self.tried: list[str] = []
         self.fault: CouldNotLook | None = None  # the first thing that kept it from looking
         self.latest_fault: CouldNotLook | None = None
@@ -54,7 +55,7 @@ class Agent:
     async def search(self, query: str, page: int = 1) -> tuple[Hit, ...]:
         """No hits with `fault` set means that it could not look."""
         run = self.run
-        if not run.web.searchable or self.searches >= run.settings.limits.searches:
+        if self.searches >= run.settings.limits.searches:
             return ()
         self.tried.append(query)
         if run.state.memory.avoids("query", query):
@@ -66,6 +67,7 @@ class Agent:
         except WebError as error:
             await self.failed(error)
             return ()
+        self.answered = True
         if not results.hits and results.failures:
             await self.failed(next(iter(results.failures.values())))
         elif not results.hits and page == 1:
@@ -91,6 +93,8 @@ class Agent:
             await self.failed(error)
             return None
         self.opened += 1
+        if page.source.via == SEARCH_TEXT and url.startswith("http"):  # a part of a page cannot show what it lacks
+            await self.failed(WebError(f"{url} could not be fetched, so only a search service's copy was read."))
         return page
 
     async def _through_skill(self, url: str) -> Page | None:
@@ -114,6 +118,7 @@ class Agent:
             else:
                 verdict = False, self.reasons.get((row_id, column)) or reason or "Not found."
             verdicts.setdefault(verdict, []).append(column)
+        final |= bool(self.fault) and not (self.answered or self.opened)  # a search agent would fare no better
         tried = tuple(dict.fromkeys(self.tried))[:12]
         self.run.store.commit(
             *(

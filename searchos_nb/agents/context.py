@@ -26,9 +26,13 @@ def table_view(state: State, room: int, *, citations: bool = False) -> str:
 
     def cell(row: Row, column: str) -> str:
         value, holder = coverage.value(row, column), coverage.holder(row, column)
-        winner = holder and not holder.cell(column).pin and holder.cell(column).verdict.winner
-        text = "" if value is None else clip(show(value, plan.columns[column]), width)
-        return f"{text} #{winner.id}" if citations and winner else text
+        if value is None or holder is None:
+            return ""
+        pin, winner = holder.cell(column).pin, holder.cell(column).verdict.winner
+        if pin and pin.given:  # of the caller's own data, only keys leave the machine
+            return "(given)"
+        text = clip(show(value, plan.columns[column]), width)
+        return f"{text} #{winner.id}" if citations and winner and not pin else text
 
     rows = coverage.shown()
     lines = ["|".join(["row"] * (not citations) + [plan.name(column) for column in columns])]

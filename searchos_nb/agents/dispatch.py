@@ -8,6 +8,7 @@ from searchos_nb.settings import LOCAL, Settings
 from searchos_nb.state import Row, State, Task
 from searchos_nb.state import events as e
 
+FIRST = 2  # a priority above any cell's
 ROWS_A_SEARCH_AGENT = 12
 CONFLICTS_A_CALL = 20
 
@@ -33,7 +34,7 @@ def standing_rows(state: State) -> Iterator[Row]:
     plan, coverage = state.plan, state.coverage
     for table in plan.tables:
         shown = coverage.shown(table.name)
-        yield from shown
+        yield from (row for row in shown if row.id not in state.held)
         if table is plan.main and plan.limit and plan.order in plan.columns:
             listed = {row.id for row in shown}
             rest = (row for row in coverage.candidates(table.name) if row.id not in listed)
@@ -41,19 +42,21 @@ def standing_rows(state: State) -> Iterator[Row]:
 
 
 def talk(state: State) -> Iterator[Task]:
-    """What is done even while the research is paused."""
+    """What is done even while the research is paused: one thing at a time, in the order that it was said."""
+    waiting = unanswered(state)
     if "plan" not in state.stages:
-        yield Task("plan", "Read the question", priority=1)
-        return
-    for text, said in unanswered(state).items():
-        if said.kind != "progress":
-            yield Task("steer", text, priority=1)
-        elif state.status != "running":
-            yield Task("answer", text, priority=1)
+        yield Task("plan", "Read the question", priority=FIRST)
+    elif new := [text for text, said in waiting.items() if said.kind != "progress"]:
+        yield Task("steer", new[0], priority=FIRST)
+    elif waiting and state.status != "running":
+        yield Task("answer", next(iter(waiting)), priority=FIRST)
 
 
 def first_looks(state: State) -> Iterator[Task]:
     plan = state.plan
+    if state.refreshed and "refresh" not in state.stages:
+        yield Task("refresh", "Fetch the sources again", priority=0.95)
+        return
     if "rows" not in state.stages and (state.row_queries or not plan.rows_given):
         yield Task("rows", "Find the rows", priority=0.9)
     if plan.kind == "survey":
@@ -73,22 +76,28 @@ def later_work(state: State, settings: Settings) -> list[Task]:
     tasks: list[Task] = []
     if settings.model != LOCAL:
         tasks = [*_searches(state), *_arbitrations(state)]
-        if not tasks and "audit" not in state.stages and state.coverage.findings and state.plan.kind != "survey":
+        if (
+            not tasks
+            and not state.held
+            and "audit" not in state.stages
+            and state.coverage.findings
+            and state.plan.kind != "survey"
+        ):
             tasks = [Task("audit", "Check the table against the question")]
     if not tasks:
         tasks = [Task("answer", text) for text in unanswered(state)]
-    if not tasks and settings.model != LOCAL and settings.synthesis and "write" not in state.stages:
+    if not tasks and settings.model != LOCAL and settings.synthesis and not state.held and "write" not in state.stages:
         tasks = [Task("write", "Write the answer", priority=0.1)] if state.coverage.findings else []
     return tasks
 
 
 def _searches(state: State) -> Iterator[Task]:
-    gaps = [(row, columns) for row in standing_rows(state) if (columns := open_columns(state, row))]
+    gaps = [(row, wanted) for row in standing_rows(state) if (wanted := open_columns(state, row))]
     for table in state.plan.tables:
         own = sorted((gap for gap in gaps if gap[0].table == table.name), key=lambda gap: gap[1])
         for start in range(0, len(own), ROWS_A_SEARCH_AGENT):
             batch = own[start : start + ROWS_A_SEARCH_AGENT]
-            columns = tuple(dict.fromkeys(column for _, wanted in batch for column in wanted))
+            columns = tuple(dict.fromkeys(column for _, gap in batch for column in gap))
             brief = f"Find {', '.join(map(state.plan.name, columns))}"
             priority = max(priority_of(row, columns) for row, _ in batch)
             yield Task("browse", brief, tuple(row.id for row, _ in batch), columns, priority)

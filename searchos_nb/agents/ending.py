@@ -14,7 +14,9 @@ def ending(state: State, halted: str = "", *, by_budget: bool = False) -> e.Stat
     plan, coverage = state.plan, state.coverage
     rows = coverage.shown()
     columns = [column for column in plan.columns if column not in plan.main.key]
-    cells = Counter(state.cell_state(row, column) for row in rows for column in columns if column in plan.shown)
+    cells: Counter[str] = Counter(
+        state.cell_state(row, column) for row in rows for column in columns if column in plan.shown
+    )
     troubles = [stage.note for stage in state.stages.values() if stage.outcome != "done"]
     looks = (look for row in coverage.rows.values() for cell in row.cells.values() for look in cell.looks[-1:])
     cause = (
@@ -35,6 +37,8 @@ def ending(state: State, halted: str = "", *, by_budget: bool = False) -> e.Stat
     said += [f"{cells[how]:,} {text}" for how, text in words.items() if cells[how]]
 
     caveats = [cause, *troubles, *(note for note, serious in state.notes.items() if serious)]
+    if state.held:
+        caveats.append(f"This trial left {_count(len(state.held), 'row')} alone. See `projection`; resume() goes on.")
     if untested := sum(row.origin == "found" and None in coverage.verdicts(row) for row in rows):
         caveats.append(f"For {_count(untested, 'row')}, no value was found to test a condition on.")
     caveats = [caveat for caveat in dict.fromkeys(caveats) if caveat]

@@ -14,7 +14,7 @@ from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job
 from searchos_nb.web import host_of
 
-STAGES: dict[Job, e.Stage] = {"plan": "plan", "rows": "rows", "audit": "audit", "write": "write"}
+STAGES: dict[Job, e.Stage] = {"plan": "plan", "rows": "rows", "refresh": "refresh", "audit": "audit", "write": "write"}
 
 
 async def plan(agent: Agent) -> str:

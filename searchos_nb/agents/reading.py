@@ -43,6 +43,8 @@ async def harvest(
         if any(sighting.claims for sighting in sightings):
             learn(agent.run, recipe)
         filed += await record(agent, goal, page, sightings, subject=subject, add_rows=add_rows)
+    if add_rows and filed:
+        agent.run.store.commit(e.Listed(page.source.id, goal.table.columns))
     if extract.fault:
         await agent.failed(extract.fault)
     return filed + await record(agent, goal, page, extract.sightings, subject=subject, add_rows=add_rows)
@@ -90,17 +92,22 @@ async def read_for_row(agent: Agent, row: int, page: Opened, own: bool, hint: st
         async with run.learning[host]:
             known = await read_by_recipes(agent, row, page, own)
             if host not in run.prose_hosts:  # there each page must be read, so waiting gains nothing
-                if hint or _worth_asking(agent, row, host, known):
+                if hint or _worth_asking(agent, row, page, own, known):
                     await _ask(agent, row, page, own, hint)
                 return
-    if hint or _worth_asking(agent, row, host, known):
+    if hint or _worth_asking(agent, row, page, own, known):
         await _ask(agent, row, page, own, hint)
 
 
-def _worth_asking(agent: Agent, row: int, host: str, known: set[str]) -> bool:
+def _worth_asking(agent: Agent, row: int, page: Opened, own: bool, known: set[str]) -> bool:
     """A page that fits a recipe and lacks one of its labels most likely lacks the fact."""
-    patience, fruitless = agent.run.judge.patience, agent.run.fruitless
-    return patience is None or any(c not in known and fruitless[host, c] < patience for c in agent.wanted(row))
+    run, source = agent.run, page.source
+    if (patience := run.judge.patience) is None:
+        return True
+    unknown = (
+        c for c in agent.wanted(row) if c not in known and run.state.listed.get((source.id, c), 0) <= run.last_edit
+    )
+    return any(run.fruitless[source.host, own, column, run.last_edit] < patience for column in unknown)
 
 
 async def _ask(agent: Agent, row_id: int, page: Opened, own: bool, hint: str) -> None:
@@ -116,4 +123,5 @@ async def _ask(agent: Agent, row_id: int, page: Opened, own: bool, hint: str) ->
         run.prose_hosts.add(host)
     left = agent.wanted(row_id)
     for column in wanted:
-        run.fruitless[host, column] = run.fruitless[host, column] + 1 if column in left else 0
+        asked = host, own, column, run.last_edit
+        run.fruitless[asked] = run.fruitless[asked] + 1 if column in left else 0

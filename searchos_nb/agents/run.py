@@ -65,7 +65,7 @@ class Run:
         # What reading has taught this run about each site; see `reading`.
         self.learning: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.prose_hosts: set[str] = set()
-        self.fruitless: Counter[tuple[str, str]] = Counter()
+        self.fruitless: Counter[tuple[str, bool, str, int]] = Counter()
         self.fit: defaultdict[tuple[str, bool], set[str]] = defaultdict(set)
         self.listing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.applied: set[tuple[object, ...]] = set()
@@ -81,7 +81,7 @@ class Run:
 
     @property
     def last_edit(self) -> int:
-        return next(reversed(self.state.edits), 0)
+        return self.state.revised
 
     def note(self, text: str, *, serious: bool = False) -> None:
         if (text := self.settings.redact(text)) not in self.state.notes:
@@ -131,7 +131,11 @@ class Run:
         for row in coverage.rows.values():
             for column, cell in row.cells.items():
                 right = cell.pin.value if cell.pin and not cell.pin.given else None
-                wrong = cell.rejected[-1] if cell.rejected else cell.verdict.winner and cell.verdict.winner.value
-                if column in coverage.plan.columns and (cell.rejected or right is not None) and wrong != right:
+                winner = cell.verdict.winner
+                read = [
+                    f.value for f in coverage.evidence(row, column) if f.value in cell.rejected
+                ]  # never a given one
+                wrong = read[-1] if read else winner.value if winner else None
+                if column in coverage.plan.columns and (read or right is not None) and wrong != right:
                     found.append(Correction(coverage.name(row), column, wrong, right))
         return tuple(found)

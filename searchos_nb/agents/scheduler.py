@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from typing import Protocol
 
 from msgspec import structs
 
@@ -14,6 +15,7 @@ from searchos_nb.agents import assess, dispatch, orchestrator, writer
 from searchos_nb.agents.agent import TALK, Agent
 from searchos_nb.agents.ending import ending
 from searchos_nb.agents.lookup import look_up
+from searchos_nb.agents.refresh import refresh
 from searchos_nb.agents.run import Run
 from searchos_nb.agents.search import browse
 from searchos_nb.agents.sensors import Looped, coverage_stalled
@@ -30,6 +32,7 @@ _drivers: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
 JOBS: dict[Job, Callable[[Agent], Awaitable[str]]] = {
     "plan": orchestrator.plan,
     "rows": orchestrator.find_rows,
+    "refresh": refresh,
     "steer": orchestrator.steer,
     "lookup": look_up,
     "browse": browse,
@@ -43,6 +46,22 @@ HOPELESS = 12  # tasks in a row that could reach nothing
 HOPELESS_FAULTS = ("bad_key", "out_of_quota", "missing", "unreachable")  # of a model
 
 
+class Crew(Protocol):
+    """Workers beyond this process."""
+
+    slots: int
+
+    def regroup(self, state: State, tasks: list[Task]) -> list[Task]: ...
+    async def perform(self, agent: Agent, job: Callable[[Agent], Awaitable[str]]) -> str: ...
+
+
+def _explained(error: BaseException) -> SearchOSError:
+    if isinstance(error, SearchOSError):
+        return error
+    logger.error("A fault in searchos", exc_info=error)
+    return SearchOSError(f"A fault in searchos itself ({error!r}). The logger 'searchos' has the traceback.")
+
+
 class Scheduler:
     def __init__(self, store: Store, settings: Settings, owner: object = None) -> None:
         self.store, self.settings = store, settings
@@ -50,11 +69,12 @@ class Scheduler:
         self.idle: Future[None] = Future()  # done whenever there is nothing to wait for
         self.idle.set_result(None)
         self.download: tuple[int, int] | None = None  # bytes of the embedded reader, while it is being fetched
+        self.crew: Crew | None = None
         self._driver: asyncio.Task[None] | None = None
         self._workers: dict[int, tuple[Agent, asyncio.Task[None]]] = {}  # by slot
         self._wake = asyncio.Event()
         self._look_again = False
-        self._halt: SearchOSError | None = None
+        self.halt: SearchOSError | None = None
         self._failures = 0
         self._idle_lock = threading.Lock()
 
@@ -105,30 +125,29 @@ class Scheduler:
             self._driver.add_done_callback(_drivers.discard)
 
     async def _drive(self) -> None:
-        self._halt, self._failures, self._look_again = None, 0, False
+        self.halt, self._failures, self._look_again = None, 0, False
         try:
             run = Run(self.store, self.settings, self._on_download)
             async with run.web:
                 await self._work(run)
                 await self._finish(run)
-        except Exception as error:
-            logger.exception("The run ended early")
+        except Exception as error:  # noqa: BLE001 (nobody awaits this task, so it must end the session itself)
             await self._cancel_workers()
             self._fail(error)
         self._driver, self.download = None, None
-        if self._look_again and (self.state.status == "running" or self._halt is None):  # an edit came while it closed
+        if self._look_again and (self.state.status == "running" or self.halt is None):  # an edit came while it closed
             self.wake()
         else:
             self._settle()
 
     async def _work(self, run: Run) -> None:
         self._look_again = True
-        while not self._halt:
+        while not self.halt:
             self._wake.clear()
             running = self.state.status == "running"
             (run.unpaused.set if running else run.unpaused.clear)()
             if running and self._seconds_left() <= 0:
-                self._halt = BudgetSpent("The time budget is spent. resume(budget=Budget(seconds=...)) carries on.")
+                self.halt = BudgetSpent("The time budget is spent. resume(budget=Budget(seconds=...)) carries on.")
             elif await self._dispatch(run):
                 continue
             elif self._workers:
@@ -146,7 +165,8 @@ class Scheduler:
             self._look_again = False
             self._queue_new_work(run)
         if task := state.frontier.next():
-            if task.job in TALK or (state.status == "running" and len(self._workers) < self.settings.agents):
+            slots = max(self.settings.agents, self.crew.slots if self.crew else 0)
+            if task.job in TALK or (state.status == "running" and len(self._workers) < slots):
                 self._start(run, task)
                 await asyncio.sleep(0)
                 return True
@@ -172,7 +192,8 @@ class Scheduler:
                 self.store.commit(*events)
             self._reprioritise()
             tasks += dispatch.first_looks(state)
-        self._queue([task for task in tasks if not state.frontier.covering(task)])
+        tasks = [task for task in tasks if not state.frontier.covering(task)]
+        self._queue(self.crew.regroup(state, tasks) if self.crew else tasks)
 
     def _reprioritise(self) -> None:
         """A pending look-up that the user has moved up is dropped, to be queued again at its new priority."""
@@ -209,10 +230,13 @@ class Scheduler:
     async def _perform(self, agent: Agent) -> None:
         outcome: Outcome = "done"
         try:
+            if agent.run.models:
+                await agent.run.models.ready()
             if agent.task.job == "browse" and self.settings.sensors and coverage_stalled(self.state):
                 note = orchestrator.close_gaps(agent)
             else:
-                note = await JOBS[agent.task.job](agent)
+                job = JOBS[agent.task.job]
+                note = await (self.crew.perform(agent, job) if self.crew else job(agent))
         except Looped as loop:
             outcome, note = "looped", str(loop)
         except CouldNotLook as error:
@@ -221,7 +245,7 @@ class Scheduler:
         self.store.commit(e.TaskEnded(agent.task.id, outcome, note))
         if outcome == "done":
             return
-        if agent.task.attempt < ATTEMPTS and not self._halt:
+        if agent.task.attempt < ATTEMPTS and not self.halt:
             self._queue(
                 [structs.replace(agent.task, attempt=agent.task.attempt + 1, priority=agent.task.priority * 0.9)]
             )
@@ -232,10 +256,10 @@ class Scheduler:
         fault = agent.fault
         if isinstance(fault, ModelError):  # without the embedded reader, tables can still be read
             if agent.run.models and fault.fault in HOPELESS_FAULTS:
-                self._halt = self._halt or fault
+                self.halt = self.halt or fault
         elif fault and not agent.gained and not agent.opened:
             self._failures += 1
-            self._halt = self._halt or (fault if self._failures >= HOPELESS else None)
+            self.halt = self.halt or (fault if self._failures >= HOPELESS else None)
         else:
             self._failures = 0
 
@@ -244,18 +268,16 @@ class Scheduler:
         self._wake.set()
         self._look_again |= worker.cancelled() or agent.task.job != "lookup"
         error = None if worker.cancelled() else worker.exception()
-        if error and not isinstance(error, SearchOSError):
-            logger.error("A task failed", exc_info=error)
-            error = SearchOSError(f"A fault in searchos itself ({error!r}). The log named 'searchos' has the details.")
-        self._halt = self._halt or error
+        if error:
+            self.halt = self.halt or _explained(error)
         if agent.task.id in self.state.frontier.active:
             try:
                 self.store.commit(e.TaskEnded(agent.task.id, "cancelled", self.settings.redact(str(error or ""))))
             except StorageError as full:
-                self._halt = full
+                self.halt = full
 
     async def _finish(self, run: Run) -> None:
-        halt = self._halt
+        halt = self.halt
         if isinstance(halt, BudgetSpent) and self._seconds_left() > 0:
             await self._drain(run)
         await self._cancel_workers()
@@ -289,12 +311,12 @@ class Scheduler:
     def _end_pending(self, note: str) -> None:
         pending = (entry.task for entry in self.state.frontier.active.values() if entry.state == "pending")
         self.store.commit(
-            *(e.TaskEnded(task.id, "cancelled", note) for task in pending if task.job != "steer" or self._halt)
+            *(e.TaskEnded(task.id, "cancelled", note) for task in pending if task.job != "steer" or self.halt)
         )
 
     def _fail(self, error: Exception) -> None:
-        reason = self.settings.redact(str(error) if isinstance(error, SearchOSError) else repr(error))
-        self._halt, self._look_again = SearchOSError(reason), False
+        reason = self.settings.redact(str(_explained(error)))
+        self.halt, self._look_again = SearchOSError(reason), False
         try:
             self.store.commit(e.CutOff(), ending(self.state, reason))
         except StorageError:  # the disk is full: the log ends mid-run, which the next open sees
@@ -305,8 +327,7 @@ class Scheduler:
     def _seconds_left(self) -> float:
         state = self.state
         spent = state.usage.seconds + (time.time() - state.updated) * (state.status == "running")
-        limit = limits_of(state.budget, self.settings).seconds
-        return (self.settings.limits.seconds if limit is None else limit) - spent
+        return (limits_of(state.budget, self.settings).seconds or 0) - spent
 
     def _settle(self) -> None:
         with self._idle_lock:

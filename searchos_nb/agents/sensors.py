@@ -61,13 +61,12 @@ class Sensors:
         course, raises `Looped`."""
         if turns[-1].gained:
             self._since, self._reminded = len(turns), {}
-        for detector, reminder in DETECTORS.items():
-            if detector(turns[self._since :]):
-                grace = 2 if detector is state_stall else 1
-                if len(turns) - self._reminded.setdefault(detector, len(turns)) >= grace:
-                    raise Looped(reminder)
-                return reminder
-        return ""
+        firing = [detector for detector in DETECTORS if detector(turns[self._since :])]
+        for detector in firing:
+            grace = 2 if detector is state_stall else 1
+            if len(turns) - self._reminded.setdefault(detector, len(turns)) >= grace:
+                raise Looped(DETECTORS[detector])
+        return DETECTORS[firing[0]] if firing else ""
 
 
 def coverage_stalled(state: State) -> bool:

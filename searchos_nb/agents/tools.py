@@ -59,7 +59,8 @@ class Tools:
         if not (page := await self._page(call.target)):
             return self._why("There is no such page, or it is not allowed.")
         await self.agent.step("find", call.words)
-        text, lines, shown_to = page.document.text, [], 0
+        text, shown_to = page.document.text, 0
+        lines: list[str] = []
         patterns = [re.escape(word.strip()) for word in call.words.split("|") if word.strip()]
         for match in re.finditer("|".join(patterns) or "$^", text, re.IGNORECASE):
             if match.start() >= shown_to and len(lines) < MATCHES:

@@ -70,6 +70,7 @@ class Coverage:
         self.rows: dict[int, Row] = {}
         self.findings: dict[int, Finding] = {}  # as their columns now read them
         self.sources: dict[str, Source] = {}
+        self.replaced: dict[str, str | None] = {}  # pages of which a refresh found a newer copy, or none
         self.blocked: dict[str, str] = {}  # hosts, with the reason
         self.withdrawn: dict[int, str] = {}
         self._as_found: dict[int, Finding] = {}  # the originals of findings that were read again
@@ -86,6 +87,12 @@ class Coverage:
     def row(self, row_id: int) -> Row | None:
         row = self.rows.get(row_id)
         return self.row(row.merged_into) if row and row.merged_into is not None else row
+
+    def current(self, source: str | None) -> Source | None:
+        """The latest copy of a stored page. None if a refresh found it gone."""
+        while source in self.replaced:
+            source = self.replaced[source]
+        return self.sources[source] if source else None
 
     def name(self, row: Row) -> str:
         parts = zip(self.plan.table(row.table).key, row.key, strict=True)

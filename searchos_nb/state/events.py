@@ -12,7 +12,7 @@ from searchos_nb.state.schema import Plan, Request
 from searchos_nb.values import Column, Condition, Data
 
 Status = Literal["running", "paused", "done", "partial", "stopped", "failed"]
-Stage = Literal["plan", "rows", "audit", "write"]
+Stage = Literal["plan", "rows", "refresh", "audit", "write"]
 Key = tuple[Data | None, ...]
 
 
@@ -44,6 +44,16 @@ class CutOff(Event, frozen=True):
 
 class BudgetSet(Event, frozen=True):
     budget: Budget
+
+
+class Held(Event, frozen=True):
+    """Rows to leave alone during a trial. With no rows, it lets them go."""
+
+    rows: tuple[int, ...] = ()
+
+
+class RefreshAsked(Event, frozen=True):
+    pass
 
 
 class Reached(Event, frozen=True):
@@ -163,6 +173,11 @@ class PageStored(Event, frozen=True):
     source: Source
 
 
+class PageReplaced(Event, frozen=True):
+    old: str
+    new: str | None  # None: the page is gone
+
+
 class Found(Event, frozen=True):
     finding: Finding
 
@@ -242,6 +257,13 @@ class Stepped(Event, frozen=True):
     task: int
     action: Literal["search", "open", "find", "read", "think", "skill", "warning"]
     detail: str
+
+
+class Listed(Event, frozen=True):
+    """A judge has read a page that lists rows, with these columns in mind."""
+
+    source: str
+    columns: tuple[str, ...]
 
 
 class Searched(Event, frozen=True):

@@ -41,6 +41,8 @@ def _count(state: State, record: e.Record) -> None:
         state.next_finding = max(state.next_finding, event.finding.id + 1)
     elif isinstance(event, e.RowAdded):
         state.next_row = max(state.next_row, event.id + 1)
+    elif isinstance(event, e.Edited | e.Undone | e.Rejected | e.Reopened):
+        state.revised = step
 
 
 @singledispatch
@@ -56,6 +58,17 @@ def _fold(event: e.Event, state: State) -> Touched:
                 spend.add(event.tokens_in, event.tokens_out, event.usd)
         case e.PageStored(source=source):
             state.coverage.sources[source.id] = source
+        case e.PageReplaced(old=old, new=new):
+            state.coverage.replaced.pop(new or "", None)  # a page may change back
+            if old != new:
+                state.coverage.replaced[old] = new
+        case e.RefreshAsked():
+            state.refreshed = state.step, state.updated
+            state.stages.pop("refresh", None)
+        case e.Listed(source=source, columns=columns):
+            state.listed |= {(source, column): state.step for column in columns}
+        case e.Held(rows=rows):
+            state.held = frozenset(rows)
         case e.TaskAdded(task=task):
             state.frontier.add(task)
         case e.Started(request=request):

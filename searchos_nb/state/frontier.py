@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Job = Literal["plan", "rows", "audit", "steer", "lookup", "browse", "arbitrate", "write", "answer"]
+Job = Literal["plan", "rows", "refresh", "audit", "steer", "lookup", "browse", "arbitrate", "write", "answer"]
 Outcome = Literal["done", "failed", "looped", "cancelled"]
 TaskState = Literal["pending", "running"] | Outcome
 

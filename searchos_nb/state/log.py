@@ -75,10 +75,10 @@ class Log:
                 self._db.execute("insert or replace into blob values (?, ?, ?)", (shelf, name, zlib.compress(data, 1)))
             self._db.executemany("insert into event values (?, ?, ?)", rows)
 
-    def records(self, until: int | None = None) -> list[Record]:
+    def records(self, until: int | None = None, after: int = 0) -> list[Record]:
         with self._faults("read"):
-            query = "select step, at, body from event where step <= coalesce(?, step) order by step"
-            return [Record(step, at, _decode(body)) for step, at, body in self._db.execute(query, (until,))]
+            query = "select step, at, body from event where step > ? and step <= coalesce(?, step) order by step"
+            return [Record(step, at, _decode(body)) for step, at, body in self._db.execute(query, (after, until))]
 
     def blob(self, shelf: Shelf, name: str) -> bytes | None:
         with self._faults("read"):

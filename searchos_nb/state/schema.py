@@ -18,6 +18,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     key: tuple[str, ...] = ()
     context: tuple[str, ...] = ()
     rows_given: bool = False
+    private: tuple[str, ...] = ()  # columns that hold values of the caller's, which never leave the machine
     options: dict[str, Any] = {}  # the settings that a resumed run needs again; never a key or an endpoint
 
 

@@ -30,6 +30,9 @@ class State:
     frontier: Frontier = field(default_factory=Frontier)
     memory: Memory = field(default_factory=Memory)
     stages: dict[e.Stage, e.Reached] = field(default_factory=dict)
+    held: frozenset[int] = frozenset()  # rows that a trial leaves alone
+    refreshed: tuple[int, float] | None = None  # the step and time of the latest refresh
+    listed: dict[tuple[str, str], int] = field(default_factory=dict)  # at which step, by page and column
     row_queries: tuple[str, ...] = ()  # asked for since the plan was made
     fruitless_searches: int = 0  # search agents in a row that gained nothing, since the last edit
     recipes: dict[str, e.RecipeLearned] = field(default_factory=dict)
@@ -41,6 +44,7 @@ class State:
     sections: tuple[e.Section, ...] = ()
 
     edits: dict[int, str] = field(default_factory=dict)  # the calls that stand, by step
+    revised: int = 0  # the step of the latest edit or correction
     schema_edits: list[e.Event] = field(default_factory=list)
     former_names: dict[str, str] = field(default_factory=dict)  # of columns, with their ids
     next_row: int = 0

@@ -67,6 +67,14 @@ class Store:
             for event in events:
                 self._tell([self._fold(e.Record(self.state.step, time.time(), event))])
 
+    def catch_up(self) -> None:
+        """For a reader: fold what the writer has added since. If the writer died mid-run, say so."""
+        with self.lock:
+            alive = self.state.status != "running" or _is_claimed(self.path)  # asked first, so no last event is missed
+            self._tell([self._fold(record) for record in self._log.records(after=self.state.step)])
+            if not alive and self.state.status == "running":
+                self.show(e.CutOff())
+
     def edit(self, call: str, events: Sequence[e.Event]) -> None:
         """Commit events that one undo reverses."""
         self.commit(e.Edited(call, len(events)), *events)
@@ -138,6 +146,14 @@ def _claim(path: Path) -> FileLock:
     except OSError as error:
         raise StorageError(f"Could not write in {path.parent}: {error.strerror}. Set SEARCHOS_HOME.") from error
     return claim
+
+
+def _is_claimed(path: Path) -> bool:
+    try:
+        _claim(path).release()
+    except StorageError:
+        return True
+    return False
 
 
 def _release(log: Log | None, claim: FileLock | None) -> None:

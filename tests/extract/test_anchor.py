@@ -42,10 +42,10 @@ def test_a_quote_holds_its_value_and_stays_in_its_context(seed):
 
 
 PAGE = parse(
-    """<title>Lakes</title><table><tr><th>Name</th><th>Land</th><th>Area (sq mi)</th></tr>
+    b"""<title>Lakes</title><table><tr><th>Name</th><th>Land</th><th>Area (sq mi)</th></tr>
     <tr><td><a href="/garda">Garda</a> (Benaco)</td><td rowspan="2">Italy</td><td>143</td></tr>
     <tr><td>Orta</td><td>7</td></tr><tr><td>Thun</td><td>Switzerland</td><td>19</td></tr>
-    <tr><td>Total</td><td></td><td>169</td></tr></table>""".encode(),
+    <tr><td>Total</td><td></td><td>169</td></tr></table>""",
     "https://lakes.example/list",
     "text/html",
 )

@@ -63,7 +63,9 @@ def undo(store):
     store.commit(e.Undone(max(store.state.edits)))
 
 
-@pytest.mark.parametrize("forgery", [{"quote": "It says 2023."}, {"raw": "1999"}, {"start": 1}, {"source": "none"}, {"raw": ""}])
+@pytest.mark.parametrize(
+    "forgery", [{"quote": "It says 2023."}, {"raw": "1999"}, {"start": 1}, {"source": "none"}, {"raw": ""}]
+)
 def test_a_finding_off_its_page_is_refused_with_all_that_came_with_it(store, forgery):
     forged = structs.replace(finding(store, add_row(store, "GPT-4"), "Year", "2023"), **forgery)
     step = store.state.step
@@ -186,7 +188,11 @@ def test_a_newer_format_is_refused(store):
 
 
 def test_tasks_go_by_priority_and_wait_for_those_that_block_them(store):
-    tasks = [Task("rows", "a", id=0), Task("write", "b", priority=1, blocked_by=(0,), id=1), Task("audit", "c", priority=0.7, id=2)]
+    tasks = [
+        Task("rows", "a", id=0),
+        Task("write", "b", priority=1, blocked_by=(0,), id=1),
+        Task("audit", "c", priority=0.7, id=2),
+    ]
     store.commit(*map(e.TaskAdded, tasks))
     frontier, order = store.state.frontier, []
     assert frontier.covering(Task("rows", " A ")).task.id == 0
@@ -199,7 +205,14 @@ def test_tasks_go_by_priority_and_wait_for_those_that_block_them(store):
 def list_on(store, host, numbers, wording="{host} lists {raw}."):
     for number in numbers:
         known = store.state.coverage.find("main", (f"M{number}",))
-        find(store, known.id if known else add_row(store, f"M{number}", "found"), "Model", f"M{number}", host, wording=wording)
+        find(
+            store,
+            known.id if known else add_row(store, f"M{number}", "found"),
+            "Model",
+            f"M{number}",
+            host,
+            wording=wording,
+        )
 
 
 def test_overlap_between_independent_lists_estimates_what_is_missing(store):

@@ -9,10 +9,11 @@ from searchos_nb.extract.judge import Amendment, Extract, Goal, Listing, Subject
 from searchos_nb.extract.model import planning, translate
 from searchos_nb.extract.model.prompting import describe, describe_column, fenced, messages
 from searchos_nb.extract.model.replies import Change, Draft, ListReading, Quote, RowReading, Rule
-from searchos_nb.extract.model.view import View, size
+from searchos_nb.extract.model.view import View
 from searchos_nb.extract.recipes import Sighting, apply
-from searchos_nb.models import Models
+from searchos_nb.models import Models, size
 from searchos_nb.pages.document import Document, Link
+from searchos_nb.settings import Role
 from searchos_nb.state import Plan, Request
 from searchos_nb.values import Data
 
@@ -130,8 +131,8 @@ class ModelJudge:
             wanted, feedback = [reading.look_for] * 2 + wanted, _feedback(reading, problems)
         return extract
 
-    def _room(self, role: str, goal: Goal) -> int:
-        return max(600, self.models.room(role) - INSTRUCTIONS - size(describe(goal)))  # type: ignore[arg-type]
+    def _room(self, role: Role, goal: Goal) -> int:
+        return max(600, self.models.room(role) - INSTRUCTIONS - size(describe(goal)))
 
 
 def _feedback(reading: ListReading | RowReading, problems: list[str]) -> str:

@@ -41,11 +41,12 @@ def to_plan(draft: Draft, request: Request) -> tuple[Plan, list[tuple[Data, ...]
     drafted_key = tuple(draft.key) if draft.key and set(draft.key) <= columns.keys() else tuple(columns)[:1]
     key = base.main.key if request.key or request.rows_given else drafted_key
     rows = [] if request.rows_given else named_rows(draft.rows, [columns[name] for name in key], request.question)
+    private = set(request.private)  # a joined row is searched for by name
     order, descending, limit = _ranking(draft.ranking, columns)
     plan = structs.replace(
         base,
         columns=columns,
-        tables=_normalise(list(columns), key, draft.lookups),
+        tables=_normalise(list(columns), key, [lookup for lookup in draft.lookups if not private & set(lookup.key)]),
         kind="table" if draft.kind == "survey" else draft.kind,
         hidden=tuple(name for name in hidden if name in columns),
         keywords={new.name.strip(): new.keywords for new in draft.columns if new.keywords},
@@ -70,7 +71,8 @@ def named_rows(rows: list[list[str]], key: list[Column], text: str) -> list[tupl
 
 def _normalise(columns: list[str], key: tuple[str, ...], lookups: list[Lookup]) -> tuple[TableSpec, ...]:
     """A lookup that cannot be joined is left out, and its columns stay in the main table."""
-    tables, main = [], list(columns)
+    tables: list[TableSpec] = []
+    main = list(columns)
     for lookup in lookups:
         moved = [name for name in dict.fromkeys(lookup.columns) if name in main and name not in (*key, *lookup.key)]
         joins = lookup.key and set(lookup.key) <= set(columns) and set(lookup.key) != set(key)
@@ -105,7 +107,7 @@ def to_amendment(change: Change, plan: Plan, text: str) -> Amendment:
         columns=added,
         drop_columns=[ids[name] for name in change.drop_columns if name in ids],
         conditions=None if change.conditions is None else _conditions(change.conditions, ids),
-        ranking=change.ranking and _ranking(change.ranking, columns),
+        ranking=_ranking(change.ranking, columns) if change.ranking else None,
         rows=named_rows(change.add_rows, [plan.columns[name] for name in plan.main.key], text),
         drop_rows=change.drop_rows,
         seek=change.queries[:MOST_QUERIES],

@@ -47,7 +47,7 @@ def to_recipe(rule: Rule, goal: Goal, view: View, own_page: Document | None) -> 
         if test.op in ("ascending", "descending"):
             order = Order(where, how, test.op == "descending")
         else:
-            checks.append(Check(where, how, Condition("test", test.op, test.value)))  # type: ignore[arg-type]
+            checks.append(Check(where, how, Condition("test", test.op, test.value)))
     if own_page and rule.source == "page":
         picks = {column: pick for column, pick in picks.items() if column not in goal.key}
         return own_page, Recipe("page", host_of(own_page.url), picks)
@@ -92,8 +92,7 @@ def to_claim(quote: Quote, goal: Goal, view: View) -> tuple[Document, str, Claim
     with suppress(Unreadable):
         links = part.value.links if isinstance(part, Field) else page.links
         found = claim(page, column, span, context, label=label, links=links, confidence=QUOTED, how=how)
-        # Where code can read a number or a date, the model's own figure is not wanted.
-        if not quote.value or column.numeric or column.type == "date" or identity(found.value) == identity(quote.value):
+        if not quote.value or _settles(found, quote.value, column, page.text[span.start : span.end], page.text):
             return page, name, found
     try:
         value = coerce(quote.value or words, column)
@@ -103,6 +102,18 @@ def to_claim(quote: Quote, goal: Goal, view: View) -> tuple[Document, str, Claim
         raise ValueError("An address must be a link or stand on the page.")
     inferred = Claim(value, span, quote_around(page.text, span, context), "inferred", INFERRED, label)
     return page, name, replace(inferred, how="The model's reading of the quote")
+
+
+def _settles(found: Claim, suggested: str, column: Column, words: str, text: str) -> bool:
+    """Whether code's reading stands against the model's. It does when the words hold one figure and code read it."""
+    if column.numeric or column.type == "date":
+        digits = [c for c in text[found.raw.start : found.raw.end] if c.isdecimal()]
+        if digits and digits == [c for c in words if c.isdecimal()]:
+            return True
+    try:
+        return identity(coerce(suggested, column)) == identity(found.value)
+    except BadInput:
+        return True
 
 
 def _context(part: object, raw: Span) -> tuple[Span, str]:

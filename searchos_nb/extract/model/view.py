@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from searchos_nb.extract.records import path_of
+from searchos_nb.models import size
 from searchos_nb.pages.document import Document, Field, Link, Passage, Table, TableRow
 from searchos_nb.values import terms
 
@@ -24,11 +25,6 @@ class Shown(NamedTuple):
 @lru_cache(20_000)
 def _terms(text: str) -> frozenset[str]:
     return frozenset(terms(text))
-
-
-def size(text: str) -> int:
-    """In Latin characters' worth of tokens: a Chinese character costs about three."""
-    return len(text.encode(errors="replace"))
 
 
 def _clip(text: str, most: int) -> str:
