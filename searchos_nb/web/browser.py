@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from searchos_nb.errors import WebError
-from searchos_nb.web.guard import Guard
 from searchos_nb.web.http import Http
 from searchos_nb.web.results import Download
 from searchos_nb.web.urls import host_of, port_of
@@ -28,9 +27,8 @@ _FETCHED = ("script", "xhr", "fetch")  # pictures, fonts and styles add no text
 
 
 class Browser:
-    def __init__(self, http: Http, guard: Guard) -> None:
+    def __init__(self, http: Http) -> None:
         self._http = http
-        self._guard = guard
         self._chromium: async_api.Browser | None = None
         self._starting = asyncio.Lock()
         self._tabs = asyncio.Semaphore(_TABS)
@@ -45,7 +43,7 @@ class Browser:
             chromium = await self._start()
             async with self._tabs, await chromium.new_context(offline=True, service_workers="block") as context:
                 tab = await context.new_page()
-                visit = _Visit(self._http, self._guard, download, robots, tab)
+                visit = _Visit(self._http, download, robots, tab)
                 await context.route("**/*", visit.answer)
                 async with asyncio.timeout(_SECONDS):
                     await tab.goto(download.url, wait_until="domcontentloaded")
@@ -81,9 +79,8 @@ class Browser:
 class _Visit:
     """Answers the requests of one tab."""
 
-    def __init__(self, http: Http, guard: Guard, first: Download, robots: Check, tab: "async_api.Page") -> None:
+    def __init__(self, http: Http, first: Download, robots: Check, tab: "async_api.Page") -> None:
         self._http = http
-        self._guard = guard
         self._first = first
         self._robots = robots
         self._tab = tab
@@ -106,7 +103,8 @@ class _Visit:
             return await route.abort()
         headers = {name: text for name, text in request.headers.items() if name.startswith(("content-type", "x-"))}
         # A script may ask and query, but must not act in the user's name.
-        if request.method not in ("GET", "POST") or (request.method == "POST" and self._is_privileged(request.url)):
+        methods = ("GET",) if await self._http.is_privileged(request.url) else ("GET", "POST")
+        if request.method not in methods:
             return await route.abort()
         try:
             reply = await self._http.fetch(
@@ -129,8 +127,5 @@ class _Visit:
     async def _check_reach(self, url: str) -> None:
         """One site's scripts must not read another with the user's login or from inside the user's network."""
         first = self._first.url
-        if (host_of(url), port_of(url)) != (host_of(first), port_of(first)) and self._is_privileged(url):
+        if (host_of(url), port_of(url)) != (host_of(first), port_of(first)) and await self._http.is_privileged(url):
             raise WebError(f"A script of {host_of(first)} may not read {host_of(url)}.", "refused")
-
-    def _is_privileged(self, url: str) -> bool:
-        return bool(self._http.own_headers(url)) or self._guard.is_named(host_of(url), port_of(url))

@@ -30,24 +30,25 @@ class Web:
 
     def __init__(self, settings: Settings) -> None:
         given = read_sources(settings)
-        self.names = in_use(settings, given.services)
+        engine_names = in_use(settings, given.services)
+        self.names = (*engine_names, *given.apis)
         self.seeds = (*given.urls, *(path.as_uri() for path in given.files))
-        self.searchable = bool(self.names or given.folders)  # whether a search can find more than the seeds
+        self.searchable = bool(engine_names or given.folders)  # whether a search can find more than the seeds
 
         self._settings = settings
         self._warnings: dict[str, None] = {}
-        endpoints = [*settings.endpoints.values(), *(catalogue()[name](settings).endpoint for name in self.names)]
+        endpoints = [*settings.endpoints.values(), *(catalogue()[name](settings).endpoint for name in engine_names)]
         self._guard = Guard(settings, given, filter(None, endpoints))
         self._http = Http(settings, self._guard)
         self._cache = Cache(settings, self._warn)
         self._opener = Opener(settings, self._guard, self._http, self._cache, self._warn)
         self._searcher = Searcher(self._guard, self._http, self._cache, self._warn)
-        self._services = [catalogue()[name](settings, self._http.call) for name in self.names]
+        self._services = [catalogue()[name](settings, self._http.call) for name in engine_names]
         self._chosen_by_user = bool(settings.sources or configured(settings))
         self._local: list[Files | Urls] = []
         if given.folders or given.files:
             self._local.append(Files(settings, given, self._warn))
-        if given.urls and not self.names:
+        if given.urls and not engine_names:
             self._local.append(Urls(given.urls, self.open, self._warn))
 
     async def __aenter__(self) -> Self:

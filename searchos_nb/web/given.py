@@ -19,13 +19,14 @@ from searchos_nb.web.urls import host_of, port_of, read_host
 @dataclass(frozen=True, slots=True)
 class Given:
     services: tuple[str, ...] = ()
+    apis: tuple[str, ...] = ()  # services that have no search
     folders: tuple[Path, ...] = ()
     files: tuple[Path, ...] = ()
     urls: tuple[str, ...] = ()
 
     @property
     def is_local(self) -> bool:
-        return bool(self.folders or self.files) and not (self.services or self.urls)
+        return bool(self.folders or self.files) and not (self.services or self.apis or self.urls)
 
 
 def check_sources(settings: Settings) -> None:
@@ -39,16 +40,19 @@ def read_sources(settings: Settings) -> Given:
             raise BadInput(f"{host!r} is not a host. Write it like example.org.")
     if unknown := sorted(settings.endpoints.keys() - {*catalogue(), *DATA_APIS, Jina.name}):
         raise BadInput(f"There is an endpoint for {unknown[0]!r}, but no service of that name.")
-    services, paths, urls = [], [], []
+    services, apis, paths, urls = [], [], [], []
     for source in settings.sources or configured(settings):
         if source.lower() in catalogue():
             services.append(_service(source.lower(), settings))
+        elif source.lower() in DATA_APIS:
+            apis.append(source.lower())
         elif source.lower().startswith(("http://", "https://")):
             urls.append(_url(source))
         else:
             paths.append(_path(source))
     return Given(
         services=tuple(dict.fromkeys(services)),
+        apis=tuple(dict.fromkeys(apis)),
         folders=tuple(path for path in dict.fromkeys(paths) if path.is_dir()),
         files=tuple(path for path in dict.fromkeys(paths) if not path.is_dir()),
         urls=tuple(dict.fromkeys(urls)),

@@ -10,11 +10,11 @@ from w3lib.html import get_meta_refresh
 
 from searchos_nb.errors import Fault, WebError
 from searchos_nb.settings import Settings
-from searchos_nb.web.guard import Guard
+from searchos_nb.web.guard import Guard, is_private
 from searchos_nb.web.pace import Gate, Pace, gate
 from searchos_nb.web.retry import fault_of, persist, retry_after
-from searchos_nb.web.sources import PRODUCT, Service
-from searchos_nb.web.transport import Transport
+from searchos_nb.web.sources import PRODUCT, Service, page_headers
+from searchos_nb.web.transport import Transport, resolve
 from searchos_nb.web.urls import host_of, port_of, read_host
 
 MAX_REDIRECTS = 10
@@ -45,7 +45,7 @@ class Http:
             self._guard.check_page(url)
             if before:
                 await before(url)
-            sent = _merge(_HEADERS, headers or {}, self.own_headers(url))
+            sent = _merge(_HEADERS, page_headers(self._settings, url), headers or {}, self._own_headers(url))
             request = httpx.Request(method, url, headers=sent, content=content, cookies=cookies)
             reply = await persist(partial(self._send_for_page, request), self.host_gate(url))
             if not (target := _redirect(reply, url) or _refresh(reply, url)):
@@ -95,17 +95,12 @@ class Http:
                 method, json, data = "GET", None, None
         raise WebError(f"{service.name} redirected more than {MAX_REDIRECTS} times.", "bad_reply")
 
-    def own_headers(self, url: str) -> dict[str, str]:
-        """The user's headers for exactly this host. Without TLS they go only where the user pointed us."""
-        host, port = host_of(url), port_of(url)
-        if not (url.lower().startswith("https:") or self._guard.is_named(host, port)):
-            return {}
-        return {
-            name: secret.get_secret_value()
-            for given, headers in self._settings.headers.items()
-            if read_host(given) in ((host, None), (host, port))
-            for name, secret in headers.items()
-        }
+    async def is_privileged(self, url: str) -> bool:
+        """Whether we would read the URL with the user's login, or inside the user's network."""
+        host = host_of(url)
+        if self._own_headers(url) or is_private(host):
+            return True
+        return self._guard.is_named(host, port_of(url)) and any(map(is_private, await resolve(host)))
 
     def host_gate(self, url: str) -> Gate:
         host, port = host_of(url), port_of(url)
@@ -117,10 +112,22 @@ class Http:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
+    def _own_headers(self, url: str) -> dict[str, str]:
+        """The user's headers for exactly this host. Without TLS they go only where the user pointed us."""
+        host, port = host_of(url), port_of(url)
+        if not (url.lower().startswith("https:") or self._guard.is_named(host, port)):
+            return {}
+        return {
+            name: secret.get_secret_value()
+            for given, headers in self._settings.headers.items()
+            if read_host(given) in ((host, None), (host, port))
+            for name, secret in headers.items()
+        }
+
     def _sign(self, request: httpx.Request, service: Service) -> httpx.Request:
         url = request.url.copy_merge_params(params) if (params := _given(service.params())) else request.url
         headers = httpx.Headers(request.headers)
-        headers.update(_merge(service.login(), service.headers(), self.own_headers(str(url))))
+        headers.update(_merge(service.login(), service.headers(), self._own_headers(str(url))))
         return httpx.Request(request.method, url, headers=headers, content=request.content)
 
     async def _send_for_page(self, request: httpx.Request) -> httpx.Response:

@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from searchos_nb.errors import UnreadablePage, WebError
-from searchos_nb.pages import is_wall, parse
+from searchos_nb.pages import Document, is_wall, parse
 from searchos_nb.pages.limits import MAX_BYTES
 from searchos_nb.settings import Settings
 from searchos_nb.web.browser import Browser
 from searchos_nb.web.cache import Cache
 from searchos_nb.web.given import path_of
-from searchos_nb.web.guard import Guard, is_private
+from searchos_nb.web.guard import Guard
 from searchos_nb.web.http import Http
 from searchos_nb.web.once import Once
 from searchos_nb.web.results import SEARCH_TEXT, Download, Hit, Page
@@ -37,7 +37,7 @@ class Opener:
         self._cache = cache
         self._warn = warn
         self._robots = Robots(http, cache, settings.share, warn)
-        self._browser = Browser(http, guard)
+        self._browser = Browser(http)
         self._once: Once[Page] = Once()
         self._recent: OrderedDict[str, Page] = OrderedDict()  # so that a list page is parsed once for all its rows
         self._copies: dict[str, Download] = {}
@@ -88,13 +88,13 @@ class Opener:
         page = await _off_loop(lambda: _read(download))
         if is_wall(page.document):
             raise WebError(f"{page.url} shows a login wall or a bot challenge.", "blocked")
-        if not (page.document.text.strip() or page.document.links):
+        if _is_shell(page.document):
             raise UnreadablePage(f'{page.url} has no text. If scripts draw it, use fetcher="browser".', "bad_reply")
         await self._cache.put(key, download)
         return page
 
     async def _download(self, url: str) -> Download:
-        if self._settings.fetcher == "jina" and self._is_public(url):
+        if self._settings.fetcher == "jina" and not await self._http.is_privileged(url):
             await self._robots.check(url)
             try:
                 download = await Jina(self._settings, self._http.call).read(url)
@@ -119,10 +119,6 @@ class Opener:
             return None
         page = await _off_loop(lambda: _read(copy))
         return None if is_wall(page.document) else page
-
-    def _is_public(self, url: str) -> bool:
-        """Whether the URL may be shown to a third party."""
-        return not (is_private(host_of(url)) or self._http.own_headers(url))
 
     def _logins(self) -> tuple[str, ...]:
         """What was read with a login is kept apart. Any host's may have counted, through a redirect."""
@@ -155,6 +151,10 @@ def read_file(url: str) -> Page:
     except OSError as error:
         raise UnreadablePage(f"{path} cannot be read: {error.strerror}.") from None
     return _read(Download(path.as_uri(), body, "", now, "file"))
+
+
+def _is_shell(document: Document) -> bool:
+    return not (document.tables or document.fields or any(passage.kind != "title" for passage in document.passages))
 
 
 def _read(got: Download) -> Page:

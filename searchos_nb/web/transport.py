@@ -101,12 +101,9 @@ class _CheckedNetwork(httpcore.AsyncNetworkBackend):
         local_address: str | None = None,
         socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
     ) -> httpcore.AsyncNetworkStream:
-        try:
-            found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        except (OSError, UnicodeError):
-            raise httpcore.ConnectError("its name does not resolve") from None
-        # IPv4 goes first: where IPv6 is half set up, it fails only by timing out.
-        addresses = [str(entry[4][0]) for entry in sorted(found, key=lambda entry: entry[0] != socket.AF_INET)]
+        addresses = await resolve(host)
+        if not addresses:
+            raise httpcore.ConnectError("its name does not resolve")
         if any(map(is_private, addresses)):
             self._guard.check_named(host.rstrip("."), port)
         for address in addresses[:-1][:2]:
@@ -115,6 +112,15 @@ class _CheckedNetwork(httpcore.AsyncNetworkBackend):
             except (httpcore.ConnectError, httpcore.ConnectTimeout):
                 continue
         return await httpcore.AnyIOBackend().connect_tcp(addresses[-1], port, timeout)
+
+
+async def resolve(host: str) -> list[str]:
+    """IPv4 goes first: where IPv6 is half set up, it fails only by timing out."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        return []
+    return [str(entry[4][0]) for entry in sorted(found, key=lambda entry: entry[0] != socket.AF_INET)]
 
 
 @cache

@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 
 import pytest
 
@@ -27,3 +28,15 @@ async def test_scripts_draw_the_page_but_reach_only_what_we_may(make_web, server
     assert "143 m deep" in page.document.text
     assert await fault(web.open(server.url("/strays"))) == "refused"
     assert not other.log
+
+
+async def test_an_allowed_public_host_may_supply_scripts(make_web, proxy, monkeypatch):
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest: resolve(host, *rest) if host == "127.0.0.1" else [])
+    proxy.routes |= {
+        "http://a.test/": '<p>Lake</p><script src="//b.test/1.js"></script><script src="//c.test/1.js"></script>',
+        "http://b.test/1.js": Reply("document.querySelector('p').append(' Orta')", content_type="text/javascript"),
+    }
+    page = await make_web(fetcher="browser", allow=["a.test", "b.test"]).open("http://a.test/")
+    assert "Lake Orta" in page.document.text
+    assert not proxy.requests("http://c.test/1.js")

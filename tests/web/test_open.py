@@ -24,6 +24,13 @@ async def test_a_page_comes_with_its_final_url_bytes_and_document(make_web, serv
     assert "searchos/" in server.log[-1].headers["User-Agent"]
 
 
+async def test_the_contact_goes_only_to_sites_that_ask_for_it(make_web, proxy):
+    for url in ("http://en.wikipedia.org/wiki/Orta", "http://a.test/"):
+        proxy.routes[url] = PAGE
+        await make_web(contact="me@a.test").open(url)
+    assert {r.headers["Host"] for r in proxy.log if "me@a.test" in r.headers["User-Agent"]} == {"en.wikipedia.org"}
+
+
 async def test_a_cookie_set_by_a_redirect_is_returned(make_web, server):
     first = Reply("", 302, {"Location": "/a", "Set-Cookie": "seen=1"})
     server.routes["/a"] = lambda request: PAGE if request.headers["Cookie"] == "seen=1" else first
@@ -46,7 +53,7 @@ async def test_passing_faults_are_retried_for_pages_and_robots(make_web, server)
         (Reply(status=400), "bad_request", 1),
         (Reply(status=503, headers={"cf-mitigated": "challenge"}), "blocked", 1),
         (Reply(WALL), "blocked", 1),
-        (Reply("<script>draw()</script>"), "bad_reply", 1),
+        (Reply('<title>Orta</title><nav><a href="/">Home</a></nav><script>draw()</script>'), "bad_reply", 1),
         (Reply(status=429), "throttled", 6),
         (Reply(status=500), "unreachable", 6),
     ],

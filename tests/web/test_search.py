@@ -178,6 +178,12 @@ def test_services_that_are_set_up_replace_the_keyless_ones(make_settings):
     assert {engine.name: engine.needs for engine in engines(make_settings())}["exa"] == "EXA_API_KEY"
 
 
+async def test_a_data_api_may_be_named_but_is_not_searched(make_web, fault):
+    web = make_web(sources=["worldbank"])
+    assert (web.names, web.searchable) == (("worldbank",), False)
+    assert await fault(web.search("orta")) == "bad_request"
+
+
 async def test_health_asks_each_service_afresh(pair, server):
     server.routes["/t/search"] = Reply({}, 432)
     await pair.health()

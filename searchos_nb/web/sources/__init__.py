@@ -9,7 +9,7 @@ from searchos_nb.settings import Settings
 from searchos_nb.web.sources.arxiv import Arxiv
 from searchos_nb.web.sources.brave import Brave
 from searchos_nb.web.sources.crossref import Crossref
-from searchos_nb.web.sources.data_apis import Edgar, WorldBank
+from searchos_nb.web.sources.data_apis import Edgar, Wayback, WorldBank
 from searchos_nb.web.sources.exa import Exa
 from searchos_nb.web.sources.github import GitHub
 from searchos_nb.web.sources.hackernews import HackerNews
@@ -24,18 +24,28 @@ from searchos_nb.web.sources.service import PRODUCT, Service
 from searchos_nb.web.sources.stackexchange import StackExchange
 from searchos_nb.web.sources.tavily import Tavily
 from searchos_nb.web.sources.wikimedia import Wikidata, Wikipedia
+from searchos_nb.web.urls import on_host
 
-__all__ = ["DATA_APIS", "PRODUCT", "Query", "Service", "catalogue", "configured", "in_use"]
+__all__ = ["DATA_APIS", "PRODUCT", "Query", "Service", "catalogue", "configured", "in_use", "page_headers"]
 
 ENTRY_POINTS = "searchos.sources"
 
 _OWN: tuple[type[Service], ...] = (Serper, Tavily, Brave, Exa, SearXNG, RAGFlow)
 _OPEN: tuple[type[Service], ...] = (
-    *(Wikipedia, Wikidata, Arxiv, Crossref, OpenAlex, PubMed, GitHub, StackExchange, HackerNews),
+    Wikipedia,
+    Wikidata,
+    Arxiv,
+    Crossref,
+    OpenAlex,
+    PubMed,
+    GitHub,
+    StackExchange,
+    HackerNews,
 )
 _KEYLESS: tuple[type[Service], ...] = (Tavily, *RESULT_PAGES, *_OPEN)
 
-DATA_APIS: dict[str, type[Service]] = {kind.name: kind for kind in (Edgar, WorldBank)}  # called, never searched
+# Called by access skills, never searched.
+DATA_APIS: dict[str, type[Service]] = {kind.name: kind for kind in (Edgar, Wayback, WorldBank)}
 
 
 @cache
@@ -63,3 +73,9 @@ def in_use(settings: Settings, named: Sequence[str]) -> tuple[str, ...]:
     if settings.sources:
         return tuple(named)
     return configured(settings) or tuple(kind.name for kind in _KEYLESS)
+
+
+def page_headers(settings: Settings, url: str) -> dict[str, str]:
+    """Wikimedia and the SEC ask who is calling for their pages too."""
+    asking = (kind for kind in (Wikipedia, Wikidata, Edgar) if any(on_host(url, host) for host in kind.hosts))
+    return next((kind(settings).user_agent for kind in asking), {})

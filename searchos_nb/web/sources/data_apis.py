@@ -40,3 +40,13 @@ class WorldBank(Service):
     def fault(self, reply: httpx.Response) -> Fault | None:
         is_error = re.search(rb'^\W*"message"|<wb:error', reply.content[:300])
         return "bad_request" if reply.is_success and is_error else None
+
+
+class Wayback(Service):
+    name = "wayback"
+    hosts = ("archive.org",)
+    attempts = 2
+    pace = Pace(15, 60, at_once=2)
+
+    def headers(self) -> dict[str, str]:
+        return self.user_agent

@@ -28,10 +28,8 @@ class Serper(Service):
         if query.language != "en":
             body["hl"] = "zh-cn" if query.language == "zh" else query.language
         found = (await self.call("POST", "https://google.serper.dev/search", json=body)).json()
-        return [
-            Hit(item.get("link"), item.get("title"), item.get("snippet"), date=item.get("date"))
-            for item in found["organic"]
-        ]
+        items = found.get("organic", []) if "searchParameters" in found else found["organic"]
+        return [Hit(item.get("link"), item.get("title"), item.get("snippet"), date=item.get("date")) for item in items]
 
     def fault(self, reply: httpx.Response) -> Fault | None:
         return "out_of_quota" if reply.is_error and "credits" in str(field(reply, "message")).lower() else None
