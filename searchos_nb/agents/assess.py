@@ -42,9 +42,11 @@ class Audit(BaseModel):
 
 def _cite(state: State, finding: Finding) -> str:
     source, column = state.coverage.sources[finding.source], state.plan.columns[finding.column]
-    about = "; ".join(filter(None, (source.url, clip(source.title, 70), source.published, finding.label)))
-    at = max(0, finding.offset - 120)
-    return f"#{finding.id} {show(finding.value, column)} ({about}): {clip(finding.quote[at:], 240)}"
+    about = "; ".join(
+        filter(None, (source.host, clip(source.title or source.url, 70), source.published, finding.label))
+    )
+    at = max(0, finding.offset - 100)
+    return f"#{finding.id} {show(finding.value, column)} ({about}): {clip(finding.quote[at : finding.offset + len(finding.raw) + 70], 300)}"
 
 
 async def arbitrate(agent: Agent) -> str:
@@ -77,8 +79,9 @@ async def audit(agent: Agent) -> str:
     assert run.models
     room = min(24_000, run.models.room("orchestrator") // 2)
     samples = {finding.id: finding for finding in _spot_checks(run.state)}
+    coverage = run.state.coverage
     read = "\n".join(
-        f"{run.state.coverage.name(run.state.coverage.rows[f.row])}, {run.state.plan.name(f.column)}: {_cite(run.state, f)}"
+        f"{coverage.name(coverage.rows[f.row])}, {coverage.plan.name(f.column)}: {_cite(run.state, f)}"
         for f in samples.values()
     )
     estimate = estimate_rows(run.state.coverage)

@@ -73,8 +73,12 @@ def priority_of(row: Row, columns: tuple[str, ...]) -> float:
 
 def later_work(state: State, settings: Settings) -> list[Task]:
     """The next round, once nothing else is pending. Each round sees what the one before it left."""
-    tasks: list[Task] = []
-    if settings.model != LOCAL:
+    if settings.model == LOCAL:  # prose comes second, so that no table's value waits for the reader
+        tasks = [
+            Task("read", state.coverage.name(row), (row.id,), columns, priority_of(row, columns))
+            for row, columns in _gaps(state)
+        ]
+    else:
         tasks = [*_searches(state), *_arbitrations(state)]
         if (
             not tasks
@@ -91,8 +95,13 @@ def later_work(state: State, settings: Settings) -> list[Task]:
     return tasks
 
 
+def _gaps(state: State) -> list[tuple[Row, tuple[str, ...]]]:
+    rows = () if state.plan.kind == "survey" else standing_rows(state)
+    return [(row, tuple(columns)) for row in rows if (columns := open_columns(state, row))]
+
+
 def _searches(state: State) -> Iterator[Task]:
-    gaps = [(row, wanted) for row in standing_rows(state) if (wanted := open_columns(state, row))]
+    gaps = _gaps(state)
     for table in state.plan.tables:
         own = sorted((gap for gap in gaps if gap[0].table == table.name), key=lambda gap: gap[1])
         for start in range(0, len(own), ROWS_A_SEARCH_AGENT):

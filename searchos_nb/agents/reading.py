@@ -60,9 +60,9 @@ async def read_by_recipes(agent: Agent, row: int, page: Opened, own: bool) -> se
                 await _read_listing(agent, goal, recipe, page)
         elif own and (sightings := await sight(recipe, page, goal)):
             await record(agent, goal, page, sightings, subject=row)
-            fits = any(sighting.claims for sighting in sightings)
-            known |= recipe.picks.keys() if fits else set()
-            _check_fit(run, recipe, page, fits)
+            seen = sightings[0].claims.keys() | sightings[0].unreadable.keys()
+            known |= recipe.picks.keys() if 2 * len(seen) >= len(recipe.picks) else set()
+            _check_fit(run, recipe, page, bool(sightings[0].claims))
     return known
 
 

@@ -14,7 +14,7 @@ from msgspec import structs
 from searchos_nb.agents import assess, dispatch, orchestrator, writer
 from searchos_nb.agents.agent import TALK, Agent
 from searchos_nb.agents.ending import ending
-from searchos_nb.agents.lookup import look_up
+from searchos_nb.agents.lookup import look_up, read_prose
 from searchos_nb.agents.refresh import refresh
 from searchos_nb.agents.run import Run
 from searchos_nb.agents.search import browse
@@ -35,6 +35,7 @@ JOBS: dict[Job, Callable[[Agent], Awaitable[str]]] = {
     "refresh": refresh,
     "steer": orchestrator.steer,
     "lookup": look_up,
+    "read": read_prose,
     "browse": browse,
     "arbitrate": assess.arbitrate,
     "audit": assess.audit,
@@ -219,7 +220,8 @@ class Scheduler:
 
     def _start(self, run: Run, task: Task) -> None:
         if not dispatch.still_needed(self.state, task):
-            return self.store.commit(e.TaskEnded(task.id, "cancelled", "Its cells no longer need it."))
+            self.store.commit(e.TaskEnded(task.id, "cancelled", "Its cells no longer need it."))
+            return
         slot = next(slot for slot in range(len(self._workers) + 1) if slot not in self._workers)
         self.store.commit(e.TaskStarted(task.id, slot))
         agent = Agent(run, task)
@@ -266,7 +268,7 @@ class Scheduler:
     def _free(self, slot: int) -> None:
         agent, worker = self._workers.pop(slot)
         self._wake.set()
-        self._look_again |= worker.cancelled() or agent.task.job != "lookup"
+        self._look_again |= worker.cancelled() or agent.task.job not in ("lookup", "read")
         error = None if worker.cancelled() else worker.exception()
         if error:
             self.halt = self.halt or _explained(error)

@@ -91,6 +91,9 @@ async def _brief(agent: Agent) -> str:
         looks = [row.cell(column).looks[-1] for column in wanted if row.cell(column).looks]
         subject = run.subject(row, wanted)
         lines.append(f"Row {row.id} {subject.name!r} {subject.context}: {' '.join({look.reason: 0 for look in looks})}")
+        found = {c: cell.verdict.winner for c, cell in row.cells.items() if c not in goal.table.key and not cell.pin}
+        if known := [f"{goal.plan.name(column)}: {winner.raw}" for column, winner in found.items() if winner]:
+            lines.append(f"Known: {clip('; '.join(known), 300)}")
         lines.append(f"Tried: {clip('; '.join(dict.fromkeys(t for look in looks for t in look.tried)), 300)}")
         sources = [cell.verdict.winner.source for cell in row.cells.values() if cell.verdict.winner]
         if sources and wanted:  # the page that gave its other values often shows why it has no more

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.state import Method
-from searchos_nb.values import Column, Data, Unreadable, read
+from searchos_nb.values import Column, Convention, Data, Unreadable, read
 
 LONGEST_QUOTE = 400  # characters, unless the value itself is longer
 
@@ -70,13 +70,14 @@ def claim(
     label: str = "",
     links: tuple[Link, ...] = (),
     recipe: str | None = None,
+    convention: Convention | None = None,
 ) -> Claim:
     """Read the text at `span` as a value of `column`, quoting from `context`. Raises `Unreadable`."""
     inside = (link for link in links if link.span.start < span.end and span.start < link.span.end)
     if column.type == "url" and (link := next(inside, None)):
         quote = quote_around(page.text, link.span, context)
         return Claim(link.url, link.span, quote, "converted", confidence, label, f"{how}, its link", recipe)
-    reading = read(page.text[span.start : span.end], column, label=label, language=page.language)
+    reading = read(page.text[span.start : span.end], column, label=label, language=page.language, convention=convention)
     raw = Span(span.start + reading.start, span.start + reading.end)
     if not page.text[raw.start : raw.end].strip():
         raise Unreadable("it is blank")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Job = Literal["plan", "rows", "refresh", "audit", "steer", "lookup", "browse", "arbitrate", "write", "answer"]
+Job = Literal["plan", "rows", "refresh", "audit", "steer", "lookup", "read", "browse", "arbitrate", "write", "answer"]
 Outcome = Literal["done", "failed", "looped", "cancelled"]
 TaskState = Literal["pending", "running"] | Outcome
 
@@ -23,7 +23,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
 
     @property
     def kind(self) -> Literal["explore", "search", "write"]:
-        if self.job in ("lookup", "browse", "arbitrate"):
+        if self.job in ("lookup", "read", "browse", "arbitrate"):
             return "search"
         return "write" if self.job in ("write", "answer") else "explore"
 

@@ -36,10 +36,11 @@ def _add_cell(graph: "nx.MultiDiGraph[str]", coverage: Coverage, row: Row, name:
     column, cell = coverage.plan.columns[name], row.cell(name)
     for finding in coverage.evidence(row, name):
         node, source = f"finding:{finding.id}", coverage.sources[finding.source]
+        shown = finding.raw if coverage.status(finding) == "unfit" else show(finding.value, column)
         graph.add_node(
             node,
             kind="finding",
-            label=f"{column.name}: {show(finding.value, column) if coverage.status(finding) != 'unfit' else finding.raw}",
+            label=f"{column.name}: {shown}",
             row_id=row.id,
             column=column.name,
             value=finding.value,

@@ -119,9 +119,9 @@ def test_an_invented_quote_gives_no_value(research):
         quote = {"column": "Depth (m)", "part": part(request, "pretty"), "raw": "143 m"}
         return {"about": "this row", "quotes": [quote]}
 
-    with Server({path("Lake Orta"): page("Lake Orta", "<p>Lake Orta is pretty, and 1,143 m long.</p>")}) as site:
-        with reader(RowReading=invent) as model:
-            s = research(site, model, columns=DEPTH, rows=["Lake Orta"]).wait(60)
+    routes = {path("Lake Orta"): page("Lake Orta", "<p>Lake Orta is pretty, and 1,143 m long.</p>")}
+    with Server(routes) as site, reader(RowReading=invent) as model:
+        s = research(site, model, columns=DEPTH, rows=["Lake Orta"]).wait(60)
     assert s.states["Depth (m)"].tolist() == ["not_found"]
     assert s.evidence.empty
     assert "is not in P" in calls(model, "RowReading")[1].text

@@ -80,7 +80,7 @@ def read_row(request):
 
 
 def reader(**replies):
-    """A model that plans and reads the site well. Each keyword replaces its reply, or function, for one kind of call."""
+    """A model that plans and reads the site well. A keyword replaces its reply to one kind of call."""
     script = {"Draft": DRAFT, "ListReading": read_list, "RowReading": read_row, "Lesson": {"lesson": "Try elsewhere."}}
     script |= replies
 

@@ -1,6 +1,7 @@
 """What a model is shown of pages: an outline and the parts that bear on the question, each with an id to point at."""
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -14,7 +15,9 @@ from searchos_nb.values import terms
 Part = Table | Field | Passage | Link
 
 CELL, FIELD, PASSAGE = 70, 220, 520  # the most characters shown of each
-LINKS = 8
+LINKS = 6
+OPENING = 24  # parts from the top of a page, as room allows
+WEAK = 0.3  # a part that scores under this share of the best is not worth its tokens
 
 
 class Shown(NamedTuple):
@@ -50,6 +53,20 @@ def _label_of(part: Part) -> str:
     return path_of(part) if isinstance(part, Field) else ""
 
 
+def _prose(page: Document) -> list[Passage]:
+    """The passages, less those that only repeat a field's label or its short value."""
+    spans = sorted(
+        (field.span.start, field.span.end if len(field.value.text) <= FIELD else field.value.span.start)
+        for field in page.fields
+    )
+
+    def repeats(passage: Passage) -> bool:
+        before = bisect_right(spans, (passage.span.start, math.inf))
+        return before > 0 and passage.span.end <= spans[before - 1][1] and passage.kind != "heading"
+
+    return [passage for passage in page.passages if passage.kind != "title" and not repeats(passage)]
+
+
 class View:
     def __init__(self, wanted: Iterable[str], name: str = "") -> None:
         """`wanted` holds a phrase for each thing sought; each gets its share of the room. `name` is the row's."""
@@ -59,7 +76,7 @@ class View:
 
     def show(self, page: Document, room: int, *, links: bool = False) -> str:
         head = f"PAGE {_clip(page.url, 200)}\nTitle: {_clip(page.title, 200)}"
-        outline = self._outline(page, room // 5)
+        outline = self._outline(page, room // 4)
         room -= size(head) + size(outline)
         chosen: list[tuple[Part, str]] = []
         for part in self._ranked(page):
@@ -114,24 +131,25 @@ class View:
 
     def _ranked(self, page: Document) -> list[Part]:
         """The best part for each wanted thing, then the second best for each, and so on; then the rest."""
-        starts = {field.span.end for field in page.fields}
-        prose = [p for p in page.passages if p.kind != "title" and p.span.end not in starts]
-        parts: list[Part] = [*page.tables, *page.fields, *prose]
+        parts: list[Part] = [*page.tables, *page.fields, *_prose(page)]
         score = self._scorer(parts)
         places: dict[int, tuple[float, float]] = {}
         for wanted in (*self._wanted, self._name):
             scored = sorted(((-s, at) for at, part in enumerate(parts) if (s := score(part, wanted))))
             for rank, (points, at) in enumerate(scored[:12]):
-                places[at] = min(places.get(at, (math.inf, 0)), (rank, points))
+                if points <= scored[0][0] * WEAK:
+                    places[at] = min(places.get(at, (math.inf, 0)), (rank, points))
         # Tables are worth showing whatever their words, and a page's opening says what it is about.
         for rank, at in enumerate(at for at, part in enumerate(parts) if isinstance(part, Table)):
             places[at] = min(places.get(at, (math.inf, 0)), (3 + rank, 0))
-        for rank, at in enumerate(sorted(range(len(parts)), key=lambda at: parts[at].span.start)[:40]):
+        for rank, at in enumerate(sorted(range(len(parts)), key=lambda at: parts[at].span.start)[:OPENING]):
             places[at] = min(places.get(at, (math.inf, 0)), (2 + rank / 2, 0))
         return [parts[at] for at in sorted(places, key=places.__getitem__)]
 
     def _links(self, page: Document) -> list[Link]:
-        links: list[Part] = list({link.url: link for link in page.links if link.text}.values())
+        links: list[Part] = list(
+            {link.url: link for link in page.links if link.text and not link.url.startswith(f"{page.url}#")}.values()
+        )
         score, wanted = self._scorer(links), frozenset[str]().union(*self._wanted, self._name)
         best = sorted(links, key=lambda link: -score(link, wanted))[:LINKS]
         return [link for link in best if isinstance(link, Link) and score(link, wanted)]
