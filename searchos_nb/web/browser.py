@@ -35,12 +35,10 @@ class Browser:
         self._running = AsyncExitStack()
 
     async def render(self, download: Download, robots: Check) -> Download:
+        chromium = await self.start()
+        from playwright.async_api import Error
+
         try:
-            from playwright.async_api import Error
-        except ImportError:
-            raise WebError('The browser needs `pip install "searchos-nb[browser]"`.', "bad_request") from None
-        try:
-            chromium = await self._start()
             async with self._tabs, await chromium.new_context(offline=True, service_workers="block") as context:
                 tab = await context.new_page()
                 visit = _Visit(self._http, download, robots, tab)
@@ -55,23 +53,28 @@ class Browser:
         except TimeoutError:
             raise WebError(f"The scripts of {download.url} ran for more than {_SECONDS} s.") from None
         except Error as error:
-            hint = "" if self._chromium else " Install Chromium, or run `playwright install chromium`."
-            raise WebError(f"The browser failed on {download.url}: {error.message.splitlines()[0]}.{hint}") from None
+            raise WebError(f"The browser failed on {download.url}: {error.message.splitlines()[0]}.") from None
         body = markup.encode(errors="replace")
         return replace(download, url=visit.url, body=body, content_type="text/html; charset=utf-8", via="browser")
 
     async def aclose(self) -> None:
         await self._running.aclose()
 
-    async def _start(self) -> "async_api.Browser":
-        from playwright.async_api import async_playwright
-
+    async def start(self) -> "async_api.Browser":
+        try:
+            from playwright.async_api import Error, async_playwright
+        except ImportError:
+            raise WebError('The browser needs `pip install "searchos-nb[browser]"`.', "bad_request") from None
         async with self._starting:
             if not (self._chromium and self._chromium.is_connected()):
                 await self._running.aclose()
                 playwright = await self._running.enter_async_context(async_playwright())
                 program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
-                self._chromium = await playwright.chromium.launch(executable_path=program, args=_NO_NETWORK)
+                try:
+                    self._chromium = await playwright.chromium.launch(executable_path=program, args=_NO_NETWORK)
+                except Error as error:
+                    remedy = "Install Chromium, or run `playwright install chromium`."
+                    raise WebError(f"{error.message.splitlines()[0]}. {remedy}", "bad_request") from None
                 self._running.push_async_callback(self._chromium.close)
             return self._chromium
 

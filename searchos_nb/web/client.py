@@ -129,6 +129,10 @@ class Web:
         """Put one query to each source in use. A paid service charges for it."""
         return list(await asyncio.gather(*map(_probe, (*self._services, *self._local))))
 
+    async def browser_version(self) -> str:
+        """Start Chromium as a fetch would. Raises WebError, with the remedy, if it cannot."""
+        return (await self._opener.browser.start()).version
+
     def _within_allowed(self, query: Query) -> Query:
         """Left to themselves, engines would fill the page with hosts that we must then drop."""
         hosts = tuple(read_host(host)[0] for host in self._settings.allow)

@@ -37,7 +37,7 @@ class Opener:
         self._cache = cache
         self._warn = warn
         self._robots = Robots(http, cache, settings.share, warn)
-        self._browser = Browser(http)
+        self.browser = Browser(http)
         self._once: Once[Page] = Once()
         self._recent: OrderedDict[str, Page] = OrderedDict()  # so that a list page is parsed once for all its rows
         self._copies: dict[str, Download] = {}
@@ -63,7 +63,7 @@ class Opener:
             self._copies[canonical(hit.url)] = copy
 
     async def aclose(self) -> None:
-        await self._browser.aclose()
+        await self.browser.aclose()
 
     async def _load(self, url: str, fresh: bool) -> Page:
         if url.startswith("file:"):
@@ -109,7 +109,7 @@ class Opener:
             str(reply.url).partition("#")[0], reply.content, reply.headers.get("Content-Type", ""), time.time(), "http"
         )
         if self._settings.fetcher == "browser" and "html" in download.content_type:
-            return await self._browser.render(download, self._robots.check)
+            return await self.browser.render(download, self._robots.check)
         return download
 
     async def _open_copy(self, url: str) -> Page | None:

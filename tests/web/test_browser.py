@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from searchos_nb.errors import WebError
 from tests.support.server import Reply
 
 pytestmark = [
@@ -40,3 +41,10 @@ async def test_an_allowed_public_host_may_supply_scripts(make_web, proxy, monkey
     page = await make_web(fetcher="browser", allow=["a.test", "b.test"]).open("http://a.test/")
     assert "Lake Orta" in page.document.text
     assert not proxy.requests("http://c.test/1.js")
+
+
+async def test_the_browser_gives_its_version_or_the_remedy(make_web, monkeypatch, tmp_path):
+    assert (await make_web().browser_version())[0].isdecimal()
+    monkeypatch.setattr(shutil, "which", lambda name: str(tmp_path / name))
+    with pytest.raises(WebError, match="playwright install chromium"):
+        await make_web().browser_version()
