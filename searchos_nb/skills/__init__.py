@@ -1,37 +1,7 @@
-"""The skills of one run. The library is empty, so every page goes to the general reader."""
+"""The skill library: playbooks for the planner, strategies for search agents, and ways into services and sites."""
 
-from collections.abc import Mapping
-from typing import Any
+from searchos_nb.skills.folders import Catalogue, approve, catalogue, discard, switch
+from searchos_nb.skills.skill import Skill
+from searchos_nb.skills.toolbox import Skills
 
-from searchos_nb.errors import BadInput
-from searchos_nb.extract import Goal, Recipe
-from searchos_nb.models import Models
-from searchos_nb.settings import Settings
-from searchos_nb.state import Store
-from searchos_nb.web import Page, Web
-
-
-class Skills:
-    def __init__(self, settings: Settings, web: Web, models: Models | None, store: Store) -> None:
-        self.warnings: list[str] = []
-
-    def playbooks(self) -> str:
-        return ""
-
-    async def shortlist(self, question: str) -> None:
-        return None
-
-    def advice(self, task: str) -> str:
-        return ""
-
-    async def open(self, url: str) -> Page | None:
-        return None
-
-    async def call(self, name: str, arguments: Mapping[str, Any]) -> Page:
-        raise BadInput(f"There is no access skill {name!r}.")
-
-    def recall(self, host: str, goal: Goal) -> list[Recipe]:
-        return []
-
-    async def learn(self) -> None:
-        return None
+__all__ = ["Catalogue", "Skill", "Skills", "approve", "catalogue", "discard", "switch"]

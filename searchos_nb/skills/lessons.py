@@ -1,0 +1,119 @@
+"""A recipe's pick for one column, with all that must be the same for it to answer another question."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct, structs
+
+from searchos_nb.extract import Goal, Pick, Recipe, apply
+from searchos_nb.extract.recipes import tables_like
+from searchos_nb.extract.records import path_of
+from searchos_nb.pages.document import Document
+from searchos_nb.values import Column, identity, terms, unit_of
+
+_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
+
+
+class Lesson(Struct, frozen=True, omit_defaults=True):
+    layout: Recipe  # with no picks
+    column: Column
+    pick: Pick
+    key: tuple[tuple[Column, Pick], ...] = ()  # of a table that lists many rows
+    cues: tuple[str, ...] = ()  # words that would tell this pick from its neighbours on the page
+    asked: tuple[str, ...] = ()  # those of them that the question used, and its years
+    by_model: bool = False
+
+    def is_part_of(self, recipe: Recipe) -> bool:
+        here, there = ((one.host, one.shape, one.headers, one.under) for one in (self.layout, recipe))
+        return here == there and self.pick in recipe.picks.values()
+
+
+def question_words(goal: Goal, names: Iterable[str]) -> frozenset[str]:
+    """What the user said beyond naming the columns and the rows."""
+    said = " ".join((goal.question, *goal.plan.guidance))
+    named = " ".join((*(column.name for column in goal.plan.columns.values()), *names))
+    return frozenset(terms(said) + _YEAR.findall(said)).difference(terms(named))
+
+
+def draw(recipe: Recipe, name: str, goal: Goal, said: frozenset[str], page: Document, by_model: bool) -> Lesson | None:
+    """The lesson in a recipe for one column. None if the recipe chose its records for this question alone."""
+    lists = recipe.lists(goal.key)
+    if recipe.nth is not None or (lists and recipe.shape != "table"):
+        return None
+    layout = recipe.unfiltered() if lists else structs.replace(recipe, order=None, limit=None)
+    keys = [
+        tuple(identity(sighting.claims[column].value) for column in goal.key if column in sighting.claims)
+        for sighting in apply(layout, page, goal.columns, goal.key)
+    ]
+    if len(set(keys)) != len(keys):  # an entity has several records, and the question picked one
+        return None
+    column, pick = goal.columns[name], recipe.picks[name]
+    cues = _cues(layout, column, pick, page)
+    return Lesson(
+        structs.replace(layout, picks={}, limit=None if lists or recipe.shape == "page" else 1),
+        column,
+        pick,
+        tuple((goal.columns[part], recipe.picks[part]) for part in goal.key if part in recipe.picks),
+        cues,
+        _asked(cues, said),
+        by_model,
+    )
+
+
+def to_recipes(lessons: Sequence[Lesson], goal: Goal, said: frozenset[str]) -> list[Recipe]:
+    """The lessons that hold for this goal, as few recipes with its column ids."""
+    ids = {_meaning(column): name for name, column in goal.columns.items()}
+    # A judge decides which rows qualify. Where they are being sought, a listing would add them all.
+    may_list = goal.plan.rows_given or goal.table is not goal.plan.main
+    drafts: list[tuple[tuple[object, ...], Recipe]] = []
+    for lesson in lessons:
+        name = ids.get(_meaning(lesson.column))
+        key = {ids.get(_meaning(column), ""): pick for column, pick in lesson.key}
+        if name is None or name in goal.key or _asked(lesson.cues, said) != lesson.asked:
+            continue
+        if key and not (may_list and key.keys() == set(goal.key)):
+            continue
+        frame = lesson.layout, key
+        recipe = next((recipe for theirs, recipe in drafts if theirs == frame and name not in recipe.picks), None)
+        if recipe is None:
+            drafts.append((frame, recipe := structs.replace(lesson.layout, picks=dict(key))))
+        recipe.picks[name] = lesson.pick
+    return [recipe for _, recipe in drafts]
+
+
+def is_same(a: Lesson, b: Lesson) -> bool:
+    return (a.layout, a.pick, _meaning(a.column), a.asked) == (b.layout, b.pick, _meaning(b.column), b.asked)
+
+
+def _meaning(column: Column) -> tuple[object, ...]:
+    unit = unit_of(column) or ""
+    name = frozenset(terms(column.name)).difference(terms(unit)) or column.name
+    return name, column.type, unit, frozenset(terms(column.description)), column.label
+
+
+def _asked(cues: tuple[str, ...], said: frozenset[str]) -> tuple[str, ...]:
+    return tuple(sorted(word for word in said if word in cues or _YEAR.fullmatch(word)))
+
+
+def _cues(layout: Recipe, column: Column, pick: Pick, page: Document) -> tuple[str, ...]:
+    """Where a page has "Population, city" and "Population, metro", a question's "metro" decides between them."""
+    if layout.shape == "table":
+        labels = dict(zip(map(str, range(len(layout.headers))), layout.headers, strict=True))
+    else:
+        labels = {path: path for path in map(path_of, page.fields)}
+    own, name = set(terms(labels.get(pick.slot, ""))), set(terms(column.name))
+    others = [set(terms(label)) for slot, label in labels.items() if slot != pick.slot]
+    cues = {word for other in others if other & (own | name) for word in other ^ own}
+    cues.update(terms(" ".join(_choices(layout, pick, page))))
+    return tuple(sorted(cues - name))
+
+
+def _choices(layout: Recipe, pick: Pick, page: Document) -> Iterator[str]:
+    """The words by which a recipe takes one place on the page, and those of the places that it passes over."""
+    yield from (word for word in re.findall(r"(?<!\\)[^\W_]+", pick.pattern) if len(word) > 2 or not word.isascii())
+    yield from (layout.under, *(check.condition.value for check in layout.checks))
+    for table in tables_like(page, layout.headers, "") if layout.shape == "table" else ():
+        if layout.under:
+            yield from (table.caption, *table.headings[-1:])
+        for slot in (int(check.pick.slot) for check in layout.checks if check.pick.slot.isdecimal()):
+            yield from (cell.text for row in table.rows[:50] for cell in row.cells[slot : slot + 1])
