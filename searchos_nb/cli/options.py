@@ -1,0 +1,60 @@
+"""Options that several commands share."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from searchos_nb.settings import EFFORTS, Budget
+from searchos_nb.values import Column
+
+_LIMITS = {"usd": float, "tokens": int, "calls": int, "seconds": float}
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("where to look", "Each may be repeated.")
+    several: dict[str, Any] = {"action": "append"}
+    group.add_argument(
+        "-s", "--source", "--sources", dest="sources", help="a search service, folder, file or URL", **several
+    )
+    group.add_argument("--allow", metavar="HOST", help="open pages only there", **several)
+    group.add_argument("--block", metavar="HOST", help="never open pages there", **several)
+
+
+def source_settings(options: argparse.Namespace) -> dict[str, list[str] | None]:
+    lists = {name: getattr(options, name) or () for name in ("sources", "allow", "block")}
+    return {name: [part for given in values for part in _split(given)] or None for name, values in lists.items()}
+
+
+def _split(given: str) -> list[str]:
+    """Names may be joined by commas, as in SEARCHOS_SOURCES. A URL or a path keeps its own."""
+    if any(sign in given for sign in "/\\") or Path(given).exists():
+        return [given]
+    return [name.strip() for name in given.split(",")]
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("who looks")
+    group.add_argument("-m", "--model", help="a litellm name, or 'local' for the embedded judge")
+    group.add_argument("-e", "--effort", choices=list(EFFORTS))
+    group.add_argument("--agents", type=int, metavar="N", help="how many work at once")
+
+
+def add_budget_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("budget", "Hard limits on the whole session. The effort level sets the defaults.")
+    for name, kind in _LIMITS.items():
+        group.add_argument(f"--{name}", *["--budget"] * (name == "usd"), type=kind, metavar="N")
+
+
+def budget_of(options: argparse.Namespace, others: Budget = Budget()) -> Budget | None:  # noqa: B008 (it is frozen)
+    """The limits given as options, on top of `others`. None if there are none."""
+    given = {name: limit for name in _LIMITS if (limit := getattr(options, name)) is not None}
+    return replace(others, **given) if given else None
+
+
+def read_column(given: str) -> str | Column:
+    """A name, or a name and a type after a colon."""
+    name, colon, kind = given.rpartition(":")
+    if not colon or not (kind.isascii() and kind.isalpha() and kind.islower()):  # as in "Note: source" or "Ratio 1:2"
+        return given.strip()
+    return Column(name.strip(), kind)  # type: ignore[arg-type]
