@@ -45,8 +45,8 @@ def _cite(state: State, finding: Finding) -> str:
     about = "; ".join(
         filter(None, (source.host, clip(source.title or source.url, 70), source.published, finding.label))
     )
-    at = max(0, finding.offset - 100)
-    return f"#{finding.id} {show(finding.value, column)} ({about}): {clip(finding.quote[at : finding.offset + len(finding.raw) + 70], 300)}"
+    quote = finding.quote[max(0, finding.offset - 100) : finding.offset + len(finding.raw) + 70]
+    return f"#{finding.id} {show(finding.value, column)} ({about}): {clip(quote, 300)}"
 
 
 async def arbitrate(agent: Agent) -> str:
