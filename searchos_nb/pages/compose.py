@@ -26,7 +26,10 @@ def compose(tree: Tree, url: str) -> Document:
     composer = _Composer()
     writer = composer.writer
     if tree.title:
-        writer.passages.append(Passage(tree.title, writer.write(Block(tree.title)).span, "title"))
+        first = tree.nodes[0] if tree.nodes else None
+        if not (isinstance(first, Block) and first.text == tree.title):  # or the text would say it twice
+            writer.write(Block(tree.title))
+        writer.passages.append(Passage(tree.title, Span(0, len(tree.title)), "title"))
     composer.add(tree.nodes, ())
     return Document(
         url=url,

@@ -1,6 +1,7 @@
 """Tells a body's format, and hands it to its reader."""
 
 import codecs
+import gzip
 import io
 import json
 import re
@@ -44,6 +45,7 @@ _NAMES: dict[Format, tuple[str, str]] = {  # file endings, and the ends of media
 _BY_SUFFIX = {suffix: name for name, (suffixes, _) in _NAMES.items() for suffix in suffixes.split()}
 SUFFIXES = frozenset(_BY_SUFFIX)
 
+_GZIP = b"\x1f\x8b"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _HTML = re.compile(rb"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body)[\s>]", re.IGNORECASE)
 
@@ -53,6 +55,10 @@ def parse(body: bytes, url: str, content_type: str = "") -> Document:
     name = one_line(unquote(re.split(r"[?#]", url)[0].rstrip("/").rpartition("/")[2]))
     with _naming(url):
         limits.check(len(body), limits.MAX_BYTES, "bytes")
+        if body.startswith(_GZIP):
+            body, name = _gunzip(body), name.removesuffix(".gz")
+        if not body.strip():
+            raise UnreadablePage("it is empty", "bad_reply")
         document = _read(_tell_format(body, name, content_type), body, url, content_type)
     return document if document.title else replace(document, title=name)
 
@@ -95,6 +101,15 @@ def _unpacking() -> Iterator[None]:
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, SyntaxError, LookupError, ValueError, TypeError,
             AttributeError, NotImplementedError) as error:  # fmt: skip
         raise UnreadablePage("it is a damaged or incomplete Office file", "bad_reply") from error
+
+
+def _gunzip(body: bytes) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limits.MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UnreadablePage("it is a damaged or incomplete gzip file", "bad_reply") from error
+    limits.check(len(unpacked), limits.MAX_BYTES, "bytes once unpacked")
+    return unpacked
 
 
 def _tell_format(body: bytes, name: str, content_type: str) -> Format:

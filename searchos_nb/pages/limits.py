@@ -2,7 +2,7 @@
 
 from searchos_nb.errors import UnreadablePage
 
-MAX_BYTES = 50_000_000  # of a file, and of what an XLSX or DOCX file unpacks to
+MAX_BYTES = 50_000_000  # of a file, and of what it unpacks to
 MAX_DEPTH = 256  # elements or JSON values inside one another
 MAX_CELLS = 1_000_000  # in one document's tables, with merged cells counted in each place that they cover
 MAX_PDF_PAGES = 2_000

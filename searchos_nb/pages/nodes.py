@@ -1,6 +1,7 @@
 """The tree that each format's reader builds. `compose` turns it into a Document."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -80,7 +81,7 @@ class Tree:
 
 
 def visible(text: str) -> str:
-    return _INVISIBLE.sub("", text)
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))  # so that "ü" is one letter, however it was saved
 
 
 def one_line(text: str) -> str:
@@ -88,7 +89,7 @@ def one_line(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    if text.isprintable() and "  " not in text:
+    if text.isascii() and text.isprintable() and "  " not in text:
         return text.strip()  # the common case, which a large sheet meets a million times
     return "\n".join(filter(None, map(one_line, text.splitlines())))
 

@@ -7,7 +7,8 @@ from urllib.parse import parse_qsl, urldefrag, urlsplit
 from searchos_nb.pages.document import Link
 
 _NEXT = re.compile(
-    r"(next|older|more|load more|show more|weiter|nächste|suivante?|siguiente)( (page|posts|entries|results|seite|\d+))?\W*"
+    r"(next|older|more|load more|show more|weiter|nächste|suivante?|siguiente)"
+    r"( (page|posts|entries|results|seite|\d+))?\W*"
     r"|(下一?[页頁]|后页|次へ|다음)\W*|[›»>→]",
     re.IGNORECASE,
 )

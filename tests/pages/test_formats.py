@@ -1,3 +1,4 @@
+import gzip
 import io
 import zipfile
 
@@ -34,6 +35,10 @@ def test_json():
 
 def test_json_lines():
     assert grid(read('{"a": 1}\n\n{"a": 2}\n', "log.jsonl").tables[0]) == [["a"], ["1"], ["2"]]
+
+
+def test_a_gzipped_file_is_read_as_what_it_holds():
+    assert grid(read(gzip.compress(b"a;b\n1;2"), "t.csv.gz", "application/gzip").tables[0]) == [["a", "b"], ["1", "2"]]
 
 
 def test_a_feed():
@@ -119,6 +124,9 @@ def test_a_web_page_under_another_name_is_a_web_page():
     ("name", "make", "cause", "fault"),
     [
         ("a.json", lambda: '{"a":\n oops}', "not valid JSON .* line 2", "bad_reply"),
+        ("a.html", lambda: "\n", "empty", "bad_reply"),
+        ("a.gz", lambda: gzip.compress(b"words")[:-6], "damaged", "bad_reply"),
+        ("a.gz", lambda: gzip.compress(bytes(limits.MAX_BYTES + 1), 1), "once unpacked", "too_large"),
         ("a.xml", lambda: "<a><b></a>", "not well-formed XML", "bad_reply"),
         ("a.png", lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text", "bad_reply"),
         ("a.xlsx", lambda: "just words", "named as XLSX", "bad_reply"),

@@ -26,7 +26,8 @@ from tests.support.documents import read
         ("<pre>\ndef f():\n    <b>pass</b>\n</pre>", "def f():\n    pass"),
         ("<html><body>before</body></html><p>after</p>", "before\nafter"),
         ("<font>x " * 1000, "x " * 999 + "x"),
-        ("", ""),
+        ("Zu\u0308\xadrich", "Zürich"),
+        ("<h1>Lakes</h1>Thun", "Lakes\nThun"),
     ],
 )
 def test_text_is_what_a_browser_shows(html, text):

@@ -27,7 +27,7 @@ ODD = ["<sup>", "</sup>", "<nav>", "<i hidden>", "12", "é\u200b", "&nbsp;", "\x
 def test_every_shown_word_is_in_the_text_once(pieces):
     numbers = count()
     html = re.sub("word", lambda _: f"w{next(numbers)}", "".join(pieces))
-    assert sorted(re.findall(r"\w+", read(html).text)) == sorted(re.findall(r"\bw\d+", html))
+    assert sorted(re.findall(r"\w+", read(f"<title>-</title>{html}").text)) == sorted(re.findall(r"\bw\d+", html))
 
 
 @seeded
