@@ -78,15 +78,17 @@ class _Refresh:
             new = await self._fetch(old)
         except CouldNotLook as error:  # not knowing is no reason to withdraw a value
             self.faults.append(error)
-            return await self.agent.failed(error)
+            await self.agent.failed(error)
+            return
         if new and new.source.digest == old.digest:
-            return run.store.commit(e.PageStored(structs.replace(old, fetched_at=new.source.fetched_at)))
+            run.store.commit(e.PageStored(structs.replace(old, fetched_at=new.source.fetched_at)))
+            return
 
         self.changed.add(old.url)
         findings = [run.state.coverage.findings[finding] for finding in self.cited[old.id]]
         if new:
             run.keep(new)
-            run.store.commit(e.PageStored(new.source))  # a page may have gone back to an earlier text
+            run.store.commit(e.PageStored(new.source))  # its date, if it has gone back to an earlier text
             await self._read_again(new, findings)
         run.store.commit(
             *_choices_kept(run.state, findings, new),

@@ -167,6 +167,6 @@ class Digest:
             if (how := self._state.cell_state(row, column)) in ("failed", "not_found"):
                 looks = row.cell(column).looks
                 groups.setdefault((how, looks[-1].reason if looks else ""), []).append(self._label(row, column))
-        for (how, reason), cells in sorted(groups.items(), key=lambda group: group[0][0]):
+        for (verdict, reason), cells in sorted(groups.items(), key=lambda group: group[0][0]):
             more = [self.words.more.format(len(cells) - BLANKS_NAMED)] * (len(cells) > BLANKS_NAMED)
-            yield Blanks(getattr(self.words, how), reason, "; ".join(cells[:BLANKS_NAMED] + more))
+            yield Blanks(getattr(self.words, verdict), reason, "; ".join(cells[:BLANKS_NAMED] + more))

@@ -40,7 +40,7 @@ def _csv(snapshot: Snapshot, path: Path) -> None:
 
     table = snapshot.cited_table()
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:  # Excel needs the mark
-        csv.writer(file).writerows(map(cell, line) for line in (table.columns, *lines(table)))
+        csv.writer(file).writerows(map(cell, line) for line in (tuple(table.columns), *lines(table)))
 
 
 def _parquet(snapshot: Snapshot, path: Path) -> None:

@@ -95,4 +95,4 @@ def _link(sheet: "Worksheet", links: Iterable[tuple[int, int, str | None]]) -> N
     usable = [(row, column, url) for row, column, url in links if url and len(url) <= LONGEST_LINK]
     for row, column, url in usable[:MOST_LINKS]:
         cell = sheet.cell(row, column)
-        cell.hyperlink, cell.font = url, font  # type: ignore[assignment]
+        cell.hyperlink, cell.font = url, font

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from searchos_nb.errors import BadInput
+from searchos_nb.settings import Budget
 from searchos_nb.state import Plan, Request
 from searchos_nb.state import events as e
 from searchos_nb.values import Column, coerce, guess_type
@@ -17,8 +18,15 @@ LONGEST_QUESTION = 20_000  # characters
 MOST_COLUMNS = 100
 
 
-def _names(given: str | Iterable[str] | None) -> tuple[str, ...]:
+def as_names(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    if not isinstance(given, Iterable | None):
+        raise BadInput(f"Columns are named by text, not by {given!r}.")
     return (given,) if isinstance(given, str) else tuple(dict.fromkeys(() if given is None else given))
+
+
+def check_budget(budget: object) -> None:
+    if not isinstance(budget, Budget | None):
+        raise BadInput(f"A budget is a searchos.Budget, such as Budget(usd=5), not {budget!r}.")
 
 
 def read_columns(columns: Columns | None) -> tuple[list[Column], list[str]]:
@@ -54,9 +62,11 @@ def make_request(
         raise BadInput(f"A question may have up to {LONGEST_QUESTION:,} characters, not {len(question):,}.")
     specs, untyped = read_columns(columns)
     names = [column.name for column in specs]
-    if specs and (unknown := [name for name in (*_names(key), *_names(context)) if name not in names]):
+    if rows_given and not specs:
+        raise BadInput("With rows=, give columns= too, the key first: columns=['Lake', 'Depth (m)'].")
+    if specs and (unknown := [name for name in (*as_names(key), *as_names(context)) if name not in names]):
         raise BadInput(f"{unknown[0]!r} is not among the columns {names}.")
-    return Request(question.strip(), tuple(specs), tuple(untyped), _names(key), _names(context), rows_given)
+    return Request(question.strip(), tuple(specs), tuple(untyped), as_names(key), as_names(context), rows_given)
 
 
 def read_key(plan: Plan, row: object) -> e.Key:
@@ -67,6 +77,7 @@ def read_key(plan: Plan, row: object) -> e.Key:
         parts = [row.get(name) for name in names]
     else:
         parts = list(row) if isinstance(row, list | tuple) else [row]
+        parts += [None] * len(plan.context) * (len(parts) + len(plan.context) == len(key))
     blank = [is_blank(part) for part in parts]
     if len(parts) != len(key) or any(b and c not in plan.context for b, c in zip(blank, plan.main.key, strict=True)):
         raise BadInput(f"A row needs a value for each of {names}, which {row!r} does not give.")
@@ -76,7 +87,7 @@ def read_key(plan: Plan, row: object) -> e.Key:
 def as_rows(rows: Any) -> list[object]:
     if isinstance(rows, pd.DataFrame):
         return list(rows.to_dict("records"))
-    return [rows] if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable) else list(rows)
+    return [rows] if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable) else list(rows)
 
 
 def is_blank(value: Any) -> bool:

@@ -1,18 +1,29 @@
 """The one object that users hold."""
 
+import os
+from collections import Counter
 from copy import deepcopy
+from heapq import nlargest
+from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 import networkx as nx
 import pandas as pd
 
 from searchos_nb.models import limits_of
+from searchos_nb.pages import parse
+from searchos_nb.report import Report, export, report
 from searchos_nb.session import frames
 from searchos_nb.session.edits import Edits
+from searchos_nb.session.edits.editor import column_named
+from searchos_nb.session.projection import Projection, project
+from searchos_nb.session.versions import Versions
 from searchos_nb.settings import Budget, Settings
 from searchos_nb.state import Plan, Usage, estimate_rows, evidence_graph
 from searchos_nb.state.events import Record
 from searchos_nb.state.evidence import Finding
+
+PAGES_FOR_LABELS = 12
 
 
 class Views(Protocol):
@@ -23,31 +34,37 @@ class Views(Protocol):
     def graph(self, session: "Session") -> Any: ...
 
 
-class Session(Edits):
+class Session(Edits, Versions):
     """A question being researched. Make one with `research`, `enrich` or `load`."""
 
     views: ClassVar[Views]
 
     @property
     def id(self) -> str:
-        return self._store.path.stem
+        return self.path.stem
+
+    @property
+    def path(self) -> Path:
+        """The one file that holds it."""
+        return self._runner.store.path
 
     @property
     def question(self) -> str:
-        return self._store.state.request.question
+        return self._runner.state.request.question
 
     @property
     def plan(self) -> Plan:
         """How the question was read: columns, key, conditions and order."""
-        return self._store.state.plan
+        with self.read() as state:
+            return state.plan
 
     @property
     def settings(self) -> Settings:
-        return self._settings
+        return self._runner.settings
 
     @property
     def read_only(self) -> bool:
-        return not self._store.writable
+        return not self._runner.store.writable
 
     @property
     def usage(self) -> Usage:
@@ -57,12 +74,12 @@ class Session(Edits):
     @property
     def budget(self) -> Budget:
         """The limits in force, defaults included."""
-        return limits_of(self._store.state.budget, self._settings)
+        return limits_of(self._runner.state.budget, self._runner.settings)
 
     @property
     def download(self) -> tuple[int, int] | None:
         """Bytes fetched and in all, while the embedded reader is being downloaded."""
-        return self._scheduler.download
+        return self._runner.scheduler.download
 
     @property
     def notes(self) -> list[str]:
@@ -105,19 +122,10 @@ class Session(Edits):
             return evidence_graph(state.coverage)
 
     @property
-    def conversation(self) -> pd.DataFrame:
-        """Each steer and follow-up, with its reply once there is one."""
+    def projection(self) -> Projection | None:
+        """What the rows that are left would cost, judged by those that are done. None until one is."""
         with self.read() as state:
-            replies = {said.to: said.text for said in state.conversation if said.kind == "reply"}
-            asked = {said.text: said.kind for said in state.conversation if said.kind in ("steer", "ask")}
-        lines = [(kind, text, replies.get(text)) for text, kind in asked.items()]
-        return pd.DataFrame(lines, columns=["kind", "text", "reply"], dtype="string")
-
-    @property
-    def answer(self) -> str | None:
-        """The reply to the latest steer or follow-up, once there is one."""
-        replies = self.conversation["reply"]
-        return None if replies.empty or pd.isna(replies.iloc[-1]) else str(replies.iloc[-1])
+            return project(state)
 
     @property
     def coverage(self) -> Any:
@@ -131,15 +139,41 @@ class Session(Edits):
 
     def events(self) -> list[Record]:
         """The log: each step's number, time and event."""
-        return self._store.records()
+        with self.read():
+            return self._runner.store.records()
 
     def page_text(self, finding: Finding) -> str:
         """The stored text that a finding's offsets index."""
-        return self._store.text(finding.source)
+        return self._runner.store.text(finding.source)
+
+    def labels(self, column: str) -> list[str]:
+        """Labels on the stored pages that might hold a column, the likeliest first: see `edit_column(label=)`."""
+        from searchos_nb.extract.embedded import labels
+
+        with self.read() as state:
+            spec, coverage = state.plan.columns[column_named(state, column)], state.coverage
+            cited = Counter(finding.source for finding in coverage.findings.values())
+            current = (source for source in coverage.sources.values() if source.id not in coverage.replaced)
+            sources = nlargest(PAGES_FOR_LABELS, current, key=lambda source: cited[source.id])
+            bodies = [self._runner.store.blob("body", source.id) or b"" for source in sources]
+        return list(labels([parse(b, s.url, s.content_type) for b, s in zip(bodies, sources, strict=True)], spec))
+
+    def report(self) -> Report:
+        """The answer as Markdown, with numbered citations, conflicts, blanks and their reasons, and sources."""
+        with self.read() as state:
+            return report(state)
+
+    def export(self, path: str | os.PathLike[str]) -> Path:
+        """Write the result with its citations, as .md, .html, .xlsx, .csv, .parquet, .json, .graphml or .zip."""
+        target = Path(path).expanduser()
+        still = self.at(self.step) if self.status == "running" else self  # so that the agents need not wait
+        with still.read() as state:
+            export(self._frames.snapshot(state), target, still._runner.store.copy)
+        return target
 
     def verify(self) -> pd.DataFrame:
         """Check every citation against the pages on disk, offline. Gives those that fail, with the `problem`."""
-        store = self._store
+        store = self._runner.store
         with self.read() as state:
             evidence = self.evidence
             findings = sorted(state.coverage.findings.values(), key=lambda finding: finding.source)

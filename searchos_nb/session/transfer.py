@@ -1,0 +1,88 @@
+"""Taking in what another store has found: a shard's on a cluster, or that of an earlier call on some of these rows."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import structs
+
+from searchos_nb.state import Finding, Row, State, Store
+from searchos_nb.state import events as e
+
+
+def refiled(state: State, findings: Iterable[tuple[Row, Finding]]) -> Iterator[e.Found]:
+    """Findings under this state's rows and numbers. Those that it has already are left out, so twice is as once."""
+    number = state.next_finding
+    for row, finding in findings:
+        known = state.coverage.active(row, finding.column)
+        if not any((other.source, other.value) == (finding.source, finding.value) for other in known):
+            yield e.Found(structs.replace(finding, id=number, row=row.id, version=row.version))
+            number += 1
+
+
+def inherit(store: Store, path: Path) -> int:
+    """Take over what an earlier session settled about the same rows and columns. Gives how many rows gained."""
+    with closing(Store(path, writable=False)) as earlier:
+        old, new = earlier.state, store.state
+        plans = [event.plan for _, _, event in earlier.records() if isinstance(event, e.Planned)]
+        if not (plans and old.request.rows_given):
+            return 0
+        asked = [column.name for column in new.request.columns if column in old.request.columns]
+        columns = [column for column in asked if old.plan.columns.get(column) == plans[-1].columns[column]]
+        if not set(new.plan.main.key) <= set(columns):
+            return 0
+        if _same_plan(old, new):
+            store.commit(e.Planned(plans[-1]), e.Reached("plan"))
+        pairs = list(_same_rows(old, store))
+        if not pairs:
+            return 0
+        store.commit(
+            *(e.Blocked(*block) for block in old.coverage.blocked.items() if block[0] not in new.coverage.blocked)
+        )
+        store.commit(
+            *(r for r in old.recipes.values() if r.id not in new.recipes and r.recipe["picks"].keys() <= {*columns})
+        )
+        gained = [theirs for theirs, ours in pairs if _copy_row(earlier, theirs, store, ours, columns)]
+        return sum(row.table == old.plan.main.name for row in gained)
+
+
+def _same_plan(old: State, new: State) -> bool:
+    drafted = "plan" in old.stages and old.stages["plan"].outcome == "done" and "plan" not in new.stages
+    alike = (old.request.columns, old.request.untyped) == (new.request.columns, new.request.untyped)
+    return drafted and alike and (len(old.plan.tables) == 1 or old.request.private == new.request.private)
+
+
+def _same_rows(old: State, store: Store) -> Iterator[tuple[Row, Row]]:
+    new = store.state
+    tables = {table.name: table.key for table in new.plan.tables}
+    for row in old.coverage.rows.values():
+        if not old.coverage.stands(row) or tables.get(row.table) != old.plan.table(row.table).key:
+            continue
+        if row.origin == "joined" and not new.coverage.find(row.table, row.key):
+            store.commit(e.RowAdded(new.next_row, row.table, row.key, "joined"))
+        if ours := new.coverage.find(row.table, row.key):
+            yield row, ours
+
+
+def _copy_row(earlier: Store, theirs: Row, store: Store, ours: Row, columns: list[str]) -> bool:
+    state, old = store.state, earlier.state.coverage
+    untouched = [c for c in columns if c in theirs.cells and c not in ours.cells]
+    findings = [finding for column in untouched for finding in old.active(theirs, column)]
+    for source in {finding.source for finding in findings} - state.coverage.sources.keys():
+        store.add_page(old.sources[source], earlier.text(source), earlier.blob("body", source) or b"")
+    found = list(refiled(state, ((ours, finding) for finding in findings)))
+    numbers: dict[int | None, int] = {
+        finding.id: event.finding.id for finding, event in zip(findings, found, strict=True)
+    }
+    events: list[e.Event] = [*found]
+    for column in untouched:
+        cell = theirs.cell(column)
+        events += [e.Rejected(ours.id, column, value) for value in cell.rejected]
+        if cell.ruling and (cell.ruling.finding is None or cell.ruling.finding in numbers):
+            events.append(structs.replace(cell.ruling, row=ours.id, finding=numbers.get(cell.ruling.finding)))
+        if cell.pin and not cell.pin.given:
+            events.append(structs.replace(cell.pin, row=ours.id))
+        if cell.looks and cell.looks[-1].final and cell.looks[-1].outcome == "not_found":
+            events.append(structs.replace(cell.looks[-1], row=ours.id, columns=(column,), version=ours.version))
+    store.commit(*events)
+    return bool(events)
