@@ -23,14 +23,15 @@ class Agent:
         self.latest_fault: CouldNotLook | None = None
         self.reasons: dict[tuple[int, str], str] = {}  # why text that stood in a cell's place gave no value
         # A key or a column may be edited while the agent works. What it finds is about these.
-        self.versions = {row: run.state.coverage.rows[row].version for row in task.rows}
+        rows = run.state.coverage.rows
+        self.versions = {row: rows[row].version for row in task.rows if row in rows}
         self.columns = run.state.plan.columns
 
     def row(self, row_id: int) -> Row | None:
         """One of the task's rows, unless the user has since dropped it or changed its key."""
         coverage = self.run.state.coverage
         row = coverage.rows.get(row_id)
-        return row if row and row.version == self.versions[row_id] and coverage.stands(row) else None
+        return row if row and row.version == self.versions.get(row_id) and coverage.stands(row) else None
 
     def wanted(self, row_id: int) -> tuple[str, ...]:
         row, columns = self.row(row_id), self.run.state.plan.columns
@@ -88,11 +89,12 @@ class Agent:
         except CouldNotLook as error:
             if error.fault == "missing":
                 return None
-            if error.fault in ("unreachable", "blocked") and host:
+            if error.fault in ("unreachable", "blocked") and host and host not in run.live_hosts:
                 run.store.commit(e.Remembered("host", host, run.settings.redact(str(error))))
             await self.failed(error)
             return None
         self.opened += 1
+        run.live_hosts.add(host)
         if page.source.via == SEARCH_TEXT and url.startswith("http"):  # a part of a page cannot show what it lacks
             await self.failed(WebError(f"{url} could not be fetched, so only a search service's copy was read."))
         return page

@@ -61,6 +61,7 @@ class Run:
             ModelJudge(self.models, self.skills.playbooks()) if self.models else EmbeddedJudge(settings, on_download)
         )
         self.unpaused = asyncio.Event()
+        self.live_hosts: set[str] = set()  # one that has answered is not given up for a few bad pages
 
         # What reading has taught this run about each site; see `reading`.
         self.learning: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)

@@ -9,9 +9,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Protocol
 
-from msgspec import structs
-
-from searchos_nb.agents import assess, dispatch, orchestrator, writer
+from searchos_nb.agents import assess, dispatch, orchestrator, queue, writer
 from searchos_nb.agents.agent import TALK, Agent
 from searchos_nb.agents.ending import ending
 from searchos_nb.agents.lookup import look_up, read_prose
@@ -44,7 +42,6 @@ JOBS: dict[Job, Callable[[Agent], Awaitable[str]]] = {
 }
 ATTEMPTS = 2  # the web and the models have already retried each request
 HOPELESS = 12  # tasks in a row that could reach nothing
-HOPELESS_FAULTS = ("bad_key", "out_of_quota", "missing", "unreachable")  # of a model
 
 
 class Crew(Protocol):
@@ -176,7 +173,7 @@ class Scheduler:
             return False
         self._queue_new_work(run)
         if not state.frontier.active and self._planned():
-            self._queue_round(dispatch.later_work(state, self.settings))
+            queue.add_round(self.store, dispatch.later_work(state, self.settings))
         return bool(state.frontier.active)
 
     def _planned(self) -> bool:
@@ -186,41 +183,19 @@ class Scheduler:
         state = self.state
         run.web.block(state.coverage.blocked)
         if state.status == "stopped":
-            self._end_pending("Stopped.")
+            queue.cancel(self.store, [task for task in queue.pending(self.store) if task.job != "steer"], "Stopped.")
         tasks = [task for task in dispatch.talk(state) if task.job != "plan" or state.status != "stopped"]
         if self._planned() and state.status == "running":
             for events in dispatch.joined_rows(state):
                 self.store.commit(*events)
-            self._reprioritise()
+            queue.move_up(self.store)
             tasks += dispatch.first_looks(state)
         tasks = [task for task in tasks if not state.frontier.covering(task)]
-        self._queue(self.crew.regroup(state, tasks) if self.crew else tasks)
-
-    def _reprioritise(self) -> None:
-        """A pending look-up that the user has moved up is dropped, to be queued again at its new priority."""
-        for entry in list(self.state.frontier.active.values()):
-            task, rows = entry.task, self.state.coverage.rows
-            row = rows.get(task.rows[0]) if task.job == "lookup" and entry.state == "pending" else None
-            if row and task.attempt == 1 and dispatch.priority_of(row, task.columns) > task.priority:
-                self.store.commit(e.TaskEnded(task.id, "cancelled", "Moved up."))
-
-    def _queue(self, tasks: list[Task]) -> None:
-        first = len(self.state.frontier.entries)
-        if tasks:
-            self.store.commit(*(e.TaskAdded(structs.replace(task, id=first + n)) for n, task in enumerate(tasks)))
-
-    def _queue_round(self, tasks: list[Task]) -> None:
-        """Search agents after the same columns wait for the first, and so start from what it learns."""
-        pioneers: dict[tuple[str, ...], int] = {}
-        for task in tasks:
-            if task.job == "browse" and task.columns in pioneers:
-                task = structs.replace(task, blocked_by=(pioneers[task.columns],))
-            pioneers.setdefault(task.columns, len(self.state.frontier.entries))
-            self._queue([task])
+        queue.add(self.store, self.crew.regroup(state, tasks) if self.crew else tasks)
 
     def _start(self, run: Run, task: Task) -> None:
         if not dispatch.still_needed(self.state, task):
-            self.store.commit(e.TaskEnded(task.id, "cancelled", "Its cells no longer need it."))
+            queue.cancel(self.store, [task], "Its cells no longer need it.")
             return
         slot = next(slot for slot in range(len(self._workers) + 1) if slot not in self._workers)
         self.store.commit(e.TaskStarted(task.id, slot))
@@ -248,20 +223,21 @@ class Scheduler:
         if outcome == "done":
             return
         if agent.task.attempt < ATTEMPTS and not self.halt:
-            self._queue(
-                [structs.replace(agent.task, attempt=agent.task.attempt + 1, priority=agent.task.priority * 0.9)]
-            )
+            queue.retry(self.store, agent.task)
         else:
             orchestrator.abandon(agent, note)
 
     def _count_failure(self, agent: Agent) -> None:
+        """End the run once no other task could fare better. Without the embedded reader, tables can still be read."""
         fault = agent.fault
-        if isinstance(fault, ModelError):  # without the embedded reader, tables can still be read
-            if agent.run.models and fault.fault in HOPELESS_FAULTS:
+        if isinstance(fault, ModelError):
+            lasting = fault.fault in ("unreachable", "throttled") and agent.task.attempt >= ATTEMPTS
+            if agent.run.models and (lasting or fault.fault in ("bad_key", "out_of_quota", "missing")):
                 self.halt = self.halt or fault
-        elif fault and not agent.gained and not agent.opened:
+        elif fault and not (agent.gained or agent.opened or agent.answered):
             self._failures += 1
-            self.halt = self.halt or (fault if self._failures >= HOPELESS else None)
+            if self._failures >= HOPELESS:
+                self.halt = self.halt or fault
         else:
             self._failures = 0
 
@@ -287,7 +263,7 @@ class Scheduler:
             raise halt
         reason = self.settings.redact(str(halt or ""))
         if halt:
-            self._end_pending(reason)
+            queue.cancel(self.store, queue.pending(self.store), reason)
             orchestrator.abandon_all(run, reason, failed=not isinstance(halt, BudgetSpent))
         for warning in (*run.web.warnings, *run.skills.warnings):
             run.note(warning)
@@ -309,12 +285,6 @@ class Scheduler:
         for worker in workers:
             worker.cancel()
         await asyncio.gather(*workers, return_exceptions=True)
-
-    def _end_pending(self, note: str) -> None:
-        pending = (entry.task for entry in self.state.frontier.active.values() if entry.state == "pending")
-        self.store.commit(
-            *(e.TaskEnded(task.id, "cancelled", note) for task in pending if task.job != "steer" or self.halt)
-        )
 
     def _fail(self, error: Exception) -> None:
         reason = self.settings.redact(str(_explained(error)))
