@@ -1,0 +1,113 @@
+"""Turns a session's events into numbered patches, ten a second at most, for all of its widgets."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Collection
+from itertools import islice
+
+from searchos_nb.notebook.mirror import Mirror, Patch
+from searchos_nb.notebook.pacer import Pacer
+from searchos_nb.notebook.topics import agents, cell, graph, run, table
+from searchos_nb.session import Session
+from searchos_nb.state import Change, Place, State, estimate_rows
+
+INTERVAL = 0.1  # seconds. Jupyter drops messages past 1,000 a second
+CELLS_A_PATCH = 5_000  # the agents and the user's edits wait while a patch is made
+
+Listener = Callable[[Patch], None]
+
+
+class Feed:
+    def __init__(self, session: Session, *, detailed: bool = False) -> None:
+        self.session = session
+        self.shown = session  # or the session at a past step
+        self.detailed = detailed
+        self.draws_graph = False
+        self.selection: Place | None = None
+        self._mirror = Mirror()
+        self._listeners: list[Listener] = []
+        self._sending = threading.RLock()  # keeps patches in order
+        self._touched: deque[Collection[int] | None] = deque([None])  # None stands for every row
+        self._stale: dict[str, None] = {}  # rows still to be sent, in order
+        self._centre: int | None = None
+        self._pacer = Pacer(self._tick, INTERVAL)
+        session.watch(self._note)
+
+    def attach(self, listener: Listener) -> None:
+        with self._sending:
+            self.flush()
+            listener(self._mirror.whole())
+            self._listeners.append(listener)
+        self._pacer.wake()
+
+    def detach(self, listener: Listener) -> None:
+        with self._sending:
+            self._listeners.remove(listener)
+
+    def catch_up(self, listener: Listener, seq: int | None) -> None:
+        with self._sending:
+            if seq != self._mirror.seq:
+                listener(self._mirror.whole())
+
+    def replay(self, step: int | None) -> None:
+        """Show the session as it was at a step. None shows it as it is."""
+        with self._sending:
+            self.shown = self.session if step is None else self.session.at(step)
+            self._touched.append(None)
+
+    def flush(self) -> None:
+        """Send what has changed, without waiting for the next tick."""
+        with self._sending:
+            step = self.session.step
+            with self.shown.read() as state:
+                self._project(state, step)
+            if patch := self._mirror.patch():
+                for listener in self._listeners:
+                    listener(patch)
+            if self._stale:
+                self._pacer.wake()
+
+    def _note(self, change: Change) -> None:
+        if change.rows is None or change.rows:
+            self._touched.append(change.rows)
+        self._pacer.wake()
+
+    def _tick(self) -> bool:
+        self.flush()
+        # A download's progress is no event, and another process's events come only when they are asked for.
+        return bool(self._listeners) and self.session.status == "running"
+
+    def _project(self, state: State, step: int) -> None:
+        mirror, shown = self._mirror, self.shown
+        view = {"step": step, "replayed": None if shown is self.session else state.step, "detailed": self.detailed}
+        mirror.update("run", run.run(shown, state) | view | {"readOnly": self.session.read_only})
+        if self._touched:
+            self._find_stale_rows(state)
+            mirror.update("run", {"estimate": estimate_rows(state.coverage)})
+        batch = list(islice(self._stale, CELLS_A_PATCH // max(1, len(state.plan.columns))))
+        mirror.update("rows", {key: table.row_of(state, state.coverage.rows[int(key)]) for key in batch})
+        for key in batch:
+            del self._stale[key]
+        mirror.replace("cell", cell.selected(shown, state, self.selection))
+        for name, topic in (agents.agents(state) | (self._graph(state) if self.draws_graph else {})).items():
+            mirror.replace(name, topic)
+
+    def _find_stale_rows(self, state: State) -> None:
+        changes = [self._touched.popleft() for _ in range(len(self._touched))]
+        touched = {row for rows in changes for row in rows or ()}
+        rows, sent, places = state.coverage.rows, self._mirror.topics["rows"], table.places(state)
+        # A row of a joined table shows in every row that refers to it.
+        every = None in changes or any(row in rows and rows[row].table != state.plan.main.name for row in touched)
+        # Touched rows go first, so that an edit shows at once even while a large table is being sent.
+        stale = [*map(str, touched), *self._stale, *(key for key in places if every or key not in sent)]
+        self._stale = {key: None for key in stale if key in places}
+        self._mirror.replace("places", places)
+        self._mirror.update("rows", {}, drop=sent.keys() - places.keys())
+
+    def _graph(self, state: State) -> dict[str, Patch]:
+        shown = list(map(int, self._mirror.topics["places"]))
+        rows = graph.neighbourhood(state, shown, self._centre)
+        if self.selection and all(row.id != self.selection[0] for row in rows):  # it moves only when it must
+            self._centre = self.selection[0]
+            rows = graph.neighbourhood(state, shown, self._centre)
+        return graph.graph(state, rows)

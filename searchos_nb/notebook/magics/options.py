@@ -1,0 +1,77 @@
+"""Options stand before the words, which are then taken exactly as typed."""
+
+import re
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from searchos_nb.errors import BadInput
+from searchos_nb.settings import Budget
+
+Options = Mapping[str, Callable[[str], Any] | None]  # how each value is read; None for a switch
+
+NAME = re.compile(r"\s*--([a-z][\w-]*)")
+VALUE = re.compile(r"""(?:=|\s+)(?:"([^"]*)"|'([^']*)'|(?!--)(\S+))""")
+
+
+def names(text: str) -> list[str]:
+    """Separated by commas, but for those inside brackets: "Area (km², land)"."""
+    return [name.strip() for name in re.split(r"[,，](?![^()]*\))", text) if name.strip()]
+
+
+def number(text: str) -> float:
+    return float(text.removeprefix("$"))
+
+
+BUDGET: Options = {"usd": number, "tokens": int, "calls": int, "seconds": number}
+WEB: Options = {"sources": names, "allow": names, "block": names, "fresh": None}
+RESEARCH: Options = {
+    "columns": names,
+    "key": names,
+    "rows": names,
+    "model": str,
+    "effort": str,
+    "agents": int,
+    "draft": None,
+    **WEB,
+    **BUDGET,
+}
+
+
+def split(line: str, known: Options, variables: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
+    """The leading options, and the rest of the line. A value of `$name` is that variable."""
+    options: dict[str, Any] = {}
+    while match := NAME.match(line):
+        name, line = match[1], line[match.end() :]
+        if name not in known:
+            advice = get_close_matches(name, known, 1) or known
+            raise BadInput(f"There is no option --{name}. Try {', '.join(f'--{other}' for other in advice)}.")
+        if (read := known[name]) is None:
+            options[name] = True
+        elif value := VALUE.match(line):
+            options[name], line = _value(name, value, read, variables), line[value.end() :]
+        else:
+            raise BadInput(f"--{name} needs a value.")
+    return options, line.strip()
+
+
+def _value(name: str, match: re.Match[str], read: Callable[[str], Any], variables: Mapping[str, Any]) -> Any:
+    text = match[1] or match[2] or match[3] or ""
+    if match[3] and text.startswith("$") and text[1:].isidentifier():
+        if text[1:] not in variables:
+            raise BadInput(f"--{name} names the variable {text[1:]}, which is not defined.")
+        return variables[text[1:]]
+    if match[3] and text.endswith(","):  # the rest of the list would be taken for the question
+        raise BadInput(f'Put the value of --{name} in quotes, as in --{name} "a, b".')
+    try:
+        return read(text)
+    except ValueError:
+        raise BadInput(f"--{name} needs a {'whole ' * (read is int)}number, not {text!r}.") from None
+
+
+def arguments(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options as `research` takes them."""
+    given = {name: value for name, value in options.items() if name not in (*BUDGET, "draft")}
+    if limits := {name: options[name] for name in BUDGET if name in options}:
+        given["budget"] = Budget(**limits)
+    return given | ({"start": False} if "draft" in options else {})

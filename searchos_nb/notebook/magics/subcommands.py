@@ -1,0 +1,167 @@
+"""The commands of %searchos."""
+
+import inspect
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from searchos_nb import skills
+from searchos_nb.errors import BadInput
+from searchos_nb.notebook import settings_widget
+from searchos_nb.notebook.magics import options
+from searchos_nb.notebook.magics.current import Current
+from searchos_nb.session import history, load
+from searchos_nb.settings import ENV_FILE, Settings
+from searchos_nb.web import check_sources, engines
+
+COMMANDS = ("new", "resume", "history", "effort", "model", "search", "config", "skill", "verbose", "stop", "help")
+SECRETS = ("api_key", "headers", "variables")
+SETTINGS = tuple(name for name in Settings.model_fields if name not in SECRETS)
+SKILL_VERBS = ("list", "only", "on", "off", "all", "approve", "discard")
+
+
+class Subcommands:
+    """Each docstring is a line of the help: the arguments, two spaces, and what the command does."""
+
+    def __init__(self, current: Current) -> None:
+        self._current = current
+
+    def run(self, line: str) -> Any:
+        name, _, rest = line.strip().partition(" ")
+        if (name := name or "help") not in COMMANDS:
+            raise BadInput(f"There is no command {name!r}. The commands are {', '.join(COMMANDS)}.")
+        command, rest = getattr(self, name), rest.strip()
+        if rest and not inspect.signature(command).parameters:
+            raise BadInput(f"%searchos {name} takes no arguments.")
+        return command(rest) if rest else command()
+
+    def new(self) -> None:
+        """Leave the current session, so that %steer, %ask and %wait no longer mean it"""
+        self._current.set(None)
+
+    def resume(self, session_id: str = "") -> Any:
+        """[id]  Open a stored session and carry on if it was cut off; with no id, choose from a list"""
+        if not session_id:
+            from searchos_nb.notebook.magics.pickers import session_picker
+
+            return session_picker(self.resume)
+        session = load(session_id)
+        with session.read() as state:
+            cut_off = state.cut_off
+        self._current.set(session)
+        return session.resume() if cut_off and not session.read_only else session
+
+    def history(self) -> Any:
+        """List the stored sessions"""
+        return history()
+
+    def effort(self, level: str = "") -> None:
+        """[low|medium|high|max]  Show or set the limits on turns, searches, time and spending"""
+        settings = _change({"effort": level} if level else {})
+        limits = settings.limits
+        print(
+            f"Effort is {settings.effort}: {limits.turns} turns, {limits.searches} searches an agent,"
+            f" {limits.seconds / 60:g} minutes and ${limits.usd:g}."
+        )
+
+    def model(self, name: str = "") -> Any:
+        """[name|local]  Set the model; with no name, open the settings form"""
+        if not name:
+            return settings_widget()
+        # The fast model belongs to the provider that is being left.
+        same_provider = name.partition("/")[0] == Settings.read().model.partition("/")[0]
+        settings = _change(
+            {"model": name} | ({} if same_provider or not Settings.read().fast_model else {"fast_model": name})
+        )
+        return print(f"The model is {settings.model}.")
+
+    def search(self, sources: str = "") -> None:
+        """[auto|sources]  Show or set the search services, folders and URLs"""
+        settings = _change({"sources": [] if sources == "auto" else options.names(sources)} if sources else {})
+        in_use = settings.sources or [engine.name for engine in engines(settings) if engine.in_use]
+        print(f"Searching {settings.redact(', '.join(in_use))}.")
+
+    def config(self, line: str = "") -> Any:
+        """[name [value]]  Show or set any setting; with no name, open the settings form"""
+        if not line:
+            return settings_widget()
+        name, _, value = line.partition(" ")
+        path = name.split(".")
+        if path[0] in SECRETS:
+            raise BadInput(f"A key typed here would be saved in the notebook. Use %searchos config, or {ENV_FILE}.")
+        _lookup(Settings.read().model_dump(mode="json"), path)
+        settings = _change({name: value.strip()} if value else {})
+        return print(settings.redact(f"{name} = {_lookup(settings.model_dump(mode='json'), path)!r}"))
+
+    def skill(self, line: str = "") -> Any:
+        """[list|only|on|off|all|approve|discard] [names]  List or switch skills; with no verb, tick them in a list"""
+        if not line:
+            from searchos_nb.notebook.magics.pickers import skill_picker
+
+            return skill_picker(lambda verb, name: _change(skills.switch(Settings.read(), verb, [name])))
+        verb, *names = line.replace(",", " ").split()
+        if verb not in SKILL_VERBS:
+            raise BadInput(f"%searchos skill takes {', '.join(SKILL_VERBS)}, not {verb!r}.")
+        if verb in ("approve", "discard"):
+            for name in names:
+                getattr(skills, verb)(Settings.read(), name)
+        elif verb != "list":
+            _change(skills.switch(Settings.read(), verb, names))
+        return _print_skills(every=verb == "list")
+
+    def verbose(self, switch: str = "") -> None:
+        """[on|off]  List each step in the Agents tab, or only the current one"""
+        from searchos_nb.notebook.showing import set_detailed
+
+        if switch not in ("", "on", "off"):
+            raise BadInput("%searchos verbose takes on or off.")
+        print("The Agents tab is", "detailed." if set_detailed(switch == "on" if switch else None) else "brief.")
+
+    def stop(self, name: str = "") -> None:
+        """[s]  Stop the session and keep what it has found"""
+        print(self._current.get(name).stop().stop_reason)
+
+    def help(self) -> None:
+        """Show this list"""
+        for name in COMMANDS:
+            arguments, _, purpose = getattr(self, name).__doc__.rpartition("  ")
+            print(f"%searchos {name} {arguments}".strip(), f"    {purpose}", sep="\n")
+        print("\nA setting holds for the sessions that this kernel starts from now on. The form saves them for good.")
+        print("See also %research?, %steer?, %ask?, %wait? and %brief?")
+
+
+def _change(changes: Mapping[str, Any]) -> Settings:
+    """Through the variables, so that calls to the Python API obey too. A refused change leaves them as they were."""
+    # An empty variable counts as unset, so an empty list is written as a comma.
+    texts = {n: (",".join(v) or ",") if isinstance(v, list | tuple) else str(v) for n, v in changes.items()}
+    variables = {f"SEARCHOS_{name.replace('.', '__').upper()}": text for name, text in texts.items()}
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        settings = Settings.read()
+        if "sources" in changes:
+            check_sources(settings)
+    except BadInput:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
+        raise
+    return settings
+
+
+def _lookup(settings: Any, path: list[str]) -> Any:
+    for name in path:
+        if not isinstance(settings, dict) or name not in settings:
+            raise BadInput(f"There is no setting {'.'.join(path)!r}. The settings are {', '.join(SETTINGS)}.")
+        settings = settings[name]
+    return settings
+
+
+def _print_skills(*, every: bool) -> None:
+    catalogue = skills.catalogue(Settings.read())
+    for skill in catalogue.entries if every else ():
+        print(f"{'on ' if skill.enabled else 'off'}  {skill.kind:<12}  {skill.name}")
+    for skill in catalogue.staged:
+        print(f"{skill.name} waits for approval: read {skill.path}, then %searchos skill approve {skill.name}")
+    on = sum(skill.enabled for skill in catalogue.entries)
+    print(f"{on} of {len(catalogue.entries)} skills are on.", *catalogue.warnings, sep="\n")

@@ -1,0 +1,118 @@
+"""The settings form. Keys come in a message and go to .env: they are never in the widget's state or an output."""
+
+import threading
+from contextvars import Context
+from typing import Any
+
+import traitlets
+from anywidget import AnyWidget
+
+from searchos_nb.errors import BadInput
+from searchos_nb.models import PRESETS
+from searchos_nb.notebook.channel import STATIC, command, reply
+from searchos_nb.session import setup
+from searchos_nb.settings import EFFORTS, ENV_FILE, LOCAL, SETTINGS_FILE, Settings
+
+AUTOMATIC = "auto"
+AS_THEY_ARE = "kept"  # sources that the form cannot express: folders, URLs, or several services
+
+Outcome = tuple[str, bool, str]
+
+
+class SettingsForm(AnyWidget):
+    _esm = STATIC / "settings.js"
+    options = traitlets.Dict[str, Any]().tag(sync=True)
+
+    def __init__(self) -> None:
+        super().__init__(options=_options(Settings.read()))
+        self.on_msg(self._receive)
+
+    def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        def answer() -> None:
+            self.send(reply(message, self._perform))
+
+        # A test takes seconds, which the kernel should not spend waiting.
+        threading.Thread(target=Context().run, args=(answer,), daemon=True).start()
+
+    def _perform(self, name: str, args: dict[str, Any]) -> list[Outcome]:
+        outcomes: list[Outcome] = command(_Commands(), name)(_choices(**args["form"]), args["keys"])
+        self.options = _options(Settings.read())
+        return outcomes
+
+
+class _Commands:
+    def test(self, choices: dict[str, Any], keys: dict[str, str]) -> list[Outcome]:
+        return list(setup.check(setup.trial(choices, keys)))
+
+    def save(self, choices: dict[str, Any], keys: dict[str, str]) -> list[Outcome]:
+        warnings = setup.save(choices, keys)
+        where = f"Choices are in {SETTINGS_FILE}" + f", and keys in {ENV_FILE}" * any(keys.values())
+        return [("Saved", True, f"{where}. They hold from the next session."), *(("Note", False, w) for w in warnings)]
+
+
+def _choices(provider: str, model: str, api_base: str, service: str, effort: str, usd: str) -> dict[str, Any]:
+    """A model that the user has left as it was keeps its companions, such as a fast model of their own."""
+    settings = Settings.read()
+    now = _current(settings)
+    choices: dict[str, Any] = {"effort": effort}
+    if (provider, model, api_base) != (now["provider"], now["model"], now["apiBase"]):
+        choices |= setup.model_choices(provider, model, api_base.strip() or None)
+    if service != now["service"]:
+        choices["sources"] = None if service == AUTOMATIC else [service]
+    try:
+        choices["budget"] = vars(settings.budget) | {"usd": float(usd) if usd else None}
+    except ValueError:
+        raise BadInput(f"{usd!r} is not an amount.") from None
+    return choices
+
+
+def _current(settings: Settings) -> dict[str, Any]:
+    prefix, sources = settings.model.partition("/")[0], settings.sources
+    providers = {preset.main.partition("/")[0]: name for name, preset in PRESETS.items()} | {LOCAL: LOCAL}
+    one_service = len(sources) == 1 and sources[0] in setup.SEARCH_VARIABLES
+    return {
+        "provider": providers.get(prefix, AS_THEY_ARE),
+        "model": settings.model if prefix in providers and prefix != LOCAL else "",
+        "apiBase": _shown(settings.api_base) if prefix in providers and prefix != LOCAL else "",
+        "service": sources[0] if one_service else AS_THEY_ARE if sources else AUTOMATIC,
+        "effort": settings.effort,
+        "usd": settings.budget.usd,
+    }
+
+
+def _shown(address: str | None) -> str:
+    """An address with a password or a query in it may hold a key."""
+    return address if address and "@" not in address and "?" not in address else ""
+
+
+def _options(settings: Settings) -> dict[str, Any]:
+    current = _current(settings)
+    providers = [_choice(LOCAL, "None: the embedded reader, which needs no key"), *map(_provider, PRESETS)]
+    services = [_choice(AUTOMATIC, "Automatic: those with a key, or else the keyless ones")]
+    services += [_choice(name, name, *variables) for name, variables in setup.SEARCH_VARIABLES.items()]
+    if current["provider"] == AS_THEY_ARE:
+        providers.append(_choice(AS_THEY_ARE, settings.model))
+    if current["service"] == AS_THEY_ARE:
+        services.append(_choice(AS_THEY_ARE, "The sources in the settings"))
+    names = {name for choice in providers + services for name in choice["variables"] + choice["endpointVariables"]}
+    return {
+        "providers": providers,
+        "services": services,
+        "efforts": {name: effort.usd for name, effort in EFFORTS.items()},
+        "current": current,
+        "known": sorted(filter(settings.variable, names)),
+        "cost": setup.CHECK_COST,
+    }
+
+
+def _choice(name: str, label: str, *variables: str | None) -> dict[str, Any]:
+    return {"name": name, "label": label, "variables": list(filter(None, variables)), "endpointVariables": []}
+
+
+def _provider(name: str) -> dict[str, Any]:
+    preset = PRESETS[name]
+    return _choice(name, preset.label, setup.key_variable(name)) | {
+        "model": preset.main,
+        "apiBase": preset.api_base or "",
+        "endpointVariables": list(filter(None, [setup.key_variable(name, api_base="another server")])),
+    }

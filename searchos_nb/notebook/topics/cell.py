@@ -1,0 +1,124 @@
+"""The evidence for the selected cell, or why it has none."""
+
+import re
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from searchos_nb.notebook.topics import Topic
+from searchos_nb.session import Session
+from searchos_nb.state import Cell, Finding, Place, Row, Source, State
+from searchos_nb.state.evidence import relation
+from searchos_nb.values import show
+from searchos_nb.web import SEARCH_TEXT
+
+CONTEXT = 110  # characters on each side of a quote
+MOST_FINDINGS = 30
+FRAGMENT_WORDS = 5  # at each end of a long quote
+
+ROLES = ("shown", "rival", "agrees", "set aside")
+METHODS = {"verbatim": "Copied as written", "converted": "Converted from “{}”", "inferred": "Inferred from “{}”"}
+STATUSES = {"rejected": "rejected", "blocked": "its site is blocked", "unfit": "does not fit the column"}
+BLANKS = {
+    "searching": "An agent is looking for it.",
+    "empty": "It has not been looked up yet.",
+    "given": "It was supplied with the call.",
+    "pinned": "It was typed in, so no agent changes it.",
+}
+
+
+def selected(session: Session, state: State, place: Place | None) -> Topic:
+    row = state.coverage.rows.get(place[0]) if place else None
+    if not (place and row and place[1] in state.plan.columns):
+        return {}
+    column = place[1]
+    holder = state.coverage.holder(row, column)
+    cell = holder.cell(column) if holder else Cell()
+    findings = state.coverage.evidence(holder, column) if holder else []
+    roles = sorted(((_role(state, cell, f), f) for f in findings), key=lambda pair: ROLES.index(pair[0]))
+    looked = state.cell_state(row, column) in ("not_found", "failed", "empty")
+    return {
+        "selected": {
+            "row": row.id,
+            "column": column,
+            "findings": [_describe(session, state, finding, role) for role, finding in roles[:MOST_FINDINGS]],
+            "why": _why(state, row, column, cell) if holder else _waits(state, column),
+            "tried": list(dict.fromkeys(item for look in cell.looks if looked for item in look.tried)),
+        }
+    }
+
+
+def _why(state: State, row: Row, column: str, cell: Cell) -> str:
+    kind = state.cell_state(row, column)
+    if kind in ("not_found", "failed") and cell.looks:
+        return cell.looks[-1].reason
+    return BLANKS.get(kind) or (cell.ruling.reason if cell.ruling else "")
+
+
+def _waits(state: State, column: str) -> str:
+    return f"It depends on {', '.join(map(state.plan.name, state.plan.home(column).key))}, which this row lacks."
+
+
+def _role(state: State, cell: Cell, finding: Finding) -> str:
+    winner = cell.verdict.winner
+    if winner is None or state.coverage.status(finding) != "active":
+        return "set aside"
+    if cell.pin:
+        return "agrees" if finding.value == cell.pin.value else "rival"
+    if finding.id == winner.id:
+        return "shown"
+    differs = cell.verdict.rivals and relation(finding, winner, state.plan.columns[finding.column]) == "different"
+    return "rival" if differs else "agrees"
+
+
+def _describe(session: Session, state: State, finding: Finding, role: str) -> Topic:
+    coverage = state.coverage
+    source, status = coverage.sources[finding.source], coverage.status(finding)
+    return {
+        "id": finding.id,
+        "text": finding.raw if status == "unfit" else show(finding.value, state.plan.columns[finding.column]),
+        "role": role,
+        "status": STATUSES.get(status) or coverage.withdrawn.get(finding.id, status),
+        "context": _context(session.page_text(finding), finding),
+        "source": {"title": source.title, "url": _deep_link(source.url, finding), "host": source.host},
+        "page": finding.page,
+        "fetched": datetime.fromtimestamp(source.fetched_at, UTC).date().isoformat(),
+        "published": source.published,
+        "reading": _reading(finding, source),
+    }
+
+
+def _reading(finding: Finding, source: Source) -> str:
+    parts = [
+        METHODS[finding.method].format(finding.raw),
+        finding.label and f"under “{finding.label}”",
+        finding.how,
+        "from a search service's copy" * (source.via == SEARCH_TEXT),
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _context(text: str, finding: Finding) -> list[str]:
+    """The text before the quote, the quote cut around its value, and the text after it."""
+    start, end = finding.start, finding.start + len(finding.quote)
+    before, after = text[max(0, start - CONTEXT) : start], text[end : end + CONTEXT]
+    if start > CONTEXT:  # begin at a line if there is one, or else at a word
+        before = before.partition("\n")[2] if "\n" in before else "…" + re.sub(r"^\w{1,20}", "", before)
+    if end + CONTEXT < len(text):
+        after = after.rpartition("\n")[0] if "\n" in after else re.sub(r"\w{1,20}$", "", after) + "…"
+    lead, tail = finding.quote[: finding.offset], finding.quote[finding.offset + len(finding.raw) :]
+    return [re.sub(r"\n+", "\n", part) for part in (before.lstrip(), lead, finding.raw, tail, after.rstrip())]
+
+
+def _deep_link(url: str, finding: Finding) -> str:
+    """A link that opens the page at the quote."""
+    page = url.partition("#")[0]
+    if finding.page:
+        return f"{page}#page={finding.page}"
+    # A browser matches a term within one block, and the separators of cells and labels are ours, not the page's.
+    blocks = [words for block in re.split(r" \| |: |\n|\t", finding.quote) if (words := block.split())]
+    if not blocks:
+        return url
+    whole = len(blocks) == 1 and len(blocks[0]) <= 2 * FRAGMENT_WORDS
+    terms = blocks if whole else [blocks[0][:FRAGMENT_WORDS], blocks[-1][-FRAGMENT_WORDS:]]
+    encoded = (quote(" ".join(term), safe="", errors="replace").replace("-", "%2D") for term in terms)
+    return f"{page}#:~:text={','.join(encoded)}"

@@ -1,0 +1,93 @@
+/** The parts of AG Grid that are bundled, its theme, and how a column is defined for it. */
+import {
+  CellStyleModule,
+  ClientSideRowModelApiModule,
+  ClientSideRowModelModule,
+  type ColDef,
+  ColumnApiModule,
+  CustomEditorModule,
+  ExternalFilterModule,
+  NumberFilterModule,
+  QuickFilterModule,
+  RenderApiModule,
+  RowApiModule,
+  RowSelectionModule,
+  ScrollApiModule,
+  TextFilterModule,
+  themeQuartz,
+} from "ag-grid-community";
+import type { Cell, Column, Row } from "../core/protocol.ts";
+import { EMPTY } from "../core/store.ts";
+import { CellEditor, CellView, Heading } from "./parts.ts";
+
+export const modules = [
+  CellStyleModule,
+  ClientSideRowModelApiModule,
+  ClientSideRowModelModule,
+  ColumnApiModule,
+  CustomEditorModule,
+  ExternalFilterModule,
+  NumberFilterModule,
+  QuickFilterModule,
+  RenderApiModule,
+  RowApiModule,
+  RowSelectionModule,
+  ScrollApiModule,
+  TextFilterModule,
+];
+
+export const theme = themeQuartz.withParams({
+  accentColor: "var(--accent)",
+  backgroundColor: "var(--paper)",
+  foregroundColor: "var(--ink)",
+  borderColor: "var(--line)",
+  headerBackgroundColor: "var(--wash)",
+  browserColorScheme: "inherit",
+  fontFamily: "inherit",
+  fontSize: "inherit",
+  dataFontSize: "inherit",
+  headerFontSize: "inherit",
+  headerFontWeight: 600,
+  headerHeight: 30,
+  rowHeight: 28,
+  spacing: 5,
+  iconSize: 14,
+  borderRadius: 2,
+  wrapperBorder: false,
+  wrapperBorderRadius: 0,
+  columnBorder: true,
+});
+
+const collator = new Intl.Collator(undefined, { numeric: true });
+const sortValue = ([, text, exact]: Cell) => exact ?? text;
+
+function compare(a: Cell | null | undefined, b: Cell | null | undefined, descending: boolean): number {
+  const [x, y] = [sortValue(a ?? EMPTY), sortValue(b ?? EMPTY)];
+  if (x === "" || y === "") return (Number(x === "") - Number(y === "")) * (descending ? -1 : 1); // blanks go last
+  return typeof x === "number" && typeof y === "number" ? x - y : collator.compare(String(x), String(y));
+}
+
+export function define(column: Column, edit: () => void): ColDef<Row, Cell> {
+  const numeric = column.type === "number" || column.type === "integer";
+  const cellOf = (row?: Row) => row?.cells[column.id] ?? EMPTY;
+  const unit = column.unit && !column.name.includes(column.unit) ? ` (${column.unit})` : "";
+  const headerName = column.name + unit;
+  const wide = headerName.replace(/[\u2e80-\ud7af]/g, "xx").length;
+  return {
+    colId: column.id,
+    headerName,
+    headerComponentParams: { innerHeaderComponent: Heading, innerHeaderComponentParams: { edit } },
+    initialFlex: numeric || column.type === "date" ? 2 : 3,
+    minWidth: Math.min(240, Math.max(numeric ? 110 : 150, 66 + 7 * wide)),
+    cellDataType: false,
+    cellClass: [numeric ? "numeric" : "", column.key ? "key" : ""],
+    cellRenderer: CellView,
+    cellEditor: CellEditor,
+    valueGetter: ({ data }) => cellOf(data),
+    equals: (a, b) => a?.[0] === b?.[0] && a?.[1] === b?.[1] && a?.[2] === b?.[2],
+    comparator: (a, b, _nodeA, _nodeB, descending) => compare(a, b, descending),
+    filter: numeric ? "agNumberColumnFilter" : "agTextColumnFilter",
+    filterValueGetter: ({ data }) => (numeric ? cellOf(data)[2] : cellOf(data)[1]),
+    getQuickFilterText: ({ data }) => cellOf(data)[1],
+  };
+}
