@@ -60,7 +60,7 @@ async def read_listings(agent: Agent, pages: list[Opened], followed: Sequence[st
             page = next(page for page in shown if page.document is extract.page)
             filed += await harvest(agent, goal, page, extract, add_rows=True)
             for recipe in extract.recipes:
-                await _read_on(agent, goal, recipe, page)
+                await read_on(agent, goal, recipe, page)
         listing.complete &= filed > 0
         for caveat in listing.caveats if filed else ():
             run.note(caveat, serious=True)
@@ -75,7 +75,7 @@ async def _by_known_recipes(agent: Agent, page: Opened) -> bool:
     return fitted
 
 
-async def _read_on(agent: Agent, goal: Goal, recipe: Recipe, page: Opened) -> None:
+async def read_on(agent: Agent, goal: Goal, recipe: Recipe, page: Opened) -> None:
     """Follow a paginated list to its end."""
     run, seen = agent.run, {page.source.url}
     while (url := page.document.next_url) and url not in seen and not (recipe.limit and not goal.plan.order):

@@ -1,77 +1,157 @@
 """The cheap path to one row's cells: pages already stored, the link from its listing, then a search."""
 
 from collections.abc import AsyncIterator
+from contextlib import nullcontext
 
 from searchos_nb.agents.agent import Agent
-from searchos_nb.agents.reading import read_for_row
+from searchos_nb.agents.lessons import learn_from_corrections
+from searchos_nb.agents.reading import harvest, read_by_recipes, read_for_row
 from searchos_nb.agents.run import Opened
 from searchos_nb.extract import Goal, Subject
-from searchos_nb.extract.names import aboutness, is_own, url_shape
-from searchos_nb.state import Row
+from searchos_nb.extract.embedded import EmbeddedJudge
+from searchos_nb.extract.names import aboutness, in_context, is_own, url_shape
+from searchos_nb.state import Row, Source
+from searchos_nb.values import terms
 from searchos_nb.web import Hit
 
 PAGES_A_SEARCH = 2
+PAID_DETOURS = 2  # pages that are not the row's own, for a model to read
 
 
 async def look_up(agent: Agent) -> str:
+    """A first look. What it leaves goes to search agents, many rows to a call, or to `read_prose`."""
     run, (row_id,) = agent.run, agent.task.rows
+    await learn_from_corrections(agent)
     if not (row := agent.row(row_id)):
         return ""
-    subject, read = run.subject(row, agent.wanted(row_id)), 0
-    async for page in _pages(agent, row, subject):
-        own = page.source.url == row.url or is_own(subject.name, page.document.title)
+    read = 0
+    doubted = _doubted(agent, row)
+    async for page, own in _pages(agent, row, doubted):
         gained = agent.gained
-        run.keep(page)
-        await read_for_row(agent, row_id, page, own)
+        await _read(agent, row_id, page, own)
         read += 1
         if own and agent.gained > gained:
             run.own_pages[url_shape(page.source.url)] += 1
-        # With a model, search agents take what a row's own page leaves, many rows to a call.
-        if not agent.wanted(row_id) or (run.models and own and agent.gained > gained):
+        enough = (own or read > PAID_DETOURS) if run.models else (own and agent.gained > gained)
+        if enough or not agent.wanted(row_id):
             break
-    reason = f"Not on the {read} page{'s' * (read != 1)} read." if read else "No page about it was found."
-    agent.give_up(row_id, reason, final=run.models is None)
+    for url in doubted if agent.wanted(row_id) else ():  # another label on such a page may be the right one
+        page = await run.stored(doubted[url])
+        await _read(agent, row_id, page, _is_own(agent, row, page))
+        read += 1
+    agent.give_up(row_id, _reason(read), final=False)
     return ""
 
 
-async def _pages(agent: Agent, row: Row, subject: Subject) -> AsyncIterator[Opened]:
+async def _read(agent: Agent, row: int, page: Opened, own: bool) -> None:
+    # A listing that one agent has just read serves those that wait here.
+    async with nullcontext() if own or agent.run.models else agent.run.learning[page.source.url]:
+        await read_for_row(agent, row, page, own)
+
+
+async def read_prose(agent: Agent) -> str:
+    """The embedded judge's second look, with its reader: at labels that it was unsure of, and at prose."""
+    run, (row_id,) = agent.run, agent.task.rows
+    assert isinstance(run.judge, EmbeddedJudge)
+    if not (row := agent.row(row_id)):
+        return ""
+    read = 0
+    async for page, own in _pages(agent, row, {}):
+        await read_by_recipes(agent, row_id, page, own)
+        read += 1
+        if wanted := agent.wanted(row_id):
+            await agent.step("read", page.source.url)
+            goal = agent.goal()
+            extract = await run.judge.read_closely(goal, run.subject(row, wanted), page.document, own)
+            await harvest(agent, goal, page, extract, subject=row_id)
+        if all(own and _has_a_place(agent, row, page, column) for column in agent.wanted(row_id)):
+            break
+    agent.give_up(row_id, _reason(read))
+    return ""
+
+
+def _has_a_place(agent: Agent, row: Row, page: Opened, column: str) -> bool:
+    """Whether the row's page follows a template that has a label for this column, and so would give it if it could."""
+    run = agent.run
+    used = {cell.verdict.winner.source for cell in row.cells.values() if cell.verdict.winner}
+    return page.source.id in used and any(
+        learned.recipe["host"] == page.source.host and column in learned.recipe["picks"]
+        for name, learned in run.state.recipes.items()
+        if page.source.host and len(run.fit[name, True]) > 1
+    )
+
+
+def _reason(read: int) -> str:
+    return f"Not on the {read} page{'s' * (read != 1)} read." if read else "No page about it was found."
+
+
+def _doubted(agent: Agent, row: Row) -> dict[str, Source]:
+    """By address, the pages that gave a rejected value for each cell that is wanted. The search starts elsewhere."""
     run, coverage = agent.run, agent.run.state.coverage
-    findings = [finding for column in row.cells for finding in coverage.evidence(row, column)]
-    # After a rejection the search starts elsewhere, unless other cells still need the page.
     rejected = [
-        {f.source for f in findings if f.column == c and coverage.status(f) == "rejected"} for c in subject.wanted
+        {finding.source for finding in coverage.evidence(row, column) if coverage.status(finding) == "rejected"}
+        for column in agent.wanted(row.id)
     ]
-    seen = {coverage.sources[source].url for source in set.intersection(*rejected or [set()])}
-    for source in reversed(dict.fromkeys(coverage.sources[f.source] for f in findings if f.version == row.version)):
+    sources = filter(None, map(coverage.current, sorted(set.intersection(*rejected or [set()]))))
+    return {source.url: source for source in sources if run.web.permits(source.url)}
+
+
+async def _pages(agent: Agent, row: Row, skipped: dict[str, Source]) -> AsyncIterator[tuple[Opened, bool]]:
+    """Each page, and whether it is about this row alone."""
+    run, coverage, seen = agent.run, agent.run.state.coverage, set(skipped)
+    findings = (finding for column in row.cells for finding in coverage.evidence(row, column))
+    stored = dict.fromkeys(coverage.current(f.source) for f in findings if f.version == row.version)
+    for source in filter(None, reversed(stored)):
         if source.url not in seen and run.web.permits(source.url):
             seen.add(source.url)
             agent.tried.append(source.url)
-            yield await run.stored(source)
-    async for url in _addresses(agent, row, subject):
+            page = await run.stored(source)
+            run.keep(page)
+            yield page, _is_own(agent, row, page)
+    async for url in _addresses(agent, row):
         if url not in seen:
             seen.add(url)
-            if page := await agent.open(url):
-                yield page
+            if opened := await agent.open(url):
+                run.keep(opened)
+                yield opened, _is_own(agent, row, opened)
 
 
-async def _addresses(agent: Agent, row: Row, subject: Subject) -> AsyncIterator[str]:
+def _is_own(agent: Agent, row: Row, page: Opened) -> bool:
+    subject, document = agent.run.subject(row, ()), page.document
+    if page.source.url == row.url:
+        return True
+    return is_own(subject.name, document.title, _topic(agent.goal())) and in_context(subject.context, document)
+
+
+async def _addresses(agent: Agent, row: Row) -> AsyncIterator[str]:
     if row.url:
         yield row.url
-    for query in _queries(agent.goal(), subject):
+    goal, subject = agent.goal(), agent.run.subject(row, agent.wanted(row.id))
+    for query in _queries(goal, subject):
         hits = await agent.search(query)
-        for hit in sorted(hits, key=lambda hit: -_promise(agent, subject, hit))[:PAGES_A_SEARCH]:
+        for hit in sorted(hits, key=lambda hit: -_promise(agent, goal, subject, hit))[:PAGES_A_SEARCH]:
             yield hit.url
     for url in agent.run.web.seeds[:PAGES_A_SEARCH]:
         yield url
 
 
+def _topic(goal: Goal) -> str:
+    return " ".join([goal.plan.scope or goal.question, *(goal.columns[column].name for column in goal.key)])
+
+
 def _queries(goal: Goal, subject: Subject) -> list[str]:
     name = f"{subject.name} {subject.context}".strip()
-    labels = " ".join(goal.plan.columns[column].name for column in subject.wanted)
     planned = goal.plan.row_query.replace("{row}", name) if goal.table is goal.plan.main else ""
-    return list(dict.fromkeys([planned or name, f"{name} {labels}"]))
+    labels = " ".join(goal.plan.columns[column].name for column in subject.wanted)
+    return list(dict.fromkeys([planned or name, f"{planned or name} {labels}"]))
 
 
-def _promise(agent: Agent, subject: Subject, hit: Hit) -> float:
-    about = aboutness(subject.name, hit.title)
-    return about and about + (url_shape(hit.url) in agent.run.own_pages)
+def _promise(agent: Agent, goal: Goal, subject: Subject, hit: Hit) -> float:
+    """Highest for the row's own page, on the question's topic, and of a kind that has served other rows."""
+    topic = _topic(goal)
+    if not (about := aboutness(subject.name, hit.title, topic)):
+        return 0
+    shared = set(terms(hit.title)) & set(terms(topic)) - set(terms(subject.name))
+    context = set(terms(subject.context)) & set(terms(f"{hit.title} {hit.snippet}"))
+    sibling = url_shape(hit.url) in agent.run.own_pages
+    return about * (1 + len(shared) / 4 + len(context) + sibling / 2)

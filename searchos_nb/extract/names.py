@@ -3,11 +3,15 @@
 import re
 from urllib.parse import urlsplit
 
-from searchos_nb.values import words
+from searchos_nb.pages import Document
+from searchos_nb.values import terms, words
 
-OWN = 0.2  # the least `aboutness` of a row's own page
+OWN = 0.3  # the least `aboutness` of a row's own page
+OPENING = 2000  # characters: where a page says which of several namesakes it is about
 
-_SEGMENTS = re.compile(r"\s[-–—|:·»]+\s|\s*[|｜]\s*|:\s")
+SEPARATOR = r"\s[-–—|:·»]+\s|\s*[|｜]\s*|:\s"  # between the parts of a title
+_ASIDE = re.compile(r"\s*[(（][^()（）]*[)）]|,.*")
+_NO_PART_OF_A_NAME = {"the", "inc", "ltd", "llc", "plc", "corp", "corporation", "co", "gmbh", "ag", "sa"}
 
 
 def loose_name(name: str) -> str:
@@ -16,15 +20,51 @@ def loose_name(name: str) -> str:
     return " ".join(parts if re.search(r"\d", name) else sorted(parts))
 
 
-def aboutness(name: str, title: str) -> float:
-    """From 0, when no part of the title holds the whole name, to 1, when a part is the name and no more."""
-    wanted = set(words(name)) - {"the"}
-    parts = (set(words(part)) - {"the"} for part in (title, *_SEGMENTS.split(title)))
-    return max((len(wanted) / len(part) for part in parts if wanted and wanted <= part), default=0)
+def aboutness(name: str, title: str, topic: str = "") -> float:
+    """From 0, when no part of the title holds the whole name, to 1, when a part is the name and no more.
+
+    Words of the `topic` may stand beside the name: for a question on lakes, "Lake Geneva" is about "Geneva".
+    """
+    wanted, expected = set(words(name)) - _NO_PART_OF_A_NAME, set(terms(topic))
+    if not wanted:
+        return 0
+    if not any(word.isalpha() for word in wanted) and expected and not expected & set(terms(title)):
+        return 0  # many things have a version 3.1
+    parts = (title, *re.split(SEPARATOR, title))
+    return max(_share(wanted, part, expected) * (1 - place / 100) for place, part in enumerate(parts))
 
 
-def is_own(name: str, title: str) -> bool:
-    return aboutness(name, title) >= OWN
+def _share(wanted: set[str], part: str, expected: set[str]) -> float:
+    if not wanted <= set(words(part)):
+        return 0
+    tokens = _ASIDE.sub("", part).split()
+    named = [place for place, token in enumerate(tokens) if wanted & set(words(token))]
+    extra = {
+        place
+        for place, token in enumerate(tokens)
+        if set(terms(" ".join(set(words(token)) - wanted - _NO_PART_OF_A_NAME))) - expected
+    }
+    if not named:  # it stands in an aside only
+        return OWN / 2
+    if any(word.isalpha() for word in wanted):
+        # Words before a name, or a capital or a number after it, make another name: "South Sudan", "Niger River".
+        after = named[-1] + 1
+        if min(extra, default=after) < after or (after in extra and not tokens[after].islower()):
+            return OWN / 2
+    unexplained = len(extra) + len(set(words(part)) - wanted - _NO_PART_OF_A_NAME) / 10
+    return OWN + (1 - OWN) / (1 + unexplained)
+
+
+def is_own(name: str, title: str, topic: str = "") -> bool:
+    return aboutness(name, title, topic) >= OWN
+
+
+def in_context(context: str, page: Document) -> bool:
+    """Whether a page opens with some of what tells a row from its namesakes, or has it in a field."""
+    if not context:
+        return True
+    opening = set(words(" ".join([page.title, page.text[:OPENING], *(f.value.text[:100] for f in page.fields)])))
+    return any(set(words(part)) <= opening for part in context.split(", "))
 
 
 def url_shape(url: str) -> str:

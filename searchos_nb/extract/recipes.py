@@ -1,7 +1,7 @@
 """A judge's decision about a layout, as data. Code applies it to every row and every sibling page."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -16,6 +16,7 @@ from searchos_nb.pages.document import Document, Span, Table
 from searchos_nb.values import Column, Condition, Data, Unreadable, compare, holds, sort_key
 
 PATTERN_SECONDS = 0.2  # a model wrote the pattern and a stranger the page
+TAUGHT = 0.95  # the confidence of a recipe that a correction has mended
 
 
 class Pick(Struct, frozen=True, omit_defaults=True):
@@ -57,6 +58,11 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     def id(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()[:12]
 
+    @property
+    def slots(self) -> set[str]:
+        tests = [*self.checks, self.order] if self.order else self.checks
+        return {pick.slot for pick in (*self.picks.values(), *(test.pick for test in tests))}
+
     def lists(self, key: tuple[str, ...]) -> bool:
         return any(column in self.picks for column in key)
 
@@ -74,7 +80,7 @@ class Sighting:
 
 
 def apply(recipe: Recipe, page: Document, columns: Mapping[str, Column], key: tuple[str, ...] = ()) -> list[Sighting]:
-    records = [record for record in _records(recipe, page) if all(_passes(page, record, c) for c in recipe.checks)]
+    records = [r for r in _records(recipe, page, recipe.slots) if all(_passes(page, r, c) for c in recipe.checks)]
     if order := recipe.order:
         valued = [(v, r) for r in records if (v := _value(page, r, order.pick, order.column)) is not None]
         valued.sort(key=lambda pair: sort_key(pair[0], order.column), reverse=order.descending)
@@ -93,7 +99,8 @@ def repick(recipe: Recipe, page: Document, name: str, column: Column, wrong: Spa
             picks = [Pick(slot) for slot in record if not slot.startswith("@")]
             values = [(pick, _value(page, record, pick, column)) for pick in picks]
             fits = [pick for pick, value in values if value is not None and compare(value, right, column) == "same"]
-            return structs.replace(recipe, picks=recipe.picks | {name: fits[0]}) if len(fits) == 1 else None
+            if len(fits) == 1:
+                return structs.replace(recipe, picks=recipe.picks | {name: fits[0]}, confidence=TAUGHT)
     return None
 
 
@@ -103,13 +110,13 @@ def tables_like(page: Document, headers: tuple[str, ...], under: str) -> list[Ta
     ]
 
 
-def _records(recipe: Recipe, page: Document) -> Iterator[Record]:
+def _records(recipe: Recipe, page: Document, slots: Collection[str] | None = None) -> Iterator[Record]:
     if recipe.shape == "page":
         yield page_record(page)
     elif recipe.shape == "table":
         for place, table in enumerate(tables_like(page, recipe.headers, recipe.under)):
             if recipe.nth in (None, place):
-                yield from table_records(page, table)
+                yield from table_records(page, table, slots)
     else:
         for record in list_records(page, recipe.under):
             block = record[TEXT][0]
@@ -132,13 +139,14 @@ def _matches(page: Document, span: Span, pattern: str) -> list[Span]:
 def _narrow(page: Document, record: Record, pick: Pick) -> Iterator[Slot]:
     for slot in record.get(pick.slot, ()):
         for span in _matches(page, slot.span, pick.pattern)[:1]:
-            yield Slot(span, slot.context, f"{slot.label} ({pick.unit})" if pick.unit else slot.label, slot.links)
+            yield replace(slot, span=span, label=f"{slot.label} ({pick.unit})" if pick.unit else slot.label)
 
 
 def _value(page: Document, record: Record, pick: Pick, column: Column) -> Data | None:
     for slot in _narrow(page, record, pick):
         with suppress(Unreadable):
-            return claim(page, column, slot.span, slot.span, label=slot.label, confidence=0, how="").value
+            span, style = slot.span, slot.style
+            return claim(page, column, span, span, label=slot.label, confidence=0, how="", convention=style).value
     return None
 
 
@@ -166,6 +174,7 @@ def _sight(
                     confidence=recipe.confidence,
                     how=_describe(recipe, slot),
                     recipe=recipe_id,
+                    convention=slot.style,
                 )
             except Unreadable as error:
                 sighting.unreadable[name] = f'"{page.text[slot.span.start : slot.span.end][:60]}": {error}'

@@ -1,12 +1,14 @@
 """A page as records with named slots, so that one kind of recipe serves tables, lists and labelled fields."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from searchos_nb.pages.document import Cell, Document, Field, Link, Span, Table
+from searchos_nb.values import Convention, convention
 
 # Slots beside a table's columns ("0", "1", ...) and a page's fields ("Area > land").
 TEXT, LINK, GROUP, HEADING, TITLE = "@text", "@link", "@group", "@heading", "@title"
+TELLING = 2000  # rows: enough to show how a column writes its numbers and dates
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +17,7 @@ class Slot:
     context: Span  # what to quote
     label: str = ""
     links: tuple[Link, ...] = ()
+    style: Convention | None = None
 
 
 Record = dict[str, list[Slot]]  # a name may stand several times on a page
@@ -24,8 +27,16 @@ def path_of(field: Field) -> str:
     return " > ".join((*field.parents, field.label))
 
 
-def _slot(cell: Cell, context: Span, label: str = "") -> list[Slot]:
-    return [Slot(cell.span, context, label, cell.links)]
+def _slot(cell: Cell, context: Span, label: str = "", style: Convention | None = None) -> list[Slot]:
+    return [Slot(cell.span, context, label, cell.links, style)]
+
+
+def style_of(page: Document, table: Table, place: int) -> Convention:
+    """How a column writes numbers and dates. Where its cells do not tell, a data file's other columns may."""
+    shown = convention(row.cells[place].text for row in table.rows[:: len(table.rows) // TELLING + 1])
+    if shown.decimal_comma is None and page.decimal:
+        return Convention(page.decimal == ",", shown.day_first)
+    return shown
 
 
 def _surroundings(page: Document, before: int) -> Record:
@@ -36,11 +47,13 @@ def _surroundings(page: Document, before: int) -> Record:
     return record
 
 
-def table_records(page: Document, table: Table) -> Iterator[Record]:
+def table_records(page: Document, table: Table, slots: Collection[str] | None = None) -> Iterator[Record]:
+    """With `slots`, other columns are left out."""
     around = _surroundings(page, table.span.start)
+    places = [place for place in range(len(table.headers)) if slots is None or str(place) in slots]
+    styles = {place: style_of(page, table, place) for place in places}
     for row in table.rows:
-        cells = enumerate(zip(row.cells, table.headers, strict=False))
-        record = around | {str(place): _slot(cell, row.span, header) for place, (cell, header) in cells}
+        record = around | {str(n): _slot(row.cells[n], row.span, table.headers[n], styles[n]) for n in places}
         record[TEXT] = [Slot(row.span, row.span)]
         if row.group:
             record[GROUP] = _slot(row.group, row.group.span)

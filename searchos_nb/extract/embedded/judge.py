@@ -35,7 +35,7 @@ class EmbeddedJudge:
     patience: int | None = None
 
     def __init__(self, settings: Settings, on_download: Callable[[int, int], None]) -> None:
-        pass
+        self._avoided: set[tuple[str, str]] = set()
 
     async def draft(self, request: Request) -> tuple[Plan, list[tuple[Data, ...]], list[str]]:
         if not request.columns and (listed := re.search(r"(?i)columns?:(.+)", request.question)):
@@ -53,6 +53,12 @@ class EmbeddedJudge:
         picks = _picks(goal, {path_of(field): path_of(field) for field in page.fields})
         picks = {name: pick for name, pick in picks.items() if own and name not in goal.table.key}
         return Extract(page, _tables(goal, page) + [Recipe("page", host_of(page.url), picks)] * bool(picks))
+
+    async def read_closely(self, goal: Goal, subject: Subject, page: Document, own: bool) -> Extract:
+        return await self.read_row(goal, subject, page, own)
+
+    def avoid(self, column: str, label: str) -> None:
+        self._avoided.add((column, label))
 
     async def amend(self, question: str, plan: Plan, rows: Sequence[str], text: str) -> Amendment:
         if added := re.fullmatch(r"(?i)add (?:a |the )?column (.+)", text.strip(" .")):
