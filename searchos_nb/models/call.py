@@ -8,13 +8,14 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import BaseModel
+
 from searchos_nb.errors import ModelError
 from searchos_nb.models.budget import Cost, Ledger
 from searchos_nb.models.endpoint import BYTES_PER_TOKEN, Endpoint, Message, size
 from searchos_nb.models.faults import explain, may_be_billed
 from searchos_nb.models.library import litellm
 from searchos_nb.models.replies import without_thoughts
-from searchos_nb.models.schema import Shape
 from searchos_nb.settings import Role
 
 RETRIES = {"throttled": 7, "unreachable": 2, "adapted": 6}
@@ -38,7 +39,7 @@ class Call:
     endpoint: Endpoint
     ledger: Ledger
     messages: list[Message]
-    shape: Shape
+    reply: type[BaseModel]
     max_tokens: int
     plain: bool = False  # the schema goes in the prompt, whatever the server takes
 
@@ -70,7 +71,7 @@ class Call:
     def _prepare(self) -> Cost:
         """Build the request, and say what it may cost at worst."""
         endpoint = self.endpoint
-        prompt = endpoint.prompt(self.messages, self.shape, plain=self.plain or not endpoint.takes_schema)
+        prompt = endpoint.prompt(self.messages, self.reply, plain=self.plain or not endpoint.takes_schema)
         self._size = sum(size(message["content"]) for message in self.messages)
         if endpoint.window and self._size > endpoint.window * BYTES_PER_TOKEN:  # some servers would cut it silently
             raise ModelError(

@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import Any, Literal, TypedDict
 
 import httpx
+from pydantic import BaseModel
 
 from searchos_nb.errors import ModelError
 from searchos_nb.models.library import litellm
 from searchos_nb.models.pacing import Pace, pace_for
 from searchos_nb.models.roles import Route
-from searchos_nb.models.schema import Shape
+from searchos_nb.models.schema import shape_of
 from searchos_nb.settings import Settings
 
 BYTES_PER_TOKEN = 3  # English takes about four, tables of figures fewer, and a Chinese character is three
@@ -92,8 +93,11 @@ class Endpoint:
                 return sum(litellm().cost_per_token(self.route.model, tokens_in, tokens_out)) or None
         return None
 
-    def prompt(self, messages: list[Message], shape: Shape, *, plain: bool) -> dict[str, Any]:
+    def prompt(self, messages: list[Message], reply: type[BaseModel], *, plain: bool) -> dict[str, Any]:
         """The parameters that are billed as input. They hold the schema once."""
+        # Hosted models need strict mode to hold to a schema. Local servers do not, and their small models
+        # invent something for each field that they may not leave out.
+        shape = shape_of(reply, strict=self._listed and not plain)
         parts: list[dict[str, Any]] = [
             {"role": message["role"], "content": message["content"].encode(errors="replace").decode()}
             for message in messages

@@ -53,7 +53,7 @@ class Models:
         """Raises ModelError or BudgetSpent. A ValueError from `check` goes back to the model as a correction."""
         await self.ready()
         endpoint = self._endpoint(role)
-        request = json.dumps([endpoint.route.model, messages, shape_of(reply)], sort_keys=True)
+        request = json.dumps([endpoint.route.model, messages, shape_of(reply, strict=False)], sort_keys=True)
         name = hashlib.sha256(request.encode()).hexdigest()
 
         def accept(text: str) -> T:
@@ -66,7 +66,7 @@ class Models:
             if stored := self._store.blob("reply", name):
                 with suppress(ValueError):  # this caller's check may be stricter
                     return accept(stored.decode())
-            call = Call(role, endpoint, self._ledger, messages, shape_of(reply), max_tokens)
+            call = Call(role, endpoint, self._ledger, messages, reply, max_tokens)
             return await self._converse(call, name, accept)
 
     async def _converse(self, call: Call, name: str, accept: Callable[[str], T]) -> T:

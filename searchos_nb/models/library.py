@@ -4,6 +4,7 @@ import importlib
 import logging
 import os
 import threading
+import warnings
 from functools import cache
 from types import ModuleType
 
@@ -25,6 +26,8 @@ def litellm() -> ModuleType:
 def _load() -> ModuleType:
     if "LITELLM_LOG" not in os.environ:
         logging.getLogger("LiteLLM").disabled = True  # its warnings would land in whichever cell ran last
+    # It makes each request's coroutine on a thread, and drops it if the call is cancelled meanwhile.
+    warnings.filterwarnings("ignore", r"coroutine '[\w.]*(acompletion|async_completion)\w*' was never awaited")
     added = {name: value for name, value in _WHILE_IMPORTING.items() if name not in os.environ}
     os.environ.update(added)
     try:

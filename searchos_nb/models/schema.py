@@ -1,4 +1,4 @@
-"""A pydantic model as the smallest JSON schema that OpenAI's strict mode accepts."""
+"""A pydantic model as the smallest JSON schema that does its job."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -18,12 +18,12 @@ class Shape(NamedTuple):
 
 
 @cache
-def shape_of(reply: type[BaseModel]) -> Shape:
-    """Descriptions of fields are kept. Docstrings are for programmers, and are not."""
+def shape_of(reply: type[BaseModel], *, strict: bool) -> Shape:
+    """OpenAI's strict mode makes every field required. Descriptions of fields are kept, but not docstrings."""
+    all_required = strict
     full = reply.model_json_schema()
     definitions: dict[str, Node] = full.get("$defs", {})
     shared: dict[str, Node] = {}
-    strict = True
 
     def compact(node: Node) -> Node:
         nonlocal strict
@@ -32,7 +32,8 @@ def shape_of(reply: type[BaseModel]) -> Shape:
             return resolve(node)
         if "properties" in node:
             fields = {name: compact(field) for name, field in node["properties"].items()}
-            return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+            required = list(fields) if all_required else node.get("required", [])
+            return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
         if choices := node.pop("anyOf", None) or node.pop("oneOf", None):
             choices = [compact(choice) for choice in choices]
             if all(choice in _SCALARS for choice in choices):

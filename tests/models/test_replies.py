@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from searchos_nb.errors import ModelError
-from searchos_nb.models import Models
+from searchos_nb.models import PRESETS, Models
 from searchos_nb.settings import Settings
 from searchos_nb.state import Store
 from tests.support.model import Reply
@@ -161,7 +161,7 @@ def nodes(schema):
 
 async def test_the_schema_meets_the_rules_of_strict_mode(rig):
     reply = {"step": {"action": "open", "place": {"title": "Lima", "default": None}}, "then": None}
-    gateway = rig(reply)
+    gateway = rig(reply, model=PRESETS["openai"].main)
     await gateway.ask(reply=Step)
     sent = gateway.requests[0].body["response_format"]["json_schema"]
     schema = sent["schema"]
@@ -179,10 +179,17 @@ async def test_the_schema_meets_the_rules_of_strict_mode(rig):
         jsonschema.validate({**reply, "step": {"action": "open", "place": {"title": 1, "default": None}}}, schema)
 
 
+async def test_a_local_model_may_leave_out_fields_that_have_defaults(rig):
+    gateway = rig({"title": "Lima"})
+    await gateway.ask(reply=Place)
+    sent = gateway.requests[0].body["response_format"]["json_schema"]
+    assert (sent["strict"], sent["schema"]["required"]) == (False, ["title"])
+
+
 async def test_a_mapping_is_not_claimed_to_be_strict(rig):
     class Counts(BaseModel):
         counts: dict[str, int]
 
-    gateway = rig({"counts": {"a": 1}})
+    gateway = rig({"counts": {"a": 1}}, model=PRESETS["openai"].main)
     assert (await gateway.ask(reply=Counts)).counts == {"a": 1}
     assert not gateway.requests[0].body["response_format"]["json_schema"]["strict"]
