@@ -1,0 +1,63 @@
+"""From all that was read to the points and the disagreements."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from searchos_nb.brief.disagreements import clash
+from searchos_nb.brief.facets import BY_NAME, OVERVIEW, shown_by
+from searchos_nb.brief.planning import wanted_by
+from searchos_nb.brief.ranking import Scored, rank
+from searchos_nb.brief.reading import Reading, Sentence
+from searchos_nb.brief.selection import choose, without_mirrors, without_repeats
+from searchos_nb.brief.survey import Disagreement, Point
+from searchos_nb.brief.topic import Topic
+
+POOL = 150  # sentences for each topic; they are compared in pairs
+MOST_DISAGREEMENTS = 5
+
+
+class Weighed(NamedTuple):
+    points: list[Point]
+    disagreements: list[Disagreement]
+    covered: set[str]  # the facets that have evidence, whether or not there was room for it
+    passages: list[str]  # those that bear on the question
+
+
+def weigh(readings: Sequence[Reading], question: Topic, own: Sequence[Topic]) -> Weighed:
+    """`own` are the user's sub-queries. Each is a facet, and takes the sentences that fit it best."""
+    wanted = [topic.question for topic in own] or list(wanted_by(question.question))
+    best: dict[Sentence, Scored] = {}
+    for one in sorted((one for topic in own for one in rank(readings, topic)[:POOL]), key=lambda one: -one.score):
+        best.setdefault(one.sentence, one)
+    for one in rank(readings, question)[:POOL]:
+        best.setdefault(one.sentence, one)
+    ranked = sorted(best.values(), key=lambda one: -one.score)
+    points = {one: _point(one, one.topic.question if one.topic in own else None, wanted) for one in ranked}
+
+    candidates = without_repeats([(one, points[one]) for one in without_mirrors(ranked)])
+    order = list(dict.fromkeys([*wanted, "definition", OVERVIEW, *BY_NAME]))
+    return Weighed(
+        sorted(choose(candidates, wanted), key=lambda point: (order.index(point.facet), -point.score)),
+        _disagreements(points),  # mirrors count here: two editions of a page may differ in one figure
+        {point.facet for point in candidates},
+        [one.sentence.passage.text for one in ranked],
+    )
+
+
+def _point(one: Scored, facet: str | None, wanted: Sequence[str]) -> Point:
+    sentence = one.sentence
+    facet = facet or shown_by(sentence.text, sentence.section, wanted)
+    return Point(sentence.reading.page, sentence.span, facet, sentence.section, one.score)
+
+
+def _disagreements(points: dict[Scored, Point]) -> list[Disagreement]:
+    found: list[Disagreement] = []
+    quoted: set[str] = set()
+    for a, b in combinations(list(points)[: 2 * POOL], 2):
+        if a.sentence.reading is b.sentence.reading or not quoted.isdisjoint((a.sentence.text, b.sentence.text)):
+            continue
+        if kind := clash(a.sentence, b.sentence, a.topic):
+            found.append(Disagreement(points[a], points[b], kind))
+            quoted |= {a.sentence.text, b.sentence.text}
+    return found[:MOST_DISAGREEMENTS]
