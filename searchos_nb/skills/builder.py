@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from searchos_nb.errors import SkillError, WebError
 from searchos_nb.extract.model import fenced, messages
 from searchos_nb.models import Models
-from searchos_nb.pages import parse
 from searchos_nb.skills import scripts
 from searchos_nb.skills.result import to_page
+from searchos_nb.skills.sites import stored_page
 from searchos_nb.skills.skill import MANIFEST, SCRIPT, Broken, Skill, manifest, name_for, with_script
 from searchos_nb.state import Source, State, Store
 from searchos_nb.values import words
@@ -48,7 +48,7 @@ def badly_read(state: State) -> dict[str, list[Source]]:
 
 async def build(host: str, sources: list[Source], staging: Path, store: Store, models: Models) -> Path | None:
     """The folder of the staged skill, if a script passed."""
-    pages = [await _stored(store, source) for source in sources[:PAGES_TESTED]]
+    pages = [await stored_page(store, source) for source in sources[:PAGES_TESTED]]
     name, plan = name_for(host, "read"), store.state.plan
     columns = [column.name for column in plan.columns.values()]
     wanted = set(words(" ".join([*columns, *plan.keywords.values()])))
@@ -69,12 +69,6 @@ async def build(host: str, sources: list[Source], staging: Path, store: Store, m
         await asyncio.to_thread(_stage, skill, reply.description, passed)
         return skill.path
     return None
-
-
-async def _stored(store: Store, source: Source) -> Page:
-    body = store.blob("body", source.id) or b""
-    document = await asyncio.to_thread(parse, body, source.url, source.content_type)
-    return Page(source.url, body, source.content_type, source.fetched_at, source.via, document)
 
 
 def _excerpt(source: str, wanted: set[str], room: int) -> str:

@@ -12,7 +12,7 @@ from searchos_nb.skills import scripts
 from searchos_nb.skills.access.api import Api
 from searchos_nb.skills.result import Result, to_page
 from searchos_nb.skills.skill import Skill
-from searchos_nb.state import Store
+from searchos_nb.state import State
 from searchos_nb.web import Page, Web, on_host
 from searchos_nb.web.results import Download
 
@@ -21,11 +21,11 @@ SERVICE_SECONDS, SCRIPT_SECONDS = 6.0, 30.0  # for a URL, where the general read
 
 
 class Caller:
-    def __init__(self, settings: Settings, web: Web, store: Store) -> None:
-        self._settings, self._web, self._store = settings, web, store
+    def __init__(self, settings: Settings, web: Web) -> None:
+        self._settings, self._web = settings, web
 
-    def may_ask(self, skill: Skill) -> bool:
-        state, settings = self._store.state, self._settings
+    def may_ask(self, skill: Skill, state: State) -> bool:
+        settings = self._settings
         if state.memory.avoids("skill", skill.name):
             return False
         for blocked in (*settings.block, *state.coverage.blocked):

@@ -9,19 +9,27 @@ from searchos_nb.extract import Goal, Pick, Recipe, apply
 from searchos_nb.extract.recipes import tables_like
 from searchos_nb.extract.records import path_of
 from searchos_nb.pages.document import Document
-from searchos_nb.values import Column, identity, terms, unit_of
+from searchos_nb.values import Column, identity, terms, unit_of, words
 
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
+# A column so named leaves it to the question to say of what.
+_VAGUE = "year date time name value number amount total count rank score type status 年份 日期 时间 名称 数量 排名 类型"
 
 
 class Lesson(Struct, frozen=True, omit_defaults=True):
     layout: Recipe  # with no picks
     column: Column
     pick: Pick
+    about: tuple[str, ...]  # the words of the key's names, which say what kind of thing a row is
     key: tuple[tuple[Column, Pick], ...] = ()  # of a table that lists many rows
     cues: tuple[str, ...] = ()  # words that would tell this pick from its neighbours on the page
     asked: tuple[str, ...] = ()  # those of them that the question used, and its years
+    within: tuple[str, ...] | None = None  # for a vague column, the question's words; a later one may add none
     by_model: bool = False
+
+    def holds(self, goal: Goal, said: frozenset[str]) -> bool:
+        is_narrowed = self.within is not None and not said.issubset(self.within)
+        return self.about == _about(goal) and self.asked == _asked(self.cues, said) and not is_narrowed
 
     def is_part_of(self, recipe: Recipe) -> bool:
         here, there = ((one.host, one.shape, one.headers, one.under) for one in (self.layout, recipe))
@@ -53,9 +61,11 @@ def draw(recipe: Recipe, name: str, goal: Goal, said: frozenset[str], page: Docu
         structs.replace(layout, picks={}, limit=None if lists or recipe.shape == "page" else 1),
         column,
         pick,
+        _about(goal),
         tuple((goal.columns[part], recipe.picks[part]) for part in goal.key if part in recipe.picks),
         cues,
         _asked(cues, said),
+        tuple(sorted(said)) if _is_vague(column) else None,
         by_model,
     )
 
@@ -69,11 +79,13 @@ def to_recipes(lessons: Sequence[Lesson], goal: Goal, said: frozenset[str]) -> l
     for lesson in lessons:
         name = ids.get(_meaning(lesson.column))
         key = {ids.get(_meaning(column), ""): pick for column, pick in lesson.key}
-        if name is None or name in goal.key or _asked(lesson.cues, said) != lesson.asked:
+        if name is None or name in goal.key or not lesson.holds(goal, said):
             continue
         if key and not (may_list and key.keys() == set(goal.key)):
             continue
         frame = lesson.layout, key
+        if any(theirs == frame and recipe.picks.get(name) == lesson.pick for theirs, recipe in drafts):
+            continue
         recipe = next((recipe for theirs, recipe in drafts if theirs == frame and name not in recipe.picks), None)
         if recipe is None:
             drafts.append((frame, recipe := structs.replace(lesson.layout, picks=dict(key))))
@@ -82,7 +94,16 @@ def to_recipes(lessons: Sequence[Lesson], goal: Goal, said: frozenset[str]) -> l
 
 
 def is_same(a: Lesson, b: Lesson) -> bool:
-    return (a.layout, a.pick, _meaning(a.column), a.asked) == (b.layout, b.pick, _meaning(b.column), b.asked)
+    here, there = ((one.layout, one.pick, _meaning(one.column), one.about, one.asked, one.within) for one in (a, b))
+    return here == there
+
+
+def _about(goal: Goal) -> tuple[str, ...]:
+    return tuple(sorted(terms(" ".join(goal.columns[column].name for column in goal.key))))
+
+
+def _is_vague(column: Column) -> bool:
+    return not (column.description or column.label) and all(word in _VAGUE.split() for word in words(column.name))
 
 
 def _meaning(column: Column) -> tuple[object, ...]:

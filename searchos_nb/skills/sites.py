@@ -8,14 +8,19 @@ from pathlib import Path
 
 import msgspec
 from filelock import FileLock
+from msgspec import structs
 
+from searchos_nb.errors import UnreadablePage
 from searchos_nb.extract import Goal, Recipe
 from searchos_nb.pages import parse
+from searchos_nb.settings import Settings
 from searchos_nb.skills import lessons
+from searchos_nb.skills.folders import workspace
 from searchos_nb.skills.lessons import Lesson
 from searchos_nb.skills.skill import LESSONS, MANIFEST, Skill, load, manifest, name_for
-from searchos_nb.state import Finding, Store
+from searchos_nb.state import Coverage, Finding, Source, Store
 from searchos_nb.state import events as e
+from searchos_nb.web import Page
 
 PROOF = 2  # rows whose value a pick must have given
 MOST = 200  # lessons for a site; the oldest go
@@ -37,66 +42,94 @@ class Sites:
         version = goal.plan, len(state.dropped_recipes)
         if place not in self._recalled or self._recalled[place][0] != version:
             # What this session has judged for itself, for or against, is not put to it again under another id.
-            judged = [*self._standing().values(), *self._dropped()]
+            judged = [*_standing(self._store).values(), *_dropped(self._store).values()]
             fresh = [lesson for lesson in self._known[host] if not any(map(lesson.is_part_of, judged))]
             self._recalled[place] = version, lessons.to_recipes(fresh, goal, self._said(goal))
         return self._recalled[place][1]
 
-    async def learn(self) -> dict[str, Exception]:
-        """Gives the skills that could not be written, each with why."""
-        wrong, right = self._dropped(), list[Lesson]()
-        state, standing = self._store.state, self._standing()
-        for (recipe_id, column), (won, lost) in self._outcomes().items():
-            if not ((recipe := standing.get(recipe_id)) and recipe.host and column in recipe.picks):
-                continue
-            if lost and (len(lost) >= len(won) or any(map(self._was_corrected, lost))):
-                wrong.append(msgspec.structs.replace(recipe, picks={column: recipe.picks[column]}))
-            elif len({finding.row for finding in won}) >= PROOF:
+    async def learn(self) -> list[str]:
+        """Gives a sentence for each skill that could not be written."""
+        state, standing, right = self._store.state, _standing(self._store), list[Lesson]()
+        disproved = _disproved(self._store)
+        for (recipe_id, column), (won, _) in _outcomes(state.coverage).items():
+            if (recipe := standing.get(recipe_id)) and recipe.host and len({f.row for f in won}) >= PROOF:
                 goal = Goal(state.request.question, state.plan, state.plan.table(state.coverage.rows[won[0].row].table))
-                if column not in goal.key and (lesson := await self._draw(recipe, column, goal, won[0])):
+                lesson = None if column in goal.key else await self._draw(recipe, column, goal, won[0])
+                if lesson and not any(map(lesson.is_part_of, disproved)):
                     right.append(lesson)
-        faults: dict[str, Exception] = {}
-        for host in {recipe.host for recipe in wrong} | {lesson.layout.host for lesson in right}:
-            folder = self._folder / name_for(host, "site")
-            try:
-                await asyncio.to_thread(_save, folder, wrong, [one for one in right if one.layout.host == host])
-            except (OSError, ValueError) as error:
-                faults[folder.name] = error
-        return faults
-
-    def _outcomes(self) -> dict[tuple[str, str], tuple[list[Finding], list[Finding]]]:
-        """For each recipe and column, the findings that their cells agree with and those that they do not."""
-        coverage = self._store.state.coverage
-        outcomes: defaultdict[tuple[str, str], tuple[list[Finding], list[Finding]]] = defaultdict(lambda: ([], []))
-        for finding in coverage.findings.values():
-            if finding.recipe and (status := coverage.status(finding)) in ("active", "rejected"):
-                cell = coverage.rows[finding.row].cell(finding.column)
-                lost = status == "rejected" or finding in cell.verdict.rivals or self._was_corrected(finding)
-                outcomes[finding.recipe, finding.column][lost].append(finding)
-        return outcomes
-
-    def _was_corrected(self, finding: Finding) -> bool:
-        coverage = self._store.state.coverage
-        pin = coverage.rows[finding.row].cell(finding.column).pin
-        return coverage.status(finding) == "rejected" or bool(pin and not pin.given and pin.value != finding.value)
+        return await asyncio.to_thread(_update, self._folder, [*_dropped(self._store).values(), *disproved], right)
 
     async def _draw(self, recipe: Recipe, column: str, goal: Goal, finding: Finding) -> Lesson | None:
-        source, said = self._store.state.coverage.sources[finding.source], self._said(goal)
-        body = self._store.blob("body", source.id) or b""
-        page = await asyncio.to_thread(parse, body, source.url, source.content_type)
-        return await asyncio.to_thread(lessons.draw, recipe, column, goal, said, page, self._has_model)
+        try:
+            page = await stored_page(self._store, self._store.state.coverage.sources[finding.source])
+        except UnreadablePage:  # stored by another version of the parser
+            return None
+        return await asyncio.to_thread(
+            lessons.draw, recipe, column, goal, self._said(goal), page.document, self._has_model
+        )
 
     def _said(self, goal: Goal) -> frozenset[str]:
         coverage = self._store.state.coverage
         return lessons.question_words(goal, (coverage.name(r) for r in coverage.rows.values() if r.origin == "given"))
 
-    def _standing(self) -> dict[str, Recipe]:
-        return {name: msgspec.convert(event.recipe, Recipe) for name, event in self._store.state.recipes.items()}
 
-    def _dropped(self) -> list[Recipe]:
-        dropped = self._store.state.dropped_recipes
-        events = (record.event for record in (self._store.records() if dropped else ()))
-        return [msgspec.convert(x.recipe, Recipe) for x in events if isinstance(x, e.RecipeLearned) and x.id in dropped]
+def forget(settings: Settings, store: Store) -> list[str]:
+    """Take what a session has shown to be wrong out of the learned skills. Gives a sentence for each that failed."""
+    return _update(workspace(settings), _disproved(store), [])
+
+
+async def stored_page(store: Store, source: Source) -> Page:
+    body = store.blob("body", source.id) or b""
+    document = await asyncio.to_thread(parse, body, source.url, source.content_type)
+    return Page(source.url, body, source.content_type, source.fetched_at, source.via, document)
+
+
+def _standing(store: Store) -> dict[str, Recipe]:
+    return {name: msgspec.convert(event.recipe, Recipe) for name, event in store.state.recipes.items()}
+
+
+def _dropped(store: Store) -> dict[str, Recipe]:
+    """The state keeps only their ids, so they come from the log."""
+    dropped = store.state.dropped_recipes
+    learned = (r.event for r in (store.records() if dropped else ()) if isinstance(r.event, e.RecipeLearned))
+    return {event.id: msgspec.convert(event.recipe, Recipe) for event in learned if event.id in dropped}
+
+
+def _disproved(store: Store) -> list[Recipe]:
+    """Each pick that the user corrected, or that lost half its cells to other sources, as a recipe of its own."""
+    coverage, recipes = store.state.coverage, _standing(store) | _dropped(store)
+    return [
+        structs.replace(recipe, picks={column: recipe.picks[column]})
+        for (recipe_id, column), (won, lost) in _outcomes(coverage).items()
+        if (recipe := recipes.get(recipe_id)) and (len(lost) >= len(won) or any(_corrected(coverage, f) for f in lost))
+    ]
+
+
+def _outcomes(coverage: Coverage) -> dict[tuple[str, str], tuple[list[Finding], list[Finding]]]:
+    """For each recipe and column, the findings that their cells agree with and those that they do not."""
+    outcomes: defaultdict[tuple[str, str], tuple[list[Finding], list[Finding]]] = defaultdict(lambda: ([], []))
+    for finding in coverage.findings.values():
+        if finding.recipe and coverage.status(finding) in ("active", "rejected"):
+            rivals = coverage.rows[finding.row].cell(finding.column).verdict.rivals
+            outcomes[finding.recipe, finding.column][finding in rivals or _corrected(coverage, finding)].append(finding)
+    return outcomes
+
+
+def _corrected(coverage: Coverage, finding: Finding) -> bool:
+    pin = coverage.rows[finding.row].cell(finding.column).pin
+    overruled = bool(pin and not pin.given and pin.value not in (None, finding.value))
+    return overruled or coverage.status(finding) == "rejected"
+
+
+def _update(root: Path, wrong: Sequence[Recipe], right: Sequence[Lesson]) -> list[str]:
+    faults = []
+    for host in {recipe.host for recipe in wrong} | {lesson.layout.host for lesson in right}:
+        folder = root / name_for(host, "site")
+        try:
+            _save(folder, wrong, [lesson for lesson in right if lesson.layout.host == host])
+        except (OSError, ValueError) as error:
+            faults.append(f"What was learned could not be saved as the skill {folder.name}: {error}")
+    return faults
 
 
 def _save(folder: Path, wrong: Sequence[Recipe], right: Sequence[Lesson]) -> None:
@@ -126,8 +159,13 @@ def _write(folder: Path, kept: list[Lesson]) -> None:
         LESSONS: msgspec.json.format(msgspec.json.encode(kept)),
         MANIFEST: manifest(folder.name, f"Reads {columns[:600]} on {hosts} with no model.", text, hosts=hosts).encode(),
     }
-    folder.mkdir(exist_ok=True)
+    draft = folder.with_name(".draft")  # so that a session which starts now never sees half a skill
+    draft.mkdir(exist_ok=True)
     for name, content in files.items():
-        draft = folder / f".{name}"
-        draft.write_bytes(content)
-        draft.replace(folder / name)  # a reader sees the old file or the new
+        (draft / name).write_bytes(content)
+    if not folder.exists():
+        draft.rename(folder)
+        return
+    for name in files:
+        (draft / name).replace(folder / name)
+    draft.rmdir()

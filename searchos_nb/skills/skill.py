@@ -125,9 +125,9 @@ def _with_access(skill: Skill, metadata: dict[str, Any]) -> Skill:
         module = import_module(f"{__package__}.access.{skill.name.replace('-', '_')}")
         signature, service = Signature.of_function(skill.name, module.run), metadata.get("service", "")
         return replace(skill, module=module, signature=signature, reads_urls=hasattr(module, "read"), service=service)
-    if not hosts or not all(map(_HOST.fullmatch, hosts)):
-        raise Broken("an access skill must name its hosts, as in `hosts: example.org` under `metadata`")
     if not (skill.path / LESSONS).exists():
+        if not hosts or not all(map(_HOST.fullmatch, hosts)):
+            raise Broken("an access skill must name its hosts, as in `hosts: example.org` under `metadata`")
         return with_script(skill, _read(skill.path / SCRIPT))
     try:
         return replace(skill, lessons=msgspec.json.decode(_read(skill.path / LESSONS), type=tuple[Lesson, ...]))

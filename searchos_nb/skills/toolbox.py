@@ -26,7 +26,7 @@ class Skills:
         self.warnings = [] if settings.skills_disabled else list(catalogue.warnings)
         self._names = {skill.name for skill in (*catalogue.entries, *catalogue.staged)} | catalogue.broken.keys()
         self._on = {skill.name: skill for skill in catalogue.entries if skill.enabled}
-        self._caller = Caller(settings, web, store)
+        self._caller = Caller(settings, web)
         self._sites = Sites(folders.workspace(settings), list(self._on.values()), store, models is not None)
         # The user's own come first, so that one of theirs can take over a URL from one of ours.
         self._readers = sorted((s for s in self._on.values() if s.reads_urls), key=lambda s: s.origin == "library")
@@ -60,7 +60,7 @@ class Skills:
         """The page as its access skill gives it, or None if it has none. Raises SkillError."""
         url = url.strip().partition("#")[0]
         for skill in self._readers if host_of(url) else ():
-            if skill.matches(url) and self._caller.may_ask(skill):
+            if skill.matches(url) and self._may_ask(skill):
                 try:
                     if page := await self._caller.read(skill, url):
                         return page
@@ -75,7 +75,7 @@ class Skills:
     async def call(self, name: str, arguments: object) -> Page:
         """Raises BadInput where other arguments might work, and SkillError where the skill could not look."""
         skill = self._on.get(name.strip().replace("_", "-"))
-        if not (skill and skill.signature and self._caller.may_ask(skill)):
+        if not (skill and skill.signature and self._may_ask(skill)):
             usable = [other.name for other in self._offered(self._shortlist) if other.signature]
             raise BadInput(f"The skill {name!r} cannot be called here. These can: {', '.join(usable[:20]) or 'none'}.")
         try:
@@ -95,8 +95,8 @@ class Skills:
         if settings.skills_disabled or "access" in map(str.lower, settings.skill_layers_disabled):
             return
         if settings.recipes:
-            for name, error in (await self._sites.learn()).items():
-                self._note(f"What was learned could not be saved as the skill {name}: {error}")
+            for fault in await self._sites.learn():
+                self._note(fault)
         if settings.build_skills and self._models:
             await self._build(self._models)
         elif settings.build_skills:
@@ -116,7 +116,10 @@ class Skills:
 
     def _offered(self, among: list[Skill] | None = None) -> list[Skill]:
         skills = self._on.values() if among is None else among
-        return [s for s in skills if s.kind == "strategy" or (s.signature and self._caller.may_ask(s))]
+        return [s for s in skills if s.kind == "strategy" or (s.signature and self._may_ask(s))]
+
+    def _may_ask(self, skill: Skill) -> bool:
+        return self._caller.may_ask(skill, self._store.state)
 
     def _note(self, text: str) -> None:
         if (text := self._settings.redact(text)) not in self._store.state.notes:
