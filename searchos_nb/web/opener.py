@@ -84,7 +84,12 @@ class Opener:
         key = ("page", url, self._settings.fetcher, self._logins())
         if not fresh and (kept := await self._cache.get(key, Download)):
             return await _off_loop(lambda: _read(kept))
-        download = await self._download(url)
+        try:
+            download = await self._download(url)
+        except WebError as error:
+            if fresh and error.fault == "missing":
+                await self._cache.put(key, None)  # or the copy would outlive the page
+            raise
         page = await _off_loop(lambda: _read(download))
         if is_wall(page.document):
             raise WebError(f"{page.url} shows a login wall or a bot challenge.", "blocked")
