@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
+import warnings
 
 from w3lib.encoding import html_to_unicode
 
 from searchos_nb.pages.document import Document, Passage, Span
+
+# Importing trafilatura warns of this, though it never fetches for us. catch_warnings would not be safe in a thread.
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 _PIECE = 24  # letters; passages are compared with the main text in pieces, since the two differ in small marks
 _HTML = re.compile(rb"<(html|body|div|p|article)[\s>]", re.IGNORECASE)
