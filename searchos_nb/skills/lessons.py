@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from searchos_nb.extract import Goal, Pick, Recipe, apply
+from searchos_nb.extract import Check, Goal, Pick, Recipe, apply
 from searchos_nb.extract.recipes import tables_like
-from searchos_nb.extract.records import path_of
+from searchos_nb.extract.records import TITLE, path_of
 from searchos_nb.pages.document import Document
-from searchos_nb.values import Column, identity, terms, unit_of, words
+from searchos_nb.values import Column, Condition, identity, terms, unit_of, words
 
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
 # A column so named leaves it to the question to say of what.
@@ -46,14 +46,17 @@ def question_words(goal: Goal, names: Iterable[str]) -> frozenset[str]:
 def draw(recipe: Recipe, name: str, goal: Goal, said: frozenset[str], page: Document, by_model: bool) -> Lesson | None:
     """The lesson in a recipe for one column. None if the recipe chose its records for this question alone."""
     lists = recipe.lists(goal.key)
-    if recipe.nth is not None or (lists and recipe.shape != "table"):
+    if recipe.nth is not None or (lists and not (recipe.shape == "table" and page.title)):
         return None
-    layout = recipe.unfiltered() if lists else structs.replace(recipe, order=None, limit=None)
+    layout = structs.replace(recipe, order=None, limit=None)
+    if lists:  # a site's tables of different things often share their headers, so this one is known by its page
+        on_page = Check(Pick(TITLE), Column("Title"), Condition("Title", "=", page.title))
+        layout = structs.replace(layout, checks=(on_page,))
     keys = [
         tuple(identity(sighting.claims[column].value) for column in goal.key if column in sighting.claims)
         for sighting in apply(layout, page, goal.columns, goal.key)
     ]
-    if len(set(keys)) != len(keys):  # an entity has several records, and the question picked one
+    if not keys or len(set(keys)) != len(keys):  # an entity has several records, and the question picked one
         return None
     column, pick = goal.columns[name], recipe.picks[name]
     cues = _cues(layout, column, pick, page)

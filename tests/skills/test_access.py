@@ -1,6 +1,7 @@
 """Each access skill against a loopback server that answers as its service's documentation says."""
 
 import base64
+import gzip
 
 import pytest
 
@@ -330,8 +331,8 @@ async def test_sitemap_follows_an_index_and_says_what_it_could_not_read(make, se
         return xml(f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</{root}>')
 
     server.routes["/robots.txt"] = Reply(f"Sitemap: {server.url('/maps.xml')}".encode(), content_type="text/plain")
-    server.routes["/maps.xml"] = listing("sitemapindex", "sitemap", "/maps.xml", "/a.xml", "/gone.xml")
-    server.routes["/a.xml"] = listing("urlset", "url", "/lakes/orta", "/about", "/lakes/iseo")
+    server.routes["/maps.xml"] = listing("sitemapindex", "sitemap", "/maps.xml", "/a.xml.gz", "/gone.xml")
+    server.routes["/a.xml.gz"] = gzip.compress(listing("urlset", "url", "/lakes/orta", "/about", "/lakes/iseo").body)
     page = await make(sources=[server.url("/")]).call("sitemap", {"site": server.url(), "contains": "lakes"})
     assert links(page) == [server.url("/lakes/orta"), server.url("/lakes/iseo")]
     assert "1 of the site's sitemaps went unread" in document(page).text

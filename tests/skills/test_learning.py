@@ -120,7 +120,7 @@ def test_a_listing_fills_other_rows_but_never_adds_them(ask, site, research):
 
     with reader(Draft=plan, ListReading=large) as model:
         assert len(research(site, model, "The large Alpine lakes").df) == 2
-    site.routes["/portal"] = page("Portal", "<p>See the <a href='/lists/lakes'>register</a>.</p>")
+    site.routes["/portal"] = page("Portal", "<p>See the <a href='/lists/lakes'>register of lakes</a>.</p>")
 
     def follow(request):
         return large(request) if "Surface" in request.text else {"follow": re.findall(r"\bL\d+", request.text)[:1]}
@@ -129,8 +129,12 @@ def test_a_listing_fills_other_rows_but_never_adds_them(ask, site, research):
         assert len(research(site, model, "The biggest Alpine lakes").df) == 2
     for name in LAKES:
         del site.routes[path(name)]
-    session, readings = ask(OTHERS, "Their areas", columns, cache_hours=0)
+    session, readings = ask(OTHERS, "The areas of these Alpine lakes", columns, cache_hours=0)
     assert (session.df["Area (km²)"].tolist(), readings) == ([29.8, 18.2], 0)
+    del site.routes["/lists/lakes"]
+    site.routes["/lists/ice"] = lakes.listing(dict.fromkeys(LAKES, (1,)), "Ice cover of Alpine lakes")
+    session, _ = ask(OTHERS, "The areas of these Alpine lakes", columns, cache_hours=0, fresh=True)
+    assert site.requests("/lists/ice") and session.df["Area (km²)"].isna().all()
 
 
 def test_a_recipe_that_chose_among_an_entitys_records_is_not_kept(ask, site):

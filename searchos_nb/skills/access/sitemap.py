@@ -1,5 +1,6 @@
 """A site's pages as its sitemaps list them, for directories that search engines reach badly."""
 
+import gzip
 import re
 from urllib.parse import unquote, urljoin
 
@@ -56,6 +57,8 @@ async def _announced(api: Api, site: str) -> list[str]:
 
 def _entries(body: bytes) -> tuple[bool, dict[str, str]]:
     """Whether a file lists other sitemaps, and its URLs with their dates."""
+    if body.startswith(b"\x1f\x8b"):  # opening it has shown that it unpacks within the size limit
+        body = gzip.decompress(body)
     root = etree.fromstring(body.strip(), etree.XMLParser(resolve_entities=False, no_network=True, recover=True))
     kind = None if root is None else etree.QName(root).localname
     if kind not in ("urlset", "sitemapindex"):  # many sites answer any path with their home page
