@@ -20,6 +20,7 @@ from searchos_nb.agents.sensors import Looped, coverage_stalled
 from searchos_nb.errors import BudgetSpent, CouldNotLook, ModelError, SearchOSError, StorageError
 from searchos_nb.models import limits_of
 from searchos_nb.settings import Settings
+from searchos_nb.skills import forget
 from searchos_nb.state import State, Store, Task
 from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job, Outcome
@@ -102,6 +103,7 @@ class Scheduler:
     def reconsider(self) -> None:
         """A finished session was edited: it runs again if there is now a gap, or else its summary is put right."""
         state = self.state
+        self._forget_wrong_recipes()
         if self.has_work():
             rewrite = [e.Reached("write", None)] if any(dispatch.first_looks(state)) else []
             self.store.commit(*rewrite, e.StatusChanged("running"))
@@ -269,11 +271,18 @@ class Scheduler:
             run.note(warning)
         if not halt and self.state.status == "running":
             await run.skills.learn()
+        else:
+            self._forget_wrong_recipes()
         if self._look_again and not halt and self.has_work():
             return
         if self.state.status == "running" or (self.state.status == "paused" and halt and not self._planned()):
             self.store.commit(ending(self.state, reason, by_budget=isinstance(halt, BudgetSpent)))
         self._look_again &= not halt
+
+    def _forget_wrong_recipes(self) -> None:
+        self.store.commit(
+            *(e.Noted(text) for text in forget(self.settings, self.store) if text not in self.state.notes)
+        )
 
     async def _drain(self, run: Run) -> None:
         """Calls under way are paid for, so they are allowed to land."""

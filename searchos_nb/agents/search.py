@@ -29,8 +29,8 @@ class Lesson(BaseModel):
 
 
 async def browse(agent: Agent) -> str:
-    run, tools, sensors = agent.run, Tools(agent), Sensors()
-    context = Context(agent, await _brief(agent))
+    run, context = agent.run, Context(agent, await _brief(agent))
+    tools, sensors = Tools(agent), Sensors()
     deadline = run.state.usage.seconds + run.settings.limits.seconds * SHARE_OF_TIME
     note = "Its turns ran out."
     try:

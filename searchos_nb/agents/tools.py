@@ -17,6 +17,7 @@ from searchos_nb.extract.model import View, wanted_words
 from searchos_nb.extract.names import is_own
 from searchos_nb.state import events as e
 
+NO_PAGE = "There is no such page, or it is not allowed."
 PAGE_ROOM = 5_000
 MATCHES, AROUND = 8, 160
 
@@ -35,6 +36,7 @@ class Tools:
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self._pages: dict[str, Opened] = {}
+        self._dead_link_advice = agent.run.skills.advice("dead link")  # given once, when it is needed
 
     async def use(self, call: Call) -> str:
         tool = {"search": self.search, "open": self.open, "find": self.find, "read": self.read, "skill": self.skill}
@@ -50,14 +52,15 @@ class Tools:
 
     async def open(self, call: Call) -> str:
         if not (page := await self._page(call.target)):
-            return self._why("There is no such page, or it is not allowed.")
+            advice, self._dead_link_advice = self._dead_link_advice, ""
+            return f"{self._why(NO_PAGE)}\n{advice}".strip()
         for row in self._own_rows(page):  # recipes cost nothing
             await read_by_recipes(self.agent, row, page, own=True)
         return await self._show(page, call.words)
 
     async def find(self, call: Call) -> str:
         if not (page := await self._page(call.target)):
-            return self._why("There is no such page, or it is not allowed.")
+            return self._why(NO_PAGE)
         await self.agent.step("find", call.words)
         text, shown_to = page.document.text, 0
         lines: list[str] = []
@@ -73,7 +76,7 @@ class Tools:
     async def read(self, call: Call) -> str:
         agent, before = self.agent, self.agent.gained
         if not (page := await self._page(call.target)):
-            return self._why("There is no such page, or it is not allowed.")
+            return self._why(NO_PAGE)
         if not agent.task.rows:
             listing = await read_listings(agent, [page], hint=call.words)
             return (
