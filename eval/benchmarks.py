@@ -32,6 +32,7 @@ class Task:
 @dataclass(frozen=True)
 class Benchmark:
     name: str
+    path: Path  # its file of tasks
     tasks: tuple[Task, ...] = field(repr=False)
     gold: dict[str, Gold] = field(repr=False)  # by task id
 
@@ -41,14 +42,14 @@ Entry = tuple[Task, Gold]
 
 def load(name: str, data: Path | None = None) -> Benchmark:
     """Load "widesearch", "gisa" or a task file. The first two come from the folder `data`, or else from the hub."""
-    if name.lower() in _PUBLISHED:
+    if name.lower() in PUBLISHED:
         name = name.lower()
-        repository, index, answers, entry = _PUBLISHED[name]
+        repository, index, answers, entry = PUBLISHED[name]
         folder = _download(repository, [index, f"{answers}/*"]) if data is None else _find(Path(data), name, index)
         path, folder = folder / index, folder / answers
     elif Path(name).is_file():
         path, folder, entry = Path(name), Path(), _own
-        name = path.stem
+        name = path.name  # with its suffix, so that gisa.jsonl is not taken for GISA
     else:
         raise BadInput(f"{name!r} is not widesearch, gisa or a task file that exists.")
     entries: dict[str, Entry] = {}
@@ -64,7 +65,8 @@ def load(name: str, data: Path | None = None) -> Benchmark:
         entries[task.id] = task, gold
     if not entries:
         raise BadInput(f"{path} holds no task.")
-    return Benchmark(name, tuple(task for task, _ in entries.values()), {t.id: gold for t, gold in entries.values()})
+    tasks = tuple(task for task, _ in entries.values())
+    return Benchmark(name, path.resolve(), tasks, {task.id: gold for task, gold in entries.values()})
 
 
 def json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -136,7 +138,7 @@ def _own(record: dict[str, Any], _: Path) -> Entry:
 
 
 # The repository on the hub, its file of tasks and its folder of answers.
-_PUBLISHED: dict[str, tuple[str, str, str, Callable[[dict[str, Any], Path], Entry]]] = {
+PUBLISHED: dict[str, tuple[str, str, str, Callable[[dict[str, Any], Path], Entry]]] = {
     "widesearch": ("ByteDance-Seed/WideSearch", "widesearch.jsonl", "widesearch_gold", _widesearch),
     "gisa": ("RUC-NLPIR/GISA", "encrypted_question.jsonl", "answer", _gisa),
 }

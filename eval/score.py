@@ -5,34 +5,32 @@ import asyncio
 import hashlib
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from eval.benchmarks import Benchmark, json_lines, load
-from eval.scorers import ExactJudge, Judge
+from eval.scorers import ExactJudge, Judge, Score
 from eval.scorers.widesearch import WideSearchGold
 from searchos_nb.errors import BadInput, BudgetSpent, SearchOSError
+from searchos_nb.settings import Settings
 
 AT_ONCE = 8
 JUDGE_USD = 5.0
 
 
-def open_judge(
-    benchmark: Benchmark, name: str | None, log: str, usd: float = JUDGE_USD
-) -> AbstractContextManager[Judge]:
-    """The judge that `--judge` names. A model's replies are kept in the workspace, under the name `log`."""
+def open_judge(benchmark: Benchmark, name: str | None, log: Path, usd: float) -> AbstractContextManager[Judge]:
+    """The judge that `--judge` names. A model's replies are kept in `log`."""
     if name == "exact" or not any(isinstance(gold, WideSearchGold) for gold in benchmark.gold.values()):
         return nullcontext(ExactJudge())
     from eval.scorers.judge import model_judge
-    from searchos_nb.settings import Settings
 
     settings = Settings.read()
     if name:
         # With no model set, the named one is the main one, so that SEARCHOS_API_BASE and its key apply to it.
         main = name if settings.model == "local" and name not in settings.profiles else None
         settings = Settings.read(model=main, roles={"judge": name})
-    return model_judge(settings, settings.home / "judge" / f"{log}.db", usd)
+    return model_judge(settings, log, usd)
 
 
 def _predictions(path: Path, benchmark: Benchmark) -> list[tuple[str | int, str]]:
@@ -49,13 +47,20 @@ def _predictions(path: Path, benchmark: Benchmark) -> list[tuple[str | int, str]
     return predictions
 
 
-async def _print_scores(predictions: list[tuple[str | int, str]], benchmark: Benchmark, judge: Judge) -> None:
+async def score_all(
+    predictions: Sequence[tuple[str | int, str]], benchmark: Benchmark, judge: Judge
+) -> AsyncIterator[Score]:
     for at in range(0, len(predictions), AT_ONCE):
-        batch = predictions[at : at + AT_ONCE]
-        scores = await asyncio.gather(*(benchmark.gold[str(task)].score(text, judge) for task, text in batch))
-        for (task, _), score in zip(batch, scores, strict=True):
-            metrics = {name: round(value, 4) for name, value in score.metrics.items()}
-            print(json.dumps({"id": task, **metrics, **({"note": score.note} if score.note else {})}), flush=True)
+        batch = (benchmark.gold[str(task)].score(text, judge) for task, text in predictions[at : at + AT_ONCE])
+        for score in await asyncio.gather(*batch):
+            yield score
+
+
+async def _print_scores(predictions: list[tuple[str | int, str]], benchmark: Benchmark, judge: Judge) -> None:
+    tasks = (task for task, _ in predictions)
+    async for score in score_all(predictions, benchmark, judge):
+        metrics = {name: round(value, 4) for name, value in score.metrics.items()}
+        print(json.dumps({"id": next(tasks), **metrics, **({"note": score.note} if score.note else {})}), flush=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -69,7 +74,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         benchmark = load(options.benchmark, options.data)
         predictions = _predictions(options.file, benchmark)
-        log = hashlib.sha256(json.dumps(predictions).encode()).hexdigest()[:16]
+        name = hashlib.sha256(json.dumps(predictions).encode()).hexdigest()[:16]
+        log = Settings.read().home / "judge" / f"{name}.db"
         with open_judge(benchmark, options.judge, log, options.usd) as judge:
             asyncio.run(_print_scores(predictions, benchmark, judge))
     except BudgetSpent:

@@ -29,7 +29,7 @@ class TaskFileGold:
     ordered: bool = False
 
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.rows)
+        return pd.DataFrame(self.rows, dtype=object)
 
     async def score(self, prediction: str, judge: Judge) -> Score:
         records = _records(prediction)
@@ -45,7 +45,7 @@ class TaskFileGold:
     def _tidy(self, records: list[Record]) -> list[Record]:
         found = list(dict.fromkeys(name for record in records for name in record))
         names = {column: self._name(place, found) for place, column in enumerate(self.columns)}
-        return [{c.name: _canonical(record.get(name), c) for c, name in names.items()} for record in records]
+        return [{c.name: canonical(record.get(name), c) for c, name in names.items()} for record in records]
 
     def _name(self, place: int, found: list[str]) -> str:
         """The prediction's name for a column: the same one, the same but for its bracket, or the one in its place."""
@@ -94,7 +94,8 @@ def _words(text: str) -> list[str]:
     return re.findall(r"(?:[^\W_]|[+#])+", bare)
 
 
-def _canonical(value: Any, column: Column) -> object:
+def canonical(value: Any, column: Column) -> object:
+    """Two values agree if this is the same for both."""
     if isinstance(value, list):
         value = ", ".join(map(str, value))
     if value is None or value != value or not (text := str(value).strip()):
