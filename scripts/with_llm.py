@@ -68,6 +68,8 @@ def main(command: list[str]) -> int:
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     serve += ["--host", "127.0.0.1", "--port", str(port), "--jinja", "--no-warmup"]
+    # A build for any x86-64 processor has no instruction for 16-bit floats, the default here.
+    serve += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
     # conda-forge's build would start a second pool of threads, in MKL, to compete with its own.
     environment = {**os.environ, "MKL_NUM_THREADS": "1"}
     with LOG.open("wb") as log, subprocess.Popen(serve, stdout=log, stderr=log, env=environment) as server:

@@ -1,6 +1,6 @@
 """A pydantic model as the smallest JSON schema that does its job."""
 
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -17,7 +17,7 @@ class Shape(NamedTuple):
     strict: bool  # false if it has a part that strict mode cannot state: a mapping, a fixed tuple or Any
 
 
-@cache
+@lru_cache(128)
 def shape_of(reply: type[BaseModel], *, strict: bool) -> Shape:
     """OpenAI's strict mode makes every field required. Descriptions of fields are kept, but not docstrings."""
     all_required = strict
