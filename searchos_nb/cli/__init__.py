@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Sequence
 from importlib.metadata import version
 
-from searchos_nb.cli import lab, research, sessions, setup, skills, terminal
+from searchos_nb.cli import brief, lab, research, sessions, setup, skills, terminal
 from searchos_nb.errors import BadInput, SearchOSError
 
 __all__ = ["main"]
@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"searchos {version('searchos-nb')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (research, lab, setup, sessions, skills):
+    for module in (research, brief, lab, setup, sessions, skills):
         module.add_commands(commands)
 
     terminal.prepare()

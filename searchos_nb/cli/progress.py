@@ -66,7 +66,7 @@ def _view(session: Session, most_rows: int) -> Iterator[RenderableType]:
     with session.read() as state:
         table, counts = _table(state, max(1, most_rows)), _counts(state)
         step = state.activity[-1][1] if state.activity else None
-    yield from (table, terminal.line(f"{counts} Ctrl-C stops and keeps them.", "bold"))
+    yield from (table, terminal.line(counts, "bold"), Text("Ctrl-C stops, and keeps what was found.", "dim"))
     if download := session.download:
         yield from (terminal.line(_download(session)), ProgressBar(download[1], download[0], width=40))
     elif step:

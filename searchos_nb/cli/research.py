@@ -55,7 +55,8 @@ def add_commands(commands: terminal.Commands) -> None:
 
 def _demo(options: argparse.Namespace) -> int:
     defaults = {name: field.default for name, field in Settings.model_fields.items() if name not in DEMO_KEEPS}
-    session = research(DEMO_QUESTION, fresh=True, **defaults | {"sources": [sample()]})
+    defaults["sources"] = [sample()]
+    session = research(DEMO_QUESTION, fresh=True, **defaults)
     if not options.quiet:
         terminal.say(f"Asking the sample pages: {DEMO_QUESTION}")
     return results.finish(session, options)

@@ -29,6 +29,7 @@ def enrich_file(
         raise BadInput(f"{path} has a header and no rows.")
     table = pd.DataFrame([[cell or None for cell in row] for row in sheet.rows], columns=sheet.headers, dtype="string")
     empty = [name for name, cells in table.items() if name and cells.isna().all()]
+    table = table.astype(dict.fromkeys(empty, object))  # so that what is found keeps its type
     wanted = [_as_in(sheet, column) for column in columns or map(str, empty)]
     if not wanted:
         raise BadInput(f"{path} has no empty column. Name what to look up with --column.")

@@ -65,7 +65,7 @@ def _summary(session: dict[Any, Any]) -> tuple[object, ...]:
 def _export(options: argparse.Namespace) -> int:
     name, paths = options.session, [*filter(None, [options.file]), *options.output]
     if name and not paths and Path(name).suffix.lower() in FORMATS and not zipfile.is_zipfile(name):
-        name, paths = None, [Path(name)]  # `searchos export lakes.xlsx`
+        paths, name = [Path(name)], None  # `searchos export lakes.xlsx`
     session = open_session(name)
     for path in paths:
         terminal.say(f"Wrote {session.export(path)} from session {session.id}.")

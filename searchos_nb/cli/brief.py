@@ -1,0 +1,85 @@
+"""`brief`: a cited survey with no model."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from searchos_nb.cli import options as shared
+from searchos_nb.cli import terminal
+from searchos_nb.errors import BadInput
+from searchos_nb.session.brief import brief
+from searchos_nb.settings import Settings
+from searchos_nb.web import engines
+
+SHOWN = {"home", "sources", "allow", "block", "fetcher", "cache_hours", "brief"}  # none can hold a key
+
+
+def add_commands(commands: terminal.Commands) -> None:
+    parser = commands.add_parser("brief", help="survey an open question in quoted sentences, with no model")
+    parser.add_argument("question", nargs="?")
+    depth = parser.add_argument_group("depth", "The defaults are under [brief] in searchos.toml.").add_argument
+    depth("-r", "--rounds", type=int, metavar="N", help="of searching; later ones ask about gaps and new terms")
+    depth("-b", "--breadth", type=int, metavar="N", help="queries a round")
+    depth("-k", "--results", type=int, metavar="N", help="hits for each query")
+    depth("-n", "--pages", type=int, metavar="N", help="fetched a round")
+    depth("--fetch", action=argparse.BooleanOptionalAction, help="open pages, or quote only the engines' snippets")
+    depth("-q", "--query", dest="queries", nargs="+", action="extend", metavar="TEXT", help="your own sub-queries")
+    shared.add_source_options(parser)
+    output = parser.add_argument_group("output").add_argument
+    output("-f", "--format", choices=("markdown", "json", "brief"), default="markdown", help="what to print")
+    output("-o", "--output", metavar="DIR", help="also save the brief, every hit and every page there")
+    output("--quiet", action="store_true", help="show no progress")
+    parser.add_argument("--fresh", action="store_true", help="ask the engines and sites again, past the cache")
+    parser.add_argument("--list-engines", action="store_true", help="list the search services, and ask none")
+    parser.add_argument("--show-config", action="store_true", help="print the settings in force, and search nothing")
+    parser.set_defaults(perform=_brief)
+
+
+def _brief(options: argparse.Namespace) -> int:
+    where = shared.source_settings(options)
+    depth = {name: getattr(options, name) for name in ("rounds", "breadth", "results", "pages", "fetch")}
+    if options.list_engines:
+        _print_engines(Settings.read(**where), as_json=options.format == "json")
+    elif options.show_config:
+        given = {name: value for name, value in depth.items() if value is not None}
+        terminal.print_json(Settings.read(**where, brief=given).model_dump(mode="json", include=SHOWN))
+    elif options.question is None:
+        raise BadInput("Give a question in quotation marks, before any -q. See `searchos brief --help`.")
+    else:
+        _survey(options, where | depth)
+    return 0
+
+
+def _survey(options: argparse.Namespace, chosen: dict[str, Any]) -> None:
+    with _progress(options.quiet) as tell:
+        found = brief(options.question, queries=options.queries, fresh=options.fresh, progress=tell, **chosen)
+    if options.format == "json":
+        terminal.print_json(json.loads(found.to_json()))
+    elif options.format == "brief":
+        terminal.print_text(found.to_text())
+    else:
+        terminal.print_markdown(found.to_markdown())
+    if options.output:
+        terminal.say(f"The evidence is in {found.save(options.output)}.")
+
+
+@contextmanager
+def _progress(quiet: bool) -> Iterator[Callable[[str], None]]:
+    """Only for a person: a brief is over in seconds, and a program that calls it wants little to read."""
+    if quiet or not sys.stderr.isatty():
+        yield lambda step: None
+        return
+    with terminal.console(stderr=True).status("") as status:
+        yield lambda step: status.update(terminal.line(step))
+
+
+def _print_engines(settings: Settings, *, as_json: bool) -> None:
+    found = engines(settings)
+    if as_json:
+        return terminal.print_json(list(map(asdict, found)))
+    rows = ((e.name, e.kind, "yes" if e.in_use else "no", ", ".join(e.intents), e.needs or "") for e in found)
+    return terminal.print_table(("Engine", "Kind", "In use", "Intents", "Needs"), rows)

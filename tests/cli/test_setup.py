@@ -1,0 +1,109 @@
+import os
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from searchos_nb.errors import BadInput
+from searchos_nb.session import setup
+from searchos_nb.settings import Settings
+from tests.support.model import Fault, ScriptedModel
+from tests.support.server import Reply
+
+KEY = "sk-not-a-real-key-1234"
+
+
+def saved():
+    return tomllib.loads(Path("searchos.toml").read_text())
+
+
+def greeter(request):
+    return {"word": "hello"}
+
+
+def test_saving_keeps_all_else_in_both_files():
+    Path("searchos.toml").write_text('# mine\neffort = "low"\nfast_model = "old"\n\n[budget]\ncalls = 9\n')
+    Path(".env").write_text("OTHER=1")
+    assert (
+        setup.save({"model": "groq/x", "fast_model": None, "budget": {"usd": 3}}, {"GROQ_API_KEY": f" {KEY}\n"}) == []
+    )
+    assert saved() == {"effort": "low", "model": "groq/x", "budget": {"calls": 9, "usd": 3}}
+    assert "# mine" in Path("searchos.toml").read_text()
+    assert [Settings.read().variable(name) for name in ("OTHER", "GROQ_API_KEY")] == ["1", KEY]
+    assert os.name != "posix" or Path(".env").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("choices", "keys"),
+    [
+        ({"effort": "huge"}, {"A_KEY": KEY}),
+        ({"sources": ["serper"]}, {}),
+        ({"api_key": KEY}, {}),
+        ({}, {"A_KEY": f"{KEY}\nSEARCHOS_MODEL=x"}),
+        ({}, {KEY: "swapped"}),
+    ],
+)
+def test_a_bad_choice_saves_nothing_and_shows_no_key(choices, keys):
+    with pytest.raises(BadInput) as refusal:
+        setup.save(choices, keys)
+    assert KEY not in str(refusal.value)
+    assert list(Path().iterdir()) == []
+
+
+def test_a_variable_that_overrides_the_choice_is_named(monkeypatch):
+    monkeypatch.setenv("SEARCHOS_EFFORT", "max")
+    (warning,) = setup.save({"effort": "low", "agents": 2})
+    assert "SEARCHOS_EFFORT" in warning
+
+
+def test_one_servers_key_is_not_left_to_go_to_the_next():
+    setup.save(setup.model_choices("openai", "mine", "http://127.0.0.1:1/v1"), {"SEARCHOS_API_KEY": KEY})
+    with pytest.raises(BadInput, match="SEARCHOS_API_KEY"):
+        setup.save(setup.model_choices("anthropic"))
+    setup.save(setup.model_choices("local"))
+    with pytest.raises(BadInput, match="SEARCHOS_API_KEY"):
+        setup.save(setup.model_choices("anthropic"))
+
+
+def test_the_wizard_tests_and_saves_its_answers(cli, site, monkeypatch):
+    monkeypatch.delenv("SEARXNG_URL")
+    with ScriptedModel(greeter) as model:
+        ran = cli("setup", typed=["nobody", "other", model.url, "mine", KEY, "searxng", site.url(), "lots", "1.5", ""])
+    assert ran.status == 0
+    assert saved() == {"model": "openai/mine", "api_base": model.url, "sources": ["searxng"], "budget": {"usd": 1.5}}
+    assert [request.headers["Authorization"] for request in model.requests] == [f"Bearer {KEY}"]
+    assert len(site.queries) == 1
+    assert KEY in Path(".env").read_text() and KEY not in ran.out + ran.err
+
+    before = saved(), Path(".env").read_text()
+    assert cli("setup", typed=["", "", "", "", "no"]).status == 0
+    assert (saved(), Path(".env").read_text()) == before
+
+
+def test_the_wizard_saves_nothing_after_a_failed_check_or_an_early_end(cli, site):
+    with ScriptedModel(lambda request: Fault(401, f"Incorrect API key: {KEY}")) as model:
+        ran = cli("setup", typed=["other", model.url, "mine", KEY, "", "", "yes", ""])
+    assert (ran.status, cli("setup", typed=["local"]).status) == (1, 2)
+    assert "FAILED" in ran.out and KEY not in ran.out
+    assert not Path("searchos.toml").exists() and not Path(".env").exists()
+
+
+def test_doctor_checks_each_piece_with_one_call_and_one_query(cli, site, model):
+    model.script = greeter
+    ran = cli("doctor", "--json")
+    pieces = {"python", "workspace", "model", "reader", "search: searxng", "skills", "browser"}
+    assert pieces <= {check["name"] for check in ran.json if check["ok"]}
+    assert (ran.status, len(model.requests), len(site.queries)) == (0, 1, 1)
+    assert "one query" in ran.err
+
+
+def test_doctor_names_each_fault_with_its_remedy(cli, site, monkeypatch):
+    site.routes["/search"] = Reply("Forbidden", 403)
+    Path("file").touch()
+    monkeypatch.setenv("SEARCHOS_HOME", "file/workspace")
+    Path("searchos_skills/mine").mkdir(parents=True)
+    ran = cli("doctor", "--json")
+    failed = {check["name"]: check["detail"] for check in ran.json if not check["ok"]}
+    assert (ran.status, set(failed)) == (1, {"workspace", "reader", "search: searxng", "skills"})
+    assert "SEARCHOS_HOME" in failed["workspace"] and "SEARCHOS_READER" in failed["reader"]
+    assert "mine" in failed["skills"]
