@@ -78,8 +78,11 @@ def clash(a: Sentence, b: Sentence, topic: Topic) -> Kind | None:
         return "negation" if not (opposed or differing) and (_denies(a, b) or _denies(b, a)) else None
     if _NOT.search(a.text):
         return None
-    if opposed and not _is_reversed(a, b):
-        return "opposites"
+    if opposed:
+        # To lower the bills is not the opposite of raising the value.
+        ours, theirs = _distinguishing(a, topic), _distinguishing(b, topic)
+        is_alike = len(ours & theirs) >= 0.75 * min(len(ours), len(theirs))
+        return "opposites" if is_alike and not _is_reversed(a, b) else None
     return "figures" if differing else None
 
 

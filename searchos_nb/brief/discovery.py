@@ -15,7 +15,7 @@ LEAST_ENTROPY = 1.0  # nats: about three different neighbours on each side
 
 _HAN_RUN = re.compile("[\u4e00-\u9fff]{2,}")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+){0,2}\b|\b[A-Za-z]+[A-Z][A-Za-z0-9]+\b", re.ASCII)
-_PHRASE = re.compile(r"[a-z]{4,}(?: [a-z]{4,})+")
+_PHRASE = re.compile(r"\b[a-z]{4,}(?: [a-z]{4,})+\b")
 _FUNCTION_TEXT = """
 after all before between both either every however like many more most much must never none only other over same
 some still through under until used uses using very within without
@@ -44,7 +44,7 @@ def new_terms(texts: Iterable[str], known: str = "", limit: int = 5) -> list[str
 
 def _is_known(term: str, known: str, found: Sequence[str]) -> bool:
     if term.isascii():
-        return set(terms(term)) <= set(terms(known))
+        return any(set(terms(form)) <= set(terms(known)) for form in (term, term.removesuffix("s")))
     return term in fold(known) or any(other in term for other in found)
 
 

@@ -1,8 +1,9 @@
 """The sides of a topic: how a question asks for each, how to search for it, and how a sentence shows it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 OVERVIEW = "overview"  # for a sentence that shows no facet
 
@@ -27,8 +28,8 @@ FACETS = (
         ("overview", "简介"),
         r"^what(?: is|['’]s| are)\b(?! the\b.* (?:of|between|in|for)\b)|^(?:define|explain|describe)\b"
         r"|\b(?:definition|meaning|overview) of\b|什么是|是什么|的?(?:定义|简介|含义)$",
-        r"\b(?:(?:is|are) (?:an?|the (?:\w+ )?(?:name|term|process|way))|refers? to|defined as|known as|stands for)\b"
-        r"|是一[种个款套类项门组]|是指|指的是|称为|定义为|所谓",
+        r"\b(?:(?:is|are) (?:an?|the (?:\w+ )?(?:name|term|process|way))|refers? to|is defined as|stands for|means)\b"
+        r"|是一[种个款套类项门组]|是指|指的是|定义为|意为|代表",
     ),
     Facet(
         "mechanism",
@@ -37,7 +38,7 @@ FACETS = (
         r"^(?:how|why) (?:does|do(?! (?:i|we|you)\b)|is|are|did)\b|\bworks?(?= (?:in|on|with)\b|$)"
         r"|\b(?:mechanisms?|causes) of\b|(?:如何|怎么|怎样)(?:工作|运作)|(?:工作)?原理|为什么|为何",
         r"\b(?:works? by|by \w+ing|because|so that|caus(?:es|ed)|mechanism|consists? of|internally|relies on"
-        r"|results? in|implemented (?:as|by|with|using)|is based on|whenever)\b|^(?:when|each time|after|once)\b"
+        r"|results? in|implemented (?:as|by|with|using)|is based on|whenever)\b|^(?:when|each time)\b"
         r"|原理|机制|通过|由于|因为|基于|从而|组成|^当",
     ),
     Facet(
@@ -47,16 +48,18 @@ FACETS = (
         r"\b(?:state of the art|(?:current )?stat(?:e|us) of|latest|recent|(?:progress|advances|trends) (?:in|on|of)"
         r"|what(?: is|['’]s) new)\b|最新|进展|现状|趋势",
         r"\b(?:currently|recently|latest|newest|nowadays|as of|no longer|is now|are now|state.of.the.art"
-        r"|(?:since|beginning with|starting (?:with|in)) (?:\w+ )?(?:version|\d))|目前|最新|近年|如今|现已|进展",
+        r"|(?:since|beginning with|starting (?:with|in)) (?:\w+ )?(?:version|\d+))|目前|最新|近年|如今|现已|进展",
     ),
     Facet(
         "comparison",
         "对比",
         ("comparison", "对比"),
-        r"\b(?:vs\.?|versus|compared? (?:to|with)|compare|comparison(?: of| between)?|differences? between"
-        r"|differs?(?: from)?|(?:advantages|benefits) of)(?!\w)|对比|相比|区别|差异|不同$|优点|优势|好处",
-        r"\b(?:(?:\w+er|more \w+|less \w+)(?<!rather)(?<!other) than|compared|unlike|whereas|versus|differs?"
-        r"|differences?|in contrast|advantages?|similar to)\b|相比|不同于|区别|差异|优于|优点|优势|类似|比.{1,12}更",
+        r"\b(?:vs\.?|versus|instead of|compared? (?:to|with)|compare|comparison(?: of| between)?"
+        r"|differences? between|differs?(?: from)?|(?:advantages|benefits) of)(?!\w)"
+        r"|对比|相比|区别|差异|不同$|优点|优势|好处",
+        r"\b(?:(?:\w+er|more \w+|less \w+)(?<!rather)(?<!other)(?<!fewer)(?<!lower) than(?! \d| or )|compared|unlike"
+        r"|whereas|versus|differs?|differences?|in contrast|advantages?|similar to)\b"
+        r"|相比|不同于|区别|差异|优于|优点|优势|类似|比.{1,12}更",
     ),
     Facet(
         "applications",
@@ -83,8 +86,9 @@ FACETS = (
         r"|(?:risks?|problems|limits|issues|challenges) (?:of|with|in)|risks$)\b"
         r"|局限性?|优?缺点|弊端|风险$|的风险|不足$",
         r"\b(?:risks?|risky|danger\w*|drawbacks?|disadvantages?|downsides?|limitations?|problems?|vulnerab\w+|unsafe"
-        r"|insecure|not (?:secure|safe|work|supported)|beware|caution|warning|pitfalls?|harm\w*|cannot|malicious\w*"
-        r"|corrupt\w*|threat\w*)\b|风险|危险|缺点|局限|缺陷|漏洞|不安全|警告|小心|无法|不能|瓶颈|挑战",
+        r"|insecure|untrusted|attack\w*|not (?:secure|safe|work|supported)|beware|caution|warning"
+        r"|pitfalls?|harm\w*|cannot|malicious\w*|corrupt\w*|threat\w*)\b"
+        r"|风险|危险|缺点|局限|缺陷|漏洞|不安全|警告|小心|无法|不能|瓶颈|挑战",
     ),
     Facet(
         "methods",
@@ -122,15 +126,24 @@ def asked_in(question: str) -> tuple[str, ...]:
     return tuple(name for name in names if name != "definition" or len(names) == 1)
 
 
-def shown_by(sentence: str, heading: str, asked: Collection[str]) -> str:
+def shown_by(sentence: str, headings: Sequence[str], asked: Collection[str], is_topic: Callable[[str], bool]) -> str:
     """The facet with most signs. One that the question asks for wins a tie."""
+    defines = re.search(BY_NAME["definition"].shows, sentence, re.I)
+    if defines and is_topic(sentence[: defines.start()]):
+        return "definition"
 
     def signs(facet: Facet) -> float:
-        found = len(re.findall(facet.shows, sentence, re.I)) + 0.75 * bool(re.search(facet.asks, heading, re.I))
+        found = len(re.findall(facet.shows, sentence, re.I)) + 0.75 * any(heads(facet.name, h) for h in headings[-2:])
         return found + 0.5 * bool(found and facet.name in asked)
 
-    best = max(FACETS, key=signs)
+    best = max(FACETS[1:], key=signs)
     return best.name if signs(best) else OVERVIEW
+
+
+@lru_cache(maxsize=4096)
+def heads(facet: str, heading: str) -> bool:
+    """Whether a heading announces the facet."""
+    return bool(re.search(f"{BY_NAME[facet].asks}|{BY_NAME[facet].shows}", heading, re.I))
 
 
 def facet_name(facet: str, language: str) -> str:

@@ -8,7 +8,7 @@ from typing import Protocol
 from searchos_nb.brief import planning
 from searchos_nb.brief.reading import Reading, excerpt
 from searchos_nb.brief.survey import Gap, Search, Survey
-from searchos_nb.brief.topic import Topic
+from searchos_nb.brief.topic import Topic, Topics
 from searchos_nb.brief.weighing import Weighed, weigh
 from searchos_nb.settings import BriefDefaults
 from searchos_nb.web import Hit, Page, authority, canonical
@@ -26,20 +26,20 @@ async def conduct(
 ) -> Survey:
     """`queries` take the place of the facets. `seeds` are pages to read whatever the searches find."""
     # Off the loop, since the first Chinese text loads a dictionary.
-    topics = await asyncio.to_thread(lambda: [Topic(text) for text in (question, *queries)])
-    shelf, facets = _Shelf(scout, topics), list(queries) or planning.facets_for(question)
+    topics = await asyncio.to_thread(Topics, question, queries)
+    shelf, facets = _Shelf(scout, topics.all), list(queries) or planning.facets_for(question)
     searches: list[Search] = []
     planned, weighed = planning.first_round(question, queries, depth.breadth), Weighed([], [], set(), [])
     for number in range(1, depth.rounds + 1):
         answers = await asyncio.gather(*(scout.search(query.text, depth.results) for query in planned))
         searches += [Search(number, *q, None if a is None else tuple(a)) for q, a in zip(planned, answers, strict=True)]
-        hits = _promising(searches, topics)
+        hits = _promising(searches, topics.all)
         if depth.fetch:
             untried = [hit for hit in hits if canonical(hit.url) not in shelf.tried]
             await shelf.fetch([*(Hit(url) for url in seeds if number == 1), *untried[: depth.pages]])
         else:
             await shelf.skim(hits)
-        weighed = await asyncio.to_thread(weigh, shelf.readings, topics[0], topics[1:])
+        weighed = await asyncio.to_thread(weigh, shelf.readings, topics)
         if number == depth.rounds or all(answer is None for answer in answers):
             break
         missing, asked = [facet for facet in facets if facet not in weighed.covered], [one.query for one in searches]

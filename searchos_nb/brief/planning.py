@@ -14,11 +14,16 @@ MOST_KEYWORDS = 16
 _LIKELIEST = ("definition", "mechanism", "risks", "applications", "comparison", "state of the art", "methods", "data")
 _POLITE = re.compile(
     r"\b(?:please|tell me|give me|show me|(?:can|could) you|i (?:want|need|would like) to know)\b|^(?:list|find)\b"
-    r"|请问|请你?(?=介绍|列出|解释|说明)|介绍一下|列出|帮我|有哪些|有什么|有何|哪些|哪个|什么|是否|[吗呢]$",
+    r"|请问|请你?(?=介绍|列出|解释|说明)|介绍一下|列出|帮我|有哪些|有什么|有何|哪些|哪个|为?什么|如何|怎么样?|怎样|是否|[吗呢]$",
     re.I,
 )
 _VAGUE = re.compile(
     r"\b(?:us(?:e|es|ed|ing)|handles?|mean|get|main|best|good)\b(?!-)|(?<=\w)['’]s\b|使用|进行|主要|之间|应该|可以|一个",
+    re.I,
+)
+_VERSUS = re.compile(
+    r"\b(?:vs|versus|and|instead of|compared? (?:to|with)|differs? from)\b"
+    r"|(?<![饱缓共调总])和|(?<!参)与",
     re.I,
 )
 _CHINESE_JOINS = frozenset("的和与及或在中是对把了")
@@ -43,6 +48,18 @@ def subject(question: str) -> str:
     return _content(_VAGUE.sub(" ", text)) or keywords(question)
 
 
+def compared(question: str) -> list[str]:
+    """The subject of each side of a comparison. What a page says of one side alone bears on it too."""
+    text = re.sub(r"^.*\b(?:between|compare|comparison of) (?!to |with )", "", _bare(question), flags=re.I)
+    parts = [subject(part).split() for part in _VERSUS.split(text) if part.strip()]
+    if "comparison" not in wanted_by(question) or len(parts) != 2:
+        return []
+    left, right = parts
+    if len(left) != len(right) and set(left).isdisjoint(right):  # "lists and tuples in Python" share their end
+        left, right = left + right[1:], left[:-1] + right
+    return [" ".join(left), " ".join(right)]
+
+
 def follow_ups(question: str, texts: Iterable[str], asked: Collection[str] = (), limit: int = 3) -> list[str]:
     """Queries for the terms that `texts` use and that neither the question nor the `asked` queries did."""
     return [f"{subject(question)} {term}" for term in new_terms(texts, " ".join([question, *asked]), limit)]
@@ -52,7 +69,8 @@ def first_round(question: str, own: Sequence[str], breadth: int) -> list[Query]:
     """All of the user's own queries are asked, however many they are."""
     if own:
         return [Query(text, text) for text in own]
-    return [Query(keywords(question), OVERVIEW), *_about(question, facets_for(question))][:breadth]
+    sides = [Query(side, "comparison") for side in compared(question)]
+    return [Query(keywords(question), OVERVIEW), *sides, *_about(question, facets_for(question))][:breadth]
 
 
 def next_round(

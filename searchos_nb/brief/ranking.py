@@ -10,7 +10,9 @@ from functools import cache
 from itertools import pairwise
 from statistics import fmean
 
-from searchos_nb.brief.reading import Reading, Sentence, length
+from searchos_nb.brief.facets import heads
+from searchos_nb.brief.planning import language_for
+from searchos_nb.brief.reading import Reading, Sentence, length, opening
 from searchos_nb.brief.topic import Terms, Topic
 from searchos_nb.web import SEARCH_TEXT, authority
 
@@ -19,13 +21,16 @@ HALF_LIFE = 5  # years
 
 # Quoted alone, these leave the reader asking what was meant.
 _LEANS = re.compile(
-    r"^(?:th(?:is|at|ese|ose|ey|eir|en|us|erefore)|its?|he|she|such|here|so|but|and|or|also|hence|instead|otherwise"
+    r"^(?:th(?:is|at|ese|ose|ey|eir|en|us|erefore)|its|it(?! is \w+ (?:to|that)\b)|he|she|such|here|so|but|and"
+    r"|or|also|hence|instead|otherwise|furthermore|moreover|of course|finally"
     r"|however|similarly|likewise|for (?:example|instance)|in (?:this|that|these|other words|addition|particular)"
     r"|the (?:same|latter|former|other|second|third)|another|both)\b|\b(?:above|below|the following|as follows)\b"
     r"|\bthis (?:section|chapter|document|page|article|example|case|option|parameter|function|method)\b"
-    r"|^(?:这|那|它|其|该|此|但|而|因此|所以|然后|另外|同样|例如|否则|不过|然而)|如下|以下|下面|上述|上面|本[节章文]",
+    r"|^(?:这|那|它|其|该|此|但|而|因此|所以|然后|另外|同样|例如|否则|不过|然而)|如下|以下|下面|上述|上面|本[节章文]|在这[些种]",
     re.I,
 )
+# A sentence full of these is a reference manual's small print.
+_IDENTIFIER = re.compile(r"\w*_\w+|\w+\(\)|\w{2,}\.[a-z]\w+|(?<!\S)--?[a-z]\S*|(?<!\w)/\w[\w/]+", re.ASCII)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,55 +45,76 @@ def rank(readings: Sequence[Reading], topic: Topic) -> list[Scored]:
     if not topic.terms:
         return []
     weights = _weights(readings, topic)
-    scored = [one for reading in readings for one in _score(reading, topic, weights)]
+    scored = [one for reading in readings if reading.sentences for one in _score(reading, topic, weights)]
     return sorted(scored, key=lambda one: -one.score)
 
 
 def _weights(readings: Sequence[Reading], topic: Topic) -> dict[str, float]:
-    """Shares that add up to 1. The pages were chosen for these terms, so rarity among them says less than usual."""
+    """The pages were chosen for these terms, so rarity among them says less than usual."""
     mentions = [found for reading in readings for found in reading.mentions[topic]]
     spread = Counter(term for found in mentions for term in found)
     rarity = {term: math.sqrt(math.log(2 + len(mentions) / (spread[term] + 2))) for term in topic.terms}
-    rarity = {term: value / (2 if len(term) == 1 and not term.isascii() else 1) for term, value in rarity.items()}
-    return {term: value / sum(rarity.values()) for term, value in rarity.items()}
+    return {term: value / (2 if len(term) == 1 and not term.isascii() else 1) for term, value in rarity.items()}
 
 
 def _score(reading: Reading, topic: Topic, weights: Mapping[str, float]) -> Iterator[Scored]:
-    def share(found: Terms) -> float:
-        return sum(weights[term] for term in found)
-
-    if not reading.sentences:
-        return
     found_in = cache(topic.found_in)
-    titled, mentions = found_in(reading.label), reading.mentions[topic]
+    # A product's own site need not name it, and a sentence there is no better for doing so.
+    implied = found_in(reading.site)
+    titled, mentions = found_in(reading.title) | implied, reading.mentions[topic]
+    anywhere = titled.union(*mentions, *(found_in(" ".join(one.passage.headings)) for one in reading.sentences))
+    sought = topic.terms - implied or topic.terms
+    if not sought & anywhere:
+        return
+    whole, here = _shares(weights, sought), _shares(weights, sought & anywhere)  # a missing term costs only once
+
+    def share(found: Terms, shares: Mapping[str, float] = here) -> float:
+        return sum(shares.get(term, 0.0) for term in found)
+
     # A page that is about the topic names it in its title, or again and again.
     often = fmean(share(found | titled) ** 2 * bool(found - titled) for found in mentions)
     devotion = max(share(titled) ** 2, min(1.0, 3 * often) if len(mentions) > 2 else 0.5)
     standing = _standing(reading)
     # Each term of a short question is needed. A long one has words that no page need repeat.
-    needed = 0.99 if len(topic.terms) < 3 else max(0.55, 1.0 - 0.075 * len(topic.terms))
+    needed = 0.99 if len(topic.terms) < 3 else max(0.6, 1.0 - 0.06 * len(topic.terms))
+    pairs = {pair for pair in topic.pairs if implied.isdisjoint(pair)}
+    so_far: Counter[tuple[str, ...]] = Counter()
     for sentence in reading.sentences:
-        own = found_in(sentence.text)
-        headed = titled | found_in(" ".join(sentence.passage.headings))
-        reach = share(own | headed | found_in(sentence.passage.text))
-        if reach < needed or share(own) < (0.2 if share(headed) >= needed else 0.4):
+        own, path = found_in(sentence.text), sentence.passage.headings
+        headed = titled | found_in(" ".join(path))
+        near = own | headed | found_in(sentence.passage.text)
+        reach = share(near, whole) + share(anywhere - near, whole) / 3
+        # A sentence need not repeat what its heading, or the start of its paragraph, has said.
+        introduced = 0.8 * share(found_in(opening(sentence.passage.text)) | implied)
+        section = max(share(found_in(sentence.section) | titled), 0.9 * share(headed), introduced)
+        if reach < needed or (share(own) < 0.4 and section < 0.75):
             continue
-        pairs = len(topic.pairs.intersection(pairwise(sentence.terms))) / len(topic.pairs) if topic.pairs else 1.0
-        section = share(found_in(sentence.section) | titled) ** 2
+        # A page, and each section of it, begins with what matters most.
+        lead = (1 / (1 + so_far[path] / 3) + 1 / (1 + so_far.total() / 10)) / 2
+        so_far[path] += 1
+        together = len(pairs.intersection(pairwise(sentence.terms))) / len(pairs) if pairs else share(own)
         relevance = (
-            0.3 * _bm25(sentence, own, weights)
-            + 0.2 * share(own | headed) ** 2
-            + 0.1 * pairs
-            + 0.2 * section
-            + 0.2 * devotion
+            0.2 * _bm25(sentence, own, here)
+            + 0.05 * together
+            + 0.08 * share(found_in(opening(sentence.text)))
+            + 0.1 * share(own | headed) ** 2
+            + 0.15 * section**2
+            + 0.17 * devotion
+            + 0.15 * lead * max(devotion, section**2)
+            + 0.1 * any(heads(facet, heading) for facet in topic.wanted for heading in path)
         )
-        yield Scored(sentence, topic, relevance * reach * standing * _substance(sentence))
+        yield Scored(sentence, topic, relevance * reach**1.5 * standing * _substance(sentence, topic))
+
+
+def _shares(weights: Mapping[str, float], among: Terms) -> dict[str, float]:
+    total = sum(weights[term] for term in among)
+    return {term: weights[term] / total for term in among}
 
 
 def _bm25(sentence: Sentence, own: Terms, weights: Mapping[str, float]) -> float:
     """1 for a sentence of usual length that has each term once, and no more for saying them again."""
     counts, damping = Counter(sentence.terms), K1 * (1 - B + B * max(1.0, len(sentence.terms) / 16))
-    times = {term: max(1, counts[term]) for term in own}
+    times = {term: max(1, counts[term]) for term in own & weights.keys()}
     return min(1.0, sum(weights[term] * n * (K1 + 1) / (n + damping) for term, n in times.items()))
 
 
@@ -100,8 +126,12 @@ def _standing(reading: Reading) -> float:
     return 0.55 + 0.2 * authority(reading.page.url) + 0.1 * recency + 0.05 * thickness + 0.1 * checked
 
 
-def _substance(sentence: Sentence) -> float:
-    size = length(sentence.text)
-    fullness = min(1.0, 0.6 + size / 35, 1.3 - size / 130)
-    opens = sentence.span.start == sentence.passage.span.start  # a paragraph's first sentence tends to state its point
-    return fullness * (1.0 if opens else 0.92) * (0.6 if _LEANS.search(sentence.text) else 1.0)
+def _substance(sentence: Sentence, topic: Topic) -> float:
+    text, size = sentence.text, length(sentence.text)
+    fullness = min(1.0, 0.75 + size / 50, 1.3 - size / 130)
+    detail = sum(not topic.found_in(name) or "_" in name for name in _IDENTIFIER.findall(text))
+    foreign = language_for(text) != topic.language
+    # "This pump" on a page about pumps leaves no doubt.
+    leans = bool(_LEANS.search(text)) and not (text.startswith("This ") and topic.found_in(opening(text)))
+    aside = sentence.passage.span not in sentence.reading.main
+    return fullness * 0.88 ** min(detail, 4) * 0.7**leans * 0.8**foreign * 0.92**aside

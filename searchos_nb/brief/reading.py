@@ -18,8 +18,9 @@ _WHOLE = re.compile(r"""(?:(?<!\.\.)[.!]|[。！])["'”’」）)]*$""")
 _CODE = re.compile(r">>>|[{}]|==|=>|->|::|\w=\S|\);|</?\w+>|^[$#%>]|\\\w|://|\s\|\s|¶|\.\.\.|…")
 _FURNITURE = re.compile(
     r"^(?:see|refer to|for (?:more|further|additional|details)|read more|click here|learn more|copyright|thanks)\b"
+    r"|^(?:more|further) (?:information|details)|^(?:changed|new) in version"
     r"|all rights reserved|©|\b(?:we use|site uses) cookies|\bour newsletter|last (?:modified|updated|edited) on"
-    r"|^(?:另?请?参[见阅考]|详见|更多)|版权所有|点击这里",
+    r"|^let(?: u|['’])s\b|请参[见阅考]|^(?:另?参[见阅考]|详见|更多|让我们)|版权所有|点击这里",
     re.I,
 )
 _APPARATUS = re.compile(r"(?:references|see also|external links|further reading|bibliography|参考文献|参见)$", re.I)
@@ -52,20 +53,25 @@ class Reading:
         document = page.document
         self.page = page
         self.origin = host_of(page.url) or page.url
-        self.label = f"{document.title} {host_of(page.url).replace('.', ' ')}"
+        first_heading = next((passage.text for passage in document.passages if passage.kind == "heading"), "")
+        self.title = f"{document.title} {first_heading}"
+        self.site = host_of(page.url).rpartition(".")[0].replace(".", " ")
         self.passages = [passage for passage in document.passages if _is_prose(passage)]
         self.mentions = {topic: [topic.found_in(passage.text) for passage in self.passages] for topic in topics}
         self.published = document.published
         self.sentences: list[Sentence] = []
+        self.main: set[Span] = set()  # the passages that are no teaser, comment or notice
         if any(self._touches(topic) for topic in topics):  # most of the time goes on telling the main text
-            main = {passage.span for passage in main_passages(document, page.body)}
+            self.main = {passage.span for passage in main_passages(document, page.body)}
             self.published = publication_date(document, page.body)
-            for at, passage in enumerate(self.passages):
-                if passage.span in main and any(self.mentions[topic][at] for topic in topics):
-                    self.sentences += self._quotable(passage)
+            quotable = [one for passage in self.passages for one in self._quotable(passage)]
+            inside = [one for one in quotable if one.passage.span in self.main]
+            # On a page with many sections, one of them is sometimes taken for the whole.
+            self.sentences = inside if 2 * len(inside) >= len(quotable) else quotable
 
     def _touches(self, topic: Topic) -> bool:
-        found = topic.found_in(self.label).union(*self.mentions[topic])
+        headings = " ".join({heading for passage in self.passages for heading in passage.headings})
+        found = topic.found_in(f"{self.title} {self.site} {headings}").union(*self.mentions[topic])
         return 2 * len(found) > len(topic.terms)
 
     def _quotable(self, passage: Passage) -> Iterator[Sentence]:
@@ -84,6 +90,11 @@ def excerpt(hit: Hit) -> Page | None:
     passages = tuple(Passage(line[0], Span(*line.span())) for line in re.finditer(r"\S.*", text))
     document = Document(hit.url, hit.title, text, passages=passages, published=hit.date)
     return Page(hit.url, text.encode(errors="replace"), "text/plain; charset=utf-8", time.time(), SEARCH_TEXT, document)
+
+
+def opening(text: str) -> str:
+    """Where a sentence's subject mostly stands."""
+    return text[:14] if _HAN.search(text) else " ".join(text.split()[:6])
 
 
 def length(text: str) -> float:

@@ -9,11 +9,14 @@ from searchos_nb.brief.ranking import Scored
 from searchos_nb.brief.reading import Reading, Sentence
 from searchos_nb.brief.survey import Point
 
-MOST_POINTS = 20
-MOST_A_FACET = 4  # twice that for one that was asked for
+MOST_POINTS = 16
+MOST_A_FACET, MOST_IF_ASKED, MOST_ASIDE = 6, 10, 2
 FLOOR = 0.6  # of the best score: a short brief is better than a padded one
+LOW_FLOOR, FEW = 0.45, 5  # for a facet that was asked for, and for the first few points
 NOVELTY = 0.3  # MMR's weight on being unlike the points already taken
 SAME_PAGE, SAME_SENTENCE, SAME_CLAIM = 0.8, 0.7, 0.45
+
+_BROAD = ("definition", "mechanism", "comparison", "methods")  # sentences answer these without showing it
 
 
 def without_mirrors(ranked: Sequence[Scored]) -> list[Scored]:
@@ -44,27 +47,35 @@ def without_repeats(candidates: Sequence[tuple[Scored, Point]]) -> dict[Point, S
 
 def choose(candidates: dict[Point, Sentence], wanted: Collection[str]) -> list[Point]:
     best = max((point.score for point in candidates), default=0.0)
-    # A facet that was asked for is held to its own best, or a strong one would crowd it out.
-    bests = {facet: max((p.score for p in candidates if p.facet == facet), default=0.0) for facet in wanted}
-    overlap = {point: 0.0 for point in candidates if point.score >= FLOOR * bests.get(point.facet, best)}
+    overlap = {point: 0.0 for point in candidates if point.score >= LOW_FLOOR * best}
     chosen: list[Point] = []
     facets: Counter[str] = Counter()
     pages: Counter[str] = Counter()
 
     def worth(point: Point) -> float:
         first = point.facet in wanted and not facets[point.facet]
-        merit = point.score / best + 0.15 * (point.facet in wanted) + first - 0.02 * pages[point.page.url]
+        merit = point.score / best + 0.08 * (point.facet in wanted) + first - 0.02 * pages[point.page.url]
         return (1 - NOVELTY) * merit - NOVELTY * overlap[point]
 
     while overlap and len(chosen) < max(MOST_POINTS, len(wanted)):
         del overlap[point := max(overlap, key=worth)]
-        if facets[point.facet] < MOST_A_FACET * (1 + (point.facet in wanted)):
+        is_good = point.score >= FLOOR * best or point.facet in wanted or len(chosen) < FEW
+        if is_good and _has_room(point.facet, facets, wanted):
             chosen.append(point)
             facets[point.facet] += 1
             pages[point.page.url] += 1
             for other in overlap:
                 overlap[other] = max(overlap[other], likeness(candidates[point], candidates[other]))
     return chosen
+
+
+def _has_room(facet: str, taken: Counter[str], wanted: Collection[str]) -> bool:
+    if facet in wanted:
+        return taken[facet] < MOST_IF_ASKED
+    # Someone who asks for the risks wants little else.
+    is_narrow = any(taken[name] for name in wanted if name not in _BROAD)
+    aside = sum(count for name, count in taken.items() if name not in wanted)
+    return taken[facet] < MOST_A_FACET and not (is_narrow and aside >= MOST_ASIDE)
 
 
 def likeness(a: Sentence, b: Sentence) -> float:

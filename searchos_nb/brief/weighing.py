@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from searchos_nb.brief.disagreements import clash
 from searchos_nb.brief.facets import BY_NAME, OVERVIEW, shown_by
-from searchos_nb.brief.planning import wanted_by
 from searchos_nb.brief.ranking import Scored, rank
 from searchos_nb.brief.reading import Reading, Sentence
 from searchos_nb.brief.selection import choose, without_mirrors, without_repeats
 from searchos_nb.brief.survey import Disagreement, Point
-from searchos_nb.brief.topic import Topic
+from searchos_nb.brief.topic import Topics
 
 POOL = 150  # sentences for each topic; they are compared in pairs
 MOST_DISAGREEMENTS = 5
@@ -24,14 +23,15 @@ class Weighed(NamedTuple):
     passages: list[str]  # those that bear on the question
 
 
-def weigh(readings: Sequence[Reading], question: Topic, own: Sequence[Topic]) -> Weighed:
-    """`own` are the user's sub-queries. Each is a facet, and takes the sentences that fit it best."""
-    wanted = [topic.question for topic in own] or list(wanted_by(question.question))
+def weigh(readings: Sequence[Reading], topics: Topics) -> Weighed:
+    own = topics.own
+    wanted = [topic.question for topic in own] or list(topics.whole.wanted)
+    sides = [one for side in topics.sides for one in rank(readings, side)[:POOL]]
     best: dict[Sentence, Scored] = {}
-    for one in sorted((one for topic in own for one in rank(readings, topic)[:POOL]), key=lambda one: -one.score):
-        best.setdefault(one.sentence, one)
-    for one in rank(readings, question)[:POOL]:
-        best.setdefault(one.sentence, one)
+    # A sub-query is a facet, and has the first claim on the sentences that fit it.
+    for group in ([one for t in own for one in rank(readings, t)[:POOL]], rank(readings, topics.whole)[:POOL] + sides):
+        for one in sorted(group, key=lambda one: -one.score):
+            best.setdefault(one.sentence, one)
     ranked = sorted(best.values(), key=lambda one: -one.score)
     points = {one: _point(one, one.topic.question if one.topic in own else None, wanted) for one in ranked}
 
@@ -47,7 +47,7 @@ def weigh(readings: Sequence[Reading], question: Topic, own: Sequence[Topic]) ->
 
 def _point(one: Scored, facet: str | None, wanted: Sequence[str]) -> Point:
     sentence = one.sentence
-    facet = facet or shown_by(sentence.text, sentence.section, wanted)
+    facet = facet or shown_by(sentence.text, sentence.passage.headings, wanted, one.topic.is_named_by)
     return Point(sentence.reading.page, sentence.span, facet, sentence.section, one.score)
 
 
