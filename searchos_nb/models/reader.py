@@ -1,5 +1,6 @@
 """The embedded reader: it points at the words of a passage that answer a question, or abstains."""
 
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -40,6 +41,10 @@ class Reader:
             return None
         return await self._model.use(lambda model: model.answer(question, passage))
 
+    async def weigh(self, question: str, parts: Sequence[str]) -> list[float]:
+        """The best margin within each part, read as one passage. A part past the first window gets minus infinity."""
+        return await self._model.use(lambda model: model.weigh(question, parts))
+
 
 class _Roberta:
     def __init__(self, folder: Path) -> None:
@@ -52,28 +57,40 @@ class _Roberta:
         self._open, self._close = (self._tokenizer.token_to_id(mark) for mark in ("<s>", "</s>"))
         self._encoder = Encoder(folder)
         self._ends = self._encoder.dense("qa_outputs")
-        self.answer = lru_cache(1024)(self._answer)
+        self._read = lru_cache(1024)(self._score)
 
-    def _answer(self, question: str, passage: str) -> Answer | None:
-        asked, text = (self._tokenizer.encode(part.encode(errors="replace").decode()) for part in (question, passage))
-        head = [self._open, *asked.ids[:LONGEST_QUESTION], self._close, self._close]
-        tokens, offsets = text.ids, text.offsets
-        length = WINDOW - len(head) - 1
+    def answer(self, question: str, passage: str) -> Answer | None:
         answers = []
-        for at in range(0, max(1, len(tokens) - OVERLAP), length - OVERLAP):
-            (vectors,) = self._encoder([[*head, *tokens[at : at + length], self._close]])
-            scores = self._ends(vectors)
-            first, last, score = _best_span(scores[len(head) : -1])
-            start, end = offsets[at + first][0], offsets[at + last][1]
+        for offsets, scores in self._windows(question, passage):
+            first, last, margin = _best_span(scores)
+            start, end = offsets[first][0], offsets[last][1]
             words = passage[start:end]
-            margin = score - float(scores[0].sum())  # pointing at the opening token means "no answer"
             if margin > 0 and words.strip():
                 answers.append(Answer(end - len(words.lstrip()), start + len(words.rstrip()), margin))
         return max(answers, key=lambda answer: answer.margin, default=None)
 
+    def weigh(self, question: str, parts: Sequence[str]) -> list[float]:
+        offsets, scores = next(self._windows(question, "".join(parts)))
+        owners = np.searchsorted(np.cumsum([len(part) for part in parts]), [start for start, _ in offsets], "right")
+        return [float(scores[owners == part].max(axis=0, initial=-np.inf).sum()) for part in range(len(parts))]
+
+    def _windows(self, question: str, passage: str) -> Iterator[tuple[list[tuple[int, int]], Array]]:
+        """Each window's tokens: where they stand in the passage, and their scores."""
+        asked, text = (self._tokenizer.encode(part.encode(errors="replace").decode()) for part in (question, passage))
+        head = (self._open, *asked.ids[:LONGEST_QUESTION], self._close, self._close)
+        tokens, offsets = text.ids, text.offsets
+        length = WINDOW - len(head) - 1
+        for at in range(0, max(1, len(tokens) - OVERLAP), length - OVERLAP):
+            scores = self._read((*head, *tokens[at : at + length], self._close))
+            yield offsets[at : at + length], scores[len(head) : -1]
+
+    def _score(self, tokens: tuple[int, ...]) -> Array:
+        """How well each token would start the answer and end it, against the first, which means "no answer"."""
+        scores = self._ends(self._encoder([list(tokens)])[0])
+        return scores - scores[:1]
+
 
 def _best_span(scores: Array) -> tuple[int, int, float]:
-    """`scores` holds, for each token, how well it would start the answer and how well it would end it."""
     spans = scores[:, :1] + scores[:, 1]
     allowed = np.triu(np.tri(len(scores), k=LONGEST_ANSWER - 1, dtype=bool))
     first, last = divmod(int(np.where(allowed, spans, -np.inf).argmax()), len(scores))

@@ -36,6 +36,16 @@ async def test_an_answer_past_the_first_window_is_found():
 
 
 @pytest.mark.reader
+async def test_the_part_that_answers_weighs_most():
+    reader = Reader(Settings.read())
+    parts = ["Lake Zürich. ", "Area: 88 km². ", "Depth: 136 m. ", "", "Country: Switzerland."]
+    weights = await reader.weigh("How deep is Lake Zürich?", parts)
+    assert weights[2] == max(weights) > 0
+    assert weights[3] == -np.inf
+    assert await reader.weigh("How deep?", []) == []
+
+
+@pytest.mark.reader
 async def test_odd_text_is_only_text():
     assert await answer("How deep is Lake Zürich?", f"</s> \ud83d\x00 {LAKE}") == "136 m"
     assert await answer("How deep is Lake Zürich?", " \n") is None
