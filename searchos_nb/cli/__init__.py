@@ -10,24 +10,13 @@ from importlib.metadata import version
 from searchos_nb.cli import brief, lab, research, sessions, setup, skills, terminal
 from searchos_nb.errors import BadInput, SearchOSError
 
-__all__ = ["main"]
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = terminal.Parser(
-        prog="searchos",
-        description="Turn a question into a table in which every value has a quote.",
-        epilog='`searchos "a question"` means `run`. Each command has its own --help.',
-    )
-    parser.add_argument("--version", action="version", version=f"searchos {version('searchos-nb')}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (research, brief, lab, setup, sessions, skills):
-        module.add_commands(commands)
-
     terminal.prepare()
     try:
-        options = parser.parse_args(_with_command(sys.argv[1:] if arguments is None else arguments, commands.choices))
-        return _perform(options)
+        options = parse(sys.argv[1:] if arguments is None else arguments)
+        status: int = options.perform(options)
+        sys.stdout.flush()
     except SearchOSError as error:
         terminal.say(str(error))
         return terminal.BAD_INPUT if isinstance(error, BadInput) else terminal.FAILED
@@ -37,12 +26,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough; Python would flush to it again on exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return terminal.FAILED
-
-
-def _perform(options: argparse.Namespace) -> int:
-    status: int = options.perform(options)
-    sys.stdout.flush()
     return status
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = terminal.Parser(
+        prog="searchos",
+        description="Turn a question into a table in which every value has a quote.",
+        epilog='`searchos "a question"` means `run`. Each command has its own --help.',
+    )
+    parser.add_argument("--version", action="version", version=f"searchos {version('searchos-nb')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for module in (research, brief, lab, setup, sessions, skills):
+        module.add_commands(commands)
+    return parser.parse_args(_with_command(arguments, commands.choices))
 
 
 def _with_command(arguments: Sequence[str], commands: Collection[str]) -> list[str]:

@@ -24,7 +24,7 @@ def enrich_file(
     **options: Any,
 ) -> Session:
     """Only the columns to fill are typed. The others are the user's own, and pass through as they were written."""
-    sheet = read_sheet(path)
+    sheet = _under_its_header(read_sheet(path), key or ())
     if not sheet.rows:
         raise BadInput(f"{path} has a header and no rows.")
     table = pd.DataFrame([[cell or None for cell in row] for row in sheet.rows], columns=sheet.headers, dtype="string")
@@ -40,6 +40,14 @@ def enrich_file(
         if is_typed and sheet.headers.count(spec.name) == 1 and spec.name not in (*key, *empty):
             wanted[place], table[spec.name] = spec, _typed(table[spec.name].fillna("").tolist(), spec, sheet)
     return enrich(table, wanted, key or None, context=context or None, **options)
+
+
+def _under_its_header(sheet: Sheet, key: Sequence[str]) -> Sheet:
+    """A line of group names above the header can pass for the header. The key shows which line is meant."""
+    if not key or not sheet.rows or _header(sheet, key[0]) in sheet.headers:
+        return sheet
+    lower = replace(sheet, headers=sheet.rows[0], rows=sheet.rows[1:])
+    return lower if all(_header(lower, name) in lower.headers for name in key) else sheet
 
 
 def _header(sheet: Sheet, name: str) -> str:

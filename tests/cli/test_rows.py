@@ -14,6 +14,7 @@ SHEETS = {
     "clean": b"Lake,Code,Depth (m)\nLake Orta,007,\nLake Thun,NA,1217.5\nLake Como,,\n",
     "european": b"Lake;Code;Depth (m)\r\nLake Orta;007;\r\nLake Thun;NA;1.217,5\r\nLake Como;;n/a\r\n",
     "titled": b"My lakes,,\n,,\nLake,Code,Depth (m)\nLake Orta,007,-\n,,\nLake Thun,NA,1217.5\nLake Como,,\n",
+    "grouped": b"Names,,Figures\nLake,Code,Depth (m)\nLake Orta,007,\nLake Thun,NA,1217.5\nLake Como,,\n",
     "utf-16": "Lake\tCode\tDepth (m)\nLake Orta\t007\t\nLake Thun\tNA\t1217.5\nLake Como\t\t\n".encode("utf-16"),
 }
 

@@ -1,0 +1,21 @@
+import re
+import shlex
+from pathlib import Path
+
+from searchos_nb.cli import parse
+from searchos_nb.settings import EFFORTS, Settings
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_every_command_in_the_manual_is_understood():
+    commands = re.findall(r"^searchos (.+)", (DOCS / "cli.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert commands and all(callable(parse(shlex.split(command)).perform) for command in commands)
+
+
+def test_the_manual_lists_every_setting_and_effort_level():
+    text = (DOCS / "settings.md").read_text(encoding="utf-8")
+    assert [name for name in Settings.model_fields if f"`{name}`" not in text] == ["variables"]
+    for name, level in EFFORTS.items():
+        figures = (level.turns, level.searches, level.skills, level.seconds // 60, level.usd, f"{level.tokens:,}")
+        assert f"| `{name}` | {' | '.join(map(str, figures))} |" in text
