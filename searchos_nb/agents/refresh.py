@@ -26,9 +26,8 @@ TOP_HITS = 2  # as many as a look-up would open
 async def refresh(agent: Agent) -> str:
     job, run = _Refresh(agent), agent.run
     coverage = run.state.coverage
-    sources = [
-        s for s in coverage.sources.values() if s.id not in coverage.replaced and not coverage.is_blocked(s.host)
-    ]
+    latest = (source for source in coverage.sources.values() if not coverage.replaced.get(source.id))  # or gone
+    sources = [source for source in latest if not coverage.is_blocked(source.host)]
     await _each(job.check, sources, run.settings.agents)
     await _each(job.reconsider, list(dispatch.standing_rows(run.state)), run.settings.agents)
     await job.seek_rows()
@@ -80,12 +79,22 @@ class _Refresh:
             self.faults.append(error)
             await self.agent.failed(error)
             return
+        findings = [run.state.coverage.findings[finding] for finding in self.cited[old.id]]
+        was_gone = old.id in run.state.coverage.replaced
+        if was_gone and new:
+            self.changed.add(old.url)
+            run.store.commit(e.PageReplaced(old.id, old.id))
+        elif was_gone and not any(run.state.coverage.status(finding) == "active" for finding in findings):
+            return
         if new and new.source.digest == old.digest:
             run.store.commit(e.PageStored(structs.replace(old, fetched_at=new.source.fetched_at)))
-            return
+        else:
+            await self._replace(old, new, findings)
 
+    async def _replace(self, old: Source, new: Opened | None, findings: list[Finding]) -> None:
+        """The new findings come before the old go, so that a row never drops out in between."""
+        run = self.run
         self.changed.add(old.url)
-        findings = [run.state.coverage.findings[finding] for finding in self.cited[old.id]]
         if new:
             run.keep(new)
             run.store.commit(e.PageStored(new.source))  # its date, if it has gone back to an earlier text

@@ -9,9 +9,10 @@ import pandas as pd
 
 from searchos_nb.errors import BadInput
 from searchos_nb.session.arguments import is_blank
+from searchos_nb.session.dtypes import fill
 from searchos_nb.session.frames import Frames, Line, no_row
 from searchos_nb.state import Row, State
-from searchos_nb.values import Column, Data, coerce, show, to_array
+from searchos_nb.values import Data, coerce, to_array
 
 
 class Overlay(Frames):
@@ -44,8 +45,9 @@ class Overlay(Frames):
         return [Line(label, len(index) + row.id - first_id, row) for label, row in zip(labels, rows, strict=True)]
 
     def rows_at(self, state: State, label: Any) -> list[Row]:
-        ids = [row for row, own in zip(self.rows, self._labels, strict=True) if _same(own, label)]
-        ids += [line.row.id for line in self._added(state) if line.row and _same(line.label, label)]
+        ids: list[int | None] = [line.row.id for line in self._added(state) if line.row and line.label == label]
+        with suppress(KeyError, TypeError, ValueError, pd.errors.InvalidIndexError):
+            ids += [self.rows[place] for place in self.frame.index.get_indexer_for(pd.Index([label])) if place >= 0]
         if not ids:
             raise no_row(label)
         found = {row.id: row for number in ids if number is not None and (row := state.coverage.row(number))}
@@ -136,66 +138,3 @@ class Overlay(Frames):
         with suppress(BadInput):
             return coerce(self.frame[column].iloc[line.id], state.plan.columns[column])
         return None
-
-
-def _same(a: Any, b: Any) -> bool:
-    if isinstance(a, pd.Timestamp) and isinstance(b, str):
-        return str(a).startswith(b) and len(b) >= len("2020-01-01")
-    return a is b or (a is not pd.NA and isinstance(b, Hashable) and bool((a == b) is True or (a == b) is np.True_))
-
-
-def fill(own: "pd.Series[Any]", values: dict[int, Data | None], column: Column) -> "pd.Series[Any]":
-    """`own` with values at some positions. Its dtype stays unless it cannot hold them."""
-    blank = own.isna().to_numpy()
-    values = {place: value for place, value in values.items() if value is not None or not _is_gap(own, blank, place)}
-    if not values:
-        return own
-    places, data = list(values), list(values.values())
-    typed = pd.Series(to_array(data, column))
-    if isinstance(own.dtype, pd.StringDtype):
-        typed = pd.Series([None if value is None else _as_text(value, column) for value in data], dtype=own.dtype)
-    elif isinstance(own.dtype, pd.CategoricalDtype) and column.type != "list":
-        own = own.cat.add_categories(pd.Index(typed.dropna().unique()).difference(own.cat.categories, sort=False))
-    elif isinstance(own.dtype, pd.DatetimeTZDtype) and typed.dtype.kind == "M":
-        typed = typed.dt.tz_localize(own.dtype.tz, ambiguous="NaT", nonexistent="shift_forward")
-
-    wider: list[Any] = [typed.dtype] * bool(blank.all()) + ["Int64", "Float64"] * (
-        column.numeric and own.dtype.kind in "iuf"
-    )
-    for dtype in (own.dtype, *wider):
-        with suppress(TypeError, ValueError, OverflowError):
-            cast = typed.astype(dtype)
-            if _holds(cast, typed, data, column):
-                return _put(
-                    own.astype(dtype) if not blank.all() or dtype == own.dtype else _gaps(own, cast), places, cast
-                )
-    return _put(own.astype(object), places, typed.astype(object))
-
-
-def _is_gap(own: "pd.Series[Any]", blank: Any, place: int) -> bool:
-    return bool(blank[place]) or is_blank(own.iloc[place])
-
-
-def _gaps(own: "pd.Series[Any]", like: "pd.Series[Any]") -> "pd.Series[Any]":
-    return like.iloc[:0].reindex(range(len(own)))
-
-
-def _as_text(value: Data, column: Column) -> str:
-    """As a file would hold it: no separators, unless the column's format asks for them."""
-    return show(value, column).replace(",", "") if column.numeric and not column.format else show(value, column)
-
-
-def _holds(cast: "pd.Series[Any]", typed: "pd.Series[Any]", data: list[Data | None], column: Column) -> bool:
-    """Casting rounds and wraps in silence, and would turn the text "007" into a number."""
-    if cast.dtype == typed.dtype or pd.api.types.is_object_dtype(cast.dtype):
-        return True
-    if cast.dtype.kind in "iuf" and not column.numeric:
-        return False
-    if typed.dtype == "Float64" and cast.dtype == "float64":
-        return True
-    return all(is_blank(a) if b is None else coerce(a, column) == b for a, b in zip(cast, data, strict=True))
-
-
-def _put(own: "pd.Series[Any]", places: list[int], values: "pd.Series[Any]") -> "pd.Series[Any]":
-    whole: pd.Series[Any] = pd.concat([own.reset_index(drop=True).drop(index=places), values.set_axis(places)])
-    return whole.sort_index()

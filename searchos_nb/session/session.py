@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Protocol
 import networkx as nx
 import pandas as pd
 
+from searchos_nb.extract.embedded import labels
 from searchos_nb.models import limits_of
 from searchos_nb.pages import parse
 from searchos_nb.report import Report, export, report
@@ -148,15 +149,13 @@ class Session(Edits, Versions):
 
     def labels(self, column: str) -> list[str]:
         """Labels on the stored pages that might hold a column, the likeliest first: see `edit_column(label=)`."""
-        from searchos_nb.extract.embedded import labels
-
         with self.read() as state:
             spec, coverage = state.plan.columns[column_named(state, column)], state.coverage
             cited = Counter(finding.source for finding in coverage.findings.values())
             current = (source for source in coverage.sources.values() if source.id not in coverage.replaced)
             sources = nlargest(PAGES_FOR_LABELS, current, key=lambda source: cited[source.id])
             bodies = [self._runner.store.blob("body", source.id) or b"" for source in sources]
-        return list(labels([parse(b, s.url, s.content_type) for b, s in zip(bodies, sources, strict=True)], spec))
+        return labels([parse(b, s.url, s.content_type) for b, s in zip(bodies, sources, strict=True)], spec)
 
     def report(self) -> Report:
         """The answer as Markdown, with numbered citations, conflicts, blanks and their reasons, and sources."""

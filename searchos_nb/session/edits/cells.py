@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any, Self
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from searchos_nb.agents import changes
 from searchos_nb.errors import BadInput
 from searchos_nb.session.arguments import as_rows, is_blank
-from searchos_nb.session.edits.editor import Editor, Events
+from searchos_nb.session.edits.editor import BY_HAND, Editor, Events
 from searchos_nb.state import Row, State
 from searchos_nb.state import events as e
 from searchos_nb.values import Data, coerce
@@ -36,7 +37,7 @@ class CellEdits(Editor):
 
         if value is not None:
             return self._edit("reject", (row, column, value), refuse)
-        if not self._stands(call := self._call("reject", row, column)):
+        if not self._stands(call := self._call("reject", row, column)) or BY_HAND.get():
             return self._edit("reject", (row, column), refuse)
         if not self._runner.repeats.take(call):
             warnings.warn("This cell's value was rejected before. Pass value= to reject another.", stacklevel=2)
@@ -75,9 +76,8 @@ class CellEdits(Editor):
             ids = {(row.id, column): 0 for row, column in places if column not in state.plan.table(row.table).key}
             return [e.Reopened(tuple(ids), priority=1, recheck=True)] if ids else []
 
-        if again:  # it says that it is meant, so it is no repeat
-            self._runner.repeats.active = False
-        return self._edit("repair", () if pairs is None else (pairs,), reopen, once=not again)
+        with self.by_hand() if again else nullcontext():
+            return self._edit("repair", () if pairs is None else (pairs,), reopen, once=True)
 
     def prioritise(self, cells: Iterable[tuple[Any, str]]) -> Self:
         """Move (row, column) pairs that are still waiting to the front of the queue."""

@@ -1,8 +1,9 @@
 """What every edit shares: finding its row and column, being made once, and being undone."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, Self
 
 from searchos_nb.errors import BadInput
@@ -14,14 +15,25 @@ from searchos_nb.state import events as e
 
 Events = Sequence[e.Event]
 
+BY_HAND = ContextVar("by_hand", default=False)
+
 
 class Editor(Control):
+    @contextmanager
+    def by_hand(self) -> Iterator[None]:
+        """For views: a click is always meant, so no edit in this block is taken for a notebook's repeat."""
+        token = BY_HAND.set(True)
+        try:
+            yield
+        finally:
+            BY_HAND.reset(token)
+
     def undo(self) -> Self:
         """Reverse the latest edit that stands."""
-        runner = self._runner
+        runner, by_hand = self._runner, BY_HAND.get()
 
         def reverse() -> str | None:
-            if call := runner.repeats.take_undo():
+            if not by_hand and (call := runner.repeats.take_undo()):
                 return call
             if not runner.state.edits:
                 raise BadInput("There is nothing to undo.")
@@ -39,19 +51,18 @@ class Editor(Control):
         self, name: str, arguments: Sequence[Any], make: Callable[[State], Events], *, once: bool = False
     ) -> Self:
         """Commit what `make` gives. An edit that would find more to do each time is made only `once`."""
-        runner, call = self._runner, self._call(name, *arguments)
-        by_hand = _holds_row(arguments)  # only a view passes rows themselves, and a click is never a repeat
+        runner, call, by_hand = self._runner, self._call(name, *arguments), BY_HAND.get()
 
         def apply() -> bool:
             """True if the edit was skipped though it would change something."""
             repeated = not by_hand and runner.repeats.take(call) and runner.repeats.active
-            if once and self._stands(call):
+            if once and not by_hand and self._stands(call):
                 return False
             try:
                 events = make(runner.state)
             except BadInput:
-                if repeated or self._stands(call):  # it was made, and a later edit has taken its row or column away
-                    return False
+                if repeated or (not by_hand and self._stands(call)):
+                    return False  # it was made, and a later edit has taken its row or column away
                 raise
             if events and not repeated:
                 runner.require_writer()
@@ -128,10 +139,6 @@ def _row_with_key(state: State, given: Mapping[Any, Any]) -> Row | None:
     if len(fitting) > 1:
         raise BadInput(f"{len(fitting)} rows fit {given!r}. Add {', '.join(map(plan.name, plan.context))}.")
     return fitting[0] if fitting else None
-
-
-def _holds_row(value: Any) -> bool:
-    return any(map(_holds_row, value)) if isinstance(value, list | tuple) else isinstance(value, Row)
 
 
 def _say_skipped(call: str) -> None:

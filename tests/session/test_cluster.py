@@ -1,0 +1,92 @@
+"""A LocalCluster of separate processes."""
+
+import os
+import signal
+import time
+from collections import Counter
+
+import pytest
+from pandas.testing import assert_frame_equal
+
+import searchos
+from searchos_nb.session.cluster.shares import allowance
+from searchos_nb.settings import Budget, Settings
+from searchos_nb.state import State
+from tests.support import lakes, registry
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dask")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(folder), "silence_logs": 40}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, cluster.get_client() as it:
+        yield it
+
+
+def enrich(rows, site, client, **options):
+    return searchos.enrich(registry.firms(rows), registry.COLUMNS, cluster=client, **lakes.through(site), **options)
+
+
+def until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_the_table_stays_live_and_whole_though_a_worker_is_killed(client):
+    with registry.site(80, latency=0.03) as site:
+        s = enrich(80, site, client, agents=2)
+        until(lambda: s.df["Founded"].count() > 6 and all(client.processing().values()))
+        s.set(79, "Founded", 1979).drop_rows(78)
+        os.kill(next(iter(client.run(os.getpid).values())), signal.SIGKILL)
+        assert s.df["Founded"].count() < 79
+        assert_frame_equal(s.wait(120).df, registry.truth(80).drop(78))
+    assert (s.status, s.states.loc[79, "Founded"]) == ("done", "pinned")
+    assert not s.evidence.duplicated(["row", "column"]).any()
+    assert s.verify().empty
+    assert sum(count > 1 for count in Counter(site.queries).values()) <= 6  # only rows under way were lost
+    client.wait_for_workers(2)
+
+
+def test_workers_start_from_the_recipes_of_the_first_shard(client):
+    site = lakes.site({f"Lake L{n}": (1, 100 + n, "Italy") for n in range(16)})
+    with site, lakes.reader() as model:
+        df = registry.firms(16).assign(Lake=lambda df: "Lake L" + df.index.astype(str))
+        s = searchos.enrich(df, ["Depth (m)"], "Lake", cluster=client, **lakes.through(site), **model.options).wait(120)
+    assert list(s.df["Depth (m)"]) == list(range(100, 116))
+    assert len(lakes.calls(model, "RowReading")) == 1
+    assert s.usage.calls == len(model.requests)
+
+
+def test_the_budget_is_divided_and_what_it_left_can_be_resumed(client):
+    with registry.site(30) as site, registry.prose_reader() as model:
+        s = enrich(30, site, client, budget=Budget(calls=15), **model.options).wait(120)
+        assert (s.status, s.usage.calls, len(model.requests)) == ("partial", 15, 15)
+        assert s.df["Founded"].count() == 14
+        assert_frame_equal(s.resume(Budget(calls=40)).wait(120).df, registry.truth(30))
+        assert len(lakes.calls(model, "RowReading")) == 30
+
+
+def test_pause_and_stop_reach_the_workers(client):
+    with registry.site(60, latency=0.05) as site:
+        s = enrich(60, site, client, agents=1)
+        for halt in (s.pause, s.stop):
+            found = s.df["Founded"].count()
+            until(lambda found=found: s.df["Founded"].count() > found + 4)
+            halt().wait(30)
+            until(lambda: not any(client.processing().values()))
+            requests = len(site.log)
+            time.sleep(0.3)
+            assert len(site.log) == requests
+            assert s.df["Founded"].count() < 60
+            s.resume()
+        assert_frame_equal(s.wait(120).df, registry.truth(60))
+
+
+def test_an_unknown_price_does_not_give_each_shard_a_fresh_allowance():
+    state, settings = State(budget=Budget(usd=2)), Settings.read()
+    state.usage.add(settings.limits.tokens // 2, 0, None)
+    assert allowance(state, settings, [Budget(usd=0.5)], parts=2).usd == 0.25

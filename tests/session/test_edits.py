@@ -1,0 +1,119 @@
+import pandas as pd
+import pytest
+
+import searchos
+from searchos import BadInput
+from tests.support import lakes
+
+COMO, GARDA, THUN = ({"Lake": f"Lake {name}"} for name in ("Como", "Garda", "Thun"))
+DEPTH, AREA = "Depth (m)", "Area (km²)"
+
+
+def cell(session, lake, column, of="df"):
+    return getattr(session, of).loc[session.df["Lake"] == lake["Lake"], column].item()
+
+
+def second_opinion(site, depth=410):
+    site.routes["/atlas/como"] = lakes.infobox("Lake Como", {"Max. depth": f"{depth} m"}, "<p>An atlas of depth.</p>")
+
+
+def test_a_pin_shows_at_once_and_undo_brings_the_finding_back(research):
+    s = research().set(COMO, DEPTH, "0.4 km")
+    assert (cell(s, COMO, DEPTH), cell(s, COMO, DEPTH, "states")) == (400, "pinned")
+    assert not s.evidence.query("value == 425")["chosen"].any()
+    assert cell(s.undo().wait(), COMO, DEPTH) == 425
+
+
+def test_a_rejected_value_is_replaced_from_elsewhere(research, site):
+    s = research()
+    second_opinion(site)
+    site.routes["/search"] = {"results": [{"url": site.url("/atlas/como"), "title": "Lake Como"}]}
+    assert cell(s.reject(COMO, DEPTH).wait(), COMO, DEPTH) == 410
+    assert set(s.evidence.query("value == 425")["status"]) == {"rejected"}
+    with pytest.warns(UserWarning, match="value="):
+        s.reject(COMO, DEPTH)
+    assert cell(s, COMO, DEPTH) == 410
+
+
+def test_a_new_column_is_filled_from_stored_pages(research, site):
+    s = research()
+    fetched = len(site.log)
+    assert s.add_column("Country").status == "running"
+    assert cell(s.wait(), THUN, "Country") == "Switzerland"
+    assert len(site.log) == fetched
+
+
+def test_a_new_unit_converts_findings_and_pins_and_spends_nothing(research, spent):
+    s = research().set(COMO, DEPTH, 425)
+    before = spent()
+    s.edit_column(DEPTH, name="Depth (km)").wait()
+    assert [cell(s, lake, "Depth (km)") for lake in (COMO, GARDA)] == pytest.approx([0.425, 0.346])
+    assert spent() == before
+
+
+def test_a_changed_key_reopens_its_row(research, site):
+    s = research()
+    site.routes["/wiki/Lake_Iseo"] = lakes.infobox("Lake Iseo", {"Max. depth": "251 m"})
+    s.set(COMO, "Lake", "Lake Iseo")
+    assert cell(s.wait(), {"Lake": "Lake Iseo"}, DEPTH) == 251
+    assert pd.isna(cell(s, {"Lake": "Lake Iseo"}, AREA))
+
+
+def test_rows_are_added_merged_and_dropped(research):
+    s = research().add_rows("Lago di Como").wait()
+    s.merge_rows(COMO, {"Lake": "Lago di Como"}).drop_rows([GARDA]).wait()
+    assert list(s.df["Lake"]) == ["Lake Como", "Lake Thun", "Lake Brienz", "Lake Orta"]
+    assert cell(s.add_rows("Lake Garda").wait(), GARDA, DEPTH) == 346
+
+
+def test_blocking_a_site_withdraws_its_values(research):
+    s = research().block("http://127.0.0.1/wiki").wait()
+    assert s.df.empty
+    assert len(s.undo().wait().df) == 5
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda s: s.set(COMO, DEPTH, "deep"), "does not fit"),
+        (lambda s: s.set(99, DEPTH, 1), "no row 99"),
+        (lambda s: s.set(COMO, "Depth", 1), "no column 'Depth'"),
+        (lambda s: s.set(COMO, "Lake", "Lake Thun"), "already a row"),
+        (lambda s: s.set(COMO, "Lake", None), "cannot be blank"),
+        (lambda s: s.reject(COMO, "Lake"), "key cannot be rejected"),
+        (lambda s: s.choose(10**6), "no finding"),
+        (lambda s: s.choose(s.evidence), "one line"),
+        (lambda s: s.repair([DEPTH]), "pairs"),
+        (lambda s: s.add_column(DEPTH, "text"), "already a column"),
+        (lambda s: s.add_column("X", colour="red"), "no 'colour'"),
+        (lambda s: s.edit_column("Lake", type="number"), "does not fit"),
+        (lambda s: s.drop_column("Lake"), "is the key"),
+        (lambda s: s.drop_rows([0, 99]), "no row 99"),
+        (lambda s: s.merge_rows(0, 0), "same row"),
+        (lambda s: s.block("not a host"), "not a host"),
+        (lambda s: s.steer(" "), "Say something"),
+        (lambda s: s.resume(5), "searchos.Budget"),
+        (lambda s: s.undo(), "nothing to undo"),
+    ],
+)
+def test_a_bad_edit_is_explained_and_changes_nothing(finished, edit, message):
+    step = finished.step
+    with pytest.raises(BadInput, match=message):
+        edit(finished)
+    assert finished.step == step
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    with lakes.site() as site, lakes.reader() as model:
+        home = tmp_path_factory.mktemp("workspace")
+        return searchos.research("List the Alpine lakes.", home=home, **lakes.through(site), **model.options).wait()
+
+
+def test_rows_need_columns(options):
+    with pytest.raises(BadInput, match="give columns="):
+        searchos.research("How deep are they?", rows=["Lake Como"], **options)
+
+
+def test_labels_offer_what_the_stored_pages_call_things(research):
+    assert "Country" in research().add_column("Nation").wait().labels("Nation")
