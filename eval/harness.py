@@ -140,6 +140,8 @@ async def _attempt(system: str, benchmark: str, task: Task, repeat: int, options
         | {name: getattr(usage, name) for name in ("usd", "tokens", "unpriced_tokens", "calls", "seconds")}
         | {"cells": answer.cells, "verified": answer.verified, "prediction": prediction(answer, benchmark)}
     )
+    if benchmark == "gisa":  # nor may a log or a saved notebook get it
+        return f"{answer.status}." + " Its session says why; `searchos doctor` may too." * (answer.status == "failed")
     return f"{answer.status}. {answer.reason}".strip()
 
 

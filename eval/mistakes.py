@@ -27,7 +27,7 @@ def mistakes(session: Session, gold: Gold) -> pd.DataFrame:
 
     Values are compared as in a task file. WideSearch's tolerances and its judge accept some that are listed here.
     """
-    return pd.DataFrame(_differences(session, gold.table()), columns=list(FIELDS), dtype="string")
+    return pd.DataFrame(_differences(session, gold.table()), columns=list(FIELDS)).astype("string")
 
 
 def _differences(session: Session, gold: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -50,9 +50,13 @@ def _differences(session: Session, gold: pd.DataFrame) -> Iterator[dict[str, Any
         for column, name in names.items() if line else ():
             if line and canonical(cells[column], column) != canonical(line[name], column):
                 fault = {"fault": "wrong" if cells[column] else "blank", "row": label, "column": column.name}
-                yield fault | {"given": cells[column], "gold": line[name]} | proofs.get((row, column.name), {})
+                yield fault | {"given": cells[column], "gold": _text(line[name])} | proofs.get((row, column.name), {})
     for line in wanted.values():
         yield {"fault": "missing row", "row": ", ".join(str(line[n]) for n in [names[c] for c in key] or line)}
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value)
 
 
 def _pair(columns: list[Column], names: list[Any]) -> dict[Column, Any]:

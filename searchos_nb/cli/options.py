@@ -15,7 +15,13 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("where to look", "Each may be repeated.")
     several: dict[str, Any] = {"action": "append"}
     group.add_argument(
-        "-s", "--source", "--sources", dest="sources", help="a search service, folder, file or URL", **several
+        "-s",
+        "--source",
+        "--sources",
+        dest="sources",
+        metavar="SOURCE",
+        help="a search service, folder, file or URL",
+        **several,
     )
     group.add_argument("--allow", metavar="HOST", help="open pages only there", **several)
     group.add_argument("--block", metavar="HOST", help="never open pages there", **several)

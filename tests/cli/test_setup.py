@@ -7,6 +7,7 @@ import pytest
 from searchos_nb.errors import BadInput
 from searchos_nb.session import setup
 from searchos_nb.settings import Settings
+from searchos_nb.web import Health, Web
 from tests.support.model import Fault, ScriptedModel
 from tests.support.server import Reply
 
@@ -107,3 +108,14 @@ def test_doctor_names_each_fault_with_its_remedy(cli, site, monkeypatch):
     assert (ran.status, set(failed)) == (1, {"workspace", "reader", "search: searxng", "skills"})
     assert "SEARCHOS_HOME" in failed["workspace"] and "SEARCHOS_READER" in failed["reader"]
     assert "mine" in failed["skills"]
+
+
+@pytest.mark.parametrize(("second_answers", "status"), [(True, 0), (False, 1)])
+def test_a_keyless_engine_that_is_down_fails_doctor_only_if_all_are(cli, model, monkeypatch, second_answers, status):
+    async def health(web):
+        return [Health("first", False, "blocked", 0), Health("second", second_answers, "", 0)]
+
+    monkeypatch.setattr(Web, "health", health)  # the real engines are on the open web
+    model.script = greeter
+    ran = cli("doctor")
+    assert (ran.status, "blocked" in ran.out) == (status, True)

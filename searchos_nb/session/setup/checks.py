@@ -18,6 +18,7 @@ from searchos_nb.session import background
 from searchos_nb.settings import LOCAL, Role, Settings
 from searchos_nb.state import Store
 from searchos_nb.web import Web, engines
+from searchos_nb.web.sources import configured
 
 CHECK_COST = "The check makes one small call to each model and sends one query to each source."
 
@@ -112,8 +113,13 @@ def _is_downloaded(name: str) -> bool:
 async def _sources(settings: Settings) -> AsyncIterator[Check]:
     async with Web(settings) as web:
         health = await web.health()
+    # Some of the keyless engines are always throttled or blocked somewhere.
+    has_spares = not (settings.sources or configured(settings)) and any(source.ok for source in health)
     for source in health:
-        yield Check(f"search: {source.name}", source.ok, source.detail)
+        if has_spares and not source.ok:
+            yield Check(f"search: {source.name}", True, f"Down, so the others take its place. {source.detail}")
+        else:
+            yield Check(f"search: {source.name}", source.ok, source.detail)
     if unused := [engine.name for engine in engines(settings) if not engine.in_use]:
         yield Check("search: not in use", True, ", ".join(unused))
 
