@@ -61,7 +61,7 @@ def _documents(rows: int, rows_a_file: int) -> Iterator[dict[str, Any]]:
 
 
 def _check(df: pd.DataFrame) -> None:
-    if df[list(COLUMNS)].to_numpy(object, na_value=None).tolist() != [_facts(number) for number in range(len(df))]:
+    if df[list(COLUMNS)].to_numpy(object, na_value="").tolist() != [_facts(number) for number in range(len(df))]:
         raise RuntimeError("The run did not fill the table correctly, so its time means nothing.")
 
 

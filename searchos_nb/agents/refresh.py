@@ -1,6 +1,7 @@
 """Fetch the stored pages again, and read again only those that changed."""
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import TypeVar
@@ -152,7 +153,7 @@ class _Refresh:
             c: cell.looks for c, cell in row.cells.items() if cell.looks and not (cell.pin or cell.verdict.winner)
         }
         tried = dict.fromkeys(step for looks in blanks.values() for look in looks for step in look.tried)
-        queries = [step for step in tried if "://" not in step]
+        queries = [step for step in tried if not re.match(r"\w+://", step)]
         if blanks and (self.changed & tried.keys() or await self._has_news(queries[:2], TOP_HITS)):
             self.run.store.commit(e.Reopened(tuple((row.id, column) for column in blanks)))
 

@@ -7,6 +7,8 @@ from urllib.parse import quote
 
 from searchos_nb.state import Coverage, Finding
 
+URL_SIGNS = "%/:?&=#+,;@~"  # left as they are; none is markup
+
 
 @dataclass
 class Citation:
@@ -26,7 +28,7 @@ def link_to(url: str, page: int | None = None) -> str | None:
     """Only web addresses are live, and nothing in one can end the markup around it."""
     if not url.lower().startswith(("http://", "https://")):
         return None
-    return quote(url, safe="%/:?&=#+,;@~", errors="replace") + (f"#page={page}" if page else "")
+    return quote(url, safe=URL_SIGNS, errors="replace") + (f"#page={page}" if page else "")
 
 
 class Citations:

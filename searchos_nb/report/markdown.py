@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from urllib.parse import quote
 
-from searchos_nb.report.citations import Citation
+from searchos_nb.report.citations import URL_SIGNS, Citation
 from searchos_nb.report.digest import Cited, Digest, Grid
 from searchos_nb.report.html import html_report
 from searchos_nb.report.words import Words
@@ -101,7 +102,7 @@ def _section(heading: str, items: Iterable[str]) -> list[str]:
 
 
 def _source(citation: Citation, words: Words) -> str:
-    address = f"<{citation.link}>" if citation.link else escape(citation.url)
+    address = f"<{citation.link}>" if citation.link else f"`{quote(citation.url, safe=URL_SIGNS, errors='replace')}`"
     page = citation.page and words.page.format(citation.page)
     parts = (escape(citation.title), page, address, words.fetched.format(citation.fetched))
     return f"[{citation.number}] {', '.join(part for part in parts if part)}"

@@ -78,11 +78,19 @@ class Control:
         return self._change_status(("running", "paused"), e.StatusChanged("stopped", "Stopped by the user."))
 
     def resume(self, budget: Budget | None = None) -> Self:
-        """Carry on: past a trial, and with what could not be looked up. Limits in `budget` replace the session's."""
+        """Carry on, and try again what could not be looked up. After a finished trial, look up the other rows.
+
+        The limits in `budget` replace the session's own.
+        """
         runner = self._runner
         check_budget(budget)
-        if budget or self.status != "done":
-            background.call(lambda: runner.resume(budget, *[e.Held()] * bool(runner.state.held)))
+
+        def carry_on() -> None:
+            past_trial = runner.state.held and self.status == "partial" and not runner.scheduler.has_work()
+            runner.resume(budget, *([e.Held()] if past_trial else []))
+
+        if runner.budgeted(budget) or self.status not in ("running", "done"):
+            background.call(carry_on)
         return self
 
     def close(self) -> None:

@@ -46,7 +46,7 @@ def _as_text(value: Data | None, column: Column) -> str | None:
 def _cast(new: Series, dtype: Any, data: list[Data | None], column: Column) -> Series:
     """Raises ValueError where pandas would round or wrap in silence, or turn the text "007" into a number."""
     cast: Series = new.astype(dtype)
-    if dtype == new.dtype or pd.api.types.is_object_dtype(dtype) or (new.dtype, dtype) == ("Float64", "float64"):
+    if dtype == new.dtype or pd.api.types.is_object_dtype(dtype) or (str(new.dtype), dtype) == ("Float64", "float64"):
         return cast
     same = (is_blank(a) if b is None else coerce(a, column) == b for a, b in zip(cast.array, data, strict=True))
     if (cast.dtype.kind in "iuf" and not column.numeric) or not all(same):

@@ -47,7 +47,9 @@ class Overlay(Frames):
     def rows_at(self, state: State, label: Any) -> list[Row]:
         ids: list[int | None] = [line.row.id for line in self._added(state) if line.row and line.label == label]
         with suppress(KeyError, TypeError, ValueError, pd.errors.InvalidIndexError):
-            ids += [self.rows[place] for place in self.frame.index.get_indexer_for(pd.Index([label])) if place >= 0]
+            ids += [
+                self.rows[int(place)] for place in self.frame.index.get_indexer_for(pd.Index([label])) if place >= 0
+            ]
         if not ids:
             raise no_row(label)
         found = {row.id: row for number in ids if number is not None and (row := state.coverage.row(number))}

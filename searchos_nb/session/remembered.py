@@ -8,6 +8,7 @@ from searchos_nb.errors import BadInput
 from searchos_nb.settings import LOCAL, Settings
 from searchos_nb.web import check_sources
 from searchos_nb.web.given import read_sources
+from searchos_nb.web.sources import configured
 
 REMEMBERED = {"model", "fast_model", "allow", "block", "effort", "agents"}
 
@@ -19,6 +20,7 @@ def remember(settings: Settings) -> dict[str, Any]:
         "sources": [*given.services, *given.urls],
         # Each path also as it lies from the workspace, so that the two can move together.
         "paths": [[str(path), _seen_from(settings.home, path)] for path in paths],
+        "set_up": [] if settings.sources else list(configured(settings)),  # the services that stood in for sources
         "own_endpoint": bool(settings.api_base),
     }
 
@@ -33,7 +35,7 @@ def recall(options: dict[str, Any], home: Path, overrides: dict[str, Any]) -> tu
     kept = {name: options[name] for name in REMEMBERED & options.keys()}
     if options:
         paths = (os.path.normpath(home / near if (home / near).exists() else far) for far, near in options["paths"])
-        kept["sources"] = [*options["sources"], *paths]
+        kept["sources"] = [*options["sources"], *paths, *options["set_up"]]
     given = {name: value for name, value in overrides.items() if value is not None}
     if "model" in given:
         kept.pop("fast_model", None)

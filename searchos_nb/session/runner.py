@@ -63,7 +63,12 @@ class Runner:
         if self.obstacle:
             raise BadInput(self.obstacle)
         state, events = self.state, [*first, *self.budgeted(budget)]
-        if state.status == "failed":  # on a full disk its tasks could not be ended in the log
+        if (
+            state.status != "running"
+            and not self.scheduler.active
+            and (state.frontier.active or state.status == "failed")
+        ):
+            # Tasks left by a process that died while paused, or that a full disk kept from ending in the log.
             events.insert(0, e.CutOff())
         if state.status != "running" and (first or state.status != "done"):
             events += [*changes.retry_failures(state), e.StatusChanged("running")]

@@ -3,8 +3,10 @@
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from datetime import timedelta
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from babel.dates import format_timedelta
@@ -22,7 +24,7 @@ from searchos_nb.session.runner import Runner, overlaid
 from searchos_nb.session.session import Session
 from searchos_nb.session.transfer import inherit
 from searchos_nb.settings import Budget, EffortName, Settings
-from searchos_nb.state import Request
+from searchos_nb.state import Request, Store
 from searchos_nb.state import events as e
 from searchos_nb.state.coverage import key_identity
 from searchos_nb.values import coerce
@@ -112,10 +114,9 @@ def begin(
             store.commit(e.Started(request), e.BudgetSet(settings.budget), *events, *trial, NOT_STARTED, blobs=blobs)
         if is_new and request.rows_given and not fresh:
             for relative in islice(workspace.relatives(home, stem, request), RELATIVES):
-                if rows := inherit(store, relative):
-                    said = f"Took over {rows:,} of the rows from session {relative.stem}"
-                    print(f"{said}, last changed {_age(relative.stat().st_mtime)} ago. {AGAIN}", file=sys.stderr)
-    runner.scheduler.crew = crew
+                _take_over(store, relative)
+    if not runner.scheduler.active:
+        runner.scheduler.crew = crew
     if is_new:
         store.commit(*[e.StatusChanged("running")] * start)
         runner.start()
@@ -132,6 +133,13 @@ def session_of(runner: Runner, frames: Frames | None = None) -> Session:
         return runner.session
     session = runner.session = Session(runner, frames or attachment.frames_of(runner.store))
     return session
+
+
+def _take_over(store: Store, path: Path) -> None:
+    with closing(Store(path, writable=False)) as earlier:
+        if rows := inherit(store, earlier):
+            age = _age(earlier.state.created)
+            print(f"Took {rows:,} of the rows from session {path.stem}, begun {age} ago. {AGAIN}", file=sys.stderr)
 
 
 def _attach(runner: Runner, settings: Settings, start: bool, held: frozenset[int]) -> None:

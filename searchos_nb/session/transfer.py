@@ -1,8 +1,6 @@
 """Taking in what another store has found: a shard's on a cluster, or that of an earlier call on some of these rows."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from pathlib import Path
 
 from msgspec import structs
 
@@ -20,30 +18,24 @@ def refiled(state: State, findings: Iterable[tuple[Row, Finding]]) -> Iterator[e
             number += 1
 
 
-def inherit(store: Store, path: Path) -> int:
+def inherit(store: Store, earlier: Store) -> int:
     """Take over what an earlier session settled about the same rows and columns. Gives how many rows gained."""
-    with closing(Store(path, writable=False)) as earlier:
-        old, new = earlier.state, store.state
-        plans = [event.plan for _, _, event in earlier.records() if isinstance(event, e.Planned)]
-        if not (plans and old.request.rows_given):
-            return 0
-        asked = [column.name for column in new.request.columns if column in old.request.columns]
-        columns = [column for column in asked if old.plan.columns.get(column) == plans[-1].columns[column]]
-        if not set(new.plan.main.key) <= set(columns):
-            return 0
-        if _same_plan(old, new):
-            store.commit(e.Planned(plans[-1]), e.Reached("plan"))
-        pairs = list(_same_rows(old, store))
-        if not pairs:
-            return 0
-        store.commit(
-            *(e.Blocked(*block) for block in old.coverage.blocked.items() if block[0] not in new.coverage.blocked)
-        )
-        store.commit(
-            *(r for r in old.recipes.values() if r.id not in new.recipes and r.recipe["picks"].keys() <= {*columns})
-        )
-        gained = [theirs for theirs, ours in pairs if _copy_row(earlier, theirs, store, ours, columns)]
-        return sum(row.table == old.plan.main.name for row in gained)
+    old, new = earlier.state, store.state
+    plans = [event.plan for _, _, event in earlier.records() if isinstance(event, e.Planned)]
+    if not (plans and old.request.rows_given):
+        return 0
+    asked = [column.name for column in new.request.columns if column in old.request.columns]
+    columns = {column for column in asked if old.plan.columns.get(column) == plans[-1].columns[column]}  # unedited
+    if not set(new.plan.main.key) <= columns:
+        return 0
+    if _same_plan(old, new):
+        store.commit(e.Planned(plans[-1]), e.Reached("plan"))
+    if pairs := list(_same_rows(old, store)):
+        blocks = (e.Blocked(*block) for block in old.coverage.blocked.items() if block[0] not in new.coverage.blocked)
+        recipes = (r for r in old.recipes.values() if r.id not in new.recipes and r.recipe["picks"].keys() <= columns)
+        store.commit(*blocks, *recipes)
+    gained = [theirs for theirs, ours in pairs if _copy_row(earlier, theirs, store, ours, columns)]
+    return sum(row.table == old.plan.main.name for row in gained)
 
 
 def _same_plan(old: State, new: State) -> bool:
@@ -64,9 +56,9 @@ def _same_rows(old: State, store: Store) -> Iterator[tuple[Row, Row]]:
             yield row, ours
 
 
-def _copy_row(earlier: Store, theirs: Row, store: Store, ours: Row, columns: list[str]) -> bool:
+def _copy_row(earlier: Store, theirs: Row, store: Store, ours: Row, columns: set[str]) -> bool:
     state, old = store.state, earlier.state.coverage
-    untouched = [c for c in columns if c in theirs.cells and c not in ours.cells]
+    untouched = [column for column in theirs.cells if column in columns and column not in ours.cells]
     findings = [finding for column in untouched for finding in old.active(theirs, column)]
     for source in {finding.source for finding in findings} - state.coverage.sources.keys():
         store.add_page(old.sources[source], earlier.text(source), earlier.blob("body", source) or b"")

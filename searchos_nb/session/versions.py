@@ -36,7 +36,7 @@ class Versions(Control):
 
     def branch(self) -> Self:
         """A copy that goes its own way. One made mid-run is stopped until it is resumed."""
-        runner = self._runner
+        runner = (self if self._runner.store.close.alive else self.at(-1))._runner
         home = runner.store.path.parent.parent
         with workspace.turn(home), tempfile.TemporaryDirectory(dir=workspace.folder(home)) as folder:
             runner.store.copy(draft := Path(folder, "branch"))

@@ -5,7 +5,7 @@ import re
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +69,9 @@ def relatives(home: Path, stem: str, request: Request) -> Iterator[Path]:
     """Sessions of the same call on other rows, the latest first."""
     paths = (path for path in folder(home).glob(f"{stem[:FAMILY]}*.db") if path.stem.count("-") == 1)
     for path in sorted(paths, key=lambda path: -path.stat().st_mtime):
-        if not path.stem.startswith(stem) and _reads_the_same(path, request):
-            yield path
+        with suppress(StorageError):  # one that cannot be read only has nothing to offer
+            if not path.stem.startswith(stem) and _reads_the_same(path, request):
+                yield path
 
 
 def next_path(home: Path, stem: str) -> Path:
@@ -88,8 +89,6 @@ def _number(path: Path) -> int:
 
 
 def _reads_the_same(path: Path, request: Request) -> bool:
-    if not request.options["paths"]:
-        return True
     with closing(Store(path, writable=False, until=1)) as store:
         return same_paths(store.state.request.options, request.options)
 

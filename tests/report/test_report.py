@@ -116,7 +116,7 @@ def test_text_stays_text(hostile):
     with session.read() as state:
         saved = lxml.html.fromstring(html_table(state))
     for page in (rendered(session.report()), html(session.report()), saved):
-        assert not page.xpath("//script | //img | //b | //code | //td//strong | //td//em")
+        assert not page.xpath("//script | //img | //b | //td//code | //td//strong | //td//em")
         assert all(link.startswith("https://a.example/%22%3E") for link in page.xpath("//a/@href"))
         shown = [" ".join(cell.text_content().split()) for cell in page.xpath("//td[1]")]
         assert shown == [f"{' '.join(text.split())} [1]" for text in hostile.texts]

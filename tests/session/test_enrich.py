@@ -51,7 +51,7 @@ def test_only_the_key_and_the_context_leave_the_machine(mine, options, site, mod
 
 def test_a_trial_prices_the_rest_and_is_not_paid_for_again(options, site):
     df = pd.DataFrame({"Lake": list(lakes.LAKES)})
-    trial = searchos.enrich(df, [DEPTH], trial=2, **options).wait()
+    trial = searchos.enrich(df, [DEPTH], trial=2, start=False, **options).wait().resume().wait()
     assert (trial.status, list(trial.states[DEPTH])) == ("partial", ["found"] * 2 + ["empty"] * 3)
     assert (trial.projection.rows_done, trial.projection.rows_left, trial.projection.searches) == (2, 3, 3)
     assert searchos.enrich(df, [DEPTH], trial=2, **options).wait().projection.rows_left == 3
@@ -59,6 +59,11 @@ def test_a_trial_prices_the_rest_and_is_not_paid_for_again(options, site):
     whole = searchos.enrich(df, [DEPTH], **options).wait()
     assert (whole.id, whole.status, list(whole.df[DEPTH])) == (trial.id, "done", [346, 425, 217, 260, 143])
     assert sorted(site.queries) == sorted(lakes.LAKES)
+
+
+def test_resume_goes_on_from_a_finished_trial(options):
+    trial = searchos.enrich(pd.DataFrame({"Lake": list(lakes.LAKES)}), [DEPTH], trial=1, **options).wait()
+    assert (trial.resume().wait().status, trial.df[DEPTH].count()) == ("done", 5)
 
 
 def test_a_run_on_the_head_of_a_table_is_not_paid_for_again(options, site, model):

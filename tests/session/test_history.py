@@ -53,6 +53,8 @@ def test_an_earlier_state_can_be_read_and_branched_but_not_changed(research):
     fork = s.at(step).branch().set(1, DEPTH, 1).wait()
     assert (len(fork.df), len(s.df), s.df.loc[1, DEPTH]) == (5, 4, 425)
     assert research() is s
+    s.close()
+    assert s.branch().df.equals(s.df)
     assert list(fork.diff(s)["change"]) == ["added"] * 3 + ["changed"]
 
 
@@ -160,7 +162,7 @@ def test_a_newer_or_broken_file_is_refused_and_still_listed(research):
     with closing(sqlite3.connect(s.path)) as db:
         db.execute("pragma user_version = 99")
     s.path.with_name("torn-1.db").write_bytes(b"not a database" * 100)
-    with pytest.raises(StorageError, match="format 99.*Upgrade"):
+    with pytest.raises(StorageError, match=r"format 99.*Upgrade"):
         searchos.load(s.id)
     assert list(searchos.history()["status"]) == ["unreadable"] * 2
     searchos.delete("torn-1")

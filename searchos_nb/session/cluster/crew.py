@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import structs
@@ -19,7 +19,8 @@ from searchos_nb.session.cluster.worker import TICK, News, Outcome, Shard, run_s
 from searchos_nb.session.remembered import remember
 from searchos_nb.settings import Budget, Settings
 from searchos_nb.state import State, Task
-from searchos_nb.web.sources import configured
+
+T = TypeVar("T")
 
 FIRST_SHARD = 4  # rows, which go alone so that the rest start from their recipes
 LARGEST_SHARD = 200
@@ -39,7 +40,7 @@ class Cluster:
         if not isinstance(client, Client) or client.asynchronous or client.status != "running":
             raise BadInput(f"cluster= takes an open, synchronous distributed.Client, not {client!r}.")
         self._client: Any = client
-        self.slots = max(1, len(self._client.nthreads()))
+        self.slots = max(1, len(client.nthreads()))  # type: ignore[no-untyped-call]
         self._turns = Turns(self.slots)
         self._out: list[Budget] = []
         self._pioneered = self._unreachable = False
@@ -52,7 +53,8 @@ class Cluster:
             cells = (cell for cell in row.cells.values() if cell.findings or cell.rejected)
             return row.table == state.plan.main.name and not any(cells)
 
-        new = {task.rows[0]: task for task in tasks if task.job == "lookup" and is_new(task) and not self._unreachable}
+        usable = not self._unreachable and self._client.status == "running"
+        new = {task.rows[0]: task for task in tasks if usable and task.job == "lookup" and is_new(task)}
         kept = [task for task in tasks if task.job != "lookup" or task.rows[0] not in new]
         ranked = sorted(new.values(), key=lambda task: -task.priority)
         size = max(FIRST_SHARD, min(LARGEST_SHARD, len(ranked) // (self.slots * SHARDS_A_WORKER)))
@@ -109,7 +111,6 @@ class Cluster:
             while time.monotonic() < deadline:
                 if stopping := stop.is_set() or agent.run.state.status != "running":
                     deadline = min(deadline, time.monotonic() + LAST_WORDS)
-                outcome: Outcome | None
                 reports, outcome = await self._ask(line.poll, stopping)
                 for report in reports:
                     merger.file(msgspec.msgpack.decode(report, type=News))
@@ -121,7 +122,7 @@ class Cluster:
             with suppress(SearchOSError):
                 await self._ask(line.close)
 
-    async def _ask(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    async def _ask(self, function: Callable[..., T], *arguments: Any) -> T:
         """Dask's calls block, and raise errors of any kind, a worker's own among them."""
         try:
             return await asyncio.to_thread(function, *arguments)
@@ -167,6 +168,6 @@ def _joined(tasks: list[Task]) -> Task:
 def _for_workers(settings: Settings, parts: int) -> Settings:
     """Without this process's environment, and with sources that mean the same anywhere."""
     options = remember(settings)
-    sources = (*options["sources"], *(path for path, _ in options["paths"])) or tuple(configured(settings))
+    sources = (*options["sources"], *(path for path, _ in options["paths"]), *options["set_up"])
     changes = {"sources": sources, "share": settings.share / parts, "variables": {}, "build_skills": False}
     return settings.model_copy(update=changes)
