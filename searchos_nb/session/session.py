@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Protocol
 import networkx as nx
 import pandas as pd
 
-from searchos_nb.extract.embedded import labels
+from searchos_nb.extract import embedded
 from searchos_nb.models import limits_of
 from searchos_nb.pages import parse
 from searchos_nb.report import Report, export, report
@@ -155,7 +155,7 @@ class Session(Edits, Versions):
             current = (source for source in coverage.sources.values() if source.id not in coverage.replaced)
             sources = nlargest(PAGES_FOR_LABELS, current, key=lambda source: cited[source.id])
             bodies = [self._runner.store.blob("body", source.id) or b"" for source in sources]
-        return labels([parse(b, s.url, s.content_type) for b, s in zip(bodies, sources, strict=True)], spec)
+        return embedded.labels([parse(b, s.url, s.content_type) for b, s in zip(bodies, sources, strict=True)], spec)
 
     def report(self) -> Report:
         """The answer as Markdown, with numbered citations, conflicts, blanks and their reasons, and sources."""
