@@ -129,7 +129,7 @@ def _is_reversed(a: Sentence, b: Sentence) -> bool:
 def _figures(text: str) -> Iterator[Figure]:
     for figure in find_figures(text):
         before, written, measure = text[: figure.start], text[figure.start : figure.end], figure.measure
-        if figure.doubt or re.search(r"[A-Za-z_.-]$", before):
+        if figure.doubt or re.search(r"[A-Za-z_.-]$|第\s?$", before):
             continue
         if re.fullmatch(r"(?:1[5-9]|20)\d\d\s?年?", written):
             yield Figure(YEAR, figure.value, Decimal(0))

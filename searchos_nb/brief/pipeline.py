@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Protocol
 
 from searchos_nb.brief import planning
-from searchos_nb.brief.reading import Reading, excerpt
+from searchos_nb.brief.reading import Reading
+from searchos_nb.brief.snippets import excerpt
 from searchos_nb.brief.survey import Gap, Search, Survey
 from searchos_nb.brief.topic import Topic, Topics
 from searchos_nb.brief.weighing import Weighed, weigh

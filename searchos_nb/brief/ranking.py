@@ -45,7 +45,7 @@ def rank(readings: Sequence[Reading], topic: Topic) -> list[Scored]:
     if not topic.terms:
         return []
     weights = _weights(readings, topic)
-    scored = [one for reading in readings if reading.sentences for one in _score(reading, topic, weights)]
+    scored = [one for reading in readings if reading.sentences for one in _Setting(reading, topic, weights).scored()]
     return sorted(scored, key=lambda one: -one.score)
 
 
@@ -57,53 +57,80 @@ def _weights(readings: Sequence[Reading], topic: Topic) -> dict[str, float]:
     return {term: value / (2 if len(term) == 1 and not term.isascii() else 1) for term, value in rarity.items()}
 
 
-def _score(reading: Reading, topic: Topic, weights: Mapping[str, float]) -> Iterator[Scored]:
-    found_in = cache(topic.found_in)
-    # A product's own site need not name it, and a sentence there is no better for doing so.
-    implied = found_in(reading.site)
-    titled, mentions = found_in(reading.title) | implied, reading.mentions[topic]
-    anywhere = titled.union(*mentions, *(found_in(" ".join(one.passage.headings)) for one in reading.sentences))
-    sought = topic.terms - implied or topic.terms
-    if not sought & anywhere:
-        return
-    whole, here = _shares(weights, sought), _shares(weights, sought & anywhere)  # a missing term costs only once
+class _Setting:
+    """A page as the setting of its sentences: how far it is about the topic, and what goes without saying there."""
 
-    def share(found: Terms, shares: Mapping[str, float] = here) -> float:
-        return sum(shares.get(term, 0.0) for term in found)
+    def __init__(self, reading: Reading, topic: Topic, weights: Mapping[str, float]) -> None:
+        self._reading, self._topic = reading, topic
+        found_in = self._found_in = cache(topic.found_in)
+        # A product's own site need not name it, and a sentence there is no better for doing so.
+        self._implied = found_in(reading.site)
+        self._titled = found_in(reading.title) | self._implied
+        self._mentions = dict(zip((p.span for p in reading.passages), reading.mentions[topic], strict=True))
+        self._anywhere = self._titled.union(*self._mentions.values(), *map(self._headed, reading.sentences))
+        sought = topic.terms - self._implied or topic.terms
+        # A term that the page lacks costs once, in `_reach`. All else is judged on the terms that it has.
+        self._whole, self._here = _shares(weights, sought), _shares(weights, sought & self._anywhere)
+        self._devotion = self._measure_devotion()
 
-    # A page that is about the topic names it in its title, or again and again.
-    often = fmean(share(found | titled) ** 2 * bool(found - titled) for found in mentions)
-    devotion = max(share(titled) ** 2, min(1.0, 3 * often) if len(mentions) > 2 else 0.5)
-    standing = _standing(reading)
-    # Each term of a short question is needed. A long one has words that no page need repeat.
-    needed = 0.99 if len(topic.terms) < 3 else max(0.6, 1.0 - 0.06 * len(topic.terms))
-    pairs = {pair for pair in topic.pairs if implied.isdisjoint(pair)}
-    so_far: Counter[tuple[str, ...]] = Counter()
-    for sentence in reading.sentences:
-        own, path = found_in(sentence.text), sentence.passage.headings
-        headed = titled | found_in(" ".join(path))
-        near = own | headed | found_in(sentence.passage.text)
-        reach = share(near, whole) + share(anywhere - near, whole) / 3
-        # A sentence need not repeat what its heading, or the start of its paragraph, has said.
-        introduced = 0.8 * share(found_in(opening(sentence.passage.text)) | implied)
-        section = max(share(found_in(sentence.section) | titled), 0.9 * share(headed), introduced)
-        if reach < needed or (share(own) < 0.4 and section < 0.75):
-            continue
-        # A page, and each section of it, begins with what matters most.
-        lead = (1 / (1 + so_far[path] / 3) + 1 / (1 + so_far.total() / 10)) / 2
-        so_far[path] += 1
-        together = len(pairs.intersection(pairwise(sentence.terms))) / len(pairs) if pairs else share(own)
-        relevance = (
-            0.2 * _bm25(sentence, own, here)
-            + 0.05 * together
-            + 0.08 * share(found_in(opening(sentence.text)))
-            + 0.1 * share(own | headed) ** 2
-            + 0.15 * section**2
-            + 0.17 * devotion
-            + 0.15 * lead * max(devotion, section**2)
-            + 0.1 * any(heads(facet, heading) for facet in topic.wanted for heading in path)
+    def scored(self) -> Iterator[Scored]:
+        reading, topic = self._reading, self._topic
+        # Each term of a short question is needed. A long one has words that no page need repeat.
+        needed = 0.99 if len(topic.terms) < 3 else max(0.6, 1.0 - 0.06 * len(topic.terms))
+        so_far: Counter[tuple[str, ...]] = Counter()
+        for sentence in reading.sentences:
+            if (reach := self._reach(sentence)) < needed:
+                continue
+            if self._share(self._found_in(sentence.text)) < 0.4 and self._context(sentence) < 0.75:
+                continue
+            if sentence.passage.span not in reading.main and reading.is_main_sure:
+                continue
+            # A page, and each section of it, begins with what matters most.
+            lead = (1 / (1 + so_far[sentence.passage.headings] / 3) + 1 / (1 + so_far.total() / 10)) / 2
+            so_far[sentence.passage.headings] += 1
+            relevance = self._relevance(sentence, lead) * reach**1.5
+            yield Scored(sentence, topic, relevance * _standing(reading) * _substance(sentence, topic))
+
+    def _relevance(self, sentence: Sentence, lead: float) -> float:
+        own, context = self._found_in(sentence.text), self._context(sentence) ** 2
+        pairs = {pair for pair in self._topic.pairs if self._implied.isdisjoint(pair)}
+        in_order = len(pairs.intersection(pairwise(sentence.terms))) / len(pairs) if pairs else self._share(own)
+        answers = any(heads(facet, heading) for facet in self._topic.wanted for heading in sentence.passage.headings)
+        return (
+            0.2 * _bm25(sentence, own, self._here)
+            + 0.05 * in_order
+            + 0.08 * self._share(self._found_in(opening(sentence.text)))
+            + 0.1 * self._share(own | self._headed(sentence)) ** 2
+            + 0.15 * context
+            + 0.17 * self._devotion
+            + 0.15 * lead * max(self._devotion, context)
+            + 0.1 * answers
         )
-        yield Scored(sentence, topic, relevance * reach**1.5 * standing * _substance(sentence, topic))
+
+    def _reach(self, sentence: Sentence) -> float:
+        """How much of the topic stands in the sentence's paragraph or above it. The rest of the page counts less."""
+        near = self._headed(sentence) | self._mentions[sentence.passage.span]
+        return sum(share * (1 if t in near else (t in self._anywhere) / 3) for t, share in self._whole.items())
+
+    def _context(self, sentence: Sentence) -> float:
+        """A sentence need not repeat what its heading, or the start of its paragraph, has said."""
+        return max(
+            self._share(self._found_in(sentence.section) | self._titled),
+            0.9 * self._share(self._headed(sentence)),
+            0.8 * self._share(self._found_in(opening(sentence.passage.text)) | self._implied),
+        )
+
+    def _measure_devotion(self) -> float:
+        """A page that is about the topic names it in its title, or again and again."""
+        titled, mentions = self._titled, self._mentions.values()
+        often = fmean(self._share(found | titled) ** 2 * bool(found - titled) for found in mentions)
+        return max(self._share(titled) ** 2, min(1.0, 3 * often) if len(mentions) > 2 else 0.5)
+
+    def _headed(self, sentence: Sentence) -> Terms:
+        return self._titled | self._found_in(" ".join(sentence.passage.headings))
+
+    def _share(self, found: Terms) -> float:
+        return sum(self._here.get(term, 0.0) for term in found)
 
 
 def _shares(weights: Mapping[str, float], among: Terms) -> dict[str, float]:

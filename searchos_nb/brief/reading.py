@@ -1,15 +1,14 @@
 """From a page to the sentences that could be quoted alone: no menus, code or fragments."""
 
 import re
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from searchos_nb.brief.topic import Topic
-from searchos_nb.pages import Document, Passage, Span, main_passages, publication_date, sentences
+from searchos_nb.pages import Passage, Span, main_passages, publication_date, sentences
 from searchos_nb.values import terms
-from searchos_nb.web import SEARCH_TEXT, Hit, Page, host_of
+from searchos_nb.web import Page, host_of
 
 SHORTEST, LONGEST = 5, 70  # words; two Chinese characters count as one
 
@@ -58,16 +57,24 @@ class Reading:
         self.site = host_of(page.url).rpartition(".")[0].replace(".", " ")
         self.passages = [passage for passage in document.passages if _is_prose(passage)]
         self.mentions = {topic: [topic.found_in(passage.text) for passage in self.passages] for topic in topics}
-        self.published = document.published
         self.sentences: list[Sentence] = []
-        self.main: set[Span] = set()  # the passages that are no teaser, comment or notice
-        if any(self._touches(topic) for topic in topics):  # most of the time goes on telling the main text
-            self.main = {passage.span for passage in main_passages(document, page.body)}
-            self.published = publication_date(document, page.body)
-            quotable = [one for passage in self.passages for one in self._quotable(passage)]
-            inside = [one for one in quotable if one.passage.span in self.main]
-            # On a page with many sections, one of them is sometimes taken for the whole.
-            self.sentences = inside if 2 * len(inside) >= len(quotable) else quotable
+        if any(self._touches(topic) for topic in topics):
+            self.sentences = [one for passage in self.passages for one in self._quotable(passage)]
+
+    # These two are slow, and are needed only for a page that has something to say.
+    @cached_property
+    def published(self) -> str | None:
+        return publication_date(self.page.document, self.page.body)
+
+    @cached_property
+    def main(self) -> set[Span]:
+        """The passages that are no teaser, comment or notice."""
+        return {passage.span for passage in main_passages(self.page.document, self.page.body)}
+
+    @cached_property
+    def is_main_sure(self) -> bool:
+        """On a page with many sections, one of them is sometimes taken for the whole."""
+        return 2 * sum(one.passage.span in self.main for one in self.sentences) >= len(self.sentences)
 
     def _touches(self, topic: Topic) -> bool:
         headings = " ".join({heading for passage in self.passages for heading in passage.headings})
@@ -80,16 +87,6 @@ class Reading:
             linked = sum(max(0, min(span.end, to.span.end) - max(span.start, to.span.start)) for to in passage.links)
             if linked < 0.7 * len(text) and _stands_alone(text):
                 yield Sentence(text, span, passage, self)
-
-
-def excerpt(hit: Hit) -> Page | None:
-    """What a search service showed of a page, as a page of its own."""
-    text = (hit.text or hit.snippet).strip()
-    if not text:
-        return None
-    passages = tuple(Passage(line[0], Span(*line.span())) for line in re.finditer(r"\S.*", text))
-    document = Document(hit.url, hit.title, text, passages=passages, published=hit.date)
-    return Page(hit.url, text.encode(errors="replace"), "text/plain; charset=utf-8", time.time(), SEARCH_TEXT, document)
 
 
 def opening(text: str) -> str:
@@ -110,11 +107,11 @@ def _stands_alone(text: str) -> bool:
         return False
     if _FURNITURE.search(text) or any(text.count(a) != text.count(b) for a, b in ("()", "（）", "[]", "“”")):
         return False
-    if sum(character.isalpha() for character in text) < 0.55 * len(text):
+    if sum(map(str.isalpha, text)) < 0.55 * len(text):
         return False
     if _HAN.search(text):
         return text[0].isalnum() or text[0] in '「“《"'
     first, *rest = text.split()
-    if re.fullmatch(r"[a-z]+\W?", first) or not (first[0].isalnum() or first[0] in "\"“'‘_"):
+    if re.fullmatch(r"[a-z'’]+\W?", first) or not (first[0].isalnum() or first[0] in "\"“'‘_"):
         return False  # the tail of a sentence, though "iOS" and "os.path" may begin one
     return 3 * sum(not word[0].isupper() for word in rest) >= len(rest)  # a menu or a title is all capitals

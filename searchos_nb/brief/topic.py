@@ -30,7 +30,7 @@ class Topic:
         # Chinese is cut into words differently from one sentence to the next, so its terms are sought as they stand.
         found = {term for term in self.terms if _is_unspaced(term) and term in folded}
         # Stemming is slow, and changes only the end of a word.
-        if any(term[: max(1, len(term) - 2)] in folded for term in self.terms - found):
+        if any(term[: max(1, len(term) - 2)] in folded for term in self.terms if not _is_unspaced(term)):
             found |= self.terms.intersection(terms(re.sub("[\u4e00-\u9fff]+", " ", text)))
         for term, word in self._exact.items():
             found.discard(term)

@@ -85,6 +85,15 @@ def test_a_chinese_question_gets_a_chinese_brief(serve):
     assert "## 定义" in found.to_markdown()
 
 
+def test_headings_and_menus_that_a_snippet_runs_together_are_left_out(serve):
+    english = "Heat pump guide Contents 1.2. Basics The heat pump moves warmth into a building."
+    chinese = "了，因为热泵在冬天会结霜。 首页 产品 目录 热泵的价格逐年下降。 热泵把室外的热量搬进室内。 热泵的"
+    hits = [{"url": f"http://127.0.0.1/{n}", "title": "", "content": text} for n, text in enumerate((english, chinese))]
+    serve({"/search": {"results": hits}})
+    assert list(brief("heat pump", fetch=False).points.text) == ["The heat pump moves warmth into a building."]
+    assert list(brief("热泵", fetch=False).points.text) == ["热泵把室外的热量搬进室内。"]
+
+
 def test_without_fetching_points_are_whole_sentences_of_snippets_and_say_so(serve):
     whole = "A heat pump moves warmth from outdoor air into a building."
     snippet = f"ing a heat pump is easy for any plumber. {whole} Frost on a heat pump is known to ..."

@@ -1,5 +1,6 @@
 """A brief as Markdown, as compact text and as HTML. Text from pages stays text in each."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -64,6 +65,11 @@ class Outline:
         source: Record = self.record["sources"][number - 1]
         return source
 
+    def place(self, point: Record) -> str:
+        """The heading that a sentence stood under, which often says what it is about."""
+        section = re.sub(r"^(?:\d+\.)+\d*\s*", "", point["section"])
+        return "" if section in self.source(point["source"])["title"] or len(section) > 60 else section
+
     def mark(self, number: int) -> str:
         return f" ({self.words.snippet})" if self.source(number)["snippet"] else ""
 
@@ -78,12 +84,16 @@ def _blocks(outline: Outline) -> Iterator[str]:
     def cited(text: str, number: int) -> str:
         return f"{escape(text)} \\[{number}\\]{outline.mark(number)}"
 
+    def placed(point: Record) -> str:
+        place = outline.place(point)
+        return cited(point["text"], point["source"]) + (f" — {escape(place)}" if place else "")
+
     def listed(source: Record) -> str:
         title, link = escape(source["title"] or source["url"]), link_to(source["url"])
         place = f"[{title}]({link})" if link else f"{title}, {escape(source['url'])}"
         return f"\\[{source['source']}\\] {place}{outline.mark(source['source'])}"
 
-    sections = [(name, [cited(p["text"], p["source"]) for p in points]) for name, points in outline.facets.items()]
+    sections = [(name, [*map(placed, points)]) for name, points in outline.facets.items()]
     pairs = [
         f"{cited(pair['text'], pair['source'])} *{words.against}* {cited(pair['other_text'], pair['other_source'])}"
         for pair in record["disagreements"]

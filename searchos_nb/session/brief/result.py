@@ -96,7 +96,8 @@ class Brief:
         opened = (source["url"] for source in self._record["sources"] if not source["snippet"])
         sources = [*(url for url in opened if url.startswith("http")), *(settings.sources or configured(settings))]
         kept = settings.model_dump(include={"home", "allow", "block", "endpoints", "headers", "fetcher", "contact"})
-        return research(question or self.question, columns, **kept | {"sources": sources or None} | options)
+        kept["sources"] = sources or None
+        return research(question or self.question, columns, **kept | options)
 
     def _table(self, name: str) -> pd.DataFrame:
         return pd.DataFrame(self._record[name], columns=list(TABLES[name])).astype(TABLES[name])

@@ -1,8 +1,8 @@
 """Running a brief: on the background loop, while the caller waits and shows progress."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -17,6 +17,7 @@ from searchos_nb.errors import BadInput, ResearchFailed
 from searchos_nb.extract.plans import survey_plan
 from searchos_nb.session import background, workspace
 from searchos_nb.session.arguments import make_request
+from searchos_nb.session.brief.progress import Tell, shown
 from searchos_nb.session.brief.result import Brief
 from searchos_nb.session.brief.scout import WebScout
 from searchos_nb.session.remembered import remember
@@ -24,8 +25,6 @@ from searchos_nb.settings import LOCAL, BriefDefaults, Settings
 from searchos_nb.state import Request, Store, Task
 from searchos_nb.state import events as e
 from searchos_nb.web import Web
-
-Tell = Callable[[str], None]
 
 LIMITS = {"rounds": 10, "breadth": 20, "results": 50, "pages": 100}
 MOST_QUERIES = 20
@@ -71,7 +70,7 @@ def brief(
     work = background.submit(_run(request, own, settings, fresh, steps.put))
     work.add_done_callback(lambda _: steps.put(None))
     try:
-        with _shown(progress) as tell:  # in the caller's thread, so that it lands in the caller's cell
+        with shown(progress) as tell:  # in the caller's thread, so that it lands in the caller's cell
             for step in iter(steps.get, None):
                 tell(step)
         return work.result()
@@ -90,23 +89,12 @@ def _depth(defaults: BriefDefaults, given: dict[str, Any]) -> BriefDefaults:
 
 
 def _own_queries(given: object) -> tuple[str, ...]:
-    queries = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    queries: list[Any] = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
     if not all(isinstance(query, str) and query.strip() for query in queries):
         raise BadInput("queries= is a list of texts, none of them blank.")
     if len(queries) > MOST_QUERIES:
         raise BadInput(f"A brief takes up to {MOST_QUERIES} queries, not {len(queries)}.")
     return tuple(dict.fromkeys(" ".join(query.split()) for query in queries))
-
-
-@contextmanager
-def _shown(progress: bool | Tell) -> Iterator[Tell]:
-    if callable(progress) or not progress:
-        yield progress or (lambda step: None)
-        return
-    from tqdm.auto import tqdm
-
-    with tqdm(bar_format="{elapsed} {desc}", leave=False, disable=None) as line:  # None: not into a file or a pipe
-        yield lambda step: line.set_description_str("".join(filter(str.isprintable, step))[:100])
 
 
 async def _run(request: Request, queries: Sequence[str], settings: Settings, fresh: bool, tell: Tell) -> Brief:

@@ -1,0 +1,65 @@
+"""How long a brief takes on the closed web, and whether its points are on their pages."""
+
+import os
+import runpy
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+from searchos_nb.session.brief import brief
+
+LATENCY = 200  # milliseconds
+QUESTIONS = (
+    "How does the SQLite query planner choose an index?",
+    "What are the limitations of SQLite foreign keys?",
+    "What is structural pattern matching in Python?",
+    "How do I rotate log files with Python logging?",
+    "PostgreSQL streaming replication",
+    "How does URL rewriting work in Apache httpd?",
+    "What are the benefits of type hints?",
+    "什么是 LVM？",
+    "如何配置 SSH 远程登录？",
+    "LibreOffice Calc 的条件格式怎么用？",
+)
+
+
+def measure() -> dict[str, float]:
+    if not (folder := os.environ.get("CLOSED_WEB")):
+        return {}
+    serve = runpy.run_path(str(Path(folder, "serve.py")))["closed_web"]
+    with serve(LATENCY, 0) as server, patch.dict(os.environ, server.environment()):
+        return _briefs("without fetching", fetch=False) | _briefs("by default", fetch=True) | _command()
+
+
+def _briefs(name: str, fetch: bool) -> dict[str, float]:
+    """The server runs in this process, so the CPU time includes its share."""
+    seconds, cpu, points, misplaced, repeated = [], [], 0, 0, 0
+    for question in QUESTIONS:
+        began, used = time.monotonic(), time.process_time()
+        found = brief(question, fetch=fetch, sources=["searxng"], cache_hours=0, progress=False)
+        seconds.append(time.monotonic() - began)
+        cpu.append(time.process_time() - used)
+        points += len(found.points)
+        misplaced += len(found.verify())
+        repeated += int(found.points["text"].duplicated().sum())
+    return {
+        f"{name}: median time (s)": statistics.median(seconds),
+        f"{name}: longest time (s)": max(seconds),
+        f"{name}: median CPU time (s)": statistics.median(cpu),
+        f"{name}: points in {len(QUESTIONS)} briefs": points,
+        f"{name}: findings not on their stored page": misplaced,
+        f"{name}: repeated points": repeated,
+    }
+
+
+def _command() -> dict[str, float]:
+    command = [sys.executable, "-m", "searchos", "brief", QUESTIONS[0], "--no-fetch", "--fresh", "-s", "searxng"]
+    began, used = time.monotonic(), os.times()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    now = os.times()
+    cpu = now.children_user + now.children_system - used.children_user - used.children_system
+    name = "the command without fetching, start-up included"
+    return {f"{name}: time (s)": time.monotonic() - began, f"{name}: CPU time (s)": cpu}
