@@ -32,7 +32,7 @@ class Commands:
     def replay(self, step: int | None) -> None:
         self._feed.replay(step)
 
-    def report(self) -> str:
+    def report(self) -> str | None:
         return self._feed.shown.report()._repr_html_()
 
     def labels(self, column: str) -> list[str]:
@@ -77,7 +77,7 @@ class Commands:
         self._session.choose(finding)
 
     def repair(self, rows: list[int], columns: list[str]) -> None:
-        self._session.repair(self._cells(rows, columns), again=True)
+        self._session.repair(self._cells(rows, columns))
 
     def prioritise(self, rows: list[int], columns: list[str]) -> None:
         self._session.prioritise(self._cells(rows, columns))
@@ -104,8 +104,8 @@ class Commands:
         plan = self._session.plan
         key = [plan.name(column) for column in plan.main.key]
         delimiter = "|" if len(key) > 1 and "\t" not in text else "\t"
-        quoting = csv.QUOTE_MINIMAL if "\t" in text else csv.QUOTE_NONE  # a typed quotation mark is part of a name
-        lines = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, quoting=quoting)
+        quote = '"' if "\t" in text else None  # a typed quotation mark is part of a name
+        lines = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, quotechar=quote)
         rows = [row for line in lines if any(row := [part.strip() for part in line]) and row != key]
         if wide := next((row for row in rows if any(row[len(key) :])), None):
             raise BadInput(f"Give only {' and '.join(key)} on each line, not {' | '.join(wide)!r}.")

@@ -7,7 +7,7 @@ from itertools import islice
 
 from searchos_nb.notebook.mirror import Mirror, Patch
 from searchos_nb.notebook.pacer import Pacer
-from searchos_nb.notebook.topics import agents, cell, graph, run, table
+from searchos_nb.notebook.topics import Topic, agents, cell, graph, run, table
 from searchos_nb.session import Session
 from searchos_nb.state import Change, Place, State, estimate_rows
 
@@ -104,7 +104,7 @@ class Feed:
         self._mirror.replace("places", places)
         self._mirror.update("rows", {}, drop=sent.keys() - places.keys())
 
-    def _graph(self, state: State) -> dict[str, Patch]:
+    def _graph(self, state: State) -> dict[str, Topic]:
         shown = list(map(int, self._mirror.topics["places"]))
         rows = graph.neighbourhood(state, shown, self._centre)
         if self.selection and all(row.id != self.selection[0] for row in rows):  # it moves only when it must

@@ -1,5 +1,6 @@
 """What the browser has, so that only differences are sent to it."""
 
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -34,11 +35,11 @@ class Mirror:
         if not (self._put or self._drop):
             return None
         self.seq += 1
-        patch = {"seq": self.seq, "whole": False, "put": self._put, "drop": self._drop}
+        patch = {"seq": self.seq, "whole": False, "at": time.time(), "put": self._put, "drop": self._drop}
         self._put, self._drop = {}, {}
         return patch
 
     def whole(self) -> Patch:
         """For a view that is new, or has missed a patch."""
         put = {name: dict(topic) for name, topic in self.topics.items()}
-        return {"seq": self.seq, "whole": True, "put": put, "drop": {}}
+        return {"seq": self.seq, "whole": True, "at": time.time(), "put": put, "drop": {}}

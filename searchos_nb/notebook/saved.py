@@ -12,9 +12,11 @@ from searchos_nb.session import Session
 
 INTERVAL = 2  # seconds
 
-# Whichever of the two can be shown hides the other. JupyterLab ignores HTML in the widget's own output.
+# JupyterLab ignores HTML in a widget's own output, so this is a second one. A live workbench hides it, and it hides
+# the "model not found" that a workbench leaves when its kernel has gone.
 STYLE = """<style>
-:is(.jp-OutputArea, .output):has(.searchos-live) > :has(.searchos-saved) { display: none; }
+:is(.jp-OutputArea-child, .output_area):has(.searchos-live) + :has(.searchos-saved),
+.jp-OutputArea-child:has(+ * .searchos-saved) > .jupyter-widgets:not(:has(*)) { display: none; }
 </style>"""
 
 

@@ -21,7 +21,7 @@ Outcome = tuple[str, bool, str]
 
 class SettingsForm(AnyWidget):
     _esm = STATIC / "settings.js"
-    options = traitlets.Dict[str, Any]().tag(sync=True)
+    options = traitlets.Dict().tag(sync=True)
 
     def __init__(self) -> None:
         super().__init__(options=_options(Settings.read()))

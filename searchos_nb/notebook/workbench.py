@@ -31,6 +31,7 @@ class Workbench(AnyWidget):
     def _perform(self, name: str, args: dict[str, Any]) -> Any:
         if name == "sync":
             return self._feed.catch_up(self.send, **args)
-        result = command(self._commands, name)(**args)
+        with self._feed.session.by_hand():
+            result = command(self._commands, name)(**args)
         self._feed.flush()  # before the reply, so that an edit never flickers back to the old value
         return result

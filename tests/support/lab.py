@@ -75,7 +75,7 @@ def notebook(url: str, *, width: int = 1280, height: int = 1000, scale: float = 
         page.set_default_timeout(PATIENCE * 1000)
         lab = Lab(page, url)
         yield lab
-        page.evaluate("jupyterapp.serviceManager.sessions.running().forEach(s => jupyterapp.serviceManager.sessions.shutdown(s.id))")
+        page.evaluate(f"{PANEL}.sessionContext?.shutdown()")
         browser.close()
 
 
@@ -84,7 +84,9 @@ class Lab:
         self.page = page
         self.errors: list[str] = []  # uncaught, from our scripts
         self.requests: list[str] = []
-        page.on("pageerror", lambda error: self.errors.append(str(error.stack)) if "blob:" in str(error.stack) else None)
+        page.on(
+            "pageerror", lambda error: self.errors.append(str(error.stack)) if "blob:" in str(error.stack) else None
+        )
         page.on("request", lambda request: self.requests.append(request.url))
         page.goto(url)
         self._started()
@@ -116,7 +118,9 @@ class Lab:
         self.finish()
 
     def clear(self) -> None:
-        self.page.evaluate(f"{{ const {{ model }} = {PANEL}; model.sharedModel.deleteCellRange(0, model.cells.length) }}")
+        self.page.evaluate(
+            f"{{ const {{ model }} = {PANEL}; model.sharedModel.deleteCellRange(0, model.cells.length) }}"
+        )
 
     def value(self, expression: str, after: str = "") -> Any:
         """A Python literal from the kernel, by a request that belongs to no cell."""
@@ -136,7 +140,7 @@ class Lab:
 
     def theme(self, name: str) -> None:
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")
-        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']")
+        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']", state="attached")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def reload(self) -> None:

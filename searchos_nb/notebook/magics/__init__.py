@@ -6,10 +6,12 @@ from searchos_nb.notebook.magics.completion import complete_options, complete_se
 from searchos_nb.notebook.magics.magics import SearchOSMagics
 from searchos_nb.notebook.magics.rewriting import rewrite
 
+RESEARCH = r"^(.*=\s*)?%%?research\b"
+
 
 def register(shell: InteractiveShell) -> None:
     shell.register_magics(SearchOSMagics(shell))
     if rewrite not in shell.input_transformers_cleanup:
         shell.input_transformers_cleanup.append(rewrite)
-        shell.set_hook("complete_command", complete_searchos, str_key="%searchos")
-        shell.set_hook("complete_command", complete_options, re_key=r"^(.*=\s*)?%%?research\b")
+        shell.set_hook("complete_command", complete_searchos, str_key="%searchos")  # type: ignore[no-untyped-call]
+        shell.set_hook("complete_command", complete_options, re_key=RESEARCH)  # type: ignore[no-untyped-call]

@@ -15,6 +15,7 @@ from searchos_nb.notebook.magics import options
 from searchos_nb.notebook.magics.current import Current
 from searchos_nb.notebook.magics.subcommands import Subcommands
 from searchos_nb.session import Session, research
+from searchos_nb.session.brief import brief
 
 TARGET = re.compile(r"\s*([^\W\d]\w*)\s*(?:=|(?=\s--)|$)")
 
@@ -66,13 +67,15 @@ class SearchOSMagics(Magics):
     def brief(self, line: str, cell: str | None = None) -> Any:
         """Survey a topic in cited sentences, with no model and no key.
 
-        b = %brief [--sources "a, b"] [--allow hosts] [--block hosts] [--fresh] question
-        """
-        from searchos_nb.session import brief
+        b = %brief [options] question
 
+        --sources "a, b"  --allow hosts  --block hosts  --fresh
+        --rounds n  --breadth n  --results n  --pages n    how far to search
+        --no-fetch    read only the search results
+        """
         with plainly():
-            target, given, question = self._read(line, cell, options.WEB)
-            return self._keep(target, brief(question, **given))
+            target, given, question = self._read(line, cell, options.BRIEF)
+            return self._keep(target, brief(question, **options.arguments(given)))
 
     @no_var_expand
     @line_magic

@@ -23,8 +23,10 @@ def number(text: str) -> float:
     return float(text.removeprefix("$"))
 
 
+TURNS_OFF = {"draft": "start", "no-fetch": "fetch"}
 BUDGET: Options = {"usd": number, "tokens": int, "calls": int, "seconds": number}
 WEB: Options = {"sources": names, "allow": names, "block": names, "fresh": None}
+BRIEF: Options = {"rounds": int, "breadth": int, "results": int, "pages": int, "no-fetch": None, **WEB}
 RESEARCH: Options = {
     "columns": names,
     "key": names,
@@ -70,8 +72,8 @@ def _value(name: str, match: re.Match[str], read: Callable[[str], Any], variable
 
 
 def arguments(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options as `research` takes them."""
-    given = {name: value for name, value in options.items() if name not in (*BUDGET, "draft")}
+    """The options as `research` and `brief` take them."""
+    given = {name: value for name, value in options.items() if name not in (*BUDGET, *TURNS_OFF)}
     if limits := {name: options[name] for name in BUDGET if name in options}:
         given["budget"] = Budget(**limits)
-    return given | ({"start": False} if "draft" in options else {})
+    return given | {argument: False for name, argument in TURNS_OFF.items() if name in options}

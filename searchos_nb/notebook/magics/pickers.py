@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import groupby
 
-import ipywidgets as widgets
+import ipywidgets as widgets  # type: ignore[import-untyped]
 
 from searchos_nb import skills
 from searchos_nb.errors import BadInput, SearchOSError
@@ -16,7 +16,9 @@ def session_picker(resume: Callable[[str], Session]) -> widgets.Widget:
     sessions = history()
     if sessions.empty:
         raise BadInput("There is no stored session in this workspace.")
-    choices = [(f"{line.question[:90]} ({line.status}, {line.id})", line.id) for line in sessions.itertuples()]
+    choices = [
+        ("{question:.90} ({status}, {id})".format_map(line.to_dict()), line["id"]) for _, line in sessions.iterrows()
+    ]
     menu, button = widgets.Dropdown(options=choices, layout={"width": "80%"}), widgets.Button(description="Open")
     box = widgets.VBox([widgets.HBox([menu, button])])
 

@@ -131,12 +131,20 @@ button.primary:hover:enabled {
   white-space: nowrap;
 }
 .refusal {
-  flex-basis: auto;
+  display: flex;
+  align-items: start;
+  gap: 8px;
   width: 100%;
   padding: 5px 10px;
   border-left: 3px solid var(--bad);
   background: color-mix(in srgb, var(--bad) 10%, var(--paper));
   overflow-wrap: anywhere;
+}
+.refusal button {
+  min-height: 0;
+  padding: 0 4px;
+  border: 0;
+  background: none;
 }
 `;function F(n,e){let t=document.createElement("div");t.className="searchos-host";let s=t.attachShadow({mode:"open"}),i=document.createElement("style");i.textContent=[z,...e].join(`
 `);let r=document.createElement("div");return r.className="root",s.append(i,r),t.addEventListener("keydown",a=>{(a.ctrlKey||a.metaKey)&&a.key==="s"||a.stopPropagation()}),n.append(t),r}function K(n){return n.preventDefault(),Object.fromEntries(new FormData(n.target))}var G=`/* Each state of a cell has a shape as well as a colour. Masks, because a glyph would depend on the user's fonts. */

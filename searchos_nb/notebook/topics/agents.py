@@ -20,7 +20,7 @@ def agents(state: State) -> dict[str, Topic]:
     return {
         "tasks": {str(entry.task.id): _task(entry) for entry in latest},
         "steps": {str(n): {"task": step.task, "action": step.action, "detail": step.detail} for n, (_, step) in steps},
-        "queue": {"waiting": len(waiting), "next": [_task(entry) for entry in first], "now": state.updated},
+        "queue": {"waiting": len(waiting), "next": [_task(entry) for entry in first]},
     }
 
 

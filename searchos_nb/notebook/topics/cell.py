@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from urllib.parse import quote
 
+from searchos_nb.errors import StorageError
 from searchos_nb.notebook.topics import Topic
 from searchos_nb.session import Session
 from searchos_nb.state import Cell, Finding, Place, Row, Source, State
@@ -51,6 +52,8 @@ def _why(state: State, row: Row, column: str, cell: Cell) -> str:
     kind = state.cell_state(row, column)
     if kind in ("not_found", "failed") and cell.looks:
         return cell.looks[-1].reason
+    if kind == "empty" and cell.looks:
+        return f"{cell.looks[-1].reason} A search agent has yet to try."
     return BLANKS.get(kind) or (cell.ruling.reason if cell.ruling else "")
 
 
@@ -78,7 +81,7 @@ def _describe(session: Session, state: State, finding: Finding, role: str) -> To
         "text": finding.raw if status == "unfit" else show(finding.value, state.plan.columns[finding.column]),
         "role": role,
         "status": STATUSES.get(status) or coverage.withdrawn.get(finding.id, status),
-        "context": _context(session.page_text(finding), finding),
+        "context": _context(_page_text(session, finding), finding),
         "source": {"title": source.title, "url": _deep_link(source.url, finding), "host": source.host},
         "page": finding.page,
         "fetched": datetime.fromtimestamp(source.fetched_at, UTC).date().isoformat(),
@@ -90,21 +93,29 @@ def _describe(session: Session, state: State, finding: Finding, role: str) -> To
 def _reading(finding: Finding, source: Source) -> str:
     parts = [
         METHODS[finding.method].format(finding.raw),
-        finding.label and f"under “{finding.label}”",
+        f"under “{finding.label}”" * (finding.label not in finding.how),
         finding.how,
         "from a search service's copy" * (source.via == SEARCH_TEXT),
     ]
     return " · ".join(filter(None, parts))
 
 
+def _page_text(session: Session, finding: Finding) -> str:
+    try:
+        return session.page_text(finding)
+    except StorageError:  # a closed session still has its quotes
+        return ""
+
+
 def _context(text: str, finding: Finding) -> list[str]:
     """The text before the quote, the quote cut around its value, and the text after it."""
     start, end = finding.start, finding.start + len(finding.quote)
-    before, after = text[max(0, start - CONTEXT) : start], text[end : end + CONTEXT]
-    if start > CONTEXT:  # begin at a line if there is one, or else at a word
-        before = before.partition("\n")[2] if "\n" in before else "…" + re.sub(r"^\w{1,20}", "", before)
-    if end + CONTEXT < len(text):
-        after = after.rpartition("\n")[0] if "\n" in after else re.sub(r"\w{1,20}$", "", after) + "…"
+    before = re.split(r"\n(?=.)", text[max(0, start - CONTEXT) : start])[-1]
+    after = re.split(r"(?<=.)\n", text[end : end + CONTEXT])[0]  # the rest of its line, or else the next line
+    if len(before) == CONTEXT:
+        before = "…" + re.sub(r"^\w{1,20}", "", before)
+    if len(after) == CONTEXT:
+        after = re.sub(r"\w{1,20}$", "", after) + "…"
     lead, tail = finding.quote[: finding.offset], finding.quote[finding.offset + len(finding.raw) :]
     return [re.sub(r"\n+", "\n", part) for part in (before.lstrip(), lead, finding.raw, tail, after.rstrip())]
 

@@ -17,6 +17,7 @@ def run(session: Session, state: State) -> Topic:
         "status": state.status,
         "reason": state.reason,
         "drafted": state.status == "paused" and only_planned,
+        "updated": state.updated,
         "seconds": round(state.usage.seconds, 1),
         "secondsLimit": session.budget.seconds,
         "meters": list(_meters(session, state)),
@@ -34,7 +35,7 @@ def _meters(session: Session, state: State) -> Iterator[Topic]:
     if session.settings.model == LOCAL:
         return
     usage, budget = state.usage, session.budget
-    if usage.usd or budget.usd is not None:
+    if usage.usd or not usage.unpriced_tokens:  # "$0.00" would be false of a model whose price is unknown
         yield {"unit": "usd", "spent": usage.usd, "limit": budget.usd}
     yield {"unit": "tokens", "spent": usage.tokens, "limit": budget.tokens}
     if budget.calls is not None:

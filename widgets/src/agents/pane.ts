@@ -28,8 +28,7 @@ export class AgentsPane {
   template() {
     const { run, store } = this.#view;
     const { tasks, steps, queue } = store.topics;
-    const ticking = run.status === "running" && run.replayed === null;
-    const now = queue.now + (ticking ? (performance.now() - store.heard) / 1000 : 0);
+    const now = run.updated + store.since;
     const all = Object.entries(tasks).map(([id, task]) => ({ ...task, id: Number(id) }));
     const { share, seconds } = timeline(all, now);
     const lanes = [...Map.groupBy(all, ({ agent }) => agent ?? 0)].sort(([a], [b]) => a - b);
@@ -88,7 +87,7 @@ export class AgentsPane {
     const warning = history.findLast(({ action }) => action === "warning");
     const shown = this.#view.run.detailed ? history.slice(-STEPS_IN_DETAIL) : [...new Set([current, warning])];
     return html`<p>
-        ${task.state === "running" ? mark("searching") : html`<span class="muted">Idle after</span>`} ${describe(task)}
+        ${task.state === "running" ? mark("searching") : html`<span class="muted">Idle. Last:</span>`} ${describe(task)}
       </p>
       ${shown.map((step) => (step ? line(step) : nothing))}`;
   }

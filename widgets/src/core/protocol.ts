@@ -44,7 +44,8 @@ export interface Run {
   readOnly: boolean;
   step: number;
   replayed: number | null; // the past step on show
-  seconds: number;
+  updated: number; // the time of the latest event
+  seconds: number; // spent running, until then
   secondsLimit: number | null;
   meters: Meter[];
   estimate: number | null;
@@ -122,7 +123,7 @@ export interface Topics {
   cell: { selected?: Detail };
   tasks: Record<string, Task>;
   steps: Record<string, Step>;
-  queue: { waiting: number; next: Task[]; now: number };
+  queue: { waiting: number; next: Task[] };
   nodes: Record<string, Node>;
   edges: Record<string, Edge>;
 }
@@ -132,6 +133,7 @@ export type Topic = keyof Topics;
 export interface Patch {
   seq: number;
   whole: boolean;
+  at: number; // by the kernel's clock, as all times are
   put: Partial<Record<Topic, object>>;
   drop: Partial<Record<Topic, string[]>>;
 }

@@ -8,7 +8,7 @@ export const touches = (patch: Patch, ...topics: Topic[]) =>
 
 export const samePlace = (a?: Place | null, b?: Place | null) => a?.row === b?.row && a?.column === b?.column;
 
-const NOTHING: Patch = { seq: 0, whole: false, put: {}, drop: {} };
+const NOTHING: Patch = { seq: 0, whole: false, at: 0, put: {}, drop: {} };
 
 /** A copy of the kernel's state, shared by every view of one widget. Only patches change it. */
 export class Store {
@@ -16,6 +16,7 @@ export class Store {
   topics = {} as Topics;
   selected: Place | null = null;
   heard = 0; // when the last patch came
+  #sentAt = 0;
   #seq: number | null = null;
   #listeners = new Set<(patch: Patch) => void>();
   #syncing = new Latest<void>(() => this.channel.request("sync", { seq: this.#seq }));
@@ -28,6 +29,14 @@ export class Store {
 
   get ready(): boolean {
     return this.#seq !== null;
+  }
+
+  /** Seconds of running since the latest event, so that clocks move between patches. */
+  get since(): number {
+    const { status, replayed, updated } = this.topics.run;
+    return status === "running" && replayed === null
+      ? this.#sentAt - updated + (performance.now() - this.heard) / 1000
+      : 0;
   }
 
   /** Ask for the whole state, which the kernel sends only if this copy is behind. */
@@ -76,6 +85,7 @@ export class Store {
     }
     this.#seq = patch.seq;
     this.heard = performance.now();
+    this.#sentAt = patch.at;
     // Another widget may have moved the selection. While ours is on its way, what comes back is older.
     const theirs = this.topics.cell.selected;
     if (theirs && !this.#selecting.busy) this.selected = { row: theirs.row, column: theirs.column };

@@ -40,7 +40,8 @@ export class View {
 
   open(panel: Panel | null): void {
     this.panel = panel;
-    this.#refusal = null;
+    // Enter moves on to the next cell before the kernel has answered, so the table's refusal outlasts a move.
+    if (this.#refusal?.where !== "table") this.#refusal = null;
     this.update();
   }
 
@@ -59,7 +60,15 @@ export class View {
   }
 
   refusal(where: string) {
-    return this.#refusal?.where === where ? html`<p class="refusal" role="alert">${this.#refusal.text}</p>` : nothing;
+    if (this.#refusal?.where !== where) return nothing;
+    const dismiss = () => {
+      this.#refusal = null;
+      this.update();
+    };
+    return html`<p class="refusal">
+      <span class="gap" role="alert">${this.#refusal.text}</span>
+      <button type="button" aria-label="Dismiss" @click=${dismiss}>×</button>
+    </p>`;
   }
 
   /** A button that sends an edit. */

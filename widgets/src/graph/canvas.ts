@@ -16,7 +16,7 @@ export class Canvas {
   #colours: Palette | null = null;
   #hovered: Dot | null = null;
   #followed: Place | null = null;
-  #steered = false; // once the user has zoomed or panned, the view is theirs
+  #camera: "fit" | "free" | { on: string } = "fit"; // it is the user's once they have zoomed or panned
   #stale = true;
 
   constructor(view: View) {
@@ -38,13 +38,13 @@ export class Canvas {
         this.#repaint();
       })
       .enableZoomInteraction((event) => event.ctrlKey || event.metaKey) // a plain wheel scrolls the notebook
-      .onEngineTick(() => this.#steered || this.#fit())
+      .onEngineTick(() => this.#aim())
       .cooldownTicks(150)
       .d3AlphaDecay(0.04)
       .maxZoom(12);
     this.#graph.d3Force("charge")?.distanceMax(250);
     const steer = (event: MouseEvent) => {
-      this.#steered ||= event.type === "pointerdown" || event.ctrlKey || event.metaKey;
+      if (event.type === "pointerdown" || event.ctrlKey || event.metaKey) this.#camera = "free";
     };
     this.element.addEventListener("pointerdown", steer, { capture: true });
     this.element.addEventListener("wheel", steer, { capture: true, passive: true });
@@ -75,26 +75,32 @@ export class Canvas {
     this.#repaint();
   }
 
+  /** Keep a node in the middle, even one that is still on its way with a new neighbourhood. */
   centre(id: string): void {
-    const dot = this.#dots.get(id);
-    this.#steered = dot !== undefined; // one that is not here yet comes with a new neighbourhood, which is fitted
-    if (dot) this.#graph.centerAt(dot.x, dot.y, 300).zoom(Math.max(CLOSE, this.#graph.zoom()), 300);
+    this.#camera = { on: id };
+    this.#graph.zoom(Math.max(CLOSE, this.#graph.zoom()));
+    this.#aim();
   }
 
   zoom(factor: number): void {
-    this.#steered = true;
+    if (this.#camera === "fit") this.#camera = "free";
     this.#graph.zoom(this.#graph.zoom() * factor, 150);
   }
 
   fit(): void {
-    this.#steered = false;
-    this.#fit();
+    this.#camera = "fit";
+    this.#aim();
   }
 
-  #fit(): void {
-    if (!this.#dots.size) return;
-    this.#graph.zoomToFit(0, 28);
-    if (this.#graph.zoom() > CLOSEST_FIT) this.#graph.zoom(CLOSEST_FIT);
+  #aim(): void {
+    if (this.#camera === "free" || !this.#dots.size) return;
+    if (this.#camera === "fit") {
+      this.#graph.zoomToFit(0, 28);
+      if (this.#graph.zoom() > CLOSEST_FIT) this.#graph.zoom(CLOSEST_FIT);
+    } else {
+      const dot = this.#dots.get(this.#camera.on);
+      if (dot) this.#graph.centerAt(dot.x, dot.y);
+    }
   }
 
   #note(patch: Patch): void {
@@ -122,7 +128,7 @@ export class Canvas {
     if (!clientWidth) return void this.#graph.pauseAnimation();
     this.#graph.width(clientWidth).height(clientHeight).resumeAnimation();
     this.refresh();
-    if (!this.#steered) this.#fit();
+    this.#aim();
   }
 
   /** force-graph paints a settled layout again only when a property is set. */

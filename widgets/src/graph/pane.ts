@@ -72,9 +72,8 @@ export class GraphPane {
       `entity:${id}`,
       { kind: "entity", label: name, place: { row: id, column: keys.get(table) ?? "" } },
     ]);
-    return [...entities, ...Object.entries(nodes).filter(([, { kind }]) => kind !== "entity")]
-      .filter(([, { label }]) => label.toLowerCase().includes(wanted))
-      .slice(0, MATCHES);
+    const others = Object.entries(nodes).filter(([, { place }]) => !this.#view.store.at(place ?? null)?.column.key);
+    return [...entities, ...others].filter(([, { label }]) => label.toLowerCase().includes(wanted)).slice(0, MATCHES);
   }
 
   #find(text: string): void {

@@ -21,6 +21,8 @@ export function cellPanel(view: View, labels: Labels) {
   const { table, row, column, cell } = at;
   const [state, text] = cell;
   const detail = samePlace(store.topics.cell.selected, store.selected) ? store.topics.cell.selected : undefined;
+  const missing = state === "not_found" || state === "failed";
+  const unmatched = missing && !Object.values(store.topics.rows).some((other) => other.cells[column.id]?.[1]);
   const cells = { rows: [row.id], columns: [column.id] };
   const tool = (label: string, command: string, args: object, title: string) =>
     view.button(label, "cell", command, args, title);
@@ -29,7 +31,7 @@ export function cellPanel(view: View, labels: Labels) {
       ? tool("Reject", "reject", { ...store.selected, text }, "Never accept this value, and look elsewhere")
       : nothing,
     state === "empty" ? tool("Prioritise", "prioritise", cells, "Move it to the front of the queue") : nothing,
-    ["found", "inferred", "conflict", "not_found", "failed"].includes(state)
+    missing || ["found", "inferred", "conflict"].includes(state)
       ? tool("Look again", "repair", cells, "Look it up afresh")
       : nothing,
   ];
@@ -38,7 +40,7 @@ export function cellPanel(view: View, labels: Labels) {
       ${text ? html`<h3>${column.type === "url" ? link(text, text) : text}</h3>` : nothing}
       <span class="tag" data-state=${state}>${mark(state)} ${STATES[state]}</span>
     </div>
-    ${detail ? evidence(view, detail) : nothing} ${state === "not_found" ? labels.offer(column, "cell") : nothing}
+    ${detail ? evidence(view, detail) : nothing} ${unmatched ? labels.offer(column, "cell") : nothing}
     <div class="buttons sticky">
       ${view.refusal("cell")}
       ${column.key ? tool("Drop row", "drop_rows", { rows: [row.id] }, "It will not be found again") : tools}

@@ -49,8 +49,6 @@ function progress(view: View) {
   const { run, store } = view;
   const { rows, cells, states } = tally(store, run.tables[0]);
   const filled = FILLED.reduce((sum, state) => sum + states[state], 0);
-  const ticking = run.status === "running" && run.replayed === null;
-  const seconds = run.seconds + (ticking ? (performance.now() - store.heard) / 1000 : 0);
   const more = run.estimate !== null && run.estimate > rows;
   return html`<div class="coverage" role="progressbar" aria-label="Cells filled" aria-valuenow=${filled}
       aria-valuemax=${cells}>
@@ -65,7 +63,7 @@ function progress(view: View) {
       <span title=${run.estimate === null ? "The total is unknown until two independent sources list the rows" : nothing}
         ><b>${figure(rows)}</b> ${rows === 1 ? "row" : "rows"}${more ? ` of about ${run.estimate}` : ""}</span>
       ${run.meters.length ? run.meters.map(meter) : html`<span>No model costs</span>`}
-      <span><b>${clock(seconds)}</b>${ticking && run.secondsLimit ? ` of ${clock(run.secondsLimit)}` : ""}</span>
+      <span><b>${clock(run.seconds + store.since)}</b>${store.since && run.secondsLimit ? ` of ${clock(run.secondsLimit)}` : ""}</span>
       ${run.download ? download(...run.download) : nothing}
     </div>`;
 }

@@ -33,9 +33,8 @@ export class TablePane {
     const { rows, states } = tally(store, table);
     const blank = run.status === "running" ? "Looking for rows…" : "No rows.";
     return html`<div class="toolbar">${grid.ticked.length ? this.#rowTools(table, grid) : this.#tools(table)}</div>
-      ${view.refusal("table")}
       <div class="stage">${grid.element} ${rows ? nothing : html`<p class="blank">${blank}</p>`}</div>
-      ${this.#legend(grid, states)}`;
+      ${view.refusal("table")} ${this.#legend(grid, states)}`;
   }
 
   #grid(name: string): Grid {

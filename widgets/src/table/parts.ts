@@ -21,7 +21,7 @@ export class CellView implements ICellRendererComp<Row> {
     this.#element.className = "cell";
     this.#mark.className = "mark";
     this.#mark.role = "img";
-    this.#element.append(this.#mark, this.#text);
+    this.#element.append(this.#text, this.#mark);
     this.refresh(params);
   }
 

@@ -56,6 +56,8 @@ export const theme = themeQuartz.withParams({
   wrapperBorder: false,
   wrapperBorderRadius: 0,
   columnBorder: true,
+  headerColumnBorder: true,
+  headerColumnResizeHandleColor: "transparent",
 });
 
 const collator = new Intl.Collator(undefined, { numeric: true });
@@ -78,9 +80,10 @@ export function define(column: Column, edit: () => void): ColDef<Row, Cell> {
     headerName,
     headerComponentParams: { innerHeaderComponent: Heading, innerHeaderComponentParams: { edit } },
     initialFlex: numeric || column.type === "date" ? 2 : 3,
-    minWidth: Math.min(240, Math.max(numeric ? 110 : 150, 66 + 7 * wide)),
+    minWidth: Math.min(240, Math.max(numeric ? 120 : 150, (numeric ? 50 : 36) + 8 * wide)),
     cellDataType: false,
     cellClass: [numeric ? "numeric" : "", column.key ? "key" : ""],
+    headerClass: numeric ? "numeric" : "",
     cellRenderer: CellView,
     cellEditor: CellEditor,
     valueGetter: ({ data }) => cellOf(data),
