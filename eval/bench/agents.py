@@ -7,6 +7,7 @@ import os
 import tempfile
 import time
 from importlib import import_module
+from itertools import product
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
@@ -23,7 +24,6 @@ COLUMNS = (Column("Lake"), Column("Area (km²)", "number"), Column("Depth (m)", 
 class Outcome(NamedTuple):
     calls: int
     seconds: float
-    look_ups: float  # seconds from the first look-up's start to the last one's end
 
 
 def measure() -> dict[str, float]:
@@ -33,19 +33,19 @@ def measure() -> dict[str, float]:
         "model calls for 56 sibling pages (count)": many.calls,
         "model calls for 56 sibling pages, without recipes (count)": _run(56, recipes=False).calls,
     }
-    for hosts, where in ((1, "one host"), (ENTITIES, f"{ENTITIES} hosts")):
-        alone, together = (_run(ENTITIES, hosts, LATENCY, agents=agents) for agents in (1, 8))
-        name = f"{ENTITIES} pages on {where} at {1000 * LATENCY:.0f} ms"
+    for rows_given, hosts in product((True, False), (1, ENTITIES)):
+        alone, together = (_run(ENTITIES, hosts, LATENCY, rows_given, agents=agents).seconds for agents in (1, 8))
+        rows = f"{ENTITIES} rows {'given' if rows_given else 'to find'}"
+        name = f"{rows}, {hosts} host{'s' * (hosts > 1)}, {LATENCY} s a request"
         figures |= {
-            f"{name}: 1 agent (s)": alone.seconds,
-            f"{name}: 8 agents (s)": together.seconds,
-            f"{name}: speed-up of the whole run (times)": alone.seconds / together.seconds,
-            f"{name}: speed-up of the look-ups (times)": alone.look_ups / together.look_ups,
+            f"{name}: 1 agent (s)": alone,
+            f"{name}: 8 agents (s)": together,
+            f"{name}: speed-up (times)": alone / together,
         }
     return figures
 
 
-def _run(count: int, hosts: int = 1, latency: float = 0, **options: Any) -> Outcome:
+def _run(count: int, hosts: int = 1, latency: float = 0, rows_given: bool = False, **options: Any) -> Outcome:
     """A list page that links to each lake's own. The server is also the proxy, so host names need no resolver."""
     depths = {f"Lake {chr(65 + n % 26)}{'aeiou'[n // 26]}ra": 30 + 7 * n for n in range(count)}
     urls = {name: f"http://www.lakes{n % hosts}.org{lakes.path(name)}" for n, name in enumerate(depths)}
@@ -59,15 +59,12 @@ def _run(count: int, hosts: int = 1, latency: float = 0, **options: Any) -> Outc
         patch.dict(os.environ, http_proxy=web.url(), no_proxy="127.0.0.1"),
         tempfile.TemporaryDirectory() as home,
     ):
-        options |= lakes.through(web) | model.options
+        options |= lakes.through(web) | model.options | {"rows": list(depths) if rows_given else None}
         began = time.perf_counter()
         session = research("List the Alpine lakes with their area and depth.", COLUMNS, home=home, **options).wait()
         seconds = time.perf_counter() - began
         if dict(zip(session.df["Lake"], session.df["Depth (m)"].fillna(0), strict=True)) != depths:
             raise RuntimeError(f"The table is wrong, so its cost says nothing: {session.stop_reason}")
-        with session.read() as state:
-            entries = [entry for entry in state.frontier.entries.values() if entry.task.job == "lookup"]
-            moments = [moment for entry in entries for moment in (entry.started, entry.ended) if moment]
-        outcome = Outcome(session.usage.calls, seconds, max(moments) - min(moments))
+        outcome = Outcome(session.usage.calls, seconds)
         session.close()
     return outcome
