@@ -8,7 +8,7 @@ from searchos_nb.errors import ModelError
 from searchos_nb.extract.judge import Amendment, Extract, Goal, Listing, Subject
 from searchos_nb.extract.model import planning, translate
 from searchos_nb.extract.model.prompting import describe, describe_column, fenced, messages
-from searchos_nb.extract.model.replies import Change, Draft, ListReading, Quote, RowReading, Rule
+from searchos_nb.extract.model.replies import Change, Draft, ListReading, Quote, RowReading, Rule, quotes_among
 from searchos_nb.extract.model.view import View
 from searchos_nb.extract.recipes import Sighting, apply
 from searchos_nb.models import Models, size
@@ -129,7 +129,21 @@ class ModelJudge:
             if not (problems or reading.look_for):
                 break
             wanted, feedback = [reading.look_for] * 2 + wanted, _feedback(reading, problems)
+        else:
+            if problems and view.parts and not (extract.sightings or extract.recipes):
+                extract.sightings = await self._quote(goal, subject, page, own, row)
         return extract
+
+    async def _quote(self, goal: Goal, subject: Subject, page: Document, own: bool, row: str) -> list[Sighting]:
+        """A small model that cannot write a rule can still quote, if the schema holds it to real ids."""
+        view = View(wanted_words(goal, subject.wanted), "" if own else subject.name)
+        text = await asyncio.to_thread(view.show, page, min(ROOM_FOR_A_ROW, self._room("extract", goal)))
+        shape = quotes_among([goal.plan.name(column) for column in subject.wanted], list(view.parts))
+        prompt = messages(__package__, ("quote",), describe(goal), fenced(text), row)
+        reply = await self.models.ask("extract", prompt, shape)
+        quotes = [Quote(**quote) for quote in reply.model_dump()["quotes"]]
+        found, _ = await asyncio.to_thread(_translate, goal, view, [], [quotes], page)
+        return [sighting for part in found for sighting in part.sightings]
 
     def _room(self, role: Role, goal: Goal) -> int:
         return max(600, self.models.room(role) - INSTRUCTIONS - size(describe(goal)))

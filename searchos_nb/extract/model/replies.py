@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, create_model
 
 from searchos_nb.state import Kind
 from searchos_nb.values import ColumnType
@@ -110,3 +110,8 @@ class ListReading(BaseModel):
     look_for: str = ""
     follow: list[str] = []
     queries: list[str] = []
+
+
+def quotes_among(columns: list[str], parts: list[str]) -> type[BaseModel]:
+    quote = create_model("Quote", column=Literal[tuple(columns)], part=Literal[tuple(parts)], raw=str)
+    return create_model("Quotes", quotes=(list[quote], Field(max_length=len(columns))))  # type: ignore[valid-type]
