@@ -7,7 +7,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -27,6 +27,7 @@ from searchos_nb.pages.sheets import Sheet
 from searchos_nb.pages.webpage import read_html
 from searchos_nb.pages.word import read_docx
 from searchos_nb.pages.workbook import read_workbook
+from searchos_nb.values import identity
 
 Format = Literal["html", "pdf", "csv", "xlsx", "docx", "json", "jsonl", "xml", "markdown", "text"]
 
@@ -63,8 +64,8 @@ def parse(body: bytes, url: str, content_type: str = "") -> Document:
     return document if document.title else replace(document, title=name)
 
 
-def read_sheet(path: str | Path) -> Sheet:
-    """The first table in a CSV, TSV or XLSX file, as text. Raises BadInput, which names the cause."""
+def read_sheet(path: str | Path, having: Sequence[str] = ()) -> Sheet:
+    """A CSV, TSV or XLSX file's first table with these headers, else its first, as text. Raises BadInput."""
     path = Path(path).expanduser()
     try:
         with _naming(str(path)):
@@ -73,9 +74,10 @@ def read_sheet(path: str | Path) -> Sheet:
             kind = _tell_format(body, path.name, "")
             if kind not in ("csv", "xlsx", "text"):
                 raise UnreadablePage(f"it is {kind.upper()}, not a sheet; save it as CSV or XLSX")
-            for _, sheet in _read_sheets(kind, body, ""):
-                return sheet
-            raise UnreadablePage("it is empty")
+            if not (sheets := [sheet for _, sheet in _read_sheets(kind, body, "")]):
+                raise UnreadablePage("it is empty")
+            wanted = set(map(identity, having))
+            return next((sheet for sheet in sheets if wanted <= set(map(identity, sheet.headers))), sheets[0])
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     except UnreadablePage as error:
