@@ -13,16 +13,16 @@ from searchos_nb.session.brief import brief
 
 LATENCY = 200  # milliseconds
 QUESTIONS = (
-    "How does the SQLite query planner choose an index?",
-    "What are the limitations of SQLite foreign keys?",
-    "What is structural pattern matching in Python?",
-    "How do I rotate log files with Python logging?",
-    "PostgreSQL streaming replication",
-    "How does URL rewriting work in Apache httpd?",
-    "What are the benefits of type hints?",
-    "什么是 LVM？",
-    "如何配置 SSH 远程登录？",
-    "LibreOffice Calc 的条件格式怎么用？",
+    "How does SQLite handle file locking?",
+    "What is full-text search in SQLite?",
+    "What are Python dataclasses?",
+    "How do I create a virtual environment in Python?",
+    "What are the security risks of XML parsing in Python?",
+    "PostgreSQL parallel query",
+    "How does caching work in Apache httpd?",
+    "什么是 AppArmor？",
+    "如何编译 Linux 内核？",
+    "Debian 的虚拟化技术",
 )
 
 

@@ -110,8 +110,11 @@ def _names(sentence: Sentence) -> Terms:
 
 
 def _denies(a: Sentence, b: Sentence) -> bool:
-    """Whether `b` asserts what follows the "not" of `a`."""
+    """Whether `b` asserts what follows the "not" of `a`, and of the same subject."""
     if not (match := _NOT.search(a.text)):
+        return False
+    subject = set(terms(a.text[: match.start()])) - _terms(_FILLER_TEXT)
+    if 2 * len(subject & b.bag) < max(1, len(subject)):
         return False
     denied = [term for term in terms(_CLAUSE_END.split(a.text[match.end() :])[0]) if term not in _terms(_FILLER_TEXT)]
     return bool(denied) and denied[0] in b.bag and len(b.bag.intersection(denied)) >= 0.7 * len(set(denied))

@@ -54,21 +54,20 @@ FACETS = (
         "comparison",
         "对比",
         ("comparison", "对比"),
-        r"\b(?:vs\.?|versus|instead of|compared? (?:to|with)|compare|comparison(?: of| between)?"
-        r"|differences? between|differs?(?: from)?|(?:advantages|benefits) of)(?!\w)"
-        r"|对比|相比|区别|差异|不同$|优点|优势|好处",
+        r"\b(?:vs\.?|versus|compared? (?:to|with)|compare|comparison(?: of| between)?"
+        r"|differences? between|differs?(?: from)?)(?!\w)|对比|相比|区别|差异|不同$",
         r"\b(?:(?:\w+er|more \w+|less \w+)(?<!rather)(?<!other)(?<!fewer)(?<!lower) than(?! \d| or )|compared|unlike"
-        r"|whereas|versus|differs?|differences?|in contrast|advantages?|similar to)\b"
-        r"|相比|不同于|区别|差异|优于|优点|优势|类似|比.{1,12}更",
+        r"|whereas|versus|differs?|differences?)\b|相比|不同于|区别|差异|优于|比.{1,12}更",
     ),
     Facet(
         "applications",
         "应用",
         ("uses", "应用"),
-        r"\b(?:(?:uses|applications) of|use cases?|used for|good for)\b|^when (?:should|to)\b"
-        r"|应用场景|用途|用处|作用|的应用$",
-        r"\b(?:used (?:for|to|in|by)|useful|use cases?|suit(?:ed|able)|appropriate for|good choice|works? well"
-        r"|(?:allows?|lets?|enables?) (?:you|users))\b|用于|用来|适用|适合|应用于|场景",
+        r"\b(?:(?:uses|applications|advantages|benefits|purpose) of|use cases?|used for|good for)\b"
+        r"|^when (?:should|to)\b|^why use\b|应用场景|用途|用处|作用|的应用$|优点|优势|好处",
+        r"\b(?:used (?:for|to|by)|useful|use cases?|suit(?:ed|able)|appropriate for|good choice|works? well"
+        r"|(?:allows?|lets?|enables?) (?:you|users)|advantages?|benefits?|helps?|easier|motivation|rationale)\b"
+        r"|用于|用来|适用|适合|应用于|场景|优点|优势|好处",
     ),
     Facet(
         "data",
@@ -86,8 +85,8 @@ FACETS = (
         r"|(?:risks?|problems|limits|issues|challenges) (?:of|with|in)|risks$)\b"
         r"|局限性?|优?缺点|弊端|风险$|的风险|不足$",
         r"\b(?:risks?|risky|danger\w*|drawbacks?|disadvantages?|downsides?|limitations?|problems?|vulnerab\w+|unsafe"
-        r"|insecure|untrusted|attack\w*|not (?:secure|safe|work|supported)|beware|caution|warning"
-        r"|pitfalls?|harm\w*|cannot|malicious\w*|corrupt\w*|threat\w*)\b"
+        r"|insecure|untrusted|attack\w*|not (?:secure|safe|work|support(?:ed)?)|unsupported|beware"
+        r"|caution|warning|pitfalls?|harm\w*|cannot|malicious\w*|corrupt\w*|threat\w*)\b"
         r"|风险|危险|缺点|局限|缺陷|漏洞|不安全|警告|小心|无法|不能|瓶颈|挑战",
     ),
     Facet(
@@ -95,7 +94,7 @@ FACETS = (
         "方法",
         ("how to guide", "方法"),
         r"^how (?:to|(?:do|can|should) (?:i|we|you|one))\b|\b(?:ways to|best practices|methods (?:of|for))\b"
-        r"|(?:如何|怎么样?|怎样)(?!工作|运作)|的?(?:方法|步骤)$",
+        r"|(?:如何|怎么样?|怎样)(?!工作|运作)(?:使?用|做)?|的?(?:方法|步骤)$",
         r"^(?:to \w+|use|set|run|add|call|choose|select|create)\b|\b(?:you (?:can|should|must|need)|in order to"
         r"|recommended|best practice|can be \w+ed (?:by|with|using)|way to)\b"
         r"|方法|步骤|首先|可以使用|建议|请|只需|^要|^(?:选择|使用|单击|点击|运行)",

@@ -18,11 +18,11 @@ _POLITE = re.compile(
     re.I,
 )
 _VAGUE = re.compile(
-    r"\b(?:us(?:e|es|ed|ing)|handles?|mean|get|main|best|good)\b(?!-)|(?<=\w)['’]s\b|使用|进行|主要|之间|应该|可以|一个",
+    r"\b(?:us(?:e|es|ed|ing)|handles?|mean|get|main|best|good|instead)\b(?!-)|(?<=\w)['’]s\b|使用|进行|主要|之间|应该|可以|一个",
     re.I,
 )
 _VERSUS = re.compile(
-    r"\b(?:vs|versus|and|instead of|compared? (?:to|with)|differs? from)\b"
+    r"\b(?:vs|versus|and|compared? (?:to|with)|differs? from)\b"
     r"|(?<![饱缓共调总])和|(?<!参)与",
     re.I,
 )
@@ -57,7 +57,7 @@ def compared(question: str) -> list[str]:
     left, right = parts
     if len(left) != len(right) and set(left).isdisjoint(right):  # "lists and tuples in Python" share their end
         left, right = left + right[1:], left[:-1] + right
-    return [" ".join(left), " ".join(right)]
+    return [" ".join(left), " ".join(right)] if left != right else []
 
 
 def follow_ups(question: str, texts: Iterable[str], asked: Collection[str] = (), limit: int = 3) -> list[str]:

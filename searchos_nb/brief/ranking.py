@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 from itertools import pairwise
@@ -21,12 +21,14 @@ HALF_LIFE = 5  # years
 
 # Quoted alone, these leave the reader asking what was meant.
 _LEANS = re.compile(
-    r"^(?:th(?:is|at|ese|ose|ey|eir|en|us|erefore)|its|it(?! is \w+ (?:to|that)\b)|he|she|such|here|so|but|and"
-    r"|or|also|hence|instead|otherwise|furthermore|moreover|of course|finally"
-    r"|however|similarly|likewise|for (?:example|instance)|in (?:this|that|these|other words|addition|particular)"
-    r"|the (?:same|latter|former|other|second|third)|another|both)\b|\b(?:above|below|the following|as follows)\b"
-    r"|\bthis (?:section|chapter|document|page|article|example|case|option|parameter|function|method)\b"
-    r"|^(?:这|那|它|其|该|此|但|而|因此|所以|然后|另外|同样|例如|否则|不过|然而)|如下|以下|下面|上述|上面|本[节章文]|在这[些种]",
+    r"^(?:th(?:en|us|erefore)|its|he|she|here|so|but|and|or|also|hence|instead|otherwise|furthermore|moreover|rather"
+    r"|of course|finally|however|similarly|likewise|for (?:example|instance)|in (?:other words|addition|particular)"
+    r"|in contrast|the (?:same|latter|former|other|second|third)|another|both|that)\b"
+    r"|^(?:\w+,? )?(?:it(?! is \w+ (?:to|that)\b)|they|their)\b|\b(?:this|these|such(?! as))\b"
+    r"|\b(?:above|below|the following|as follows|here|(?:discussed|described) in|(?:section|chapter|figure) \d)"
+    r"|^(?:specifies|returns?|identifies|controls|sets|enables|indicates|determines|causes) "
+    r"|^(?:这|那|它|其|该|此|但|而|因此|所以|然后|另外|同样|例如|否则|不过|然而)"
+    r"|如下|以下|下面|上述|上面|本[节章文]|在这[些种]|[该此](?:功能|命令|选项)",
     re.I,
 )
 # A sentence full of these is a reference manual's small print.
@@ -41,12 +43,26 @@ class Scored:
 
 
 def rank(readings: Sequence[Reading], topic: Topic) -> list[Scored]:
-    """The sentences that bear on the topic, best first."""
+    """The sentences that bear on the topic, best first. The pages come in the order in which the engines put them."""
     if not topic.terms:
         return []
     weights = _weights(readings, topic)
-    scored = [one for reading in readings if reading.sentences for one in _Setting(reading, topic, weights).scored()]
-    return sorted(scored, key=lambda one: -one.score)
+    scored = [
+        replace(one, score=one.score * (0.75 + 0.25 / (1 + place / 3)))
+        for place, reading in enumerate(readings)
+        if reading.sentences
+        for one in _Setting(reading, topic, weights).scored()
+    ]
+    return sorted(_by_centrality(scored, topic), key=lambda one: -one.score)
+
+
+def _by_centrality(scored: Sequence[Scored], topic: Topic) -> Iterator[Scored]:
+    """The heart of a topic is in the words that its sentences share. A tangent has words of its own."""
+    spread = Counter(term for one in scored for term in one.sentence.bag)
+    usual = min(6.0, 1 + len(scored) / 15)
+    for one in scored:
+        shares = [min(1.0, spread[term] / usual) for term in one.sentence.bag - topic.terms]
+        yield replace(one, score=one.score * (0.5 + 0.5 * fmean(shares or [1.0])))
 
 
 def _weights(readings: Sequence[Reading], topic: Topic) -> dict[str, float]:
@@ -66,6 +82,7 @@ class _Setting:
         # A product's own site need not name it, and a sentence there is no better for doing so.
         self._implied = found_in(reading.site)
         self._titled = found_in(reading.title) | self._implied
+        self._addressed = {term for term in topic.terms if len(term) > 3 and term in reading.page.url.lower()}
         self._mentions = dict(zip((p.span for p in reading.passages), reading.mentions[topic], strict=True))
         self._anywhere = self._titled.union(*self._mentions.values(), *map(self._headed, reading.sentences))
         sought = topic.terms - self._implied or topic.terms
@@ -96,20 +113,19 @@ class _Setting:
         pairs = {pair for pair in self._topic.pairs if self._implied.isdisjoint(pair)}
         in_order = len(pairs.intersection(pairwise(sentence.terms))) / len(pairs) if pairs else self._share(own)
         answers = any(heads(facet, heading) for facet in self._topic.wanted for heading in sentence.passage.headings)
-        return (
-            0.2 * _bm25(sentence, own, self._here)
-            + 0.05 * in_order
-            + 0.08 * self._share(self._found_in(opening(sentence.text)))
+        setting = (
+            0.15 * self._share(self._found_in(opening(sentence.text)))
             + 0.1 * self._share(own | self._headed(sentence)) ** 2
-            + 0.15 * context
-            + 0.17 * self._devotion
-            + 0.15 * lead * max(self._devotion, context)
-            + 0.1 * answers
+            + 0.2 * context
+            + 0.2 * self._devotion
+            + 0.2 * lead * max(self._devotion, context)
+            + 0.15 * answers
         )
+        return (0.45 + 0.35 * _bm25(sentence, own, self._here) + 0.2 * in_order) * (0.25 + 0.75 * setting)
 
     def _reach(self, sentence: Sentence) -> float:
         """How much of the topic stands in the sentence's paragraph or above it. The rest of the page counts less."""
-        near = self._headed(sentence) | self._mentions[sentence.passage.span]
+        near = self._headed(sentence) | self._mentions[sentence.passage.span] | self._addressed
         return sum(share * (1 if t in near else (t in self._anywhere) / 3) for t, share in self._whole.items())
 
     def _context(self, sentence: Sentence) -> float:
@@ -158,7 +174,14 @@ def _substance(sentence: Sentence, topic: Topic) -> float:
     fullness = min(1.0, 0.75 + size / 50, 1.3 - size / 130)
     detail = sum(not topic.found_in(name) or "_" in name for name in _IDENTIFIER.findall(text))
     foreign = language_for(text) != topic.language
-    # "This pump" on a page about pumps leaves no doubt.
-    leans = bool(_LEANS.search(text)) and not (text.startswith("This ") and topic.found_in(opening(text)))
+    leans = bool(_LEANS.search(text)) and not _points_at_topic(sentence, topic)
     aside = sentence.passage.span not in sentence.reading.main
-    return fullness * 0.88 ** min(detail, 4) * 0.7**leans * 0.8**foreign * 0.92**aside
+    return fullness * 0.88 ** min(detail, 4) * 0.55**leans * 0.8**foreign * 0.92**aside
+
+
+def _points_at_topic(sentence: Sentence, topic: Topic) -> bool:
+    """Whether it begins with a "This" that leaves no doubt: the topic follows, or nothing came before."""
+    first, second, *rest = [*sentence.text.split(), ""]
+    if first != "This" or second in ("document", "page", "article", "section", "chapter", "guide", "post"):
+        return False
+    return sentence is sentence.reading.sentences[0] or bool(topic.found_in(" ".join([second, *rest[:2]])))

@@ -5,18 +5,19 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from searchos_nb.brief.disagreements import clash
+from searchos_nb.brief.facets import BY_NAME, OVERVIEW
 from searchos_nb.brief.ranking import Scored
 from searchos_nb.brief.reading import Reading, Sentence
 from searchos_nb.brief.survey import Point
 
-MOST_POINTS = 16
-MOST_A_FACET, MOST_IF_ASKED, MOST_ASIDE = 6, 10, 2
-FLOOR = 0.6  # of the best score: a short brief is better than a padded one
-LOW_FLOOR, FEW = 0.45, 5  # for a facet that was asked for, and for the first few points
+MOST_POINTS = 12
+MOST_A_FACET, MOST_IF_ASKED, MOST_ASIDE = 6, 10, 1
+FLOOR = 0.65  # of the best score: a short brief is better than a padded one
+LOW_FLOOR, FEW = 0.5, 4  # for a facet that was asked for, and for the first few points
 NOVELTY = 0.3  # MMR's weight on being unlike the points already taken
 SAME_PAGE, SAME_SENTENCE, SAME_CLAIM = 0.8, 0.7, 0.45
 
-_BROAD = ("definition", "mechanism", "comparison", "methods")  # sentences answer these without showing it
+_BROAD = ("definition", "mechanism", "methods")  # sentences answer these without showing it
 
 
 def without_mirrors(ranked: Sequence[Scored]) -> list[Scored]:
@@ -47,17 +48,22 @@ def without_repeats(candidates: Sequence[tuple[Scored, Point]]) -> dict[Point, S
 
 def choose(candidates: dict[Point, Sentence], wanted: Collection[str]) -> list[Point]:
     best = max((point.score for point in candidates), default=0.0)
-    overlap = {point: 0.0 for point in candidates if point.score >= LOW_FLOOR * best}
+    # Scores for different sub-queries do not compare, so each of those is held to its own best.
+    bests = dict.fromkeys([OVERVIEW, *BY_NAME], best)
+    for point in sorted(candidates, key=lambda point: -point.score):
+        bests.setdefault(point.facet, point.score)
+    overlap = {point: 0.0 for point in candidates if point.score >= LOW_FLOOR * bests[point.facet]}
     chosen: list[Point] = []
     facets: Counter[str] = Counter()
     pages: Counter[str] = Counter()
 
     def worth(point: Point) -> float:
         first = point.facet in wanted and not facets[point.facet]
-        merit = point.score / best + 0.08 * (point.facet in wanted) + first - 0.02 * pages[point.page.url]
-        return (1 - NOVELTY) * merit - NOVELTY * overlap[point]
+        merit = point.score / bests[point.facet] + 0.08 * (point.facet in wanted) + first - 0.01 * pages[point.page.url]
+        turn = 0.06 * facets[point.facet] * (len(wanted) > 1)  # facets that were asked for share the room
+        return (1 - NOVELTY) * (merit - turn) - NOVELTY * overlap[point]
 
-    while overlap and len(chosen) < max(MOST_POINTS, len(wanted)):
+    while overlap and len(chosen) < max(MOST_POINTS, 3 * len(wanted)):
         del overlap[point := max(overlap, key=worth)]
         is_good = point.score >= FLOOR * best or point.facet in wanted or len(chosen) < FEW
         if is_good and _has_room(point.facet, facets, wanted):

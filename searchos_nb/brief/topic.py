@@ -56,6 +56,10 @@ class Topics:
         self.own = [Topic(query) for query in queries]
         self.all = [self.whole, *self.sides, *self.own]
 
+    def names_both_sides(self, text: str) -> bool:
+        one, other = self.sides
+        return bool(one.found_in(text) - other.terms and other.found_in(text) - one.terms)
+
 
 def _is_english(term: str) -> bool:
     return term.isascii() and term.isalpha()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from searchos_nb.brief.disagreements import clash
 from searchos_nb.brief.facets import BY_NAME, OVERVIEW, shown_by
 from searchos_nb.brief.ranking import Scored, rank
-from searchos_nb.brief.reading import Reading, Sentence
+from searchos_nb.brief.reading import Reading
 from searchos_nb.brief.selection import choose, without_mirrors, without_repeats
 from searchos_nb.brief.survey import Disagreement, Point
 from searchos_nb.brief.topic import Topics
@@ -24,16 +24,22 @@ class Weighed(NamedTuple):
 
 
 def weigh(readings: Sequence[Reading], topics: Topics) -> Weighed:
-    own = topics.own
-    wanted = [topic.question for topic in own] or list(topics.whole.wanted)
-    sides = [one for side in topics.sides for one in rank(readings, side)[:POOL]]
-    best: dict[Sentence, Scored] = {}
-    # A sub-query is a facet, and has the first claim on the sentences that fit it.
-    for group in ([one for t in own for one in rank(readings, t)[:POOL]], rank(readings, topics.whole)[:POOL] + sides):
-        for one in sorted(group, key=lambda one: -one.score):
-            best.setdefault(one.sentence, one)
-    ranked = sorted(best.values(), key=lambda one: -one.score)
-    points = {one: _point(one, one.topic.question if one.topic in own else None, wanted) for one in ranked}
+    """Each sub-query, or each side of a comparison, is a facet."""
+    parts = topics.own or topics.sides
+    wanted = [*(() if topics.own else topics.whole.wanted), *(part.question for part in parts)]
+    of_parts = sorted((one for part in parts for one in rank(readings, part)[:POOL]), key=lambda one: -one.score)
+    of_whole = rank(readings, topics.whole)[:POOL]
+    claims: list[tuple[Scored, str | None]]
+    if topics.own:
+        claims = [*((one, one.topic.question) for one in of_parts), *((one, None) for one in of_whole)]
+    elif topics.sides:
+        claims = [(one, "comparison") for one in of_whole if topics.names_both_sides(one.sentence.text)]
+        claims += [(one, one.topic.question) for one in of_parts]
+    else:
+        claims = [(one, None) for one in of_whole]
+    first_claims = {one.sentence: (one, facet) for one, facet in reversed(claims)}.values()
+    points = {one: _point(one, facet, wanted) for one, facet in sorted(first_claims, key=_best_first)}
+    ranked = list(points)
 
     candidates = without_repeats([(one, points[one]) for one in without_mirrors(ranked)])
     order = list(dict.fromkeys([*wanted, "definition", OVERVIEW, *BY_NAME]))
@@ -43,6 +49,11 @@ def weigh(readings: Sequence[Reading], topics: Topics) -> Weighed:
         {point.facet for point in candidates},
         [one.sentence.passage.text for one in ranked],
     )
+
+
+def _best_first(claim: tuple[Scored, str | None]) -> tuple[float, str, int]:
+    sentence = claim[0].sentence
+    return -claim[0].score, sentence.reading.page.url, sentence.span.start
 
 
 def _point(one: Scored, facet: str | None, wanted: Sequence[str]) -> Point:

@@ -52,6 +52,7 @@ AGREEING = [
     ("heat pumps", "Heat pumps run well when the coil is clean.", "Heat pumps do not run well when the coil is iced."),
     ("heat pumps", "Heat pumps cut fuel bills in old houses.", "Heat pumps cut fuel bills in old houses, not noise."),
     ("heat pumps", "Heat pumps lower the bills of most homes.", "Heat pumps raise the value of most homes."),
+    ("gas flue", "Most boilers need a separate gas flue.", "There is no separate gas flue in the cabin."),
     ("固态电池", "固态电池不使用易燃的液态电解质。", "固态电池的生产成本仍然很高。"),
     ("固态电池", "固态电池的能量密度已经达到400瓦时每千克。", "目前固态电池的能量密度约为400瓦时每千克。"),
 ]

@@ -21,6 +21,14 @@ def test_the_facet_that_was_asked_for_comes_first(pumps):
     assert brief("What are the risks of heat pumps?").points.facet[0] == "risks"
 
 
+def test_a_comparison_has_a_facet_for_each_side(pumps):
+    pumps.routes["/oil"] = "<title>Oil boilers</title><p>An oil boiler needs a tank and a chimney.</p>"
+    facets = brief("heat pumps vs oil boilers").points.groupby("facet", sort=False).text.agg(list)
+    assert list(facets.index) == ["comparison", "heat pumps", "oil boilers"]
+    assert facets["comparison"] == ["Heat pumps are cheaper than oil boilers over a whole winter."]
+    assert facets["oil boilers"] == ["An oil boiler needs a tank and a chimney."]
+
+
 def test_menus_code_and_fragments_are_not_points(serve):
     good = "A heat pump moves warmth from outdoor air into a building."
     junk = [
