@@ -24,7 +24,7 @@ def enrich_file(
     **options: Any,
 ) -> Session:
     """Only the columns to fill are typed. The others are the user's own, and pass through as they were written."""
-    sheet = _under_its_header(read_sheet(path), key or ())
+    sheet = _under_its_header(read_sheet(path, having=key or ()), key or ())
     if not sheet.rows:
         raise BadInput(f"{path} has a header and no rows.")
     table = pd.DataFrame([[cell or None for cell in row] for row in sheet.rows], columns=sheet.headers, dtype="string")

@@ -31,10 +31,11 @@ def test_a_sheet_as_people_save_it_has_only_its_gaps_filled(cli, site, model, sh
     assert not any("007" in request.text for request in model.requests)
 
 
-def test_a_workbook_reads_as_the_csv_does(cli):
+def test_a_workbook_with_a_cover_sheet_reads_as_the_csv_does(cli):
     book = openpyxl.Workbook()
     for row in (list(FILLED[0]), ["Lake Orta", "007"], ["Lake Thun", "NA", 1217.5], ["Lake Como"]):
         book.active.append(row)
+    book.create_sheet("Cover", 0).append(["Exported on Monday"])
     book.save("lakes.xlsx")
     assert fill(cli, "lakes.xlsx").json["rows"] == FILLED
 
