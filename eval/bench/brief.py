@@ -13,16 +13,16 @@ from searchos_nb.session.brief import brief
 
 LATENCY = 200  # milliseconds
 QUESTIONS = (
-    "How does SQLite handle file locking?",
-    "What is full-text search in SQLite?",
-    "What are Python dataclasses?",
-    "How do I create a virtual environment in Python?",
-    "What are the security risks of XML parsing in Python?",
-    "PostgreSQL parallel query",
-    "How does caching work in Apache httpd?",
-    "什么是 AppArmor？",
-    "如何编译 Linux 内核？",
-    "Debian 的虚拟化技术",
+    "How do transactions work in SQLite?",
+    "What is a SQLite virtual table?",
+    "What are context variables in Python?",
+    "How do I parse command-line arguments in Python?",
+    "What are the dangers of running shell commands with subprocess?",
+    "PostgreSQL JSON types",
+    "How does authentication work in Apache httpd?",
+    "什么是 SELinux？",
+    "如何备份 Debian 系统？",
+    "防火墙与包过滤",
 )
 
 

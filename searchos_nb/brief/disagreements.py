@@ -73,15 +73,16 @@ def clash(a: Sentence, b: Sentence, topic: Topic) -> Kind | None:
         or (b.bag & up and a.bag & down and not (b.bag & down or a.bag & up))
         for up, down in _opposites()
     )
+    # Words need a closer match than figures: to lower the bills is not the opposite of raising the value.
+    ours, theirs = _distinguishing(a, topic), _distinguishing(b, topic)
+    is_alike = len(ours & theirs) >= 0.75 * min(len(ours), len(theirs))
     if bool(_NOT.search(a.text)) != bool(_NOT.search(b.text)):
         # "It is not safe" agrees with "it is unsafe", and "it is not 5 m" with "it is 7 m".
-        return "negation" if not (opposed or differing) and (_denies(a, b) or _denies(b, a)) else None
+        is_denied = is_alike and not (opposed or differing) and (_denies(a, b) or _denies(b, a))
+        return "negation" if is_denied else None
     if _NOT.search(a.text):
         return None
     if opposed:
-        # To lower the bills is not the opposite of raising the value.
-        ours, theirs = _distinguishing(a, topic), _distinguishing(b, topic)
-        is_alike = len(ours & theirs) >= 0.75 * min(len(ours), len(theirs))
         return "opposites" if is_alike and not _is_reversed(a, b) else None
     return "figures" if differing else None
 

@@ -18,7 +18,7 @@ _POLITE = re.compile(
     re.I,
 )
 _VAGUE = re.compile(
-    r"\b(?:us(?:e|es|ed|ing)|handles?|mean|get|main|best|good|instead)\b(?!-)|(?<=\w)['’]s\b|使用|进行|主要|之间|应该|可以|一个",
+    r"\b(?:us(?:e|es|ed|ing)|handles?|mean|get|main|best|good|instead)\b(?!-)|(?<=\w)['’]s\b|使用|进行|主要|之间|应该|可以|一个|(?<=\w\w)技术$",
     re.I,
 )
 _VERSUS = re.compile(

@@ -26,7 +26,7 @@ _LEANS = re.compile(
     r"|in contrast|the (?:same|latter|former|other|second|third)|another|both|that)\b"
     r"|^(?:\w+,? )?(?:it(?! is \w+ (?:to|that)\b)|they|their)\b|\b(?:this|these|such(?! as))\b"
     r"|\b(?:above|below|the following|as follows|here|(?:discussed|described) in|(?:section|chapter|figure) \d)"
-    r"|^(?:specifies|returns?|identifies|controls|sets|enables|indicates|determines|causes) "
+    r"|^(?!unless|whereas|across|besides|perhaps|sometimes)\w{3,}s (?:the|an?|either|whether|each) |^returns? "
     r"|^(?:这|那|它|其|该|此|但|而|因此|所以|然后|另外|同样|例如|否则|不过|然而)"
     r"|如下|以下|下面|上述|上面|本[节章文]|在这[些种]|[该此](?:功能|命令|选项)",
     re.I,
@@ -104,12 +104,14 @@ class _Setting:
                 continue
             # A page, and each section of it, begins with what matters most.
             lead = (1 / (1 + so_far[sentence.passage.headings] / 3) + 1 / (1 + so_far.total() / 10)) / 2
+            relevance = self._relevance(sentence, lead, opens=so_far.total() < 2) * reach**1.5
             so_far[sentence.passage.headings] += 1
-            relevance = self._relevance(sentence, lead) * reach**1.5
             yield Scored(sentence, topic, relevance * _standing(reading) * _substance(sentence, topic))
 
-    def _relevance(self, sentence: Sentence, lead: float) -> float:
-        own, context = self._found_in(sentence.text), self._context(sentence) ** 2
+    def _relevance(self, sentence: Sentence, lead: float, opens: bool) -> float:
+        # The first sentences of a page go on from its title.
+        own = self._found_in(sentence.text) | (self._titled if opens else frozenset())
+        context = self._context(sentence) ** 2
         pairs = {pair for pair in self._topic.pairs if self._implied.isdisjoint(pair)}
         in_order = len(pairs.intersection(pairwise(sentence.terms))) / len(pairs) if pairs else self._share(own)
         answers = any(heads(facet, heading) for facet in self._topic.wanted for heading in sentence.passage.headings)

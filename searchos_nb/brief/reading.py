@@ -14,10 +14,11 @@ SHORTEST, LONGEST = 5, 70  # words; two Chinese characters count as one
 
 _HAN = re.compile("[\u3041-\u30ff\u4e00-\u9fff]")
 _WHOLE = re.compile(r"""(?:(?<!\.\.)[.!]|[。！])["'”’」）)]*$""")
-_CODE = re.compile(r">>>|[{}]|==|=>|->|::|\w=\S|\);|</?\w+>|^[$#%>]|\\\w|://|\s\|\s|¶|\.\.\.|…")
+_CODE = re.compile(r">>>|[{}]|==|=>|->|::|\w=\S|\);|</?\w+>|^[$#%>]|\\\w|://|\s\|\s|[¶→]|\.\.\.|…")
 _FURNITURE = re.compile(
     r"^(?:see|refer to|for (?:more|further|additional|details)|read more|click here|learn more|copyright|thanks)\b"
-    r"|^(?:more|further) (?:information|details)|^(?:changed|new) in version"
+    r"|^(?:more|further) (?:information|details)|^(?:changed|new) in version|(?<!\()(?<!can )(?<!to )\bsee (?-i:[A-Z])"
+    r"|\bdetails .{0,60}can be found|^th(?:e|is) (?:document|chapter|section) |\bwe(?: will|['’]ll) discuss|我们将"
     r"|all rights reserved|©|\b(?:we use|site uses) cookies|\bour newsletter|last (?:modified|updated|edited) on"
     r"|^let(?: u|['’])s\b|请参[见阅考]|^(?:另?参[见阅考]|详见|更多|让我们)|版权所有|点击这里",
     re.I,

@@ -9,6 +9,8 @@ from searchos_nb.values import fold, terms
 
 Terms = frozenset[str]
 
+_CLAUSE = re.compile(r"\b(?:if|when|it|there|with)\b|如果", re.I)
+
 
 class Topic:
     def __init__(self, question: str) -> None:
@@ -44,7 +46,9 @@ class Topic:
     def is_named_by(self, words: str) -> bool:
         """Whether these words are the topic and little else."""
         found = self.found_in(words)
-        return 2 * len(found) >= len(self.terms) and len(set(terms(words)) - self.terms) <= 2
+        return (
+            2 * len(found) >= len(self.terms) and len(set(terms(words)) - self.terms) <= 2 and not _CLAUSE.search(words)
+        )
 
 
 class Topics:
