@@ -16,7 +16,7 @@ from searchos_nb.errors import BadInput, StorageError
 from searchos_nb.report.digest import Digest
 from searchos_nb.report.html import html_page
 from searchos_nb.report.markdown import markdown
-from searchos_nb.report.snapshot import Snapshot, flat, lines, plain
+from searchos_nb.report.snapshot import Snapshot, flat, lines, named_once, plain
 from searchos_nb.report.workbook import for_xml, write_workbook
 from searchos_nb.state import evidence_graph
 
@@ -46,7 +46,7 @@ def _csv(snapshot: Snapshot, path: Path) -> None:
 def _parquet(snapshot: Snapshot, path: Path) -> None:
     import pyarrow as pa
 
-    table = snapshot.cited_table().rename(columns=str)
+    table = snapshot.cited_table()
     for name in (name for name, dtype in table.dtypes.items() if pd.api.types.is_object_dtype(dtype)):
         try:
             table[name] = table[name].map(plain)
@@ -58,9 +58,9 @@ def _parquet(snapshot: Snapshot, path: Path) -> None:
 
 def _json(snapshot: Snapshot, path: Path) -> None:
     def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-        return [dict(zip(map(str, frame.columns), map(plain, line), strict=True)) for line in lines(frame)]
+        return [dict(zip(frame.columns, map(plain, line), strict=True)) for line in lines(frame)]
 
-    state, rows = snapshot.state, records(snapshot.table)
+    state, rows = snapshot.state, records(named_once(snapshot.table))
     whole = {
         "question": state.request.question,
         "status": state.status,

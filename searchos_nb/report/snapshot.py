@@ -1,6 +1,7 @@
 """What an export is made from."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -24,7 +25,16 @@ class Snapshot(NamedTuple):
             if any(findings):
                 extra[f"{name} [source]"] = [self.url(finding) if finding else None for finding in findings]
                 extra[f"{name} [quote]"] = [finding.quote if finding else None for finding in findings]
-        return pd.concat([self.table, pd.DataFrame(extra, index=self.table.index, dtype="string")], axis=1)
+        return named_once(pd.concat([self.table, pd.DataFrame(extra, index=self.table.index, dtype="string")], axis=1))
+
+
+def named_once(frame: pd.DataFrame) -> pd.DataFrame:
+    """With columns named by text, and no name twice, as a file needs them."""
+    names: list[str] = []
+    for name in map(str, frame.columns):
+        choices = (f"{name} ({number})" if number > 1 else name for number in count(1))
+        names.append(next(choice for choice in choices if choice not in names))
+    return frame.set_axis(names, axis=1)
 
 
 def plain(value: Any) -> Any:

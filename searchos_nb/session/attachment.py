@@ -46,8 +46,9 @@ def _pack(series: "pd.Series[Any]") -> bytes | list[Any]:
     import pyarrow as pa
 
     if not pd.api.types.is_object_dtype(series.dtype):
+        kind = "arrow" if isinstance(series.dtype, pd.ArrowDtype) else "pandas"
         with suppress(pa.ArrowException, TypeError):  # it has no sparse or complex numbers
-            table = pa.Table.from_pandas(series.to_frame("values"), preserve_index=False)
+            table = pa.Table.from_pandas(series.to_frame(kind), preserve_index=False)
             sink = pa.BufferOutputStream()
             with pa.ipc.new_stream(sink, table.schema) as stream:
                 stream.write_table(table)
@@ -60,7 +61,9 @@ def _unpack(data: bytes | list[Any]) -> "pd.Series[Any]":
 
     if isinstance(data, list):
         return pd.Series(list(map(_untag, data)), dtype=object)
-    values: pd.Series[Any] = pa.ipc.open_stream(data).read_pandas()["values"]
+    table = pa.ipc.open_stream(data).read_all()
+    (kind,) = table.column_names
+    values: pd.Series[Any] = table.to_pandas(types_mapper=pd.ArrowDtype if kind == "arrow" else None)[kind]
     return values
 
 

@@ -57,7 +57,12 @@ def stem_for(request: Request, rows: object) -> str:
 
 
 def _digest(call: Any) -> str:
-    return hashlib.sha256(msgspec.json.encode(call, order="sorted")).hexdigest()[:FAMILY]
+    try:
+        return hashlib.sha256(msgspec.json.encode(call, order="sorted")).hexdigest()[:FAMILY]
+    except UnicodeEncodeError as error:
+        raise BadInput(
+            f"{error.object!r:.80} is not valid text. Read its file again with the right encoding."
+        ) from None
 
 
 def find(home: Path, stem: str, request: Request) -> Path | None:

@@ -13,6 +13,7 @@ from searchos_nb.session.cluster.shares import allowance
 from searchos_nb.settings import Budget, Settings
 from searchos_nb.state import State
 from tests.support import lakes, registry
+from tests.support.model import BAD_KEY
 
 distributed = pytest.importorskip("distributed")
 
@@ -84,6 +85,32 @@ def test_pause_and_stop_reach_the_workers(client):
             assert s.df["Founded"].count() < 60
             s.resume()
         assert_frame_equal(s.wait(120).df, registry.truth(60))
+
+
+def test_a_models_rate_limit_is_divided(client):
+    with registry.site(20) as site, registry.prose_reader() as model:
+        times, script = [], model.script
+        model.script = lambda request: (times.append(time.monotonic()), script(request))[1]
+        enrich(20, site, client, profiles={"main": {"rpm": 480}}, **model.options).wait(120)
+    shared = times[5:21]  # after the plan and the first shard
+    assert shared[-1] - shared[0] > 10 / 8  # at twice the limit it could take 7/8 s
+
+
+def test_a_bad_key_on_the_workers_ends_the_run_with_its_reason(client):
+    with registry.site(12) as site, lakes.reader(Draft={}, RowReading=BAD_KEY) as model:
+        s = enrich(12, site, client, **model.options)
+        with pytest.raises(searchos.ResearchFailed, match=r"On the cluster.*key"):
+            s.wait(120)
+    assert set(s.states["Founded"]) == {"failed"}
+
+
+def test_without_its_cluster_a_session_carries_on_here(client):
+    with registry.site(24, latency=0.05) as site:
+        with distributed.Client(client.scheduler.address, set_as_default=False) as own:
+            s = enrich(24, site, own, agents=1)
+            until(lambda: s.df["Founded"].count())
+        assert "resume()" in s.wait(60).stop_reason
+        assert_frame_equal(s.resume().wait(60).df, registry.truth(24))
 
 
 def test_an_unknown_price_does_not_give_each_shard_a_fresh_allowance():

@@ -35,6 +35,18 @@ def test_a_rejected_value_is_replaced_from_elsewhere(research, site):
     assert cell(s, COMO, DEPTH) == 410
 
 
+def test_a_choice_among_rivals_holds_through_a_refresh(research, site):
+    s = research()
+    second_opinion(site)
+    site.routes["/search"] = {"results": [{"url": site.url("/atlas/como"), "title": "Lake Como"}]}
+    s.reject(COMO, DEPTH).wait().undo().wait()
+    assert cell(s, COMO, DEPTH, "states") == "conflict"
+    s.choose(s.evidence.query("value == 410")).wait()
+    site.routes["/atlas/como"] += "<p>Second edition.</p>"
+    assert (cell(s.refresh().wait(), COMO, DEPTH), cell(s, COMO, DEPTH, "states")) == (410, "found")
+    assert list(s.evidence.query("value == 410")["status"]) == ["withdrawn", "active"]
+
+
 def test_a_new_column_is_filled_from_stored_pages(research, site):
     s = research()
     fetched = len(site.log)

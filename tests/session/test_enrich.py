@@ -93,6 +93,13 @@ def test_edits_use_the_callers_labels(mine, options):
             edit()
 
 
+def test_an_export_has_the_callers_index_and_columns_and_cites_only_what_was_found(mine, options):
+    s = searchos.enrich(pd.concat([mine, mine["Owner"]], axis=1), [DEPTH], "Lake", **options).wait()
+    for table in (pd.read_csv(s.export("t.csv")), pd.read_parquet(s.export("t.parquet"))):
+        assert list(table.columns[:6]) == ["code", "Owner", "Lake", DEPTH, "Visits", "Owner (2)"]
+        assert list(table[f"{DEPTH} [source]"].notna()) == [True, True, True, False, False, False]
+
+
 def test_two_tables_with_the_same_rows_share_research_but_not_their_index(options):
     df = pd.DataFrame({"Lake": ["Lake Como", "Lake Thun"]})
     first = searchos.enrich(df, [DEPTH], **options).wait()
@@ -118,6 +125,7 @@ def test_the_callers_table_comes_back_from_the_file(options):
             "count": pd.array([1, None], "UInt8"),
             "mixed": [Decimal("1.10"), "x"],
             "odd": [{"a": (1, [2])}, datetime.date(2020, 1, 2)],
+            "arrow": pd.Series(["a", None]).convert_dtypes(dtype_backend="pyarrow"),
             "huge": [2**70, None],
         },
     ).set_axis(pd.MultiIndex.from_arrays([["a", "a"], pd.to_datetime(["2020", "2021"])], names=["x", None]))
@@ -169,6 +177,7 @@ def test_a_dtype_stays_unless_it_would_change_a_value(own, kind, value, expected
         (lambda df: searchos.enrich(df, [DEPTH], "Lake", context=DEPTH), "in context="),
         (lambda df: searchos.enrich(df.iloc[3:4], [DEPTH], "Lake"), "No row"),
         (lambda df: searchos.enrich(df[["Lake", "Lake"]], [DEPTH], "Lake"), "2 columns named"),
+        (lambda df: searchos.enrich(pd.DataFrame({"A": ["\udc80"]}, dtype=object), [DEPTH]), "not valid text"),
         (lambda df: searchos.enrich(df["Lake"], [DEPTH]), "not a Series"),
         (lambda df: searchos.enrich(df, [DEPTH], "Lake", trial=0), "trial="),
         (lambda df: searchos.enrich(df, [DEPTH], "Lake", cluster="tcp://x"), "distributed.Client"),

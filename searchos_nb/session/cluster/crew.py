@@ -100,7 +100,9 @@ class Cluster:
             return await asyncio.shield(following)
         finally:
             stop.set()
-            await asyncio.wait([following])
+            while not following.done():
+                with suppress(asyncio.CancelledError):  # cancelled once more; the first is still on its way up
+                    await asyncio.wait([following])
             self._out.remove(share)
             following.exception()
 
