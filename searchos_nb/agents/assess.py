@@ -15,7 +15,7 @@ from searchos_nb.values import show
 from searchos_nb.web import host_of
 
 AUDITS = 2  # a second one checks the rows that the first sent for
-SPOT_CHECKS = 2  # for each recipe and column
+SPOT_CHECKS = 10  # for each column, of values that no recipe read
 BAD_SOURCE = 3  # wrong values, if they are also most of a host's
 
 
@@ -43,7 +43,9 @@ class Audit(BaseModel):
 def _cite(state: State, finding: Finding) -> str:
     source, column = state.coverage.sources[finding.source], state.plan.columns[finding.column]
     about = "; ".join(
-        filter(None, (source.host, clip(source.title or source.url, 70), source.published, finding.label))
+        filter(
+            None, (source.host, clip(source.title or source.url, 70), source.published, finding.section, finding.label)
+        )
     )
     quote = finding.quote[max(0, finding.offset - 100) : finding.offset + len(finding.raw) + 70]
     return f"#{finding.id} {show(finding.value, column)} ({about}): {clip(quote, 300)}"
@@ -86,6 +88,8 @@ async def audit(agent: Agent) -> str:
     )
     estimate = estimate_rows(run.state.coverage)
     count = f"Rows: {len(run.state.coverage.shown())}. Estimated from overlapping sources: {estimate or 'unknown'}."
+    if len(coverage.shown()) == run.state.plan.limit:
+        count = "The table has as many rows as were asked for."
     rows = "The rows were given: leave them alone." if run.state.plan.rows_given else count
     table = table_view(run.state, room * 2 // 3)
     await agent.step("think", "Checking the table against the question")
@@ -122,8 +126,8 @@ def _spot_checks(state: State) -> Iterator[Finding]:
         for column, cell in row.cells.items():
             if (winner := cell.verdict.winner) and not cell.pin and not cell.ruling:
                 groups.setdefault((winner.recipe, column), []).append(winner)
-    for findings in groups.values():
-        yield from (findings[0], findings[-1])[: min(SPOT_CHECKS, len(findings))]
+    for (recipe, _), findings in groups.items():
+        yield from (findings[0], findings[-1]) if recipe else findings[:SPOT_CHECKS]
 
 
 def _row_events(state: State, verdict: Audit) -> Iterator[e.Event]:

@@ -52,6 +52,8 @@ def reject(state: State, row: Row, column: str, value: Data) -> list[e.Event]:
 def doubt(state: State, wrong: Sequence[Finding]) -> list[e.Event]:
     """A recipe that read one value wrong may have read the rest of that column wrong."""
     suspects = {(finding.recipe, finding.column) for finding in wrong if finding.recipe in state.recipes}
+    if not suspects:
+        return []
     cells = tuple(
         (row.id, column)
         for row in state.coverage.rows.values()
@@ -59,7 +61,7 @@ def doubt(state: State, wrong: Sequence[Finding]) -> list[e.Event]:
         if (winner := cell.verdict.winner) and (winner.recipe, column) in suspects and winner not in wrong
     )
     dropped = [e.RecipeDropped(recipe, "A value that it read was wrong.") for recipe, _ in suspects if recipe]
-    return [*dropped, e.Reopened(cells, recheck=True)] if suspects else []
+    return [*dropped, e.Reopened(cells, recheck=True)]
 
 
 def retry_failures(state: State) -> list[e.Event]:

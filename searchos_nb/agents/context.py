@@ -6,9 +6,11 @@ from searchos_nb.agents.agent import Agent
 from searchos_nb.extract.model import describe, fenced, messages
 from searchos_nb.models import Message
 from searchos_nb.state import Row, State
+from searchos_nb.state.memory import Subject
 from searchos_nb.values import show
 
 ROOM = 24_000  # characters, however large the window: a long prompt is paid for at every turn
+MEMORY_TITLES: dict[Subject, str] = {"query": "Useless queries", "host": "Dead hosts", "lesson": "Lessons"}
 RECENT = 2  # turns shown in full
 
 
@@ -71,14 +73,15 @@ class Turn:
 class Context:
     agent: Agent
     brief: str  # stays the same from turn to turn, as the instructions do
+    first_looks: dict[int, str]  # by row
     turns: list[Turn] = field(default_factory=list)
     reminder: str = ""
 
     def messages(self, turns_left: int) -> list[Message]:
         assert self.agent.run.models
         room = min(ROOM, self.agent.run.models.room("search") - 3_000)
-        task = clip(f"{describe(self.agent.goal())}\n\n{self.brief}", room * 2 // 5, flat=False)
-        state = clip(self._state_view(), room // 6, flat=False)
+        task = clip(f"{describe(self.agent.goal())}\n\n{self.brief}", room // 4, flat=False)
+        state = self._state_view(room * 2 // 5)
         older, recent = self.turns[:-RECENT], self.turns[-RECENT:]
         folded = "\n".join(turn.folded() for turn in older)[-(room // 8) :]
         room -= sum(len(part.encode(errors="replace")) for part in (task, state, folded))
@@ -95,20 +98,17 @@ class Context:
             f"{turns_left} turns and {left} searches are left. {self.reminder}".strip(),
         )
 
-    def _state_view(self) -> str:
+    def _state_view(self, room: int) -> str:
         agent, state = self.agent, self.agent.run.state
-        coverage, memory = state.coverage, state.memory
-        if agent.task.rows:
-            wanted = ((row, agent.wanted(row)) for row in agent.task.rows)
-            lines = [
-                f"Row {row} {coverage.name(coverage.rows[row])!r} still needs {[state.plan.name(c) for c in columns]}"
-                for row, columns in wanted
-                if columns
-            ]
-        else:
+        coverage, lines = state.coverage, []
+        for kind, title in MEMORY_TITLES.items():
+            if recent := state.memory.recent(kind):
+                lines.append(clip(f"{title}: {'; '.join(recent)}", room // 8))
+        wanted = {row: columns for row in agent.task.rows if (columns := agent.wanted(row))}
+        for row, columns in wanted.items():
+            needs = f"Row {row} {coverage.name(coverage.rows[row])!r} still needs {list(map(state.plan.name, columns))}"
+            lines.append(clip(f"{needs}\n{self.first_looks.get(row, '')}", room * 3 // 4 // len(wanted), flat=False))
+        if not agent.task.rows:
             names = [coverage.name(row) for row in coverage.shown()]
-            lines = [f"{len(names)} rows so far: {clip('; '.join(names), 2000)}"]
-        for kind, title in (("query", "Useless queries"), ("host", "Dead hosts"), ("lesson", "Lessons")):
-            if recent := memory.recent(kind):  # type: ignore[arg-type]
-                lines.append(f"{title}: {'; '.join(recent)}")
+            lines.append(f"{len(names)} rows so far: {clip('; '.join(names), min(2000, room // 2))}")
         return "\n".join(lines)

@@ -91,7 +91,8 @@ def later_work(state: State, settings: Settings) -> list[Task]:
     if not tasks:
         tasks = [Task("answer", text) for text in unanswered(state)]
     if not tasks and settings.model != LOCAL and settings.synthesis and not state.held and "write" not in state.stages:
-        tasks = [Task("write", "Write the answer", priority=0.1)] if state.coverage.findings else []
+        prose = state.plan.kind in ("table", "survey")  # an item, a set or a list is its own answer
+        tasks = [Task("write", "Write the answer", priority=0.1)] if state.coverage.findings and prose else []
     return tasks
 
 

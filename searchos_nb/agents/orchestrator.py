@@ -35,10 +35,11 @@ async def find_rows(agent: Agent) -> str:
         complete = False
     else:
         asked = run.state.row_queries or run.state.plan.queries or (run.state.request.question,)
-        complete = (await explore(agent, asked)).complete
+        listing = await explore(agent, asked)
+        complete = listing.complete
         if run.models and not complete and (agent.opened or not agent.fault):
             try:
-                await browse(agent)
+                await browse(agent, [*listing.follow, *listing.queries])
             except Looped:
                 if not agent.gained:
                     raise

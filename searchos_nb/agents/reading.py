@@ -1,6 +1,7 @@
 """Read a page for a row: by the recipes that are known, and by the judge only for what they leave."""
 
 import asyncio
+from contextlib import nullcontext
 from dataclasses import replace
 
 import msgspec
@@ -8,9 +9,12 @@ import msgspec
 from searchos_nb.agents.agent import Agent
 from searchos_nb.agents.recorder import record
 from searchos_nb.agents.run import Opened, Run
-from searchos_nb.extract import Extract, Goal, Recipe, Sighting, apply
+from searchos_nb.extract import Extract, Goal, Recipe, Sighting, apply, locate
+from searchos_nb.extract.records import path_of
 from searchos_nb.state import events as e
+from searchos_nb.values import terms
 
+COMPANIONS = 8
 MISFITS = 3  # pages on which a recipe read nothing, before it is dropped if they are also the most
 
 
@@ -61,9 +65,17 @@ async def read_by_recipes(agent: Agent, row: int, page: Opened, own: bool) -> se
         elif own and (sightings := await sight(recipe, page, goal)):
             await record(agent, goal, page, sightings, subject=row)
             seen = sightings[0].claims.keys() | sightings[0].unreadable.keys()
-            known |= recipe.picks.keys() if 2 * len(seen) >= len(recipe.picks) else set()
+            if 2 * len(seen) >= len(recipe.picks):
+                known |= {c for c, pick in recipe.picks.items() if c in seen or not _reworded(pick.slot, page)}
             _check_fit(run, recipe, page, bool(sightings[0].claims))
     return known
+
+
+def _reworded(slot: str, page: Opened) -> bool:
+    """Whether a label that the page lacks may stand there in another form: without its last part, or with more."""
+    wanted = {term for term in terms(slot) if term.isalpha()}
+    paths = map(path_of, page.document.fields)
+    return any(path == slot.rpartition(" > ")[0] or (wanted and wanted <= set(terms(path))) for path in paths)
 
 
 async def _read_listing(agent: Agent, goal: Goal, recipe: Recipe, page: Opened) -> None:
@@ -95,8 +107,9 @@ async def read_for_row(agent: Agent, row: int, page: Opened, own: bool, hint: st
                 if hint or _worth_asking(agent, row, page, own, known):
                     await _ask(agent, row, page, own, hint)
                 return
-    if hint or _worth_asking(agent, row, page, own, known):
-        await _ask(agent, row, page, own, hint)
+    async with run.listing[page.source.id] if run.models else nullcontext():  # one reading may serve several rows
+        if hint or _worth_asking(agent, row, page, own, known):
+            await _ask(agent, row, page, own, hint)
 
 
 def _worth_asking(agent: Agent, row: int, page: Opened, own: bool, known: set[str]) -> bool:
@@ -117,11 +130,27 @@ async def _ask(agent: Agent, row_id: int, page: Opened, own: bool, hint: str) ->
     row, wanted, goal = agent.row(row_id), agent.wanted(row_id), agent.goal()
     if not (row and wanted):
         return
-    extract = await run.judge.read_row(goal, replace(run.subject(row, wanted), hint=hint), page.document, own)
+    companions = {} if own or not run.models else _companions(agent, row_id, page)
+    subject = replace(run.subject(row, wanted), hint=hint, companions=tuple(companions))
+    extract = await run.judge.read_row(goal, subject, page.document, own)
     await harvest(agent, goal, page, extract, subject=row_id)
+    for name, sightings in extract.companions.items():
+        await record(agent, goal, page, sightings, subject=companions[name])
     if extract.sightings:
         run.prose_hosts.add(host)
     left = agent.wanted(row_id)
     for column in wanted:
         asked = host, own, column, run.last_edit
         run.fruitless[asked] = run.fruitless[asked] + 1 if column in left else 0
+
+
+def _companions(agent: Agent, row_id: int, page: Opened) -> dict[str, int]:
+    """Nearby rows that want the same columns and that the page names."""
+    coverage, wanted = agent.run.state.coverage, agent.wanted(row_id)
+    found: dict[str, int] = {}
+    for row in agent.run.neighbours(coverage.rows[row_id]) if not coverage.plan.context else ():
+        needs = coverage.stands(row) and any(row.cell(column).wants_value for column in wanted)
+        if needs and len(found) < COMPANIONS and locate(page.document.text, name := coverage.name(row)):
+            found[name] = row.id
+            agent.versions.setdefault(row.id, row.version)
+    return found

@@ -146,6 +146,7 @@ def _finding(finding_id: int, goal: Goal, page: Opened, row: Row, column: str, c
         confidence=claim.confidence,
         shape=shape_of(goal.plan.columns[column]),
         label=claim.label,
+        section=page.section_at(claim.raw.start),
         how=claim.how,
         page=page.document.page_number(claim.raw.start),
         recipe=claim.recipe,

@@ -2,9 +2,11 @@
 
 import asyncio
 import hashlib
+from bisect import bisect_right
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from searchos_nb.errors import StorageError
 from searchos_nb.extract import Correction, Goal, Judge, Subject
@@ -12,7 +14,7 @@ from searchos_nb.extract.embedded import EmbeddedJudge
 from searchos_nb.extract.model import ModelJudge
 from searchos_nb.models import Models
 from searchos_nb.pages import parse
-from searchos_nb.pages.document import Document
+from searchos_nb.pages.document import Document, Passage
 from searchos_nb.settings import LOCAL, Settings
 from searchos_nb.skills import Skills
 from searchos_nb.state import Row, Source, State, Store
@@ -31,6 +33,15 @@ class Opened:
     source: Source
     document: Document
     body: bytes
+
+    @cached_property
+    def _headings(self) -> list[Passage]:
+        return [passage for passage in self.document.passages if passage.kind == "heading"]
+
+    def section_at(self, offset: int) -> str:
+        """The heading that a place in the text stands under."""
+        before = bisect_right(self._headings, offset, key=lambda heading: heading.span.start)
+        return self._headings[before - 1].text[:120] if before else ""
 
     @classmethod
     def of(cls, page: Page) -> "Opened":
@@ -98,9 +109,12 @@ class Run:
         coverage, plan = self.state.coverage, self.state.plan
         key = {c: v for c, v in zip(plan.table(row.table).key, row.key, strict=True) if v is not None}
         context = ", ".join(show(value, plan.columns[c]) for c, value in key.items() if c in plan.context)
-        near = (coverage.rows.get(other) for other in range(row.id - NEIGHBOURS, row.id + NEIGHBOURS + 1))
-        others = tuple(coverage.name(r) for r in near if r and r.id != row.id and r.table == row.table)
+        others = tuple(map(coverage.name, self.neighbours(row)))
         return Subject(coverage.name(row), key, wanted, context, others)
+
+    def neighbours(self, row: Row) -> list[Row]:
+        near = map(self.state.coverage.rows.get, range(row.id - NEIGHBOURS, row.id + NEIGHBOURS + 1))
+        return [other for other in near if other and other.id != row.id and other.table == row.table]
 
     async def stored(self, source: Source) -> Opened:
         """A page as it was when it was stored."""

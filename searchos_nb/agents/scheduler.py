@@ -11,6 +11,7 @@ from typing import Protocol
 
 from searchos_nb.agents import assess, dispatch, orchestrator, queue, writer
 from searchos_nb.agents.agent import TALK, Agent
+from searchos_nb.agents.column_types import settle_types
 from searchos_nb.agents.ending import ending
 from searchos_nb.agents.lookup import look_up, read_prose
 from searchos_nb.agents.refresh import refresh
@@ -270,6 +271,8 @@ class Scheduler:
         for warning in (*run.web.warnings, *run.skills.warnings):
             run.note(warning)
         if not halt and self.state.status == "running":
+            if not run.models:
+                self.store.commit(*settle_types(self.state))
             await run.skills.learn()
         else:
             self._forget_wrong_recipes()

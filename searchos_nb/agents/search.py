@@ -1,6 +1,7 @@
 """The search agent: a model with a browser, for what the cheap path left."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from pydantic import BaseModel
@@ -11,6 +12,7 @@ from searchos_nb.agents.sensors import Looped, Sensors
 from searchos_nb.agents.tools import Call, Tools
 from searchos_nb.errors import ModelError
 from searchos_nb.extract.model import View, fenced, messages, shrinking, wanted_words
+from searchos_nb.state import Row
 from searchos_nb.state import events as e
 
 CALLS_A_TURN = 6
@@ -28,9 +30,10 @@ class Lesson(BaseModel):
     lesson: str
 
 
-async def browse(agent: Agent) -> str:
-    run, context = agent.run, Context(agent, await _brief(agent))
-    tools, sensors = Tools(agent), Sensors()
+async def browse(agent: Agent, leads: Sequence[str] = ()) -> str:
+    rows = {row.id: await _first_look(agent, row) for row in filter(None, map(agent.row, agent.task.rows))}
+    context = Context(agent, await _brief(agent, leads), rows)
+    run, tools, sensors = agent.run, Tools(agent), Sensors()
     deadline = run.state.usage.seconds + run.settings.limits.seconds * SHARE_OF_TIME
     note = "Its turns ran out."
     try:
@@ -82,31 +85,38 @@ async def _all(tools: Tools, calls: list[Call]) -> list[str]:
             task.cancel()
 
 
-async def _brief(agent: Agent) -> str:
-    """The task, what the first look already tried and saw, and the skills that bear on it."""
-    run, goal = agent.run, agent.goal()
-    lines = [f"Tried: {'; '.join(agent.tried)}"] if agent.tried else []
-    for row in filter(None, map(agent.row, agent.task.rows)):
-        wanted, coverage = agent.wanted(row.id), run.state.coverage
-        looks = [row.cell(column).looks[-1] for column in wanted if row.cell(column).looks]
-        subject = run.subject(row, wanted)
-        lines.append(f"Row {row.id} {subject.name!r} {subject.context}: {' '.join({look.reason: 0 for look in looks})}")
-        found = {c: cell.verdict.winner for c, cell in row.cells.items() if c not in goal.table.key and not cell.pin}
-        if known := [f"{goal.plan.name(column)}: {winner.raw}" for column, winner in found.items() if winner]:
-            lines.append(f"Known: {clip('; '.join(known), 300)}")
-        lines.append(f"Tried: {clip('; '.join(dict.fromkeys(t for look in looks for t in look.tried)), 300)}")
-        sources = [cell.verdict.winner.source for cell in row.cells.values() if cell.verdict.winner]
-        if sources and wanted:  # the page that gave its other values often shows why it has no more
-            page = await run.stored(coverage.sources[sources[-1]])
-            view = View(wanted_words(goal, wanted), subject.name)
-            lines.append(await asyncio.to_thread(view.excerpt, page.document, EXCERPT))
+async def _brief(agent: Agent, leads: Sequence[str]) -> str:
+    """The task, and the skills that bear on it."""
+    run, question = agent.run, agent.run.state.request.question
     task = "Fill the cells that are still needed." if agent.task.rows else "Find the rows that are still missing."
     if agent.task.attempt > 1:
         task += " An earlier agent got stuck on this: take another angle than the lessons describe."
-    await run.skills.shortlist(goal.question)
-    return "\n\n".join(
-        filter(None, (task, run.skills.advice(f"{goal.question} {agent.task.brief}"), fenced("\n".join(lines))))
-    )
+    tried = "; ".join(dict.fromkeys(agent.tried))
+    untried = "; ".join(lead for lead in leads if lead not in agent.tried)
+    await run.skills.shortlist(question)
+    advice = run.skills.advice(f"{run.state.plan.scope or question} {agent.task.brief}")
+    history = tried and fenced(f"Tried: {tried}\nLeads not yet followed: {untried or 'none'}")
+    return "\n\n".join(filter(None, (task, advice, history)))
+
+
+async def _first_look(agent: Agent, row: Row) -> str:
+    """What is known of a row, and what the cheap path tried and saw."""
+    run, goal, wanted = agent.run, agent.goal(), agent.wanted(row.id)
+    subject = run.subject(row, wanted)
+    looks = [row.cell(column).looks[-1] for column in wanted if row.cell(column).looks]
+    found = [cell.verdict.winner for cell in row.cells.values() if cell.verdict.winner and not cell.pin]
+    known = "; ".join(f"{goal.plan.name(f.column)}: {f.raw}" for f in found if f.column not in goal.table.key)
+    lines = [
+        subject.context and f"Context: {subject.context}",
+        known and f"Known: {clip(known, 300)}",
+        f"Tried: {clip('; '.join(dict.fromkeys(tried for look in looks for tried in look.tried)), 300)}",
+        *(look.reason for look in looks if look.outcome == "failed"),
+    ]
+    if found and wanted:  # the page that gave its other values often shows why it has no more
+        page = await run.stored(run.state.coverage.sources[found[-1].source])
+        view = View(wanted_words(goal, wanted), subject.name)
+        lines.append(await asyncio.to_thread(view.excerpt, page.document, EXCERPT))
+    return "\n".join(filter(None, dict.fromkeys(lines)))
 
 
 async def _post_mortem(agent: Agent, context: Context) -> None:

@@ -74,18 +74,18 @@ class Tools:
         return "\n".join(lines) or "No match."
 
     async def read(self, call: Call) -> str:
-        agent, before = self.agent, self.agent.gained
+        agent, before = self.agent, len(self.agent.run.state.coverage.rows)
         if not (page := await self._page(call.target)):
             return self._why(NO_PAGE)
         if not agent.task.rows:
             listing = await read_listings(agent, [page], hint=call.words)
-            return (
-                f"Added {agent.gained - before} rows and values. The list is {'' if listing.complete else 'not '}whole."
-            )
+            added = len(agent.run.state.coverage.rows) - before
+            return f"Added {added} rows." + " The reader thinks that the list is now whole." * listing.complete
         rows = [row for row in call.rows if row in agent.task.rows] or self._own_rows(page) or agent.task.rows[:1]
+        wanted = sum(len(agent.wanted(row)) for row in rows)
         for row in rows:
             await read_for_row(agent, row, page, row in self._own_rows(page), hint=call.words or " ")
-        return f"Filled {agent.gained - before} cells."
+        return f"Filled {wanted - sum(len(agent.wanted(row)) for row in rows)} of {wanted} cells."
 
     async def skill(self, call: Call) -> str:
         agent = self.agent

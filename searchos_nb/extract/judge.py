@@ -50,6 +50,7 @@ class Subject:
     context: str = ""  # what tells it from its namesakes
     others: tuple[str, ...] = ()  # some other rows' names: where one begins, this row's passage ends
     hint: str = ""  # where on the page a search agent saw the answer
+    companions: tuple[str, ...] = ()  # other rows with gaps that the page names, which one paid reading can serve too
 
 
 @dataclass
@@ -59,6 +60,7 @@ class Extract:
     page: Document
     recipes: list[Recipe] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)  # read from prose; with no key, they are the subject's
+    companions: dict[str, list[Sighting]] = field(default_factory=dict)  # by name
     fault: CouldNotLook | None = None  # why the reading is not whole
 
 

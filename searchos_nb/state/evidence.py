@@ -45,6 +45,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     confidence: float
     shape: str  # of the column when this was read
     label: str = ""  # the header or label that it stood under
+    section: str = ""  # the heading that it stood under
     how: str = ""
     page: int | None = None  # of a PDF
     recipe: str | None = None

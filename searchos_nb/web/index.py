@@ -13,6 +13,7 @@ from searchos_nb.web.results import Hit
 _PIECE = 1000  # characters
 _SNIPPET = 300
 _MAX_TERMS = 32
+_MANY = 200  # pieces; fewer are quick to rank
 
 # The words arrive split, folded and stemmed, so SQLite must only part them at spaces.
 _SCHEMA = """
@@ -40,6 +41,7 @@ class Index:
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
         self._connection: sqlite3.Connection | None = None
+        self._spread: dict[str, int] = {}  # how many pieces hold each common word
 
     @property
     def _db(self) -> sqlite3.Connection:
@@ -76,7 +78,7 @@ class Index:
         wanted = list(dict.fromkeys(terms(query)))[:_MAX_TERMS]
         if not wanted:
             return []
-        rows = self._db.execute(_SEARCH, (" OR ".join(f'"{term}"' for term in wanted), limit, offset))
+        rows = self._db.execute(_SEARCH, (" OR ".join(f'"{term}"' for term in self._telling(wanted)), limit, offset))
         return [Hit(url, title, _snippet(text, set(wanted))) for url, title, text in rows]
 
     def close(self) -> None:
@@ -84,11 +86,20 @@ class Index:
             self._connection.close()
         self._connection = None
 
+    def _telling(self, wanted: list[str]) -> list[str]:
+        """BM25 gives no weight to a word in most pieces, but ranking them all would make each search as slow as a scan."""
+        (pieces,) = self._db.execute("select coalesce(max(id), 0) from piece").fetchone()
+        count = "select count(*) from word where word match ?"
+        spread = {term: self._spread.get(term) or self._db.execute(count, (f'"{term}"',)).fetchone()[0] for term in wanted}
+        self._spread |= {term: found for term, found in spread.items() if found > _MANY}
+        return [term for term in wanted if 0 < spread[term] <= max(_MANY, pieces // 2)] or wanted
+
     def _replace(self, name: str, *values: str | None) -> int | None:
         self._delete(name)
         return self._db.execute("insert into document values (null, ?, ?, ?, ?, ?)", (name, *values)).lastrowid
 
     def _delete(self, name: str) -> None:
+        self._spread.clear()
         for (owner,) in self._db.execute("delete from document where name = ? returning id", (name,)).fetchall():
             self._db.execute("delete from word where rowid in (select id from piece where document = ?)", (owner,))
             self._db.execute("delete from piece where document = ?", (owner,))

@@ -173,3 +173,19 @@ def test_agents_overlap(research):
     with lakes.site(many_lakes(8), latency=0.15) as site, reader() as model:
         research(site, model, columns=DEPTH, rows=list(many_lakes(8))).wait(60)
     assert site.most_at_once >= 4
+
+
+def test_one_reading_of_a_page_serves_every_row_that_it_names(research):
+    prose = "".join(f"<p>At its deepest {name} reaches {facts[1]} m.</p>" for name, facts in LAKES.items())
+
+    def quote(request):
+        quotes = [
+            {"row": name, "column": "Depth (m)", "part": part(request, f"{name} reaches"), "raw": f"{facts[1]} m"}
+            for name, facts in LAKES.items()
+        ]
+        return {"about": "many rows", "quotes": quotes}
+
+    with Server({"/essay": page("Deep water", prose)}) as site, reader(RowReading=quote) as model:
+        s = research(site, model, columns=DEPTH, rows=list(LAKES)).wait(60)
+    assert column(s, "Depth (m)") == {name: facts[1] for name, facts in LAKES.items()}
+    assert len(calls(model, "RowReading")) == 1

@@ -4,20 +4,24 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
+from pydantic import BaseModel
+
 from searchos_nb.errors import ModelError
 from searchos_nb.extract.judge import Amendment, Extract, Goal, Listing, Subject
-from searchos_nb.extract.model import planning, translate
+from searchos_nb.extract.model import planning
 from searchos_nb.extract.model.prompting import describe, describe_column, fenced, messages
-from searchos_nb.extract.model.replies import Change, Draft, ListReading, Quote, RowReading, Rule, quotes_among
+from searchos_nb.extract.model.replies import Change, Draft, ListReading, RowReading, quotes_among
+from searchos_nb.extract.model.translate import try_out
 from searchos_nb.extract.model.view import View
-from searchos_nb.extract.recipes import Sighting, apply
+from searchos_nb.extract.recipes import apply
 from searchos_nb.models import Models, size
 from searchos_nb.pages.document import Document, Link
 from searchos_nb.settings import Role
 from searchos_nb.state import Plan, Request
-from searchos_nb.values import Data
+from searchos_nb.values import Data, identity
 
 T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
 
 ROOM_FOR_A_ROW, ROOM_FOR_LISTS = 7_000, 18_000  # characters of pages in one call
 INSTRUCTIONS = 5_000  # about what the instructions and the reply's schema take
@@ -91,59 +95,48 @@ class ModelJudge:
         listing, feedback = Listing(), ""
         for _ in range(2):
             reading, view = await shrinking(lambda: ask(wanted, pages, feedback))  # noqa: B023 (awaited at once)
-            extracts, problems = await asyncio.to_thread(_translate, goal, view, reading.rules, reading.rows, None)
+            extracts, problems = await asyncio.to_thread(try_out, goal, view, reading.rules, reading.rows, None)
             parts = (view.parts.get(name.strip("[] ")) for name in reading.follow)
-            follow = [shown.part.url for shown in parts if shown and isinstance(shown.part, Link)]
-            listing = Listing(listing.extracts + extracts, reading.complete, follow, reading.queries[:4])
+            listing.extracts += extracts
+            listing.follow += [shown.part.url for shown in parts if shown and isinstance(shown.part, Link)]
+            listing.queries = list(dict.fromkeys(listing.queries + reading.queries))[:4]
+            listing.complete = reading.complete or (listing.complete and not reading.queries)
             if not (problems or reading.look_for):
                 break
-            listing.complete &= not problems
             wanted, feedback = [reading.look_for] * 2 + wanted, _feedback(reading, problems)
-            pages = [page for page in pages if page.url in reading.look_for] or pages
+            pages = _concerned(reading, view, pages)
+        else:
+            listing.complete &= not problems
         return listing
 
     async def read_row(self, goal: Goal, subject: Subject, page: Document, own: bool) -> Extract:
         row = f"The row: {subject.name!r}" + (f" ({subject.context})" if subject.context else "")
         row += f". Wanted: {[goal.plan.name(column) for column in subject.wanted]}"
+        if subject.companions:
+            row += f"\nOther rows that this page may also answer for: {list(subject.companions)}"
 
-        async def ask(wanted: list[str], feedback: str) -> tuple[RowReading, View]:
-            view = View(wanted, "" if own else subject.name)
-            text = await asyncio.to_thread(view.show, page, min(ROOM_FOR_A_ROW, self._room("extract", goal)))
-            prompt = messages(__package__, ("row", "rules"), describe(goal), fenced(text), row, feedback)
-            return await self.models.ask("extract", prompt, RowReading), view
+        async def ask(prompts: tuple[str, ...], shape: Callable[[View], type[M]]) -> tuple[M, View]:
+            view = View([*wanted, *subject.companions], "" if own else subject.name)
+            room = min(ROOM_FOR_A_ROW + 1000 * len(subject.companions), self._room("extract", goal))
+            text = await asyncio.to_thread(view.show, page, room)
+            prompt = messages(__package__, prompts, describe(goal), fenced(text), row, feedback)
+            return await self.models.ask("extract", prompt, shape(view)), view
 
         extract, wanted, feedback = Extract(page), [subject.hint, *wanted_words(goal, subject.wanted)], ""
         for _ in range(2):
-            reading, view = await shrinking(lambda: ask(wanted, feedback))  # noqa: B023 (awaited at once)
+            reading, view = await shrinking(lambda: ask(("row", "rules"), lambda _: RowReading))
             if reading.about == "something else":
-                break
-            quotes = [[quote for quote in reading.quotes if quote.column not in map(goal.plan.name, goal.key)]]
-            found, problems = await asyncio.to_thread(_translate, goal, view, reading.rules, quotes, page)
-            for part in found:
-                extract.sightings += part.sightings
-                for recipe in part.recipes:
-                    if recipe.lists(goal.key) or reading.about == "this row":
-                        extract.recipes.append(recipe)
-                    else:  # it singles out this row, so it would give the same value for any other
-                        extract.sightings += apply(recipe, page, goal.columns, goal.key)
+                return extract
+            problems = await asyncio.to_thread(_gather, extract, reading, goal, subject, view)
             if not (problems or reading.look_for):
-                break
+                return extract
             wanted, feedback = [reading.look_for] * 2 + wanted, _feedback(reading, problems)
-        else:
-            if problems and view.parts and not (extract.sightings or extract.recipes):
-                extract.sightings = await self._quote(goal, subject, page, own, row)
+        if problems and view.parts and not (extract.sightings or extract.recipes):
+            # A small model that cannot write a rule can still quote, if the schema holds it to real ids.
+            names, feedback = [goal.plan.name(column) for column in subject.wanted], ""
+            reply, view = await ask(("quote",), lambda view: quotes_among(names, list(view.parts)))
+            _gather(extract, RowReading(about="many rows", **reply.model_dump()), goal, subject, view)
         return extract
-
-    async def _quote(self, goal: Goal, subject: Subject, page: Document, own: bool, row: str) -> list[Sighting]:
-        """A small model that cannot write a rule can still quote, if the schema holds it to real ids."""
-        view = View(wanted_words(goal, subject.wanted), "" if own else subject.name)
-        text = await asyncio.to_thread(view.show, page, min(ROOM_FOR_A_ROW, self._room("extract", goal)))
-        shape = quotes_among([goal.plan.name(column) for column in subject.wanted], list(view.parts))
-        prompt = messages(__package__, ("quote",), describe(goal), fenced(text), row)
-        reply = await self.models.ask("extract", prompt, shape)
-        quotes = [Quote(**quote) for quote in reply.model_dump()["quotes"]]
-        found, _ = await asyncio.to_thread(_translate, goal, view, [], [quotes], page)
-        return [sighting for part in found for sighting in part.sightings]
 
     def _room(self, role: Role, goal: Goal) -> int:
         return max(600, self.models.room(role) - INSTRUCTIONS - size(describe(goal)))
@@ -155,40 +148,27 @@ def _feedback(reading: ListReading | RowReading, problems: list[str]) -> str:
     return f"This is your second and last look. What worked is kept; give only the rest. {earlier}{faults}"
 
 
-def _translate(
-    goal: Goal, view: View, rules: list[Rule], rows: list[list[Quote]], own_page: Document | None
-) -> tuple[list[Extract], list[str]]:
-    """Try a reply on the pages. Gives what holds, and what the model should hear about the rest."""
-    extracts: dict[int, Extract] = {}
-    problems: list[str] = []
+def _concerned(reading: ListReading, view: View, pages: Sequence[Document]) -> Sequence[Document]:
+    """The pages that a second look is about."""
+    names = [rule.source for rule in reading.rules] + [quote.part for row in reading.rows for quote in row]
+    used = {view.parts[name].page.url for name in names if name in view.parts}
+    return [page for page in pages if page.url in used or page.url in reading.look_for] or pages
 
-    def extract_of(page: Document) -> Extract:
-        return extracts.setdefault(id(page), Extract(page))
 
-    for rule in rules:
-        try:
-            page, recipe = translate.to_recipe(rule, goal, view, own_page)
-        except ValueError as error:
-            problems.append(str(error))
-            continue
-        sightings = apply(recipe, page, goal.columns, goal.key)
-        if sightings:
-            extract_of(page).recipes.append(recipe)
-        elif recipe.picks:
-            problems.append(f"The rule on {rule.source} matched nothing.")
-        for column in recipe.picks if sightings else ():
-            if not any(column in sighting.claims for sighting in sightings):
-                why = next((s.unreadable[column] for s in sightings if column in s.unreadable), "no match")
-                problems.append(f"The rule on {rule.source} gave no {goal.plan.name(column)!r}: {why}.")
-    for quotes in rows:
-        by_page: dict[int, Sighting] = {}
-        for quote in quotes:
-            try:
-                page, column, claim = translate.to_claim(quote, goal, view)
-            except ValueError as error:
-                problems.append(str(error))
-                continue
-            if id(page) not in by_page:
-                extract_of(page).sightings.append(by_page.setdefault(id(page), Sighting()))
-            by_page[id(page)].claims.setdefault(column, claim)
-    return list(extracts.values()), problems
+def _gather(extract: Extract, reading: RowReading, goal: Goal, subject: Subject, view: View) -> list[str]:
+    """Add to `extract` what holds of a reply. Gives what the model should hear about the rest."""
+    page, problems = extract.page, []
+    quotes = [quote for quote in reading.quotes if quote.column not in map(goal.plan.name, goal.key)]
+    for name in (subject.name, *subject.companions):
+        own = [quote for quote in quotes if identity(quote.row or subject.name) == identity(name)]
+        found, faults = try_out(goal, view, reading.rules if name == subject.name else [], [own], page)
+        problems += faults
+        for part in found:
+            sightings = extract.sightings if name == subject.name else extract.companions.setdefault(name, [])
+            sightings += part.sightings
+            for recipe in part.recipes:
+                if recipe.lists(goal.key) or reading.about == "this row":
+                    extract.recipes.append(recipe)
+                else:  # it singles out this row, so it would give the same value for any other
+                    sightings += apply(recipe, page, goal.columns, goal.key)
+    return problems

@@ -96,10 +96,14 @@ class Quote(BaseModel):
     value: str = ""
 
 
+class RowQuote(Quote):
+    row: str = ""
+
+
 class RowReading(BaseModel):
     about: Literal["this row", "many rows", "something else"]
     rules: list[Rule] = []
-    quotes: list[Quote] = []
+    quotes: list[RowQuote] = []
     look_for: str = ""
 
 

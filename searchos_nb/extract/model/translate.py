@@ -1,5 +1,6 @@
-"""From a model's pointing to recipes and claims. What does not hold on the page raises ValueError, saying why."""
+"""From a model's pointing to recipes and claims. What does not hold on the page is left out, with the reason."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,17 +9,57 @@ from msgspec import structs
 
 from searchos_nb.errors import BadInput
 from searchos_nb.extract.anchor import Claim, claim, locate, quote_around
-from searchos_nb.extract.judge import Goal
+from searchos_nb.extract.judge import Extract, Goal
 from searchos_nb.extract.model.replies import Quote, Rule
 from searchos_nb.extract.model.view import Shown, View
-from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, tables_like
-from searchos_nb.extract.records import path_of
+from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, Sighting, apply, tables_like
+from searchos_nb.extract.records import TEXT, TITLE, path_of
 from searchos_nb.pages import sentences
 from searchos_nb.pages.document import Document, Field, Passage, Span, Table
 from searchos_nb.values import Column, Condition, Unreadable, coerce, identity
 from searchos_nb.web import host_of
 
 QUOTED, INFERRED = 0.85, 0.6  # confidence
+
+
+def try_out(
+    goal: Goal, view: View, rules: list[Rule], rows: Sequence[Sequence[Quote]], own_page: Document | None
+) -> tuple[list[Extract], list[str]]:
+    """Try a reply on the pages. Gives what holds, and what the model should hear about the rest."""
+    extracts: dict[int, Extract] = {}
+    problems: list[str] = []
+    for rule in rules:
+        try:
+            page, recipe = to_recipe(rule, goal, view, own_page)
+        except ValueError as error:
+            problems.append(str(error))
+            continue
+        sightings = apply(recipe, page, goal.columns, goal.key)
+        problems += _shortfalls(rule, recipe, sightings, goal)
+        if sightings:
+            extracts.setdefault(id(page), Extract(page)).recipes.append(recipe)
+    for quotes in rows:
+        by_page: dict[int, Sighting] = {}
+        for quote in quotes:
+            try:
+                page, column, found = to_claim(quote, goal, view)
+            except ValueError as error:
+                problems.append(str(error))
+                continue
+            if id(page) not in by_page:
+                by_page[id(page)] = Sighting()
+                extracts.setdefault(id(page), Extract(page)).sightings.append(by_page[id(page)])
+            by_page[id(page)].claims.setdefault(column, found)
+    return list(extracts.values()), problems
+
+
+def _shortfalls(rule: Rule, recipe: Recipe, sightings: list[Sighting], goal: Goal) -> Iterator[str]:
+    if recipe.picks and not sightings:
+        yield f"The rule on {rule.source} matched nothing."
+    for column in recipe.picks if sightings else ():
+        if not any(column in sighting.claims for sighting in sightings):
+            why = next((s.unreadable[column] for s in sightings if column in s.unreadable), "no match")
+            yield f"The rule on {rule.source} gave no {goal.plan.name(column)!r}: {why}."
 
 
 def column_id(goal: Goal, name: str) -> str:
@@ -37,7 +78,8 @@ def shown(view: View, name: str) -> Shown:
 def to_recipe(rule: Rule, goal: Goal, view: View, own_page: Document | None) -> tuple[Document, Recipe]:
     def pick(slot: str, pattern: str, unit: str = "") -> Pick:
         if (named := view.parts.get(slot.strip("[] "))) is not None:
-            slot = path_of(named.part) if isinstance(named.part, Field) else "@text"
+            is_title = isinstance(named.part, Passage) and named.part.kind == "title"
+            slot = path_of(named.part) if isinstance(named.part, Field) else TITLE if is_title else TEXT
         return Pick(slot, _compiles(pattern), unit)
 
     picks = {column_id(goal, take.column): pick(take.slot, take.pattern, take.unit) for take in rule.take}
@@ -52,6 +94,8 @@ def to_recipe(rule: Rule, goal: Goal, view: View, own_page: Document | None) -> 
         picks = {column: pick for column, pick in picks.items() if column not in goal.key}
         return own_page, Recipe("page", host_of(own_page.url), picks)
     page, part = shown(view, rule.source)
+    if isinstance(part, Field) and TITLE in (pick.slot for pick in picks.values()):
+        raise ValueError("A rule on a field cannot take the title. Quote that row instead.")
     limit = rule.limit if rule.limit and rule.limit > 0 else None
     recipe = Recipe("list", host_of(page.url), picks, checks=tuple(checks), order=order, limit=limit)
     if not recipe.lists(goal.key):  # it is about the page's one entity

@@ -14,7 +14,7 @@ from searchos_nb.values import terms
 
 Part = Table | Field | Passage | Link
 
-CELL, FIELD, PASSAGE = 70, 220, 520  # the most characters shown of each
+CELL, FIELD, PASSAGE, WHOLE = 70, 300, 520, 2500  # the most characters shown of each
 LINKS = 6
 OPENING = 24  # parts from the top of a page, as room allows
 WEAK = 0.3  # a part that scores under this share of the best is not worth its tokens
@@ -75,13 +75,14 @@ class View:
         self._name = _terms(name)
 
     def show(self, page: Document, room: int, *, links: bool = False) -> str:
-        head = f"PAGE {_clip(page.url, 200)}\nTitle: {_clip(page.title, 200)}"
+        title = next((f"[{self._name_part(page, p)}] " for p in page.passages[:1] if p.kind == "title"), "")
+        head = f"PAGE {_clip(page.url, 200)}\n{title}Title: {_clip(page.title, 200)}"
         outline = self._outline(page, room // 4)
         room -= size(head) + size(outline)
         chosen: list[tuple[Part, str]] = []
-        for part in self._ranked(page):
-            text = self._render(part, page, room)
-            if size(text) < room:
+        for place, part in enumerate(self._ranked(page)):
+            text = self._render(part, room, whole=place < 2)
+            if size(text) < room and not (len(text) > 60 and any(text[-60:] in shown for _, shown in chosen)):
                 chosen.append((part, text))
                 room -= size(text) + 8
             if room < 80:
@@ -102,7 +103,7 @@ class View:
 
     def excerpt(self, page: Document, room: int) -> str:
         """The page's two best parts, for a glance."""
-        texts = (self._render(part, page, room) for part in self._ranked(page)[:2])
+        texts = (self._render(part, room) for part in self._ranked(page)[:2])
         return f"<{page.url}> has: " + _clip(" / ".join(texts), room)
 
     def _name_part(self, page: Document, part: Part) -> str:
@@ -154,13 +155,15 @@ class View:
         best = sorted(links, key=lambda link: -score(link, wanted))[:LINKS]
         return [link for link in best if isinstance(link, Link) and score(link, wanted)]
 
-    def _render(self, part: Part, page: Document, room: int) -> str:
+    def _render(self, part: Part, room: int, *, whole: bool = False) -> str:
+        """The best matches are shown `whole`, within reason: a list in one paragraph is no use cut short."""
         if isinstance(part, Table):
-            return self._table(part, room // 3)
+            return self._table(part, room // 2 if whole else room // 3)
+        most = max(PASSAGE, min(WHOLE, room // 2)) if whole else PASSAGE
         if isinstance(part, Field):
-            return f"{path_of(part)}: {self._excerpt(part.value.text, FIELD * (1 + (room > 3000)))}"
+            return f"{path_of(part)}: {self._excerpt(part.value.text, most if whole else FIELD)}"
         kind = part.kind if isinstance(part, Passage) else ""
-        return {"heading": "HEADING ", "item": "• "}.get(kind, "") + self._excerpt(part.text, PASSAGE)
+        return {"heading": "HEADING ", "item": "• "}.get(kind, "") + self._excerpt(part.text, most)
 
     def _excerpt(self, text: str, most: int) -> str:
         if len(text) <= most:
