@@ -120,7 +120,7 @@ def test_an_invented_quote_gives_no_value(research):
         return {"about": "this row", "quotes": [quote]}
 
     routes = {path("Lake Orta"): page("Lake Orta", "<p>Lake Orta is pretty, and 1,143 m long.</p>")}
-    with Server(routes) as site, reader(RowReading=invent) as model:
+    with Server(routes) as site, reader(RowReading=invent, Quotes=invent) as model:
         s = research(site, model, columns=DEPTH, rows=["Lake Orta"]).wait(60)
     assert s.states["Depth (m)"].tolist() == ["not_found"]
     assert s.evidence.empty

@@ -94,7 +94,7 @@ def test_a_column_that_no_page_gives_costs_few_calls(research):
 
 def test_an_overflow_is_retried_with_less_of_the_page(hard_site, research):
     hard_site.routes["/orta"] = page(
-        "Lake Orta", f"{FILLER.replace('boats', 'boats ' * 30)}<p>Its depth (profondità) is 143 m.</p>"
+        "Lake Orta", f"{FILLER[:3000].replace('boats', 'boats ' * 70)}<p>Its depth (profondità) is 143 m.</p>"
     )
     with reader(RowReading=lambda r: overflow(2048) if r.characters > 6000 else read_italian(r)) as model:
         s = research(hard_site, model, **DEPTH).wait(60)

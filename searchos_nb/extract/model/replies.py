@@ -1,6 +1,6 @@
 """The shapes of the model's replies. The prompts explain them, so the schemas stay small."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
@@ -117,5 +117,6 @@ class ListReading(BaseModel):
 
 
 def quotes_among(columns: list[str], parts: list[str]) -> type[BaseModel]:
-    quote = create_model("Quote", column=Literal[tuple(columns)], part=Literal[tuple(parts)], raw=str)
+    fields: dict[str, Any] = {"column": Literal[tuple(columns)], "part": Literal[tuple(parts)], "raw": str}
+    quote = create_model("Quote", **fields)
     return create_model("Quotes", quotes=(list[quote], Field(max_length=len(columns))))  # type: ignore[valid-type]
