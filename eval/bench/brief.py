@@ -13,16 +13,16 @@ from searchos_nb.session.brief import brief
 
 LATENCY = 200  # milliseconds
 QUESTIONS = (
-    "How do transactions work in SQLite?",
-    "What is a SQLite virtual table?",
-    "What are context variables in Python?",
-    "How do I parse command-line arguments in Python?",
-    "What are the dangers of running shell commands with subprocess?",
-    "PostgreSQL JSON types",
-    "How does authentication work in Apache httpd?",
-    "什么是 SELinux？",
-    "如何备份 Debian 系统？",
-    "防火墙与包过滤",
+    "How does VACUUM work in SQLite?",
+    "What is a partial index?",
+    "What are exception groups in Python?",
+    "How do I write unit tests with unittest?",
+    "What are the drawbacks of .htaccess files?",
+    "PostgreSQL checkpoints",
+    "How does content negotiation work in Apache httpd?",
+    "什么是 systemd？",
+    "如何设置虚拟专用网络 VPN？",
+    "Debian 的发行周期",
 )
 
 

@@ -86,8 +86,8 @@ FACETS = (
         r"|局限性?|优?缺点|弊端|风险$|的风险|不足$",
         r"\b(?:risks?|risky|danger\w*|drawbacks?|disadvantages?|downsides?|limitations?|problems?|vulnerab\w+|unsafe"
         r"|insecure|untrusted|attack\w*|not (?:secure|safe|work|support(?:ed)?)|unsupported|beware"
-        r"|caution|warning|pitfalls?|harm\w*|cannot|malicious\w*|corrupt\w*|threat\w*)\b"
-        r"|风险|危险|缺点|局限|缺陷|漏洞|不安全|警告|小心|无法|不能|瓶颈|挑战",
+        r"|caution|caveats?|security considerations|warning|pitfalls?|harm\w*|cannot|malicious\w*|corrupt\w*"
+        r"|threat\w*)\b|风险|危险|缺点|局限|缺陷|漏洞|不安全|警告|小心|无法|不能|瓶颈|挑战",
     ),
     Facet(
         "methods",

@@ -58,6 +58,7 @@ async def conduct(
         tuple(searches),
         tuple(reading.page for reading in shelf.readings),
         tuple(shelf.unread),
+        depth.fetch,
     )
 
 

@@ -114,21 +114,25 @@ class _Setting:
         context = self._context(sentence) ** 2
         pairs = {pair for pair in self._topic.pairs if self._implied.isdisjoint(pair)}
         in_order = len(pairs.intersection(pairwise(sentence.terms))) / len(pairs) if pairs else self._share(own)
-        answers = any(heads(facet, heading) for facet in self._topic.wanted for heading in sentence.passage.headings)
         setting = (
             0.15 * self._share(self._found_in(opening(sentence.text)))
             + 0.1 * self._share(own | self._headed(sentence)) ** 2
             + 0.2 * context
             + 0.2 * self._devotion
             + 0.2 * lead * max(self._devotion, context)
-            + 0.15 * answers
+            + 0.15 * self._answers(sentence)
         )
         return (0.45 + 0.35 * _bm25(sentence, own, self._here) + 0.2 * in_order) * (0.25 + 0.75 * setting)
 
     def _reach(self, sentence: Sentence) -> float:
         """How much of the topic stands in the sentence's paragraph or above it. The rest of the page counts less."""
         near = self._headed(sentence) | self._mentions[sentence.passage.span] | self._addressed
-        return sum(share * (1 if t in near else (t in self._anywhere) / 3) for t, share in self._whole.items())
+        far = 0.8 if self._answers(sentence) else 1 / 3
+        return sum(share * (1 if t in near else far * (t in self._anywhere)) for t, share in self._whole.items())
+
+    def _answers(self, sentence: Sentence) -> bool:
+        """Whether it stands under a heading such as "Limitations", and the question asks for those."""
+        return any(heads(facet, heading) for facet in self._topic.wanted for heading in sentence.passage.headings)
 
     def _context(self, sentence: Sentence) -> float:
         """A sentence need not repeat what its heading, or the start of its paragraph, has said."""
@@ -186,4 +190,4 @@ def _points_at_topic(sentence: Sentence, topic: Topic) -> bool:
     first, second, *rest = [*sentence.text.split(), ""]
     if first != "This" or second in ("document", "page", "article", "section", "chapter", "guide", "post"):
         return False
-    return sentence is sentence.reading.sentences[0] or bool(topic.found_in(" ".join([second, *rest[:2]])))
+    return sentence is sentence.reading.sentences[0] or bool(topic.found_in(" ".join([second, *rest[:1]])))

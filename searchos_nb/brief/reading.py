@@ -14,7 +14,7 @@ SHORTEST, LONGEST = 5, 70  # words; two Chinese characters count as one
 
 _HAN = re.compile("[\u3041-\u30ff\u4e00-\u9fff]")
 _WHOLE = re.compile(r"""(?:(?<!\.\.)[.!]|[。！])["'”’」）)]*$""")
-_CODE = re.compile(r">>>|[{}]|==|=>|->|::|\w=\S|\);|</?\w+>|^[$#%>]|\\\w|://|\s\|\s|[¶→]|\.\.\.|…")
+_CODE = re.compile(r">>>|[{}]|==|=>|->|::|\w=\S.*\w=\S|\);|</?\w+>|^[$#%>]|\\\w|://|\s\|\s|[¶→]|\.\.\.|…")
 _FURNITURE = re.compile(
     r"^(?:see|refer to|for (?:more|further|additional|details)|read more|click here|learn more|copyright|thanks)\b"
     r"|^(?:more|further) (?:information|details)|^(?:changed|new) in version|(?<!\()(?<!can )(?<!to )\bsee (?-i:[A-Z])"

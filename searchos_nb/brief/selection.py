@@ -11,7 +11,7 @@ from searchos_nb.brief.reading import Reading, Sentence
 from searchos_nb.brief.survey import Point
 
 MOST_POINTS = 12
-MOST_A_FACET, MOST_IF_ASKED, MOST_ASIDE = 6, 10, 1
+MOST_A_FACET, MOST_IF_ASKED, MOST_ASIDE = 6, 10, 3
 FLOOR = 0.65  # of the best score: a short brief is better than a padded one
 LOW_FLOOR, FEW = 0.5, 4  # for a facet that was asked for, and for the first few points
 NOVELTY = 0.3  # MMR's weight on being unlike the points already taken
@@ -79,9 +79,11 @@ def _has_room(facet: str, taken: Counter[str], wanted: Collection[str]) -> bool:
     if facet in wanted:
         return taken[facet] < MOST_IF_ASKED
     # Someone who asks for the risks wants little else.
-    is_narrow = any(taken[name] for name in wanted if name not in _BROAD)
+    narrow = [name for name in wanted if name not in _BROAD]
     aside = sum(count for name, count in taken.items() if name not in wanted)
-    return taken[facet] < MOST_A_FACET and not (is_narrow and aside >= MOST_ASIDE)
+    if narrow and aside >= (1 if any(taken[name] for name in narrow) else MOST_ASIDE):
+        return False
+    return taken[facet] < MOST_A_FACET
 
 
 def likeness(a: Sentence, b: Sentence) -> float:

@@ -56,6 +56,7 @@ class Survey:
     searches: tuple[Search, ...]
     pages: tuple[Page, ...]  # all that were read, cited or not
     unread: tuple[str, ...]  # pages that were chosen and could not be had
+    fetched: bool  # False if only snippets were asked for
 
     @property
     def is_whole(self) -> bool:

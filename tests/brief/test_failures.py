@@ -17,6 +17,10 @@ def test_no_evidence_is_an_empty_brief_that_says_so(pumps):
     assert all("No evidence was found" in form for form in (found.to_markdown(), str(found), found._repr_html_()))
 
 
+def test_snippets_alone_do_not_show_that_there_is_no_evidence(pumps):
+    assert "again with fetching" in brief("tidal heat of Europa", fetch=False).to_text()
+
+
 def test_a_search_that_fails_is_an_error_and_not_an_empty_brief(serve):
     serve({"/search": Reply("Forbidden", 403)})
     with pytest.raises(ResearchFailed, match="Could not search"):

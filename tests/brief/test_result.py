@@ -4,6 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import lxml.html
+import nbclient
+import nbformat
 import pytest
 from markdown_it import MarkdownIt
 
@@ -28,6 +30,16 @@ async def test_it_works_inside_a_running_loop_and_tells_its_progress(pumps):
     steps = []
     assert len(brief("heat pumps", progress=steps.append).points)
     assert {"Searching for heat pumps", "Reading Heat pump trouble"} <= set(steps)
+
+
+def test_in_a_notebook_progress_is_one_line_that_is_gone_at_the_end(pumps):
+    notebook = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell("import searchos; searchos.brief('heat pumps')")]
+    )
+    nbclient.execute(notebook)
+    progress, result = notebook.cells[0].outputs
+    assert progress.data == {"text/plain": ""}
+    assert "works by compressing" in result.data["text/html"]
 
 
 def test_defaults_come_from_the_settings_file_and_arguments_override_them(pumps):

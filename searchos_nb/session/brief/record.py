@@ -60,6 +60,7 @@ def as_record(found: Survey, warnings: Sequence[str], session: str) -> Record:
         "id": session,
         "language": found.language,
         "complete": found.is_whole,
+        "fetched": found.fetched,
         "points": [quote(point) | _details(point) for point in found.points],
         "disagreements": [{"kind": kind} | quote(a) | quote(b, "other_") for a, b, kind in found.disagreements],
         "gaps": [gap._asdict() for gap in found.gaps],

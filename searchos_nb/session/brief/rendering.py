@@ -18,6 +18,7 @@ class Words(NamedTuple):
     found: str = "Sentences quoted from the sources. They are evidence, not conclusions."
     nothing: str = "No evidence was found. Reword the question, or name other sources."
     unknown: str = "Some searches or pages failed, and the rest held no evidence. See the warnings."
+    skimmed: str = "The search snippets held no whole sentence on this. The pages may: run it again with fetching."
     snippet: str = "search snippet"
     disagreements: str = "Disagreements"
     against: str = "versus"
@@ -32,6 +33,7 @@ _CHINESE = Words(
     found="以下均为来源中的原句，是证据而非结论。",
     nothing="没有找到证据。请换一种问法，或指定其他来源。",
     unknown="部分检索或页面失败，其余内容中没有证据。请查看警告。",
+    skimmed="搜索摘要中没有相关的完整句子。正文中可能会有，请开启抓取后重试。",
     snippet="搜索摘要",
     disagreements="分歧",
     against="对比",
@@ -51,7 +53,8 @@ class Outline:
         language = record["language"]
         words = self.words = _CHINESE if language == "zh" else Words()
         self.record = record
-        self.lead = words.found if record["points"] else words.nothing if record["complete"] else words.unknown
+        empty = words.unknown if not record["complete"] else words.nothing if record["fetched"] else words.skimmed
+        self.lead = words.found if record["points"] else empty
         self.facets: dict[str, list[Record]] = {}
         for point in record["points"]:
             self.facets.setdefault(facet_name(point["facet"], language), []).append(point)
