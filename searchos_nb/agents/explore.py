@@ -8,12 +8,15 @@ from searchos_nb.agents.agent import Agent
 from searchos_nb.agents.reading import harvest, recipes_for, sight
 from searchos_nb.agents.recorder import record
 from searchos_nb.agents.run import Opened
+from searchos_nb.brief import follow_ups
 from searchos_nb.extract import Goal, Listing, Recipe
+from searchos_nb.extract.embedded import EmbeddedJudge
 from searchos_nb.state import estimate_rows
 
 WAVES = 3
 PAGES_A_WAVE = 6
 LINKS_A_WAVE = 60
+FOLLOW_UPS = 2  # queries made from the pages read, where the judge proposes none
 SATURATED = 0.05  # the share of new rows under which another wave is not worth it
 LONGEST_LIST = 500  # pages
 
@@ -32,9 +35,12 @@ async def explore(agent: Agent, queries: Sequence[str]) -> Listing:
         if not (pages := [page for page in await asyncio.gather(*map(agent.open, urls)) if page]):
             break
         listing = await read_listings(agent, pages, followed=links)
-        links, queries = listing.follow, listing.queries or queries
         if _enough(agent, listing, before):
             break
+        texts = [passage.text for page in pages for passage in page.document.passages]
+        subject = run.state.plan.scope or run.state.request.question
+        new = listing.queries or await asyncio.to_thread(follow_ups, subject, texts, agent.tried, FOLLOW_UPS)
+        links, queries = listing.follow, new or queries
     return listing
 
 
@@ -55,16 +61,27 @@ async def read_listings(agent: Agent, pages: list[Opened], followed: Sequence[st
         await agent.step("read", ", ".join(page.source.title or page.source.url for page in shown))
         known = [run.state.coverage.name(row) for row in run.state.coverage.shown()]
         listing = await run.judge.list_rows(goal, [page.document for page in shown], known, hint)
-        filed = 0
-        for extract in listing.extracts:
-            page = next(page for page in shown if page.document is extract.page)
-            filed += await harvest(agent, goal, page, extract, add_rows=True)
-            for recipe in extract.recipes:
-                await read_on(agent, goal, recipe, page)
+        filed = await _file(agent, goal, listing, shown)
+        if isinstance(run.judge, EmbeddedJudge):  # what was sure is on show by now, so the reader can be waited for
+            listing = await run.judge.list_closely(goal, [page.document for page in shown], listing)
+            filed += await _file(agent, goal, listing, shown)
         listing.complete &= filed > 0
         for caveat in listing.caveats if filed else ():
             run.note(caveat, serious=True)
     return listing
+
+
+async def _file(agent: Agent, goal: Goal, listing: Listing, pages: list[Opened]) -> int:
+    filed = 0
+    for extract in listing.extracts:
+        page = next(page for page in pages if page.document is extract.page)
+        filed += await harvest(agent, goal, page, extract, add_rows=True)
+        for recipe in extract.recipes:
+            await read_on(agent, goal, recipe, page)
+            if recipe.checks and not agent.run.models:  # some come of a word in the question, and are not in the plan
+                tests = " and ".join(map(str, recipe.checks))
+                agent.run.note(f"Rows were taken from {page.source.url} where {tests}.")
+    return filed
 
 
 async def _by_known_recipes(agent: Agent, page: Opened) -> bool:

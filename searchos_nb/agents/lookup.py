@@ -56,7 +56,7 @@ async def read_prose(agent: Agent) -> str:
     if not (row := agent.row(row_id)):
         return ""
     read = 0
-    async for page, own in _pages(agent, row, {}):
+    async for page, own in _pages(agent, row, {}, widely=True):
         await read_by_recipes(agent, row_id, page, own)
         read += 1
         if wanted := agent.wanted(row_id):
@@ -96,7 +96,9 @@ def _doubted(agent: Agent, row: Row) -> dict[str, Source]:
     return {source.url: source for source in sources if run.web.permits(source.url)}
 
 
-async def _pages(agent: Agent, row: Row, skipped: dict[str, Source]) -> AsyncIterator[tuple[Opened, bool]]:
+async def _pages(
+    agent: Agent, row: Row, skipped: dict[str, Source], *, widely: bool = False
+) -> AsyncIterator[tuple[Opened, bool]]:
     """Each page, and whether it is about this row alone."""
     run, coverage, seen = agent.run, agent.run.state.coverage, set(skipped)
     findings = (finding for column in row.cells for finding in coverage.evidence(row, column))
@@ -108,7 +110,7 @@ async def _pages(agent: Agent, row: Row, skipped: dict[str, Source]) -> AsyncIte
             page = await run.stored(source)
             run.keep(page)
             yield page, _is_own(agent, row, page)
-    async for url in _addresses(agent, row):
+    async for url in _addresses(agent, row, widely):
         if url not in seen:
             seen.add(url)
             if opened := await agent.open(url):
@@ -123,11 +125,11 @@ def _is_own(agent: Agent, row: Row, page: Opened) -> bool:
     return is_own(subject.name, document.title, _topic(agent.goal())) and in_context(subject.context, document)
 
 
-async def _addresses(agent: Agent, row: Row) -> AsyncIterator[str]:
+async def _addresses(agent: Agent, row: Row, widely: bool) -> AsyncIterator[str]:
     if row.url:
         yield row.url
     goal, subject = agent.goal(), agent.run.subject(row, agent.wanted(row.id))
-    for query in _queries(goal, subject):
+    for query in _queries(goal, subject, widely):
         hits = await agent.search(query)
         for hit in sorted(hits, key=lambda hit: -_promise(agent, goal, subject, hit))[:PAGES_A_SEARCH]:
             yield hit.url
@@ -139,18 +141,20 @@ def _topic(goal: Goal) -> str:
     return " ".join([goal.plan.scope or goal.question, *(goal.columns[column].name for column in goal.key)])
 
 
-def _queries(goal: Goal, subject: Subject) -> list[str]:
+def _queries(goal: Goal, subject: Subject, widely: bool) -> list[str]:
+    """For the row's own page, for any page about it and, `widely`, for another list that has its columns."""
     name = f"{subject.name} {subject.context}".strip()
     planned = goal.plan.row_query.replace("{row}", name) if goal.table is goal.plan.main else ""
     labels = " ".join(goal.plan.columns[column].name for column in subject.wanted)
-    return list(dict.fromkeys([planned or name, f"{planned or name} {labels}"]))
+    lists = [f"{goal.plan.row_query.replace('{row}', '')} {labels}".strip()] * widely
+    return list(dict.fromkeys([planned or name, f"{name} {labels}", *lists]))
 
 
 def _promise(agent: Agent, goal: Goal, subject: Subject, hit: Hit) -> float:
     """Highest for the row's own page, on the question's topic, and of a kind that has served other rows."""
     topic = _topic(goal)
     if not (about := aboutness(subject.name, hit.title, topic)):
-        return 0
+        return 0.01 * (set(terms(subject.name)) <= set(terms(hit.snippet)))
     shared = set(terms(hit.title)) & set(terms(topic)) - set(terms(subject.name))
     context = set(terms(subject.context)) & set(terms(f"{hit.title} {hit.snippet}"))
     sibling = url_shape(hit.url) in agent.run.own_pages

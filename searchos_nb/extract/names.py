@@ -20,6 +20,10 @@ def loose_name(name: str) -> str:
     return " ".join(parts if re.search(r"\d", name) else sorted(parts))
 
 
+def has_letters(name: str) -> bool:
+    return bool(re.search(r"[^\W\d]", name))
+
+
 def aboutness(name: str, title: str, topic: str = "") -> float:
     """From 0, when no part of the title holds the whole name, to 1, when a part is the name and no more.
 
@@ -28,8 +32,11 @@ def aboutness(name: str, title: str, topic: str = "") -> float:
     wanted, expected = set(words(name)) - _NO_PART_OF_A_NAME, set(terms(topic))
     if not wanted:
         return 0
-    if not any(word.isalpha() for word in wanted) and expected and not expected & set(terms(title)):
-        return 0  # many things have a version 3.1
+    if not has_letters(name):  # many things have a version 3.1, and "UTF-8" is not number 8
+        owners = set(terms(" ".join(re.findall(r"(?<= )[A-Z]\w+", topic)))) or expected
+        alone = re.search(rf"(?<!\w-){re.escape(name)}", title)
+        if not alone or (owners and not owners & set(terms(title))):
+            return 0
     parts = (title, *re.split(SEPARATOR, title))
     return max(_share(wanted, part, expected) * (1 - place / 100) for place, part in enumerate(parts))
 
@@ -46,7 +53,7 @@ def _share(wanted: set[str], part: str, expected: set[str]) -> float:
     }
     if not named:  # it stands in an aside only
         return OWN / 2
-    if any(word.isalpha() for word in wanted):
+    if any(map(has_letters, wanted)):
         # Words before a name, or a capital or a number after it, make another name: "South Sudan", "Niger River".
         after = named[-1] + 1
         if min(extra, default=after) < after or (after in extra and not tokens[after].islower()):

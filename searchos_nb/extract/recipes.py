@@ -11,7 +11,7 @@ import regex
 from msgspec import Struct, structs
 
 from searchos_nb.extract.anchor import Claim, claim
-from searchos_nb.extract.records import LINK, TEXT, Record, Slot, list_records, page_record, table_records
+from searchos_nb.extract.records import LINK, TEXT, Record, Slot, list_records, page_record, slots_named, table_records
 from searchos_nb.pages.document import Document, Span, Table
 from searchos_nb.values import Column, Condition, Data, Unreadable, compare, holds, sort_key
 
@@ -31,6 +31,10 @@ class Check(Struct, frozen=True, omit_defaults=True):
     pick: Pick
     column: Column  # how to read it
     condition: Condition
+
+    def __str__(self) -> str:
+        choices = " or ".join(self.column.choices)
+        return f"{self.condition.column} is {choices}" if choices else str(self.condition)
 
 
 class Order(Struct, frozen=True, omit_defaults=True):
@@ -94,7 +98,7 @@ def apply(recipe: Recipe, page: Document, columns: Mapping[str, Column], key: tu
 def repick(recipe: Recipe, page: Document, name: str, column: Column, wrong: Span, right: Data) -> Recipe | None:
     """Learn from a correction: the recipe that reads `right` from the record in which it read `wrong`."""
     for record in _records(recipe, page):
-        used = record.get(recipe.picks[name].slot, ())
+        used = slots_named(record, recipe.picks[name].slot)
         if any(slot.span.start <= wrong.start < slot.span.end for slot in used):
             picks = [Pick(slot) for slot in record if not slot.startswith("@")]
             values = [(pick, _value(page, record, pick, column)) for pick in picks]
@@ -137,7 +141,7 @@ def _matches(page: Document, span: Span, pattern: str) -> list[Span]:
 
 
 def _narrow(page: Document, record: Record, pick: Pick) -> Iterator[Slot]:
-    for slot in record.get(pick.slot, ()):
+    for slot in slots_named(record, pick.slot):
         for span in _matches(page, slot.span, pick.pattern)[:1]:
             yield replace(slot, span=span, label=f"{slot.label} ({pick.unit})" if pick.unit else slot.label)
 

@@ -1,5 +1,6 @@
 """A page as records with named slots, so that one kind of recipe serves tables, lists and labelled fields."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -7,7 +8,8 @@ from searchos_nb.pages.document import Cell, Document, Field, Link, Span, Table
 from searchos_nb.values import Convention, convention
 
 # Slots beside a table's columns ("0", "1", ...) and a page's fields ("Area > land").
-TEXT, LINK, GROUP, HEADING, TITLE = "@text", "@link", "@group", "@heading", "@title"
+TEXT, ITEM, LINK, GROUP, HEADING, TITLE = "@text", "@item", "@link", "@group", "@heading", "@title"
+_COUNT = re.compile(r" \(\d{1,3}\)")
 TELLING = 2000  # rows: enough to show how a column writes its numbers and dates
 
 
@@ -25,6 +27,15 @@ Record = dict[str, list[Slot]]  # a name may stand several times on a page
 
 def path_of(field: Field) -> str:
     return " > ".join((*field.parents, field.label))
+
+
+def slots_named(record: Record, name: str) -> list[Slot]:
+    """Sibling pages may nest a field deeper or count its items, as in "Neighbours (3)". Only one field may fit so."""
+    if name in record or (" > " not in name and not _COUNT.search(name)):
+        return record.get(name, [])
+    path = _COUNT.sub("", name)
+    alike = [other for other in record if f" > {_COUNT.sub('', other)}".endswith(f" > {path}")]
+    return record[alike[0]] if len(alike) == 1 else []
 
 
 def _slot(cell: Cell, context: Span, label: str = "", style: Convention | None = None) -> list[Slot]:
@@ -68,7 +79,8 @@ def list_records(page: Document, under: str) -> Iterator[Record]:
             around[TITLE if passage.kind == "title" else HEADING] = [Slot(passage.span, passage.span)]
         path = passage.headings[:-1] if passage.kind == "heading" else passage.headings
         if passage.kind != "title" and (not under or under in path):
-            yield around | _block(passage.span, passage.span, passage.links)
+            block = _block(passage.span, passage.span, passage.links)
+            yield around | block | {ITEM: block[TEXT] if passage.kind == "item" else []}
     for field in page.fields:
         if under == path_of(field):
             yield _block(field.value.span, field.span, field.value.links)

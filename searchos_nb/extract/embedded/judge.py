@@ -1,66 +1,85 @@
-"""The four decisions, made without a language model."""
+"""The judge's decisions, made without a language model.
 
-import re
+`list_rows` and `read_row` give what is sure, and never wait for the reader. `list_closely` and `read_closely` ask it.
+"""
+
+import asyncio
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 
-from msgspec import structs
-
-from searchos_nb.errors import ResearchFailed
+from searchos_nb.extract.embedded import entity, listing, planning, prose, steering
+from searchos_nb.extract.embedded.matching import Matcher
 from searchos_nb.extract.judge import Amendment, Extract, Goal, Listing, Subject
-from searchos_nb.extract.plans import plain_plan, survey_plan
-from searchos_nb.extract.recipes import Pick, Recipe
-from searchos_nb.extract.records import path_of
+from searchos_nb.extract.names import has_letters, in_context
+from searchos_nb.extract.recipes import Sighting
+from searchos_nb.models import Embedder, Reader
 from searchos_nb.pages import Document
 from searchos_nb.settings import Settings
 from searchos_nb.state import Plan, Request
-from searchos_nb.values import Column, Data, guess_type, terms
-from searchos_nb.web import host_of
+from searchos_nb.values import Data
 
-
-def _picks(goal: Goal, labels: dict[str, str]) -> dict[str, Pick]:
-    picks = {}
-    for name, column in goal.columns.items():
-        wanted = set(terms(column.label or column.name.partition("(")[0]))
-        if slots := [slot for slot, label in labels.items() if wanted and wanted <= set(terms(label))]:
-            picks[name] = Pick(slots[0])
-    return picks
-
-
-def _tables(goal: Goal, page: Document) -> list[Recipe]:
-    found = ((t, _picks(goal, {str(n): header for n, header in enumerate(t.headers)})) for t in page.tables)
-    return [Recipe("table", host_of(page.url), picks, t.headers) for t, picks in found if set(goal.key) <= set(picks)]
+INDEXED_PAGES = 64
 
 
 class EmbeddedJudge:
     patience: int | None = None
 
     def __init__(self, settings: Settings, on_download: Callable[[int, int], None]) -> None:
+        self._settings = settings
+        self._embedder, self._reader = Embedder(settings, on_download), Reader(settings, on_download)
+        self._indexes: OrderedDict[tuple[str, str], entity.Index] = OrderedDict()
         self._avoided: set[tuple[str, str]] = set()
 
     async def draft(self, request: Request) -> tuple[Plan, list[tuple[Data, ...]], list[str]]:
-        if not request.columns and (listed := re.search(r"(?i)columns?:(.+)", request.question)):
-            names = [name.strip(" .") for name in listed[1].split(",") if name.strip(" .")]
-            request = structs.replace(request, columns=tuple(Column(name, guess_type(name)) for name in names))
-        if not request.columns and re.search(r"(?i)\btable\b", request.question):
-            raise ResearchFailed("The columns could not be told. End the question with 'Columns: A, B, C'.")
-        return plain_plan(request) if request.columns else survey_plan(request), [], []
-
-    async def list_rows(self, goal: Goal, pages: Sequence[Document], known: Sequence[str], hint: str = "") -> Listing:
-        found = [Extract(page, [recipe]) for page in pages for recipe in _tables(goal, page)]
-        return Listing([max(found, key=lambda e: len(e.recipes[0].picks))], complete=True) if found else Listing()
-
-    async def read_row(self, goal: Goal, subject: Subject, page: Document, own: bool) -> Extract:
-        picks = _picks(goal, {path_of(field): path_of(field) for field in page.fields})
-        picks = {name: pick for name, pick in picks.items() if own and name not in goal.table.key}
-        return Extract(page, _tables(goal, page) + [Recipe("page", host_of(page.url), picks)] * bool(picks))
-
-    async def read_closely(self, goal: Goal, subject: Subject, page: Document, own: bool) -> Extract:
-        return await self.read_row(goal, subject, page, own)
-
-    def avoid(self, column: str, label: str) -> None:
-        self._avoided.add((column, label))
+        return await planning.draft(request, Matcher(self._embedder))
 
     async def amend(self, question: str, plan: Plan, rows: Sequence[str], text: str) -> Amendment:
-        if added := re.fullmatch(r"(?i)add (?:a |the )?column (.+)", text.strip(" .")):
-            return Amendment([Column(added[1], guess_type(added[1]))], reply=f"Added the column {added[1]}.")
-        return Amendment(reply="Without a model, only 'add column NAME' is understood.")
+        return await steering.amend(plan, rows, text, Matcher(self._embedder))
+
+    async def list_rows(self, goal: Goal, pages: Sequence[Document], known: Sequence[str], hint: str = "") -> Listing:
+        return await listing.list_rows(goal, pages, Matcher(self._embedder), set(self._settings.sources or ()))
+
+    async def list_closely(self, goal: Goal, pages: Sequence[Document], sure: Listing) -> Listing:
+        """What the reader adds to the listing that `list_rows` gave."""
+        matcher = Matcher(self._embedder, self._reader)
+        if sure.complete:
+            return await listing.more_columns(goal, sure, matcher)
+        return await listing.list_rows(goal, pages, matcher, set(self._settings.sources or ()))
+
+    async def read_row(self, goal: Goal, subject: Subject, page: Document, own: bool) -> Extract:
+        return await self._labelled(goal, subject, page, own, Matcher(self._embedder))
+
+    async def read_closely(self, goal: Goal, subject: Subject, page: Document, own: bool) -> Extract:
+        matcher = Matcher(self._embedder, self._reader)
+        if own and not has_letters(subject.name):  # a bare number is in many titles
+            own = (await self._index(page)).on_topic(goal, page)
+        extract = await self._labelled(goal, subject, page, own, matcher)
+        left = [name for name in subject.wanted if not any(name in recipe.picks for recipe in extract.recipes)]
+        if left and (own or ((await self._index(page)).on_topic(goal, page) and in_context(subject.context, page))):
+            scope = await asyncio.to_thread(prose.about, subject, page, own)
+            found = {name: await prose.answer(goal, subject, name, page, scope, matcher) for name in left}
+            if claims := {name: claim for name, claim in found.items() if claim}:
+                extract.sightings.append(Sighting(claims))
+        extract.fault = matcher.fault
+        return extract
+
+    def avoid(self, column: str, label: str) -> None:
+        """A correction has shown that this label does not hold this column."""
+        self._avoided.add((column, label))
+
+    async def _labelled(self, goal: Goal, subject: Subject, page: Document, own: bool, matcher: Matcher) -> Extract:
+        recipes = await entity.from_fields(goal, subject, page, matcher, self._avoided) if own else []
+        if page.tables and (index := await self._index(page)).on_topic(goal, page):
+            if not self._settings.recipes:  # nothing keeps a recipe, so each row needs it anew
+                index.answered.clear()
+            recipes += await entity.from_tables(goal, subject, page, index, matcher)
+        return Extract(page, recipes)
+
+    async def _index(self, page: Document) -> entity.Index:
+        key = page.url, page.text
+        if key not in self._indexes:
+            self._indexes.setdefault(key, await asyncio.to_thread(entity.Index.of, page))
+        self._indexes.move_to_end(key)
+        if len(self._indexes) > INDEXED_PAGES:
+            self._indexes.popitem(last=False)
+        return self._indexes[key]

@@ -1,0 +1,108 @@
+"""The tables that might list the rows, and how well each one's page and headings fit the question."""
+
+import math
+import re
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from searchos_nb.extract.embedded.conditions import ROW, SUPERLATIVE
+from searchos_nb.extract.embedded.matching import Offer, Scores, assign
+from searchos_nb.extract.embedded.offers import surroundings, table_offers
+from searchos_nb.extract.embedded.question import head_noun
+from searchos_nb.extract.embedded.wording import PLAIN, bare, other_year, proper_names, share_named, stems
+from searchos_nb.extract.judge import Goal
+from searchos_nb.extract.names import SEPARATOR
+from searchos_nb.extract.recipes import tables_like
+from searchos_nb.pages import Document, Table
+from searchos_nb.values import terms, words
+
+SKIMMED = 300_000  # characters of a page
+
+
+@dataclass(eq=False)
+class Candidate:
+    page: Document
+    table: Table
+    offers: list[Offer]
+    topic: float  # by the words that its surroundings share with the question
+    sense: float = 0.5  # by their meaning
+    scores: Scores = field(default_factory=dict)
+    measures: Scores = field(default_factory=dict)  # of the phrases in conditions
+
+    @property
+    def merit(self) -> float:
+        matched = assign(self.scores, 0.1)
+        fits = [matched[name].score if name in matched else 0 for name in self.scores]
+        fits += [matches[0].score if matches else -1 for matches in self.measures.values()]
+        size = math.log2(min(len(self.table.rows), 64) + 1) / 25
+        return self.topic + self.sense / 2 + size + fmean([min(fit, 0.9) for fit in fits] or [0])
+
+    def continues(self, other: "Candidate") -> bool:
+        """Whether it is another page's part of the same list: nothing in the question tells the two apart."""
+        alike = self.table.headers == other.table.headers and abs(self.topic - other.topic) < 0.01
+        return alike and self.page is not other.page
+
+
+def candidates_on(goal: Goal, page: Document, *, chosen: bool) -> list[Candidate]:
+    """A page's tables, unless it lacks what the question names. A page that the user has `chosen` need not."""
+    if not page.tables:
+        return []
+    scope, anywhere = goal.plan.scope, set(terms(f"{page.url} {page.title} {page.text[:SKIMMED]}"))
+    if not chosen and (share_named(scope, anywhere) < 0.6 or other_year(goal.question, page.title)):
+        return []
+    return [
+        Candidate(page, table, _offers(goal, page, table), _topic(goal, page, table, anywhere) + 0.5 * chosen)
+        for table in page.tables
+        if len(table.rows) > 1 or chosen
+    ]
+
+
+def _offers(goal: Goal, page: Document, table: Table) -> list[Offer]:
+    """A header that is the question's word for a row most likely names the rows."""
+    noun = stems(head_noun(goal.plan.scope))
+    return [
+        replace(offer, naming=min(1, offer.naming + 0.3)) if offer.naming and stems(offer.label) == noun else offer
+        for offer in table_offers(page, table)
+    ]
+
+
+def _topic(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> float:
+    asked, names = stems(goal.plan.scope), stems(" ".join(proper_names(goal.plan.scope)))
+    around, headers = stems(surroundings(page, table)), stems(" ".join(table.headers))
+    met = [1 if word in around else 0.6 if word in headers else 0.3 * (word in anywhere) for word in asked]
+    covered = fmean(met, [2 if word in names else 1 for word in asked]) if asked else 0
+    title = max((stems(part) - PLAIN for part in re.split(SEPARATOR, page.title)), key=lambda part: len(part & asked))
+    heading = " ".join([*table.headings[-1:], table.caption[:100]])
+    kind = stems(" ".join(bare(goal.columns[name].name) for name in goal.key)) - PLAIN
+    # "The deepest lakes" are only some of the lakes, unless the question asks for those.
+    extremes = set(SUPERLATIVE.findall(f"{page.title} {heading}".lower())) - set(words(goal.question))
+    return (
+        0.6 * covered
+        + 0.3 * len(title & asked) / max(1, len(title))
+        + 0.1 * bool(kind & stems(heading))
+        - 0.3 * bool(_ruled_out(goal) & stems(heading) - stems(page.title))
+        - 0.2 * len(extremes)
+    )
+
+
+def parts(goal: Goal, best: Candidate) -> dict[int | None, list[Table]]:
+    """A page's tables with the same headers are one list, unless the question names the heading of some.
+
+    They come by their place among those tables, or all under None.
+    """
+    like = tables_like(best.page, best.table.headers, "")
+    paths = [{*table.headings, table.caption} for table in like]
+    headings = [stems(" ".join(path - set.intersection(*paths))) for path in paths]
+    shared, asked, ruled_out = set.intersection(*headings), stems(goal.plan.scope), _ruled_out(goal)
+
+    def fit(own: set[str]) -> float:
+        return -1 if own & ruled_out else len(own & asked) and len(own & asked) - len(own - asked) / 100
+
+    fits = [fit(heading - shared) for heading in headings]
+    if len(set(fits)) == 1:
+        return {None: like}
+    return {place: [table] for place, table in enumerate(like) if fits[place] == max(fits)}
+
+
+def _ruled_out(goal: Goal) -> set[str]:
+    return stems(" ".join(c.value for c in goal.plan.conditions if c.column == ROW)) - stems(goal.plan.scope)

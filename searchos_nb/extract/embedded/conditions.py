@@ -1,0 +1,161 @@
+"""Conditions in a question's words: thresholds, ranges, date bounds, exclusions, top N and order."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from searchos_nb.extract.embedded.wording import NUMBERS, YEAR, content
+from searchos_nb.values import Condition, Op, terms, words
+
+ROW = "the row"  # what an exclusion is about: any of a row's cells, or the heading over it
+WHEN = "date"  # how a phrase begins whose bound is a date
+
+_COUNT = rf"\d{{1,3}}|{'|'.join(word for word in NUMBERS if not re.search('(st|nd|rd|th)$', word))}"
+_UNIT = r"(?: ?(?:%|万|亿|thousand|million|billion|trillion|percent|sq\.? \w+|square \w+|[kcm]?[mg][²2]?|ft|feet|miles|"
+_UNIT += r"(?:kilo)?met(?:re|er)s|acres|tonnes|tons|平方公里|公里|千米|米)(?![A-Za-z]))*"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+_DATE = rf"(?:\d\d? )?(?:{_MONTH} (?:\d\d?, )?)?{YEAR.pattern}(?:-\d\d-\d\d)?"
+_AMOUNT = rf"(?:[$£€]?(?:(?<![^\s<>=])-)?\d+(?:[.,]\d+)*|(?:{_COUNT})\b){_UNIT}"
+_MORE = "more|greater|higher|larger|bigger|longer|taller|deeper|heavier|wider|faster|later"
+_LESS = "less|fewer|lower|smaller|shorter|shallower|lighter|slower|earlier"
+_MOST = "most|greatest|highest|largest|biggest|longest|tallest|deepest|heaviest|widest|fastest|latest|newest|busiest"
+_LEAST = "least|fewest|lowest|smallest|shortest|shallowest|lightest|slowest|earliest|oldest"
+_MEASURES = {"long": "length", "short": "length", "tall": "height", "deep": "depth", "shallow": "depth"}
+_MEASURES |= {"heavi": "weight", "light": "weight", "wid": "width", "fast": "speed", "slow": "speed"}
+_MEASURES |= {"larg": "size", "bigg": "size", "small": "size", "high": "height", "low": "height"}
+_MEASURES |= dict.fromkeys(("lat", "new", "earli", "old"), WHEN)
+SUPERLATIVE = re.compile(rf"(?i)\b(?:{_MOST}|{_LEAST}|top)\b")
+_FEW = r"((?: [\w-]+){0,3}?)"
+
+_BOUNDS: list[tuple[str, tuple[Op, ...]]] = [
+    (rf"\b(?:between|from) ({_DATE}) (?:and|to|through|until) ({_DATE})", (">=", "<=")),
+    (rf"\bbetween ({_AMOUNT}) and ({_AMOUNT})", (">=", "<=")),
+    (rf"从 ?({_AMOUNT}) ?年?[到至] ?({_AMOUNT})", (">=", "<=")),
+    (rf"\b(?:since|from|in or after) ({_DATE})(?! ?[A-Z–-])|({_DATE})(?: or later| onwards?| ?年(?:以来|起))", (">=",)),
+    (rf"\b(?:up to|through|until|(?:on|in) or before) ({_DATE})|({_DATE}) or earlier", ("<=",)),
+    (rf"\b(?:before|prior to) ({_DATE})|({_DATE}) ?年[以之]?前", ("<",)),
+    (rf"\bafter ({_DATE})|({_DATE}) ?年[以之]?后", (">",)),
+    (rf"(?:\bat least|\b(?:no|not) (?:{_LESS}) than|>=|≥|至少|不[低少小]于) ?({_AMOUNT})", (">=",)),
+    (rf"(?:\bat most|\b(?:no|not) (?:{_MORE}) than|\bup to|\bin the top|<=|≤|至多|不超过) ?({_AMOUNT})", ("<=",)),
+    (rf"({_AMOUNT})(?={_FEW} or (?:{_MORE}|above|over)\b| ?及?以上)", (">=",)),
+    (rf"({_AMOUNT})(?={_FEW} or (?:{_LESS}|below|under|none)\b| ?及?以下)", ("<=",)),
+    (rf"(?:\b(?:{_MORE})(?: [\w-]+){{0,2}} than|\bover|\babove|\bexceed\w*|>|超过|[大高多]于) ?({_AMOUNT})", (">",)),
+    (rf"(?:\b(?:{_LESS})(?: [\w-]+){{0,2}} than|\bunder|\bbelow|<|不足|[小低少]于) ?({_AMOUNT})", ("<",)),
+    (rf"\bexactly ({_AMOUNT})", ("=",)),
+]
+_EXCLUSION = re.compile(
+    r"(?:(?:(?<=\()|(?<=, )|\bbut )(?:not|no)(?: counting| including)?|\b(?:not counting|not including|excluding"
+    r"|exclude|except(?: for)?|other than|apart from|leav(?:e|ing) out|ignor(?:e|ing)|omit(?:ting)?"
+    r"|(?:are|is|were|was|do|does|did) not)) ([^().;:?]+)|(?:不包括|不含|排除|除了)([^（）。；，？]+)",
+    re.IGNORECASE,
+)
+_INCLUSION = re.compile(r"\binclud(?:e|ing) [^().;:?]+|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+", re.I)
+_ORDER = re.compile(
+    r"\b(?:sort|order|rank)(?:ed)?(?: them| it)? by ([^,.;:?()]+?)(?=$|[,.;:?()]| (?:in |from )?(?:asc|desc))"
+    r"|按(?:照)?([^，。；]+?)(?=从|由|[升降排]序|排列)",
+    re.IGNORECASE,
+)
+_TOP = re.compile(
+    rf"\b(?:(?:top|the|['’]s) )?(?<![\d.,–-])(?P<count>{_COUNT})\b(?: [\w-]+){{0,4}}?"
+    rf" (?<!at )(?P<most>(?-i:{_MOST}|{_LEAST}))\b"
+    rf"|\btop (?P<top>{_COUNT})\b|(?P<zh>最[大高多长深小低少短])的?前? ?(?P<many>{_COUNT})|前 ?(?P<first>{_COUNT})"
+    rf"|^(?:which|what|who)\b.*?\b(?:the|['’]s) (?P<single>(?-i:{_MOST}|{_LEAST}))\b",
+    re.IGNORECASE,
+)
+_CLAUSE = re.compile(
+    r"[,.;:?()，。；：？（）、]| (?:and|but|that|which|who|whose|according|as of|at \d) "
+    r"| (?:in|for|at|of|on|from|during|among) (?:the |an? |his |her |its |[A-Z])"
+)
+_OR_MORE = re.compile(rf" or (?:{_MORE}|{_LESS}|above|over|below|under|none)\b|及?以[上下]")
+_UNREAD = re.compile(rf"\b(?:{_MORE}|{_LESS})(?: [\w-]+){{0,2}} than [^,.;:?()]+|\b(?:above|below) average", re.I)
+
+
+@dataclass
+class Wishes:
+    """Conditions and order are about phrases of the question, which are yet to be matched to columns."""
+
+    rest: str  # the text without them
+    conditions: list[Condition] = field(default_factory=list)
+    order: str | None = None
+    descending: bool = False
+    limit: int | None = None
+    unread: list[str] = field(default_factory=list)
+
+    def take(self, pattern: str | re.Pattern[str], use: Callable[[re.Match[str]], object]) -> None:
+        def cut(match: re.Match[str]) -> str:
+            use(match)
+            return " "
+
+        self.rest = re.sub(pattern, cut, self.rest)
+
+
+def read_wishes(text: str) -> Wishes:
+    wishes = Wishes(_INCLUSION.sub("", text))
+    for pattern, ops in _BOUNDS:
+        wishes.take(f"(?i){pattern}", lambda match, ops=ops: wishes.conditions.extend(_bounds(match, ops)))  # type: ignore[misc]
+    wishes.take(r"\bin the (\d{3})0s\b(?! that)", lambda match: wishes.conditions.extend(_decade(match[1])))
+    wishes.take(_EXCLUSION, lambda match: wishes.conditions.append(Condition(ROW, "lacks", match[1] or match[2])))
+    wishes.take(_UNREAD, lambda match: wishes.unread.append(match[0]))
+    if top := _TOP.search(wishes.rest):
+        _rank(wishes, top)
+    if (order := _ORDER.search(wishes.rest)) and not wishes.limit:
+        wishes.order = order[1] or order[2]
+        after = wishes.rest[order.end() : order.end() + 30]
+        wishes.descending = bool(re.search(rf"desc|(?:{_MOST}) (?:first|to)|降序|[从由][大高多]", after))
+    wishes.rest = " ".join(re.sub(r"\(\s*\)", "", _OR_MORE.sub("", wishes.rest)).split())
+    return wishes
+
+
+def _decade(start: str) -> list[Condition]:
+    return [Condition(WHEN, ">=", f"{start}0"), Condition(WHEN, "<=", f"{start}9")]
+
+
+def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
+    values = [value for value in match.groups() if value][: len(ops)]
+    before, after = _around(match)
+    after = _OR_MORE.sub("", after)
+    if re.fullmatch(_DATE, values[0]) and not re.match(r"(?i)at |over|above|under|below|more|less|fewer", match[0]):
+        phrase = f"{WHEN} {' '.join(content(before)[-1:])}"
+    elif "top" in match[0]:
+        phrase = f"{' '.join(content(before)[-1:])} place"
+    elif re.match(r" ?(?!(?:in|on|at|by|during|as|with|to|is|are|was|were)\b)[A-Za-z]", after) and content(after):
+        phrase = re.sub(r"^\s*(?:for|of) ", "", after)  # "over 4,000 residents"
+    else:  # "a population over 4,000"
+        phrase = _measure(match[0].split()[0]) or _last_phrase(before)
+        phrase += "".join(f" {year}" for year in YEAR.findall(after))
+    numbers = (re.sub(r"^[^\W\d]+", lambda word: NUMBERS.get(word[0].lower(), word[0]), value) for value in values)
+    return [Condition(" ".join(phrase.split()) or "value", op, number) for op, number in zip(ops, numbers, strict=True)]
+
+
+def _last_phrase(text: str) -> str:
+    """ "Mean depth" of "lakes with a mean depth of"."""
+    runs = [list(run) for meant, run in groupby(words(text), lambda word: bool(terms(word))) if meant]
+    return " ".join(runs[-1][-3:]) if runs else ""
+
+
+def _around(match: re.Match[str]) -> tuple[str, str]:
+    text = match.string
+    return _CLAUSE.split(text[: match.start()])[-1], _CLAUSE.split(text[match.end() :])[0]
+
+
+def _measure(adjective: str) -> str:
+    return _MEASURES.get(re.sub("(?:er|est)$", "", adjective.lower()), "") if adjective.endswith(("er", "est")) else ""
+
+
+def _rank(wishes: Wishes, top: re.Match[str]) -> None:
+    count = (top["count"] or top["top"] or top["many"] or top["first"] or "1").lower()
+    adjective = (top["most"] or top["single"] or top["zh"] or "most").lower()
+    if top["single"] and re.search(
+        r"(?i)^\w+ (?:\w+ ){0,2}?(?:are|were|have)\b|^which (?-i:[A-Z]\w+ )*\w+[^s]s\b", top[0]
+    ):
+        count = "0"  # "Which lakes are the deepest?" says how to sort, and not how many
+    before, after = _around(top)
+    by = re.match(r"[^,.;:?]*? by (?!the )(.+)", top.string[top.end() :])
+    phrase = _CLAUSE.split(by[1])[0] if by else " ".join(content(before)[-1:]) if top["zh"] or top["first"] else after
+    implied = (
+        "" if by or (re.search(r"with|ha[sd]|have", top[0]) and adjective[:3] in "hig low lar big sma") else adjective
+    )
+    wishes.order = " ".join(f"{_measure(implied)} {phrase}".split()) or "rank"
+    wishes.descending = not re.fullmatch(f"{_LEAST}|最[小低少短]", adjective)
+    wishes.limit = int(NUMBERS.get(count, count)) or None

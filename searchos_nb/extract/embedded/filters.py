@@ -1,0 +1,156 @@
+"""A plan's conditions, and the values that its question names, as tests on one table's own columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from searchos_nb.extract.anchor import locate
+from searchos_nb.extract.embedded.conditions import ROW, WHEN
+from searchos_nb.extract.embedded.matching import Match, Offer, Scores, assign
+from searchos_nb.extract.embedded.offers import surroundings
+from searchos_nb.extract.embedded.planning import HOW_TO_STATE
+from searchos_nb.extract.embedded.wording import NUMBERS, PLAIN, YEAR, bare, content, stem, stems
+from searchos_nb.extract.judge import Goal
+from searchos_nb.extract.recipes import Check, Order, Pick
+from searchos_nb.extract.records import GROUP
+from searchos_nb.pages import Document, Table
+from searchos_nb.state import Plan
+from searchos_nb.values import Column, Condition, Op, words
+
+_SUM = re.compile(r"(?i)\W*(?:(?:grand |sub)?totals?(?: \(.*\))?|sum|average|合计|总计)\W*")
+_RANK = {"rank", "pos", "posit", "place", "no", "number", "排名"}
+_MOST_VALUES = 2000  # in a column that a question may name one of
+
+
+@dataclass
+class Filters:
+    checks: list[Check] = field(default_factory=list)
+    order: Order | None = None
+    limit: int | None = None
+    unapplied: list[str] = field(default_factory=list)
+
+    @property
+    def caveats(self) -> list[str]:
+        return [
+            f"The condition '{text}' was not applied, since the source's table does not show it. {HOW_TO_STATE}"
+            for text in self.unapplied
+        ]
+
+
+def measures(plan: Plan) -> dict[str, Column]:
+    """For each phrase that the plan tests or sorts by and that is none of its columns, how to read its values."""
+    bounds = {plan.order: ""} | {condition.column: condition.value for condition in plan.conditions}
+    return {p: _measure(p, bound) for p, bound in bounds.items() if p and p != ROW and p not in plan.columns}
+
+
+def _measure(phrase: str, bound: str) -> Column:
+    if not phrase.startswith(WHEN):
+        return Column(phrase, "number", re.sub(r"[-\d.,]+|thousand|[mb]illion|[万亿]", "", bound))
+    if YEAR.fullmatch(bound):
+        return Column(f"{phrase.removeprefix(WHEN)} year".strip(), "integer")
+    return Column(phrase, "date")
+
+
+def by_figures(plan: Plan, scores: Scores, least: float) -> Filters:
+    """Conditions on the plan's own columns are left to the session, where the user can change them."""
+    filters = Filters()
+    for phrase, column in measures(plan).items():
+        conditions = [condition for condition in plan.conditions if condition.column == phrase]
+        offer = _holder(phrase, scores[phrase], least, alone=not conditions or phrase.startswith(WHEN))
+        if not offer:
+            filters.unapplied += map(str, conditions) if conditions else [f"ordered by {phrase}"]
+            continue
+        pick = Pick(offer.slot)
+        filters.checks += (Check(pick, column, replace(c, column=offer.label)) for c in conditions)
+        if phrase == plan.order:
+            ranks = stems(offer.label) <= _RANK  # the best rank is the lowest
+            filters.order, filters.limit = Order(pick, column, plan.descending != ranks), plan.limit
+    return filters
+
+
+def _holder(phrase: str, matches: list[Match], least: float, *, alone: bool) -> Offer | None:
+    """With `alone`, a table's only dates, or only figures, are taken to be those that the phrase means."""
+    if found := assign({phrase: matches}, least):
+        return found[phrase].offer
+    offers = [match.offer for match in matches]
+    if not phrase.startswith(WHEN):
+        offers = [o for o in offers if not (stems(o.label) <= _RANK or o.naming or all(map(YEAR.search, o.samples)))]
+    return offers[0] if alone and len(offers) == 1 else None
+
+
+def by_words(goal: Goal, page: Document, table: Table, key: Sequence[str], filters: Filters) -> None:
+    """Keep the rows that hold a value which the question names, and leave out those that it rules out."""
+    plan = goal.plan
+    cells = {str(n): (header, [row.cells[n].text for row in table.rows]) for n, header in enumerate(table.headers)}
+    cells[GROUP] = "Group", [row.group.text for row in table.rows if row.group]
+    values = {slot: (header, list(dict.fromkeys(texts))[:_MOST_VALUES]) for slot, (header, texts) in cells.items()}
+
+    def test(slot: str, op: Op, text: str, choices: tuple[str, ...] = ()) -> None:
+        header = values[slot][0] or "Row"
+        filters.checks.append(Check(Pick(slot), Column(header, choices=choices), Condition(header, op, text)))
+
+    for slot in key:
+        header, texts = values[slot]
+        for text in (text for text in texts if _SUM.fullmatch(text) or (text and text == header)):
+            test(slot, "!=", text)
+    elsewhere = stems(" ".join(surroundings(page, other) for other in page.tables)) - stems(
+        " ".join([*table.headings[-1:], table.caption])
+    )
+    for phrase in (condition.value for condition in plan.conditions if condition.column == ROW):
+        ruled_out = [
+            (slot, text)
+            for slot, (header, texts) in values.items()
+            for text in _named(phrase, header, texts, stems(plan.scope), set())
+        ]
+        for slot, text in ruled_out:
+            test(slot, "!=", text)
+        absent = phrase.removeprefix("the ").istitle() and not locate(
+            page.text, phrase.removeprefix("the "), table.span
+        )
+        if not (ruled_out or absent or (stems(phrase) - stems(plan.scope)) & elsewhere):
+            filters.unapplied.append(f"not {phrase}")
+    # What the page and the columns' names account for says nothing about which rows.
+    heading = stems(surroundings(page, table))
+    spent = heading | stems(" ".join(table.headers))
+    if plan.kind != "item":
+        spent |= stems(" ".join(bare(column.name) for column in goal.columns.values()))
+    for slot, (header, texts) in values.items():
+        named = _named(plan.scope, header, texts, spent, heading) if slot not in key and len(texts) > 1 else []
+        if len(named) == 1:
+            test(slot, "=", named[0])
+        elif named and len(named) < len(texts):
+            test(slot, "present", "", tuple(named))
+
+
+def _named(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
+    """The texts that stand in the phrase, word for word but for their endings."""
+    said = f" {' '.join(map(stem, content(phrase)))} "
+    spoken = f" {' '.join(stem(NUMBERS.get(word, word)) for word in words(phrase))} "
+    named = {}
+    for text in (text for text in texts if 0 < len(text) < 60):
+        parts = [stem(word) for word in content(bare(text))]
+        wording = " ".join(parts)
+        if wording.isdecimal():  # "round 3" or "third round" names a number; a bare "3" does not
+            labelled = any(f" {word} {wording} " in spoken or f" {wording} {word} " in spoken for word in stems(header))
+            fits = (labelled and not (wording in heading and stems(header) & heading)) or (
+                bool(YEAR.fullmatch(wording))
+                and bool(stems(header) & {"year", "season"})
+                and f" {wording} " in said
+                and wording not in spent
+            )
+        else:
+            fits = len(wording) > 1 and f" {wording} " in said and bool(set(parts) - spent - PLAIN)
+        if fits:
+            named[text] = wording
+    # "North Dakota" does not name "Dakota", and in "wins and nominations" one of the two alone is no filter.
+    longest = [
+        text
+        for text, wording in named.items()
+        if not any(f" {wording} " in f" {other} " for other in set(named.values()) - {wording})
+    ]
+    paired = (
+        len(longest) == 1
+        and longest[0].casefold() not in phrase.casefold()
+        and re.search(rf"\b(?:and|or) {re.escape(named[longest[0]])}\b", spoken)
+    )
+    return [] if paired else longest

@@ -1,0 +1,153 @@
+"""A value from prose: the few sentences about the row that could hold it, put to the reader."""
+
+import asyncio
+import re
+from collections.abc import Iterable
+from itertools import islice
+from statistics import fmean
+from typing import NamedTuple
+
+from searchos_nb.extract.anchor import Claim, claim, locate
+from searchos_nb.extract.embedded.matching import Matcher, Vectors, cosine, sense
+from searchos_nb.extract.embedded.wording import PLAIN, alike, bare, content, proper_names, stem, stems
+from searchos_nb.extract.judge import Goal, Subject
+from searchos_nb.extract.names import has_letters
+from searchos_nb.extract.records import path_of
+from searchos_nb.pages import Document, Span, sentences
+from searchos_nb.values import Column, Unreadable, read_all
+from searchos_nb.values.names import holds_years
+from searchos_nb.values.units import measure_of
+
+MOST_SENTENCES = 400  # of a page, that are looked at
+MOST_EMBEDDED = 12
+READINGS = 3  # sentences for each column
+CUED = 0.35  # how nearly a sentence must have the column's words
+MARGIN = {"text": 9.0, "list": 9.0, "category": 5.0}  # anything passes for text, so the reader must be surer
+TYPED_MARGIN = 2.0
+LEAD = 2.0  # over another sentence that gives another answer
+
+
+class Sentence(NamedTuple):
+    span: Span
+    text: str
+    lead: str  # what it stands under, or the sentence before it that names the row
+    named: bool
+
+    @property
+    def words(self) -> str:
+        return f"{self.lead} {self.text}"[:300]
+
+
+def about(subject: Subject, page: Document, own: bool) -> list[Sentence]:
+    """On a row's own page, every sentence. Elsewhere, those from a mention of it to that of another row."""
+    found: list[Sentence] = []
+    first = max(content(subject.name) or [subject.name], key=len)
+    for passage in (p for p in page.passages if p.kind != "code"):
+        heading = passage.headings[-1][:100] if passage.headings and passage.kind != "heading" else ""
+        headed = first in heading.casefold() and bool(locate(heading, subject.name))
+        if not (own or headed or first in passage.text.casefold()):
+            continue
+        lead = heading if headed else ""
+        for span in sentences(passage):
+            text = page.text[span.start : span.end]
+            named = bool(locate(text, subject.name))
+            if not named and any(other in text and locate(text, other) for other in subject.others):
+                lead = ""
+            elif named or lead or own:
+                found.append(Sentence(span, text, "" if named else lead, named))
+                lead = text[:200] if named else lead
+    for field in page.fields if own else ():
+        if len(field.value.text.split()) > 6:
+            span = Span(field.value.span.start, min(field.value.span.end, field.value.span.start + 300))
+            found.append(Sentence(span, page.text[span.start : span.end], f"{subject.name}, {path_of(field)}", False))
+    return [sentence for sentence in found if len(sentence.text) < 600]
+
+
+async def answer(
+    goal: Goal, subject: Subject, name: str, page: Document, scope: list[Sentence], matcher: Matcher
+) -> Claim | None:
+    column = goal.columns[name]
+    # "Ruby 3.1" makes a better question than "3.1".
+    called = " ".join([*proper_names(goal.plan.scope)[: not has_letters(subject.name)], subject.name])
+    question = _users_question(goal, called) or _question(called, column)
+    title = set(content(f"{subject.name} {page.title}"))
+    cues = _telling(content(bare(column.label or column.name)))
+    others = _telling(content(f"{question} {goal.plan.keywords.get(name, '')} {column.description}"))
+    others = [word for word in others if word not in title]
+    if not cues or not (typed := await asyncio.to_thread(_shortlist, scope, column, {*cues, *others})):
+        return None
+    vectors = await matcher.vectors([" ".join(cues + others), *(sentence.words for sentence in typed)])
+    cued = {sentence: max(_cue(cues, sentence, vectors), _cue(others, sentence, vectors)) for sentence in typed}
+    if vectors and not measure_of(column):  # a unit is cue enough, and so is a date beside the row's name
+        typed = [s for s in typed if cued[s] >= CUED or (s.named and (column.type == "date" or holds_years(column)))]
+    typed.sort(key=lambda sentence: -cued[sentence] - 2 * sense(" ".join(cues + others), sentence.words, vectors))
+    found = []
+    for sentence in typed[:READINGS]:
+        lead = "" if sentence.named else f"{sentence.lead or page.title[:100]}. "
+        said = await matcher.ask(question, lead + sentence.text)
+        least = MARGIN.get(column.type, TYPED_MARGIN) + 2 * (not sentence.named)
+        if said and said.start >= len(lead) and said.margin >= least:
+            start = sentence.span.start - len(lead)
+            made = _claim(page, column, Span(start + said.start, start + said.end), sentence, subject)
+            found += [(said.margin + 5 * cued[sentence], made)] if made else []
+    if not found:
+        return None
+    (points, best), *rest = sorted(found, key=lambda pair: -pair[0])
+    rivals = (other for other, made in rest if str(made.value) not in str(best.value))
+    return None if any(points - other < LEAD for other in rivals) else best
+
+
+def _telling(words: Iterable[str]) -> list[str]:
+    return [word for word in words if stem(word) not in PLAIN]
+
+
+def _shortlist(scope: list[Sentence], column: Column, asked: set[str]) -> list[Sentence]:
+    """Sentences with a value of the column's type, those first that share the most words with the question."""
+    wanted = set(map(stem, asked))
+    ranked = sorted(scope, key=lambda sentence: -len(wanted & stems(sentence.words)) - sentence.named / 2)
+    typed = (s for s in ranked[:MOST_SENTENCES] if column.type in ("text", "list") or read_all(s.text, column))
+    return list(islice(typed, MOST_EMBEDDED))
+
+
+def _cue(cues: list[str], sentence: Sentence, vectors: Vectors) -> float:
+    """How many of the cues the sentence has, in the same words or in near ones. The last is what is asked for."""
+    said = content(sentence.words)
+    nearest = [max((max(alike(cue, word), cosine(cue, word, vectors)) for word in said), default=0) for cue in cues]
+    met = [min(1, max(0, near - 0.3) / 0.4) for near in nearest]
+    return min(fmean(met), met[-1] + 0.2) if met else 0
+
+
+def _users_question(goal: Goal, name: str) -> str:
+    """The user's own words where they ask one thing of each row, since a column's name makes poor English."""
+    each = re.compile(r"\beach(?: of)?(?: these(?: [\w.-]+){0,5}? \w+s\b)?")
+    asked = re.match(r"(?i)(?:\w+ )?(?:wh|how)[^?,:(]*", goal.plan.scope)
+    if asked and len(goal.columns) == len(goal.table.key) + 1 and each.search(asked[0]):
+        return each.sub(lambda _: name, asked[0], count=1).rstrip(". ") + "?"
+    return ""
+
+
+def _question(name: str, column: Column) -> str:
+    asked = bare(column.label or column.name)
+    asked = asked if asked[1:2].isupper() else asked[0].lower() + asked[1:]
+    if re.search(r"(?:ed|ten|\bborn|\bbuilt)(?: (?:on|in|by|at))?$| (?:since|from|in|on|by)$", asked):
+        dated = column.type == "date" or holds_years(column)
+        opener = "When" if dated else "Who" if asked.endswith(" by") else "What"
+        return f"{opener} was {name} {re.sub('^(?:date|year) | (?:on|in)$', '', asked) if dated else asked}?"
+    return f"What is the {asked} of {name}?"
+
+
+def _claim(page: Document, column: Column, span: Span, sentence: Sentence, subject: Subject) -> Claim | None:
+    """The reader may stop short of a unit, so a typed value is read from the sentence, where the answer touches it."""
+    if column.type not in MARGIN:
+        start = sentence.span.start
+        spans = (Span(start + found.start, start + found.end) for found in read_all(sentence.text, column))
+        touched = [other for other in spans if other.start < span.end and span.start < other.end]
+        span = touched[0] if len(touched) == 1 else span
+    raw = page.text[span.start : span.end]
+    # A bare figure in prose is seldom in the column's unit, and a row's name is not its value.
+    if (measure_of(column) and re.fullmatch(r"[\d.,]+", raw)) or locate(subject.name, raw):
+        return None
+    try:
+        return claim(page, column, span, sentence.span, confidence=0.6, how="Read from a sentence by the reader")
+    except Unreadable:
+        return None

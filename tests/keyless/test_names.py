@@ -1,0 +1,27 @@
+import pytest
+
+from searchos_nb.extract.names import aboutness, is_own
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "topic", "own"),
+    [
+        ("Peru", "South America :: Peru — Atlas", "", True),
+        ("The Gambia", "Gambia, The | Atlas", "", True),
+        ("Acme", "Acme Inc. annual report", "", True),
+        ("3M", "3M", "companies", True),
+        ("Geneva", "Lake Geneva", "Swiss lakes", True),
+        ("Geneva", "Lake Geneva", "Swiss cities", False),
+        ("Sudan", "South Sudan", "countries", False),
+        ("Niger", "Niger River", "countries", False),
+        ("3.1", "Ruby 3.1 released", "Ruby versions", True),
+        ("3.1", "Ruby 3.10 released", "Ruby versions", False),
+        ("3.1", "Perl 3.1 released", "Ruby versions", False),
+    ],
+)
+def test_whose_page_it_is(name, title, topic, own):
+    assert is_own(name, title, topic) is own
+
+
+def test_the_bare_name_comes_first():
+    assert aboutness("Peru", "Peru - Atlas") > aboutness("Peru", "Peru national football team - Atlas")

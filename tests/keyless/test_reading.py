@@ -1,0 +1,147 @@
+"""Whole runs over small folders. Unless a test is marked `reader`, no model can be had."""
+
+import pandas as pd
+import pytest
+
+import searchos
+from searchos_nb.extract.embedded import labels
+from searchos_nb.pages import parse
+from tests.support.lakes import infobox, page
+
+
+def table(*rows):
+    head, *body = (row.split("|") for row in rows)
+    lines = ["".join(f"<th>{cell}</th>" for cell in head), *("".join(f"<td>{c}</td>" for c in row) for row in body)]
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+def cells(session, column):
+    return {row[0]: row[1] for row in session.df[[session.df.columns[0], column]].dropna().itertuples(index=False)}
+
+
+TOWNS = table(
+    "Name|Region|Population (2010)|Population (2020)|Elevation (m)",
+    "Alder †|North|900|1,200|410",
+    "Birch|South|5,100|4,800|95",
+    "Cedar (new town)|North|7,000|9,300|230",
+    "Total||13,000|15,300|",
+)
+FILES = {"towns.html": page("Towns of Arden", TOWNS)}
+
+
+def test_a_table_gives_rows_without_its_total_or_remarks(research):
+    session = research("List the towns of Arden. Columns: Town, Population in 2010", FILES)
+    assert cells(session, "Population in 2010") == {"Alder": 900, "Birch": 5100, "Cedar": 7000}
+    assert session.status == "done"
+    assert session.verify().empty
+
+
+@pytest.mark.parametrize(
+    ("question", "towns"),
+    [
+        ("Which towns of Arden have a population above 5,000?", ["Cedar"]),
+        ("Which towns of Arden had a population above 5,000 in 2010?", ["Birch", "Cedar"]),
+        ("Which towns of Arden are in the North?", ["Alder", "Cedar"]),
+        ("List the towns of Arden, excluding Birch.", ["Alder", "Cedar"]),
+        ("Top 2 towns of Arden by population.", ["Cedar", "Birch"]),
+    ],
+)
+def test_conditions_are_tested_on_the_sources_own_columns(research, question, towns):
+    session = research(question, FILES, columns=["Town"])
+    assert (list(session.df["Town"]), session.status) == (towns, "done")
+
+
+def test_a_condition_that_no_column_shows_makes_the_run_partial(research):
+    session = research("List the towns of Arden, excluding coastal ones. Columns: Town, Region", FILES)
+    assert session.status == "partial"
+    assert "coastal" in session.stop_reason
+
+
+def test_tables_alike_are_one_list_unless_the_question_names_a_heading(research):
+    parts = f"<h2>Round one</h2>{table('Player|Club', 'Ann|Reds', 'Bo|Blues')}"
+    files = {"d.html": page("Arden draft", f"{parts}<h2>Round two</h2>{table('Player|Club', 'Cy|Reds', 'Di|Blues')}")}
+    assert len(research("The Arden draft. Columns: Player, Club", files).df) == 4
+    assert list(research("The second round of the Arden draft. Columns: Player, Club", files).df.Player) == ["Cy", "Di"]
+
+
+def test_files_with_the_same_headers_are_one_list(research):
+    files = {"a.csv": "Town,Region\nAlder,North\nBirch,South\n", "b.csv": "Town,Region\nCedar,North\n"}
+    assert sorted(research("All towns. Columns: Town, Region", files).df["Town"]) == ["Alder", "Birch", "Cedar"]
+
+
+def test_a_list_of_extremes_does_not_stand_for_the_whole(research):
+    some = page("Oldest towns of Arden", table("Town|Region|Founded", "Alder|North|1200", "Birch|South|1300"))
+    assert len(research("List the towns of Arden. Columns: Town, Region, Founded", FILES | {"o.html": some}).df) == 3
+
+
+def test_items_under_a_heading_are_rows(research):
+    items = "<h2>Rivers</h2><p>There are three.</p><ul><li>Aln, in the north</li><li>Bure</li><li>Cam (40 km)</li></ul>"
+    files = {"a.html": page("Arden", f"{items}<h2>Hills</h2><ul><li>Tor</li><li>Pike</li><li>Fell</li></ul>")}
+    assert list(research("List all rivers of Arden.", files).df["River"]) == ["Aln", "Bure", "Cam"]
+
+
+def test_a_sheet_is_read_as_its_columns_write_numbers_and_dates(research):
+    sheet = "Town;Budget;Founded\nAlder;1.200;01/02/1990\nBirch;2.300,5;25/12/1991\n"
+    columns = {"Town": "text", "Budget": "number", "Founded": "date"}
+    session = research("Town budgets", {"t.csv": sheet}, columns=columns, rows=["Alder", "Birch"])
+    assert cells(session, "Budget") == {"Alder": 1200, "Birch": 2300.5}
+    assert cells(session, "Founded")["Alder"].month == 2
+
+
+def test_an_opposite_label_is_not_taken_and_no_reader_is_not_absence(research):
+    files = {
+        "a.html": infobox("Alder", {"Max. depth": "30 m", "Mean depth": "9 m"}),
+        "b.html": infobox("Birch", {"Mean depth": "4 m"}, "<p>Birch is 12 m deep at most.</p>"),
+    }
+    session = research("Lakes", files, columns=["Lake", "Maximum depth (m)"], rows=["Alder", "Birch"])
+    assert cells(session, "Maximum depth (m)") == {"Alder": 30}
+    assert (session.states.iloc[1, 1], session.status) == ("failed", "partial")
+
+
+def test_a_rows_page_shows_where_it_disagrees_with_the_list(research):
+    files = FILES | {"alder.html": infobox("Alder", {"Elevation": "450 m", "Mayor": "Ann Lee"})}
+    session = research("List the towns of Arden. Columns: Town, Elevation (m), Mayor", files)
+    assert list(session.states.iloc[0]) == ["found", "conflict", "found"]
+
+
+def test_a_namesakes_page_is_passed_over(tmp_path):
+    (tmp_path / "a.html").write_text(infobox("Springfield", {"State": "Ohio", "Mayor": "Ann"}), encoding="utf-8")
+    towns = pd.DataFrame({"Town": "Springfield", "State": ["Ohio", "Maine"]})
+    session = searchos.enrich(towns, ["Mayor"], key=["Town"], context=["State"], sources=["a.html"]).wait(60)
+    assert list(session.df["Mayor"].fillna("")) == ["Ann", ""]
+
+
+def test_a_label_that_the_user_picked_is_used(research):
+    columns = ["Town", searchos.Column("Size", "integer", label="Population (2010)")]
+    assert cells(research("Towns of Arden", FILES, columns=columns), "Size")["Alder"] == 900
+
+
+def test_a_correction_moves_the_whole_column_to_its_label(research):
+    session = research("List the towns of Arden. Columns: Town, Population", FILES)
+    assert cells(session, "Population")["Birch"] == 4800
+    session.set({"Town": "Alder"}, "Population", 900)
+    assert cells(session.wait(60), "Population") == {"Alder": 900, "Birch": 5100, "Cedar": 7000}
+
+
+def test_labels_on_offer_fit_the_type_and_come_best_first():
+    document = parse(FILES["towns.html"].encode(), "https://example.org/towns", "text/html")
+    offered = labels([document], searchos.Column("Population in 2010", "integer"))
+    assert offered[0] == "Population (2010)"
+    assert "Region" not in offered
+
+
+@pytest.mark.reader
+def test_paraphrases_are_matched_and_an_absent_column_stays_blank(research):
+    files = {"f.html": page("Films of Ann Lee", table("Film|Role|Year", "Dusk|Mary|1990", "Dawn|Dr. Shaw|1994"))}
+    session = research("Films of Ann Lee. Columns: Movie, Character, Director", files)
+    assert cells(session, "Character") == {"Dusk": "Mary", "Dawn": "Dr. Shaw"}
+    assert set(session.states["Director"]) == {"not_found"}
+
+
+@pytest.mark.reader
+def test_prose_is_read_for_the_row_that_it_is_about(research):
+    text = "<p>Lake Alder lies in the north. It reaches a depth of 31 m. Lake Birch is popular with anglers.</p>"
+    rows = ["Lake Alder", "Lake Birch"]
+    session = research("Lakes", {"p.html": page("Notes", text)}, columns=["Lake", "Depth (m)"], rows=rows)
+    assert cells(session, "Depth (m)") == {"Lake Alder": 31}
+    assert session.evidence.quote.iloc[0] == "It reaches a depth of 31 m."
