@@ -49,6 +49,9 @@ async def find_rows(agent: Agent) -> str:
         )
     elif run.state.coverage.rows:
         reached = e.Reached("rows")
+    elif run.state.plan.kind == "survey":
+        run.note(f"No evidence was found in the {agent.opened} pages read.")
+        reached = e.Reached("rows")
     else:
         reached = e.Reached("rows", "not_found", _nothing_listed(agent))
     run.store.commit(e.Reached("rows", reached.outcome, run.settings.redact(reached.note)))

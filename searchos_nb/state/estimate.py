@@ -1,6 +1,6 @@
 """How many rows an open list has in all, judged by how much independent sources overlap."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import combinations
 
 from searchos_nb.state.coverage import Coverage
@@ -9,7 +9,7 @@ MIRRORED = 0.9  # of their quotes in common
 
 
 def estimate_rows(coverage: Coverage) -> int | None:
-    """Chao's bias-corrected lower bound from capture and recapture. None means unknown: one source shows no overlap."""
+    """Chapman's capture and recapture, of the longest list against the rest. None means unknown: one list alone."""
     plan, rows = coverage.plan, coverage.shown()
     if plan.rows_given or len(rows) == plan.limit:
         return len(rows)
@@ -26,7 +26,7 @@ def estimate_rows(coverage: Coverage) -> int | None:
     lists = [seen[origin] for origin in listings if origin not in mirrors]
     if len(lists) < 2:
         return None
-    sightings = Counter(Counter(row for listed in lists for row in listed).values())
-    once, twice = sightings[1], sightings[2]
-    missing = (len(lists) - 1) / len(lists) * once * (once - 1) / (2 * (twice + 1))
-    return min(len(rows) + round(missing), plan.limit or 10**9)
+    longest, others = lists[0], set[int]().union(*lists[1:])
+    total = (len(longest) + 1) * (len(others) + 1) / (len(longest & others) + 1) - 1
+    estimate = max(len(rows), round(total))
+    return min(estimate, plan.limit or estimate)

@@ -93,9 +93,8 @@ def test_a_column_that_no_page_gives_costs_few_calls(research):
 
 
 def test_an_overflow_is_retried_with_less_of_the_page(hard_site, research):
-    hard_site.routes["/orta"] = page(
-        "Lake Orta", f"{FILLER[:3000].replace('boats', 'boats ' * 70)}<p>Its depth (profondità) is 143 m.</p>"
-    )
+    rambling = "".join(f"<p>{f'Tale {n} is of boats and fish. ' * 20}</p>" for n in range(30))
+    hard_site.routes["/orta"] = page("Lake Orta", f"{rambling}<p>Its depth (profondità) is 143 m.</p>")
     with reader(RowReading=lambda r: overflow(2048) if r.characters > 6000 else read_italian(r)) as model:
         s = research(hard_site, model, **DEPTH).wait(60)
     assert s.df["Depth (m)"].tolist() == [143]

@@ -222,3 +222,9 @@ def test_overlap_between_independent_lists_estimates_what_is_missing(store):
     assert estimate_rows(store.state.coverage) is None
     list_on(store, "b.example", range(10, 30))
     assert estimate_rows(store.state.coverage) == 39  # 20 × 20 / 10 = 40, less the correction for bias
+
+
+def test_a_short_list_within_a_long_one_shows_nothing_missing(store):
+    list_on(store, "a.example", range(16))
+    list_on(store, "top-five.example", range(5))
+    assert estimate_rows(store.state.coverage) == 16
