@@ -48,6 +48,7 @@ class Feed:
         with self._sending:
             if seq != self._mirror.seq:
                 listener(self._mirror.whole())
+            self.flush()  # another process's events come only when they are asked for
 
     def replay(self, step: int | None) -> None:
         """Show the session as it was at a step. None shows it as it is."""
@@ -74,8 +75,8 @@ class Feed:
 
     def _tick(self) -> bool:
         self.flush()
-        # A download's progress is no event, and another process's events come only when they are asked for.
-        return bool(self._listeners) and self.session.status == "running"
+        # A download's progress is no event, so a run under way is looked at again unasked.
+        return bool(self._listeners) and self.session.status == "running" and not self.session.read_only
 
     def _project(self, state: State, step: int) -> None:
         mirror, shown = self._mirror, self.shown

@@ -59,6 +59,10 @@ def test_a_question_is_kept_as_typed(shell, form, question):
     assert run(shell, form.format(f"--draft {TABLE}", question))["s"].question == question
 
 
+def test_a_question_may_be_continued_on_the_next_line(shell):
+    assert run(shell, f"s = %research --draft {TABLE} \\\nWhere is it")["s"].question == "Where is it"
+
+
 def test_options_reach_the_session(shell):
     s = run(shell, f"s = %research {TABLE} --effort=low --agents 2 --usd $0.25 --calls 7 Where is it?\n%wait")["s"]
     assert s.df.columns.tolist() == ["Lake", "Area (km², in all)", "Country"]

@@ -21,12 +21,20 @@ TARGET = re.compile(r"\s*([^\W\d]\w*)\s*(?:=|(?=\s--)|$)")
 
 
 @contextmanager
-def plainly() -> Iterator[None]:
+def _plainly() -> Iterator[None]:
     """IPython shows a UsageError as one line, with no traceback."""
     try:
         yield
     except (SearchOSError, TimeoutError) as error:
         raise UsageError(str(error) or "The session is still running.") from None
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        raise UsageError("The wait was interrupted, and the agents carry on. %searchos stop ends them.") from None
 
 
 @magics_class
@@ -56,7 +64,7 @@ class SearchOSMagics(Magics):
 
         A value of $name is that Python variable. The question is taken as typed.
         """
-        with plainly():
+        with _plainly():
             target, given, question = self._read(line, cell, options.RESEARCH)
             session = research(question, **options.arguments(given))
         self._current.set(session)
@@ -73,7 +81,7 @@ class SearchOSMagics(Magics):
         --rounds n  --breadth n  --results n  --pages n    how far to search
         --no-fetch    read only the search results
         """
-        with plainly():
+        with _plainly():
             target, given, question = self._read(line, cell, options.BRIEF)
             return self._keep(target, brief(question, **options.arguments(given)))
 
@@ -81,7 +89,7 @@ class SearchOSMagics(Magics):
     @line_magic
     def steer(self, line: str) -> None:
         """Tell the running research something: %steer [--session s] only lakes above 400 m"""
-        with plainly():
+        with _plainly():
             given, words = options.split(line, {"session": str}, {})
             self._current.get(given.get("session")).steer(words)
 
@@ -92,7 +100,7 @@ class SearchOSMagics(Magics):
 
         The reply comes to the workbench and to s.answer, and %wait prints it.
         """
-        with plainly():
+        with _plainly():
             given, words = options.split(line, {"session": str}, {})
             self._current.get(given.get("session")).ask(words)
 
@@ -104,13 +112,13 @@ class SearchOSMagics(Magics):
         The table stays editable, unless --block is given or the line is indented.
         Interrupting the wait leaves the agents running.
         """
-        with plainly():
+        with _plainly(), _interruptible():
             session, timeout = self._awaited(line)
             _tell_outcome(session.wait(timeout))
 
     async def waiting(self, line: str) -> None:
         """What a line of %wait is rewritten to."""
-        with plainly():
+        with _plainly(), _interruptible():
             session, timeout = self._awaited(line)
             _tell_outcome(await asyncio.wait_for(session, timeout))
 
@@ -118,7 +126,7 @@ class SearchOSMagics(Magics):
     @line_magic
     def searchos(self, line: str) -> Any:
         """Sessions and settings. `%searchos help` lists the commands."""
-        with plainly():
+        with _plainly():
             return self._subcommands.run(line)
 
     def _read(self, line: str, cell: str | None, known: options.Options) -> tuple[str | None, dict[str, Any], str]:

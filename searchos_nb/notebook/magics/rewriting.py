@@ -28,7 +28,7 @@ def rewrite(lines: list[str]) -> list[str]:
 
 
 def _rewrite(line: str) -> str:
-    if match := WORDS.fullmatch(line):
+    if (match := WORDS.fullmatch(line)) and not match[3].endswith("\\"):  # IPython joins continued lines
         target, name, words = match.groups()
         return f"{target}get_ipython().run_line_magic({name!r}, {words!r})\n"
     # An indented %wait may be inside a plain function, so it blocks.

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from searchos_nb.errors import StorageError
 from searchos_nb.notebook.topics import Topic
+from searchos_nb.report.citations import link_to
 from searchos_nb.session import Session
 from searchos_nb.state import Cell, Finding, Place, Row, Source, State
 from searchos_nb.state.evidence import relation
@@ -121,10 +122,10 @@ def _context(text: str, finding: Finding) -> list[str]:
 
 
 def _deep_link(url: str, finding: Finding) -> str:
-    """A link that opens the page at the quote."""
-    page = url.partition("#")[0]
-    if finding.page:
-        return f"{page}#page={finding.page}"
+    """A link that opens a web page at the quote."""
+    page = link_to(url.partition("#")[0], finding.page)
+    if not page or finding.page:
+        return page or url
     # A browser matches a term within one block, and the separators of cells and labels are ours, not the page's.
     blocks = [words for block in re.split(r" \| |: |\n|\t", finding.quote) if (words := block.split())]
     if not blocks:

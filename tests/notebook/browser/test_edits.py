@@ -45,6 +45,22 @@ def test_an_open_editor_keeps_its_text_while_its_cell_and_the_columns_change(sit
     live.expect("Lake Iseo", "Country", "found", "Italy")
 
 
+def test_the_keyboard_blanks_undoes_copies_and_ticks(lab, live):
+    keys = lab.page.keyboard
+    lab.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    live.cell("Lake Thun", DEPTH).click()
+    for key in ("Enter", "Enter", "Delete"):  # opening a cell and leaving it is no edit
+        keys.press(key)
+    live.expect("Lake Brienz", DEPTH, "pinned", "")
+    live.expect("Lake Thun", DEPTH, "found", "217")
+    keys.press("ControlOrMeta+z")
+    live.expect("Lake Brienz", DEPTH, "found", "260")
+    keys.press("ControlOrMeta+c")
+    assert lab.page.evaluate("navigator.clipboard.readText()") == "260"
+    keys.press("Space")
+    expect(live.row("Lake Brienz").get_by_role("checkbox")).to_be_checked()
+
+
 def test_a_value_is_rejected_and_undo_brings_it_back(live):
     live.cell("Lake Thun", DEPTH).click()
     live.press("Reject")

@@ -19,6 +19,10 @@ def test_a_selected_cell_shows_its_quote_and_link_or_why_it_is_empty(site, lab, 
     expect(live.details.locator("mark")).to_have_text("217 m")
     link = live.details.get_by_role("link", name="Lake Thun")
     expect(link).to_have_attribute("href", site.server.url("/wiki/Lake_Thun#:~:text=Max.%20depth,217%20m"))
+    with lab.page.context.expect_page() as opened:
+        link.click()
+    expect(opened.value.locator(":target")).to_contain_text("217 m")  # the browser has found the quote
+    opened.value.close()
     site.released.set()
     live.expect("Lake Varese", DEPTH, "not_found", "not found")
     live.cell("Lake Varese", DEPTH).click()

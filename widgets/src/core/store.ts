@@ -33,10 +33,9 @@ export class Store {
 
   /** Seconds of running since the latest event, so that clocks move between patches. */
   get since(): number {
-    const { status, replayed, updated } = this.topics.run;
-    return status === "running" && replayed === null
-      ? this.#sentAt - updated + (performance.now() - this.heard) / 1000
-      : 0;
+    const { status, readOnly, replayed, updated } = this.topics.run;
+    if (status !== "running" || readOnly || replayed !== null) return 0;
+    return this.#sentAt - updated + (performance.now() - this.heard) / 1000;
   }
 
   /** Ask for the whole state, which the kernel sends only if this copy is behind. */

@@ -42,7 +42,15 @@ export class Canvas {
       .cooldownTicks(150)
       .d3AlphaDecay(0.04)
       .maxZoom(12);
-    this.#graph.d3Force("charge")?.distanceMax(250);
+    // Findings gather round their entity, and entities keep apart.
+    this.#graph
+      .d3Force("link")
+      ?.distance(({ kind }: Line) => (kind === "support" ? 50 : 18))
+      .strength(({ kind }: Line) => (kind === "about" ? 1 : 0.15));
+    this.#graph
+      .d3Force("charge")
+      ?.strength(({ kind }: Dot) => (kind === "entity" ? -120 : -20))
+      .distanceMax(300);
     const steer = (event: MouseEvent) => {
       if (event.type === "pointerdown" || event.ctrlKey || event.metaKey) this.#camera = "free";
     };

@@ -42,7 +42,7 @@ export function paintDot(context: CanvasRenderingContext2D, dot: Dot, colours: P
   context.stroke();
   if (!selected) return;
   context.beginPath();
-  context.arc(x, y, radius + 3, 0, 2 * Math.PI);
+  context.arc(x, y, radius + 2, 0, 2 * Math.PI);
   context.strokeStyle = colours.ink;
   context.lineWidth = 1.2;
   context.stroke();
@@ -60,7 +60,7 @@ export function paintLabels(context: CanvasRenderingContext2D, dots: Dot[], colo
   context.strokeStyle = colours.paper;
   for (const { label, kind, x = 0, y: centre = 0 } of dots) {
     const text = label.length > 36 ? `${label.slice(0, 35)}…` : label;
-    const [y, width] = [centre + RADIUS[kind] + 3 / zoom, context.measureText(text).width + size];
+    const [y, width] = [centre + RADIUS[kind] + 2.5 + 2 / zoom, context.measureText(text).width + size];
     if (taken.some(([a, b, other]) => Math.abs(a - x) < (width + other) / 2 && Math.abs(b - y) < size * 1.3)) continue;
     taken.push([x, y, width]);
     context.fillStyle = kind === "entity" ? colours.ink : colours.muted;

@@ -33,9 +33,11 @@ export class GraphPane {
     const drawn = Object.values(nodes).filter(({ kind }) => kind === "entity").length;
     const all = Object.keys(rows).length;
     const scope = drawn < all ? `${figure(drawn)} of ${count(all, "row")}; search for others` : count(drawn, "row");
-    const matches = this.#matches();
     const type = (event: Event) => this.#find((event.target as HTMLInputElement).value);
-    const enter = (event: KeyboardEvent) => event.key === "Enter" && matches[0] && this.#go(...matches[0]);
+    const enter = (event: KeyboardEvent) => {
+      const [first] = event.key === "Enter" ? this.#matches() : [];
+      if (first) this.#go(...first);
+    };
     canvas.refresh();
     return html`<div class="toolbar">
         <input type="search" aria-label="Search the graph" placeholder="Search the graph" .value=${this.#search}
@@ -47,7 +49,7 @@ export class GraphPane {
       </div>
       <div class="stage" role="group" aria-label="Graph of ${count(Object.keys(nodes).length, "node")}">
         ${canvas.element} ${drawn ? nothing : html`<p class="blank">No evidence yet.</p>`}
-        ${this.#search ? this.#list(matches) : nothing}
+        ${this.#search ? this.#list(this.#matches()) : nothing}
       </div>
       <div class="legend">
         ${Object.entries(LEGEND).map(([kind, name]) => html`<span><i class="shape ${kind}"></i>${name}</span>`)}

@@ -37,7 +37,7 @@ export function cellPanel(view: View, labels: Labels) {
   ];
   return html`<p class="muted">${row.name} · ${column.name}</p>
     <div class="verdict">
-      ${text ? html`<h3>${column.type === "url" ? link(text, text) : text}</h3>` : nothing}
+      ${text ? html`<h3 class=${text.length > 40 ? "long" : ""}>${column.type === "url" ? link(text, text) : text}</h3>` : nothing}
       <span class="tag" data-state=${state}>${mark(state)} ${STATES[state]}</span>
     </div>
     ${detail ? evidence(view, detail) : nothing} ${unmatched ? labels.offer(column, "cell") : nothing}
@@ -62,7 +62,14 @@ function evidence(view: View, { why, tried, findings }: Detail) {
     })}`;
 }
 
-const shorten = (url: string) => url.replace(/^file:.*\/|^https?:\/\//, "");
+function shorten(url: string): string {
+  const short = url.replace(/^file:.*\/|^https?:\/\/|#.*/g, "");
+  try {
+    return decodeURI(short);
+  } catch {
+    return short;
+  }
+}
 
 function card(view: View, finding: Finding) {
   const { role, source, page, published, fetched } = finding;

@@ -17,7 +17,7 @@ export class Labels {
     this.#fetch(column);
     const pick = (label: string) => view.button(label, where, "edit_column", { column: column.id, details: { label } });
     return this.#labels.length
-      ? html`<h4>Do the pages call it one of these?</h4><div class="buttons labels">${this.#labels.map(pick)}</div>`
+      ? html`<h4>Read it from one of the pages’ labels</h4><div class="buttons labels">${this.#labels.map(pick)}</div>`
       : nothing;
   }
 

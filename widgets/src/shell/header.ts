@@ -99,7 +99,8 @@ export function banners(view: View) {
   const live = () => view.attempt("header", "replay", { step: null });
   if (store.channel.silence > BUSY) {
     return html`<p class="banner">
-      Waiting for the kernel. Edits are queued while a cell runs, unless it waits with <code>%wait</code>.</p>`;
+      <span>Waiting for the kernel. Edits are queued while a cell runs, unless it waits with <code>%wait</code>.
+        After a restart, run this cell again.</span></p>`;
   }
   if (run.replayed !== null) {
     return html`<p class="banner">Replaying step ${figure(run.replayed)} of ${figure(run.step)}.

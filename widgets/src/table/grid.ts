@@ -2,7 +2,7 @@ import { createGrid, type GridApi, type GridOptions } from "ag-grid-community";
 import type { CellState, Patch, Place, Row, Table } from "../core/protocol.ts";
 import { EMPTY, samePlace, touches } from "../core/store.ts";
 import type { View } from "../core/view.ts";
-import { define, modules, theme } from "./setup.ts";
+import { layout, modules, theme } from "./setup.ts";
 
 const REFUSED = 4000; // milliseconds for which a refused edit marks its cell
 
@@ -70,7 +70,6 @@ export class Grid {
       themeStyleContainer: this.element,
       getRowId: ({ data }) => String(data.id),
       rowSelection: { mode: "multiRow", selectAll: "filtered" },
-      selectionColumnDef: { width: 34, maxWidth: 34, pinned: "left" },
       animateRows: false,
       rowBuffer: 4,
       readOnlyEdit: true,
@@ -120,11 +119,8 @@ export class Grid {
     if (!table || this.#editing) return;
     if (this.#columns !== JSON.stringify(table.columns)) {
       this.#columns = JSON.stringify(table.columns);
-      const edit = (id: string) => () => this.#view.open({ kind: "column", table: this.#name, id });
-      this.#api.setGridOption(
-        "columnDefs",
-        table.columns.map((column) => define(column, edit(column.id))),
-      );
+      const edit = (id: string) => this.#view.open({ kind: "column", table: this.#name, id });
+      this.#api.updateGridOptions(layout(table.columns, edit));
     }
     if (this.#reorder) this.#api.setGridOption("rowData", this.#view.store.rowsOf(this.#name));
     this.#reorder = false;

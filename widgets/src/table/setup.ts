@@ -7,6 +7,7 @@ import {
   ColumnApiModule,
   CustomEditorModule,
   ExternalFilterModule,
+  type GridOptions,
   NumberFilterModule,
   QuickFilterModule,
   RenderApiModule,
@@ -50,15 +51,19 @@ export const theme = themeQuartz.withParams({
   headerFontWeight: 600,
   headerHeight: 30,
   rowHeight: 28,
+  inputHeight: 26,
   spacing: 5,
   iconSize: 14,
   borderRadius: 2,
   wrapperBorder: false,
   wrapperBorderRadius: 0,
   columnBorder: true,
+  pinnedColumnBorder: { width: 2 },
   headerColumnBorder: true,
   headerColumnResizeHandleColor: "transparent",
 });
+
+const UNPINNED = 4; // columns
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 const sortValue = ([, text, exact]: Cell) => exact ?? text;
@@ -69,7 +74,16 @@ function compare(a: Cell | null | undefined, b: Cell | null | undefined, descend
   return typeof x === "number" && typeof y === "number" ? x - y : collator.compare(String(x), String(y));
 }
 
-export function define(column: Column, edit: () => void): ColDef<Row, Cell> {
+/** In a table that scrolls sideways, the rows' names stay in sight. */
+export function layout(columns: Column[], edit: (id: string) => void): GridOptions<Row> {
+  const pinned = columns.length > UNPINNED && columns[0]?.key ? "left" : null;
+  return {
+    selectionColumnDef: { width: 34, maxWidth: 34, pinned },
+    columnDefs: columns.map((column, n) => ({ ...define(column, () => edit(column.id)), pinned: n ? null : pinned })),
+  };
+}
+
+function define(column: Column, edit: () => void): ColDef<Row, Cell> {
   const numeric = column.type === "number" || column.type === "integer";
   const cellOf = (row?: Row) => row?.cells[column.id] ?? EMPTY;
   const unit = column.unit && !column.name.includes(column.unit) ? ` (${column.unit})` : "";
@@ -80,7 +94,8 @@ export function define(column: Column, edit: () => void): ColDef<Row, Cell> {
     headerName,
     headerComponentParams: { innerHeaderComponent: Heading, innerHeaderComponentParams: { edit } },
     initialFlex: numeric || column.type === "date" ? 2 : 3,
-    minWidth: Math.min(240, Math.max(numeric ? 120 : 150, (numeric ? 50 : 36) + 8 * wide)),
+    initialWidth: 170, // for a pinned one, which does not flex
+    minWidth: Math.min(240, Math.max(numeric ? 120 : 150, (numeric ? 58 : 36) + 8 * wide)),
     cellDataType: false,
     cellClass: [numeric ? "numeric" : "", column.key ? "key" : ""],
     headerClass: numeric ? "numeric" : "",

@@ -1,29 +1,49 @@
-import type { CellState, Row, Table } from "../core/protocol.ts";
+import type { CellState, Column, Row, Table } from "../core/protocol.ts";
 import { EMPTY, type Store } from "../core/store.ts";
 import { STATES } from "../core/words.ts";
 
-type States = Record<CellState, number>;
-
-const KINDS = Object.keys(STATES) as CellState[];
-const none = () => Object.fromEntries(KINDS.map((state) => [state, 0])) as States;
-
-// A patch replaces a row and never changes it, so each is counted once however large the table.
-const counted = new WeakMap<Row, { columns: Table["columns"]; states: States }>();
-
 /** How many of a table's cells are in each state. Keys count only if there is nothing else to fill. */
-export function tally(store: Store, table?: Table): { rows: number; cells: number; states: States } {
-  const columns = table?.columns ?? [];
-  const sought = columns.some(({ key }) => !key) ? columns.filter(({ key }) => !key) : columns;
-  const rows = Object.values(store.topics.rows).filter((row) => row.table === table?.name);
-  const states = none();
-  for (const row of rows) {
-    let own = counted.get(row);
-    if (own?.columns !== columns) {
-      own = { columns, states: none() };
-      for (const { id } of sought) own.states[(row.cells[id] ?? EMPTY)[0]] += 1;
-      counted.set(row, own);
-    }
-    for (const state of KINDS) states[state] += own.states[state];
+class Tally {
+  states = Object.fromEntries(Object.keys(STATES).map((state) => [state, 0])) as Record<CellState, number>;
+  #sought: Column[];
+  #counted = new Map<number, Row>();
+
+  constructor(columns: Column[]) {
+    this.#sought = columns.some(({ key }) => !key) ? columns.filter(({ key }) => !key) : columns;
   }
-  return { rows: rows.length, cells: rows.length * sought.length, states };
+
+  get rows(): number {
+    return this.#counted.size;
+  }
+
+  get cells(): number {
+    return this.rows * this.#sought.length;
+  }
+
+  /** A patch replaces a row and never changes it, so only rows that are new objects need counting. */
+  follow(rows: Record<string, Row>, table: string): void {
+    for (const [id, row] of this.#counted) {
+      if (rows[id] === row) continue;
+      this.#count(row, -1);
+      this.#counted.delete(id);
+    }
+    for (const row of Object.values(rows)) {
+      if (row.table !== table || this.#counted.has(row.id)) continue;
+      this.#count(row, 1);
+      this.#counted.set(row.id, row);
+    }
+  }
+
+  #count(row: Row, sign: number): void {
+    for (const { id } of this.#sought) this.states[(row.cells[id] ?? EMPTY)[0]] += sign;
+  }
+}
+
+const tallies = new WeakMap<Table, Tally>();
+
+export function tally(store: Store, table: Table = { name: "", columns: [] }): Tally {
+  const known = tallies.get(table) ?? new Tally(table.columns);
+  tallies.set(table, known);
+  known.follow(store.topics.rows, table.name);
+  return known;
 }
