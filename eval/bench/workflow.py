@@ -16,7 +16,6 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pandas as pd
 
 import searchos
@@ -166,10 +165,10 @@ def kills() -> dict[str, float]:
                 raise RuntimeError("The run ended before it could be killed.")
         with closing(searchos.enrich(_firms(2000), COLUMNS, **options).wait()) as session:
             _check(session.df)
-            kept = set(map(msgspec.json.encode, session.events()))
+            kept = {record.step: record for record in session.events()}
     return {
         f"Events committed before {KILLS} kills": len(heard),
-        f"Events lost in {KILLS} kills": sum(msgspec.json.encode(record) not in kept for record in heard),
+        f"Events lost in {KILLS} kills": sum(kept.get(record.step) != record for record in heard),
     }
 
 
