@@ -47,7 +47,7 @@ class Budget:
 
 @dataclass(frozen=True)
 class Effort:
-    turns: int  # of the orchestrator, and of each search agent
+    turns: int  # of each search agent
     searches: int  # for each agent
     seconds: float
     skills: int  # on the router's shortlist

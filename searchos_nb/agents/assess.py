@@ -108,8 +108,11 @@ async def audit(agent: Agent) -> str:
     )
     run.store.commit(*_row_events(state, verdict))
     for finding in filter(None, map(samples.get, verdict.wrong)):
-        row = state.coverage.rows[finding.row]
-        if finding.column not in state.plan.table(row.table).key and state.coverage.status(finding) == "active":
+        if not (row := state.coverage.rows.get(finding.row)):
+            continue
+        cell = row.cell(finding.column)  # the user may have had their say while the model thought
+        ours = cell.verdict.winner == finding and not cell.pin and not cell.ruling
+        if ours and finding.column not in state.plan.table(row.table).key:
             run.store.commit(*changes.reject(state, row, finding.column, finding.value))
     _block_bad_sources(agent)
     if verdict.queries and again and not state.plan.rows_given:
@@ -132,14 +135,17 @@ def _spot_checks(state: State) -> Iterator[Finding]:
 
 def _row_events(state: State, verdict: Audit) -> Iterator[e.Event]:
     """A row that the user gave or touched is theirs."""
-    rows = (row for row in state.coverage.shown() if row.origin == "found")
-    ours = {row.id for row in rows if not any(cell.pin for cell in row.cells.values())}
-    for drop in verdict.drop:
-        if drop.row in ours:
-            yield e.RowDropped(drop.row, drop.reason)
-            yield e.Noted(f"Left out {state.coverage.name(state.coverage.rows[drop.row])}: {drop.reason}")
-    for kept, *aliases in filter(None, verdict.merge):
-        yield from (e.RowsMerged(kept, alias) for alias in aliases if alias in ours and kept in state.coverage.rows)
+    names = {row.id: state.coverage.name(row) for row in state.coverage.shown()}
+    found = (row for row in state.coverage.shown() if row.origin == "found")
+    ours = {row.id for row in found if not any(cell.pin for cell in row.cells.values())}
+    gone: set[int] = set()
+    for drop in (drop for drop in verdict.drop if drop.row in ours - gone):
+        gone.add(drop.row)
+        yield from (e.RowDropped(drop.row, drop.reason), e.Noted(f"Left out {names[drop.row]}: {drop.reason}"))
+    for kept, *aliases in (group for group in verdict.merge if group and group[0] in names.keys() - gone):
+        for alias in (alias for alias in aliases if alias in ours - gone and alias != kept):
+            gone.add(alias)
+            yield from (e.RowsMerged(kept, alias), e.Noted(f"Took {names[alias]} as another name for {names[kept]}."))
 
 
 def _block_bad_sources(agent: Agent) -> None:
@@ -154,7 +160,9 @@ def _block_bad_sources(agent: Agent) -> None:
         outvoted = winner and finding in cell.verdict.rivals and not cell.in_conflict and not cell.pin
         given[host] += finding.column not in coverage.plan.table(row.table).key
         wrong[host] += bool(outvoted and winner and coverage.sources[winner.source].host != host)
-    named = {*map(host_of, run.web.seeds), *run.settings.allow, ""}
+    winners = (row.cell(column).verdict.winner for row in coverage.shown() for column in coverage.plan.main.key)
+    listings = {coverage.sources[winner.source].host for winner in winners if winner}  # the rows rest on these
+    named = {*map(host_of, run.web.seeds), *run.settings.allow, *listings, ""}
     for host, count in wrong.items():
         if count >= BAD_SOURCE and 2 * count > given[host] and host not in named and host not in coverage.blocked:
             reason = f"{count} of its {given[host]} values lost to other sources."

@@ -11,12 +11,15 @@ URGENT = 0.8  # what the user has just asked for goes before what was queued
 
 
 def add_column(state: State, column: Column, table: str | None = None) -> tuple[str, list[e.Event]]:
-    """Gives its id too. A dropped column that comes back under its old id has its findings again."""
+    """Gives its id too. A dropped column that comes back with its old meaning has its findings again."""
     plan = state.plan
     if hidden := next((name for name in plan.hidden if plan.name(name) == column.name), None):
         return hidden, [e.ColumnAdded(hidden, plan.home(hidden).name, column)]
     name = column.name
-    while name in plan.columns:  # taken by one that has since been renamed
+    meaning = column.description, column.label
+    while name in plan.columns or (
+        (old := state.dropped_columns.get(name)) and (old.description, old.label) != meaning
+    ):
         name += "'"
     return name, [e.ColumnAdded(name, table or plan.main.name, column)]
 
@@ -27,8 +30,8 @@ def add_rows(state: State, keys: Iterable[e.Key], *, given: bool = False) -> lis
     next_row = state.next_row
     for key in {key_identity(table, key): key for key in keys}.values():
         known = coverage.find(table, key)
-        if known and key_identity(table, known.key) != key_identity(table, key) and known.version:
-            known = None  # the name is free again: its row was given another
+        if known and coverage.is_former(known, key):
+            known = None
         if not (known and coverage.stands(known)):
             events.append(e.RowAdded(known.id if known else next_row, table, key, "given" if given else "user"))
             next_row += known is None
@@ -37,8 +40,8 @@ def add_rows(state: State, keys: Iterable[e.Key], *, given: bool = False) -> lis
 
 def reread(state: State, column: str, reason: str) -> list[e.Event]:
     """What a column means has changed, so nothing that was read for it stands."""
-    rows = [row for row in state.coverage.rows.values() if column in row.cells]
-    findings = tuple(finding for row in rows for finding in row.cells[column].findings)
+    rows = [row for row in state.coverage.rows.values() if row.table == state.plan.home(column).name]
+    findings = tuple(finding for row in rows for finding in row.cell(column).findings)
     recipes = (recipe.id for recipe in state.recipes.values() if column in recipe.recipe["picks"])
     cells = tuple((row.id, column) for row in rows)
     return [e.Withdrawn(findings, reason), *(e.RecipeDropped(r, reason) for r in recipes), e.Reopened(cells, URGENT)]

@@ -30,15 +30,10 @@ def open_columns(state: State, row: Row) -> list[str]:
 
 
 def standing_rows(state: State) -> Iterator[Row]:
-    """The rows to work on. Past the limit, that is those whose place in the order is not known yet."""
-    plan, coverage = state.plan, state.coverage
-    for table in plan.tables:
-        shown = coverage.shown(table.name)
-        yield from (row for row in shown if row.id not in state.held)
-        if table is plan.main and plan.limit and plan.order in plan.columns:
-            listed = {row.id for row in shown}
-            rest = (row for row in coverage.candidates(table.name) if row.id not in listed)
-            yield from (row for row in rest if coverage.value(row, plan.order) is None)
+    """The rows to work on, of every table."""
+    yield from (row for row in state.coverage.contenders() if row.id not in state.held)
+    for table in state.plan.tables[1:]:
+        yield from state.coverage.shown(table.name)
 
 
 def talk(state: State) -> Iterator[Task]:
@@ -135,7 +130,7 @@ def joined_rows(state: State) -> Iterator[list[e.Event]]:
     """A row, with its evidence, for each foreign key that has none: what many rows share is then looked up once."""
     plan, coverage = state.plan, state.coverage
     for table in plan.tables[1:]:
-        for row in coverage.shown():
+        for row in coverage.contenders():
             key = tuple(coverage.value(row, column) for column in table.key)
             if None in key or coverage.find(table.name, key):
                 continue

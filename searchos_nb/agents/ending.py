@@ -19,9 +19,7 @@ def ending(state: State, halted: str = "", *, by_budget: bool = False) -> e.Stat
     )
     troubles = [stage.note for stage in state.stages.values() if stage.outcome != "done"]
     looks = (look for row in coverage.rows.values() for cell in row.cells.values() for look in cell.looks[-1:])
-    cause = (
-        halted or next((look.reason for look in looks if look.outcome == "failed"), "") if cells["failed"] else halted
-    )
+    cause = halted or (next((look.reason for look in looks if look.outcome == "failed"), "") if cells["failed"] else "")
 
     found_nothing = not any(cells[how] for how in ("found", "inferred", "conflict", "not_found"))
     if not by_budget and not coverage.findings and found_nothing and (troubles or cause):
@@ -41,5 +39,8 @@ def ending(state: State, halted: str = "", *, by_budget: bool = False) -> e.Stat
         caveats.append(f"This trial left {_count(len(state.held), 'row')} alone. See `projection`; resume() goes on.")
     if untested := sum(row.origin == "found" and None in coverage.verdicts(row) for row in rows):
         caveats.append(f"For {_count(untested, 'row')}, no value was found to test a condition on.")
+    if plan.limit and plan.order in plan.columns and len(coverage.contenders()) > len(rows):
+        unranked = sum(coverage.value(row, plan.order) is None for row in coverage.contenders())
+        caveats.append(f"{_count(unranked, 'row')} could not be ranked, for want of {plan.name(plan.order)}.")
     caveats = [caveat for caveat in dict.fromkeys(caveats) if caveat]
     return e.StatusChanged("partial" if caveats else "done", " ".join([", ".join(said) + ".", *caveats]))

@@ -4,12 +4,12 @@ from searchos_nb.agents import changes, dispatch
 from searchos_nb.agents.agent import Agent
 from searchos_nb.agents.explore import explore
 from searchos_nb.agents.run import Run
-from searchos_nb.agents.search import browse
+from searchos_nb.agents.search import CUT_SHORT, browse
 from searchos_nb.agents.sensors import Looped
 from searchos_nb.agents.survey import survey
 from searchos_nb.extract import Amendment
 from searchos_nb.extract.names import loose_name
-from searchos_nb.state import State
+from searchos_nb.state import Plan, State
 from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job
 from searchos_nb.web import host_of
@@ -28,34 +28,45 @@ async def plan(agent: Agent) -> str:
 
 
 async def find_rows(agent: Agent) -> str:
-    run, complete = agent.run, True
+    run, earlier = agent.run, set(agent.run.state.notes)
     await run.skills.shortlist(run.state.request.question)
     if run.state.plan.kind == "survey":
         await survey(agent)
         complete = False
     else:
-        asked = run.state.row_queries or run.state.plan.queries or (run.state.request.question,)
-        listing = await explore(agent, asked)
-        complete = listing.complete
-        if run.models and not complete and (agent.opened or not agent.fault):
-            try:
-                await browse(agent, [*listing.follow, *listing.queries])
-            except Looped:
-                if not agent.gained:
-                    raise
-    if agent.fault and not (complete and agent.gained):
-        reached = e.Reached(
-            "rows", "failed", f"Rows may be missing. {agent.fault}" if agent.gained else str(agent.fault)
-        )
-    elif run.state.coverage.rows:
+        complete = await _seek_rows(agent)
+    # A gap that a failure left belongs to the stage, which `resume` tries again.
+    gaps = [text for text, serious in run.state.notes.items() if agent.fault and serious and text not in earlier]
+    if agent.fault and (gaps or not (complete and agent.gained)):
+        missing = " ".join(gaps) or "Rows may be missing." * bool(run.state.coverage.rows)
+        reached = e.Reached("rows", "failed", run.settings.redact(f"{missing} {agent.fault}".strip()))
+    elif any(map(run.state.coverage.stands, run.state.coverage.rows.values())) or agent.gained:
         reached = e.Reached("rows")
     elif run.state.plan.kind == "survey":
         run.note(f"No evidence was found in the {agent.opened} pages read.")
         reached = e.Reached("rows")
     else:
         reached = e.Reached("rows", "not_found", _nothing_listed(agent))
-    run.store.commit(e.Reached("rows", reached.outcome, run.settings.redact(reached.note)))
+    run.store.commit(*map(e.NoteCleared, gaps), reached)
     return f"{len(run.state.coverage.shown())} rows"
+
+
+async def _seek_rows(agent: Agent) -> bool:
+    """Gives whether a judge found the list whole."""
+    run = agent.run
+    listing = await explore(agent, run.state.row_queries or run.state.plan.queries or (run.state.request.question,))
+    if run.models and not listing.complete and (agent.opened or not agent.fault):
+        try:
+            last_words = await browse(agent, [*listing.follow, *listing.queries])
+        except Looped:
+            if not agent.gained:
+                raise
+            last_words = CUT_SHORT
+        if run.state.coverage.rows and len(run.state.coverage.shown()) != run.state.plan.limit:
+            run.note(
+                f"No one source listed all the rows. The search ended: {last_words}", serious=last_words == CUT_SHORT
+            )
+    return listing.complete
 
 
 def _nothing_listed(agent: Agent) -> str:
@@ -95,16 +106,29 @@ def _narrow(state: State, amendment: Amendment, text: str) -> list[e.Event]:
     # The model has seen names from pages, so only a site that the user's own words point at is blocked.
     hosts = (host_of(host if "//" in host else f"https://{host}") for host in amendment.block)
     events += [e.Blocked(host, text) for host in hosts if host and max(host.split("."), key=len) in text.lower()]
+    rescoped = amendment.conditions is not None or amendment.ranking is not None
+    guidance = amendment.guidance or text * rescoped
+    if (
+        rescoped
+        and _may_widen(plan, amendment)
+        and any(r.recipe.get("checks") or r.recipe.get("limit") for r in state.recipes.values())
+    ):
+        events.append(e.RowsSought())  # a recipe has left out rows that may now qualify
     narrowed = e.Narrowed(
         plan.conditions if amendment.conditions is None else tuple(amendment.conditions),
         *(amendment.ranking or (plan.order, plan.descending, plan.limit)),
-        (*plan.guidance, amendment.guidance) if amendment.guidance else plan.guidance,
+        (*plan.guidance, guidance) if guidance else plan.guidance,
     )
     if narrowed != e.Narrowed(plan.conditions, plan.order, plan.descending, plan.limit, plan.guidance):
         events.append(narrowed)
     for column in (name for name in amendment.reread if name in plan.columns and name not in plan.main.key):
         events += changes.reread(state, column, text)
     return events
+
+
+def _may_widen(plan: Plan, amendment: Amendment) -> bool:
+    dropped = amendment.conditions is not None and not set(plan.conditions) <= set(amendment.conditions)
+    return dropped or bool(plan.limit and amendment.ranking)
 
 
 def close_gaps(agent: Agent) -> str:

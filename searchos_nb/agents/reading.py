@@ -10,11 +10,13 @@ from searchos_nb.agents.agent import Agent
 from searchos_nb.agents.recorder import record
 from searchos_nb.agents.run import Opened, Run
 from searchos_nb.extract import Extract, Goal, Recipe, Sighting, apply, locate
+from searchos_nb.extract.model import wanted_words
 from searchos_nb.extract.records import path_of
 from searchos_nb.state import events as e
 from searchos_nb.values import terms
 
 COMPANIONS = 8
+PASSAGES_SCANNED = 1000
 MISFITS = 3  # pages on which a recipe read nothing, before it is dropped if they are also the most
 
 
@@ -113,14 +115,28 @@ async def read_for_row(agent: Agent, row: int, page: Opened, own: bool, hint: st
 
 
 def _worth_asking(agent: Agent, row: int, page: Opened, own: bool, known: set[str]) -> bool:
-    """A page that fits a recipe and lacks one of its labels most likely lacks the fact."""
+    """Once a model has twice found a column missing from a site's pages, it is asked only about new wording."""
     run, source = agent.run, page.source
     if (patience := run.judge.patience) is None:
         return True
-    unknown = (
-        c for c in agent.wanted(row) if c not in known and run.state.listed.get((source.id, c), 0) <= run.last_edit
-    )
-    return any(run.fruitless[source.host, own, column, run.last_edit] < patience for column in unknown)
+    for column in agent.wanted(row):
+        if column in known or run.state.listed.get((source.id, column), 0) > run.last_edit:
+            continue
+        asked = source.host, own, column, run.last_edit
+        if run.fruitless[asked] < patience or not _cues(agent.goal(), column, page) <= run.false_cues[asked]:
+            return True
+        agent.reasons[row, column] = f"{source.url} is worded like pages of its site that did not give this."
+    return False
+
+
+def _cues(goal: Goal, column: str, page: Opened) -> set[frozenset[str]]:
+    """The labels that share a word with the column, and which of its words each passage has."""
+    wanted = {term for term in terms(wanted_words(goal, [column])[0]) if len(term) > 1}
+    document = page.document
+    labels = [*map(path_of, document.fields), *(header for table in document.tables for header in table.headers)]
+    cues = {frozenset(term for term in terms(label) if not term[0].isdecimal()) for label in labels}
+    cues |= {frozenset(wanted.intersection(terms(passage.text))) for passage in document.passages[:PASSAGES_SCANNED]}
+    return {cue for cue in cues if cue & wanted}
 
 
 async def _ask(agent: Agent, row_id: int, page: Opened, own: bool, hint: str) -> None:
@@ -142,6 +158,8 @@ async def _ask(agent: Agent, row_id: int, page: Opened, own: bool, hint: str) ->
     for column in wanted:
         asked = host, own, column, run.last_edit
         run.fruitless[asked] = run.fruitless[asked] + 1 if column in left else 0
+        if column in left and run.models:
+            run.false_cues[asked] |= _cues(goal, column, page)
 
 
 def _companions(agent: Agent, row_id: int, page: Opened) -> dict[str, int]:

@@ -57,6 +57,8 @@ class Opened:
             via=page.via,
             authority=authority(page.url),
             published=document.published,
+            language=document.language,
+            decimal=document.decimal,
             digest=digest,
         )
         return cls(source, document, page.body)
@@ -78,6 +80,7 @@ class Run:
         self.learning: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.prose_hosts: set[str] = set()
         self.fruitless: Counter[tuple[str, bool, str, int]] = Counter()
+        self.false_cues: defaultdict[tuple[str, bool, str, int], set[frozenset[str]]] = defaultdict(set)
         self.fit: defaultdict[tuple[str, bool], set[str]] = defaultdict(set)
         self.listing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.applied: set[tuple[object, ...]] = set()

@@ -97,9 +97,10 @@ class Scheduler:
 
     def has_work(self) -> bool:
         state = self.state
-        gaps = (dispatch.open_columns(state, row) for row in dispatch.standing_rows(state))
-        sought = (*dispatch.first_looks(state), *dispatch.joined_rows(state), *dispatch.unanswered(state))
-        return self._planned() and (bool(sought) or (state.plan.kind != "survey" and any(gaps)))
+        if not self._planned():
+            return "plan" not in state.stages
+        first = (dispatch.first_looks(state), dispatch.joined_rows(state), dispatch.unanswered(state))
+        return any(map(any, first)) or bool(dispatch.later_work(state, self.settings))
 
     def reconsider(self) -> None:
         """A finished session was edited: it runs again if there is now a gap, or else its summary is put right."""

@@ -15,6 +15,7 @@ from searchos_nb.extract.model import View, fenced, messages, shrinking, wanted_
 from searchos_nb.state import Row
 from searchos_nb.state import events as e
 
+CUT_SHORT = "The search agent reached its limits before it had finished."
 CALLS_A_TURN = 6
 SHARE_OF_TIME = 1 / 3  # of the effort level's, for one agent
 POST_MORTEMS = 5  # in a session
@@ -35,11 +36,11 @@ async def browse(agent: Agent, leads: Sequence[str] = ()) -> str:
     context = Context(agent, await _brief(agent, leads), rows)
     run, tools, sensors = agent.run, Tools(agent), Sensors()
     deadline = run.state.usage.seconds + run.settings.limits.seconds * SHARE_OF_TIME
-    note = "Its turns ran out."
+    note = CUT_SHORT
     try:
         for turns_left in range(run.settings.limits.turns, 0, -1):
             if _finished(agent) or run.state.usage.seconds > deadline:
-                note = "Done." if _finished(agent) else "Its time ran out."
+                note = "Done." if _finished(agent) else CUT_SHORT
                 break
             step = await _think(agent, context, turns_left)
             if not step.calls:
@@ -53,10 +54,10 @@ async def browse(agent: Agent, leads: Sequence[str] = ()) -> str:
                 await agent.step("warning", context.reminder)
     except Looped as loop:
         await agent.step("warning", f"Stopped as looped. {loop}")
+        run.store.commit(e.Searched(agent.gained))
         await _post_mortem(agent, context)
         raise
-    finally:
-        run.store.commit(e.Searched(agent.gained))
+    run.store.commit(e.Searched(agent.gained))
     if not agent.gained and len(context.turns) > 3:
         await _post_mortem(agent, context)
     for row in agent.task.rows:

@@ -61,7 +61,12 @@ async def _compose(agent: Agent, task: str) -> tuple[e.Section, ...]:
         )
         for section in prose.sections
     )
-    return tuple(section for section in sections if section.sentences)
+    asked = _figures(run.state.request.question)  # a heading cites nothing, so it may state no figure
+    return tuple(
+        section if _figures(section.heading) <= asked else e.Section("", section.sentences)
+        for section in sections
+        if section.sentences
+    )
 
 
 async def write(agent: Agent) -> str:
@@ -73,11 +78,12 @@ async def write(agent: Agent) -> str:
 
 async def answer(agent: Agent) -> str:
     run, question = agent.run, agent.task.brief
+    sentences: list[tuple[str, tuple[int, ...]]] = []
     if run.models:
         sections = await _compose(agent, f"Answer only this follow-up, briefly: {question}")
         sentences = [sentence for section in sections for sentence in section.sentences]
-    else:
-        sentences = _cells_named(run.state, question)
+    # A value that the user typed has no finding for a model's sentence to cite.
+    sentences = sentences or _cells_named(run.state, question)
     progress = next(said.text for said in reversed(run.state.conversation) if said.to == question)
     text = " ".join(text for text, _ in sentences) or "The table does not answer this." + f" {progress}" * (
         not run.models
@@ -88,7 +94,7 @@ async def answer(agent: Agent) -> str:
 
 
 def _cells_named(state: State, question: str) -> list[tuple[str, tuple[int, ...]]]:
-    """With no model, the answer is the cells whose row or column the question names."""
+    """The cells whose row or column the question names: all the answer there is with no model."""
     plan, coverage, asked = state.plan, state.coverage, set(terms(question))
     attributes = [column for column in plan.shown if column not in plan.main.key]
     rows = [row for row in coverage.shown() if locate(question, coverage.name(row))]

@@ -79,8 +79,8 @@ class Endpoint:
 
     def output_limit(self, wanted: int, prompt_size: int) -> int:
         limit = wanted + THINKING_TOKENS * self.thinks
-        if self.window:
-            limit = min(limit, max(LEAST_OUTPUT, self.window - prompt_size // BYTES_PER_TOKEN))
+        if self.window:  # half of what seems left, since the prompt's tokens are only estimated
+            limit = min(limit, max(LEAST_OUTPUT, (self.window - prompt_size // BYTES_PER_TOKEN) // 2))
         return min(limit, self.max_output or limit)
 
     def price(self, tokens_in: int, tokens_out: int) -> float | None:

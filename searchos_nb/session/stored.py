@@ -22,7 +22,7 @@ from searchos_nb.session.start import session_of
 from searchos_nb.settings import Settings
 from searchos_nb.state import Store
 from searchos_nb.state import events as e
-from searchos_nb.state.store import _is_claimed as is_claimed
+from searchos_nb.state.store import is_claimed
 
 Home = str | os.PathLike[str] | None
 

@@ -1,17 +1,16 @@
 """The coverage map: rows, their cells, and what each cell shows."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from msgspec import structs
 
-from searchos_nb.errors import BadInput
 from searchos_nb.state import events as e
 from searchos_nb.state.evidence import Finding, FindingStatus, Source, Verdict, shape_of, weigh
+from searchos_nb.state.retyping import read_again, refit, unit_in
 from searchos_nb.state.schema import Plan, TableSpec
-from searchos_nb.values import Column, Data, Unreadable, coerce, compare, holds, identity, read, show, sort_key
+from searchos_nb.values import Data, compare, holds, identity, show, sort_key
 
 Place = tuple[int, str]  # a row's id and a column's
 
@@ -84,6 +83,10 @@ class Coverage:
         row = self._by_key.get(key_identity(table, key))
         return None if row is None else self.row(row)
 
+    def is_former(self, row: Row, key: e.Key) -> bool:
+        """Whether the user has changed the row's key from this one, which is then free for another."""
+        return bool(row.version) and key_identity(row.table, key) != key_identity(row.table, row.key)
+
     def row(self, row_id: int) -> Row | None:
         row = self.rows.get(row_id)
         return self.row(row.merged_into) if row and row.merged_into is not None else row
@@ -103,10 +106,14 @@ class Coverage:
         if column in self.plan.table(row.table).columns:
             return row
         home = self.plan.home(column)
-        if column in home.key and home is self.plan.main:
+        if home is self.plan.main:
             return None
-        key = tuple(self.value(row, part) for part in home.key)
-        parent = None if None in key else self.find(home.name, key)
+        return self.parent(row, home)
+
+    def parent(self, row: Row, table: TableSpec) -> Row | None:
+        """The row of `table` that this one's foreign key names."""
+        key = tuple(self.value(row, part) for part in table.key)
+        parent = None if None in key else self.find(table.name, key)
         return parent if parent and not parent.dropped else None
 
     def value(self, row: Row, column: str) -> Data | None:
@@ -166,9 +173,18 @@ class Coverage:
         rows = [row for row in self.rows.values() if row.table == table and self.stands(row)]
         if table == self.plan.main.name:
             return rows
-        joined_on = next(column for column in self.plan.table(table).columns if self.plan.home(column).name == table)
-        used = {parent.id for row in self.shown() if (parent := self.holder(row, joined_on))}
+        spec = self.plan.table(table)
+        used = {parent.id for row in self.contenders() if (parent := self.parent(row, spec))}
         return [row for row in rows if row.id in used or row.origin == "user"]
+
+    def contenders(self) -> list[Row]:
+        """The main rows that are shown, and those past the limit whose place in the order is not known yet."""
+        plan, rows = self.plan, self.shown()
+        if not (plan.limit and plan.order in plan.columns):
+            return rows
+        listed = {row.id for row in rows}
+        rest = (row for row in self.candidates(plan.main.name) if row.id not in listed)
+        return rows + [row for row in rest if self.value(row, plan.order) is None]
 
     def shown(self, table: str | None = None) -> list[Row]:
         """A table's rows as the user sees them."""
@@ -190,15 +206,18 @@ class Coverage:
     def set_plan(self, plan: Plan) -> None:
         before, self.plan = self._shapes, plan
         self._shapes = {name: shape_of(column) for name, column in plan.columns.items()}
-        for column in (name for name, shape in self._shapes.items() if before.get(name) != shape):
+        for column in (name for name in before | self._shapes if before.get(name) != self._shapes.get(name)):
             for row in self.rows.values():
-                self._reshape(row, column)
+                if column in plan.columns:
+                    self._reshape(row, column, unit_in(before.get(column, "")))
+                elif column in row.cells:
+                    self.settle(row, column)
 
     def add_row(self, event: e.RowAdded) -> None:
         if known := self.row(event.id):
             known.dropped, known.origin = False, event.origin
         elif table := next((table for table in self.plan.tables if table.name == event.table), None):
-            key = tuple(_fit(value, self.plan.columns[c]) for c, value in zip(table.key, event.key, strict=True))
+            key = tuple(refit(value, self.plan.columns[c]) for c, value in zip(table.key, event.key, strict=True))
             self.rows[event.id] = Row(event.id, event.table, key, event.origin, event.url)
             self._by_key[key_identity(event.table, key)] = event.id
 
@@ -219,7 +238,7 @@ class Coverage:
                     table[finding] = structs.replace(table[finding], row=kept.id, version=version)
             cell.findings += theirs.findings
             cell.rejected += theirs.rejected
-            cell.pin = cell.pin or theirs.pin
+            cell.pin, cell.ruling = cell.pin or theirs.pin, cell.ruling or theirs.ruling
             self.settle(kept, column)
         merged.cells = {}
 
@@ -228,8 +247,16 @@ class Coverage:
             self.findings[finding.id] = finding
             cell = self.touch(row, finding.column)
             cell.findings += (finding.id,)
+            rivals = len(cell.verdict.rivals)
             self._read_again(finding.id)
             self.settle(row, finding.column)
+            if len(cell.verdict.rivals) > rivals:  # a ruling did not weigh this value
+                self.reopen_conflict(row, finding.column)
+
+    def reopen_conflict(self, row: Row, column: str) -> None:
+        if (cell := row.cell(column)).ruling and not cell.ruling.by_user:
+            cell.ruling = None
+            self.settle(row, column)
 
     def touch(self, row: Row, column: str) -> Cell:
         return row.cells.get(column) or row.cells.setdefault(column, Cell())
@@ -256,38 +283,22 @@ class Coverage:
             self.settle(self.rows[row], column)
         return {row for row, _ in places}
 
-    def _reshape(self, row: Row, name: str) -> None:
+    def _reshape(self, row: Row, name: str, old_unit: str) -> None:
         column, key = self.plan.columns[name], self.plan.table(row.table).key
         if name in key:
-            row.key = tuple(_fit(v, column) if c == name else v for c, v in zip(key, row.key, strict=True))
+            row.key = tuple(refit(v, column) if c == name else v for c, v in zip(key, row.key, strict=True))
             self._by_key.setdefault(key_identity(row.table, row.key), row.id)
         if cell := row.cells.get(name):
-            cell.pin = cell.pin and structs.replace(cell.pin, value=_fit(cell.pin.value, column))
-            cell.rejected = tuple(fit for value in cell.rejected if (fit := _fit(value, column)) is not None)
+            cell.pin = cell.pin and structs.replace(cell.pin, value=refit(cell.pin.value, column, old_unit))
+            rejected = (refit(value, column, old_unit) for value in cell.rejected)
+            cell.rejected = tuple(value for value in rejected if value is not None)
             for finding in cell.findings:
                 self._read_again(finding)
             self.settle(row, name)
 
     def _read_again(self, finding_id: int) -> None:
-        """Read a finding's raw text as its column now asks. One that cannot be read so stays, unfit."""
         finding = self.findings[finding_id] = self._as_found.get(finding_id, self.findings[finding_id])
         column = self.plan.columns.get(finding.column)
-        if column is None or finding.shape == self._shapes[finding.column]:
-            return
-        self._as_found[finding_id] = finding
-        unit = finding.shape.split("|")[1]
-        inferred = finding.method == "inferred"
-        text = show(finding.value, replace(column, type="text", format=None)) if inferred else finding.raw
-        label = f"({unit})" if unit and (inferred or "(" not in finding.label) else finding.label
-        with suppress(Unreadable):
-            reading = read(text, column, label=label)
-            method = "inferred" if inferred else "converted" if reading.converted else "verbatim"
-            shape = self._shapes[finding.column]
-            self.findings[finding_id] = structs.replace(finding, value=reading.data, method=method, shape=shape)
-
-
-def _fit(value: Data | None, column: Column) -> Data | None:
-    try:
-        return None if value is None else coerce(value, column)
-    except BadInput:
-        return None
+        if column and finding.shape != self._shapes[finding.column]:
+            self._as_found[finding_id] = finding
+            self.findings[finding_id] = read_again(finding, column, self.sources[finding.source])

@@ -23,6 +23,8 @@ class Source(Struct, frozen=True, omit_defaults=True):
     via: str = "http"
     authority: float = 0.5
     published: str | None = None
+    language: str | None = None
+    decimal: str | None = None  # the mark, where a file shows which it uses
     digest: str = ""  # of the text alone, so that mirrors share it
 
     @property

@@ -6,7 +6,9 @@ from functools import singledispatch
 from msgspec import structs
 
 from searchos_nb.state import events as e
+from searchos_nb.state.retyping import keep_meaning
 from searchos_nb.state.state import State
+from searchos_nb.state.undoing import undone_steps
 from searchos_nb.state.usage import Spend
 
 Touched = Collection[int] | None
@@ -14,15 +16,14 @@ Touched = Collection[int] | None
 
 def replay(records: Iterable[e.Record]) -> State:
     """Undoing is folding again without the edit, so no event needs an inverse."""
-    records = list(records)
-    undone = {event.step for _, _, event in records if isinstance(event, e.Undone)}
-    state, skip_to = State(), 0
+    records, state = list(records), State()
+    omitted = undone_steps(records)
     for record in records:
-        if record.step in undone and isinstance(record.event, e.Edited):
-            skip_to = record.step + record.event.size
         _count(state, record)
-        if record.step > skip_to:
+        if record.step not in omitted:
             _fold(record.event, state)
+        elif isinstance(record.event, e.Edited):
+            state.undone.add(record.event.call)
     return state
 
 
@@ -101,6 +102,7 @@ def _fold(event: e.Event, state: State) -> Touched:
             state.dropped_recipes[event.id] = event.reason
         case e.Edited(call=call):
             state.edits[state.step], state.fruitless_searches = call, 0
+            state.undone.discard(call)
         case e.Searched(gained=gained):
             state.fruitless_searches = 0 if gained else state.fruitless_searches + 1
         case e.RowsSought(queries=queries):
@@ -158,9 +160,12 @@ def _change_plan(event: e.Event, state: State) -> None:
             plan = structs.replace(plan, columns=plan.columns | {name: event.column}, tables=tables, hidden=hidden)
         case e.ColumnChanged(id=name) if name in plan.columns:
             state.former_names[plan.name(name)] = name
-            plan = structs.replace(plan, columns=plan.columns | {name: event.column})
+            old = plan.columns[name]
+            conditions = tuple(keep_meaning(c, old, event.column) if c.column == name else c for c in plan.conditions)
+            plan = structs.replace(plan, columns=plan.columns | {name: event.column}, conditions=conditions)
         case e.ColumnDropped(id=name) if name in plan.columns:
             state.former_names[plan.name(name)] = name
+            state.dropped_columns[name] = plan.columns[name]
             needed = {plan.order, *(c.column for c in plan.conditions), *(c for t in plan.tables for c in t.key)}
             if name in needed:  # dropping a column must not let back the rows that it kept out
                 plan = structs.replace(plan, hidden=(*plan.hidden, name))
@@ -235,6 +240,8 @@ def _reopen(event: e.Reopened, state: State) -> Touched:
         if row := state.coverage.row(row_id):
             cell = state.coverage.touch(row, column)
             cell.looks, cell.reopened = (), event
+            if event.recheck:
+                state.coverage.reopen_conflict(row, column)
     return {row for row, _ in event.cells}
 
 
@@ -249,4 +256,8 @@ def _block(event: e.Blocked, state: State) -> Touched:
     coverage = state.coverage
     coverage.blocked[event.host] = event.reason
     sources = {source.id for source in coverage.sources.values() if coverage.is_blocked(source.host)}
-    return coverage.settle_findings([f.id for f in coverage.findings.values() if f.source in sources])
+    before = len(coverage.candidates(state.plan.main.name))
+    touched = coverage.settle_findings([f.id for f in coverage.findings.values() if f.source in sources])
+    if len(coverage.candidates(state.plan.main.name)) < before:  # other sources may list the rows that it gave
+        state.stages.pop("rows", None)
+    return touched

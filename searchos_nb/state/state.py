@@ -10,6 +10,7 @@ from searchos_nb.state.frontier import Frontier
 from searchos_nb.state.memory import Memory
 from searchos_nb.state.schema import Plan, Request
 from searchos_nb.state.usage import Usage
+from searchos_nb.values import Column
 
 CellState = Literal["empty", "searching", "found", "inferred", "conflict", "given", "pinned", "not_found", "failed"]
 
@@ -44,8 +45,10 @@ class State:
     sections: tuple[e.Section, ...] = ()
 
     edits: dict[int, str] = field(default_factory=dict)  # the calls that stand, by step
+    undone: set[str] = field(default_factory=set)  # the calls that were last undone, not made
     revised: int = 0  # the step of the latest edit or correction
     schema_edits: list[e.Event] = field(default_factory=list)
+    dropped_columns: dict[str, Column] = field(default_factory=dict)
     former_names: dict[str, str] = field(default_factory=dict)  # of columns, with their ids
     next_row: int = 0
     next_finding: int = 0

@@ -70,7 +70,7 @@ class Store:
     def catch_up(self) -> None:
         """For a reader: fold what the writer has added since. If the writer died mid-run, say so."""
         with self.lock:
-            alive = self.state.status != "running" or _is_claimed(self.path)  # asked first, so no last event is missed
+            alive = self.state.status != "running" or is_claimed(self.path)  # asked first, so no last event is missed
             self._tell([self._fold(record) for record in self._log.records(after=self.state.step)])
             if not alive and self.state.status == "running":
                 self.show(e.CutOff())
@@ -148,7 +148,7 @@ def _claim(path: Path) -> FileLock:
     return claim
 
 
-def _is_claimed(path: Path) -> bool:
+def is_claimed(path: Path) -> bool:
     try:
         _claim(path).release()
     except StorageError:

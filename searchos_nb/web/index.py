@@ -87,10 +87,12 @@ class Index:
         self._connection = None
 
     def _telling(self, wanted: list[str]) -> list[str]:
-        """BM25 gives no weight to a word in most pieces, but ranking them all would make each search as slow as a scan."""
+        """BM25 gives no weight to a word that most pieces hold, and ranking them all is as slow as a scan."""
         (pieces,) = self._db.execute("select coalesce(max(id), 0) from piece").fetchone()
         count = "select count(*) from word where word match ?"
-        spread = {term: self._spread.get(term) or self._db.execute(count, (f'"{term}"',)).fetchone()[0] for term in wanted}
+        spread = {
+            term: self._spread.get(term) or self._db.execute(count, (f'"{term}"',)).fetchone()[0] for term in wanted
+        }
         self._spread |= {term: found for term, found in spread.items() if found > _MANY}
         return [term for term in wanted if 0 < spread[term] <= max(_MANY, pieces // 2)] or wanted
 

@@ -1,6 +1,7 @@
 """From a URL to a parsed page, by the cheapest way that works."""
 
 import asyncio
+import re
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
@@ -159,7 +160,12 @@ def read_file(url: str) -> Page:
 
 
 def _is_shell(document: Document) -> bool:
-    return not (document.tables or document.fields or any(passage.kind != "title" for passage in document.passages))
+    text = " ".join(passage.text for passage in document.passages if passage.kind not in ("title", "heading"))
+    asks_for_scripts = len(text) < 200 and re.search(
+        r"(enable|turn on|requires?|need\w*|启用|开启).{0,20}javascript", text, re.I
+    )
+    has_text = any(passage.kind != "title" for passage in document.passages) and not asks_for_scripts
+    return not (document.tables or document.fields or has_text)
 
 
 def _read(got: Download) -> Page:

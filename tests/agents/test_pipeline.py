@@ -189,3 +189,46 @@ def test_one_reading_of_a_page_serves_every_row_that_it_names(research):
         s = research(site, model, columns=DEPTH, rows=list(LAKES)).wait(60)
     assert column(s, "Depth (m)") == {name: facts[1] for name, facts in LAKES.items()}
     assert len(calls(model, "RowReading")) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "raw", "value", "metres"),
+    [
+        ("900 ft", "900", "274", 274.32),
+        ("−28 m", "28", "", -28),
+        ("1.2 thousand m", "1.2", "", 1200),
+        ("1\u00a0200 m", "200", "", 1200),
+        ("unknown", "Lake Orta", "999", None),
+    ],
+)
+def test_a_quoted_figure_is_read_with_its_sign_magnitude_and_unit(research, text, raw, value, metres):
+    def quote(request):
+        one = {"column": "Depth (m)", "part": part(request, "bottom"), "raw": raw, "value": value}
+        return {"about": "this row", "quotes": [one]}
+
+    routes = {path("Lake Orta"): page("Lake Orta", f"<p>The bottom of Lake Orta lies at {text} or so.</p>")}
+    with Server(routes) as site, reader(RowReading=quote, Quotes={"quotes": []}) as model:
+        s = research(site, model, columns=DEPTH, rows=["Lake Orta"]).wait(60)
+    assert s.df["Depth (m)"].dropna().tolist() == ([pytest.approx(metres, abs=0.5)] if metres else [])
+
+
+def test_a_quote_from_a_table_is_taken_from_the_rows_own_line(research):
+    table = """<table><tr><th>Name</th><th>Length (km)</th><th>Depth (m)</th></tr>
+    <tr><td>Lake Garda</td><td>52</td><td>346</td></tr><tr><td>Lake Orta</td><td>13</td><td>52</td></tr></table>"""
+
+    def quote(request):
+        return {"about": "many rows", "quotes": [{"column": "Depth (m)", "part": part(request, "TABLE"), "raw": "52"}]}
+
+    with Server({"/all": page("Waters", table)}) as site, reader(RowReading=quote) as model:
+        s = research(site, model, columns=DEPTH, rows=["Lake Orta"]).wait(60)
+    assert s.evidence[["value", "quote"]].values.tolist() == [[52, "Lake Orta | 13 | 52"]]
+
+
+def test_a_label_that_only_the_last_pages_have_is_still_read(research):
+    names = [f"Lake No{n}" for n in range(48)]
+    fields = [{"Country": "Italy"} | ({"Max. depth": "9 m"} if n >= 40 else {}) for n in range(48)]
+    routes = {path(name): infobox(name, own) for name, own in zip(names, fields, strict=True)}
+    with Server(routes) as site, reader() as model:
+        s = research(site, model, columns=DEPTH, rows=names, agents=1).wait(120)
+    assert s.df["Depth (m)"].count() == 8
+    assert len(calls(model, "RowReading")) <= 5

@@ -161,7 +161,7 @@ def _gather(extract: Extract, reading: RowReading, goal: Goal, subject: Subject,
     quotes = [quote for quote in reading.quotes if quote.column not in map(goal.plan.name, goal.key)]
     for name in (subject.name, *subject.companions):
         own = [quote for quote in quotes if identity(quote.row or subject.name) == identity(name)]
-        found, faults = try_out(goal, view, reading.rules if name == subject.name else [], [own], page)
+        found, faults = try_out(goal, view, reading.rules if name == subject.name else [], [own], page, name)
         problems += faults
         for part in found:
             sightings = extract.sightings if name == subject.name else extract.companions.setdefault(name, [])

@@ -39,6 +39,8 @@ def describe(goal: Goal) -> str:
     lines = [f"Question: {goal.question}", *(f"The user adds: {text}" for text in plan.guidance)]
     if plan.scope and goal.table is plan.main:
         lines.append(f"Rows: {plan.scope}")
+    if plan.guidance and plan.conditions:  # the user may have changed those of the question
+        lines.append(f"The conditions are now: {'; '.join(map(plan.describe, plan.conditions))}")
     lines.append("Columns:")
     lines += [f"- {describe_column(column)}{', key' * (name in goal.key)}" for name, column in goal.columns.items()]
     for fix in [fix for fix in goal.corrections if fix.column in goal.columns][-CORRECTIONS_SHOWN:]:

@@ -1,29 +1,23 @@
 """From a model's pointing to recipes and claims. What does not hold on the page is left out, with the reason."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
 
 import regex
 from msgspec import structs
 
-from searchos_nb.errors import BadInput
-from searchos_nb.extract.anchor import Claim, claim, locate, quote_around
 from searchos_nb.extract.judge import Extract, Goal
+from searchos_nb.extract.model.quotes import to_claim
 from searchos_nb.extract.model.replies import Quote, Rule
 from searchos_nb.extract.model.view import Shown, View
 from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, Sighting, apply, tables_like
 from searchos_nb.extract.records import TEXT, TITLE, path_of
-from searchos_nb.pages import sentences
-from searchos_nb.pages.document import Document, Field, Passage, Span, Table
-from searchos_nb.values import Column, Condition, Unreadable, coerce, identity
+from searchos_nb.pages.document import Document, Field, Passage, Table
+from searchos_nb.values import Column, Condition, identity
 from searchos_nb.web import host_of
-
-QUOTED, INFERRED = 0.85, 0.6  # confidence
 
 
 def try_out(
-    goal: Goal, view: View, rules: list[Rule], rows: Sequence[Sequence[Quote]], own_page: Document | None
+    goal: Goal, view: View, rules: list[Rule], rows: Sequence[Sequence[Quote]], own_page: Document | None, row: str = ""
 ) -> tuple[list[Extract], list[str]]:
     """Try a reply on the pages. Gives what holds, and what the model should hear about the rest."""
     extracts: dict[int, Extract] = {}
@@ -42,7 +36,8 @@ def try_out(
         by_page: dict[int, Sighting] = {}
         for quote in quotes:
             try:
-                page, column, found = to_claim(quote, goal, view)
+                column, (page, part) = column_id(goal, quote.column), shown(view, quote.part)
+                found = to_claim(quote, goal.columns[column], page, part, row or _key_words(quotes, goal))
             except ValueError as error:
                 problems.append(str(error))
                 continue
@@ -51,6 +46,10 @@ def try_out(
                 extracts.setdefault(id(page), Extract(page)).sightings.append(by_page[id(page)])
             by_page[id(page)].claims.setdefault(column, found)
     return list(extracts.values()), problems
+
+
+def _key_words(quotes: Sequence[Quote], goal: Goal) -> str:
+    return next((quote.raw for quote in quotes if quote.column in map(goal.plan.name, goal.key)), "")
 
 
 def _shortfalls(rule: Rule, recipe: Recipe, sightings: list[Sighting], goal: Goal) -> Iterator[str]:
@@ -121,56 +120,3 @@ def _compiles(pattern: str) -> str:
     except regex.error as error:
         raise ValueError(f"The pattern {pattern!r} does not compile: {error}.") from None
     return pattern
-
-
-def to_claim(quote: Quote, goal: Goal, view: View) -> tuple[Document, str, Claim]:
-    name, (page, part) = column_id(goal, quote.column), shown(view, quote.part)
-    column, within = goal.columns[name], part.value.span if isinstance(part, Field) else part.span
-    words = quote.raw.replace("⏎", " ").strip("… ")
-    if not (span := locate(page.text, words, within) or locate(page.text, words, part.span)):
-        raise ValueError(f"{quote.raw!r} is not in {quote.part}, word for word.")
-    context, label = _context(part, span)
-    how = f'Read by the model from "{label}"' if label else "Read by the model from a passage"
-    if quote.value and not column.numeric and column.type != "date":
-        span = locate(page.text, quote.value, span) or span
-    with suppress(Unreadable):
-        links = part.value.links if isinstance(part, Field) else page.links
-        found = claim(page, column, span, context, label=label, links=links, confidence=QUOTED, how=how)
-        if not quote.value or _settles(found, quote.value, column, page.text[span.start : span.end], page.text):
-            return page, name, found
-    try:
-        value = coerce(quote.value or words, column)
-    except BadInput as error:
-        raise ValueError(f"{quote.raw!r} gives no value for {column.name!r}: {error}") from None
-    if column.type == "url":
-        raise ValueError("An address must be a link or stand on the page.")
-    inferred = Claim(value, span, quote_around(page.text, span, context), "inferred", INFERRED, label)
-    return page, name, replace(inferred, how="The model's reading of the quote")
-
-
-def _settles(found: Claim, suggested: str, column: Column, words: str, text: str) -> bool:
-    """Whether code's reading stands against the model's. It does when the words hold one figure and code read it."""
-    if column.numeric or column.type == "date":
-        digits = [c for c in text[found.raw.start : found.raw.end] if c.isdecimal()]
-        if digits and digits == [c for c in words if c.isdecimal()]:
-            return True
-    try:
-        return identity(coerce(suggested, column)) == identity(found.value)
-    except BadInput:
-        return True
-
-
-def _context(part: object, raw: Span) -> tuple[Span, str]:
-    match part:
-        case Field():
-            return part.span, path_of(part)
-        case Table():
-            for row in part.rows:
-                for cell, header in zip(row.cells, part.headers, strict=False):
-                    if cell.span.start <= raw.start < cell.span.end:
-                        return row.span, header
-        case Passage():
-            around = [span for span in sentences(part) if span.start < raw.end and raw.start < span.end]
-            if around:
-                return Span(min(around[0].start, raw.start), max(around[-1].end, raw.end)), ""
-    return raw, ""

@@ -176,8 +176,9 @@ class View:
     def _table(self, table: Table, room: int) -> str:
         def line(row: TableRow) -> str:
             group = f"({_clip(row.group.text, 40)}) " if row.group else ""
-            return "  " + group + " | ".join(_clip(cell.text, CELL) for cell in row.cells)
+            return "  " + group + " | ".join(_clip(cell.text, width) for cell in row.cells)
 
+        width = min(CELL, max(12, room // max(1, len(table.headers))))  # a wide table is shown, however narrowly
         headers = " | ".join(f"{place}: {_clip(header, CELL)}" for place, header in enumerate(table.headers))
         rows, count = table.rows, len(table.rows)
         named = [at for at, row in enumerate(rows[:2000]) if self._name and self._name <= _terms(line(row))][:3]

@@ -114,7 +114,7 @@ def _change_key(state: State, row: Row, column: str, value: Data | None) -> Even
     if value is None and column not in state.plan.context:
         raise BadInput("A key cannot be blank. Drop the row instead.")
     other = state.coverage.find(row.table, key)
-    if other and other is not row and not other.dropped:
+    if other and other is not row and not other.dropped and not state.coverage.is_former(other, key):
         raise BadInput(f"There is already a row {state.coverage.name(other)!r}. Merge the two instead.")
     return [] if key == row.key else [e.KeyChanged(row.id, key, version=state.step)]
 

@@ -46,9 +46,11 @@ class Talk(Control):
         runner, said = self._runner, e.Said(kind, text.strip())
 
         def say() -> None:
-            runner.repeats.take(f"said {said.text}")  # the edit that the orchestrator made of it
+            call = f"said {said.text}"  # the edit that the orchestrator makes of it
+            rerun = runner.repeats.take(call)
             talk = [other for other in runner.state.conversation if said.text in (other.text, other.to)]
-            if said not in talk or talk[-1].failed:
+            undone = call in runner.state.undone and not rerun and talk[-1].kind == "reply"
+            if said not in talk or talk[-1].failed or undone:
                 runner.require_writer()
                 runner.store.commit(said)
                 runner.react()
