@@ -9,7 +9,7 @@ from searchos_nb.agents.reading import harvest, read_by_recipes, read_for_row
 from searchos_nb.agents.run import Opened
 from searchos_nb.extract import Goal, Subject
 from searchos_nb.extract.embedded import EmbeddedJudge
-from searchos_nb.extract.names import aboutness, in_context, is_own, url_shape
+from searchos_nb.extract.names import aboutness, has_letters, in_context, is_own, url_shape
 from searchos_nb.state import Row, Source
 from searchos_nb.values import terms
 from searchos_nb.web import Hit
@@ -129,6 +129,8 @@ async def _addresses(agent: Agent, row: Row, widely: bool) -> AsyncIterator[str]
     if row.url:
         yield row.url
     goal, subject = agent.goal(), agent.run.subject(row, agent.wanted(row.id))
+    if row.origin == "found" and not (agent.run.models or has_letters(subject.name)):
+        return  # a year or a number means nothing away from its list, and only a model could tell what is meant
     for query in _queries(goal, subject, widely):
         hits = await agent.search(query)
         for hit in sorted(hits, key=lambda hit: -_promise(agent, goal, subject, hit))[:PAGES_A_SEARCH]:
@@ -151,10 +153,14 @@ def _queries(goal: Goal, subject: Subject, widely: bool) -> list[str]:
 
 
 def _promise(agent: Agent, goal: Goal, subject: Subject, hit: Hit) -> float:
-    """Highest for the row's own page, on the question's topic, and of a kind that has served other rows."""
+    """Highest for the row's own page, on the question's topic, and of a kind that has served other rows.
+
+    Lowest for another row's page that does not mention this one.
+    """
     topic = _topic(goal)
     if not (about := aboutness(subject.name, hit.title, topic)):
-        return 0.01 * (set(terms(subject.name)) <= set(terms(hit.snippet)))
+        mentioned = set(terms(subject.name)) <= set(terms(hit.snippet))
+        return 0.01 * mentioned - 0.005 * any(hit.title.startswith(other) for other in subject.others)
     shared = set(terms(hit.title)) & set(terms(topic)) - set(terms(subject.name))
     context = set(terms(subject.context)) & set(terms(f"{hit.title} {hit.snippet}"))
     sibling = url_shape(hit.url) in agent.run.own_pages

@@ -34,7 +34,7 @@ def aboutness(name: str, title: str, topic: str = "") -> float:
         return 0
     if not has_letters(name):  # many things have a version 3.1, and "UTF-8" is not number 8
         owners = set(terms(" ".join(re.findall(r"(?<= )[A-Z]\w+", topic)))) or expected
-        alone = re.search(rf"(?<!\w-){re.escape(name)}", title)
+        alone = re.search(rf"(?<!\w-)(?<![\d.]){re.escape(name)}(?!\d)", title)
         if not alone or (owners and not owners & set(terms(title))):
             return 0
     parts = (title, *re.split(SEPARATOR, title))

@@ -64,8 +64,8 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
 
     @property
     def slots(self) -> set[str]:
-        tests = [*self.checks, self.order] if self.order else self.checks
-        return {pick.slot for pick in (*self.picks.values(), *(test.pick for test in tests))}
+        picks = [*self.picks.values(), *(check.pick for check in self.checks)]
+        return {pick.slot for pick in picks} | ({self.order.pick.slot} if self.order else set())
 
     def lists(self, key: tuple[str, ...]) -> bool:
         return any(column in self.picks for column in key)

@@ -16,6 +16,7 @@ from searchos_nb.extract.names import aboutness, is_own
         ("Niger", "Niger River", "countries", False),
         ("3.1", "Ruby 3.1 released", "Ruby versions", True),
         ("3.1", "Ruby 3.10 released", "Ruby versions", False),
+        ("8", "RFC 686: UTF-8", "the RFC series", False),
         ("3.1", "Perl 3.1 released", "Ruby versions", False),
     ],
 )

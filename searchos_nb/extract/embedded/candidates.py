@@ -69,13 +69,16 @@ def _offers(goal: Goal, page: Document, table: Table) -> list[Offer]:
 def _topic(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> float:
     asked, names = stems(goal.plan.scope), stems(" ".join(proper_names(goal.plan.scope)))
     around, headers = stems(surroundings(page, table)), stems(" ".join(table.headers))
+    around |= {word for word in names if word[:5] in {other[:5] for other in around}}  # "Canadian" and "Canada"
     met = [1 if word in around else 0.6 if word in headers else 0.3 * (word in anywhere) for word in asked]
     covered = fmean(met, [2 if word in names else 1 for word in asked]) if asked else 0
     title = max((stems(part) - PLAIN for part in re.split(SEPARATOR, page.title)), key=lambda part: len(part & asked))
     heading = " ".join([*table.headings[-1:], table.caption[:100]])
     kind = stems(" ".join(bare(goal.columns[name].name) for name in goal.key)) - PLAIN
-    # "The deepest lakes" are only some of the lakes, unless the question asks for those.
+    # "The deepest lakes" are only some of the lakes, unless the question asks for those or for the large ones.
     extremes = set(SUPERLATIVE.findall(f"{page.title} {heading}".lower())) - set(words(goal.question))
+    if goal.plan.order or any(condition.op.startswith(">") for condition in goal.plan.conditions):
+        extremes -= {"largest", "biggest", "top"}
     return (
         0.6 * covered
         + 0.3 * len(title & asked) / max(1, len(title))

@@ -129,7 +129,7 @@ def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
 
 
 def _last_phrase(text: str) -> str:
-    """ "Mean depth" of "lakes with a mean depth of"."""
+    """Such as "mean depth", in "lakes with a mean depth of"."""
     runs = [list(run) for meant, run in groupby(words(text), lambda word: bool(terms(word))) if meant]
     return " ".join(runs[-1][-3:]) if runs else ""
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ from searchos_nb.extract.embedded.matching import SURE, Match, Matcher, Offer, S
 from searchos_nb.extract.embedded.offers import field_offers, pick_of, table_offers, table_recipe
 from searchos_nb.extract.embedded.wording import PLAIN, alike, bare, content, other_year, share_named, stem
 from searchos_nb.extract.judge import Goal, Subject
-from searchos_nb.extract.names import SEPARATOR, loose_name
+from searchos_nb.extract.names import SEPARATOR, has_letters, loose_name
 from searchos_nb.extract.recipes import Pick, Recipe
 from searchos_nb.extract.records import TITLE
 from searchos_nb.pages import Document, TableRow
@@ -19,6 +20,8 @@ from searchos_nb.web import host_of
 HOPEFUL = 0.2  # the least score worth asking the reader about
 LIKELY = 0.48  # higher than in a table: among a page's many fields, some always look alike
 UNRELATED = 0.69  # the least score of a field whose label has none of the column's words
+NEIGHBOURS = 3  # other rows that a table must have, to be read without this one
+MOST_LINES = 50  # of a page's tables, that are looked at for one name
 
 
 @dataclass
@@ -60,24 +63,11 @@ async def from_fields(
         hopeful = {n: ms for n, ms in scores.items() if n in picked or (n in wanted and ms and ms[0].score > HOPEFUL)}
         scores = await matcher.second_opinion(columns, hopeful)
         picked = {n: m for n, m in assign(scores, LIKELY).items() if m.score >= UNRELATED or _related(columns[n], m)}
-    host = host_of(page.url)
-    recipes = [
-        Recipe(
-            "page",
-            host,
-            {name: pick_of(offer, columns[name])},
-            confidence=0.85 if points >= SURE else round(points - 0.05, 1),
-        )
-        for name, (offer, points, _) in picked.items()
-    ]
-    titled = [
-        name for name, column in wanted.items() if name not in picked and content(bare(column.name)) == ("title",)
-    ]
-    if titled and len(re.split(SEPARATOR, page.title)) > 2:  # the row's name, its title and the site's name
-        recipes.append(
-            Recipe("page", host, {titled[0]: Pick(TITLE, rf"(?:{SEPARATOR})(.+)(?:{SEPARATOR})")}, confidence=0.7)
-        )
-    return recipes
+    picks = {name: (pick_of(m.offer, columns[name]), min(0.85, round(m.score, 1))) for name, m in picked.items()}
+    for name in (name for name in wanted.keys() - picked.keys() if content(bare(wanted[name].name)) == ("title",)):
+        if len(re.split(SEPARATOR, page.title)) > 2:  # the row's name, its title and the site's name
+            picks[name] = Pick(TITLE, rf"(?:{SEPARATOR})(.+)(?:{SEPARATOR})"), 0.7
+    return [Recipe("page", host_of(page.url), {name: pick}, confidence=sure) for name, (pick, sure) in picks.items()]
 
 
 def _related(column: Column, match: Match) -> bool:
@@ -99,9 +89,8 @@ async def from_tables(goal: Goal, subject: Subject, page: Document, index: Index
         others = [offer for place, offer in enumerate(offers) if place not in places]
         scores = _taught(goal, index, number, others, await matcher.scores(columns, others))
         if matcher.reader:
-            scores = await matcher.second_opinion(
-                columns, {n: ms for n, ms in scores.items() if ms and ms[0].score > HOPEFUL}, offers
-            )
+            hopeful = {name: matches for name, matches in scores.items() if matches and matches[0].score > HOPEFUL}
+            scores = await matcher.second_opinion(columns, hopeful, offers)
         picked |= assign(scores, UNRELATED if matcher.reader else SURE)
         namesakes = len(lines) > 1 and subject.context and not picked.keys() & set(goal.plan.context)
         if picked.keys() & set(subject.wanted) and not namesakes:
@@ -114,16 +103,14 @@ def _listings(goal: Goal, subject: Subject, index: Index) -> dict[tuple[int, tup
     """Each table that has the row, with the places of its key, and its lines there."""
     first, *rest = (loose_name(bare(show(subject.key[name], goal.columns[name]))) for name in goal.key)
     found: dict[tuple[int, tuple[int, ...]], list[TableRow]] = {}
-    for number, place, row in index.rows.get(first, [])[:50]:
+    for number, place, row in index.rows.get(first, [])[:MOST_LINES]:
         texts = [loose_name(bare(cell.text)) for cell in row.cells]
         if all(part in texts for part in rest):
             found.setdefault((number, (place, *map(texts.index, rest))), []).append(row)
-    near = [
-        {(number, (place,)) for number, place, _ in index.rows.get(loose_name(other), [])[:50]}
-        for other in subject.others
-    ]
-    if not rest and not found and not first.replace(" ", "").isdecimal():
-        found = {place: [] for place in sorted(set().union(*near)) if sum(place in places for places in near) >= 3}
+    if not rest and not found and has_letters(first):
+        near = [{line[:2] for line in index.rows.get(loose_name(other), [])[:MOST_LINES]} for other in subject.others]
+        shared = Counter(column for columns in near for column in columns)
+        found = {(number, (place,)): [] for (number, place), count in sorted(shared.items()) if count >= NEIGHBOURS}
     # A name also stands in columns such as "Parent" or "Opponent", so only the leftmost counts.
     return {place: lines for place, lines in found.items() if place == min(p for p in found if p[0] == place[0])}
 
@@ -133,19 +120,15 @@ def _taught(goal: Goal, index: Index, number: int, offers: Sequence[Offer], scor
     for lesson in (c for c in goal.corrections if c.right is not None and c.column in scores):
         column = goal.columns[lesson.column]
         lines = [row for table, _, row in index.rows.get(loose_name(lesson.row), ()) if table == number]
-        holding = [
-            o for o in offers if any(_holds(row.cells[int(o.slot)].text, o, column, lesson.right) for row in lines)
-        ]
+        holding = [offer for offer in offers if any(_holds(row, offer, column, lesson.right) for row in lines)]
         if len(holding) == 1:
             scores[lesson.column] = [Match(holding[0], 2)]
     return scores
 
 
-def _holds(text: str, offer: Offer, column: Column, value: Data | None) -> bool:
+def _holds(row: TableRow, offer: Offer, column: Column, value: Data | None) -> bool:
     try:
-        return (
-            value is not None
-            and compare(read(text, column, label=offer.label, convention=offer.style).data, value, column) == "same"
-        )
+        found = read(row.cells[int(offer.slot)].text, column, label=offer.label, convention=offer.style)
     except Unreadable:
         return False
+    return value is not None and compare(found.data, value, column) == "same"

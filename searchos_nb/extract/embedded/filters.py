@@ -93,26 +93,21 @@ def by_words(goal: Goal, page: Document, table: Table, key: Sequence[str], filte
         header, texts = values[slot]
         for text in (text for text in texts if _SUM.fullmatch(text) or (text and text == header)):
             test(slot, "!=", text)
-    elsewhere = stems(" ".join(surroundings(page, other) for other in page.tables)) - stems(
-        " ".join([*table.headings[-1:], table.caption])
-    )
+    elsewhere = stems(" ".join(surroundings(page, other) for other in page.tables))
+    elsewhere -= stems(" ".join([*table.headings[-1:], table.caption, plan.scope]))
     for phrase in (condition.value for condition in plan.conditions if condition.column == ROW):
-        ruled_out = [
-            (slot, text)
-            for slot, (header, texts) in values.items()
-            for text in _named(phrase, header, texts, stems(plan.scope), set())
-        ]
-        for slot, text in ruled_out:
-            test(slot, "!=", text)
-        absent = phrase.removeprefix("the ").istitle() and not locate(
-            page.text, phrase.removeprefix("the "), table.span
-        )
-        if not (ruled_out or absent or (stems(phrase) - stems(plan.scope)) & elsewhere):
+        before, name = len(filters.checks), phrase.removeprefix("the ")
+        for slot, (header, texts) in values.items():
+            for text in _named(phrase, header, texts, stems(plan.scope), set()):
+                test(slot, "!=", text)
+        # Nothing need be done about a name that the table lacks, or about what stands under another heading.
+        needless = (name.istitle() and not locate(page.text, name, table.span)) or stems(phrase) & elsewhere
+        if len(filters.checks) == before and not needless:
             filters.unapplied.append(f"not {phrase}")
     # What the page and the columns' names account for says nothing about which rows.
     heading = stems(surroundings(page, table))
     spent = heading | stems(" ".join(table.headers))
-    if plan.kind != "item":
+    if plan.kind == "table":
         spent |= stems(" ".join(bare(column.name) for column in goal.columns.values()))
     for slot, (header, texts) in values.items():
         named = _named(plan.scope, header, texts, spent, heading) if slot not in key and len(texts) > 1 else []
@@ -126,31 +121,18 @@ def _named(phrase: str, header: str, texts: Sequence[str], spent: set[str], head
     """The texts that stand in the phrase, word for word but for their endings."""
     said = f" {' '.join(map(stem, content(phrase)))} "
     spoken = f" {' '.join(stem(NUMBERS.get(word, word)) for word in words(phrase))} "
-    named = {}
+    kinds, named = stems(header), {}
     for text in (text for text in texts if 0 < len(text) < 60):
-        parts = [stem(word) for word in content(bare(text))]
-        wording = " ".join(parts)
-        if wording.isdecimal():  # "round 3" or "third round" names a number; a bare "3" does not
-            labelled = any(f" {word} {wording} " in spoken or f" {wording} {word} " in spoken for word in stems(header))
-            fits = (labelled and not (wording in heading and stems(header) & heading)) or (
-                bool(YEAR.fullmatch(wording))
-                and bool(stems(header) & {"year", "season"})
-                and f" {wording} " in said
-                and wording not in spent
-            )
-        else:
-            fits = len(wording) > 1 and f" {wording} " in said and bool(set(parts) - spent - PLAIN)
+        wording = " ".join(map(stem, content(bare(text))))
+        if not wording.isdecimal() or (YEAR.fullmatch(wording) and kinds & {"year", "season"}):
+            fits = len(wording) > 1 and f" {wording} " in said and bool(set(wording.split()) - spent - PLAIN)
+        else:  # "round 3" or "third round" names a number, unless that is the table's heading
+            labelled = any(f" {kind} {wording} " in spoken or f" {wording} {kind} " in spoken for kind in kinds)
+            fits = labelled and not (wording in heading and kinds & heading)
         if fits:
-            named[text] = wording
-    # "North Dakota" does not name "Dakota", and in "wins and nominations" one of the two alone is no filter.
-    longest = [
-        text
-        for text, wording in named.items()
-        if not any(f" {wording} " in f" {other} " for other in set(named.values()) - {wording})
-    ]
-    paired = (
-        len(longest) == 1
-        and longest[0].casefold() not in phrase.casefold()
-        and re.search(rf"\b(?:and|or) {re.escape(named[longest[0]])}\b", spoken)
-    )
-    return [] if paired else longest
+            named[text] = f" {wording} "
+    # "North Dakota" does not name "Dakota".
+    longest = [text for text, part in named.items() if not any(part in whole != part for whole in named.values())]
+    # In "wins and nominations", a word that is only like the one value "Nominated" is no filter.
+    loosely = len(longest) == 1 and longest[0].casefold() not in phrase.casefold()
+    return [] if loosely and re.search(f" (?:and|or){re.escape(named[longest[0]])}", spoken) else longest

@@ -17,7 +17,7 @@ from searchos_nb.extract.recipes import apply, tables_like
 from searchos_nb.pages import Document
 from searchos_nb.web import host_of
 
-LIKELY = 0.28  # the least score of a column, once the table is believed to be the right one
+LIKELY = 0.22  # the least score of a column, once the table is believed to be the right one
 FAINT = 0.1  # the same, for a key that is the table's only date or that plainly names its rows
 ENOUGH = 1.2  # the least merit of a table
 CLEAR = 0.25  # the lead that a table needs to be taken without the reader
@@ -71,9 +71,10 @@ async def _ranked(goal: Goal, candidates: list[Candidate], matcher: Matcher) -> 
 def _listing(goal: Goal, best: Candidate, further: list[Candidate], matcher: Matcher) -> Listing | None:
     least = LIKELY if matcher.reader else SURE
     picked = assign(best.scores, least)
-    for name, match in assign(best.scores, FAINT).items() if matcher.reader else ():
-        if name in goal.key and (len(best.scores[name]) == 1 or match.offer.naming > 0.8):
-            picked[name] = match
+    for name in (name for name in goal.key if name not in picked and matcher.reader and best.scores[name]):
+        first, *others = best.scores[name]
+        if first.score >= FAINT and (not others or first.offer.naming > 0.8):
+            picked = {other: match for other, match in picked.items() if match.offer != first.offer} | {name: first}
     if not picked.keys() >= set(goal.key):
         return None
     listing, rows = Listing(complete=True), 0
@@ -85,8 +86,8 @@ def _listing(goal: Goal, best: Candidate, further: list[Candidate], matcher: Mat
         rows += sum(len(apply(recipe, extract.page, goal.columns, goal.key)) for recipe in extract.recipes)
         listing.extracts.append(extract)
         listing.caveats = listing.caveats or tests.caveats
-        if tests.order:  # the first so many of each part are not the first of the whole
-            break
+    if further and tests.order:
+        listing.caveats.append(f"Each of the list's pages was ranked by itself. Make '{goal.plan.order}' a column.")
     if len(further) + 1 >= MANY_PARTS:
         listing.caveats.append(f"The list is spread over {len(further) + 1} pages or more. Name each in sources=.")
     ambiguous = goal.plan.kind == "item" and rows > 1 and not goal.plan.limit

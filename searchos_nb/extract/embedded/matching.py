@@ -110,9 +110,10 @@ def suitability(column: Column, offer: Offer) -> float | None:
     years = fmean(bool(YEAR.fullmatch(raw)) for raw in raws) > 0.7
     wordy = fmean(len(bare(text.partition("\n")[0]).split()) for text in samples) > 8
     if column.type == "date" or holds_years(column):
-        return -0.2 if wordy else 0.15 if years == column.numeric else 0
+        counts = not years and all(raw.isdecimal() for raw in raws)  # "0203" reads as a year
+        return None if counts else -0.2 if wordy else 0.15 if years == column.numeric else 0
     if not column.numeric:
-        return -0.08 * (fmean(bool(re.match(r"[^\w]*\d[\d\W]*(?:[a-z]{1,3}\W*\d*\W*)?$", raw)) for raw in raws) > 0.7)
+        return -0.04 * (fmean(bool(re.match(r"[^\w]*\d[\d\W]*(?:[a-z]{1,3}\W*\d*\W*)?$", raw)) for raw in raws) > 0.7)
     measured = bool(measures_in(label)) or fmean(bool(re.search(r"[^\d\s.,+−-]", raw)) for raw in raws) > 0.5
     if measure_of(column):
         return (0.15 if measured else -0.1) - 0.2 * (wordy or years)
@@ -133,6 +134,8 @@ def match(column: Column, offer: Offer, vectors: Vectors, *, key: bool = False) 
     # Of labels that differ in their year alone, the column's year wins, or else the latest.
     suits += 0.05 * bool(set(years) & set(YEAR.findall(column.name))) + int(max(years, default=0)) / 1e7
     if key and column.type == "text":
+        if not offer.naming and like < SURE:
+            return None
         like = max(like, 0.9 * offer.naming * (said <= _UNNAMED))
         suits += 0.3 * (offer.naming - 0.6)
     if like >= SURE:
@@ -150,10 +153,14 @@ def assign(scores: Scores, least: float) -> dict[str, Match]:
             continue
         settled.add(name)
         rivals = (m.score for m in scores[name] if m.offer.slot not in taken and _differ(m.offer, best.offer))
-        if best.score >= EXACT or best.score - max(rivals, default=0) >= (0.02 if best.score >= SURE else 0.05):
+        if best.score >= EXACT or best.score - max(rivals, default=0) >= _lead(best):
             chosen[name] = best
             taken.add(best.offer.slot)
     return chosen
+
+
+def _lead(match: Match) -> float:
+    return 0.02 if match.score >= SURE else max(0.05, 0.4 - match.score)
 
 
 def _differ(a: Offer, b: Offer) -> bool:

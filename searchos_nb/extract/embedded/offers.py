@@ -9,7 +9,7 @@ from searchos_nb.extract.embedded.wording import ASIDE
 from searchos_nb.extract.judge import Goal
 from searchos_nb.extract.recipes import Pick, Recipe
 from searchos_nb.extract.records import path_of, style_of
-from searchos_nb.pages import Document, Table
+from searchos_nb.pages import Document, Table, TableRow
 from searchos_nb.values import Column
 from searchos_nb.web import host_of
 
@@ -30,8 +30,7 @@ def table_offers(page: Document, table: Table) -> list[Offer]:
     rows = table.rows[:: len(table.rows) // LOOKED_AT + 1]
     offers, texts_before = [], 0
     for place, header in enumerate(table.headers):
-        filled = [row.cells[place].text for row in rows if not _BLANK.fullmatch(row.cells[place].text)]
-        distinct = list(dict.fromkeys(filled))
+        distinct = _distinct(rows, place) or _distinct(table.rows, place)[:SAMPLES]  # it may be sparse
         naming = 0.0
         if distinct and fmean(bool(re.search(r"[^\W\d]", text)) and len(text) < 80 for text in distinct) > 0.7:
             # Names are words, differ from row to row, and stand to the left.
@@ -42,6 +41,10 @@ def table_offers(page: Document, table: Table) -> list[Offer]:
         samples = tuple(distinct[:: len(distinct) // SAMPLES + 1])
         offers.append(Offer(str(place), label, samples, style_of(page, table, place), naming))
     return offers
+
+
+def _distinct(rows: Iterable[TableRow], place: int) -> list[str]:
+    return [text for text in dict.fromkeys(row.cells[place].text for row in rows) if not _BLANK.fullmatch(text)]
 
 
 def field_offers(page: Document) -> list[Offer]:

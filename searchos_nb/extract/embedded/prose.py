@@ -20,6 +20,7 @@ from searchos_nb.values.units import measure_of
 
 MOST_SENTENCES = 400  # of a page, that are looked at
 MOST_EMBEDDED = 12
+LONGEST_ANSWER = 6  # words; a longer answer is the reader quoting, not answering
 READINGS = 3  # sentences for each column
 CUED = 0.35  # how nearly a sentence must have the column's words
 MARGIN = {"text": 9.0, "list": 9.0, "category": 5.0}  # anything passes for text, so the reader must be surer
@@ -145,6 +146,8 @@ def _claim(page: Document, column: Column, span: Span, sentence: Sentence, subje
         span = touched[0] if len(touched) == 1 else span
     raw = page.text[span.start : span.end]
     # A bare figure in prose is seldom in the column's unit, and a row's name is not its value.
+    if len(raw.split()) > LONGEST_ANSWER and column.type == "text":
+        return None
     if (measure_of(column) and re.fullmatch(r"[\d.,]+", raw)) or locate(subject.name, raw):
         return None
     try:
