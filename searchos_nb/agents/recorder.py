@@ -109,8 +109,7 @@ def _file(agent: Agent, goal: Goal, page: Opened, sighting: Sighting, row: Row, 
         if cell.wants_value and cell.verdict.winner and column not in goal.table.key:  # it is being rechecked
             stale = tuple(f.id for f in active if f.source == page.source.id and f not in same)
             events.append(e.Withdrawn(stale, "The page was read again after a correction."))
-            second_opinion = cell.reopened and cell.reopened.priority >= 1  # a repair wants more than the old pages
-            if not (second_opinion and any(finding.source == page.source.id for finding in same)):
+            if not (cell.wants_second_opinion and any(finding.source == page.source.id for finding in same)):
                 events.append(e.Looked(row.id, (column,), "not_found", "Rechecked.", version=row.version))
         if not any(finding.source == page.source.id for finding in same):
             agent.gained += not active and column not in goal.table.key

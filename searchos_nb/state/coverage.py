@@ -31,6 +31,11 @@ class Cell:
         return bool(self.verdict.rivals) and not ruled and not self.pin
 
     @property
+    def wants_second_opinion(self) -> bool:
+        """The user asked for a repair, which the pages that gave its value cannot settle."""
+        return bool(self.reopened and self.reopened.recheck and self.reopened.priority >= 1)
+
+    @property
     def wants_value(self) -> bool:
         if self.pin or (self.looks and self.looks[-1].final):
             return False

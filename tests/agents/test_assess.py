@@ -47,7 +47,7 @@ def test_the_audit_drops_totals_and_merges_aliases(site, research):
     with reader(Draft=AREAS, Audit=verdict) as model:
         s = research(site, model).wait(60)
     assert s.df["Lake"].tolist() == list(LAKES)
-    assert s.notes == ["Left out All lakes: It is a total."]
+    assert s.notes == ["Left out All lakes: It is a total.", "Took Benaco as another name for Lake Garda."]
     assert set(s.evidence.query("row == 0 and column == 'Lake'").value) == {"Lake Garda", "Benaco"}
 
 

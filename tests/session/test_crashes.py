@@ -16,13 +16,13 @@ ROWS = 24
 
 # It prints each step once that is committed.
 SCRIPT = """
-import json, resource, sys, pandas, searchos
+import json, os, resource, sys, pandas, searchos
 options = json.loads(sys.argv[1])
 firms = pandas.DataFrame({"Firm": [f"Firm {n}" for n in range(options.pop("rows"))]})
 s = searchos.enrich(firms, {"Employees": "integer", "Founded": "integer"}, start=False, **options).wait()
 s.set(0, "Founded", 1900)
 """
-REPORTING = "s.watch(lambda change: print(change.record.step, type(change.record.event).__name__, flush=True))\n"
+REPORTING = "s.watch(lambda c: os.write(1, f'{c.record.step} {type(c.record.event).__name__}\\n'.encode()))\n"
 
 
 @pytest.fixture

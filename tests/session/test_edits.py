@@ -40,6 +40,8 @@ def test_a_choice_among_rivals_holds_through_a_refresh(research, site):
     second_opinion(site)
     site.routes["/search"] = {"results": [{"url": site.url("/atlas/como"), "title": "Lake Como"}]}
     s.reject(COMO, DEPTH).wait().undo().wait()
+    assert (cell(s, COMO, DEPTH), cell(s, COMO, DEPTH, "states")) == (425, "found")
+    s.repair([(COMO, DEPTH)]).wait()
     assert cell(s, COMO, DEPTH, "states") == "conflict"
     s.choose(s.evidence.query("value == 410")).wait()
     site.routes["/atlas/como"] += "<p>Second edition.</p>"
