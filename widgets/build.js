@@ -21,9 +21,11 @@ const folders = Object.keys(metafile.inputs).flatMap(
   (path) => path.match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
 );
 const notices = [...new Set(folders)].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const { name, version, license, author } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-  const text = file ? readFileSync(`${folder}/${file}`, "utf8").replaceAll("\r", "").trim() : "";
+  const text = file
+    ? readFileSync(`${folder}/${file}`, "utf8").replaceAll("\r", "").trim()
+    : `Copyright ${author.name ?? author}. The package has no licence file; its terms are those of the ${license} licence.`;
   return `${name} ${version} (${license})\n\n${text}\n`;
 });
 writeFileSync(`${outdir}/LICENSES.txt`, notices.join(`\n${"-".repeat(80)}\n\n`));

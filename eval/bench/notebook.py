@@ -19,7 +19,7 @@ PATCHES = 200  # changed cells a second
 SECONDS = 6
 EDITS = 10
 
-# Changes are committed as an agent commits them. Half fall in the first rows, which are in sight until the table is scrolled.
+# Changes are committed as an agent commits them. Half fall in the first rows, which are in sight at the top.
 LARGE = f"""
 import json, random, threading, time, searchos
 from searchos_nb.state.events import Pinned
@@ -117,7 +117,7 @@ def _large_table(lab: Any) -> dict[str, float]:
 
 
 def _browser_cpu(lab: Any) -> float:
-    """Seconds so far, in all of Chromium's processes. Unlike a frame rate, it says something on a busy machine."""
+    """Seconds so far, in all of Chromium's processes. A slow frame has more rows to draw, so load raises this too."""
     processes = lab.page.context.browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
     return sum(float(process["cpuTime"]) for process in processes)
 

@@ -33,6 +33,8 @@ def test_rows_are_sorted_by_value_and_filtered_by_text_or_state(live):
     live.heading(AREA).click()
     expect(live.row("Lake Varese")).to_have_attribute("row-index", "0")
     assert live.names() == ["Lake Varese", HELD, "Lake Brienz", "Lake Thun", "Lake Como", "Lake Garda"]
+    live.type("Lake Varese", AREA, "1000")
+    expect(live.row("Lake Varese")).to_have_attribute("row-index", "5")
     live.root.get_by_label("Filter rows").fill("brienz")
     expect(live.root.locator(".ag-row .key")).to_have_text(["Lake Brienz"])
     live.root.get_by_label("Filter rows").fill("")

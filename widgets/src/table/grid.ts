@@ -16,7 +16,8 @@ export class Grid {
   #name: string;
   #api: GridApi<Row>;
   #columns = "";
-  #reorder = true;
+  #reorder = true; // rows have come, gone or moved
+  #resort = false; // values have changed
   #marked: Place | null = null;
   #edits = new Map<string, "pending" | "refused">();
 
@@ -56,6 +57,10 @@ export class Grid {
 
   get #editing(): boolean {
     return this.#api.getEditingCells().length > 0;
+  }
+
+  get #arranged(): boolean {
+    return this.#api.isAnyFilterPresent() || this.#api.getColumnState().some(({ sort }) => sort);
   }
 
   #options(): GridOptions<Row> {
@@ -106,10 +111,13 @@ export class Grid {
 
   #follow(patch: Patch): void {
     this.#reorder ||= touches(patch, "places") || "rows" in patch.drop;
-    const changed = (Object.values(patch.put.rows ?? {}) as Row[]).filter((row) => row.table === this.#name);
-    const update = changed.filter((row) => this.#api.getRowNode(String(row.id)));
-    this.#reorder ||= update.length < changed.length;
-    if (update.length) this.#api.applyTransaction({ update });
+    for (const row of Object.values(patch.put.rows ?? {}) as Row[]) {
+      if (row.table !== this.#name) continue;
+      const node = this.#api.getRowNode(String(row.id));
+      node?.updateData(row); // a transaction would walk every row of the table
+      this.#reorder ||= !node;
+      this.#resort = true;
+    }
     this.#reshape();
   }
 
@@ -123,7 +131,8 @@ export class Grid {
       this.#api.updateGridOptions(layout(table.columns, edit));
     }
     if (this.#reorder) this.#api.setGridOption("rowData", this.#view.store.rowsOf(this.#name));
-    this.#reorder = false;
+    if (this.#resort && this.#arranged) this.#api.refreshClientSideRowModel("filter");
+    this.#reorder = this.#resort = false;
     this.#mark(this.#view.store.selected);
   }
 
