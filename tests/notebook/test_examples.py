@@ -50,6 +50,8 @@ def test_steering_makes_its_edits_and_a_second_run_adds_nothing_to_the_log():
     execute("steering")
     first = the_session()
     df = first.df.set_index("Lake")
+    assert {251, 254} <= set(first.evidence["value"])
+    assert "conflict" not in first.states.to_numpy()
     assert df.at["Lake Constance", "Maximum depth (m)"] == 251
     assert df.loc[["Lake Zurich", "Lake Thun"], "Outflow"].tolist() == ["Limmat (at Zurich)", "Aare"]
     assert df.at["Lake Brienz", "Fed by"] == "Aare"

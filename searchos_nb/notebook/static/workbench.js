@@ -1100,6 +1100,9 @@ header {
   flex-wrap: wrap;
   gap: 6px 12px;
 }
+.budget label {
+  text-transform: capitalize;
+}
 .budget input {
   width: 90px;
 }
