@@ -35,12 +35,17 @@ async def explore(agent: Agent, queries: Sequence[str]) -> Listing:
         if not (pages := [page for page in await asyncio.gather(*map(agent.open, urls)) if page]):
             break
         listing = await read_listings(agent, pages, followed=links)
+        listing.follow = [url for url in dict.fromkeys([*links, *listing.follow]) if url not in seen]
         if _enough(agent, listing, before):
             break
         texts = [passage.text for page in pages for passage in page.document.passages]
         subject = run.state.plan.scope or run.state.request.question
         new = listing.queries or await asyncio.to_thread(follow_ups, subject, texts, agent.tried, FOLLOW_UPS)
         links, queries = listing.follow, new or queries
+    listing.follow = [url for url in listing.follow if url not in seen]
+    listing.complete &= not listing.follow
+    if listing.follow and not run.models and run.state.coverage.shown():  # no search agent will take them up
+        run.note(f"{len(listing.follow):,} pages that may list more rows were not read.", serious=True)
     return listing
 
 
@@ -55,8 +60,8 @@ def _enough(agent: Agent, listing: Listing, before: int) -> bool:
 
 async def read_listings(agent: Agent, pages: list[Opened], followed: Sequence[str] = (), hint: str = "") -> Listing:
     """Record the rows that these pages list. A recipe carries over to the `followed` pages, which a judge chose."""
-    run, listing = agent.run, Listing(complete=True)
-    while pages := [p for p in pages if not (p.source.url in followed and await _by_known_recipes(agent, p))]:
+    run, listing, follow = agent.run, Listing(complete=True), list[str]()
+    while pages := [p for p in pages if not (p.source.url in followed and await _by_recipes(agent, p, followed))]:
         shown, pages, goal = pages[: 2 * PAGES_A_WAVE], pages[2 * PAGES_A_WAVE :], run.goal()
         await agent.step("read", ", ".join(page.source.title or page.source.url for page in shown))
         known = [run.state.coverage.name(row) for row in run.state.coverage.shown()]
@@ -66,6 +71,7 @@ async def read_listings(agent: Agent, pages: list[Opened], followed: Sequence[st
             listing = await run.judge.list_closely(goal, [page.document for page in shown], listing)
             filed += await _file(agent, goal, listing, shown)
         listing.complete &= filed > 0
+        listing.follow = follow = [*follow, *listing.follow]
         for caveat in listing.caveats if filed else ():
             run.note(caveat, serious=True)
     return listing
@@ -84,17 +90,20 @@ async def _file(agent: Agent, goal: Goal, listing: Listing, pages: list[Opened])
     return filed
 
 
-async def _by_known_recipes(agent: Agent, page: Opened) -> bool:
+async def _by_recipes(agent: Agent, page: Opened, followed: Sequence[str]) -> bool:
     goal, fitted = agent.run.goal(), False
     for recipe in recipes_for(agent.run, goal, page.source.host):
         if recipe.lists(goal.key):
-            fitted |= await record(agent, goal, page, await sight(recipe, page, goal), add_rows=True) > 0
+            filed = await record(agent, goal, page, await sight(recipe, page, goal), add_rows=True)
+            if filed:
+                await read_on(agent, goal, recipe, page, followed)
+            fitted |= filed > 0
     return fitted
 
 
-async def read_on(agent: Agent, goal: Goal, recipe: Recipe, page: Opened) -> None:
-    """Follow a paginated list to its end."""
-    run, seen = agent.run, {page.source.url}
+async def read_on(agent: Agent, goal: Goal, recipe: Recipe, page: Opened, elsewhere: Sequence[str] = ()) -> None:
+    """Follow a paginated list to its end, or to a page that is read `elsewhere`."""
+    run, seen = agent.run, {page.source.url, *elsewhere}
     while (url := page.document.next_url) and url not in seen and not (recipe.limit and not goal.plan.order):
         seen.add(url)
         if len(seen) > LONGEST_LIST or not (following := await agent.open(url)):

@@ -33,6 +33,8 @@ async def look_up(agent: Agent) -> str:
         if own and agent.gained > gained:
             run.own_pages[url_shape(page.source.url)] += 1
         enough = (own or read > PAID_DETOURS) if run.models else (own and agent.gained > gained)
+        if own and any(row.cell(column).wants_second_opinion for column in agent.wanted(row_id)):
+            enough = False  # the user has seen what this page says
         if enough or not agent.wanted(row_id):
             break
     for url in doubted if agent.wanted(row_id) else ():  # another label on such a page may be the right one
@@ -74,6 +76,8 @@ def _has_a_place(agent: Agent, row: Row, page: Opened, column: str) -> bool:
     """Whether the row's page follows a template that has a label for this column, and so would give it if it could."""
     run = agent.run
     used = {cell.verdict.winner.source for cell in row.cells.values() if cell.verdict.winner}
+    if row.cell(column).wants_second_opinion:
+        return False
     return page.source.id in used and any(
         learned.recipe["host"] == page.source.host and column in learned.recipe["picks"]
         for name, learned in run.state.recipes.items()
@@ -120,9 +124,16 @@ async def _pages(
 
 def _is_own(agent: Agent, row: Row, page: Opened) -> bool:
     subject, document = agent.run.subject(row, ()), page.document
-    if page.source.url == row.url:
-        return True
-    return is_own(subject.name, document.title, _topic(agent.goal())) and in_context(subject.context, document)
+    topic, linked = _topic(agent.goal()), page.source.url == row.url
+    if is_own(subject.name, document.title, topic):
+        return linked or in_context(subject.context, document)
+    # A row's link may lead to its page under another title, or to a page that is another row's or several rows'.
+    rows = agent.run.state.coverage.rows.values()
+    return (
+        linked
+        and not any(is_own(other, document.title, topic) for other in subject.others)
+        and not any(other.url == row.url and other.id != row.id for other in rows)
+    )
 
 
 async def _addresses(agent: Agent, row: Row, widely: bool) -> AsyncIterator[str]:

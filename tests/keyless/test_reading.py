@@ -6,7 +6,8 @@ import pytest
 import searchos
 from searchos_nb.extract.embedded import labels
 from searchos_nb.pages import parse
-from tests.support.lakes import infobox, page
+from tests.support.lakes import infobox, page, through
+from tests.support.server import Server
 
 
 def table(*rows):
@@ -69,6 +70,24 @@ def test_files_with_the_same_headers_are_one_list(research):
     assert sorted(research("All towns. Columns: Town, Region", files).df["Town"]) == ["Alder", "Birch", "Cedar"]
 
 
+def test_a_row_of_sums_is_no_row_whatever_its_name(research):
+    rows = table("Town|Schools|Shops", "Alder|1|10", "Birch|2|20", "Cedar|3|30", "Elm|4|40", "Arden|10|100")
+    session = research("Which town has the most shops?", {"t.html": page("Towns", rows)}, columns=["Town"])
+    assert list(session.df["Town"]) == ["Elm"]
+
+
+def test_a_header_that_stands_twice_is_not_guessed_at(research):
+    files = {"t.html": page("Towns", table("Town|Founded|Share|Share", "Alder|1200|1|2", "Birch|1300|3|4"))}
+    session = research("Towns. Columns: Town, Founded, Share", files)
+    assert (len(cells(session, "Founded")), cells(session, "Share")) == (2, {})
+
+
+def test_a_column_given_by_name_takes_the_type_of_its_values(research):
+    files = {"t.csv": 'Town,Shops,Zone\nAlder,"1,200",007\nBirch,35,012\n'}
+    session = research("Towns. Columns: Town, Shops, Zone", files)
+    assert (cells(session, "Shops")["Alder"], cells(session, "Zone")["Alder"]) == (1200, "007")
+
+
 def test_a_list_of_extremes_does_not_stand_for_the_whole(research):
     some = page("Oldest towns of Arden", table("Town|Region|Founded", "Alder|North|1200", "Birch|South|1300"))
     assert len(research("List the towns of Arden. Columns: Town, Region, Founded", FILES | {"o.html": some}).df) == 3
@@ -102,6 +121,22 @@ def test_a_rows_page_shows_where_it_disagrees_with_the_list(research):
     files = FILES | {"alder.html": infobox("Alder", {"Elevation": "450 m", "Mayor": "Ann Lee"})}
     session = research("List the towns of Arden. Columns: Town, Elevation (m), Mayor", files)
     assert list(session.states.iloc[0]) == ["found", "conflict", "found"]
+
+
+def test_a_link_to_another_rows_page_gives_no_value():
+    rows = table("Town|Region", "<a href='/alder'>Alder</a>|North", "<a href='/alder'>Birch</a>|South")
+    with Server({"/towns": page("Towns of Arden", rows), "/alder": infobox("Alder", {"Mayor": "Ann"})}) as server:
+        session = searchos.research("Towns of Arden. Columns: Town, Region, Mayor", **through(server)).wait(60)
+    assert cells(session, "Mayor") == {"Alder": "Ann"}
+
+
+def test_pages_that_were_named_but_not_read_are_owned_up_to(monkeypatch):
+    monkeypatch.setattr("searchos_nb.agents.explore.LINKS_A_WAVE", 1)
+    routes = {f"/{n}": page("Towns", table("Town|Region", f"A{n}|North", f"B{n}|South")) for n in range(5)}
+    with Server(routes) as server:
+        session = searchos.research("Towns. Columns: Town, Region", sources=list(map(server.url, routes))).wait(60)
+    assert (len(session.df), session.status) == (6, "partial")
+    assert "2 pages" in session.stop_reason
 
 
 def test_a_namesakes_page_is_passed_over(tmp_path):

@@ -1,5 +1,6 @@
 """A plan's conditions, and the values that its question names, as tests on one table's own columns."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -91,7 +92,8 @@ def by_words(goal: Goal, page: Document, table: Table, key: Sequence[str], filte
 
     for slot in key:
         header, texts = values[slot]
-        for text in (text for text in texts if _SUM.fullmatch(text) or (text and text == header)):
+        total = table.rows[-1].cells[int(slot)].text if len(key) == 1 and _ends_in_sums(table) else ""
+        for text in (text for text in texts if _SUM.fullmatch(text) or (text and text in (header, total))):
             test(slot, "!=", text)
     elsewhere = stems(" ".join(surroundings(page, other) for other in page.tables))
     elsewhere -= stems(" ".join([*table.headings[-1:], table.caption, plan.scope]))
@@ -115,6 +117,17 @@ def by_words(goal: Goal, page: Document, table: Table, key: Sequence[str], filte
             test(slot, "=", named[0])
         elif named and len(named) < len(texts):
             test(slot, "present", "", tuple(named))
+
+
+def _ends_in_sums(table: Table) -> bool:
+    """Whether the last row, whatever it is called, adds up the others in two columns."""
+    sums = 0
+    for place in range(len(table.headers)) if len(table.rows) > 4 else ():
+        texts = [row.cells[place].text.replace(",", "") for row in table.rows]
+        if all(re.fullmatch(r"\d+(?:\.\d+)?", text) for text in texts):
+            *parts, last = map(float, texts)
+            sums += max(parts) < last and math.isclose(sum(parts), last, rel_tol=0.01)
+    return sums >= 2
 
 
 def _named(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:

@@ -152,8 +152,11 @@ def assign(scores: Scores, least: float) -> dict[str, Match]:
         if name in settled or best.offer.slot in taken or best.score < least:
             continue
         settled.add(name)
-        rivals = (m.score for m in scores[name] if m.offer.slot not in taken and _differ(m.offer, best.offer))
-        if best.score >= EXACT or best.score - max(rivals, default=0) >= _lead(best):
+        free = [m for m in scores[name] if m.offer.slot not in taken and m.offer.samples != best.offer.samples]
+        # Labels that differ only in a year or a bracket are already in order. Two that are the same cannot be.
+        rivals = (m.score for m in free if _phrase(bare(m.offer.label)) != _phrase(bare(best.offer.label)))
+        twice = any(m.offer.label == best.offer.label and m.score >= best.score for m in free)
+        if not twice and (best.score >= EXACT or best.score - max(rivals, default=0) >= _lead(best)):
             chosen[name] = best
             taken.add(best.offer.slot)
     return chosen
@@ -161,10 +164,6 @@ def assign(scores: Scores, least: float) -> dict[str, Match]:
 
 def _lead(match: Match) -> float:
     return 0.02 if match.score >= SURE else max(0.05, 0.4 - match.score)
-
-
-def _differ(a: Offer, b: Offer) -> bool:
-    return _phrase(bare(a.label)) != _phrase(bare(b.label)) and a.samples != b.samples
 
 
 def _best_first(matches: Iterable[Match | None]) -> list[Match]:
