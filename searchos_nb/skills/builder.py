@@ -14,8 +14,8 @@ from searchos_nb.extract.model import fenced, messages
 from searchos_nb.models import Models
 from searchos_nb.skills import scripts
 from searchos_nb.skills.result import to_page
-from searchos_nb.skills.sites import stored_page
 from searchos_nb.skills.skill import MANIFEST, SCRIPT, Broken, Skill, manifest, name_for, with_script
+from searchos_nb.skills.stored import stored_page
 from searchos_nb.state import Source, State, Store
 from searchos_nb.values import words
 from searchos_nb.web import Page

@@ -13,8 +13,7 @@ from searchos_nb.skills.access.api import Api
 from searchos_nb.skills.result import Result, to_page
 from searchos_nb.skills.skill import Skill
 from searchos_nb.state import State
-from searchos_nb.web import Page, Web, on_host
-from searchos_nb.web.results import Download
+from searchos_nb.web import Download, Page, Web, on_host
 
 CALL_SECONDS = 60.0
 SERVICE_SECONDS, SCRIPT_SECONDS = 6.0, 30.0  # for a URL, where the general reader is waiting for its turn

@@ -24,6 +24,10 @@ class Catalogue:
     staged: tuple[Skill, ...]  # written by the builder, and unused until approved
     warnings: tuple[str, ...]
 
+    @property
+    def tally(self) -> str:
+        return f"{sum(skill.enabled for skill in self.entries)} of {len(self.entries)} skills are on."
+
 
 def workspace(settings: Settings) -> Path:
     return settings.home / "skills"

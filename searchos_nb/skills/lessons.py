@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from searchos_nb.extract import Check, Goal, Pick, Recipe, apply
 from searchos_nb.extract.recipes import tables_like
 from searchos_nb.extract.records import TITLE, path_of
-from searchos_nb.pages.document import Document
+from searchos_nb.pages import Document
 from searchos_nb.values import Column, Condition, identity, terms, unit_of, words
 
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")

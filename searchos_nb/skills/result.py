@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import NamedTuple
 
-from searchos_nb.pages import parse
-from searchos_nb.web import Page
-from searchos_nb.web.results import Download
+from searchos_nb.web import Download, Page
 
 HTML = "text/html; charset=utf-8"
 
@@ -58,8 +56,7 @@ def count(shown: int, total: int | str | None, skipped: int = 0) -> str:
 async def to_page(got: Result | Download, skill: str) -> Page:
     def build() -> Page:
         raw = got.download() if isinstance(got, Result) else got
-        document = parse(raw.body, raw.url, raw.content_type)
-        return Page(raw.url, raw.body, raw.content_type, raw.fetched_at, f"skill {skill}", document)
+        return Download(raw.url, raw.body, raw.content_type, raw.fetched_at, f"skill {skill}").parsed()
 
     return await asyncio.to_thread(build)
 

@@ -52,7 +52,7 @@ async def narrow(candidates: Sequence[Skill], question: str, most: int, models: 
     return (chosen or list(candidates))[:most]
 
 
-def brief(ranked: Sequence[Skill]) -> str:
+def advice(ranked: Sequence[Skill]) -> str:
     """The best few as an agent is told them."""
     texts = [
         f"Skill {skill.signature}: {skill.text or skill.description}" if skill.signature else skill.text

@@ -17,8 +17,7 @@ from searchos_nb.errors import SkillError, WebError
 from searchos_nb.skills import sandbox
 from searchos_nb.skills.result import Link, Record, Result
 from searchos_nb.skills.skill import Skill
-from searchos_nb.web import Page, host_of
-from searchos_nb.web.results import Download
+from searchos_nb.web import Download, Page, host_of
 
 Opener = Callable[[str], Awaitable[Page]]
 

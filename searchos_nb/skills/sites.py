@@ -12,15 +12,14 @@ from msgspec import structs
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.extract import Goal, Recipe
-from searchos_nb.pages import parse
 from searchos_nb.settings import Settings
 from searchos_nb.skills import lessons
 from searchos_nb.skills.folders import workspace
 from searchos_nb.skills.lessons import Lesson
 from searchos_nb.skills.skill import LESSONS, MANIFEST, Skill, load, manifest, name_for
-from searchos_nb.state import Coverage, Finding, Source, Store
+from searchos_nb.skills.stored import stored_page
+from searchos_nb.state import Coverage, Finding, Store
 from searchos_nb.state import events as e
-from searchos_nb.web import Page
 
 PROOF = 2  # rows whose value a pick must have given
 MOST = 200  # lessons for a site; the oldest go
@@ -76,12 +75,6 @@ class Sites:
 def forget(settings: Settings, store: Store) -> list[str]:
     """Take what a session has shown to be wrong out of the learned skills. Gives a sentence for each that failed."""
     return _update(workspace(settings), _disproved(store), [])
-
-
-async def stored_page(store: Store, source: Source) -> Page:
-    body = store.blob("body", source.id) or b""
-    document = await asyncio.to_thread(parse, body, source.url, source.content_type)
-    return Page(source.url, body, source.content_type, source.fetched_at, source.via, document)
 
 
 def _standing(store: Store) -> dict[str, Recipe]:

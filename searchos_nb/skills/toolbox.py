@@ -54,7 +54,7 @@ class Skills:
         """For a search agent's brief. What has gone wrong so far counts as part of the task."""
         memory = self._store.state.memory
         trouble = " no results." * bool(memory.count("query")) + " dead link." * bool(memory.count("host"))
-        return routing.brief(routing.rank(self._offered(self._shortlist), task + trouble))
+        return routing.advice(routing.rank(self._offered(self._shortlist), task + trouble))
 
     async def open(self, url: str) -> Page | None:
         """The page as its access skill gives it, or None if it has none. Raises SkillError."""

@@ -2,16 +2,15 @@
 
 from searchos_nb.web.cache import clear_cache
 from searchos_nb.web.client import Web, engines
-from searchos_nb.web.given import check_sources
+from searchos_nb.web.given import check_sources, read_sources
 from searchos_nb.web.pace import Pace
-from searchos_nb.web.results import SEARCH_TEXT, Engine, Health, Hit, Page, Results
-from searchos_nb.web.routing import INTENTS
-from searchos_nb.web.sources import Query, Service
+from searchos_nb.web.results import SEARCH_TEXT, Download, Engine, Health, Hit, Page, Results
+from searchos_nb.web.sources import Query, Service, configured
 from searchos_nb.web.urls import authority, canonical, host_of, on_host
 
 __all__ = [
-    "INTENTS",
     "SEARCH_TEXT",
+    "Download",
     "Engine",
     "Health",
     "Hit",
@@ -25,7 +24,9 @@ __all__ = [
     "canonical",
     "check_sources",
     "clear_cache",
+    "configured",
     "engines",
     "host_of",
     "on_host",
+    "read_sources",
 ]

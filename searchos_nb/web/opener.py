@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from searchos_nb.errors import UnreadablePage, WebError
-from searchos_nb.pages import Document, is_wall, parse
+from searchos_nb.pages import Document, is_wall
 from searchos_nb.pages.limits import MAX_BYTES
 from searchos_nb.settings import Settings
 from searchos_nb.web.browser import Browser
@@ -170,12 +170,11 @@ def _is_shell(document: Document) -> bool:
 
 def _read(got: Download) -> Page:
     try:
-        document = parse(got.body, got.url, got.content_type)
+        return got.parsed()
     except UnreadablePage:
         raise
     except Exception as error:  # the libraries meet anything here, and one document must not end a run
         raise UnreadablePage(f"Cannot read {got.url}: {error!r}.", "bad_reply") from error
-    return Page(got.url, got.body, got.content_type, got.fetched_at, got.via, document)
 
 
 def _off_loop(work: Callable[[], Page]) -> Awaitable[Page]:

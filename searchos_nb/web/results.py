@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from searchos_nb.errors import WebError
-from searchos_nb.pages import Document
+from searchos_nb.pages import Document, parse
 
 SEARCH_TEXT = "search text"
 
@@ -32,6 +32,11 @@ class Download:
     content_type: str
     fetched_at: float  # seconds since the epoch
     via: str  # "http", "file", "jina", "browser" or SEARCH_TEXT, which may be only a part of the page
+
+    def parsed(self) -> "Page":
+        """Takes a while, so call it off the loop."""
+        document = parse(self.body, self.url, self.content_type)
+        return Page(self.url, self.body, self.content_type, self.fetched_at, self.via, document)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,11 @@ from lxml import etree
 
 from searchos_nb.skills.access.api import PER_PAGE, Api, one_of, skipped
 from searchos_nb.skills.result import Link, Result, count
+from searchos_nb.web.sources.arxiv import API, ATOM
 from searchos_nb.web.sources.service import xml
 
 _NAMES = {
-    "": "http://www.w3.org/2005/Atom",
+    **ATOM,
     "arxiv": "http://arxiv.org/schemas/atom",
     "search": "http://a9.com/-/spec/opensearch/1.1/",
 }
@@ -42,7 +43,7 @@ async def read(api: Api, url: str) -> Result | None:
 
 
 async def _feed(api: Api, ids: Sequence[str], **params: Any) -> etree._Element:
-    return xml(await api.get("https://export.arxiv.org/api/query", id_list=",".join(ids), **params), "feed")
+    return xml(await api.get(API, id_list=",".join(ids), **params), "feed")
 
 
 def _entries(feed: etree._Element) -> list[etree._Element]:

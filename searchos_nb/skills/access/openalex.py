@@ -6,9 +6,9 @@ from typing import Any, Literal
 from searchos_nb.errors import BadInput
 from searchos_nb.skills.access.api import PER_PAGE, Api, skipped
 from searchos_nb.skills.result import Link, Result, count
+from searchos_nb.web.sources.openalex import WORKS
 from searchos_nb.web.sources.service import unmark
 
-_WORKS = "https://api.openalex.org/works"
 _WORK_URL = re.compile(r"https?://openalex\.org/(?:works/)?([Ww]\d+)")
 _SELECT = "id,doi,title,publication_date,type,authorships,primary_location,cited_by_count,open_access"
 
@@ -24,7 +24,7 @@ async def run(
         raise BadInput("Give search, filter or both.")
     order, before = None if sort == "relevance" else f"{sort}:desc", skipped(page)
     reply = await api.json(
-        _WORKS, search=search, filter=filter, sort=order, per_page=PER_PAGE, page=page, select=_SELECT
+        WORKS, search=search, filter=filter, sort=order, per_page=PER_PAGE, page=page, select=_SELECT
     )
     rows = list(map(_record, reply["results"]))
     return Result("OpenAlex works", api.url, rows=rows, note=count(len(rows), reply["meta"]["count"], before))
@@ -33,7 +33,7 @@ async def run(
 async def read(api: Api, url: str) -> Result | None:
     if not (found := _WORK_URL.fullmatch(url)):
         return None
-    work = await api.json(f"{_WORKS}/{found[1].upper()}", select=_SELECT)
+    work = await api.json(f"{WORKS}/{found[1].upper()}", select=_SELECT)
     return Result(unmark(work["title"]), url, _record(work))
 
 

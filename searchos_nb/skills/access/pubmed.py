@@ -8,9 +8,9 @@ from lxml import etree
 
 from searchos_nb.skills.access.api import PER_PAGE, Api, one_of, skipped
 from searchos_nb.skills.result import Link, Result, count
+from searchos_nb.web.sources.pubmed import SEARCH, fetch_articles
 from searchos_nb.web.sources.service import xml
 
-_TOOLS = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
 _ARTICLE_URL = re.compile(r"https?://pubmed\.ncbi\.nlm\.nih\.gov/(\d+)/?")
 
 
@@ -24,14 +24,12 @@ async def run(
     one_of(term=term, ids=ids)
     before, total = skipped(page), str(len(ids))
     if term:
-        reply = await api.get(
-            f"{_TOOLS}/esearch.fcgi", db="pubmed", term=term, sort=sort, retmax=PER_PAGE, retstart=before
-        )
+        reply = await api.get(SEARCH, db="pubmed", term=term, sort=sort, retmax=PER_PAGE, retstart=before)
         found = xml(reply, "eSearchResult")
         ids, total = [one.text or "" for one in found.findall("IdList/Id")], found.findtext("Count", "")
     else:
         ids = ids[before : before + PER_PAGE]
-    articles = await _articles(api, ids) if ids else {}
+    articles = await fetch_articles(api.get, ids) if ids else {}
     rows = [_record(articles[pmid]) for pmid in ids if pmid in articles]
     return Result("PubMed articles", api.url, rows=rows, note=count(len(rows), total, before))
 
@@ -39,17 +37,12 @@ async def run(
 async def read(api: Api, url: str) -> Result | None:
     if (
         not (found := _ARTICLE_URL.fullmatch(url))
-        or (article := (await _articles(api, [found[1]])).get(found[1])) is None
+        or (article := (await fetch_articles(api.get, [found[1]])).get(found[1])) is None
     ):
         return None
     parts = article.findall("MedlineCitation/Article/Abstract/AbstractText")
     abstract = [": ".join(filter(None, (part.get("Label"), _text(part)))) for part in parts]
     return Result(_text(article.find(".//ArticleTitle")), url, _record(article) | {"Abstract": abstract})
-
-
-async def _articles(api: Api, ids: Sequence[str]) -> dict[str, etree._Element]:
-    reply = await api.get(f"{_TOOLS}/efetch.fcgi", db="pubmed", id=",".join(ids), retmode="xml")
-    return {article.findtext(".//PMID", ""): article for article in xml(reply, "PubmedArticleSet")}
 
 
 def _text(element: etree._Element | None) -> str:

@@ -3,13 +3,12 @@
 import html
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any, Literal
 
 from searchos_nb.skills.access.api import PER_PAGE, Api, skipped
 from searchos_nb.skills.result import Link, Result, count
+from searchos_nb.web.sources.stackexchange import API, day_of
 
-_API = "https://api.stackexchange.com/2.3"
 _QUESTION_URL = re.compile(r"https?://(?:www\.)?([a-z.]+)/(?:questions|q)/(\d+)(?:[/?].*)?")
 
 
@@ -23,7 +22,7 @@ async def run(
 ) -> Result:
     before = skipped(page)
     params = {"q": query, "tagged": ";".join(tags), "site": site, "sort": sort, "page": page, "pagesize": PER_PAGE}
-    reply = await api.json(f"{_API}/search/advanced", order="desc", **params)
+    reply = await api.json(f"{API}/search/advanced", order="desc", **params)
     rows = list(map(_question, reply["items"]))
     total = None if reply["has_more"] else before + len(rows)
     return Result("Stack Exchange questions", api.url, rows=rows, note=count(len(rows), total, before))
@@ -33,18 +32,14 @@ async def read(api: Api, url: str) -> Result | None:
     if not (found := _QUESTION_URL.fullmatch(url)):
         return None
     params = {"site": found[1], "filter": "withbody"}  # a site's domain serves as its name
-    if not (questions := (await api.json(f"{_API}/questions/{found[2]}", **params))["items"]):
+    if not (questions := (await api.json(f"{API}/questions/{found[2]}", **params))["items"]):
         return None
     question, parts = questions[0], [questions[0]["body"]]
     if question["answer_count"]:
-        for answer in (await api.json(f"{_API}/questions/{found[2]}/answers", sort="votes", **params))["items"]:
+        for answer in (await api.json(f"{API}/questions/{found[2]}/answers", sort="votes", **params))["items"]:
             kind = "Accepted answer" if answer["is_accepted"] else "Answer"
-            parts.append(f"<h2>{kind} of {_day(answer)}, score {answer['score']:d}</h2>{answer['body']}")
+            parts.append(f"<h2>{kind} of {day_of(answer)}, score {answer['score']:d}</h2>{answer['body']}")
     return Result(html.unescape(question["title"]), url, _question(question), markup="\n".join(parts))
-
-
-def _day(post: dict[str, Any]) -> str:
-    return datetime.fromtimestamp(post["creation_date"], UTC).date().isoformat()
 
 
 def _question(question: dict[str, Any]) -> dict[str, object]:
@@ -54,6 +49,6 @@ def _question(question: dict[str, Any]) -> dict[str, object]:
         "Answers": question["answer_count"],
         "Has an accepted answer": "accepted_answer_id" in question,
         "Views": question["view_count"],
-        "Asked": _day(question),
+        "Asked": day_of(question),
         "Tags": question["tags"],
     }

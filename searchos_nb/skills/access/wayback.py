@@ -6,9 +6,8 @@ from urllib.parse import urlsplit
 
 from searchos_nb.errors import BadInput, WebError
 from searchos_nb.skills.access.api import Api
-from searchos_nb.web import host_of, on_host
+from searchos_nb.web import Download, host_of, on_host
 from searchos_nb.web.guard import is_private
-from searchos_nb.web.results import Download
 
 
 async def run(api: Api, url: str, date: str = "") -> Download:

@@ -8,7 +8,8 @@ from searchos_nb.web.results import Hit
 from searchos_nb.web.sources.query import Query
 from searchos_nb.web.sources.service import Service, xml
 
-_ATOM = {"": "http://www.w3.org/2005/Atom"}
+API = "https://export.arxiv.org/api/query"
+ATOM = {"": "http://www.w3.org/2005/Atom"}
 
 
 class Arxiv(Service):
@@ -16,16 +17,14 @@ class Arxiv(Service):
     hosts = covers = ("arxiv.org",)
     intents = ("academic",)
     english_only = True
+    asks_who_calls = True
     weight = 0.9
     attempts = 3
     pace = Pace(1, 3, at_once=1)
 
-    def headers(self) -> dict[str, str]:
-        return self.user_agent
-
     async def search(self, query: Query) -> list[Hit]:
         reply = await self.get(
-            "https://export.arxiv.org/api/query",
+            API,
             search_query=" AND ".join(f"all:{word}" for word in query.keywords),
             start=query.offset,
             max_results=query.limit,
@@ -33,12 +32,12 @@ class Arxiv(Service):
         )
         return [
             Hit(
-                entry.findtext("id", "", _ATOM).replace("http://", "https://"),
-                entry.findtext("title", "", _ATOM),
-                date=entry.findtext("published", None, _ATOM),
-                text=" ".join(entry.findtext("summary", "", _ATOM).split()),
+                entry.findtext("id", "", ATOM).replace("http://", "https://"),
+                entry.findtext("title", "", ATOM),
+                date=entry.findtext("published", None, ATOM),
+                text=" ".join(entry.findtext("summary", "", ATOM).split()),
             )
-            for entry in xml(reply, "feed").findall("entry", _ATOM)
+            for entry in xml(reply, "feed").findall("entry", ATOM)
         ]
 
     def fault(self, reply: httpx.Response) -> Fault | None:

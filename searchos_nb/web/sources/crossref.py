@@ -10,6 +10,8 @@ from searchos_nb.web.results import Hit
 from searchos_nb.web.sources.query import Query
 from searchos_nb.web.sources.service import Service, unmark
 
+WORKS = "https://api.crossref.org/works"
+
 
 class Crossref(Service):
     name = "crossref"
@@ -17,21 +19,19 @@ class Crossref(Service):
     covers = ("doi.org",)
     intents = ("academic",)
     english_only = True
+    asks_who_calls = True
     weight = 0.8
 
     @property
     def pace(self) -> Pace:
         return Pace(3, 1, at_once=3) if self.email else Pace(1, 1, at_once=1)
 
-    def headers(self) -> dict[str, str]:
-        return self.user_agent
-
     def params(self) -> dict[str, str | None]:
         return {"mailto": self.email}
 
     async def search(self, query: Query) -> list[Hit]:
         reply = await self.get(
-            "https://api.crossref.org/works",
+            WORKS,
             query=" ".join(query.keywords),
             rows=min(query.limit, 1000),
             offset=query.offset,
@@ -40,8 +40,8 @@ class Crossref(Service):
         return [
             Hit(
                 item["URL"],
-                unmark(" ".join(item.get("title", []))),
-                date=_date(item),
+                title_of(item),
+                date=date_of(item),
                 text=unmark(item.get("abstract")),
             )
             for item in reply.json()["message"]["items"]
@@ -57,6 +57,10 @@ class Crossref(Service):
         return spacing if spacing > self.pace.seconds / self.pace.calls else 0.0
 
 
-def _date(item: dict[str, Any]) -> str:
-    parts = (item.get("issued", {}).get("date-parts") or [[]])[0]
+def title_of(work: dict[str, Any]) -> str:
+    return unmark(" ".join(work.get("title", [])))
+
+
+def date_of(work: dict[str, Any]) -> str:
+    parts = (work.get("issued", {}).get("date-parts") or [[]])[0]
     return "-".join(f"{part:02}" for part in takewhile(bool, parts))

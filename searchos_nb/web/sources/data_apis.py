@@ -12,11 +12,9 @@ from searchos_nb.web.sources.service import Service
 class Edgar(Service):
     name = "edgar"
     hosts = ("sec.gov",)
+    asks_who_calls = True
     attempts = 3
     pace = Pace(10, 1)
-
-    def headers(self) -> dict[str, str]:
-        return self.user_agent
 
     def fault(self, reply: httpx.Response) -> Fault | None:
         if self.pause(reply):
@@ -45,8 +43,6 @@ class WorldBank(Service):
 class Wayback(Service):
     name = "wayback"
     hosts = ("archive.org",)
+    asks_who_calls = True
     attempts = 2
     pace = Pace(15, 60, at_once=2)
-
-    def headers(self) -> dict[str, str]:
-        return self.user_agent

@@ -10,25 +10,25 @@ from searchos_nb.web.results import Hit
 from searchos_nb.web.sources.query import Query
 from searchos_nb.web.sources.service import Service, unmark
 
+WORKS = "https://api.openalex.org/works"
+
 
 class OpenAlex(Service):
     name = "openalex"
     hosts = ("api.openalex.org",)
     intents = ("academic",)
     english_only = True
+    asks_who_calls = True
     weight = 0.85
     key_variable = "OPENALEX_API_KEY"
     pace = Pace(10, 1)
-
-    def headers(self) -> dict[str, str]:
-        return self.user_agent
 
     def params(self) -> dict[str, str | None]:
         return {"api_key": self.key}
 
     async def search(self, query: Query) -> list[Hit]:
         reply = await self.get(
-            "https://api.openalex.org/works",
+            WORKS,
             search=" ".join(query.keywords),
             per_page=min(query.limit, 100),
             page=query.page,

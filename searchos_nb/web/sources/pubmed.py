@@ -1,5 +1,7 @@
 """PubMed: biomedical literature, through NCBI's E-utilities."""
 
+from collections.abc import Awaitable, Callable, Sequence
+
 import httpx
 from lxml import etree
 
@@ -10,6 +12,7 @@ from searchos_nb.web.sources.query import Query
 from searchos_nb.web.sources.service import Service, field, xml
 
 _TOOLS = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
+SEARCH = f"{_TOOLS}/esearch.fcgi"
 
 
 class PubMed(Service):
@@ -30,7 +33,7 @@ class PubMed(Service):
 
     async def search(self, query: Query) -> list[Hit]:
         reply = await self.get(
-            f"{_TOOLS}/esearch.fcgi",
+            SEARCH,
             db="pubmed",
             term=" ".join(query.keywords),
             retmax=query.limit,
@@ -40,8 +43,7 @@ class PubMed(Service):
         ids = [found.text or "" for found in xml(reply, "eSearchResult").findall("IdList/Id")]
         if not ids:
             return []
-        reply = await self.get(f"{_TOOLS}/efetch.fcgi", db="pubmed", id=",".join(ids), retmode="xml")
-        articles = {article.findtext(".//PMID"): article for article in xml(reply, "PubmedArticleSet")}
+        articles = await fetch_articles(self.get, ids)
         return [
             Hit(
                 f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/",
@@ -59,6 +61,14 @@ class PubMed(Service):
         if reply.is_success and (b"<ERROR>" in reply.content or field(reply, "esearchresult", "ERROR")):
             return "unreachable" if b"Backend failed" in reply.content else "bad_request"
         return None
+
+
+async def fetch_articles(
+    get: Callable[..., Awaitable[httpx.Response]], ids: Sequence[str]
+) -> dict[str, etree._Element]:
+    """By PMID."""
+    reply = await get(f"{_TOOLS}/efetch.fcgi", db="pubmed", id=",".join(ids), retmode="xml")
+    return {article.findtext(".//PMID", ""): article for article in xml(reply, "PubmedArticleSet")}
 
 
 def _text(article: etree._Element, tag: str) -> str:

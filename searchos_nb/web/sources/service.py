@@ -42,6 +42,7 @@ class Service:
     languages: ClassVar[tuple[str, ...]] = ()  # the only ones for which it is picked unasked
     is_general: ClassVar[bool] = False  # it searches the whole web
     english_only: ClassVar[bool] = False
+    asks_who_calls: ClassVar[bool] = False  # it is sent `user_agent`
     weight: ClassVar[float] = 1.0
     attempts: ClassVar[int] = 6
     key_variable: ClassVar[str | None] = None
@@ -71,7 +72,7 @@ class Service:
         return self.key_variable if self.kind == "key" and not self.key else None
 
     def headers(self) -> dict[str, str]:
-        return {}
+        return self.user_agent if self.asks_who_calls else {}
 
     def params(self) -> dict[str, str | None]:
         return {}
@@ -104,7 +105,6 @@ class Service:
 
     @property
     def user_agent(self) -> dict[str, str]:
-        """For services that ask who is calling."""
         contact = " ".join((self.settings.contact or "").split())
         return {"User-Agent": f"{PRODUCT} ({contact})" if contact else PRODUCT}
 

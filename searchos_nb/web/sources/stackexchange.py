@@ -3,6 +3,7 @@
 import html
 import re
 from datetime import UTC, datetime
+from typing import Any
 
 import httpx
 
@@ -12,6 +13,7 @@ from searchos_nb.web.results import Hit
 from searchos_nb.web.sources.query import Query
 from searchos_nb.web.sources.service import Service, field
 
+API = "https://api.stackexchange.com/2.3"
 _SITES = ("stackoverflow.com", "stackexchange.com", "superuser.com", "serverfault.com", "askubuntu.com")
 
 
@@ -31,7 +33,7 @@ class StackExchange(Service):
     async def search(self, query: Query) -> list[Hit]:
         named = (site for site in query.sites if site.endswith(_SITES) and site != "stackexchange.com")
         reply = await self.get(
-            "https://api.stackexchange.com/2.3/search/advanced",
+            f"{API}/search/advanced",
             q=" ".join(query.keywords),
             site=next(named, "stackoverflow"),
             sort="relevance",
@@ -43,7 +45,7 @@ class StackExchange(Service):
                 item["link"],
                 html.unescape(item["title"]),
                 ", ".join(item.get("tags", [])),
-                date=datetime.fromtimestamp(item["creation_date"], UTC).date().isoformat(),
+                date=day_of(item),
             )
             for item in reply.json()["items"]
         ]
@@ -58,3 +60,7 @@ class StackExchange(Service):
         wait = re.search(r"available in (\d+) seconds", str(field(reply, "error_message")))
         backoff = field(reply, "backoff")
         return float(wait[1] if wait else backoff if isinstance(backoff, int | float) else 0)
+
+
+def day_of(post: dict[str, Any]) -> str:
+    return datetime.fromtimestamp(post["creation_date"], UTC).date().isoformat()

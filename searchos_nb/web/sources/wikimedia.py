@@ -23,6 +23,8 @@ _FAULTS: dict[str, Fault] = {
 
 
 class _Wikimedia(Service):
+    asks_who_calls = True
+
     @property
     def pace(self) -> Pace:
         return Pace(200 if self.settings.contact else 10, 60, at_once=3)
@@ -30,9 +32,6 @@ class _Wikimedia(Service):
     @property
     def limit_name(self) -> str:
         return super().limit_name.replace(self.name, "wikimedia", 1)
-
-    def headers(self) -> dict[str, str]:
-        return self.user_agent
 
     def fault(self, reply: httpx.Response) -> Fault | None:
         errors = field(reply, "errors") or [field(reply, "error")]
