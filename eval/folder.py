@@ -10,7 +10,7 @@ workspaces/judge.db      the judge's replies
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -85,8 +85,5 @@ class Folder:
 
 
 def usage_in(log: Path) -> Usage:
-    store = Store(log, writable=False)
-    try:
+    with closing(Store(log, writable=False)) as store:
         return store.state.usage
-    finally:
-        store.close()

@@ -11,7 +11,7 @@ from eval.harness import Evaluation, evaluate, folder_of
 from eval.report import describe
 from eval.systems import SYSTEMS
 from searchos_nb.cli import terminal
-from searchos_nb.cli.options import add_model_options, add_source_options, source_settings
+from searchos_nb.cli.options import add_model_options, add_source_options, model_settings, source_settings
 from searchos_nb.errors import BudgetSpent, SearchOSError
 
 
@@ -37,7 +37,7 @@ def _read(arguments: Sequence[str] | None) -> Evaluation:
     add_model_options(parser)
     add_source_options(parser)
     options = parser.parse_args(arguments)
-    settings = {name: getattr(options, name) for name in ("model", "effort", "agents")} | source_settings(options)
+    settings = model_settings(options) | source_settings(options)
     same = {name: value for name, value in vars(options).items() if name in Evaluation.__dataclass_fields__}
     return Evaluation(**same, first=options.range[0], last=options.range[1], settings=settings)
 

@@ -13,7 +13,7 @@ from eval.benchmarks import Benchmark, json_lines, load
 from eval.scorers import ExactJudge, Judge, Score
 from eval.scorers.widesearch import WideSearchGold
 from searchos_nb.errors import BadInput, BudgetSpent, SearchOSError
-from searchos_nb.settings import Settings
+from searchos_nb.settings import LOCAL, Settings
 
 AT_ONCE = 8
 JUDGE_USD = 5.0
@@ -28,7 +28,7 @@ def open_judge(benchmark: Benchmark, name: str | None, log: Path, usd: float) ->
     settings = Settings.read()
     if name:
         # With no model set, the named one is the main one, so that SEARCHOS_API_BASE and its key apply to it.
-        main = name if settings.model == "local" and name not in settings.profiles else None
+        main = name if settings.model == LOCAL and name not in settings.profiles else None
         settings = Settings.read(model=main, roles={"judge": name})
     return model_judge(settings, log, usd)
 

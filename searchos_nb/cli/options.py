@@ -46,6 +46,10 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--agents", type=int, metavar="N", help="how many work at once")
 
 
+def model_settings(options: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("model", "effort", "agents")}
+
+
 def add_budget_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("budget", "Hard limits on the whole session. The effort level sets the defaults.")
     for name, kind in _LIMITS.items():

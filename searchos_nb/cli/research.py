@@ -64,8 +64,7 @@ def _demo(options: argparse.Namespace) -> int:
 
 def _run(options: argparse.Namespace) -> int:
     columns = [shared.read_column(column) for column in options.columns or ()]
-    chosen: dict[str, Any] = {name: getattr(options, name) for name in ("model", "effort", "agents")}
-    chosen |= shared.source_settings(options)
+    chosen: dict[str, Any] = shared.model_settings(options) | shared.source_settings(options)
     chosen |= {"budget": shared.budget_of(options, Settings.read(**chosen).budget), "fresh": options.fresh}
     if options.rows and options.row:
         raise BadInput("Give the rows either with --rows FILE or with --row, not both.")

@@ -50,10 +50,7 @@ def _switch(options: argparse.Namespace) -> int:
     switches = skills.switch(Settings.read(), options.verb, options.names)
     for warning in save({name: value or None for name, value in switches.items()}):
         terminal.say(warning)
-    entries = skills.catalogue(Settings.read()).entries
-    terminal.say(
-        f"{sum(skill.enabled for skill in entries)} of {len(entries)} skills are on. Saved in {SETTINGS_FILE}."
-    )
+    terminal.say(f"{skills.catalogue(Settings.read()).tally} Saved in {SETTINGS_FILE}.")
     return 0
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from urllib.parse import quote
 
-from searchos_nb.state import Coverage, Finding
+from searchos_nb.state import Coverage, Finding, Source
 
 URL_SIGNS = "%/:?&=#+,;@~"  # left as they are; none is markup
 
@@ -31,6 +31,10 @@ def link_to(url: str, page: int | None = None) -> str | None:
     return quote(url, safe=URL_SIGNS, errors="replace") + (f"#page={page}" if page else "")
 
 
+def day_fetched(source: Source) -> str:
+    return datetime.fromtimestamp(source.fetched_at, UTC).date().isoformat()
+
+
 class Citations:
     def __init__(self, coverage: Coverage) -> None:
         self._coverage = coverage
@@ -46,7 +50,7 @@ class Citations:
     def _cite(self, finding: Finding) -> Citation:
         source = self._coverage.sources[finding.source]
         if (place := (source.url, finding.page)) not in self._by_place:
-            day = datetime.fromtimestamp(source.fetched_at, UTC).date().isoformat()
+            day = day_fetched(source)
             self._by_place[place] = Citation(len(self._by_place) + 1, source.url, source.title, finding.page, day)
         self._by_place[place].quotes[finding.quote] = None
         return self._by_place[place]

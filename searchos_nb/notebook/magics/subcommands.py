@@ -163,5 +163,4 @@ def _print_skills(*, every: bool) -> None:
         print(f"{'on ' if skill.enabled else 'off'}  {skill.kind:<12}  {skill.name}")
     for skill in catalogue.staged:
         print(f"{skill.name} waits for approval: read {skill.path}, then %searchos skill approve {skill.name}")
-    on = sum(skill.enabled for skill in catalogue.entries)
-    print(f"{on} of {len(catalogue.entries)} skills are on.", *catalogue.warnings, sep="\n")
+    print(catalogue.tally, *catalogue.warnings, sep="\n")

@@ -1,12 +1,11 @@
 """The evidence for the selected cell, or why it has none."""
 
 import re
-from datetime import UTC, datetime
 from urllib.parse import quote
 
 from searchos_nb.errors import StorageError
 from searchos_nb.notebook.topics import Topic
-from searchos_nb.report.citations import link_to
+from searchos_nb.report import day_fetched, link_to
 from searchos_nb.session import Session
 from searchos_nb.state import Cell, Finding, Place, Row, Source, State
 from searchos_nb.state.evidence import relation
@@ -20,7 +19,7 @@ FRAGMENT_WORDS = 5  # at each end of a long quote
 ROLES = ("shown", "rival", "agrees", "set aside")
 METHODS = {"verbatim": "Copied as written", "converted": "Converted from “{}”", "inferred": "Inferred from “{}”"}
 STATUSES = {"rejected": "rejected", "blocked": "its site is blocked", "unfit": "does not fit the column"}
-BLANKS = {
+WHY_NO_FINDING = {
     "searching": "An agent is looking for it.",
     "empty": "It has not been looked up yet.",
     "given": "It was supplied with the call.",
@@ -55,7 +54,7 @@ def _why(state: State, row: Row, column: str, cell: Cell) -> str:
         return cell.looks[-1].reason
     if kind == "empty" and cell.looks:
         return f"{cell.looks[-1].reason} A search agent has yet to try."
-    return BLANKS.get(kind) or (cell.ruling.reason if cell.ruling else "")
+    return WHY_NO_FINDING.get(kind) or (cell.ruling.reason if cell.ruling else "")
 
 
 def _waits(state: State, column: str) -> str:
@@ -85,7 +84,7 @@ def _describe(session: Session, state: State, finding: Finding, role: str) -> To
         "context": _context(_page_text(session, finding), finding),
         "source": {"title": source.title, "url": _deep_link(source.url, finding), "host": source.host},
         "page": finding.page,
-        "fetched": datetime.fromtimestamp(source.fetched_at, UTC).date().isoformat(),
+        "fetched": day_fetched(source),
         "published": source.published,
         "reading": _reading(finding, source),
     }
