@@ -85,7 +85,7 @@ class Call:
         return Cost(most, self._limit, endpoint.price(round(most * CACHE_WRITE_RATE), self._limit))
 
     async def _send(self) -> Reply | Exception:
-        async with self.endpoint.pace.turn(self._size // BYTES_PER_TOKEN):
+        async with self.endpoint.throttle.turn(self._size // BYTES_PER_TOKEN):
             try:
                 return self._read(await litellm().acompletion(**self._sent))
             except asyncio.CancelledError:
@@ -110,7 +110,7 @@ class Call:
             cost = Cost(usage.prompt_tokens, usage.completion_tokens, usd)
         else:
             cost = self._estimate(min(self._limit, size(thoughts + text) // BYTES_PER_TOKEN))
-        self.endpoint.pace.count(cost.tokens_out)
+        self.endpoint.throttle.count(cost.tokens_out)
         return Reply(text, cut_off, "response_format" in self._sent, cost)
 
     async def _recover(self, cause: Exception) -> None:
@@ -126,7 +126,7 @@ class Call:
         if self._tries[kind] > RETRIES.get(kind, 0) or wait > LONGEST_WAIT:
             raise error
         if kind == "throttled":
-            self.endpoint.pace.pause(wait)  # every other call would be refused too
+            self.endpoint.throttle.pause(wait)  # every other call would be refused too
         elif kind == "unreachable":
             await asyncio.sleep(wait)
 

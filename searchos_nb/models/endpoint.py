@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from searchos_nb.errors import ModelError
 from searchos_nb.models.library import litellm
-from searchos_nb.models.pacing import Pace, pace_for
+from searchos_nb.models.pacing import Throttle, throttle_for
 from searchos_nb.models.roles import Route
 from searchos_nb.models.schema import shape_of
 from searchos_nb.settings import Settings
@@ -63,8 +63,8 @@ class Endpoint:
         self._most_room: int | None = None
 
     @cached_property
-    def pace(self) -> Pace:
-        return pace_for(self.route, self.settings.share)
+    def throttle(self) -> Throttle:
+        return throttle_for(self.route, self.settings.share)
 
     @property
     def takes_schema(self) -> bool:
@@ -123,7 +123,7 @@ class Endpoint:
             "api_key": route.api_key,
             "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens": limit,
             "timeout": httpx.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT)),
-            "max_retries": 0,  # a retry must pass the budget and the pace
+            "max_retries": 0,  # a retry must pass the budget and the throttle
             "drop_params": True,
         }
         # Reasoning models refuse a temperature of zero, or repeat themselves at it.

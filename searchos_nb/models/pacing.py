@@ -11,7 +11,7 @@ from searchos_nb.models.roles import Route
 AT_ONCE = 32
 
 
-class Pace:
+class Throttle:
     """Spaces calls evenly. A burst would pass a token bucket, but not a provider that counts over a sliding minute."""
 
     def __init__(self, rpm: int | None, tpm: int | None, share: float) -> None:
@@ -38,10 +38,10 @@ class Pace:
         self._free_at = max(self._free_at, time.monotonic() + seconds)
 
 
-_paces: WeakValueDictionary[tuple[object, ...], Pace] = WeakValueDictionary()
+_throttles: WeakValueDictionary[tuple[object, ...], Throttle] = WeakValueDictionary()
 
 
-def pace_for(route: Route, share: float) -> Pace:
+def throttle_for(route: Route, share: float) -> Throttle:
     """Shared for as long as a caller keeps it."""
     limits = route.profile.rpm, route.profile.tpm, share
-    return _paces.setdefault((asyncio.get_running_loop(), route.model, route.api_base, *limits), Pace(*limits))
+    return _throttles.setdefault((asyncio.get_running_loop(), route.model, route.api_base, *limits), Throttle(*limits))
