@@ -1,4 +1,4 @@
-"""A survey of an open question in verbatim sentences, with no model. Explore shares its queries and terms."""
+"""A survey of an open question in verbatim sentences, with no model. Explore shares its follow-up queries."""
 
 from searchos_nb.brief.discovery import new_terms
 from searchos_nb.brief.facets import facet_name

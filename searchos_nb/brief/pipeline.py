@@ -26,6 +26,7 @@ async def conduct(
     question: str, scout: Scout, depth: BriefDefaults, queries: Sequence[str] = (), seeds: Sequence[str] = ()
 ) -> Survey:
     """`queries` take the place of the facets. `seeds` are pages to read whatever the searches find."""
+    seeds = [url for url in seeds if not url.startswith("file:")]  # files are searched
     # Off the loop, since the first Chinese text loads a dictionary.
     topics = await asyncio.to_thread(Topics, question, queries)
     shelf, facets = _Shelf(scout, topics.all), list(queries) or planning.facets_for(question)

@@ -12,7 +12,7 @@ from searchos_nb.web import Page, host_of
 
 SHORTEST, LONGEST = 5, 70  # words; two Chinese characters count as one
 
-_HAN = re.compile("[\u3041-\u30ff\u4e00-\u9fff]")
+_UNSPACED = re.compile("[\u3041-\u30ff\u4e00-\u9fff]")
 _WHOLE = re.compile(r"""(?:(?<!\.\.)[.!]|[。！])["'”’」）)]*$""")
 _CODE = re.compile(r">>>|[{}]|==|=>|->|::|\w=\S.*\w=\S|\);|</?\w+>|^[$#%>]|\\\w|://|\s\|\s|[¶→]|\.\.\.|…")
 _FURNITURE = re.compile(
@@ -92,11 +92,11 @@ class Reading:
 
 def opening(text: str) -> str:
     """Where a sentence's subject mostly stands."""
-    return text[:14] if _HAN.search(text) else " ".join(text.split()[:6])
+    return text[:14] if _UNSPACED.search(text) else " ".join(text.split()[:6])
 
 
 def length(text: str) -> float:
-    return len(_HAN.sub(" ", text).split()) + len(_HAN.findall(text)) / 2
+    return len(_UNSPACED.sub(" ", text).split()) + len(_UNSPACED.findall(text)) / 2
 
 
 def _is_prose(passage: Passage) -> bool:
@@ -110,7 +110,7 @@ def _stands_alone(text: str) -> bool:
         return False
     if sum(map(str.isalpha, text)) < 0.55 * len(text):
         return False
-    if _HAN.search(text):
+    if _UNSPACED.search(text):
         return text[0].isalnum() or text[0] in '「“《"'
     first, *rest = text.split()
     if re.fullmatch(r"[a-z'’]+\W?", first) or not (first[0].isalnum() or first[0] in "\"“'‘_"):
