@@ -1,15 +1,13 @@
 """How long a brief takes on the closed web, and whether its points are on their pages."""
 
 import os
-import runpy
 import statistics
 import subprocess
 import sys
 import time
-from pathlib import Path
-from unittest.mock import patch
 
-from searchos_nb.session.brief import brief
+from eval.bench import _closed_web as closed_web
+from searchos import brief
 
 LATENCY = 200  # milliseconds
 QUESTIONS = (
@@ -27,10 +25,9 @@ QUESTIONS = (
 
 
 def measure() -> dict[str, float]:
-    if not (folder := os.environ.get("CLOSED_WEB")):
+    if not closed_web.is_there():
         return {}
-    serve = runpy.run_path(str(Path(folder, "serve.py")))["closed_web"]
-    with serve(LATENCY, 0) as server, patch.dict(os.environ, server.environment()):
+    with closed_web.serving(LATENCY):
         return _briefs("without fetching", fetch=False) | _briefs("by default", fetch=True) | _command()
 
 

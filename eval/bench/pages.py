@@ -1,20 +1,17 @@
 """How fast pages are read, and whether time and memory grow in step with their size."""
 
-import gzip
 import io
-import json
-import os
 import time
 import tracemalloc
-from pathlib import Path
 
+from eval.bench import _closed_web as closed_web
 from searchos_nb.pages import parse
 
 _SENTENCE = "The lake lies at the northern edge of the Alps and is fed by a river."
 
 
 def measure() -> dict[str, float]:
-    figures = _closed_web()
+    figures = _real_pages() if closed_web.is_there() else {}
     for name, tenth, whole in (
         ("a 5 MB page", _page(500_000), _page(5_000_000)),
         ("a 500-page PDF", _pdf(50), _pdf(500)),
@@ -28,14 +25,8 @@ def measure() -> dict[str, float]:
     return figures
 
 
-def _closed_web() -> dict[str, float]:
-    if not (folder := os.environ.get("CLOSED_WEB")):
-        return {}
-    times = []
-    for path in sorted(Path(folder).glob("pages-*.jsonl.gz")):
-        with gzip.open(path, "rt", encoding="utf-8") as lines:
-            pages = (page for page in map(json.loads, lines) if "body" in page)
-            times += [_seconds(page["body"].encode(), page["url"], page["content_type"]) for page in pages]
+def _real_pages() -> dict[str, float]:
+    times = [_seconds(page["body"].encode(), page["url"], page["content_type"]) for page in closed_web.pages()]
     return {"Parsing a closed-web HTML page, mean (ms of CPU)": 1000 * sum(times) / len(times)}
 
 

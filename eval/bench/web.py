@@ -1,21 +1,16 @@
 """The folder index, concurrency under latency, and fetching under faults. The last two need the closed web."""
 
 import asyncio
-import gzip
-import json
-import os
 import random
-import runpy
 import statistics
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import accumulate
 from pathlib import Path
-from unittest.mock import patch
 
+from eval.bench import _closed_web as closed_web
 from searchos_nb.errors import WebError
 from searchos_nb.settings import Settings
 from searchos_nb.web import Web, host_of
@@ -25,8 +20,8 @@ _SYLLABLES = [first + second for first in "bdfgklmnprtvz" for second in "aiou"]
 
 def measure() -> dict[str, float]:
     figures = asyncio.run(_folders())
-    if folder := os.environ.get("CLOSED_WEB"):
-        figures |= asyncio.run(_closed_web(Path(folder)))
+    if closed_web.is_there():
+        figures |= asyncio.run(_latency_and_faults())
     return figures
 
 
@@ -74,15 +69,15 @@ def _write_sheet(folder: Path) -> dict[str, str]:
     return {f"Lake R{number}x depth": "lakes.csv" for number in range(250, 20_000, 500)}
 
 
-async def _closed_web(folder: Path) -> dict[str, float]:
-    by_host = _small_pages(folder)
+async def _latency_and_faults() -> dict[str, float]:
+    by_host = _small_pages()
     one_host = max(by_host.values(), key=len)[:16]
     urls = random.Random(0).sample([url for pages in by_host.values() for url in pages], 200)
     queries = [f"history {year}" for year in range(1950, 2000)]
 
     async def run(latency: int, faults: float, callers: int, jobs: Sequence[str]) -> tuple[float, int]:
-        with _serving(folder, latency, faults) as settings:
-            async with Web(settings) as web:
+        with closed_web.serving(latency, faults):
+            async with Web(Settings.read(sources=["searxng"], cache_hours=0)) as web:
                 return await _work_through(web, jobs, callers)
 
     (alone, _), (together, _) = await run(800, 0, 1, one_host), await run(800, 0, 8, one_host)
@@ -98,22 +93,13 @@ async def _closed_web(folder: Path) -> dict[str, float]:
     }
 
 
-def _small_pages(folder: Path) -> dict[str, list[str]]:
+def _small_pages() -> dict[str, list[str]]:
     """Large ones would measure the parser."""
     by_host = defaultdict(list)
-    for file in sorted(folder.glob("pages-*.jsonl.gz")):
-        with gzip.open(file, "rt", encoding="utf-8") as lines:
-            for page in map(json.loads, lines):
-                if 2000 < len(page.get("body", "")) < 60_000:
-                    by_host[host_of(page["url"])].append(page["url"])
+    for page in closed_web.pages():
+        if 2000 < len(page["body"]) < 60_000:
+            by_host[host_of(page["url"])].append(page["url"])
     return by_host
-
-
-@contextmanager
-def _serving(folder: Path, latency: int, faults: float) -> Iterator[Settings]:
-    serve = runpy.run_path(str(folder / "serve.py"))["closed_web"]
-    with serve(latency, faults) as server, patch.dict(os.environ, server.environment()):
-        yield Settings.read(sources=["searxng"], cache_hours=0)
 
 
 async def _work_through(web: Web, jobs: Sequence[str], callers: int) -> tuple[float, int]:
