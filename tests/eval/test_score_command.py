@@ -3,7 +3,8 @@ import json
 import pytest
 
 from eval.score import main
-from tests.support.model import BAD_KEY, ScriptedModel, in_turn
+from tests.support.model import BAD_KEY, ScriptedModel
+from tests.support.server import in_turn
 
 RULES = {
     "required": ["lake", "origin"],

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 from searchos_nb.models import Models, call
 from searchos_nb.settings import Settings
 from searchos_nb.state import Store, events
-from tests.support.model import ScriptedModel, in_turn
+from tests.support.model import ScriptedModel
+from tests.support.server import in_turn
 
 
 class Capital(BaseModel):

@@ -5,7 +5,8 @@ import pytest
 from searchos_nb.settings import Settings
 from searchos_nb.skills import approve, catalogue
 from tests.support.lakes import LAKES, calls, page, part, path, reader
-from tests.support.model import BAD_KEY, in_turn
+from tests.support.model import BAD_KEY
+from tests.support.server import in_turn
 
 DEPTH = {"Lake": "text", "Depth (m)": "number"}
 SCRIPT = """import json, re

@@ -16,6 +16,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from pydantic import BaseModel
 
+from tests.support.server import in_turn as in_turn
+
 
 @dataclass
 class Request:
@@ -85,12 +87,6 @@ def overflow(window=4096):
 
 BAD_KEY = Fault(401, "Incorrect API key provided.", "invalid_api_key")
 NO_QUOTA = Fault(429, "You exceeded your current quota, please check your plan and billing.", "insufficient_quota")
-
-
-def in_turn(*replies):
-    """A script that gives these replies in order, and then the last one for ever."""
-    left = list(replies)
-    return lambda request: left.pop(0) if len(left) > 1 else left[0]
 
 
 class ScriptedModel:

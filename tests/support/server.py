@@ -70,7 +70,7 @@ def redirect(location, status=302):
 
 
 def in_turn(*replies):
-    """A route that gives each reply once, and then keeps giving the last."""
+    """A route, or a model's script, that gives each reply once, and then keeps giving the last."""
     left = list(replies)
     return lambda request: left.pop(0) if len(left) > 1 else left[0]
 

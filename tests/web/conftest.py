@@ -3,13 +3,18 @@ from pydantic import SecretStr
 
 from searchos_nb.errors import CouldNotLook
 from searchos_nb.settings import Settings
-from searchos_nb.web import Web, retry
+from searchos_nb.web import Pace, Web, retry
 from tests.support.server import Server
 
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
     monkeypatch.setattr(retry, "FIRST_PAUSE", 0.001)
+
+
+@pytest.fixture
+def unpaced(monkeypatch):
+    monkeypatch.setattr(Pace, "scaled", lambda pace, share: Pace())
 
 
 @pytest.fixture

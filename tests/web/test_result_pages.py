@@ -2,7 +2,6 @@ import base64
 
 import pytest
 
-from searchos_nb.web import Pace
 from tests.support.server import Reply, redirect
 
 URL = "https://a.test/orta?x=1"
@@ -75,9 +74,7 @@ ENGINES = {
 
 
 @pytest.fixture
-def serve(make_web, proxy, monkeypatch):
-    monkeypatch.setattr(Pace, "scaled", lambda pace, share: Pace())
-
+def serve(make_web, proxy, unpaced):
     def start(name, reply):
         proxy.routes[ENGINES[name][0]] = reply
         return make_web(sources=[name], endpoints={name: proxy.url("/{host}")}, cache_hours=0)

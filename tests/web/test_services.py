@@ -7,7 +7,6 @@ import time
 import pytest
 
 from searchos_nb.errors import WebError
-from searchos_nb.web import Pace
 from tests.support.server import Reply, in_turn, redirect
 
 KEY = "not-a-real-key-123"
@@ -45,9 +44,7 @@ def feed(entries="", status=200):
 
 
 @pytest.fixture
-def serve(make_web, server, monkeypatch):
-    monkeypatch.setattr(Pace, "scaled", lambda pace, share: Pace())
-
+def serve(make_web, server, unpaced):
     def start(name, reply, variables=KEYS, **options):
         server.routes[PATHS[name]] = reply
         endpoints = {"searxng": server.url(), name: server.url("" if name in ("searxng", "ragflow") else "/{host}")}
