@@ -40,10 +40,7 @@ async def find_rows(agent: Agent) -> str:
     if agent.fault and (gaps or not (complete and agent.gained)):
         missing = " ".join(gaps) or "Rows may be missing." * bool(run.state.coverage.rows)
         reached = e.Reached("rows", "failed", run.settings.redact(f"{missing} {agent.fault}".strip()))
-    elif any(map(run.state.coverage.stands, run.state.coverage.rows.values())) or agent.gained:
-        reached = e.Reached("rows")
-    elif run.state.plan.kind == "survey":
-        run.note(f"No evidence was found in the {agent.opened} pages read.")
+    elif any(map(run.state.coverage.stands, run.state.coverage.rows.values())) or agent.gained or run.state.plan.kind == "survey":
         reached = e.Reached("rows")
     else:
         reached = e.Reached("rows", "not_found", _nothing_listed(agent))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from searchos_nb.agents.agent import Agent
+from searchos_nb.agents.namesakes import tell_apart
 from searchos_nb.agents.run import Opened, Run
 from searchos_nb.extract import Claim, Goal, Sighting
 from searchos_nb.extract.names import loose_name
@@ -29,6 +30,9 @@ async def record(
     run, filed = agent.run, 0
     if sightings:
         run.keep(page)
+    if add_rows:
+        tell_apart(run, _rekeyed(run, goal), sightings)
+    goal = _rekeyed(run, goal)
     for count, sighting in enumerate(sightings, 1):
         if run.state.coverage.is_blocked(page.source.host):
             break
@@ -44,6 +48,12 @@ async def record(
         if count % BREATH == 0:
             await asyncio.sleep(0)
     return filed
+
+
+def _rekeyed(run: Run, goal: Goal) -> Goal:
+    """The goal with the table's present key, which `tell_apart` may have widened."""
+    plan = run.state.plan
+    return goal if plan.context == goal.plan.context else run.goal(goal.table.name)
 
 
 def _add_row(agent: Agent, goal: Goal, page: Opened, sighting: Sighting) -> bool:
@@ -64,6 +74,8 @@ def _named_row(run: Run, goal: Goal, sighting: Sighting) -> Row | None:
     key = tuple(claims[column].value if column in claims else None for column in goal.table.key)
     if row := coverage.find(goal.table.name, key):
         return row
+    if None not in key and goal.plan.context and not goal.plan.rows_given:  # a namesake that is not a row yet
+        return None
     # The user's spelling of a name may differ from a page's. Only one row may fit.
     namesakes = _supplied_rows(run, goal).get(_name(goal, sighting), ())
     fitting = [row for row in namesakes if _in_context(goal, row, sighting)]
@@ -91,11 +103,16 @@ def _in_context(goal: Goal, row: Row, sighting: Sighting) -> bool:
 
 def _supplied_rows(run: Run, goal: Goal) -> dict[str, list[Row]]:
     coverage = run.state.coverage
-    when = (goal.table.name, run.last_edit, goal.table is not goal.plan.main and run.state.next_row)
+    growing = goal.table is not goal.plan.main or bool(goal.plan.context)
+    when = (goal.table.name, run.last_edit, run.state.next_row if growing else 0)
     if when not in run.names:
         run.names = {when: {}}
         for row in coverage.rows.values():
-            if row.table == goal.table.name and row.origin != "found" and row.merged_into is None:
+            if (
+                row.table == goal.table.name
+                and (row.origin != "found" or goal.plan.context)
+                and row.merged_into is None
+            ):
                 run.names[when].setdefault(loose_name(coverage.name(row)), []).append(row)
     return run.names[when]
 
@@ -125,7 +142,11 @@ def _admissible(run: Run, goal: Goal, row: Row, sighting: Sighting) -> Iterator[
     coverage = run.state.coverage
     for name, claim in sighting.claims.items():
         now, then = coverage.plan.columns.get(name), goal.plan.columns[name]
-        if now is None or replace(then, name=now.name, format=now.format) != now or name in goal.plan.context:
+        if (
+            now is None
+            or replace(then, name=now.name, format=now.format) != now
+            or (name in goal.plan.context and row.origin != "found")
+        ):
             continue
         if not row.cell(name).pin and not coverage.is_rejected(row, name, claim.value):
             yield name, claim

@@ -170,8 +170,11 @@ class Coverage:
         """For each condition on a column, whether a main row meets it; None where that is not known."""
         for condition in self.plan.conditions:
             if column := self.plan.columns.get(condition.column):
-                value = self.value(row, condition.column)
-                yield None if value is None else holds(condition, value, column)
+                value, cell = self.value(row, condition.column), row.cell(condition.column)
+                met = None if value is None else holds(condition, value, column)
+                # A row is not hidden on a disputed value, where nobody would see the dispute.
+                rivals = cell.verdict.rivals if met is False and cell.in_conflict else ()
+                yield True if any(holds(condition, rival.value, column) for rival in rivals) else met
 
     def candidates(self, table: str) -> list[Row]:
         """A table's rows before any order or limit."""

@@ -186,3 +186,12 @@ def test_resume_tries_again_the_page_of_a_list_that_failed(site, research):
         site.routes["/lists/lakes?page=2"] = lambda request: listing(rest)
         s.resume().wait(60)
     assert (s.status, len(s.df)) == ("done", 5)
+
+
+@pytest.mark.parametrize("change", [{"unit": "ft"}, {"name": "Depth (ft)"}])
+def test_a_header_and_its_values_keep_to_one_unit(site, research, change):
+    columns = [searchos.Column("Lake"), searchos.Column("Depth (m)", "number", unit="m")]
+    with reader() as model:
+        s = research(site, model, columns=columns, rows=["Lake Orta"]).wait(60)
+        s.edit_column("Depth (m)", **change).wait(60)
+    assert s.df["Depth (ft)"].round().tolist() == [469]

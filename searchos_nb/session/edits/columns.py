@@ -1,6 +1,7 @@
 """Edits to the schema."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any, Self
 
@@ -48,12 +49,13 @@ class ColumnEdits(Editor):
         def change(state: State) -> Events:
             column = column_named(state, name)
             old = state.plan.columns[column]
-            if (new := replace(old, **details)) == old:
+            if (new := _with_one_unit(old, replace(old, **details))) == old:
                 return []
             if new.name != old.name:
                 self._check_name(state, new.name)
-            pins = list(_refit_own_values(state, column, old, new)) if shape_of(new) != shape_of(old) else []
-            return [e.ColumnChanged(column, new), *pins, *_look_again(state, column, old, new)]
+            if shape_of(new) != shape_of(old):
+                _check_own_values(state, column, old, new)
+            return [e.ColumnChanged(column, new), *_look_again(state, column, old, new)]
 
         return self._edit("edit_column", (name, details), change)
 
@@ -77,19 +79,30 @@ def _check_details(details: Mapping[str, Any]) -> None:
         raise BadInput(f"A column has no {unknown[0]!r}. It has {list(_DETAILS)}.")
 
 
-def _refit_own_values(state: State, name: str, old: Column, new: Column) -> Iterator[e.Event]:
-    """Keys and pinned values have no quote to read again. Pins are converted; what cannot be refuses the change."""
+def _with_one_unit(old: Column, new: Column) -> Column:
+    """A header must not name one unit over values in another, so whichever of the two was edited leads."""
+    was_named, named = unit_of(replace(old, unit=None)), unit_of(replace(new, unit=None))
+    if new.unit and new.unit != old.unit and named and new.name == old.name:
+        return replace(new, name=re.sub(r"[(（][^()（）]*[)）]", lambda found: _reword(found[0], named, new), new.name))
+    return replace(new, unit=None) if named and named != was_named and new.unit == old.unit else new
+
+
+def _reword(bracket: str, unit: str, column: Column) -> str:
+    if unit in bracket:
+        return bracket.replace(unit, column.unit or "")
+    return f"({column.unit})" if unit_of(Column(f"Value {bracket}", "number")) else bracket
+
+
+def _check_own_values(state: State, name: str, old: Column, new: Column) -> None:
+    """Keys and pinned values have no quote to read again, so a change that they would not survive is refused."""
     unit = unit_of(old) if old.numeric and new.numeric and unit_of(new) not in (None, unit_of(old)) else None
     for row in state.coverage.rows.values():
         pin, is_key = row.cell(name).pin, name in state.plan.table(row.table).key
         if row.dropped or not (is_key or pin) or (value := state.coverage.value(row, name)) is None:
             continue
-        if not unit:
-            coerce(value, new)
-        elif pin and not pin.given:
-            yield e.Pinned(row.id, name, coerce(f"{value:f} {unit}", new))
-        else:
+        if unit and (is_key or (pin and pin.given)):
             raise BadInput(f"{old.name!r} holds values of yours in {unit}. Add a column with the other unit instead.")
+        coerce(f"{value:f} {unit}" if unit else value, new)
 
 
 def _look_again(state: State, name: str, old: Column, new: Column) -> Events:
