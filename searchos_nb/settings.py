@@ -23,6 +23,7 @@ from pydantic_settings import (
 from searchos_nb.errors import BadInput
 
 LOCAL = "local"
+SECRETS = ("api_key", "headers", "variables")  # the settings that can hold a key
 ENV_FILE = Path(".env")
 SETTINGS_FILE = Path("searchos.toml")
 

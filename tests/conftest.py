@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tests.support import lakes
+
 SERVICE_VARIABLES = ("_API_KEY", "_API_BASE", "_TOKEN", "SEARXNG_URL", "RAGFLOW_URL", "_PROXY")
 
 
@@ -23,3 +25,9 @@ def own_folder(request, tmp_path, monkeypatch):
     if not reader:
         monkeypatch.setenv("SEARCHOS_READER", str(tmp_path / "no-reader"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def site():
+    with lakes.site() as server:
+        yield server

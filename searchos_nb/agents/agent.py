@@ -117,6 +117,8 @@ class Agent:
                 verdict = True, self.run.settings.redact(str(self.fault))
             elif earlier and not (reason and (self.opened or earlier[0].outcome == "not_found")):
                 verdict = earlier[0].outcome == "failed", earlier[0].reason  # it has nothing to add to the first look
+            elif row.cell(column).rejected:
+                verdict = False, "No other value was found than the one that was rejected."
             else:
                 verdict = False, self.reasons.get((row_id, column)) or reason or "Not found."
             verdicts.setdefault(verdict, []).append(column)

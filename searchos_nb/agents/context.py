@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from searchos_nb.agents.agent import Agent
 from searchos_nb.extract.model import describe, fenced, messages
 from searchos_nb.models import Message
-from searchos_nb.state import Row, State
+from searchos_nb.state import Finding, Row, State
 from searchos_nb.state.memory import Subject
 from searchos_nb.values import show
 
@@ -112,3 +112,15 @@ class Context:
             names = [coverage.name(row) for row in coverage.shown()]
             lines.append(f"{len(names)} rows so far: {clip('; '.join(names), min(2000, room // 2))}")
         return "\n".join(lines)
+
+
+def cite(state: State, finding: Finding) -> str:
+    """A finding in a line: its value, where it stood, and the words around it."""
+    source, column = state.coverage.sources[finding.source], state.plan.columns[finding.column]
+    about = "; ".join(
+        filter(
+            None, (source.host, clip(source.title or source.url, 70), source.published, finding.section, finding.label)
+        )
+    )
+    quote = finding.quote[max(0, finding.offset - 100) : finding.offset + len(finding.raw) + 70]
+    return f"#{finding.id} {show(finding.value, column)} ({about}): {clip(quote, 300)}"

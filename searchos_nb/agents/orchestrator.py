@@ -2,6 +2,7 @@
 
 from searchos_nb.agents import changes, dispatch
 from searchos_nb.agents.agent import Agent
+from searchos_nb.agents.audit import vet_rows
 from searchos_nb.agents.explore import explore
 from searchos_nb.agents.run import Run
 from searchos_nb.agents.search import CUT_SHORT, browse
@@ -40,7 +41,7 @@ async def find_rows(agent: Agent) -> str:
     if agent.fault and (gaps or not (complete and agent.gained)):
         missing = " ".join(gaps) or "Rows may be missing." * bool(run.state.coverage.rows)
         reached = e.Reached("rows", "failed", run.settings.redact(f"{missing} {agent.fault}".strip()))
-    elif any(map(run.state.coverage.stands, run.state.coverage.rows.values())) or agent.gained or run.state.plan.kind == "survey":
+    elif agent.gained or run.state.coverage.shown() or run.state.plan.kind == "survey":  # a survey notes its own gaps
         reached = e.Reached("rows")
     else:
         reached = e.Reached("rows", "not_found", _nothing_listed(agent))
@@ -63,6 +64,8 @@ async def _seek_rows(agent: Agent) -> bool:
             run.note(
                 f"No one source listed all the rows. The search ended: {last_words}", serious=last_words == CUT_SHORT
             )
+    if run.models:
+        await vet_rows(agent)
     return listing.complete
 
 

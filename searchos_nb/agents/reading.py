@@ -49,11 +49,12 @@ async def harvest(
         if any(sighting.claims for sighting in sightings):
             learn(agent.run, recipe)
         filed += await record(agent, goal, page, sightings, subject=subject, add_rows=add_rows)
+    filed += await record(agent, goal, page, extract.sightings, subject=subject, add_rows=add_rows)
     if add_rows and filed:
         agent.run.store.commit(e.Listed(page.source.id, goal.table.columns))
     if extract.fault:
         await agent.failed(extract.fault)
-    return filed + await record(agent, goal, page, extract.sightings, subject=subject, add_rows=add_rows)
+    return filed
 
 
 async def read_by_recipes(agent: Agent, row: int, page: Opened, own: bool) -> set[str]:

@@ -13,14 +13,13 @@ from searchos_nb.extract import Correction, Goal, Judge, Subject
 from searchos_nb.extract.embedded import EmbeddedJudge
 from searchos_nb.extract.model import ModelJudge
 from searchos_nb.models import Models
-from searchos_nb.pages import parse
-from searchos_nb.pages.document import Document, Passage
+from searchos_nb.pages import Document, Passage
 from searchos_nb.settings import LOCAL, Settings
 from searchos_nb.skills import Skills
 from searchos_nb.state import Row, Source, State, Store
 from searchos_nb.state import events as e
 from searchos_nb.values import show
-from searchos_nb.web import Page, Web, authority, host_of
+from searchos_nb.web import Download, Page, Web, authority, host_of
 
 PAGES_IN_MEMORY = 64
 NEIGHBOURS = 20  # on each side: the other rows whose names may end a row's passage
@@ -140,9 +139,9 @@ class Run:
     async def _parse_again(self, source: Source) -> Opened:
         if (body := self.store.blob("body", source.id)) is None:
             raise StorageError(f"The stored copy of {source.url} is missing from {self.store.path}.")
-        document = await asyncio.to_thread(parse, body, source.url, source.content_type)
+        stored = Download(source.url, body, source.content_type, source.fetched_at, source.via)
         # A newer parser may give other text, and so another record: old offsets must keep their old text.
-        return Opened.of(Page(source.url, body, source.content_type, source.fetched_at, source.via, document))
+        return Opened.of(await asyncio.to_thread(stored.parsed))
 
     def _gather_corrections(self) -> tuple[Correction, ...]:
         coverage, found = self.state.coverage, []

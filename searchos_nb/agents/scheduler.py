@@ -9,8 +9,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Protocol
 
-from searchos_nb.agents import assess, dispatch, orchestrator, queue, writer
+from searchos_nb.agents import dispatch, orchestrator, queue, writer
 from searchos_nb.agents.agent import TALK, Agent
+from searchos_nb.agents.arbitration import arbitrate
+from searchos_nb.agents.audit import audit
 from searchos_nb.agents.column_types import settle_types
 from searchos_nb.agents.ending import ending
 from searchos_nb.agents.lookup import look_up, read_prose
@@ -37,8 +39,8 @@ JOBS: dict[Job, Callable[[Agent], Awaitable[str]]] = {
     "lookup": look_up,
     "read": read_prose,
     "browse": browse,
-    "arbitrate": assess.arbitrate,
-    "audit": assess.audit,
+    "arbitrate": arbitrate,
+    "audit": audit,
     "write": writer.write,
     "answer": writer.answer,
 }

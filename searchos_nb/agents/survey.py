@@ -17,8 +17,7 @@ GAP_NOTES = {"no evidence": "No evidence was found on", "could not look": "Could
 async def survey(agent: Agent) -> None:
     run, state = agent.run, agent.run.state
     queries = state.row_queries or state.plan.queries
-    seeds = [url for url in run.web.seeds if not url.startswith("file:")]  # files are searched
-    found = await conduct(state.request.question, _Scout(agent), run.settings.brief, queries, seeds)
+    found = await conduct(state.request.question, _Scout(agent), run.settings.brief, queries, run.web.seeds)
     await file_survey(agent, found)
 
 

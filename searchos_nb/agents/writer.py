@@ -6,14 +6,15 @@ from pydantic import BaseModel
 
 from searchos_nb.agents.agent import Agent
 from searchos_nb.agents.context import table_view
-from searchos_nb.extract import locate
+from searchos_nb.agents.reciting import recite
+from searchos_nb.extract import Amendment
 from searchos_nb.extract.model import describe, fenced, messages
 from searchos_nb.state import State
 from searchos_nb.state import events as e
-from searchos_nb.values import show, terms
+from searchos_nb.values import show
 
 ROOM = 14_000
-CELLS_IN_AN_ANSWER = 30
+NO_ANSWER = "The table does not answer this."
 
 
 class Sentence(BaseModel):
@@ -78,36 +79,16 @@ async def write(agent: Agent) -> str:
 
 async def answer(agent: Agent) -> str:
     run, question = agent.run, agent.task.brief
-    sentences: list[tuple[str, tuple[int, ...]]] = []
     if run.models:
         sections = await _compose(agent, f"Answer only this follow-up, briefly: {question}")
-        sentences = [sentence for section in sections for sentence in section.sentences]
-    # A value that the user typed has no finding for a model's sentence to cite.
-    sentences = sentences or _cells_named(run.state, question)
-    progress = next(said.text for said in reversed(run.state.conversation) if said.to == question)
-    text = " ".join(text for text, _ in sentences) or "The table does not answer this." + f" {progress}" * (
-        not run.models
-    )
+        # A value that the user typed has no finding for a model's sentence to cite.
+        sentences = [s for section in sections for s in section.sentences] or recite(run.state, question, Amendment())
+        otherwise = NO_ANSWER
+    else:
+        wish = await run.judge.amend(run.state.request.question, run.state.plan, [], question)
+        sentences = recite(run.state, question, wish)
+        otherwise = "No row meets that." if wish.conditions else f"{NO_ANSWER} {wish.reply}"
     cited = tuple(dict.fromkeys(cite for _, cites in sentences for cite in cites))
+    text = " ".join(text for text, _ in sentences) or otherwise
     run.store.commit(e.Said("reply", text, to=question, findings=cited))
     return ""
-
-
-def _cells_named(state: State, question: str) -> list[tuple[str, tuple[int, ...]]]:
-    """The cells whose row or column the question names: all the answer there is with no model."""
-    plan, coverage, asked = state.plan, state.coverage, set(terms(question))
-    attributes = [column for column in plan.shown if column not in plan.main.key]
-    rows = [row for row in coverage.shown() if locate(question, coverage.name(row))]
-    columns = [c for c in attributes if (named := set(terms(re.split(r"[(（]", plan.name(c))[0]))) and named <= asked]
-    sentences = []
-    for row in (rows or coverage.shown()) if rows or columns else ():
-        for column in columns or attributes:
-            holder, value = coverage.holder(row, column), coverage.value(row, column)
-            if holder and value is not None:
-                cell = holder.cell(column)
-                cites = (cell.verdict.winner.id,) if cell.verdict.winner and not cell.pin else ()
-                sentences.append(
-                    (f"{coverage.name(row)}, {plan.name(column)}: {show(value, plan.columns[column])}.", cites)
-                )
-    more = [(f"The table has {len(sentences) - CELLS_IN_AN_ANSWER} more.", ())] * (len(sentences) > CELLS_IN_AN_ANSWER)
-    return [*sentences[:CELLS_IN_AN_ANSWER], *more]

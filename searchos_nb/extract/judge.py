@@ -6,7 +6,7 @@ from typing import Protocol
 
 from searchos_nb.errors import CouldNotLook
 from searchos_nb.extract.recipes import Recipe, Sighting
-from searchos_nb.pages.document import Document
+from searchos_nb.pages import Document
 from searchos_nb.state import Plan, Request, TableSpec
 from searchos_nb.values import Column, Condition, Data
 

@@ -79,7 +79,7 @@ def _fill(sheet: "Worksheet", headers: Iterable[Any], rows: Iterable[Iterable[An
 def _typed(value: Any) -> Any:
     value = flat(value)
     if isinstance(value, datetime.datetime) and value.tzinfo:
-        value = value.astimezone(datetime.UTC).replace(tzinfo=None)
+        value = value.replace(tzinfo=None)  # a sheet has no zones, so the clock time stays as the user knows it
     if isinstance(value, datetime.date):
         return value if value.year >= FIRST_YEAR else value.isoformat()
     exact = isinstance(value, int) and abs(value) < LARGEST_EXACT

@@ -1,5 +1,6 @@
 """From what callers pass to a request, with a clear refusal for what cannot be used."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -35,6 +36,8 @@ def read_columns(columns: Columns | None) -> tuple[list[Column], list[str]]:
         specs = [replace(t, name=name) if isinstance(t, Column) else Column(name, t) for name, t in columns.items()]
         untyped = []
     else:
+        if isinstance(columns, str) and re.search(r"[,，;、]", re.sub(r"[(（].*?[)）]", "", columns)):
+            raise BadInput(f"Give several columns as a list, such as ['Lake', 'Depth (m)'], not as {columns!r}.")
         given = [columns] if isinstance(columns, str) else [] if columns is None else list(columns)
         if odd := [column for column in given if not isinstance(column, str | Column)]:
             raise BadInput(f"A column is a name or a searchos.Column, not {odd[0]!r}.")

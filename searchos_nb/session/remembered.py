@@ -6,9 +6,7 @@ from typing import Any
 
 from searchos_nb.errors import BadInput
 from searchos_nb.settings import LOCAL, Settings
-from searchos_nb.web import check_sources
-from searchos_nb.web.given import read_sources
-from searchos_nb.web.sources import configured
+from searchos_nb.web import check_sources, configured, read_sources
 
 REMEMBERED = {"model", "fast_model", "allow", "block", "effort", "agents"}
 

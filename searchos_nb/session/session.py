@@ -20,9 +20,8 @@ from searchos_nb.session.edits.editor import column_named
 from searchos_nb.session.projection import Projection, project
 from searchos_nb.session.versions import Versions
 from searchos_nb.settings import Budget, Settings
-from searchos_nb.state import Plan, Usage, estimate_rows, evidence_graph
+from searchos_nb.state import Finding, Plan, Usage, estimate_rows, evidence_graph
 from searchos_nb.state.events import Record
-from searchos_nb.state.evidence import Finding
 
 PAGES_FOR_LABELS = 12
 

@@ -5,12 +5,6 @@ from tests.support import lakes
 
 
 @pytest.fixture
-def site():
-    with lakes.site() as server:
-        yield server
-
-
-@pytest.fixture
 def research():
     """Start a session on a loopback site with a scripted model. Whatever still runs is stopped afterwards."""
     sessions = []

@@ -113,3 +113,27 @@ def test_synthesis_can_be_switched_off(site, research):
     with reader() as model:
         research(site, model, synthesis=False).wait(60)
     assert not calls(model, "Prose")
+
+
+def test_the_audit_cuts_a_remark_off_a_value_but_cannot_reword_it(site, research):
+    for name in ("Lake Garda", "Lake Como"):
+        site.routes[lakes.path(name)] = lakes.infobox(name, {"Country": "Italy; note - see the map"})
+    trims = [{"row": 0, "column": "Country", "keep": "Italy"}, {"row": 1, "column": "Country", "keep": "France"}]
+    with reader(Audit={"trim": trims}) as model:
+        s = research(site, model, columns={"Lake": "text", "Country": "text"}, rows=list(LAKES)[:2]).wait(60)
+    assert s.df["Country"].tolist() == ["Italy", "Italy; note - see the map"]
+    assert s.verify().empty
+
+
+def test_aliases_from_two_lists_are_merged_before_they_are_looked_up(site, research):
+    site.routes["/lists/other"] = listing({"Benaco": (370,)} | LAKES, "Alpine lakes, another list")
+
+    def merge(request):
+        rows = {name: int(row) for row, name in re.findall(r"^(\d+)\|([^|]+)", request.text, re.M)}
+        return {"merge": [[rows["Lake Garda"], rows["Benaco"]]]} if "Benaco" in rows else {}
+
+    site.routes["/lists/lakes"] = listing(LAKES | {"Lake Iseo": (65,)})
+    with reader(ListReading=both_lists, Audit=merge) as model:
+        s = research(site, model).wait(60)
+    assert "Benaco" not in s.df["Lake"].tolist()
+    assert not site.requests("/wiki/Benaco")

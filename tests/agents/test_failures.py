@@ -5,9 +5,9 @@ import pytest
 import searchos
 from tests.support import lakes
 from tests.support.lakes import DRAFT, LAKES, calls, path, reader
-from tests.support.model import BAD_KEY, NO_QUOTA, Fault, in_turn, throttled
+from tests.support.model import BAD_KEY, NO_QUOTA, Fault, throttled
 from tests.support.model import Reply as ModelReply
-from tests.support.server import Reply, Server
+from tests.support.server import Reply, Server, in_turn
 
 DEPTH = {"columns": {"Lake": "text", "Depth (m)": "number"}, "rows": list(LAKES)}
 KEY = "sk-made-up-for-this-test-0123456789"

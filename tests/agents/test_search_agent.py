@@ -5,8 +5,8 @@ import pytest
 from searchos_nb.agents.context import Turn
 from searchos_nb.agents.sensors import Looped, Sensors
 from tests.support.lakes import calls, page, part, reader
-from tests.support.model import in_turn, overflow
-from tests.support.server import Server
+from tests.support.model import overflow
+from tests.support.server import Server, in_turn
 
 DEPTH = {"columns": {"Lake": "text", "Depth (m)": "number"}, "rows": ["Lake Orta"]}
 FILLER = "".join(f"<p>Paragraph {n} speaks of boats, weather and fish at some length.</p>" for n in range(3000))

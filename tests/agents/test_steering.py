@@ -1,6 +1,7 @@
 import re
 import threading
 
+import searchos
 from tests.support import lakes
 from tests.support.lakes import LAKES, calls, reader
 
@@ -107,3 +108,11 @@ def test_a_plan_can_be_drafted_edited_and_then_started(site, research):
         s.drop_column("Depth (m)").add_column("Country").resume().wait(60)
     assert list(s.df.columns) == ["Lake", "Area (km²)", "Country"]
     assert s.df.notna().all(axis=None)
+
+
+def test_with_no_model_a_follow_up_tests_and_ranks_without_changing_the_table(site):
+    columns = {"Lake": "text", "Surface (km²)": "number"}
+    s = searchos.research("List of Alpine lakes", columns, **lakes.through(site)).wait(60)
+    assert s.ask("top 1 by Surface").wait(60).answer == "Lake Garda, Surface (km²): 370."
+    assert s.ask("only Surface below 20").wait(60).answer == "Lake Orta, Surface (km²): 18.2."
+    assert len(s.df) == len(LAKES)

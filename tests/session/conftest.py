@@ -7,12 +7,6 @@ QUESTION = "List the Alpine lakes with their area and depth."
 
 
 @pytest.fixture
-def site():
-    with lakes.site() as server:
-        yield server
-
-
-@pytest.fixture
 def model():
     with lakes.reader() as scripted:
         yield scripted

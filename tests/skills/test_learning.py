@@ -13,12 +13,6 @@ FIRST, OTHERS = list(LAKES)[:3], list(LAKES)[3:]
 
 
 @pytest.fixture
-def site():
-    with lakes.site() as server:
-        yield server
-
-
-@pytest.fixture
 def ask(site, research):
     """Gives the session and how often the model had to read."""
 

@@ -16,8 +16,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from pydantic import BaseModel
 
-from tests.support.server import in_turn as in_turn
-
 
 @dataclass
 class Request:

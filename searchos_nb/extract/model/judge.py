@@ -15,7 +15,7 @@ from searchos_nb.extract.model.translate import try_out
 from searchos_nb.extract.model.view import View
 from searchos_nb.extract.recipes import apply
 from searchos_nb.models import Models, size
-from searchos_nb.pages.document import Document, Link
+from searchos_nb.pages import Document, Link
 from searchos_nb.settings import Role
 from searchos_nb.state import Plan, Request
 from searchos_nb.values import Data, identity

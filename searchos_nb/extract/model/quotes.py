@@ -9,8 +9,7 @@ from searchos_nb.extract.anchor import Claim, claim, locate, quote_around
 from searchos_nb.extract.model.replies import Quote
 from searchos_nb.extract.model.view import Part
 from searchos_nb.extract.records import path_of
-from searchos_nb.pages import sentences
-from searchos_nb.pages.document import Document, Field, Passage, Span, Table
+from searchos_nb.pages import Document, Field, Passage, Span, Table, sentences
 from searchos_nb.values import Column, Data, Unreadable, coerce, identity, read_all
 
 QUOTED, INFERRED = 0.85, 0.6  # confidence

@@ -11,7 +11,7 @@ from searchos_nb.extract.model.replies import Quote, Rule
 from searchos_nb.extract.model.view import Shown, View
 from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, Sighting, apply, tables_like
 from searchos_nb.extract.records import TEXT, TITLE, path_of
-from searchos_nb.pages.document import Document, Field, Passage, Table
+from searchos_nb.pages import Document, Field, Passage, Table
 from searchos_nb.values import Column, Condition, identity
 from searchos_nb.web import host_of
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from searchos_nb.extract.records import path_of
 from searchos_nb.models import size
-from searchos_nb.pages.document import Document, Field, Link, Passage, Table, TableRow
+from searchos_nb.pages import Document, Field, Link, Passage, Table, TableRow
 from searchos_nb.values import terms
 
 Part = Table | Field | Passage | Link

@@ -11,11 +11,10 @@ from searchos_nb.notebook import settings_widget
 from searchos_nb.notebook.magics import options
 from searchos_nb.notebook.magics.current import Current
 from searchos_nb.session import history, load
-from searchos_nb.settings import ENV_FILE, Settings
+from searchos_nb.settings import ENV_FILE, SECRETS, Settings
 from searchos_nb.web import check_sources, engines
 
 COMMANDS = ("new", "resume", "history", "effort", "model", "search", "config", "skill", "verbose", "stop", "help")
-SECRETS = ("api_key", "headers", "variables")
 SETTINGS = tuple(name for name in Settings.model_fields if name not in SECRETS)
 SKILL_VERBS = ("list", "only", "on", "off", "all", "approve", "discard")
 

@@ -6,8 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from searchos_nb.brief import facet_name
-from searchos_nb.report.citations import link_to
-from searchos_nb.report.markdown import escape
+from searchos_nb.report import escape, link_to
 from searchos_nb.session.brief.record import Record
 
 if TYPE_CHECKING:

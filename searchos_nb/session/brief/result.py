@@ -17,7 +17,7 @@ from searchos_nb.session.session import Session
 from searchos_nb.session.start import research
 from searchos_nb.session.stored import load
 from searchos_nb.settings import Settings
-from searchos_nb.web.sources import configured
+from searchos_nb.web import configured
 
 
 class Brief:

@@ -100,8 +100,7 @@ def _own_queries(given: object) -> tuple[str, ...]:
 async def _run(request: Request, queries: Sequence[str], settings: Settings, fresh: bool, tell: Tell) -> Brief:
     async with Web(settings) as web:
         scout = WebScout(web, tell, fresh)
-        seeds = [url for url in web.seeds if not url.startswith("file:")]  # files are searched
-        found = await conduct(request.question, scout, settings.brief, queries, seeds)
+        found = await conduct(request.question, scout, settings.brief, queries, web.seeds)
         warnings = [settings.redact(warning) for warning in scout.warnings]
     if not found.pages and all(search.hits is None for search in found.searches):
         raise ResearchFailed(settings.redact(f"Could not search. {scout.search_fault or ' '.join(warnings)}"))

@@ -1,6 +1,6 @@
 """Choosing, testing and saving settings, for the settings form and the command line."""
 
-from searchos_nb.session.setup.checks import CHECK_COST, Check, check, check_async
+from searchos_nb.session.setup.checks import CHECK_COST, Check, check
 from searchos_nb.session.setup.choices import SEARCH_VARIABLES, key_variable, model_choices, save, trial
 
 __all__ = [
@@ -8,7 +8,6 @@ __all__ = [
     "SEARCH_VARIABLES",
     "Check",
     "check",
-    "check_async",
     "key_variable",
     "model_choices",
     "save",

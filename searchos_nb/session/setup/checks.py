@@ -17,8 +17,7 @@ from searchos_nb.models.weights import WEIGHTS, is_folder
 from searchos_nb.session import background
 from searchos_nb.settings import LOCAL, Role, Settings
 from searchos_nb.state import Store
-from searchos_nb.web import Web, engines
-from searchos_nb.web.sources import configured
+from searchos_nb.web import Web, configured, engines
 
 CHECK_COST = "The check makes one small call to each model and sends one query to each source."
 
@@ -36,10 +35,6 @@ class Greeting(BaseModel):
 def check(settings: Settings) -> list[Check]:
     """Try every piece. See CHECK_COST for what it spends."""
     return background.submit(_check_all(settings)).result()
-
-
-async def check_async(settings: Settings) -> list[Check]:
-    return await asyncio.wrap_future(background.submit(_check_all(settings)))
 
 
 async def _check_all(settings: Settings) -> list[Check]:

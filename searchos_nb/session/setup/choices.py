@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from searchos_nb.errors import BadInput, StorageError
 from searchos_nb.models import PRESETS
-from searchos_nb.settings import ENV_FILE, LOCAL, SETTINGS_FILE, Settings
+from searchos_nb.settings import ENV_FILE, LOCAL, SECRETS, SETTINGS_FILE, Settings
 from searchos_nb.web import check_sources
 
 ENDPOINT_KEY = "SEARCHOS_API_KEY"
@@ -47,7 +47,7 @@ def key_variable(provider: str, api_base: str | None = None) -> str | None:
 
 def trial(choices: Mapping[str, Any], keys: Mapping[str, str] | None = None) -> Settings:
     """The settings with these choices and keys, which are not saved. A choice of None means the default."""
-    if secret := sorted(choices.keys() & {"api_key", "headers", "variables"}):
+    if secret := sorted(choices.keys() & SECRETS):
         raise BadInput(f"{secret[0]} is a secret, so it does not belong in {SETTINGS_FILE}. Set it in {ENV_FILE}.")
     secrets = {name: SecretStr(text) for name, text in _tidy(keys).items()}
     now, chosen = Settings.read(), Settings.read(**choices, api_key=secrets.get(ENDPOINT_KEY))
