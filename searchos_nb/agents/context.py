@@ -33,7 +33,7 @@ def table_view(state: State, room: int, *, citations: bool = False) -> str:
         pin, winner = holder.cell(column).pin, holder.cell(column).verdict.winner
         if pin and pin.given:  # of the caller's own data, only keys leave the machine
             return "(given)"
-        text = clip(show(value, plan.columns[column]), width)
+        text = clip(show(value, plan.columns[column]), width).replace("|", "¦")
         return f"{text} #{winner.id}" if citations and winner and not pin else text
 
     rows = coverage.shown()

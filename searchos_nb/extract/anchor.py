@@ -3,14 +3,21 @@
 import re
 from dataclasses import dataclass
 
+from searchos_nb.extract.qualifiers import own_period, setting_of
 from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.state import Method
-from searchos_nb.values import Column, Convention, Data, Unreadable, read
+from searchos_nb.values import Column, Convention, Data, Mismatch, Unreadable, read
+from searchos_nb.values.periods import conflict, dating, period_of
+from searchos_nb.values.rates import rate_after
 
 LONGEST_QUOTE = 400  # characters, unless the value itself is longer
 
 _ALIKE = ["-‐‑‒–—−", "'‘’ʼ′", '"“”″', ",，", ":：", "(（", ")）"]
 _CLASSES = {character: f"[{re.escape(group)}]" for group in _ALIKE for character in group}
+
+
+class OtherPeriod(Mismatch):
+    """The value is the column's, but for another year or part of a year."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,9 +84,26 @@ def claim(
     if column.type == "url" and (link := next(inside, None)):
         quote = quote_around(page.text, link.span, context)
         return Claim(link.url, link.span, quote, "converted", confidence, label, f"{how}, its link", recipe)
-    reading = read(page.text[span.start : span.end], column, label=label, language=page.language, convention=convention)
+    setting = setting_of(page, span, context, label)
+    rate = rate_after(page.text, span.end) if column.numeric else None  # the span may stop short of "per 1,000"
+    reading = read(
+        page.text[span.start : span.end],
+        column,
+        label=f"{label} ({rate.words})" if rate else label,
+        around=setting.measures,
+        language=page.language,
+        convention=convention,
+    )
     raw = Span(span.start + reading.start, span.start + reading.end)
     if not page.text[raw.start : raw.end].strip():
         raise Unreadable("it is blank")
+    if period_of(column):
+        own = own_period(page, span, raw, context, label) if column.numeric else ""
+        # The user's own choice of label settles the period, unless the figure itself says otherwise.
+        statements = (own,) if column.label and dating(label) else (own, label, *setting.periods)
+        if reason := conflict(column, *filter(None, statements)):
+            raise OtherPeriod(reason)
+        if not dating(own, label) and (dated := dating(*setting.periods)):  # the quote may not show it
+            how = f'{how}, for "{dated[:60]}"'
     method: Method = "converted" if reading.converted else "verbatim"
     return Claim(reading.data, raw, quote_around(page.text, raw, context), method, confidence, label, how, recipe)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Protocol
 import networkx as nx
 import pandas as pd
 
+from searchos_nb.errors import BadInput
 from searchos_nb.extract import embedded
 from searchos_nb.models import limits_of
 from searchos_nb.pages import parse
@@ -22,6 +23,7 @@ from searchos_nb.session.versions import Versions
 from searchos_nb.settings import Budget, Settings
 from searchos_nb.state import Finding, Plan, Usage, estimate_rows, evidence_graph
 from searchos_nb.state.events import Record
+from searchos_nb.web import note_export
 
 PAGES_FOR_LABELS = 12
 
@@ -166,7 +168,10 @@ class Session(Edits, Versions):
         target = Path(path).expanduser()
         still = self.at(self.step) if self.status == "running" else self  # so that the agents need not wait
         with still.read() as state:
+            if target.resolve().as_uri() in {source.url for source in state.coverage.sources.values()}:
+                raise BadInput(f"{target} is one of this session's sources. Export under another name.")
             export(self._frames.snapshot(state), target, still._runner.store.copy)
+        note_export(self.settings, target)
         return target
 
     def verify(self) -> pd.DataFrame:

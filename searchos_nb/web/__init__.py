@@ -2,6 +2,7 @@
 
 from searchos_nb.web.cache import clear_cache
 from searchos_nb.web.client import Web, engines
+from searchos_nb.web.exported import note_export
 from searchos_nb.web.given import check_sources, read_sources
 from searchos_nb.web.pace import Pace
 from searchos_nb.web.results import SEARCH_TEXT, Download, Engine, Health, Hit, Page, Results
@@ -27,6 +28,7 @@ __all__ = [
     "configured",
     "engines",
     "host_of",
+    "note_export",
     "on_host",
     "read_sources",
 ]

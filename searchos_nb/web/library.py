@@ -19,6 +19,7 @@ from searchos_nb.errors import CouldNotLook, UnreadablePage, WebError
 from searchos_nb.pages import SUFFIXES
 from searchos_nb.settings import Settings
 from searchos_nb.web.cache import cache_folder
+from searchos_nb.web.exported import exported, stamp
 from searchos_nb.web.given import Given
 from searchos_nb.web.guard import is_hidden
 from searchos_nb.web.index import Index
@@ -77,14 +78,14 @@ class Files:
         pause = (time.monotonic() - began) / _SCAN_SHARE
         for url in known.keys() - found.keys():
             index.remove(url)
-        for url, stamp in found.items():
+        for url, version in found.items():
             if abandoned.is_set():
                 return
-            if known.get(url) != stamp:
+            if known.get(url) != version:
                 try:
-                    index.add(url, stamp, read_file(url).document)
+                    index.add(url, version, read_file(url).document)
                 except UnreadablePage as error:
-                    index.add_fault(url, stamp, str(error).encode(errors="replace").decode())
+                    index.add_fault(url, version, str(error).encode(errors="replace").decode())
         faults = index.faults()
         for fault in faults[:_FAULTS_SHOWN]:
             self._warn(fault)
@@ -97,8 +98,11 @@ class Files:
         """The URL of each document, and a stamp that changes with it."""
         skipped: Counter[str] = Counter()
         walked = (path for folder in self._given.folders for path in self._walk(folder, skipped))
+        ours = exported(self._home)
         for path in (*self._given.files, *walked):
             with suppress(FileNotFoundError):
+                if ours and stamp(path) in ours and path not in self._given.files:
+                    continue
                 status = path.stat()
                 yield path.as_uri(), f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         if skipped:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 
 from searchos_nb.extract.embedded.wording import NUMBERS, YEAR, content
@@ -44,10 +45,15 @@ _BOUNDS: list[tuple[str, tuple[Op, ...]]] = [
     (rf"(?:\b(?:{_LESS})(?: [\w-]+){{0,2}} than|\bunder|\bbelow|<|不足|[小低少]于) ?({_AMOUNT})", ("<",)),
     (rf"\bexactly ({_AMOUNT})", ("=",)),
 ]
+NOT = r"(?:\bnot|n['’]t|\bnever)"
+_NEGATED = "¬"  # stands before a bound from which a "not" has been taken
+_OPPOSITE: dict[Op, Op] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!="}
 _EXCLUSION = re.compile(
     r"(?:(?:(?<=\()|(?<=, )|\bbut )(?:not|no)(?: counting| including)?|\b(?:not counting|not including|excluding"
-    r"|exclude|except(?: for)?|other than|apart from|leav(?:e|ing) out|ignor(?:e|ing)|omit(?:ting)?"
-    r"|(?:are|is|were|was|do|does|did) not)) ([^().;:?]+)|(?:不包括|不含|排除|除了)([^（）。；，？]+)",
+    r"|exclude|except(?: for)?|other than|apart from|leav(?:e|ing) out|ignor(?:e|ing)|omit(?:ting)?|outside(?: of)?"
+    r"|(?:in )?neither|(?:everywhere|anywhere|all) but|without(?= an?y? )|not(?= (?:in|from|located|based) )"
+    r"|(?:are|is|were|was|do|does|did)(?: not|n['’]t))) ([^().;:?]+)"
+    r"|(?:不包括|不含|排除|除了)([^（）。；，？]+)|(?:不在|不是|不属于)([^（）。；，？的]+)|([^（）。；，？的]+)[以之]外",
     re.IGNORECASE,
 )
 _INCLUSION = re.compile(r"\binclud(?:e|ing) [^().;:?]+|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+", re.I)
@@ -68,7 +74,12 @@ _CLAUSE = re.compile(
     r"| (?:in|for|at|of|on|from|during|among) (?:the |an? |his |her |its |[A-Z])"
 )
 _OR_MORE = re.compile(rf" or (?:{_MORE}|{_LESS}|above|over|below|under|none)\b|及?以[上下]")
-_UNREAD = re.compile(rf"\b(?:{_MORE}|{_LESS})(?: [\w-]+){{0,2}} than [^,.;:?()]+|\b(?:above|below) average", re.I)
+_UNREAD = re.compile(
+    rf"\b(?:{_MORE}|{_LESS})(?: [\w-]+){{0,2}} than [^,.;:?()]+|\b(?:above|below) average"
+    rf"|\b(?:second|third|fourth|fifth|\d+(?:nd|rd|th))[ -](?:{_MOST}|{_LEAST})\b"
+    rf"|\b(?:{_MOST}|{_LEAST})(?: [\w-]+){{1,2}} (?:in|of|for) each \w+",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -92,10 +103,12 @@ class Wishes:
 
 def read_wishes(text: str) -> Wishes:
     wishes = Wishes(_INCLUSION.sub("", text))
-    for pattern, ops in _BOUNDS:
-        wishes.take(f"(?i){pattern}", lambda match, ops=ops: wishes.conditions.extend(_bounds(match, ops)))  # type: ignore[misc]
+    _take_bounds(wishes)
+    wishes.take(r"\bin the (\d\d)(?:th|st) century", lambda match: wishes.conditions.extend(_century(int(match[1]))))
     wishes.take(r"\bin the (\d{3})0s\b(?! that)", lambda match: wishes.conditions.extend(_decade(match[1])))
-    wishes.take(_EXCLUSION, lambda match: wishes.conditions.append(Condition(ROW, "lacks", match[1] or match[2])))
+    wishes.take(
+        _EXCLUSION, lambda match: wishes.conditions.append(Condition(ROW, "lacks", match[match.lastindex or 0]))
+    )
     wishes.take(_UNREAD, lambda match: wishes.unread.append(match[0]))
     if top := _TOP.search(wishes.rest):
         _rank(wishes, top)
@@ -105,6 +118,33 @@ def read_wishes(text: str) -> Wishes:
         wishes.descending = bool(re.search(rf"desc|(?:{_MOST}) (?:first|to)|降序|[从由][大高多]", after))
     wishes.rest = " ".join(re.sub(r"\(\s*\)", "", _OR_MORE.sub("", wishes.rest)).split())
     return wishes
+
+
+def _take_bounds(wishes: Wishes) -> None:
+    """Conditions all hold together, so a choice between bounds is left unread rather than misread."""
+    text, choices = wishes.rest, list[str]()
+
+    def use(ops: tuple[Op, ...], match: re.Match[str]) -> None:
+        before, after = match.string[: match.start()], match.string[match.end() :]
+        negated = before.endswith(_NEGATED)
+        if before.endswith((" or ", "或", "或者")) or re.match(r" or (?:in|with|from|that) ", after):
+            choices.append(match[0])
+        elif negated and len(ops) > 1:
+            wishes.unread.append(f"not {match[0]}")
+        else:
+            wishes.conditions += _bounds(match, (_OPPOSITE[ops[0]],) if negated else ops)
+
+    for pattern, ops in _BOUNDS:
+        wishes.rest = re.sub(rf"(?i){NOT}(?P<verb>{_FEW}) (?={pattern})", rf"\g<verb> {_NEGATED}", wishes.rest)
+        wishes.take(f"(?i){pattern}", partial(use, ops))
+    wishes.rest = wishes.rest.replace(_NEGATED, "")
+    if choices:
+        wishes.conditions.clear()
+        wishes.unread.append(next((part.strip() for part in re.split("[?;。？]", text) if choices[0] in part), text))
+
+
+def _century(number: int) -> list[Condition]:
+    return [Condition(WHEN, ">=", f"{number - 1}01"), Condition(WHEN, "<=", f"{number}00")]
 
 
 def _decade(start: str) -> list[Condition]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from searchos_nb.extract.anchor import locate
-from searchos_nb.extract.embedded.conditions import ROW, WHEN
+from searchos_nb.extract.embedded.conditions import NOT, ROW, WHEN
 from searchos_nb.extract.embedded.matching import Match, Offer, Scores, assign
 from searchos_nb.extract.embedded.offers import surroundings
 from searchos_nb.extract.embedded.planning import HOW_TO_STATE
@@ -113,10 +113,27 @@ def by_words(goal: Goal, page: Document, table: Table, key: Sequence[str], filte
         spent |= stems(" ".join(bare(column.name) for column in goal.columns.values()))
     for slot, (header, texts) in values.items():
         named = _named(plan.scope, header, texts, spent, heading) if slot not in key and len(texts) > 1 else []
-        if len(named) == 1:
+        if denied := _denied(plan.scope, named):
+            filters.unapplied.append(denied)
+        elif len(named) == 1:
             test(slot, "=", named[0])
         elif named and len(named) < len(texts):
             test(slot, "present", "", tuple(named))
+    if any(_groups_rows(texts) for slot, (_, texts) in cells.items() if slot not in key):
+        places = re.findall(r"\bin ([A-Z][a-z]+)\b(?! [A-Z\d])", plan.scope)
+        on_page = f"{page.url} {page.title} {page.text}".casefold()
+        filters.unapplied += [f"in {place}" for place in places if place.casefold() not in on_page]
+
+
+def _denied(scope: str, named: Sequence[str]) -> str:
+    """The words of a negation that was not understood, if a named value stands in it."""
+    found = (re.search(rf"(?i)(?:{NOT}|\bno|\bnon)(?:[ -]\w+){{0,5}}?[ -]{re.escape(text)}", scope) for text in named)
+    return next((match[0] for match in found if match), "")
+
+
+def _groups_rows(texts: Sequence[str]) -> bool:
+    """Whether a column holds a few names, each for several rows, as one of countries does."""
+    return 1 < len(set(texts)) < len(texts) and all(text.istitle() for text in texts if text)
 
 
 def _ends_in_sums(table: Table) -> bool:

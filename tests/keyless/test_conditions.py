@@ -1,0 +1,67 @@
+import pytest
+
+import searchos
+
+PEAKS = """Mountain,Country,Height (m),First ascent
+Aster,France,4800,1786
+Brill,Italy,4000,1865
+Corno,Italy,2912,1573
+Dom,Switzerland,4545,1858
+Eiger,Switzerland,3967,1900
+Fuchs,Austria,3000,1950
+"""
+COLUMNS = {"Mountain": "text", "Country": "text", "Height (m)": "number", "First ascent": "date"}
+CITIES = "城市,省份\n苏州,江苏\n南京,江苏\n深圳,广东\n杭州,浙江\n"
+
+
+@pytest.mark.parametrize(
+    ("question", "initials"),
+    [
+        ("Mountains outside Switzerland", "ABCF"),
+        ("Which mountains aren't in Italy?", "ADEF"),
+        ("Mountains in neither Italy nor France", "DEF"),
+        ("Mountains not in Italy or France", "DEF"),
+        ("Mountains everywhere but Italy", "ADEF"),
+        ("Mountains not climbed before 1850", "BDEF"),
+        ("Which mountains are not above 4000 m?", "BCEF"),
+        ("Which mountains are not higher than 4000 m?", "BCEF"),
+        ("Mountains first climbed in the 19th century", "BDE"),
+        ("Mountains in Italy or France", "ABC"),
+    ],
+)
+def test_a_negation_keeps_the_other_rows(research, question, initials):
+    s = research(question, {"mountains.csv": PEAKS}, columns=COLUMNS)
+    assert ("".join(s.df["Mountain"].str[0]), s.status) == (initials, "done")
+
+
+@pytest.mark.parametrize(("question", "cities"), [("江苏以外的城市有哪些？", "深杭"), ("不在广东的城市", "苏南杭")])
+def test_a_negation_in_chinese(research, question, cities):
+    s = research(question, {"城市.csv": CITIES}, columns=["城市", "省份"])
+    assert "".join(s.df["城市"].str[0]) == cities
+
+
+@pytest.mark.parametrize(
+    ("question", "named"),
+    [
+        ("Mountains climbed before 1800 or after 1900", "before 1800 or after 1900"),
+        ("Mountains not between 3000 and 4000 m", "not between 3000 and 4000 m"),
+        ("The second highest mountain", "second highest"),
+        ("The highest mountain in each country", "in each country"),
+        ("Mountains that never belonged to Italy", "never belonged to Italy"),
+        ("Mountains in Spain", "in Spain"),
+    ],
+)
+def test_what_cannot_be_applied_is_named_and_hides_no_row(research, question, named):
+    s = research(question, {"mountains.csv": PEAKS}, columns=COLUMNS)
+    assert (len(s.df), s.status) == (6, "partial")
+    assert named in s.stop_reason
+
+
+def test_an_export_among_the_sources_is_no_source(research, tmp_path):
+    s = research("List the mountains", {"mountains.csv": PEAKS}, columns=COLUMNS)
+    with pytest.raises(searchos.BadInput, match="sources"):
+        s.export(tmp_path / "pages" / "mountains.csv")
+    s.export(tmp_path / "pages" / "list of mountains.csv")
+    again = research("List the mountains", {"mountains.csv": PEAKS.replace("4800", "")}, columns=COLUMNS, fresh=True)
+    assert again.df["Height (m)"].count() == 5
+    assert set(again.evidence.url) == {(tmp_path / "pages" / "mountains.csv").as_uri()}
