@@ -63,7 +63,8 @@ _ORDER = re.compile(
     re.IGNORECASE,
 )
 _TOP = re.compile(
-    rf"\b(?:(?:top|the|['’]s) )?(?<![\d.,–-])(?P<count>{_COUNT})\b(?: [\w-]+){{0,4}}?"
+    rf"\b(?:(?:top|the|['’]s) )?(?<![\d.,–-])(?P<count>{_COUNT})\b"
+    r"(?:(?: [\w-]+){0,4}?|(?: [\w,'’-]+){1,8}? (?:with|ha[dsv]e?) the)"
     rf" (?<!at )(?P<most>(?-i:{_MOST}|{_LEAST}))\b"
     rf"|\btop (?P<top>{_COUNT})\b|(?P<zh>最[大高多长深小低少短])的?前? ?(?P<many>{_COUNT})|前 ?(?P<first>{_COUNT})"
     rf"|^(?:which|what|who)\b.*?\b(?:the|['’]s) (?P<single>(?-i:{_MOST}|{_LEAST}))\b",

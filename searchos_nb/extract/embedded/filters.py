@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from searchos_nb.extract.anchor import locate
@@ -20,6 +20,10 @@ from searchos_nb.values import Column, Condition, Op, words
 
 _SUM = re.compile(r"(?i)\W*(?:(?:grand |sub)?totals?(?: \(.*\))?|sum|average|合计|总计)\W*")
 _RANK = {"rank", "pos", "posit", "place", "no", "number", "排名"}
+_HAVING = re.compile(
+    r"\b(?:(?P<none>(?:with|ha[ds]|have|won|scored|earned|took|got) no|without(?: any| an?)?)"
+    r"|(?:won|scored|earned)(?! no\b)(?: any| an?)?) (?P<what>\w+)"
+)
 _MOST_VALUES = 2000  # in a column that a question may name one of
 
 
@@ -29,6 +33,7 @@ class Filters:
     order: Order | None = None
     limit: int | None = None
     unapplied: list[str] = field(default_factory=list)
+    blind: bool = False  # a bound or a top N is among them, so most rows would be wrong
 
     @property
     def caveats(self) -> list[str]:
@@ -60,6 +65,7 @@ def by_figures(plan: Plan, scores: Scores, least: float) -> Filters:
         offer = _holder(phrase, scores[phrase], least, alone=not conditions or phrase.startswith(WHEN))
         if not offer:
             filters.unapplied += map(str, conditions) if conditions else [f"ordered by {phrase}"]
+            filters.blind |= bool(conditions or plan.limit)
             continue
         pick = Pick(offer.slot)
         filters.checks += (Check(pick, column, replace(c, column=offer.label)) for c in conditions)
@@ -119,10 +125,22 @@ def by_words(goal: Goal, page: Document, table: Table, key: Sequence[str], filte
             test(slot, "=", named[0])
         elif named and len(named) < len(texts):
             test(slot, "present", "", tuple(named))
+    filters.checks += _none_or_some(plan.scope, table)
     if any(_groups_rows(texts) for slot, (_, texts) in cells.items() if slot not in key):
         places = re.findall(r"\bin ([A-Z][a-z]+)\b(?! [A-Z\d])", plan.scope)
         on_page = f"{page.url} {page.title} {page.text}".casefold()
         filters.unapplied += [f"in {place}" for place in places if place.casefold() not in on_page]
+
+
+def _none_or_some(scope: str, table: Table) -> Iterator[Check]:
+    """Bounds without a figure, on a column of counts: "with no wins", "scored points"."""
+    for cue in _HAVING.finditer(scope):
+        places = [n for n, header in enumerate(table.headers) if stems(header) == stems(cue["what"])]
+        texts = [row.cells[n].text for n in places for row in table.rows if row.cells[n].text]
+        if len(places) == 1 and 2 * sum(map(str.isdecimal, texts)) > len(texts):
+            header = table.headers[places[0]]
+            condition = Condition(header, "=" if cue["none"] else ">", "0")
+            yield Check(Pick(str(places[0])), Column(header, "number"), condition)
 
 
 def _denied(scope: str, named: Sequence[str]) -> str:
