@@ -84,6 +84,10 @@ def claim(
     if column.type == "url" and (link := next(inside, None)):
         quote = quote_around(page.text, link.span, context)
         return Claim(link.url, link.span, quote, "converted", confidence, label, f"{how}, its link", recipe)
+    title = next((passage.span for passage in page.passages[:1] if passage.kind == "title"), None)
+    if column.type == "url" and title and span.start < title.end and page.url.startswith("http"):
+        how = "The address of the page with this title"
+        return Claim(page.url, title, title, "converted", confidence, label, how, recipe)
     setting = setting_of(page, span, context, label)
     rate = rate_after(page.text, span.end) if column.numeric else None  # the span may stop short of "per 1,000"
     reading = read(

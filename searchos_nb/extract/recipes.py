@@ -10,10 +10,11 @@ import msgspec
 import regex
 from msgspec import Struct, structs
 
-from searchos_nb.extract.anchor import Claim, claim
+from searchos_nb.extract.anchor import Claim, OtherPeriod, claim
 from searchos_nb.extract.records import LINK, TEXT, Record, Slot, list_records, page_record, slots_named, table_records
 from searchos_nb.pages.document import Document, Span, Table
 from searchos_nb.values import Column, Condition, Data, Unreadable, compare, holds, sort_key
+from searchos_nb.values.periods import period_of
 
 PATTERN_SECONDS = 0.2  # a model wrote the pattern and a stranger the page
 TAUGHT = 0.95  # the confidence of a recipe that a correction has mended
@@ -81,6 +82,7 @@ class Sighting:
     claims: dict[str, Claim] = field(default_factory=dict)  # by column id
     unreadable: dict[str, str] = field(default_factory=dict)  # columns whose slot held no value, with why
     url: str | None = None  # where its name links to
+    other_period: set[str] = field(default_factory=set)  # those of the unreadable that are another period's
 
 
 def apply(recipe: Recipe, page: Document, columns: Mapping[str, Column], key: tuple[str, ...] = ()) -> list[Sighting]:
@@ -92,7 +94,37 @@ def apply(recipe: Recipe, page: Document, columns: Mapping[str, Column], key: tu
     name, needed = recipe.id, [column for column in key if column in recipe.picks]
     sightings = (_sight(recipe, name, page, record, columns, needed) for record in records)
     whole = [s for s in sightings if all(column in s.claims for column in needed) and (s.claims or s.unreadable)]
+    if any(sighting.other_period for sighting in whole):
+        whole = _across_periods(whole, columns, needed)
     return whole[: recipe.limit]
+
+
+def _across_periods(sightings: list[Sighting], columns: Mapping[str, Column], key: list[str]) -> list[Sighting]:
+    """An entity with a line for each year is one entity: its line for the wanted year, or what its lines add up to."""
+    undated = (name for name, column in columns.items() if not (column.numeric or period_of(column)))
+    telling = [*key, *undated] if key else []  # a country, say, keeps namesakes apart
+    entities: dict[tuple[Data | None, ...], list[Sighting]] = {}
+    for line in sightings:
+        entities.setdefault(tuple(line.claims[n].value if n in line.claims else None for n in telling), []).append(line)
+    kept = []
+    for lines in entities.values():
+        kept += [line for line in lines if not line.other_period] or _joined(lines)
+    return kept
+
+
+def _joined(lines: list[Sighting]) -> list[Sighting]:
+    """Lines that each have some of the wanted years, as one. Two that give the same year stay apart."""
+    first, *others = sorted(lines, key=lambda line: len(line.other_period))
+    apart = []
+    for line in others:
+        if gained := first.other_period & line.claims.keys():
+            for name in gained:
+                first.claims[name] = line.claims[name]
+                del first.unreadable[name]
+            first.other_period -= gained
+        elif any(name in line.claims for other in lines for name in other.other_period):
+            apart.append(line)
+    return [first, *apart]
 
 
 def repick(recipe: Recipe, page: Document, name: str, column: Column, wrong: Span, right: Data) -> Recipe | None:
@@ -149,8 +181,8 @@ def _narrow(page: Document, record: Record, pick: Pick) -> Iterator[Slot]:
 def _value(page: Document, record: Record, pick: Pick, column: Column) -> Data | None:
     for slot in _narrow(page, record, pick):
         with suppress(Unreadable):
-            span, style = slot.span, slot.style
-            return claim(page, column, span, span, label=slot.label, confidence=0, how="", convention=style).value
+            span, context, style = slot.span, slot.context, slot.style
+            return claim(page, column, span, context, label=slot.label, confidence=0, how="", convention=style).value
     return None
 
 
@@ -182,8 +214,11 @@ def _sight(
                 )
             except Unreadable as error:
                 sighting.unreadable[name] = f'"{page.text[slot.span.start : slot.span.end][:60]}": {error}'
+                if isinstance(error, OtherPeriod):
+                    sighting.other_period.add(name)
                 continue
             sighting.unreadable.pop(name, None)
+            sighting.other_period.discard(name)
             if name in key and not sighting.url:
                 named = (k.url for k in slot.links if k.span.start < found.raw.end and found.raw.start < k.span.end)
                 sighting.url = next(named, None)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Literal
 
 from searchos_nb.errors import UnreadablePage
@@ -17,6 +17,8 @@ _DECLARED = re.compile(r'"?sep=(.)"?\r?\n')  # the first line that Excel underst
 # Numbers that can be read in one way only: 1,5 and 1.234,567 but not 1,234.
 _WITH_COMMA = re.compile(r"\D{0,4}(\d[\d. ']*,(\d{1,2}|\d{4,})|0,\d+|\d+([. ']\d{3})+,\d+|\d+(\.\d{3}){2,})\D{0,4}")
 _WITH_POINT = re.compile(r"\D{0,4}(\d[\d, ']*\.(\d{1,2}|\d{4,})|0\.\d+|\d+([, ']\d{3})+\.\d+|\d+(,\d{3}){2,})\D{0,4}")
+_DOTTED_DATE = re.compile(r"\d\d\.\d\d\.\d{4}")  # written where the decimal mark is a comma
+_PADDED = re.compile(r"[1-9]\d{0,2}\.\d\d0")
 
 
 def split(text: str) -> list[list[str]]:
@@ -49,7 +51,17 @@ def decimal_mark(rows: list[list[str]], usual: Literal["."] | None) -> Literal["
     comma, point = (any(map(pattern.fullmatch, cells)) for pattern in (_WITH_COMMA, _WITH_POINT))
     if comma:
         return None if point or usual else ","
-    return "." if point else usual
+    if point or usual:
+        return "."
+    return "," if any(map(_DOTTED_DATE.fullmatch, cells)) or _groups_by_points(rows) else None
+
+
+def _groups_by_points(rows: list[list[str]]) -> bool:
+    """A program that writes 2.400 with its zeros for a fraction would write 85.000, not 85, in the same column."""
+    return any(
+        any(map(_PADDED.fullmatch, column)) and any(re.fullmatch(r"[1-9]\d\d?", cell) for cell in column)
+        for column in zip_longest(*rows[:_SAMPLE_ROWS], fillvalue="")
+    )
 
 
 def _fit(text: str, delimiter: str) -> int:

@@ -10,7 +10,9 @@ from searchos_nb.pages.document import Link, Span
 
 Kind: TypeAlias = Literal["heading", "paragraph", "item", "code"]
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]"
+)
 
 
 @dataclass(slots=True)

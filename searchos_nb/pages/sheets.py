@@ -129,9 +129,10 @@ def _is_second_header(header: Row, row: Row, below: Row) -> bool:
     """Whether the row names the columns under a header cell that was merged across them."""
     gaps = [column for column in range(1, len(header)) if not header[column] and below[column]]
     has_names = bool(gaps) and all(row[column] and row[column - 1] for column in gaps)
-    return (
-        has_names and (not header[0] or row[0] in ("", header[0])) and bool(below[0]) and not any(map(is_quantity, row))
-    )
+    # A name under the first header is data, unless that header is merged too and figures begin only below.
+    spans_first = 1 in gaps and any(map(is_figure, below)) and not any(map(is_figure, row))
+    starts_well = not header[0] or row[0] in ("", header[0]) or spans_first
+    return has_names and starts_well and bool(below[0]) and not any(map(is_quantity, row))
 
 
 def _holds_units(row: Row, below: Row) -> bool:

@@ -1,6 +1,6 @@
 """Column types: reading values out of text, comparing them and showing them."""
 
-from searchos_nb.values.column import Column, ColumnType, Data, Unreadable
+from searchos_nb.values.column import Column, ColumnType, Data, Mismatch, Unreadable
 from searchos_nb.values.comparison import Relation, compare
 from searchos_nb.values.conditions import Condition, Op, holds, sort_key
 from searchos_nb.values.convention import Convention, convention
@@ -18,6 +18,7 @@ __all__ = [
     "Condition",
     "Convention",
     "Data",
+    "Mismatch",
     "Op",
     "Reading",
     "Relation",

@@ -30,6 +30,10 @@ class Unreadable(ValueError):
     """A text holds no value that fits the column. The message is a short reason for the user."""
 
 
+class Mismatch(Unreadable):
+    """The page says that its figure is not what the column asks for, so no other reading of it may stand."""
+
+
 @dataclass(frozen=True)
 class Column:
     name: str

@@ -147,16 +147,16 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int) ->
     if exponent := match["e"] or match["exponent"]:
         value = value.scaleb(int(exponent.translate(_RAISED)))
 
-    negative, currency, doubt = False, BARE.currency, ""
+    negative, money, doubt = False, BARE, ""
     if start:
         inner = start - (text[start - 1] == "-")  # "$-5"
-        currency, sign_at = currency_before(text, inner)
-        if currency and sign_at >= floor:
+        money, sign_at = currency_before(text, inner)
+        if money and sign_at >= floor:
             negative, start = inner < start, sign_at
         elif _IN_NAME.search(text, max(0, start - 2), start):
             return None
         else:
-            currency = BARE.currency
+            money = BARE
         if sign := _SIGN.search(text, max(floor, start - 6), start):
             negative, start = True, sign.start()
         if _BOUND.search(text, max(0, start - 12), start):
@@ -164,7 +164,9 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int) ->
 
     if _DECADE.match(text, start):
         return None
-    measure, after = measure_after(text, end, currency)
+    measure, after = measure_after(text, end, money.currency)
+    if money.power:
+        measure = replace(measure, power=measure.power + money.power)
     figure = Figure(value, measure, start, after, not (exponent or match["fraction"] or end > match.end()), doubt)
     if after == end < len(text):
         if ordinal := _ORDINAL.match(text, end):

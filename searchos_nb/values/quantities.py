@@ -2,15 +2,20 @@
 
 import math
 import re
+from dataclasses import replace
 from decimal import Decimal
 from enum import IntEnum
 
-from searchos_nb.values.column import Column, Unreadable
+from searchos_nb.values.column import Column, Mismatch, Unreadable
 from searchos_nb.values.figures import Figure
+from searchos_nb.values.rates import Rate, is_count, rebase
 from searchos_nb.values.units import BARE, Measure, conversion, measure_of, same_unit, spelled
 from searchos_nb.values.vocabulary import LETTER_MAGNITUDES
 
 _LENGTH = re.compile(r"height|length|depth|width|elevation|altitude|distance|span|diameter|高|长|深|宽|海拔", re.I)
+_PROFIT = re.compile(r"profit|income|earnings|result|ebit", re.IGNORECASE)
+_SIGNED = re.compile(rf"{_PROFIT.pattern}|margin|growth|change|return|balance|cash ?flow", re.IGNORECASE)
+_LOSS = re.compile(r"\bloss(?: of|:)? $", re.IGNORECASE)
 _LARGEST_INTEGER = 2**63 - 1
 
 
@@ -40,6 +45,21 @@ def stated(figure: Figure, text: str, heading: Measure, column: Column) -> Measu
     return Measure(own.power or heading.power, own.currency or heading.currency, heading.unit)
 
 
+def signed(figure: Figure, text: str, measure: Measure, column: Column) -> Figure:
+    """Accounts write a negative figure in brackets, with its minus behind it, or as a loss."""
+    if figure.value <= 0:
+        return figure
+    before, after = text[: figure.start].lstrip(), text[figure.end :].rstrip()
+    if measure.currency or measure_of(column).currency or _SIGNED.search(column.name):
+        if (before, after) in (("(", ")"), ("(", ")%"), ("", "-")):
+            start, end = figure.start - len(before), figure.end + len(after)
+            return replace(figure, value=-figure.value, start=start, end=end, plain=False)
+        loss = _LOSS.search(text, max(0, figure.start - 10), figure.start)
+        if loss and _PROFIT.search(column.name):
+            return replace(figure, value=-figure.value, start=loss.start(), plain=False)
+    return figure
+
+
 def fit(measure: Measure, column: Column) -> Fit:
     wanted = measure_of(column)
     if _mismatch(measure, wanted):
@@ -51,11 +71,15 @@ def fit(measure: Measure, column: Column) -> Fit:
     return Fit.UNSTATED if wanted.unit or measure.unit == "percent" else Fit.EXACT
 
 
-def amount(figure: Figure, measure: Measure, column: Column, *, labelled: bool) -> tuple[int | float, bool]:
+def amount(
+    figure: Figure, measure: Measure, column: Column, rate: Rate | None, *, labelled: bool
+) -> tuple[int | float, bool]:
     """The figure's value in the column's unit, and whether code had to work it out."""
     wanted = measure_of(column)
     if reason := _mismatch(measure, wanted):
-        raise Unreadable(reason)
+        raise Mismatch(reason)
+    if (measure.currency or measure.unit not in ("", "percent")) and is_count(column, measure):
+        raise Mismatch(f"it is {f'in {spelled(measure.unit)}' if measure.unit else 'a sum of money'}, not a count")
     power = measure.power - wanted.power
     if wanted.power and measure == BARE and abs(figure.value) < 10**wanted.power:
         if labelled and figure.value:
@@ -68,6 +92,8 @@ def amount(figure: Figure, measure: Measure, column: Column, *, labelled: bool) 
         # More digits would claim a precision that the page does not have.
         digits = max(6, len(figure.value.as_tuple().digits) + 1, len(f"{abs(base):.0f}"))
         value = Decimal(f"{base:.{digits}g}").scaleb(-wanted.power)
+    if shift := rebase(rate, measure, column):
+        value, power = value.scaleb(shift), power + shift
     converted = other_unit or bool(power) or not figure.plain
     if not math.isfinite(value) or (column.type == "integer" and abs(value) > _LARGEST_INTEGER):
         raise Unreadable("it is too large")

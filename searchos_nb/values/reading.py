@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from searchos_nb.values import texts
 from searchos_nb.values.column import Column, Data, Unreadable
@@ -10,7 +10,10 @@ from searchos_nb.values.convention import Convention, settle
 from searchos_nb.values.dates import blank, find_dates, with_years
 from searchos_nb.values.figures import Figure, find_figures, find_spelled
 from searchos_nb.values.names import holds_years
-from searchos_nb.values.quantities import Fit, amount, fit, stated
+from searchos_nb.values.periods import period_of
+from searchos_nb.values.quantities import Fit, amount, fit, signed, stated
+from searchos_nb.values.rates import rate_after, rate_in
+from searchos_nb.values.scales import inherited
 from searchos_nb.values.units import BARE, Measure, measure_of, measures_in
 
 
@@ -31,6 +34,7 @@ class _Candidate:
     found: Reading | str  # or the reason why this is no value
     rank: Fit = Fit.EXACT
     unit: str = ""
+    refusal: type[Unreadable] = Unreadable
 
 
 _LONGEST = 10_000
@@ -45,26 +49,34 @@ _AS_OF = re.compile(r"[^()\d\n]{0,24}\([^()\d]{0,12}((?:19|20)\d\d)[^()\d]{0,16}
 _MAY_BE_DATE = re.compile(r"\d{4}|\d[月/]|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 _OTHER_DAY = re.compile(r"\b\d\d? ?[-–] ?(?=\0)|(?<=\0)[-–]\d\d?\b")  # of "4–6 May"
 _RATE_BASE = re.compile(r"(?:(?<=[a-z)]/)|(?<=per ))(?:1|10|100)(?:,?000)*(?<=0)(?!\d|[.,]\d)")  # of "13 per 1,000"
+_REFERENCE = re.compile(r"\b(?:(?:foot)?notes?|(?:see|cf\.) [a-z]+\.?) ?\d+(?:\.\d+)*", re.I)
 _OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(?:5|10|100)(?![\d/]|\.\d)")
 _RATING = re.compile(r"rating|score|stars|评分", re.IGNORECASE)
 _DAY_ORDER = re.compile(r"(dd?[/.-]mm?|mm?[/.-]dd?)[/.-]yy", re.IGNORECASE)
 
 
 def read(
-    text: str, column: Column, *, label: str = "", language: str | None = None, convention: Convention | None = None
+    text: str,
+    column: Column,
+    *,
+    label: str = "",
+    around: str = "",
+    language: str | None = None,
+    convention: Convention | None = None,
 ) -> Reading:
     """The one value that a text gives for a column. Raises `Unreadable` rather than guess.
 
-    `label` is the header that the text stood under, which may carry its unit, magnitude or year.
+    `label` is the header that the text stood under, which may carry its unit, magnitude or year. `around` has the
+    captions and headings that may state a measure too, one to a line and the nearest first.
     """
     if len(text) > _LONGEST and column.type not in ("text", "list"):
         raise Unreadable(f"it is longer than {_LONGEST:,} characters")
-    candidates = _candidates(text, column, label, language, convention)
+    candidates = _candidates(text, column, label, language, convention, around)
     if not candidates:
         raise Unreadable(_nothing(column))
-    found = (candidates[0] if len(candidates) == 1 else _choose(candidates, _plain(text), column)).found
-    if isinstance(found, str):
-        raise Unreadable(found)
+    chosen = candidates[0] if len(candidates) == 1 else _choose(candidates, _plain(text), column)
+    if isinstance(found := chosen.found, str):
+        raise chosen.refusal(found)
     check(found.data, column)
     return found
 
@@ -114,13 +126,19 @@ def _hidden(match: re.Match[str]) -> str:
 
 
 def _candidates(
-    text: str, column: Column, label: str, language: str | None, convention: Convention | None, every: bool = False
+    text: str,
+    column: Column,
+    label: str,
+    language: str | None,
+    convention: Convention | None,
+    around: str = "",
+    every: bool = False,
 ) -> list[_Candidate]:
     start, end = texts.trimmed(text)
     if column.type == "date" or holds_years(column):
         return _dates(_plain(text), column, label, language, settle(convention, language))
     if column.numeric:
-        return _numbers(_plain(text), column, label, language, settle(convention, language), every)
+        return _numbers(_plain(text), column, label, language, settle(convention, language), around, every)
     raw = text[start:end]
     spans: list[texts.Span]
     if column.type == "bool":
@@ -167,6 +185,7 @@ def _figures(text: str, language: str | None, style: Convention, every: bool) ->
         for date in find_dates(text, language or "en"):
             text = blank(text, date.start, date.end)
         text = _OTHER_DAY.sub(_hidden, text)
+    text = _REFERENCE.sub(_hidden, text)
     if "/" in text or "per " in text:
         text = _RATE_BASE.sub(_hidden, text)
     figures = find_figures(text, bool(style.decimal_comma))
@@ -180,7 +199,7 @@ def _is_year(figure: Figure, text: str) -> bool:
 
 
 def _numbers(
-    text: str, column: Column, label: str, language: str | None, style: Convention, every: bool
+    text: str, column: Column, label: str, language: str | None, style: Convention, around: str, every: bool
 ) -> list[_Candidate]:
     if (scale := _OUT_OF.search(text)) and _RATING.search(column.name):
         text = blank(text, *scale.span())
@@ -195,7 +214,9 @@ def _numbers(
             continue
         # "580 (224)" under "km² (sq mi)" has a unit for each figure.
         heading = headings[index if len(headings) == len(figures) else 0] if headings else BARE
-        candidate = _number(figure, text, heading, column, labelled=bool(label))
+        if around:
+            heading = inherited(heading, around, label, column)
+        candidate = _number(figure, text, heading, column, label)
         if _is_year(figure, text) and len(figures) > 1:
             candidate.rank = Fit.YEAR
         elif _is_year(figure, text) and _AS_OF.search(text):
@@ -204,18 +225,17 @@ def _numbers(
     return candidates
 
 
-def _number(figure: Figure, text: str, heading: Measure, column: Column, *, labelled: bool) -> _Candidate:
+def _number(figure: Figure, text: str, heading: Measure, column: Column, label: str) -> _Candidate:
     candidate = _Candidate(figure.start, figure.end, figure.doubt)
     try:
         measure = stated(figure, text, heading, column)
         candidate.rank, candidate.unit = fit(measure, column), measure.unit
-        # Accounts write a loss in brackets.
-        if (measure.currency or measure_of(column).currency) and text.strip() == f"({text[figure.start : figure.end]})":
-            figure = replace(figure, value=-figure.value, start=figure.start - 1, end=figure.end + 1, plain=False)
-        data, converted = amount(figure, measure, column, labelled=labelled)
+        figure = signed(figure, text, measure, column)
+        rate = rate_after(text, figure.end) or rate_in(label)
+        data, converted = amount(figure, measure, column, rate, labelled=bool(label))
         candidate.found = figure.doubt or Reading(data, figure.start, figure.end, converted)
     except Unreadable as reason:
-        candidate.found = str(reason)
+        candidate.found, candidate.refusal = str(reason), type(reason)
     return candidate
 
 
@@ -245,6 +265,8 @@ def _choose(candidates: list[_Candidate], text: str, column: Column) -> _Candida
         if all(c.unit for c in candidates) and len({c.unit for c in candidates}) == len(candidates):
             return first
         dated = {match[1]: c for c in candidates if (match := _AS_OF.match(text, c.end))}
-        if len(dated) == len(candidates) and (chosen := dated.get(_only_year(column.name) or max(dated))):
-            return chosen
+        period = period_of(column)
+        years = [year for year in dated if not period or int(year) in period.years]
+        if len(dated) == len(candidates) and years and (not period or len(years) == 1):
+            return dated[max(years)]
     raise Unreadable("it gives several values")

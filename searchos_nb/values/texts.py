@@ -19,6 +19,7 @@ _FOOTNOTES = re.compile(r"(?:\s?\[(?:\d{1,3}|[a-z]|(?:note|nb|n|注) ?\d*|citati
 _PLACEHOLDER = re.compile(
     r"[-–—−?.…_/\s]*|(?i:n/a|n\.a\.?|n/d|unknown|tba|tbd|tbc|not (?:available|applicable|known|stated|specified)"
     r"|no data|to be (?:announced|determined|confirmed)|#n/a)\.?|null|NaN|未知|不详|暂无|待定|暂无数据"
+    r"|#(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL)!|#NAME\?|#NV|#{3,}|Err:\d{3}"  # a failed formula
 )
 _YES = "yes|y|true|1|✓|✔|✅|☑|是|有|支持|ja|oui|sí"
 _NO = "no|n|false|0|✗|✘|❌|✕|否|无|不支持|不是|没有|nein|non"

@@ -45,6 +45,11 @@ _ATOM = re.compile(
 )
 _PER = re.compile(r" ?(?:[a-z]{4,12}\.? ?|人)??(?:/|per |每)")
 _COMMON_CURRENCIES = frozenset(" ".join(CURRENCIES.values()).split())
+# Accountants' "TEUR", "kEUR" and "MSEK". Here a T is a thousand.
+_CODES = "|".join(sorted(_COMMON_CURRENCIES))
+_SCALED_CURRENCY = rf"(?P<scale>[kKmMT]|bn)(?P<money>€|{_CODES})(?![A-Za-z])"
+_SCALED_AFTER = re.compile(rf" ?{_SCALED_CURRENCY}")
+_SCALED_BEFORE = re.compile(rf"(?<![A-Za-z]){_SCALED_CURRENCY} ?$")
 _BY_LOWER_CASE = {name.lower(): codes for name, codes in CURRENCIES.items()}
 
 
@@ -61,12 +66,18 @@ def _currency(written: str) -> frozenset[str]:
     return frozenset({written}) & _iso_codes()
 
 
-def currency_before(text: str, at: int) -> tuple[frozenset[str], int]:
+def _scaled(match: re.Match[str]) -> Measure:
+    return Measure({"m": 6, "bn": 9}.get(match["scale"].lower(), 3), _currency(match["money"]))
+
+
+def currency_before(text: str, at: int) -> tuple[Measure, int]:
     """The currency that ends at `at`, and where it starts."""
+    if scaled := _SCALED_BEFORE.search(text, max(0, at - 6), at):
+        return _scaled(scaled), scaled.start()
     match = _CURRENCY_BEFORE.search(text, max(0, at - 8), at) if at else None
     if match and (currency := _currency(match[1])):
-        return currency, match.start()
-    return frozenset(), at
+        return Measure(currency=currency), match.start()
+    return BARE, at
 
 
 def _atom(text: str, at: int) -> tuple[str, int]:
@@ -97,6 +108,8 @@ def measure_after(text: str, at: int, currency: frozenset[str] = frozenset()) ->
     """The magnitude, currency and unit that start at `at`, and where they end."""
     if at == len(text):
         return Measure(currency=currency), at
+    if scaled := _SCALED_AFTER.match(text, at):
+        return _scaled(scaled), scaled.end()
     power = 0
     while (word := _MAGNITUDE.match(text, at)) and not text.startswith(("千米", "千克", "千瓦"), word.start(1)):
         power, at = power + MAGNITUDES.get(word[1].lower(), 0), word.end()
@@ -129,7 +142,7 @@ _HEAT = re.compile(r"temp|point|melt|boil|温|点", re.IGNORECASE)
 
 def _phrase(text: str, *, whole: bool) -> Measure:
     """A phrase such as "million TL", "US$ bn" or, unless it must be whole, "% of GDP"."""
-    text = _FILLER.sub("", _THOUSANDS.sub(" thousand", text)).strip()
+    text = " ".join(_FILLER.sub("", _THOUSANDS.sub(" thousand", text)).split())
     sign = _CURRENCY.match(text)
     currency = _currency(sign[1]) if sign else frozenset()
     measure, end = measure_after(text, sign.end() if sign and currency else 0, currency)
@@ -139,7 +152,7 @@ def _phrase(text: str, *, whole: bool) -> Measure:
 
 
 @lru_cache(maxsize=4096)
-def _written(label: str) -> tuple[tuple[str, Measure], ...]:
+def written(label: str) -> tuple[tuple[str, Measure], ...]:
     """Each phrase of a label that states a measure, in order."""
     found = []
     pieces = _BRACKET.split(_PLURAL.sub("s", label[:300]).replace("_", " ").replace("\xa0", " "))
@@ -178,7 +191,7 @@ def _doubtful(phrase: str, measure: Measure) -> bool:
 @lru_cache(maxsize=4096)
 def measures_in(label: str) -> tuple[Measure, ...]:
     """The measures that a label states. "Height, m (ft)" has two, and "Sales (USD, millions)" one."""
-    measures = [measure for _, measure in _written(label)]
+    measures = [measure for _, measure in written(label)]
     power = next((measure.power for measure in measures if not (measure.unit or measure.currency)), 0)
     named = [replace(measure, power=measure.power or power) for measure in measures if measure.unit or measure.currency]
     return tuple(dict.fromkeys(named)) or ((Measure(power),) if power else ())
@@ -200,10 +213,10 @@ def unit_of(column: Column) -> str | None:
     """The column's unit as the user wrote it, magnitude included."""
     if column.unit:
         return column.unit
-    written = _written(column.name)
+    phrases = written(column.name)
     if len(measures_in(column.name)) > 1:
-        written = written[:1]
-    return " ".join(phrase for phrase, _ in written) or None
+        phrases = phrases[:1]
+    return " ".join(phrase for phrase, _ in phrases) or None
 
 
 def same_unit(a: str, b: str) -> bool:

@@ -32,6 +32,12 @@ MAGNITUDES = {
 # These are also metres, kelvins, bytes and tonnes, so the context decides.
 LETTER_MAGNITUDES = {"k": 3, "K": 3, "m": 6, "M": 6, "MM": 6, "mm": 6, "b": 9, "B": 9, "T": 12}
 
+# A pattern for the labels that are sums of money without naming a currency.
+MONEY_WORDS = (
+    "revenues?|sales|turnover|profits?|loss(?:es)?|income|earnings|ebit(?:da)?|assets|liabilities|equity|debt|cash"
+    "|costs?|expenses?|expenditures?|spending|budget|capex|gdp|umsatz"
+)
+
 # A sign stands for every currency that uses it. ISO 4217 codes come from babel.
 _DOLLARS = "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP"
 CURRENCIES = _by_spelling(

@@ -76,3 +76,10 @@ def test_a_pattern_that_would_never_end_matches_nothing():
     page = parse(f"<p>{'a' * 60}!</p>".encode(), "https://lakes.example/", "text/html")
     recipe = Recipe("page", "lakes.example", {"Land": Pick("@text", r"^(a|aa)+$")})
     assert apply(recipe, page, COLUMNS) == []
+
+
+def test_an_address_read_from_the_title_is_the_pages_own():
+    recipe = Recipe("page", "lakes.example", {"Link": Pick("@title")})
+    (sighting,) = apply(recipe, PAGE, {"Link": Column("Link", "url")})
+    assert sighting.claims["Link"].value == "https://lakes.example/list"
+    assert PAGE.text[slice(*sighting.claims["Link"].quote)] == "Lakes"

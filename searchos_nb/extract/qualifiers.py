@@ -1,0 +1,134 @@
+"""What a page says around a value that bears on its meaning: its period, its magnitude and its currency."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeVar
+from urllib.parse import unquote
+
+from searchos_nb.pages.document import Document, Field, Passage, Span, Table, TableRow
+from searchos_nb.values import terms
+from searchos_nb.values.periods import YEAR
+from searchos_nb.values.scales import statement_in
+
+LONGEST_REMARK = 160  # characters; a longer paragraph beside a table is about more than the table
+NESTED = 8  # parts that may begin between the start of a part and a place in it
+
+Part = TypeVar("Part", Table, TableRow, Field, Passage)
+
+_PERIOD_HEADER = re.compile(
+    r"(?:(?:fiscal|financial|calendar|reporting|reference|data) )?(?:year|period|quarter|date)(?: end(?:ed|ing)?)?"
+    r"|fy|as of|time period|scenario|(?:geschäfts)?jahr|année|año|年份?|年度|季度",
+    re.IGNORECASE,
+)
+_UNIT_HEADER = re.compile(
+    r"(?:reporting )?currency(?: code)?|ccy|units?(?: of measure)?|uom|scale|währung|einheit|devise|moneda|单位|币种",
+    re.IGNORECASE,
+)
+_DATED = rf"(?:{YEAR}|FY ?\d\d)"
+# A year that dates the figure just before it: "5.4% (2018 est.)", "980 million in 2024".
+_TAG = (
+    rf"(?:[^()\d\n;,]{{0,24}}\([^()]{{0,16}}?{_DATED}[^()]{{0,16}}\)"
+    rf"|(?: [a-z]+)? (?:in|for|as of|by) (?:\w+ )?{_DATED})"
+)
+_OWN_TAG = re.compile(_TAG)
+_OTHERS_TAG = re.compile(rf"\d%?(?: [a-z]+)?{_TAG}")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s(?=[A-Z])|[。\n]")
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """Each has the nearest statement first."""
+
+    periods: tuple[str, ...]
+    measures: str  # one statement to a line
+
+
+def setting_of(page: Document, span: Span, context: Span, label: str) -> Setting:
+    """What stands around the value at `span`, beyond its label."""
+    at = span.start if context.start <= span.start < context.end else context.start  # a merged cell stands elsewhere
+    if table := _holding(page.tables, at):
+        row = _holding(table.rows, at)
+        above = [row.group.text] if row and row.group else []
+        above += _around_table(page, table)
+        periods = " ".join(_cells(table, row, _PERIOD_HEADER))
+        lines = [*_units(table, row), *(line for line in above if not _is_for_another(line, table.headers, label))]
+        return Setting((periods, *above, _file_name(page)), "\n".join(lines))
+    part = _holding(page.fields, at) or _holding(page.passages, at)
+    above = [*reversed(part.headings if part else ()), page.title]
+    # A figure in a sentence is written out in full, whatever the tables of its section do.
+    return Setting((*above, _file_name(page)), "\n".join(above) if label else "")
+
+
+def own_period(page: Document, span: Span, raw: Span, context: Span, label: str) -> str:
+    """The words of a figure's own cell or sentence that may date it."""
+    start, end = span if label or not context.start <= span.start < context.end else context
+    if tag := _OWN_TAG.match(page.text, raw.end, max(end, context.end) if not label else _line_end(page, raw)):
+        return tag[0]
+    before = _SENTENCE_END.split(page.text[max(start, raw.start - 300) : raw.start])[-1]
+    after = _SENTENCE_END.split(page.text[raw.end : min(end, raw.end + 300)])[0]
+    return _OTHERS_TAG.sub(" ", f"{before} … {after}")
+
+
+def measure_for(page: Document, table: Table) -> str:
+    """For `read(around=)`, when a table's columns are tried on samples. Of Unit columns, only the magnitude is sure."""
+    units = (unit for row in table.rows[:20] for unit in _units(table, row))
+    return "\n".join([*[unit for unit in units if statement_in(unit)[0].power][:1], *_around_table(page, table)])
+
+
+def measure_around(page: Document, at: int) -> str:
+    """For `read(around=)`, of the field that starts at `at`."""
+    return setting_of(page, Span(at, at), Span(at, at), "field").measures
+
+
+def _file_name(page: Document) -> str:
+    """A year in a web address is mostly the day of posting, so only a file's own name counts."""
+    return unquote(page.url.rpartition("/")[2]) if page.url.startswith("file:") else ""
+
+
+def _line_end(page: Document, raw: Span) -> int:
+    """A pattern may have cut the figure out of its cell, so the cell's end is looked for."""
+    rest = page.text[raw.end : raw.end + 80]
+    return raw.end + len(re.split(r"\n| \| ", rest)[0])
+
+
+def _holding(parts: Sequence[Part], at: int) -> Part | None:
+    after = bisect_right(parts, at, key=lambda part: part.span.start)
+    return next((part for part in reversed(parts[max(0, after - NESTED) : after]) if at < part.span.end), None)
+
+
+def _around_table(page: Document, table: Table) -> list[str]:
+    """Its caption, a remark just above, a note on its measure just below, its headings and the page's title."""
+    first = bisect_right(page.passages, table.span.start, key=lambda passage: passage.span.start)
+    last = bisect_right(page.passages, table.span.end, key=lambda passage: passage.span.start)
+    above = [p.text for p in page.passages[max(0, first - 1) : first] if _is_remark(p, table.span.start - p.span.end)]
+    below = [p.text for p in page.passages[last : last + 1] if _is_remark(p, p.span.start - table.span.end)]
+    notes = [text for text in below if (stated := statement_in(text))[0] and not stated[1]]
+    return [text for text in (table.caption, *above, *notes, *reversed(table.headings), page.title) if text]
+
+
+def _is_remark(passage: Passage, gap: int) -> bool:
+    return passage.kind == "paragraph" and 0 <= gap <= 2 and len(passage.text) <= LONGEST_REMARK
+
+
+@lru_cache(maxsize=256)
+def _places(headers: tuple[str, ...], kind: re.Pattern[str]) -> list[int]:
+    return [place for place, header in enumerate(headers) if kind.fullmatch(header.replace("_", " "))]
+
+
+def _cells(table: Table, row: TableRow | None, kind: re.Pattern[str]) -> list[str]:
+    return [row.cells[place].text for place in _places(table.headers, kind)] if row else []
+
+
+def _units(table: Table, row: TableRow | None) -> list[str]:
+    return [f"({text})" for text in _cells(table, row, _UNIT_HEADER)]
+
+
+@lru_cache(maxsize=4096)
+def _is_for_another(line: str, headers: tuple[str, ...], label: str) -> bool:
+    """Whether a caption such as "Population (thousands)" speaks of another of the table's columns."""
+    subject, own = statement_in(line)[1], {term for term in terms(label) if term.isalpha()}
+    others = {term for header in headers[1:] for term in terms(header)}
+    return bool(own and not subject & own and subject and subject <= others)

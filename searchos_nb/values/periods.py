@@ -1,0 +1,114 @@
+"""The period that a column asks for, and whether what a page says around a value names another."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from searchos_nb.values.column import Column
+from searchos_nb.values.names import holds_years
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    years: frozenset[int] = frozenset()
+    parts: frozenset[str] = frozenset()  # such as "q1" and "h2"; WHOLE where the full year is spelled out
+    months: frozenset[str] = frozenset()
+    forecast: bool = False
+
+
+WHOLE = "year"
+YEAR = r"(?<![\d$€£])(?<!\d[.,](?<!\.\d\d\.))(?:1[5-9]|20)\d\d(?!\d|[.,]\d)"
+
+_YEARS = re.compile(
+    rf"(?P<first>{YEAR})(?: ?(?:[-–/]|to) ?(?P<last>{YEAR})|[-–/](?P<short>\d\d)(?![-/\d]))?"
+    r"|(?:\b(?:[FC]Y|GJ) ?['’]?|\b[QH][1-4] ?['’/-]|\b[1-4][QH])(?P<fiscal>\d\d)(?:/(?P<next>\d\d))?(?!\d)",
+    re.IGNORECASE,
+)
+# These years date something else: a price level, a comparison, the entity or the file.
+_NO_PERIOD = re.compile(
+    r"(?:©|\b(?:since|before|after|until|constant|chained|base year|vs\.?|versus|compared (?:to|with)|e\.g\.|such as"
+    r"|founded|established|born|copyright|iso|exported|updated|published|printed|retrieved|accessed)\b)"
+    rf"[:,. ]*(?:(?:in|on) )?(?:[\w.]+[ ,/]+){{0,2}}?{YEAR}"
+    rf"|{YEAR}(?: ?= ?100| (?:prices|dollars|or (?:later|earlier))\b)",
+    re.IGNORECASE,
+)
+_NTH = {"first": "1", "second": "2", "third": "3", "fourth": "4", "一": "1", "二": "2", "三": "3", "四": "4"}
+_PART = re.compile(
+    r"\b(?:(?P<code>q[1-4]|h[12]|9m|ytd)(?![a-z\d])|(?P<reversed>[1-4]q|[12]h(?=\d| \d{4}))(?![a-z]))"
+    r"|\b(?P<nth>first|second|third|fourth|[1-4](?:st|nd|rd|th))[ -](?P<of>quarter|half)\b|(?P<han>[一二三四])季度"
+    r"|(?P<whole>\bfull[ -]year\b|\bannual\b|\bfy(?![a-z])|全年)",
+    re.IGNORECASE,
+)
+_MONTH = re.compile(rf"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (?:\d\d?,? )?{YEAR}", re.IGNORECASE)
+_AIM = "(?:budget|plan|target)"  # these have other senses, so they must stand beside the year
+_FORECAST = re.compile(
+    rf"\b(?:forecasts?|projected|projections?|guidance|prognose)\b|预测|\b{_AIM} {YEAR}"
+    rf"|(?:{YEAR}|\bFY\d\d)(?: \(?{_AIM}\b|[EF]\b)",
+    re.IGNORECASE,
+)
+
+
+def _years(match: re.Match[str]) -> range:
+    first = int(match["first"] or f"20{match['fiscal']}")
+    short = match["short"] or match["next"]
+    # "2024/25" runs into the next year, but "2003-12" is a month.
+    last = int(match["last"] or first + bool(short and int(short) == (first + 1) % 100))
+    return range(min(first, last), max(first, last) + 1)
+
+
+def _part(match: re.Match[str]) -> str:
+    if nth := match["nth"] or match["han"]:
+        return f"{(match['of'] or 'q')[0]}{_NTH.get(nth.lower(), nth[0])}".lower()
+    return WHOLE if match["whole"] else (match["code"] or match["reversed"][::-1]).lower()
+
+
+@lru_cache(maxsize=4096)
+def period_in(text: str) -> Period:
+    text = _NO_PERIOD.sub(" ", text[:600].replace("_", " "))
+    parts = {_part(match) for match in _PART.finditer(text)}
+    if re.search(r"(?i)\b[QH][1-4] FY|\bFY ?\d+ [QH][1-4]", text):  # a quarter of a fiscal year
+        parts.discard(WHOLE)
+    return Period(
+        frozenset(year for match in _YEARS.finditer(text) for year in _years(match)),
+        frozenset(parts),
+        frozenset(month.lower() for month in _MONTH.findall(text)),
+        bool(_FORECAST.search(text)),
+    )
+
+
+@lru_cache(maxsize=4096)
+def period_of(column: Column) -> Period | None:
+    """The period in a column's name, or else in its description. A year in a date's description is an example."""
+    if (named := period_in(column.name)).years:
+        return named
+    described = period_in(f"{column.name} {column.description}")
+    return described if described.years and column.type != "date" and not holds_years(column) else None
+
+
+def dating(*statements: str) -> str:
+    """The first of the statements that names a year."""
+    return next((text for text in statements if period_in(text).years), "")
+
+
+def conflict(column: Column, *statements: str) -> str:
+    """Why a value is not of the column's period, if it is not. The statements about it come nearest first."""
+    if not (wanted := period_of(column)):
+        return ""
+    steps = [step for text in statements for step in reversed(text.split(" > "))]
+    dated = dating(*steps)
+    stated = period_in(dated)
+    if dated and (not stated.years & wanted.years or (stated.months and wanted.months - stated.months)):
+        return _other(dated)
+    # "Q1" and "Forecast" may stand apart from their year, as a header does under a sheet's name.
+    nearer = steps[: steps.index(dated) + 1] if dated else steps[:1]
+    if not wanted.forecast and (forecast := next((text for text in nearer if period_in(text).forecast), "")):
+        return _other(forecast)
+    alike = (text for text in steps if period_in(text).years & wanted.years or not period_in(text).years)
+    parted = next((text for text in alike if period_in(text).parts), dated)
+    if parted and not (period_in(parted).parts or {WHOLE}) & (wanted.parts or {WHOLE}):
+        return _other(parted)
+    return ""
+
+
+def _other(statement: str) -> str:
+    return f'it is for another period ("{statement.strip()[:60]}")'

@@ -1,0 +1,149 @@
+"""A value's period and measure, where the page states them away from the value."""
+
+import io
+
+import openpyxl
+import pytest
+
+from searchos_nb.extract import Pick, Recipe, apply, claim, locate
+from searchos_nb.pages import parse
+from searchos_nb.values import Column, Mismatch
+
+REVENUE = Column("Revenue 2025 (million EUR)", "number")
+
+
+def document(text, name="report.md"):
+    return parse(text if isinstance(text, bytes) else text.encode(), f"file:///{name}", "")
+
+
+def sightings(page, **picks):
+    """Each pick is a column and its place in the table."""
+    columns = {"name": Column("Company")} | {name: column for name, (column, _) in picks.items()}
+    slots = {"name": Pick("0")} | {name: Pick(str(place)) for name, (_, place) in picks.items()}
+    return apply(Recipe("table", "", slots, page.tables[0].headers), page, columns, ("name",))
+
+
+def values(page, **picks):
+    return [tuple(found.value for found in sighting.claims.values()) for sighting in sightings(page, **picks)]
+
+
+def test_only_the_sheet_of_the_wanted_year_fills_the_column():
+    book, body = openpyxl.Workbook(), io.BytesIO()
+    for year, rows in {"2024": [("Alder", 20, 5), ("Birch", 5, 6)], "2025": [("Alder", 22, 7)]}.items():
+        sheet = book.create_sheet(year)
+        for row in [("Company", "Revenue (million EUR)", "Staff"), *rows]:
+            sheet.append(row)
+    book.save(body)
+    alder, birch = sightings(document(body.getvalue(), "firms.xlsx"), revenue=(REVENUE, 1))
+    assert alder.claims["revenue"].value == 22
+    assert alder.claims["revenue"].how.endswith('for "2025"')
+    assert 'another period ("2024")' in birch.unreadable["revenue"]
+
+
+TIDY = """Company,Country,Year,Revenue (million EUR),Staff
+Alder,Peru,2024,10,1
+Alder,Peru,2025,12,2
+Alder,Chile,2024,30,3
+Birch,Peru,2023,6,4
+Birch,Peru,2024,7,5
+"""
+
+
+def test_a_year_column_chooses_the_line_and_keeps_namesakes_apart():
+    picks = {"country": (Column("Country"), 1), "revenue": (REVENUE, 3)}
+    assert values(document(TIDY, "a.csv"), **picks) == [("Alder", "Peru", 12), ("Alder", "Chile"), ("Birch", "Peru")]
+
+
+def test_the_lines_of_two_years_fill_two_columns():
+    before = Column("Revenue 2024 (million EUR)", "number")
+    alder = sightings(document(TIDY, "a.csv"), country=(Column("Country"), 1), old=(before, 3), new=(REVENUE, 3))[0]
+    assert (alder.claims["old"].value, alder.claims["new"].value, alder.unreadable) == (10, 12, {})
+
+
+@pytest.mark.parametrize(
+    ("above", "header", "name", "found"),
+    [
+        ("Results 2024;;\n;;\n", "Revenue (million EUR)", "a.csv", ()),
+        ("", "Revenue (million EUR)", "revenue_2024.csv", ()),
+        ("", "Revenue FY24 (million EUR)", "a.csv", ()),
+        ("Results 2026;;\n;;\n", "Revenue 2025 (million EUR)", "revenue_2024.csv", (1500,)),
+        ("All figures in thousands of EUR;;\n;;\n", "Revenue 2025", "a.csv", (1.5,)),
+        ("All figures in millions of USD;;\n;;\n", "Revenue 2025", "a.csv", ()),
+    ],
+)
+def test_a_title_row_or_a_files_name_qualifies_the_table(above, header, name, found):
+    page = document(f"{above}Company;{header};Staff\nAlder;1500;3\nBirch;2500;4\n", name)
+    assert values(page, revenue=(REVENUE, 1), staff=(Column("Staff", "integer"), 2))[0] == ("Alder", *found, 3)
+
+
+@pytest.mark.parametrize(
+    "layout", ["# Revenue (in thousands of EUR)\n\n{}", "# Results\n\nIn kEUR\n\n{}", "{}\n\nAll amounts in EUR '000."]
+)
+def test_a_heading_or_a_remark_gives_the_scale(layout):
+    page = document(layout.format("| Company | 2025 | 2024 |\n|-|-|-|\n| Alder | 8,400 | 7 |\n| Birch | 900 | 8 |\n"))
+    assert values(page, revenue=(REVENUE, 1)) == [("Alder", 8.4), ("Birch", 0.9)]
+
+
+def test_a_caption_about_one_column_leaves_the_others_alone():
+    page = document(
+        "# Exports (in millions)\n\n| Company | Exports | Pay (EUR) |\n|-|-|-|\n| Alder | 8 | 700 |\n| Birch | 9 | 8 |"
+    )
+    picks = {"exports": (Column("Exports", "number"), 1), "pay": (Column("Pay (EUR)", "number"), 2)}
+    assert values(page, **picks)[0] == ("Alder", 8e6, 700)
+
+
+def test_each_line_may_have_its_own_currency_and_unit():
+    page = document("Company,Currency,Unit,Revenue\nAlder,USD,million,10\nBirch,EUR,thousand,700\n", "a.csv")
+    assert values(page, revenue=(REVENUE, 3)) == [("Alder",), ("Birch", 0.7)]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("# Alder\n\n## 2024\n\n- Revenue: EUR 10 million\n\n## 2025\n\n- Revenue: EUR 12 million\n", 12),
+        ("# Alder annual report 2024\n\n- Revenue: EUR 7 million\n", None),
+        ("# Alder annual report 2025\n\n- Revenue: EUR 7 million (2019)\n", None),
+        ("# Alder yearbook 2027\n\n- Revenue: EUR 7 million (2025 est.)\n", 7),
+        ("# Alder\n\n- Revenue: EUR 9 million (2026 est.) EUR 7 million (2025 est.)\n", 7),
+        ("# Alder\n\n- Revenue: EUR 7 million\n", 7),
+    ],
+)
+def test_a_field_takes_the_nearest_period(text, found):
+    (sighting,) = apply(Recipe("page", "", {"revenue": Pick("Revenue")}), document(text), {"revenue": REVENUE})
+    assert (sighting.claims["revenue"].value if sighting.claims else None) == found
+
+
+def quoted(sentence, words, column):
+    page = document(f"# Alder\n\n{sentence}\n")
+    return claim(page, column, locate(page.text, words), page.passages[-1].span, confidence=1, how="").value
+
+
+def test_a_sentence_dates_each_of_its_figures():
+    sentence = "In 2025 Alder had revenue of EUR 1.2 billion, up from EUR 980 million in 2024."
+    assert quoted(sentence, "EUR 1.2 billion", REVENUE) == 1200
+    with pytest.raises(Mismatch):
+        quoted(sentence, "EUR 980 million", REVENUE)
+    with pytest.raises(Mismatch):
+        quoted("In 2024 Alder had revenue of EUR 64 million. Nothing is out for 2025.", "EUR 64 million", REVENUE)
+
+
+def test_a_rate_counts_though_the_quoted_words_stop_short_of_it():
+    assert quoted("It had 30 accidents per 100,000 workers.", "30", Column("Accidents per 1,000", "number")) == 0.3
+
+
+@pytest.mark.parametrize(
+    ("rows", "staff"),
+    [
+        ("Alder;1.251;03.04.2001\nBirch;2.402;05.06.2002", 1251),
+        ("Alder;1.250;x\nBirch;85;y", 1250),
+        ("Alder;1.250;x\nBirch;8.5;y", 1.25),
+    ],
+)
+def test_a_file_without_a_decimal_comma_may_still_show_that_points_group(rows, staff):
+    page = document(f"Company;Staff;Note\n{rows}\n", "a.csv")
+    assert values(page, staff=(Column("Staff", "number"), 1))[0] == ("Alder", staff)
+
+
+def test_a_header_merged_over_the_first_columns_is_no_row():
+    page = document("Details,,Values,\nCompany,City,Staff,Founded\nAlder,Graz,3,1990\nBirch,Lyon,4,1991\n", "a.csv")
+    assert page.tables[0].headers[:3] == ("Details > Company", "Details > City", "Values > Staff")
