@@ -25,6 +25,7 @@ async def explore(agent: Agent, queries: Sequence[str]) -> Listing:
     """Gives the last judgement of how whole the list is."""
     run = agent.run
     links, seen, listing = list(run.web.seeds), set[str](), Listing()
+    refusal: list[str] = []  # why a table that lists such rows could not be used
     for _ in range(WAVES if run.settings.explore else 1):
         before = len(run.state.coverage.shown())
         results = await asyncio.gather(*map(agent.search, queries))
@@ -36,6 +37,7 @@ async def explore(agent: Agent, queries: Sequence[str]) -> Listing:
             break
         listing = await read_listings(agent, pages, followed=links)
         listing.follow = [url for url in dict.fromkeys([*links, *listing.follow]) if url not in seen]
+        refusal = refusal or listing.caveats
         if _enough(agent, listing, before):
             break
         texts = [passage.text for page in pages for passage in page.document.passages]
@@ -44,6 +46,8 @@ async def explore(agent: Agent, queries: Sequence[str]) -> Listing:
         links, queries = listing.follow, new or queries
     listing.follow = [url for url in listing.follow if url not in seen]
     listing.complete &= not listing.follow
+    if refusal and not (run.models or run.state.coverage.rows):
+        run.note(" ".join(refusal), serious=True)
     if listing.follow and not run.models and run.state.coverage.shown():  # no search agent will take them up
         run.note(f"{len(listing.follow):,} pages that may list more rows were not read.", serious=True)
     return listing

@@ -9,7 +9,7 @@ from searchos_nb.agents.reading import harvest, read_by_recipes, read_for_row
 from searchos_nb.agents.run import Opened
 from searchos_nb.extract import Goal, Subject
 from searchos_nb.extract.embedded import EmbeddedJudge
-from searchos_nb.extract.names import aboutness, has_letters, in_context, is_own, url_shape
+from searchos_nb.extract.names import aboutness, has_letters, in_context, is_own, topic_of, url_shape
 from searchos_nb.state import Row, Source
 from searchos_nb.values import terms
 from searchos_nb.web import Hit
@@ -61,7 +61,9 @@ async def read_prose(agent: Agent) -> str:
     async for page, own in _pages(agent, row, {}, widely=True):
         await read_by_recipes(agent, row_id, page, own)
         read += 1
-        if wanted := agent.wanted(row_id):
+        # A column that sibling pages give under a label is not guessed at on the one page that lacks it.
+        wanted = tuple(c for c in agent.wanted(row_id) if not (own and _has_a_place(agent, row, page, c)))
+        if wanted:
             await agent.step("read", page.source.url)
             goal = agent.goal()
             extract = await run.judge.read_closely(goal, run.subject(row, wanted), page.document, own)
@@ -124,7 +126,7 @@ async def _pages(
 
 def _is_own(agent: Agent, row: Row, page: Opened) -> bool:
     subject, document = agent.run.subject(row, ()), page.document
-    topic, linked = _topic(agent.goal()), page.source.url == row.url
+    topic, linked = topic_of(agent.goal()), page.source.url == row.url
     if is_own(subject.name, document.title, topic):
         return linked or in_context(subject.context, document)
     # A row's link may lead to its page under another title, or to a page that is another row's or several rows'.
@@ -150,10 +152,6 @@ async def _addresses(agent: Agent, row: Row, widely: bool) -> AsyncIterator[str]
         yield url
 
 
-def _topic(goal: Goal) -> str:
-    return " ".join([goal.plan.scope or goal.question, *(goal.columns[column].name for column in goal.key)])
-
-
 def _queries(goal: Goal, subject: Subject, widely: bool) -> list[str]:
     """For the row's own page, for any page about it and, `widely`, for another list that has its columns."""
     name = f"{subject.name} {subject.context}".strip()
@@ -168,7 +166,7 @@ def _promise(agent: Agent, goal: Goal, subject: Subject, hit: Hit) -> float:
 
     Lowest for another row's page that does not mention this one.
     """
-    topic = _topic(goal)
+    topic = topic_of(goal)
     if not (about := aboutness(subject.name, hit.title, topic)):
         mentioned = set(terms(subject.name)) <= set(terms(hit.snippet))
         return 0.01 * mentioned - 0.005 * any(hit.title.startswith(other) for other in subject.others)

@@ -3,7 +3,9 @@
 import re
 from urllib.parse import urlsplit
 
-from searchos_nb.pages import Document
+from searchos_nb.extract.anchor import locate
+from searchos_nb.extract.judge import Goal
+from searchos_nb.pages import Document, Span
 from searchos_nb.values import terms, words
 
 OWN = 0.3  # the least `aboutness` of a row's own page
@@ -22,6 +24,11 @@ def loose_name(name: str) -> str:
 
 def has_letters(name: str) -> bool:
     return bool(re.search(r"[^\W\d]", name))
+
+
+def topic_of(goal: Goal) -> str:
+    """The words that may stand beside a row's name without making it another."""
+    return " ".join([goal.plan.scope or goal.question, *(goal.columns[column].name for column in goal.key)])
 
 
 def aboutness(name: str, title: str, topic: str = "") -> float:
@@ -60,6 +67,19 @@ def _share(wanted: set[str], part: str, expected: set[str]) -> float:
             return OWN / 2
     unexplained = len(extra) + len(set(words(part)) - wanted - _NO_PART_OF_A_NAME) / 10
     return OWN + (1 - OWN) / (1 + unexplained)
+
+
+def mentions(text: str, name: str, topic: str = "") -> bool:
+    """Whether a name stands in a text by itself, and not only within a longer one such as "Gamma Holding"."""
+    expected, start = set(terms(f"{topic} {name}")), 0
+    while span := locate(text, name, Span(start, len(text))):
+        before = re.search(r"\b[A-Z]\w* \Z", text[: span.start]) if has_letters(name) else None
+        after = re.match(r"[ -][A-Z]\w*", text[span.end :])
+        beside = {word for near in (before, after) if near for word in words(near[0])} - _NO_PART_OF_A_NAME
+        if set(terms(" ".join(beside))) <= expected:
+            return True
+        start = span.end
+    return False
 
 
 def is_own(name: str, title: str, topic: str = "") -> bool:

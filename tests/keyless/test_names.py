@@ -1,6 +1,6 @@
 import pytest
 
-from searchos_nb.extract.names import aboutness, is_own
+from searchos_nb.extract.names import aboutness, is_own, mentions
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,18 @@ def test_whose_page_it_is(name, title, topic, own):
 
 def test_the_bare_name_comes_first():
     assert aboutness("Peru", "Peru - Atlas") > aboutness("Peru", "Peru national football team - Atlas")
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "named"),
+    [
+        ("GPT-4 Turbo has a longer context.", "GPT-4", False),
+        ("GPT-4 Turbo followed GPT-4 in 2023.", "GPT-4", True),
+        ("South Sudan is landlocked.", "Sudan", False),
+        ("In Sudan it seldom rains.", "Sudan", True),
+        ("Acme Inc. makes anvils.", "Acme", True),
+        ("Lake Geneva is deep.", "Geneva", True),
+    ],
+)
+def test_a_longer_name_is_no_mention(text, name, named):
+    assert mentions(text, name, "lakes") is named

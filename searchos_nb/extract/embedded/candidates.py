@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import fmean
 
 from searchos_nb.extract.embedded.conditions import ROW, SUPERLATIVE
@@ -11,7 +12,7 @@ from searchos_nb.extract.embedded.offers import surroundings, table_offers
 from searchos_nb.extract.embedded.question import head_noun
 from searchos_nb.extract.embedded.wording import PLAIN, bare, other_year, proper_names, share_named, stems
 from searchos_nb.extract.judge import Goal
-from searchos_nb.extract.names import SEPARATOR
+from searchos_nb.extract.names import SEPARATOR, loose_name
 from searchos_nb.extract.recipes import tables_like
 from searchos_nb.pages import Document, Table
 from searchos_nb.values import terms, words
@@ -25,6 +26,7 @@ class Candidate:
     table: Table
     offers: list[Offer]
     topic: float  # by the words that its surroundings share with the question
+    partial: bool  # it says that it holds only the extremes, and the question does not ask for those
     sense: float = 0.5  # by their meaning
     scores: Scores = field(default_factory=dict)
     measures: Scores = field(default_factory=dict)  # of the phrases in conditions
@@ -36,6 +38,16 @@ class Candidate:
         fits += [matches[0].score if matches else -1 for matches in self.measures.values()]
         size = math.log2(min(len(self.table.rows), 64) + 1) / 25
         return self.topic + self.sense / 2 + size + fmean([min(fit, 0.9) for fit in fits] or [0])
+
+    @cached_property
+    def names(self) -> set[str]:
+        place = int(max(self.offers, key=lambda offer: offer.naming).slot)
+        return {loose_name(bare(row.cells[place].text)) for row in self.table.rows}
+
+    def is_extract_of(self, other: "Candidate") -> bool:
+        """Whether it is a top few of a longer list, which then gives the rows even if it has fewer columns."""
+        longer = self.partial and not other.partial and len(other.table.rows) > len(self.table.rows)
+        return longer and other.topic >= self.topic and len(self.names & other.names) > len(self.names) / 2
 
     def continues(self, other: "Candidate") -> bool:
         """Whether it is another page's part of the same list: nothing in the question tells the two apart."""
@@ -51,7 +63,13 @@ def candidates_on(goal: Goal, page: Document, *, chosen: bool) -> list[Candidate
     if not chosen and (share_named(scope, anywhere) < 0.6 or other_year(goal.question, page.title)):
         return []
     return [
-        Candidate(page, table, _offers(goal, page, table), _topic(goal, page, table, anywhere) + 0.5 * chosen)
+        Candidate(
+            page,
+            table,
+            _offers(goal, page, table),
+            _topic(goal, page, table, anywhere) + 0.5 * chosen,
+            partial=bool(_extremes(goal, page, table)),
+        )
         for table in page.tables
         if len(table.rows) > 1 or chosen
     ]
@@ -73,19 +91,27 @@ def _topic(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> floa
     met = [1 if word in around else 0.6 if word in headers else 0.3 * (word in anywhere) for word in asked]
     covered = fmean(met, [2 if word in names else 1 for word in asked]) if asked else 0
     title = max((stems(part) - PLAIN for part in re.split(SEPARATOR, page.title)), key=lambda part: len(part & asked))
-    heading = " ".join([*table.headings[-1:], table.caption[:100]])
+    heading = _heading(table)
     kind = stems(" ".join(bare(goal.columns[name].name) for name in goal.key)) - PLAIN
-    # "The deepest lakes" are only some of the lakes, unless the question asks for those or for the large ones.
-    extremes = set(SUPERLATIVE.findall(f"{page.title} {heading}".lower())) - set(words(goal.question))
-    if goal.plan.order or any(condition.op.startswith(">") for condition in goal.plan.conditions):
-        extremes -= {"largest", "biggest", "top"}
     return (
         0.6 * covered
         + 0.3 * len(title & asked) / max(1, len(title))
         + 0.1 * bool(kind & stems(heading))
         - 0.3 * bool(_ruled_out(goal) & stems(heading) - stems(page.title))
-        - 0.2 * len(extremes)
+        - 0.2 * len(_extremes(goal, page, table))
     )
+
+
+def _heading(table: Table) -> str:
+    return " ".join([*table.headings[-1:], table.caption[:100]])
+
+
+def _extremes(goal: Goal, page: Document, table: Table) -> set[str]:
+    # "The deepest lakes" are only some of the lakes, unless the question asks for those or for the large ones.
+    extremes = set(SUPERLATIVE.findall(f"{page.title} {_heading(table)}".lower())) - set(words(goal.question))
+    if goal.plan.order or any(condition.op.startswith(">") for condition in goal.plan.conditions):
+        extremes -= {"largest", "biggest", "top"}
+    return extremes
 
 
 def parts(goal: Goal, best: Candidate) -> dict[int | None, list[Table]]:

@@ -5,21 +5,24 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
-from searchos_nb.extract.embedded.matching import SURE, Match, Matcher, Offer, Scores, assign
+from searchos_nb.extract.embedded.matching import SURE, Match, Matcher, Offer, Scores, assign, cosine
 from searchos_nb.extract.embedded.offers import field_offers, pick_of, table_offers, table_recipe
-from searchos_nb.extract.embedded.wording import PLAIN, alike, bare, content, other_year, share_named, stem
+from searchos_nb.extract.embedded.wording import PLAIN, alike, bare, content, other_year, share_named, stem, stems
 from searchos_nb.extract.judge import Goal, Subject
 from searchos_nb.extract.names import SEPARATOR, has_letters, loose_name
 from searchos_nb.extract.recipes import Pick, Recipe
-from searchos_nb.extract.records import TITLE
+from searchos_nb.extract.records import TITLE, path_of
 from searchos_nb.pages import Document, TableRow
 from searchos_nb.values import Column, Data, Unreadable, compare, read, show, terms
 from searchos_nb.web import host_of
 
 HOPEFUL = 0.2  # the least score worth asking the reader about
-LIKELY = 0.48  # higher than in a table: among a page's many fields, some always look alike
+LIKELY = 0.6  # higher than in a table: among a page's many fields, some always look alike
 UNRELATED = 0.69  # the least score of a field whose label has none of the column's words
+AKIN = 0.35  # the least likeness of two words, for one to stand for the other
+PARAGRAPH = 25  # words
 NEIGHBOURS = 3  # other rows that a table must have, to be read without this one
 MOST_LINES = 50  # of a page's tables, that are looked at for one name
 
@@ -49,20 +52,41 @@ class Index:
         return not host_of(page.url) or (named and not other_year(topic, page.title))
 
 
+@dataclass
+class Opinions:
+    """What other rows have shown of a site's labels."""
+
+    avoided: set[tuple[str, str]] = field(default_factory=set)  # column ids and labels, from corrections
+    scores: dict[tuple[str, Column, str], dict[str, float]] = field(default_factory=dict)  # then by page
+
+    def pooled(self, page: Document, column: Column, matches: list[Match]) -> list[Match]:
+        """A label taken on one page is used on all its siblings, so one lucky reading must not outvote theirs."""
+        pooled = []
+        for match in matches:
+            by_page = self.scores.setdefault((host_of(page.url), column, match.offer.label), {})
+            by_page[page.url] = match.score
+            pooled.append(match._replace(score=min(match.score, fmean(by_page.values()))))
+        return sorted(pooled, key=lambda match: -match.score)
+
+
 async def from_fields(
-    goal: Goal, subject: Subject, page: Document, matcher: Matcher, avoided: set[tuple[str, str]]
+    goal: Goal, subject: Subject, page: Document, matcher: Matcher, opinions: Opinions
 ) -> list[Recipe]:
     """A recipe for each column, so that a wrong one can go alone. Columns that are not wanted need a sure label."""
     columns = {name: column for name, column in goal.columns.items() if name not in goal.table.key}
     offers = field_offers(page)
     wanted = {name: columns[name] for name in subject.wanted}
     scores = await matcher.scores(columns, offers)
-    scores = {name: [m for m in matches if (name, m.offer.label) not in avoided] for name, matches in scores.items()}
+    scores = {n: [m for m in matches if (n, m.offer.label) not in opinions.avoided] for n, matches in scores.items()}
     picked = assign(scores, SURE)
     if matcher.reader:
         hopeful = {n: ms for n, ms in scores.items() if n in picked or (n in wanted and ms and ms[0].score > HOPEFUL)}
+        times = Counter(path for path, _ in {(path_of(f), f.value.text) for f in page.fields})
+        hopeful = {n: [m for m in ms if m.score >= SURE or _plain(m.offer, times)] for n, ms in hopeful.items()}
         scores = await matcher.second_opinion(columns, hopeful)
+        scores = {n: opinions.pooled(page, columns[n], ms) if n not in picked else ms for n, ms in scores.items()}
         picked = {n: m for n, m in assign(scores, LIKELY).items() if m.score >= UNRELATED or _related(columns[n], m)}
+        picked = {n: m for n, m in picked.items() if not await _broader(goal, page, columns[n], m, matcher)}
     picks = {name: (pick_of(m.offer, columns[name]), min(0.85, round(m.score, 1))) for name, m in picked.items()}
     for name in (name for name in wanted.keys() - picked.keys() if content(bare(wanted[name].name)) == ("title",)):
         if len(re.split(SEPARATOR, page.title)) > 2:  # the row's name, its title and the site's name
@@ -70,9 +94,30 @@ async def from_fields(
     return [Recipe("page", host_of(page.url), {name: pick}, confidence=sure) for name, (pick, sure) in picks.items()]
 
 
+def _plain(offer: Offer, times: Counter[str]) -> bool:
+    """A label that recurs is about the page's parts, such as a season's games. One over a paragraph is a heading."""
+    return times[offer.slot] == 1 and len(offer.samples[0].partition("\n")[0].split()) <= PARAGRAPH
+
+
 def _related(column: Column, match: Match) -> bool:
     names = (word for word in content(bare(column.name)) if stem(word) not in PLAIN)
-    return any(alike(word, other) for word in names for other in content(match.offer.label))
+    *parents, last = match.offer.label.split(" > ")
+    # A parent alone does not relate "Pole position > Time" to a position.
+    said = content(last) if stems(last) - PLAIN else content(" ".join(parents))
+    return any(alike(word, other) for word in names for other in said)
+
+
+async def _broader(goal: Goal, page: Document, column: Column, match: Match, matcher: Matcher) -> bool:
+    """Whether a label has the column's noun and nothing like the word that narrows it: "Roads" for "Paved roads"."""
+    name, label = bare(column.name), match.offer.label
+    named, said = [word for word in content(name) if word.isalpha() and stem(word) not in PLAIN], content(label)
+    if match.score >= SURE or len(named) != 2 or not any(alike(named[1], word) for word in said):
+        return False
+    if stem(named[0]) in stems(" ".join([page.title, *(goal.columns[key].name for key in goal.key)])):
+        return False
+    vectors = await matcher.vectors([name, label])
+    others = (word for word in said if not alike(named[1], word))
+    return not any(alike(named[0], word) or cosine(named[0], word, vectors) >= AKIN for word in others)
 
 
 async def from_tables(goal: Goal, subject: Subject, page: Document, index: Index, matcher: Matcher) -> list[Recipe]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from searchos_nb.extract.embedded import entity, listing, planning, prose, steering
 from searchos_nb.extract.embedded.matching import Matcher
 from searchos_nb.extract.judge import Amendment, Extract, Goal, Listing, Subject
-from searchos_nb.extract.names import has_letters, in_context
+from searchos_nb.extract.names import has_letters, in_context, topic_of
 from searchos_nb.extract.recipes import Sighting
 from searchos_nb.models import Embedder, Reader
 from searchos_nb.pages import Document
@@ -28,7 +28,7 @@ class EmbeddedJudge:
         self._settings = settings
         self._embedder, self._reader = Embedder(settings, on_download), Reader(settings, on_download)
         self._indexes: OrderedDict[tuple[str, str], entity.Index] = OrderedDict()
-        self._avoided: set[tuple[str, str]] = set()
+        self._opinions = entity.Opinions()
 
     async def draft(self, request: Request) -> tuple[Plan, list[tuple[Data, ...]], list[str]]:
         return await planning.draft(request, Matcher(self._embedder))
@@ -55,8 +55,10 @@ class EmbeddedJudge:
             own = (await self._index(page)).on_topic(goal, page)
         extract = await self._labelled(goal, subject, page, own, matcher)
         left = [name for name in subject.wanted if not any(name in recipe.picks for recipe in extract.recipes)]
+        if not (has_letters(subject.name) or goal.plan.rows_given):  # away from its list, a year is any year
+            left = []
         if left and (own or ((await self._index(page)).on_topic(goal, page) and in_context(subject.context, page))):
-            scope = await asyncio.to_thread(prose.about, subject, page, own)
+            scope = await asyncio.to_thread(prose.about, subject, page, own, topic_of(goal))
             found = {name: await prose.answer(goal, subject, name, page, scope, matcher) for name in left}
             if claims := {name: claim for name, claim in found.items() if claim}:
                 extract.sightings.append(Sighting(claims))
@@ -65,10 +67,10 @@ class EmbeddedJudge:
 
     def avoid(self, column: str, label: str) -> None:
         """A correction has shown that this label does not hold this column."""
-        self._avoided.add((column, label))
+        self._opinions.avoided.add((column, label))
 
     async def _labelled(self, goal: Goal, subject: Subject, page: Document, own: bool, matcher: Matcher) -> Extract:
-        recipes = await entity.from_fields(goal, subject, page, matcher, self._avoided) if own else []
+        recipes = await entity.from_fields(goal, subject, page, matcher, self._opinions) if own else []
         if page.tables and (index := await self._index(page)).on_topic(goal, page):
             if not self._settings.recipes:  # nothing keeps a recipe, so each row needs it anew
                 index.answered.clear()

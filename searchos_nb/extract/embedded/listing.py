@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from urllib.parse import unquote
 
 from msgspec import structs
 
@@ -17,7 +18,7 @@ from searchos_nb.extract.recipes import apply, tables_like
 from searchos_nb.pages import Document
 from searchos_nb.web import host_of
 
-LIKELY = 0.22  # the least score of a column, once the table is believed to be the right one
+LIKELY = 0.4  # the least score of a column: even odds, once the table is believed to be the right one
 FAINT = 0.1  # the same, for a key that is the table's only date or that plainly names its rows
 ENOUGH = 1.2  # the least merit of a table
 CLEAR = 0.25  # the lead that a table needs to be taken without the reader
@@ -33,12 +34,14 @@ async def list_rows(goal: Goal, pages: Sequence[Document], matcher: Matcher, giv
         return sorted((candidate for on_page in found for candidate in on_page), key=lambda c: -c.merit)[:MOST_TABLES]
 
     candidates = await asyncio.to_thread(gather)
+    candidates = [c for c in candidates if not any(c.is_extract_of(other) for other in candidates)]
     ranked = await _ranked(goal, candidates, matcher)
     for best in (c for c in ranked if c.merit >= max(ENOUGH, ranked[0].merit - 0.1)):
         further = list({c.page.url: c for c in candidates if c.continues(best)}.values())
         rivals = (c.merit for c in ranked if c.table.headers != best.table.headers or c.topic != best.topic)
         clear = best.merit - max(rivals, default=0) >= CLEAR
         if (clear or matcher.reader) and (found := await asyncio.to_thread(_listing, goal, best, further, matcher)):
+            found.caveats += _passed_over(goal, [best, *further], candidates) if found.extracts else []
             return found
     if not matcher.reader:
         return Listing()
@@ -46,6 +49,19 @@ async def list_rows(goal: Goal, pages: Sequence[Document], matcher: Matcher, giv
         return items
     faults = [Extract(pages[0], fault=matcher.fault)] if matcher.fault and ranked else []
     return Listing(faults, follow=await asyncio.to_thread(_links, goal, pages))
+
+
+def _passed_over(goal: Goal, used: list[Candidate], candidates: list[Candidate]) -> list[str]:
+    """The user's other files that fit the question as well, and have rows that those in use lack."""
+    names, pages = {name for candidate in used for name in candidate.names}, {c.page.url for c in used}
+    files = set()
+    for other in (c for c in candidates if not host_of(c.page.url) and c.page.url not in pages):
+        sure = assign(other.scores, SURE).keys()
+        fits = sure >= set(goal.key) and (sure > set(goal.key) or assign(other.measures, SURE))
+        if fits and other.topic >= used[0].topic - 0.1 and not other.names <= names:
+            files.add(unquote(other.page.url.rpartition("/")[2]))
+    listed = ", ".join(sorted(files))
+    return [f"Other rows stand under other headers in {listed}, and were not added. Give them in rows=."] * bool(files)
 
 
 async def _ranked(goal: Goal, candidates: list[Candidate], matcher: Matcher) -> list[Candidate]:
@@ -71,6 +87,8 @@ async def _ranked(goal: Goal, candidates: list[Candidate], matcher: Matcher) -> 
 def _listing(goal: Goal, best: Candidate, further: list[Candidate], matcher: Matcher) -> Listing | None:
     least = LIKELY if matcher.reader else SURE
     picked = assign(best.scores, least)
+    if goal.plan.kind == "item":
+        picked = {name: _as_asked(goal, match, best.scores[name]) for name, match in picked.items()}
     for name in (name for name in goal.key if name not in picked and matcher.reader and best.scores[name]):
         first, *others = best.scores[name]
         if first.score >= FAINT and (not others or first.offer.naming > 0.8):
@@ -82,6 +100,8 @@ def _listing(goal: Goal, best: Candidate, further: list[Candidate], matcher: Mat
         tests = filters.by_figures(goal.plan, best.measures, least)
         if tests.unapplied and not matcher.reader:
             return None
+        if tests.blind:
+            return Listing(caveats=[f"No rows were taken from {best.page.url}.", *tests.caveats])
         extract = _extract(goal, candidate, picked, tests)
         rows += sum(len(apply(recipe, extract.page, goal.columns, goal.key)) for recipe in extract.recipes)
         listing.extracts.append(extract)
@@ -92,6 +112,13 @@ def _listing(goal: Goal, best: Candidate, further: list[Candidate], matcher: Mat
         listing.caveats.append(f"The list is spread over {len(further) + 1} pages or more. Name each in sources=.")
     ambiguous = goal.plan.kind == "item" and rows > 1 and not goal.plan.limit
     return listing if rows and not ambiguous else None
+
+
+def _as_asked(goal: Goal, match: Match, matches: list[Match]) -> Match:
+    """The question may narrow its one column: "How many foreign visitors…" is not asking for "Total visitors"."""
+    said, asked = stems(match.offer.label) - PLAIN, stems(goal.plan.scope)
+    narrower = [other for other in matches if said < stems(other.offer.label) - PLAIN <= asked]
+    return narrower[0] if said and len(narrower) == 1 else match
 
 
 def _extract(goal: Goal, candidate: Candidate, picked: dict[str, Match], tests: filters.Filters) -> Extract:

@@ -12,11 +12,23 @@ from statistics import fmean
 from typing import NamedTuple
 
 from searchos_nb.errors import ModelError
-from searchos_nb.extract.embedded.wording import ASIDE, PLAIN, YEAR, alike, bare, content, contradict, stem, stems
+from searchos_nb.extract.embedded.wording import (
+    ASIDE,
+    PLAIN,
+    YEAR,
+    alike,
+    bare,
+    content,
+    contradict,
+    other_measure,
+    stem,
+    stems,
+)
 from searchos_nb.models import Answer, Embedder, Reader
 from searchos_nb.models.encoder import Array
 from searchos_nb.values import Column, Convention, Unreadable, language_of, read
 from searchos_nb.values.names import holds_years
+from searchos_nb.values.periods import conflict
 from searchos_nb.values.units import measure_of, measures_in
 
 SURE = 0.8  # a score that needs no second opinion
@@ -36,6 +48,7 @@ class Offer:
     samples: tuple[str, ...]
     style: Convention | None = None
     naming: float = 0  # from 0 to 1: how much it looks like the column that names a table's rows
+    around: str = ""  # what a caption or a note says of its figures' scale and currency
 
 
 class Match(NamedTuple):
@@ -103,7 +116,7 @@ def suitability(column: Column, offer: Offer) -> float | None:
     label, samples, raws = offer.label, offer.samples, []
     for text in samples:
         with suppress(Unreadable):
-            found = read(text, column, label=label, convention=offer.style)
+            found = read(text, column, label=label, around=offer.around, convention=offer.style)
             raws.append(text[found.start : found.end])
     if len(raws) < max(1, len(samples) / 2):
         return None
@@ -113,6 +126,9 @@ def suitability(column: Column, offer: Offer) -> float | None:
         counts = not years and all(raw.isdecimal() for raw in raws)  # "0203" reads as a year
         return None if counts else -0.2 if wordy else 0.15 if years == column.numeric else 0
     if not column.numeric:
+        nameless = wordy or fmean(bool(re.match(r"\W*\d[\d,.]*\b", raw)) for raw in raws) > 0.7
+        if nameless and _is_doer(column) and content(bare(column.name))[-1:] != content(bare(label))[-1:]:
+            return None
         return -0.04 * (fmean(bool(re.match(r"[^\w]*\d[\d\W]*(?:[a-z]{1,3}\W*\d*\W*)?$", raw)) for raw in raws) > 0.7)
     measured = bool(measures_in(label)) or fmean(bool(re.search(r"[^\d\s.,+−-]", raw)) for raw in raws) > 0.5
     if measure_of(column):
@@ -121,10 +137,18 @@ def suitability(column: Column, offer: Offer) -> float | None:
     return -0.1 * (measured + years) - 0.2 * (wordy or named)
 
 
+def _is_doer(column: Column) -> bool:
+    """Such as "Winner" or "Run by", which hold names and neither figures nor sentences."""
+    name = bare(column.name).lower()
+    return column.type == "text" and bool(re.search(r"(?:(?<!numb)(?<!met)(?<!ifi)er|or|ist|ant| by)$", name))
+
+
 def match(column: Column, offer: Offer, vectors: Vectors, *, key: bool = False) -> Match | None:
     if column.label:  # the user's own choice
         return Match(offer, 2) if content(column.label) == content(offer.label) else None
-    if contradict(column.name, offer.label) or (suits := suitability(column, offer)) is None:
+    if contradict(column.name, offer.label) or other_measure(column.name, offer.label):
+        return None
+    if conflict(column, offer.label) or (suits := suitability(column, offer)) is None:
         return None
     like = max(likeness(name, offer.label, vectors) for name in wording_of(column))
     said = stems(offer.label)
@@ -222,7 +246,7 @@ class Matcher:
         shown = [*offers, *(offer for offer in record if offer.samples and offer not in offers)][: SHORTLIST + 2]
         shown.sort(key=lambda offer: (len(offer.slot), offer.slot))
         asked, turns = " ".join([bare(column.name).lower(), *YEAR.findall(" ".join(ASIDE.findall(column.name)))]), []
-        person = column.type == "text" and asked.endswith(("er", "or", "ist", "ant"))
+        person = _is_doer(column)
         try:
             for turn in (0, -1)[: max(len(offer.samples) for offer in offers)]:
                 lines = [_as_sentence(offer.label, offer.samples[turn]) for offer in shown]

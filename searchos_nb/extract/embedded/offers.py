@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from searchos_nb.extract.embedded.matching import SURE, Match, Offer, match
-from searchos_nb.extract.embedded.wording import ASIDE
+from searchos_nb.extract.embedded.wording import ASIDE, YEAR, bare
 from searchos_nb.extract.judge import Goal
+from searchos_nb.extract.qualifiers import measure_around, measure_for
 from searchos_nb.extract.recipes import Pick, Recipe
 from searchos_nb.extract.records import path_of, style_of
 from searchos_nb.pages import Document, Table, TableRow
@@ -28,7 +29,7 @@ def surroundings(page: Document, table: Table) -> str:
 
 def table_offers(page: Document, table: Table) -> list[Offer]:
     rows = table.rows[:: len(table.rows) // LOOKED_AT + 1]
-    offers, texts_before = [], 0
+    offers, texts_before, around = [], 0, measure_for(page, table)
     for place, header in enumerate(table.headers):
         distinct = _distinct(rows, place) or _distinct(table.rows, place)[:SAMPLES]  # it may be sparse
         naming = 0.0
@@ -38,8 +39,10 @@ def table_offers(page: Document, table: Table) -> list[Offer]:
             naming = 0 if dates else len(distinct) / len(rows) * 0.6**texts_before
             texts_before += naming > 0.5 * 0.6**texts_before
         label = header if ASIDE.sub("", header).strip() else f"{header} {table.caption[:60]}".strip() if header else ""
+        if YEAR.fullmatch(header):  # what is measured then stands over the table
+            label = f"{bare(table.caption[:60] or ' '.join(table.headings[-1:]) or page.title)} {header}".strip()
         samples = tuple(distinct[:: len(distinct) // SAMPLES + 1])
-        offers.append(Offer(str(place), label, samples, style_of(page, table, place), naming))
+        offers.append(Offer(str(place), label, samples, style_of(page, table, place), naming, around))
     return offers
 
 
@@ -50,7 +53,7 @@ def _distinct(rows: Iterable[TableRow], place: int) -> list[str]:
 def field_offers(page: Document) -> list[Offer]:
     first = {path_of(field): field for field in reversed(page.fields)}
     return [
-        Offer(path, path, (field.value.text[:300],))
+        Offer(path, path, (field.value.text[:300],), around=measure_around(page, field.span.start))
         for path, field in reversed(first.items())
         if len(path) <= LONGEST_LABEL
     ]

@@ -24,6 +24,8 @@ _WANTS_NAMES = re.compile(r"(?i)^(?:list|name|rank)\b|\b(?:list|name) (?:all|eve
 _WANTS_ONE = re.compile(
     r"(?i)^(?:how|when|who|where)\b|\b(?:one|single) (?:number|name|word|date)\b|哪个|多少|只需回答"
 )
+# What a condition leaves when it is cut from a sentence's end: "Which lakes are ?"
+_DANGLING = re.compile(r"(?:,? (?:that|which|who|is|are|was|were|ha[sd]|have|with|of|and|but))*,? ?(?=[.?](?!\S)|$)")
 _MEANS = 0.55  # the least likeness of a phrase to its column
 
 
@@ -53,7 +55,7 @@ async def draft(request: Request, matcher: Matcher) -> tuple[Plan, list[tuple[Da
         descending=wishes.descending,
         limit=wishes.limit,
         rows_given=request.rows_given or bool(rows),
-        scope=wishes.rest,
+        scope=_DANGLING.sub("", wishes.rest) if wishes.conditions else wishes.rest,
         queries=_queries(wishes.rest, names_in_it, plan),
         row_query=f"{subject if plan.columns[plan.main.key[0]].numeric else ''} {{row}} {names_in_it}".strip(),
         keywords={name: gloss for name in plan.columns if (gloss := _gloss(name, spelled))},

@@ -9,23 +9,35 @@ from typing import NamedTuple
 
 from searchos_nb.extract.anchor import Claim, claim, locate
 from searchos_nb.extract.embedded.matching import Matcher, Vectors, cosine, sense
-from searchos_nb.extract.embedded.wording import PLAIN, alike, bare, content, proper_names, stem, stems
+from searchos_nb.extract.embedded.wording import PLAIN, alike, bare, content, proper_names, qualifiers, stem, stems
 from searchos_nb.extract.judge import Goal, Subject
-from searchos_nb.extract.names import has_letters
+from searchos_nb.extract.names import has_letters, mentions
 from searchos_nb.extract.records import path_of
 from searchos_nb.pages import Document, Span, sentences
-from searchos_nb.values import Column, Unreadable, read_all
+from searchos_nb.values import Column, Unreadable, read_all, words
 from searchos_nb.values.names import holds_years
 from searchos_nb.values.units import measure_of
 
 MOST_SENTENCES = 400  # of a page, that are looked at
 MOST_EMBEDDED = 12
 LONGEST_ANSWER = 6  # words; a longer answer is the reader quoting, not answering
+DATELINE = 8  # words
 READINGS = 3  # sentences for each column
 CUED = 0.35  # how nearly a sentence must have the column's words
 MARGIN = {"text": 9.0, "list": 9.0, "category": 5.0}  # anything passes for text, so the reader must be surer
 TYPED_MARGIN = 2.0
 LEAD = 2.0  # over another sentence that gives another answer
+
+# A figure after one of these words is a hope, a denial, a change or somebody else's.
+_UNSTATED = re.compile(
+    r"(?i)\b(?:plan(?:s|ned)?|aim(?:s|ed)?|hope[sd]?|intend(?:s|ed)?|expect(?:s|ed)?|forecasts?|projected|target"
+    r"|will|would|could|might|not|never|laid off|hired|cut|shed|(?:rose|grew|fell|increased|decreased) by)\b"
+)
+_POINTS_BACK = re.compile(r"(?:This|These|That|Those) (?:is|are|was|were)\b")  # to whatever was last spoken of
+_ANOTHERS = re.compile(
+    r"\b(?:[Ii]ts|[Tt]heir|[Hh]is|[Hh]er) (?:\w+ )?(?:parent|owner|subsidiary|rival|competitor|predecessor|successor)\b"
+    r"|\b(?:with|by|of|to|from|than) (?:the )?((?:[A-Z][\w-]* ?)+), (?:which|who|whose)\b"
+)
 
 
 class Sentence(NamedTuple):
@@ -39,22 +51,22 @@ class Sentence(NamedTuple):
         return f"{self.lead} {self.text}"[:300]
 
 
-def about(subject: Subject, page: Document, own: bool) -> list[Sentence]:
+def about(subject: Subject, page: Document, own: bool, topic: str) -> list[Sentence]:
     """On a row's own page, every sentence. Elsewhere, those from a mention of it to that of another row."""
     found: list[Sentence] = []
     first = max(content(subject.name) or [subject.name], key=len)
     for passage in (p for p in page.passages if p.kind != "code"):
         heading = passage.headings[-1][:100] if passage.headings and passage.kind != "heading" else ""
-        headed = first in heading.casefold() and bool(locate(heading, subject.name))
+        headed = first in heading.casefold() and mentions(heading, subject.name, topic)
         if not (own or headed or first in passage.text.casefold()):
             continue
         lead = heading if headed else ""
         for span in sentences(passage):
             text = page.text[span.start : span.end]
-            named = bool(locate(text, subject.name))
-            if not named and any(other in text and locate(text, other) for other in subject.others):
+            named = mentions(text, subject.name, topic) or (own and bool(locate(text, subject.name)))
+            if not named and any(other in text and locate(text, other) for other in (subject.name, *subject.others)):
                 lead = ""
-            elif named or lead or own:
+            elif named or ((lead or own) and not _POINTS_BACK.match(text)):
                 found.append(Sentence(span, text, "" if named else lead, named))
                 lead = text[:200] if named else lead
     for field in page.fields if own else ():
@@ -79,8 +91,11 @@ async def answer(
         return None
     vectors = await matcher.vectors([" ".join(cues + others), *(sentence.words for sentence in typed)])
     cued = {sentence: max(_cue(cues, sentence, vectors), _cue(others, sentence, vectors)) for sentence in typed}
-    if vectors and not measure_of(column):  # a unit is cue enough, and so is a date beside the row's name
-        typed = [s for s in typed if cued[s] >= CUED or (s.named and (column.type == "date" or holds_years(column)))]
+    if vectors and not measure_of(column):  # a unit is cue enough
+        typed = [s for s in typed if cued[s] >= CUED or _is_dateline(s, column)]
+        if column.numeric and not (holds_years(column) or _users_question(goal, called)):
+            # Figures are everywhere, so one that has no unit needs each of the column's words.
+            typed = [s for s in typed if min(_cue([cue], s, vectors) for cue in cues) >= CUED]
     typed.sort(key=lambda sentence: -cued[sentence] - 2 * sense(" ".join(cues + others), sentence.words, vectors))
     found = []
     for sentence in typed[:READINGS]:
@@ -98,8 +113,14 @@ async def answer(
     return None if any(points - other < LEAD for other in rivals) else best
 
 
-def _telling(words: Iterable[str]) -> list[str]:
-    return [word for word in words if stem(word) not in PLAIN]
+def _is_dateline(sentence: Sentence, column: Column) -> bool:
+    """Little but the row's name and a date, as over a piece of news. It needs no cue."""
+    dated = column.type == "date" or holds_years(column)
+    return dated and sentence.named and len(sentence.text.split()) <= DATELINE
+
+
+def _telling(said: Iterable[str]) -> list[str]:
+    return [word for word in said if stem(word) not in PLAIN]
 
 
 def _shortlist(scope: list[Sentence], column: Column, asked: set[str]) -> list[Sentence]:
@@ -137,6 +158,19 @@ def _question(name: str, column: Column) -> str:
     return f"What is the {asked} of {name}?"
 
 
+def _states(before: str, column: Column, subject: Subject) -> bool:
+    """Whether the words `before` a figure give it as a fact about the row. A column may ask for a plan or a change."""
+    if any(not locate(other[1] or "", subject.name) for other in _ANOTHERS.finditer(before)):
+        return False
+    clause = re.split(r"[;:]|, (?:and|but) ", before)[-1]
+    return not _UNSTATED.search(clause) or bool(_UNSTATED.search(column.name) or qualifiers(column.name))
+
+
+def _numbers_one(before: str, column: Column) -> bool:
+    """Whether a figure says which one, as in "lap 15", where the column asks how many."""
+    return any(f"{word}s" in content(column.name) for word in words(before)[-1:])
+
+
 def _claim(page: Document, column: Column, span: Span, sentence: Sentence, subject: Subject) -> Claim | None:
     """The reader may stop short of a unit, so a typed value is read from the sentence, where the answer touches it."""
     if column.type not in MARGIN:
@@ -149,6 +183,10 @@ def _claim(page: Document, column: Column, span: Span, sentence: Sentence, subje
     if len(raw.split()) > LONGEST_ANSWER and column.type == "text":
         return None
     if (measure_of(column) and re.fullmatch(r"[\d.,]+", raw)) or locate(subject.name, raw):
+        return None
+    if column.type not in MARGIN and not _states(page.text[sentence.span.start : span.start], column, subject):
+        return None
+    if column.numeric and _numbers_one(page.text[sentence.span.start : span.start], column):
         return None
     try:
         return claim(page, column, span, sentence.span, confidence=0.6, how="Read from a sentence by the reader")

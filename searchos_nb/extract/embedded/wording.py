@@ -40,6 +40,24 @@ _CONTRASTS = (
 )
 _SIDES = [[set(terms(side)) for side in contrast.split("|")] for contrast in _CONTRASTS]
 
+# Each makes another measure of what it stands beside: "Employees growth" is no count of employees.
+_QUALIFIERS = {
+    "change": r"growth|grew|change|increase|decrease|decline|difference|yoy",
+    "ratio": r"per(?! (?:year|annum))|densit\w+|densely|capita",
+    "forecast": r"forecasts?|projected|projections?|targets?|planned|guidance",
+    "rank": r"rank\w*",
+    "former": r"former|previous",
+    "parent": r"parent",
+    "sex": r"(?:fe)?males?|(?:wo)?men|girls|boys",
+}
+_ALSO_SAYS = {
+    "former": r"earlier|old|last|prior|pre[cd]e|formerly",
+    "parent": r"owne|group",
+    "change": r"inflation|swing|±",
+    "ratio": r"rate|average|mean|ratio|\w/\w",
+    "rank": r"pos|place|finish|#|no\b",
+}
+
 
 def bare(name: str) -> str:
     """A name without its bracket, which holds a unit or a remark."""
@@ -84,6 +102,28 @@ def contradict(a: str, b: str) -> bool:
         if first and second and not first & second:
             return True
     return False
+
+
+@lru_cache(maxsize=50_000)
+def qualifiers(label: str) -> frozenset[str]:
+    """A bracket's "per" is part of a unit, and is left to the reading of values."""
+    return frozenset(
+        kind
+        for kind, pattern in _QUALIFIERS.items()
+        if re.search(rf"(?i)\b(?:{pattern})\b", bare(label) if kind == "ratio" else label)
+    )
+
+
+def other_measure(name: str, label: str) -> bool:
+    """Whether one of the two is a change, a ratio, a part or the like of what the other names."""
+
+    def lacks(text: str, kinds: frozenset[str]) -> bool:
+        return any(
+            not re.search(rf"(?i)\b(?:{_QUALIFIERS[kind]})\b|{_ALSO_SAYS.get(kind, '$^')}", text) for kind in kinds
+        )
+
+    shared = (stems(bare(name)) & stems(label)) - PLAIN
+    return lacks(name, qualifiers(label)) or (bool(shared) and lacks(label, qualifiers(name)))
 
 
 def share_named(topic: str, said: set[str]) -> float:

@@ -1,0 +1,124 @@
+"""Near misses, where a blank is the right answer."""
+
+import pytest
+
+import searchos
+from searchos_nb.extract.embedded.entity import Opinions
+from searchos_nb.extract.embedded.matching import Match, Offer
+from searchos_nb.pages import parse
+from searchos_nb.values import Column
+from tests.support.lakes import infobox, page
+
+
+def values(session, column):
+    return list(session.df[column].dropna())
+
+
+@pytest.mark.parametrize(
+    ("column", "header"),
+    [
+        ("Employees", "Employees growth (%)"),
+        ("Employees", "Female employees"),
+        ("Employees", "Employees (forecast)"),
+        ("Revenue", "Revenue per employee"),
+        ("Revenue per employee", "Revenue"),
+        ("Country", "Parent country"),
+        ("CEO", "Former CEO"),
+    ],
+)
+def test_a_qualified_label_is_another_fact(research, column, header):
+    files = {"a.csv": f"Company,{header}\nAlpha,5\nBeta,7\n"}
+    assert values(research("Companies", files, columns=["Company", column], rows=["Alpha"]), column) == []
+    assert len(values(research("Companies", files, columns=["Company", header], rows=["Alpha"]), header)) == 1
+
+
+def test_a_header_that_is_a_year_takes_its_measure_from_the_heading(research):
+    sheet = "# Revenue (in thousands of EUR)\n\n| Company | 2025 | 2024 |\n|-|-|-|\n| Alpha | 8,400 | 7,900 |\n"
+    columns = ["Company", "Revenue 2024 (million EUR)"]
+    assert values(research("Companies", {"a.md": sheet}, columns=columns, rows=["Alpha"]), columns[1]) == [7.9]
+
+
+def test_a_ranking_that_cannot_be_made_gives_no_rows_and_says_why(tmp_path):
+    (tmp_path / "t.csv").write_text("Town,Farms,Mills\nAlder,1,5\nBirch,2,4\nCedar,3,6\n", encoding="utf-8")
+    session = searchos.research("The two towns with the most shops", columns=["Town"], sources=["t.csv"])
+    with pytest.raises(searchos.ResearchFailed):
+        session.wait(60)
+    assert session.df.empty
+    assert "ordered by shops" in " ".join(session.notes)
+
+
+@pytest.mark.parametrize(
+    ("question", "teams"),
+    [
+        ("Which teams scored points?", ["Reds", "Blues"]),
+        ("Which teams have no points?", ["Greens"]),
+        ("Name the two teams in North Arden, Wessex with the most points.", ["Blues", "Reds"]),
+    ],
+)
+def test_rows_are_narrowed_as_asked(research, question, teams):
+    files = {"t.md": "# North Arden, Wessex\n\n|Team|Points|\n|-|-|\n|Reds|3|\n|Blues|6|\n|Greens|0|\n"}
+    assert list(research(question, files, columns=["Team"]).df["Team"]) == teams
+
+
+def test_the_question_narrows_the_one_value_that_it_asks_for(research):
+    files = {"t.csv": "Year,Foreign visitors,Total visitors\n2020,5,50\n2021,7,60\n"}
+    session = research("How many foreign visitors came in 2021?", files, columns={"Visitors": "integer"})
+    assert values(session, "Visitors") == [7]
+
+
+def test_a_top_few_do_not_pass_for_the_list_though_they_have_more_columns(research):
+    files = {
+        "all.md": "# Lakes of Arden\n\n|Lake|Region|\n|-|-|\n|Alder|North|\n|Birch|South|\n|Cedar|North|\n",
+        "top.md": "# Deepest lakes of Arden\n\n|Lake|Depth (m)|\n|-|-|\n|Alder|30|\n|Birch|20|\n",
+    }
+    session = research("How deep are the lakes of Arden?", files, columns=["Lake", "Depth (m)"])
+    assert (len(session.df), values(session, "Depth (m)")) == (3, [30, 20])
+
+
+def test_a_file_with_other_rows_that_was_not_used_is_named(research):
+    files = {"a.csv": "Company,Country,Staff\nAlpha,Peru,5\nBeta,Chile,7\n", "b.csv": "Company,Staff\nGamma,9\n"}
+    session = research("All companies. Columns: Company, Country, Staff", files)
+    assert session.status == "partial"
+    assert "b.csv" in session.stop_reason
+
+
+def test_the_scope_has_no_stump_of_a_condition(research):
+    session = research("Which lakes in Arden are deeper than 10 m?", {"a.csv": "Lake,Depth (m)\nAlder,30\n"})
+    assert session.plan.scope == "Which lakes in Arden?"
+
+
+def test_one_page_cannot_outvote_its_siblings_on_a_label():
+    opinions, column, offer = Opinions(), Column("Workforce"), Offer("Forces", "Forces", ("9",))
+    for name, score in {"a": 0.1, "b": 0.1, "c": 0.7}.items():
+        document = parse(infobox(name, {"Forces": "9"}).encode(), f"https://example.org/{name}", "text/html")
+        (pooled,) = opinions.pooled(document, column, [Match(offer, score)])
+    assert pooled.score == pytest.approx(0.3)
+
+
+@pytest.mark.reader
+def test_prose_must_state_the_figure_of_this_row(research):
+    texts = {
+        "Alpha": "Alpha plans to have 500 employees by 2030.",
+        "Beta": "Beta laid off 40 employees in March.",
+        "Gamma Holding": "Gamma Holding has 9,000 employees.",
+        "Delta": "Delta competes with Sigma, which has 700 employees.",
+        "Omega": "Omega has 120 employees.",
+    }
+    files = {f"{name}.html": page(name, f"<p>{text}</p>") for name, text in texts.items()}
+    rows, columns = ["Alpha", "Beta", "Gamma", "Delta", "Omega"], {"Company": "text", "Employees": "integer"}
+    assert values(research("Companies", files, columns=columns, rows=rows), "Employees") == [120]
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(
+    ("column", "kind", "fields", "prose"),
+    [
+        ("Youth literacy (%)", "number", {"Literacy": "93%"}, ""),
+        ("Winner", "text", {"Winner's share": "$150,000"}, ""),
+        ("Laps", "integer", {}, "<p>Lee took the lead on lap 15.</p>"),
+    ],
+)
+def test_what_only_looks_like_the_column_is_left(research, column, kind, fields, prose):
+    files = {"a.html": infobox("Arden", fields | {"Region": "North"}, prose)}
+    session = research("Facts", files, columns={"Name": "text", column: kind}, rows=["Arden"])
+    assert list(session.states[column]) == ["not_found"]
