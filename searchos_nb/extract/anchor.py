@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from searchos_nb.extract.qualifiers import own_period, setting_of
+from searchos_nb.extract.qualifiers import Setting, own_period, setting_of
 from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.state import Method
 from searchos_nb.values import Column, Convention, Data, Mismatch, Unreadable, read
@@ -88,7 +88,7 @@ def claim(
     if column.type == "url" and title and span.start < title.end and page.url.startswith("http"):
         how = "The address of the page with this title"
         return Claim(page.url, title, title, "converted", confidence, label, how, recipe)
-    setting = setting_of(page, span, context, label)
+    setting = setting_of(page, span, context, label) if column.numeric or period_of(column) else Setting()
     rate = rate_after(page.text, span.end) if column.numeric else None  # the span may stop short of "per 1,000"
     reading = read(
         page.text[span.start : span.end],

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from searchos_nb.pages.document import Document, Field, Passage, Span, Table, TableRow
 from searchos_nb.values import terms
 from searchos_nb.values.periods import YEAR
+from searchos_nb.values.rates import rate_in
 from searchos_nb.values.scales import statement_in
 
 LONGEST_REMARK = 160  # characters; a longer paragraph beside a table is about more than the table
@@ -19,10 +20,12 @@ NESTED = 8  # parts that may begin between the start of a part and a place in it
 Part = TypeVar("Part", Table, TableRow, Field, Passage)
 
 _PERIOD_HEADER = re.compile(
-    r"(?:(?:fiscal|financial|calendar|reporting|reference|data) )?(?:year|period|quarter|date)(?: end(?:ed|ing)?)?"
-    r"|fy|as of|time period|scenario|(?:geschäfts)?jahr|année|año|年份?|年度|季度",
+    r"(?:(?:fiscal|financial|calendar|reporting|reference|data) )?(?:year|period|date)(?: end(?:ed|ing)?)?"
+    r"|fy|as of|time period|scenario|(?:geschäfts)?jahr|année|año|年份?|年度",
     re.IGNORECASE,
 )
+_QUARTER_HEADER = re.compile("quarter|qtr|quartal|季度", re.IGNORECASE)
+_MONTH_HEADER = re.compile("month|monat|月份?", re.IGNORECASE)
 _UNIT_HEADER = re.compile(
     r"(?:reporting )?currency(?: code)?|ccy|units?(?: of measure)?|uom|scale|währung|einheit|devise|moneda|单位|币种",
     re.IGNORECASE,
@@ -42,8 +45,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s(?=[A-Z])|[。\n]")
 class Setting:
     """Each has the nearest statement first."""
 
-    periods: tuple[str, ...]
-    measures: str  # one statement to a line
+    periods: tuple[str, ...] = ()
+    measures: str = ""  # one statement to a line
 
 
 def setting_of(page: Document, span: Span, context: Span, label: str) -> Setting:
@@ -53,11 +56,11 @@ def setting_of(page: Document, span: Span, context: Span, label: str) -> Setting
         row = _holding(table.rows, at)
         above = [row.group.text] if row and row.group else []
         above += _around_table(page, table)
-        periods = " ".join(_cells(table, row, _PERIOD_HEADER))
+        above.append(_file_name(page))
         lines = [*_units(table, row), *(line for line in above if not _is_for_another(line, table.headers, label))]
-        return Setting((periods, *above, _file_name(page)), "\n".join(lines))
+        return Setting((_period(table, row), *above), "\n".join(lines))
     part = _holding(page.fields, at) or _holding(page.passages, at)
-    above = [*reversed(part.headings if part else ()), page.title]
+    above = [*reversed(part.headings if part else ()), _title(page)]
     # A figure in a sentence is written out in full, whatever the tables of its section do.
     return Setting((*above, _file_name(page)), "\n".join(above) if label else "")
 
@@ -83,9 +86,15 @@ def measure_around(page: Document, at: int) -> str:
     return setting_of(page, Span(at, at), Span(at, at), "field").measures
 
 
+def _title(page: Document) -> str:
+    """Its own: a file without one goes by its name."""
+    return "" if page.url.startswith("file:") and unquote(page.url).endswith(f"/{page.title}") else page.title
+
+
 def _file_name(page: Document) -> str:
-    """A year in a web address is mostly the day of posting, so only a file's own name counts."""
-    return unquote(page.url.rpartition("/")[2]) if page.url.startswith("file:") else ""
+    """A year in a web address, or a whole date in a file's name, mostly says when it was saved."""
+    name = unquote(page.url.rpartition("/")[2]) if page.url.startswith("file:") else ""
+    return re.sub(r"\d{4}-\d\d-\d\d", "", name)
 
 
 def _line_end(page: Document, raw: Span) -> int:
@@ -106,7 +115,7 @@ def _around_table(page: Document, table: Table) -> list[str]:
     above = [p.text for p in page.passages[max(0, first - 1) : first] if _is_remark(p, table.span.start - p.span.end)]
     below = [p.text for p in page.passages[last : last + 1] if _is_remark(p, p.span.start - table.span.end)]
     notes = [text for text in below if (stated := statement_in(text))[0] and not stated[1]]
-    return [text for text in (table.caption, *above, *notes, *reversed(table.headings), page.title) if text]
+    return [text for text in (table.caption, *above, *notes, *reversed(table.headings), _title(page)) if text]
 
 
 def _is_remark(passage: Passage, gap: int) -> bool:
@@ -122,6 +131,12 @@ def _cells(table: Table, row: TableRow | None, kind: re.Pattern[str]) -> list[st
     return [row.cells[place].text for place in _places(table.headers, kind)] if row else []
 
 
+def _period(table: Table, row: TableRow | None) -> str:
+    months = [f"month: {text}" for text in _cells(table, row, _MONTH_HEADER) if text]
+    quarters = [f"Q{text}" if text.isdecimal() else text for text in _cells(table, row, _QUARTER_HEADER)]
+    return " ".join([*quarters, *months, *_cells(table, row, _PERIOD_HEADER)])
+
+
 def _units(table: Table, row: TableRow | None) -> list[str]:
     return [f"({text})" for text in _cells(table, row, _UNIT_HEADER)]
 
@@ -129,6 +144,8 @@ def _units(table: Table, row: TableRow | None) -> list[str]:
 @lru_cache(maxsize=4096)
 def _is_for_another(line: str, headers: tuple[str, ...], label: str) -> bool:
     """Whether a caption such as "Population (thousands)" speaks of another of the table's columns."""
+    if rate_in(line) and any(map(rate_in, headers)):
+        return True
     subject, own = statement_in(line)[1], {term for term in terms(label) if term.isalpha()}
     others = {term for header in headers[1:] for term in terms(header)}
     return bool(own and not subject & own and subject and subject <= others)

@@ -24,22 +24,23 @@ _YEARS = re.compile(
     r"|(?:\b(?:[FC]Y|GJ) ?['’]?|\b[QH][1-4] ?['’/-]|\b[1-4][QH])(?P<fiscal>\d\d)(?:/(?P<next>\d\d))?(?!\d)",
     re.IGNORECASE,
 )
-# These years date something else: a price level, a comparison, the entity or the file.
+# These years date something else: a price level, a comparison, the entity or the file. Or they are sizes.
 _NO_PERIOD = re.compile(
     r"(?:©|\b(?:since|before|after|until|constant|chained|base year|vs\.?|versus|compared (?:to|with)|e\.g\.|such as"
     r"|founded|established|born|copyright|iso|exported|updated|published|printed|retrieved|accessed)\b)"
     rf"[:,. ]*(?:(?:in|on) )?(?:[\w.]+[ ,/]+){{0,2}}?{YEAR}"
-    rf"|{YEAR}(?: ?= ?100| (?:prices|dollars|or (?:later|earlier))\b)",
+    rf"|\b(?:over|above|below|top) {YEAR}|{YEAR}(?: ?= ?100| (?:prices|dollars|or (?:later|earlier)|k?m|ft|kg)\b)",
     re.IGNORECASE,
 )
 _NTH = {"first": "1", "second": "2", "third": "3", "fourth": "4", "一": "1", "二": "2", "三": "3", "四": "4"}
 _PART = re.compile(
-    r"\b(?:(?P<code>q[1-4]|h[12]|9m|ytd)(?![a-z\d])|(?P<reversed>[1-4]q|[12]h(?=\d| \d{4}))(?![a-z]))"
+    r"\b(?:(?P<code>q[1-4]|h[12]|9m|ytd|month(?=:))(?![a-z\d])|(?P<reversed>[1-4]q|[12]h(?=\d| \d{4}))(?![a-z]))"
     r"|\b(?P<nth>first|second|third|fourth|[1-4](?:st|nd|rd|th))[ -](?P<of>quarter|half)\b|(?P<han>[一二三四])季度"
     r"|(?P<whole>\bfull[ -]year\b|\bannual\b|\bfy(?![a-z])|全年)",
     re.IGNORECASE,
 )
 _MONTH = re.compile(rf"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (?:\d\d?,? )?{YEAR}", re.IGNORECASE)
+_YEAR_BEFORE = re.compile(r"\b(?:(?:prior|previous|preceding)[ -]year|vorjahr)\b|上年", re.IGNORECASE)
 _AIM = "(?:budget|plan|target)"  # these have other senses, so they must stand beside the year
 _FORECAST = re.compile(
     rf"\b(?:forecasts?|projected|projections?|guidance|prognose)\b|预测|\b{_AIM} {YEAR}"
@@ -97,15 +98,18 @@ def conflict(column: Column, *statements: str) -> str:
     steps = [step for text in statements for step in reversed(text.split(" > "))]
     dated = dating(*steps)
     stated = period_in(dated)
+    nearer = steps[: steps.index(dated) + 1] if dated else steps[:1]
+    if dated and (before := next(filter(_YEAR_BEFORE.search, nearer[:-1]), "")):
+        return "" if min(stated.years) - 1 in wanted.years else _other(before)
     if dated and (not stated.years & wanted.years or (stated.months and wanted.months - stated.months)):
         return _other(dated)
     # "Q1" and "Forecast" may stand apart from their year, as a header does under a sheet's name.
-    nearer = steps[: steps.index(dated) + 1] if dated else steps[:1]
     if not wanted.forecast and (forecast := next((text for text in nearer if period_in(text).forecast), "")):
         return _other(forecast)
     alike = (text for text in steps if period_in(text).years & wanted.years or not period_in(text).years)
     parted = next((text for text in alike if period_in(text).parts), dated)
-    if parted and not (period_in(parted).parts or {WHOLE}) & (wanted.parts or {WHOLE}):
+    parts = wanted.parts or ({WHOLE, "month"} if wanted.months else {WHOLE})
+    if parted and not (period_in(parted).parts or {WHOLE}) & parts:
         return _other(parted)
     return ""
 

@@ -13,7 +13,7 @@ from searchos_nb.values.names import holds_years
 from searchos_nb.values.periods import period_of
 from searchos_nb.values.quantities import Fit, amount, fit, signed, stated
 from searchos_nb.values.rates import rate_after, rate_in
-from searchos_nb.values.scales import inherited
+from searchos_nb.values.scales import inherited, inherited_rate
 from searchos_nb.values.units import BARE, Measure, measure_of, measures_in
 
 
@@ -214,9 +214,7 @@ def _numbers(
             continue
         # "580 (224)" under "km² (sq mi)" has a unit for each figure.
         heading = headings[index if len(headings) == len(figures) else 0] if headings else BARE
-        if around:
-            heading = inherited(heading, around, label, column)
-        candidate = _number(figure, text, heading, column, label)
+        candidate = _number(figure, text, heading, column, label, around)
         if _is_year(figure, text) and len(figures) > 1:
             candidate.rank = Fit.YEAR
         elif _is_year(figure, text) and _AS_OF.search(text):
@@ -225,13 +223,15 @@ def _numbers(
     return candidates
 
 
-def _number(figure: Figure, text: str, heading: Measure, column: Column, label: str) -> _Candidate:
+def _number(figure: Figure, text: str, heading: Measure, column: Column, label: str, around: str) -> _Candidate:
     candidate = _Candidate(figure.start, figure.end, figure.doubt)
     try:
+        if around and not (figure.measure.power and figure.measure.currency):
+            heading = inherited(heading, around, label, column)
         measure = stated(figure, text, heading, column)
         candidate.rank, candidate.unit = fit(measure, column), measure.unit
         figure = signed(figure, text, measure, column)
-        rate = rate_after(text, figure.end) or rate_in(label)
+        rate = rate_after(text, figure.end) or rate_in(label) or inherited_rate(around, label)
         data, converted = amount(figure, measure, column, rate, labelled=bool(label))
         candidate.found = figure.doubt or Reading(data, figure.start, figure.end, converted)
     except Unreadable as reason:

@@ -54,6 +54,15 @@ def test_a_year_column_chooses_the_line_and_keeps_namesakes_apart():
     assert values(document(TIDY, "a.csv"), **picks) == [("Alder", "Peru", 12), ("Alder", "Chile"), ("Birch", "Peru")]
 
 
+@pytest.mark.parametrize(
+    ("part", "lines", "name"), [("Quarter", "12", "Sales Q2 2025"), ("Month", ["Jan", "Feb"], "Sales in February 2025")]
+)
+def test_a_line_for_part_of_a_year_is_not_the_year(part, lines, name):
+    page = document(f"Company,Year,{part},Sales\nAlder,2025,{lines[0]},5\nAlder,2025,{lines[1]},6\n", "a.csv")
+    assert values(page, sales=(Column("Sales 2025", "number"), 3)) == [("Alder",)]
+    assert values(page, sales=(Column(name, "number"), 3)) == [("Alder", 6)]
+
+
 def test_the_lines_of_two_years_fill_two_columns():
     before = Column("Revenue 2024 (million EUR)", "number")
     alder = sightings(document(TIDY, "a.csv"), country=(Column("Country"), 1), old=(before, 3), new=(REVENUE, 3))[0]
@@ -65,6 +74,7 @@ def test_the_lines_of_two_years_fill_two_columns():
     [
         ("Results 2024;;\n;;\n", "Revenue (million EUR)", "a.csv", ()),
         ("", "Revenue (million EUR)", "revenue_2024.csv", ()),
+        ("", "Revenue (million EUR)", "export_2026-01-05.csv", (1500,)),
         ("", "Revenue FY24 (million EUR)", "a.csv", ()),
         ("Results 2026;;\n;;\n", "Revenue 2025 (million EUR)", "revenue_2024.csv", (1500,)),
         ("All figures in thousands of EUR;;\n;;\n", "Revenue 2025", "a.csv", (1.5,)),

@@ -26,6 +26,7 @@ from searchos_nb.values.periods import conflict
         ("Revenue 2025", ["Revenue", "revenue_2024.csv"]),
         ("Revenue 2025", ["Revenue", "As of 31.12.2024"]),
         ("Revenue 2024", ["Revenue 2025 vs 2024"]),
+        ("Revenue 2025", ["Revenue, prior year", "Results 2025"]),
         ("2023年GDP", ["GDP", "2022年主要城市"]),
     ],
 )
@@ -48,6 +49,8 @@ def test_another_period_is_ruled_out(name, statements):
         ("Growth 2018", ["Growth", "Trends 2015–2020"]),
         ("Population 2020", ["(July 2020 est.)"]),
         ("GDP 2020", ["GDP (constant 2015 US$)", "2020"]),
+        ("Revenue 2024", ["Revenue, prior year", "Results 2025"]),
+        ("Peaks over 2000 m", ["Peaks", "Survey 2024"]),
         ("Staff 2025", ["Staff", "Firms founded in 1990"]),
         ("Staff 2025", ["Staff", "Exported on 3 March 2026"]),
     ],
@@ -80,7 +83,10 @@ THOUSANDS = "All figures in thousands of EUR"
         ("Earnings per share (EUR)", "3", "Earnings per share", THOUSANDS, 3),
         ("Population", "83", "2020", "Population (millions)", 83e6),
         ("Area (km²)", "83", "Area", "Population (millions)", 83),
+        ("Staff", "83", "Staff", "Income statement (in millions)", 83),
+        ("Accidents 2025 (per 1,000)", "30", "2025", "Accidents per 100,000 workers", 0.3),
         ("Prize (EUR)", "83", "Prize", "The road to a million", 83),
+        ("Prize (EUR)", "83", "Prize", "Results (M)", 83),
         ("Output (t)", "1500", "Output", "(kg)", 1.5),
         ("Revenue (million EUR)", "1500", "Revenue (TEUR)", "", 1.5),
         ("Revenue (million EUR)", "1500", "Revenue kEUR", "", 1.5),
@@ -115,6 +121,8 @@ def test_a_figure_is_put_in_the_columns_terms(name, text, label, around, value):
     [
         ("Revenue (million EUR)", "10", "Revenue (million)", "(USD)", "another currency"),
         ("Revenue (USD)", "10", "Revenue", THOUSANDS, "another currency"),
+        ("Price (USD)", "10", "Price", THOUSANDS, "another currency"),
+        ("Revenue 2025 (EUR)", "10", "2025", "Revenue per employee (EUR)", "rate"),
         ("Employees", "5", "Employees growth (%)", "", "percentage"),
         ("Revenue 2025", "5%", "Revenue", "", "percentage"),
         ("Revenue (EUR)", "90000", "Revenue per employee (EUR)", "", "rate"),
@@ -126,6 +134,15 @@ def test_a_figure_is_put_in_the_columns_terms(name, text, label, around, value):
 def test_a_figure_of_another_kind_is_refused(name, text, label, around, reason):
     with pytest.raises(Mismatch, match=reason):
         read(text, Column(name, "number"), label=label, around=around)
+
+
+@pytest.mark.parametrize(
+    ("name", "around"),
+    [("Salary (EUR)", "Revenue (in thousands of EUR)"), ("Subscribers", "Key figures (in millions)")],
+)
+def test_a_magnitude_that_may_not_be_meant_for_a_label_is_not_guessed(name, around):
+    with pytest.raises(Unreadable, match="unclear"):
+        read("50", Column(name, "number"), label=name, around=around)
 
 
 @pytest.mark.parametrize("text", ["#DIV/0!", "Err:502", "see note 4", "Note 12", "see page 7"])
