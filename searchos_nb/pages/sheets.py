@@ -63,6 +63,8 @@ def find_table(source: list[Row], is_delimited: bool) -> Sheet | None:
 
 
 def to_nodes(sheet: Sheet) -> list[Node]:
+    if not sheet.rows:  # or the header would pass for a row
+        return [*blocks("\n".join([*sheet.titles, " | ".join(sheet.headers), *sheet.notes]))]
     header = [Box(blocks(text), is_header=True) for text in sheet.headers]
     grid = Grid([header, *([Box(blocks(text)) for text in row] for row in sheet.rows)], " ".join(sheet.titles), "data")
     return [*blocks("\n".join(sheet.titles)), grid, *blocks("\n".join(sheet.notes))]

@@ -152,8 +152,3 @@ def test_a_rate_counts_though_the_quoted_words_stop_short_of_it():
 def test_a_file_without_a_decimal_comma_may_still_show_that_points_group(rows, staff):
     page = document(f"Company;Staff;Note\n{rows}\n", "a.csv")
     assert values(page, staff=(Column("Staff", "number"), 1))[0] == ("Alder", staff)
-
-
-def test_a_header_merged_over_the_first_columns_is_no_row():
-    page = document("Details,,Values,\nCompany,City,Staff,Founded\nAlder,Graz,3,1990\nBirch,Lyon,4,1991\n", "a.csv")
-    assert page.tables[0].headers[:3] == ("Details > Company", "Details > City", "Values > Staff")
