@@ -1,7 +1,6 @@
 """From the words that a model quotes to a claim. What does not hold on the page raises ValueError, saying why."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
 from searchos_nb.errors import BadInput
@@ -10,9 +9,10 @@ from searchos_nb.extract.model.replies import Quote
 from searchos_nb.extract.model.view import Part
 from searchos_nb.extract.records import path_of
 from searchos_nb.pages import Document, Field, Passage, Span, Table, sentences
-from searchos_nb.values import Column, Data, Unreadable, coerce, identity, read_all
+from searchos_nb.values import Column, Data, Mismatch, Unreadable, coerce, identity, read_all
 
 QUOTED, INFERRED = 0.85, 0.6  # confidence
+ANY_FIGURE = Column("Figure", "number", label="any")  # with a label, no rate or unit is refused
 
 
 class Place(NamedTuple):
@@ -31,16 +31,23 @@ def to_claim(quote: Quote, column: Column, page: Document, part: Part, row: str)
     links = part.value.links if isinstance(part, Field) else page.links
     measured = column.numeric or column.type == "date"
     if measured:
-        span = _whole_quantity(page, place, column)
+        # What does not suit the column by itself goes to `claim` too: a caption may make it fit, or rule it out.
+        span = _whole_quantity(page, place, column) or (
+            _whole_quantity(page, place, ANY_FIGURE) if column.numeric else None
+        )
     else:
         span = locate(page.text, quote.value, place.words) or place.words
-    with suppress(Unreadable):
+    try:
         if span:
             found = claim(page, column, span, place.context, label=place.label, links=links, confidence=QUOTED, how=how)
             # Where the words hold one figure and code has read it, the model's own figure is not wanted.
             sole = measured and _digits(words) and _digits(words) in _digits(page.text[span.start : span.end])
             if sole or _agrees(found.value, quote.value, column):
                 return found
+    except Mismatch as reason:
+        raise ValueError(f"{words!r} is not {column.name!r}: {reason}.") from None
+    except Unreadable:
+        pass
     value = _infer(quote.value or words, words, column)
     quoted = quote_around(page.text, place.words, place.context)
     return Claim(value, place.words, quoted, "inferred", INFERRED, place.label, "The model's reading of the quote")
