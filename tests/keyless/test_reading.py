@@ -180,3 +180,11 @@ def test_prose_is_read_for_the_row_that_it_is_about(research):
     session = research("Lakes", {"p.html": page("Notes", text)}, columns=["Lake", "Depth (m)"], rows=rows)
     assert cells(session, "Depth (m)") == {"Lake Alder": 31}
     assert session.evidence.quote.iloc[0] == "It reaches a depth of 31 m."
+
+
+def test_one_header_holds_a_column_for_each_year_only_where_its_lines_are_dated(research):
+    columns = {"Town": "text", "Shops 2024": "integer", "Shops 2025": "integer"}
+    files = {"t.csv": "Town,Year,Shops\nAlder,2024,10\nAlder,2025,12\n"}
+    assert list(research("Towns", files, columns=columns, rows=["Alder"]).df.iloc[0]) == ["Alder", 10, 12]
+    undated = research("Towns", {"t.csv": "Town,Shops\nAlder,10\nBirch,4\n"}, columns=columns, rows=["Alder"])
+    assert undated.df.iloc[0].isna().any()

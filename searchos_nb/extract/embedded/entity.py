@@ -19,7 +19,7 @@ from searchos_nb.values import Column, Data, Unreadable, compare, read, show, te
 from searchos_nb.web import host_of
 
 HOPEFUL = 0.2  # the least score worth asking the reader about
-LIKELY = 0.6  # higher than in a table: among a page's many fields, some always look alike
+LIKELY = 0.5  # higher than in a table: among a page's many fields, some always look alike
 UNRELATED = 0.69  # the least score of a field whose label has none of the column's words
 AKIN = 0.35  # the least likeness of two words, for one to stand for the other
 PARAGRAPH = 25  # words
@@ -101,22 +101,20 @@ def _plain(offer: Offer, times: Counter[str]) -> bool:
 
 def _related(column: Column, match: Match) -> bool:
     names = (word for word in content(bare(column.name)) if stem(word) not in PLAIN)
-    *parents, last = match.offer.label.split(" > ")
-    # A parent alone does not relate "Pole position > Time" to a position.
-    said = content(last) if stems(last) - PLAIN else content(" ".join(parents))
-    return any(alike(word, other) for word in names for other in said)
+    return any(alike(word, other) for word in names for other in content(match.offer.label))
 
 
 async def _broader(goal: Goal, page: Document, column: Column, match: Match, matcher: Matcher) -> bool:
     """Whether a label has the column's noun and nothing like the word that narrows it: "Roads" for "Paved roads"."""
     name, label = bare(column.name), match.offer.label
-    named, said = [word for word in content(name) if word.isalpha() and stem(word) not in PLAIN], content(label)
-    if match.score >= SURE or len(named) != 2 or not any(alike(named[1], word) for word in said):
+    named = [word for word in content(name) if word.isalpha() and word[1:] and stem(word) not in PLAIN]
+    if match.score >= SURE or len(named) != 2:
         return False
-    if stem(named[0]) in stems(" ".join([page.title, *(goal.columns[key].name for key in goal.key)])):
+    others = [word for word in content(label) if not alike(stem(named[1]), word) and not alike(named[1], word)]
+    given = stems(" ".join([page.title, *(goal.columns[key].name for key in goal.key)]))
+    if len(others) == len(content(label)) or stem(named[0]) in given:
         return False
     vectors = await matcher.vectors([name, label])
-    others = (word for word in said if not alike(named[1], word))
     return not any(alike(named[0], word) or cosine(named[0], word, vectors) >= AKIN for word in others)
 
 

@@ -11,7 +11,7 @@ from searchos_nb.extract.embedded import filters
 from searchos_nb.extract.embedded.bullets import list_items
 from searchos_nb.extract.embedded.candidates import Candidate, candidates_on, parts
 from searchos_nb.extract.embedded.matching import SURE, Match, Matcher, assign, sense
-from searchos_nb.extract.embedded.offers import surroundings, table_offers, table_recipe
+from searchos_nb.extract.embedded.offers import LOOKED_AT, surroundings, table_offers, table_recipe
 from searchos_nb.extract.embedded.wording import PLAIN, stems
 from searchos_nb.extract.judge import Extract, Goal, Listing
 from searchos_nb.extract.recipes import apply, tables_like
@@ -73,7 +73,8 @@ async def _ranked(goal: Goal, candidates: list[Candidate], matcher: Matcher) -> 
     for candidate, place in zip(candidates, places, strict=True):
         candidate.sense = sense(plan.scope, place, vectors) if vectors else candidate.sense
         candidate.scores = await matcher.scores(goal.columns, candidate.offers, naming)
-        candidate.measures = await matcher.scores(measures, candidate.offers)
+        scores = await matcher.scores(measures, candidate.offers)
+        candidate.measures = {p: [m for m in ms if not _hidden_rank(candidate, m)] for p, ms in scores.items()}
     ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
     if matcher.reader:
         ranked = [c for c in ranked[:FINALISTS] if c.merit > max(ENOUGH, ranked[0].merit) - CLEAR]
@@ -82,6 +83,13 @@ async def _ranked(goal: Goal, candidates: list[Candidate], matcher: Matcher) -> 
             for phrase, matches in list(candidate.measures.items()):
                 candidate.measures |= await matcher.second_opinion(measures, {phrase: matches}, candidate.offers)
     return sorted(ranked, key=lambda candidate: -candidate.merit)
+
+
+def _hidden_rank(candidate: Candidate, match: Match) -> bool:
+    """A column of places from 1 to N is no measure: sorted as one, it would put the last first."""
+    texts = {row.cells[int(match.offer.slot)].text for row in candidate.table.rows[:LOOKED_AT]}
+    places = len(texts) > 5 and texts == {str(place) for place in range(1, len(texts) + 1)}
+    return places and match.score < SURE
 
 
 def _listing(goal: Goal, best: Candidate, further: list[Candidate], matcher: Matcher) -> Listing | None:

@@ -49,6 +49,7 @@ class Offer:
     style: Convention | None = None
     naming: float = 0  # from 0 to 1: how much it looks like the column that names a table's rows
     around: str = ""  # what a caption or a note says of its figures' scale and currency
+    dated: bool = False  # each value's year is given beside it or over it, so it can hold a column for each year
 
 
 class Match(NamedTuple):
@@ -173,21 +174,25 @@ def assign(scores: Scores, least: float) -> dict[str, Match]:
     pairs = sorted(((name, m) for name, matches in scores.items() for m in matches), key=lambda pair: -pair[1].score)
     settled, taken = set(), set()
     for name, best in pairs:
-        if name in settled or best.offer.slot in taken or best.score < least:
+        if name in settled or _place(name, best) in taken or best.score < least:
             continue
         settled.add(name)
-        free = [m for m in scores[name] if m.offer.slot not in taken and m.offer.samples != best.offer.samples]
+        free = [m for m in scores[name] if _place(name, m) not in taken and m.offer.samples != best.offer.samples]
         # Labels that differ only in a year or a bracket are already in order. Two that are the same cannot be.
         rivals = (m.score for m in free if _phrase(bare(m.offer.label)) != _phrase(bare(best.offer.label)))
         twice = any(m.offer.label == best.offer.label and m.score >= best.score for m in free)
         if not twice and (best.score >= EXACT or best.score - max(rivals, default=0) >= _lead(best)):
             chosen[name] = best
-            taken.add(best.offer.slot)
+            taken.add(_place(name, best))
     return chosen
 
 
+def _place(name: str, match: Match) -> tuple[str, ...]:
+    return match.offer.slot, *(YEAR.findall(name) if match.offer.dated and not YEAR.search(match.offer.label) else ())
+
+
 def _lead(match: Match) -> float:
-    return 0.02 if match.score >= SURE else max(0.05, 0.4 - match.score)
+    return 0.02 if match.score >= SURE else max(0.08, 0.4 - match.score)
 
 
 def _best_first(matches: Iterable[Match | None]) -> list[Match]:

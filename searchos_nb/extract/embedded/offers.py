@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from searchos_nb.extract.embedded.matching import SURE, Match, Offer, match
-from searchos_nb.extract.embedded.wording import ASIDE, YEAR, bare
+from searchos_nb.extract.embedded.wording import ASIDE, YEAR, bare, stems
 from searchos_nb.extract.judge import Goal
 from searchos_nb.extract.qualifiers import measure_around, measure_for
 from searchos_nb.extract.recipes import Pick, Recipe
@@ -30,6 +30,9 @@ def surroundings(page: Document, table: Table) -> str:
 def table_offers(page: Document, table: Table) -> list[Offer]:
     rows = table.rows[:: len(table.rows) // LOOKED_AT + 1]
     offers, texts_before, around = [], 0, measure_for(page, table)
+    dated = bool(YEAR.search(" ".join([*table.headings[-1:], table.caption]))) or any(
+        stems(header) & {"year", "fy"} for header in table.headers
+    )
     for place, header in enumerate(table.headers):
         distinct = _distinct(rows, place) or _distinct(table.rows, place)[:SAMPLES]  # it may be sparse
         naming = 0.0
@@ -42,7 +45,7 @@ def table_offers(page: Document, table: Table) -> list[Offer]:
         if YEAR.fullmatch(header):  # what is measured then stands over the table
             label = f"{bare(table.caption[:60] or ' '.join(table.headings[-1:]) or page.title)} {header}".strip()
         samples = tuple(distinct[:: len(distinct) // SAMPLES + 1])
-        offers.append(Offer(str(place), label, samples, style_of(page, table, place), naming, around))
+        offers.append(Offer(str(place), label, samples, style_of(page, table, place), naming, around, dated))
     return offers
 
 

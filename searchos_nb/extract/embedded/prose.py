@@ -24,8 +24,11 @@ LONGEST_ANSWER = 6  # words; a longer answer is the reader quoting, not answerin
 DATELINE = 8  # words
 READINGS = 3  # sentences for each column
 CUED = 0.35  # how nearly a sentence must have the column's words
+NEAR = 0.95  # the same, for each word by itself
+SHORT = 3000  # characters: a page that has no room to stray from its subject
 MARGIN = {"text": 9.0, "list": 9.0, "category": 5.0}  # anything passes for text, so the reader must be surer
-TYPED_MARGIN = 2.0
+TYPED_MARGIN = 4.5
+LABELLED_MARGIN = 2.0  # for a dateline, or a figure that follows the column's own word
 LEAD = 2.0  # over another sentence that gives another answer
 
 # A figure after one of these words is a hope, a denial, a change or somebody else's.
@@ -52,7 +55,7 @@ class Sentence(NamedTuple):
 
 
 def about(subject: Subject, page: Document, own: bool, topic: str) -> list[Sentence]:
-    """On a row's own page, every sentence. Elsewhere, those from a mention of it to that of another row."""
+    """The sentences from a mention of the row to that of another and, on its own page, those that stay on it."""
     found: list[Sentence] = []
     first = max(content(subject.name) or [subject.name], key=len)
     for passage in (p for p in page.passages if p.kind != "code"):
@@ -66,7 +69,7 @@ def about(subject: Subject, page: Document, own: bool, topic: str) -> list[Sente
             named = mentions(text, subject.name, topic) or (own and bool(locate(text, subject.name)))
             if not named and any(other in text and locate(text, other) for other in (subject.name, *subject.others)):
                 lead = ""
-            elif named or ((lead or own) and not _POINTS_BACK.match(text)):
+            elif named or ((lead or (own and _stays_on(page, text))) and not _POINTS_BACK.match(text)):
                 found.append(Sentence(span, text, "" if named else lead, named))
                 lead = text[:200] if named else lead
     for field in page.fields if own else ():
@@ -74,6 +77,11 @@ def about(subject: Subject, page: Document, own: bool, topic: str) -> list[Sente
             span = Span(field.value.span.start, min(field.value.span.end, field.value.span.start + 300))
             found.append(Sentence(span, page.text[span.start : span.end], f"{subject.name}, {path_of(field)}", False))
     return [sentence for sentence in found if len(sentence.text) < 600]
+
+
+def _stays_on(page: Document, text: str) -> bool:
+    """Whether a sentence of the row's own page is about the row, though it does not name it."""
+    return len(page.text) < SHORT or bool(re.match(r"(?:Its?|He|His|She|Her|They|Their)\b", text))
 
 
 async def answer(
@@ -91,18 +99,17 @@ async def answer(
         return None
     vectors = await matcher.vectors([" ".join(cues + others), *(sentence.words for sentence in typed)])
     cued = {sentence: max(_cue(cues, sentence, vectors), _cue(others, sentence, vectors)) for sentence in typed}
-    if vectors and not measure_of(column):  # a unit is cue enough
-        typed = [s for s in typed if cued[s] >= CUED or _is_dateline(s, column)]
-        if column.numeric and not (holds_years(column) or _users_question(goal, called)):
-            # Figures are everywhere, so one that has no unit needs each of the column's words.
-            typed = [s for s in typed if min(_cue([cue], s, vectors) for cue in cues) >= CUED]
+    if vectors:
+        # The reader finds an answer in most sentences, so only the user's own question may go by a part of its words.
+        whole = [] if _users_question(goal, called) else cues
+        fit = {s for s in typed if cued[s] >= CUED and all(_cue([cue], s, vectors) >= NEAR for cue in whole)}
+        typed = [s for s in typed if s in fit or _is_dateline(s, column)]
     typed.sort(key=lambda sentence: -cued[sentence] - 2 * sense(" ".join(cues + others), sentence.words, vectors))
     found = []
     for sentence in typed[:READINGS]:
         lead = "" if sentence.named else f"{sentence.lead or page.title[:100]}. "
         said = await matcher.ask(question, lead + sentence.text)
-        least = MARGIN.get(column.type, TYPED_MARGIN) + 2 * (not sentence.named)
-        if said and said.start >= len(lead) and said.margin >= least:
+        if said and said.start >= len(lead) and said.margin >= _least(column, sentence, said.start - len(lead)):
             start = sentence.span.start - len(lead)
             made = _claim(page, column, Span(start + said.start, start + said.end), sentence, subject)
             found += [(said.margin + 5 * cued[sentence], made)] if made else []
@@ -111,6 +118,15 @@ async def answer(
     (points, best), *rest = sorted(found, key=lambda pair: -pair[0])
     rivals = (other for other, made in rest if str(made.value) not in str(best.value))
     return None if any(points - other < LEAD for other in rivals) else best
+
+
+def _least(column: Column, sentence: Sentence, start: int) -> float:
+    """How sure the reader must be of an answer that begins at `start`."""
+    if column.type in MARGIN:
+        return MARGIN[column.type] + 2 * (not sentence.named)
+    beside = [*sentence.text[:start].split()[-1:], *sentence.text[start:].split()[:1]]
+    labelled = _is_dateline(sentence, column) or any(word in column.name.split() for word in beside)
+    return LABELLED_MARGIN + 2 * (not sentence.named) if labelled else TYPED_MARGIN
 
 
 def _is_dateline(sentence: Sentence, column: Column) -> bool:

@@ -45,7 +45,7 @@ _QUALIFIERS = {
     "change": r"growth|grew|change|increase|decrease|decline|difference|yoy",
     "ratio": r"per(?! (?:year|annum))|densit\w+|densely|capita",
     "forecast": r"forecasts?|projected|projections?|targets?|planned|guidance",
-    "rank": r"rank\w*",
+    "rank": r"rank\w*(?! \w+ \w+ \w)",  # a caption that speaks of ranks does not make a column one
     "former": r"former|previous",
     "parent": r"parent",
     "sex": r"(?:fe)?males?|(?:wo)?men|girls|boys",
