@@ -40,6 +40,8 @@ _PART = re.compile(
     re.IGNORECASE,
 )
 _MONTH = re.compile(rf"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (?:\d\d?,? )?{YEAR}", re.IGNORECASE)
+# "As the 2020 Yearbook gives it" dates the source, whose figures may be of any year.
+_EDITION = re.compile(r"\b\d{4}(?= [A-Z][A-Za-z]| edition| release)|\d{4} ?年?(?=版| ?《)|(?<=\()\d{4}(?= ed)")
 _YEAR_BEFORE = re.compile(r"\b(?:(?:prior|previous|preceding)[ -]year|vorjahr)\b|上年", re.IGNORECASE)
 _AIM = "(?:budget|plan|target)"  # these have other senses, so they must stand beside the year
 _FORECAST = re.compile(
@@ -82,7 +84,7 @@ def period_of(column: Column) -> Period | None:
     """The period in a column's name, or else in its description. A year in a date's description is an example."""
     if (named := period_in(column.name)).years:
         return named
-    described = period_in(f"{column.name} {column.description}")
+    described = period_in(f"{column.name} {_EDITION.sub('', column.description)}")
     return described if described.years and column.type != "date" and not holds_years(column) else None
 
 
