@@ -1,10 +1,16 @@
 import os
+import signal
 
 import pytest
 
 from tests.support import lakes
 
 SERVICE_VARIABLES = ("_API_KEY", "_API_BASE", "_TOKEN", "SEARXNG_URL", "RAGFLOW_URL", "_PROXY")
+
+
+def pytest_configure():
+    """A job started in the background ignores Ctrl-C, and so would the processes that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):

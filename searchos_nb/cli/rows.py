@@ -43,11 +43,11 @@ def enrich_file(
 
 
 def _under_its_header(sheet: Sheet, key: Sequence[str]) -> Sheet:
-    """A line of group names above the header can pass for the header. The key shows which line is meant."""
-    if not key or not sheet.rows or _header(sheet, key[0]) in sheet.headers:
-        return sheet
-    lower = replace(sheet, headers=sheet.rows[0], rows=sheet.rows[1:])
-    return lower if all(_header(lower, name) in lower.headers for name in key) else sheet
+    """A line of group names above the header is joined to it, or passes for it. The key shows which line is meant."""
+    unstacked = replace(sheet, headers=tuple(header.rpartition(" > ")[2] for header in sheet.headers))
+    lower = replace(sheet, headers=sheet.rows[0], rows=sheet.rows[1:]) if sheet.rows else sheet
+    readings = (sheet, unstacked, lower)
+    return next((one for one in readings if all(_header(one, name) in one.headers for name in key)), sheet)
 
 
 def _header(sheet: Sheet, name: str) -> str:

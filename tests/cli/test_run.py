@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import openpyxl
@@ -140,6 +141,9 @@ def test_in_a_terminal_the_table_fills_live_and_ctrl_c_keeps_it(cli, site):
         while b"cells: 9 of 10" not in screen:
             screen += os.read(ours, 65536)
         process.send_signal(signal.SIGINT)
+        with suppress(OSError):  # read on as a terminal would, or a full buffer holds the process up
+            while os.read(ours, 65536):
+                pass
         result = json.loads(process.communicate()[0])
     os.close(ours)
     held.set()
