@@ -186,5 +186,5 @@ def test_one_header_holds_a_column_for_each_year_only_where_its_lines_are_dated(
     columns = {"Town": "text", "Shops 2024": "integer", "Shops 2025": "integer"}
     files = {"t.csv": "Town,Year,Shops\nAlder,2024,10\nAlder,2025,12\n"}
     assert list(research("Towns", files, columns=columns, rows=["Alder"]).df.iloc[0]) == ["Alder", 10, 12]
-    undated = research("Towns", {"t.csv": "Town,Shops\nAlder,10\nBirch,4\n"}, columns=columns, rows=["Alder"])
+    undated = research("Shops", {"t.csv": "Town,Shops\nAlder,10\nBirch,4\n"}, columns=columns, rows=["Alder"])
     assert undated.df.iloc[0].isna().any()
