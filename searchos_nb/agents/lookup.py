@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import nullcontext
 
 from searchos_nb.agents.agent import Agent
-from searchos_nb.agents.lessons import learn_from_corrections
+from searchos_nb.agents.corrections import learn_from_corrections
 from searchos_nb.agents.reading import harvest, read_by_recipes, read_for_row
 from searchos_nb.agents.run import Opened
 from searchos_nb.extract import Goal, Subject

@@ -70,6 +70,8 @@ async def _seek_rows(agent: Agent) -> bool:
 
 
 def _nothing_listed(agent: Agent) -> str:
+    if reasons := [note for note, serious in agent.run.state.notes.items() if serious]:
+        return " ".join(reasons)
     found = f"None of the {agent.opened} pages read lists the rows" if agent.opened else "The search found no pages"
     return f"{found}. Reword the question, name a page or folder in sources=, or give the rows."
 

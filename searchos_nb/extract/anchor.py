@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from searchos_nb.extract.qualifiers import Setting, own_period, setting_of
-from searchos_nb.pages.document import Document, Link, Span
+from searchos_nb.pages import Document, Link, Span
 from searchos_nb.state import Method
 from searchos_nb.values import Column, Convention, Data, Mismatch, Unreadable, read
 from searchos_nb.values.periods import conflict, dating, period_of

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TypeVar
 from urllib.parse import unquote
 
-from searchos_nb.pages.document import Document, Field, Passage, Span, Table, TableRow
+from searchos_nb.pages import Document, Field, Passage, Span, Table, TableRow
 from searchos_nb.values import terms
 from searchos_nb.values.periods import YEAR
 from searchos_nb.values.rates import rate_in

@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 
 from searchos_nb.extract.anchor import Claim, OtherPeriod, claim
 from searchos_nb.extract.records import LINK, TEXT, Record, Slot, list_records, page_record, slots_named, table_records
-from searchos_nb.pages.document import Document, Span, Table
+from searchos_nb.pages import Document, Span, Table
 from searchos_nb.values import Column, Condition, Data, Unreadable, compare, holds, sort_key
 from searchos_nb.values.periods import period_of
 

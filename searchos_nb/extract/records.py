@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from searchos_nb.pages.document import Cell, Document, Field, Link, Span, Table
+from searchos_nb.pages import Cell, Document, Field, Link, Span, Table
 from searchos_nb.values import Convention, convention
 
 # Slots beside a table's columns ("0", "1", ...) and a page's fields ("Area > land").

@@ -75,7 +75,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
         return str(Condition(self.name(condition.column), condition.op, condition.value))
 
     def __str__(self) -> str:
-        lines = [f"Answer: {self.kind}" + (f" of {self.scope}" if self.scope else "")]
+        lines = [f"Answer: {self.kind}", *([f"Scope: {self.scope}"] if self.scope else [])]
         for table in self.tables:
             columns = (
                 f"{self.name(c)} [{self.columns[c].type}{', key' * (c in table.key)}{', hidden' * (c in self.hidden)}]"

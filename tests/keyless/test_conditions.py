@@ -27,6 +27,7 @@ CITIES = "城市,省份\n苏州,江苏\n南京,江苏\n深圳,广东\n杭州,浙
         ("Which mountains are not higher than 4000 m?", "BCEF"),
         ("Mountains first climbed in the 19th century", "BDE"),
         ("Mountains in Italy or France", "ABC"),
+        ("What are the two mountains with the greatest height?", "AD"),
     ],
 )
 def test_a_negation_keeps_the_other_rows(research, question, initials):

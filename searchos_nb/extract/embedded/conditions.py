@@ -67,7 +67,7 @@ _TOP = re.compile(
     r"(?:(?: [\w-]+){0,4}?|(?: [\w,'’-]+){1,8}? (?:with|ha[dsv]e?) the)"
     rf" (?<!at )(?P<most>(?-i:{_MOST}|{_LEAST}))\b"
     rf"|\btop (?P<top>{_COUNT})\b|(?P<zh>最[大高多长深小低少短])的?前? ?(?P<many>{_COUNT})|前 ?(?P<first>{_COUNT})"
-    rf"|^(?:which|what|who)\b.*?\b(?:the|['’]s) (?P<single>(?-i:{_MOST}|{_LEAST}))\b",
+    rf"|^(?:which|what|who)\b(?!.*\bthe (?:{_COUNT})\b).*?\b(?:the|['’]s) (?P<single>(?-i:{_MOST}|{_LEAST}))\b",
     re.IGNORECASE,
 )
 _CLAUSE = re.compile(
