@@ -13,7 +13,7 @@ from searchos_nb.extract import Extract, Goal, Recipe, Sighting, apply, locate
 from searchos_nb.extract.model import wanted_words
 from searchos_nb.extract.records import path_of
 from searchos_nb.state import events as e
-from searchos_nb.values import terms
+from searchos_nb.values import fold, terms, words
 
 COMPANIONS = 8
 PASSAGES_SCANNED = 1000
@@ -120,6 +120,8 @@ def _worth_asking(agent: Agent, row: int, page: Opened, own: bool, known: set[st
     run, source = agent.run, page.source
     if (patience := run.judge.patience) is None:
         return True
+    if not (own or _names_row(agent, row, page)):
+        return False  # it would only use up the site's chances
     for column in agent.wanted(row):
         if column in known or run.state.listed.get((source.id, column), 0) > run.last_edit:
             continue
@@ -128,6 +130,11 @@ def _worth_asking(agent: Agent, row: int, page: Opened, own: bool, known: set[st
             return True
         agent.reasons[row, column] = f"{source.url} is worded like pages of its site that did not give this."
     return False
+
+
+def _names_row(agent: Agent, row_id: int, page: Opened) -> bool:
+    row, text = agent.row(row_id), fold(page.document.text)
+    return row is not None and all(word in text for word in words(agent.run.state.coverage.name(row)))
 
 
 def _cues(goal: Goal, column: str, page: Opened) -> set[frozenset[str]]:

@@ -232,3 +232,10 @@ def test_a_label_that_only_the_last_pages_have_is_still_read(research):
         s = research(site, model, columns=DEPTH, rows=names, agents=1).wait(120)
     assert s.df["Depth (m)"].count() == 8
     assert len(calls(model, "RowReading")) <= 5
+
+
+def test_a_page_that_never_names_the_row_is_not_sent_to_the_model(research):
+    with Server({"/other": page("Lake depth", "<p>How deep is a lake?</p>")}) as site, reader() as model:
+        research(site, model, columns=DEPTH, rows=["Lake Orta"]).wait(60)
+    assert site.requests("/other")
+    assert not calls(model, "RowReading")
