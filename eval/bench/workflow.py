@@ -29,7 +29,8 @@ _SPAWN = multiprocessing.get_context("spawn")
 
 
 def measure() -> dict[str, float]:
-    return saving() | opening() | scaling(1) | scaling(1000) | kills() | workers()
+    # Memory comes first, since a child process starts from its parent's peak.
+    return scaling(1) | scaling(1000) | saving() | opening() | kills() | workers()
 
 
 def _facts(number: int) -> list[object]:
@@ -134,7 +135,7 @@ def scaling(rows_a_file: int, rows: int = 20_000) -> dict[str, float]:
         f"{name} (s of CPU)": whole,
         f"{name}: time over that of a tenth (10 is linear)": whole / tenth,
         f"{name}: peak memory of the process (MB)": peak,
-        f"{name}: memory gained over that of a tenth (10 is linear)": (peak - idle) / (some - idle),
+        f"{name}: memory gained over that of a tenth (10 is linear)": (peak - idle) / max(1, some - idle),
     }
 
 
