@@ -86,3 +86,11 @@ def test_the_time_budget_cuts_a_slow_call_short(site, research):
         s = research(site, model, budget=searchos.Budget(seconds=0.5)).wait(30)
     assert s.status == "partial"
     assert "time budget" in s.stop_reason
+
+
+@pytest.mark.parametrize(
+    "draft", ["No.", DRAFT | {"columns": [{"name": "Lake", "unit": "m", "minimum": 0, "maximum": 0}]}]
+)
+def test_a_poor_plan_does_not_stop_a_call_that_gave_columns_and_rows(site, research, draft):
+    with reader(Draft=draft) as model:
+        assert research(site, model, **DEPTH).wait(60).df["Depth (m)"].notna().all()

@@ -1,8 +1,13 @@
 """One whole job. The model is too small to be right, so only structure and citations are checked."""
 
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
 import pytest
 
 import searchos
+from searchos_nb.extract.model import prompting
 
 pytestmark = [pytest.mark.llm, pytest.mark.timeout(1800)]
 
@@ -12,9 +17,11 @@ PAGE = """<html><head><title>Lake Geneva</title></head><body>
 </body></html>"""
 
 
-def test_a_small_model_fills_a_cell_with_a_located_quote(served, tmp_path):
-    pages = tmp_path / "pages"
-    pages.mkdir()
+def test_a_small_model_fills_a_cell_with_a_located_quote(served, monkeypatch):
+    # The prompts hold the date and the page's address, and a small model's reply turns on any word of them.
+    monkeypatch.setattr(prompting, "date", SimpleNamespace(today=lambda: "2026-01-15"))
+    pages = Path(tempfile.gettempdir(), "searchos-test-pages")
+    pages.mkdir(exist_ok=True)
     (pages / "geneva.html").write_text(PAGE)
 
     session = searchos.research(

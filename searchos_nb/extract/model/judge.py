@@ -13,6 +13,7 @@ from searchos_nb.extract.model.prompting import describe, describe_column, fence
 from searchos_nb.extract.model.replies import Change, Draft, ListReading, RowReading, quotes_among
 from searchos_nb.extract.model.translate import try_out
 from searchos_nb.extract.model.view import View
+from searchos_nb.extract.plans import plain_plan
 from searchos_nb.extract.recipes import apply
 from searchos_nb.models import Models, size
 from searchos_nb.pages import Document, Link
@@ -65,7 +66,12 @@ class ModelJudge:
             planning.to_plan(draft, request)
 
         prompt = messages(__package__, ("draft",), advice, "\n".join(given))
-        draft = await self.models.ask("orchestrator", prompt, Draft, max_tokens=2500, check=check)
+        try:
+            draft = await self.models.ask("orchestrator", prompt, Draft, max_tokens=2500, check=check)
+        except ModelError as error:
+            if error.fault != "bad_reply" or not (request.columns and request.rows_given):
+                raise
+            return plain_plan(request), [], []  # the call says all that the work needs
         return (*planning.to_plan(draft, request), [])
 
     async def amend(self, question: str, plan: Plan, rows: Sequence[str], text: str) -> Amendment:

@@ -18,8 +18,13 @@ MOST_QUERIES = 6
 
 
 def to_column(new: NewColumn) -> Column:
-    facts = {"unit": new.unit or None, "format": new.format or None, "minimum": new.minimum, "maximum": new.maximum}
-    return Column(new.name.strip(), new.type, description=new.description, **facts)  # type: ignore[arg-type]
+    """A model that must fill every field gives text columns a unit and bounds too. Those are left out."""
+    column = Column(new.name.strip(), new.type, format=new.format or None, description=new.description)
+    if not column.numeric:
+        return column
+    bounded = new.minimum is None or new.maximum is None or new.minimum < new.maximum
+    bounds = (new.minimum, new.maximum) if bounded else (None, None)
+    return replace(column, unit=new.unit or None, minimum=bounds[0], maximum=bounds[1])
 
 
 def to_plan(draft: Draft, request: Request) -> tuple[Plan, list[tuple[Data, ...]]]:
