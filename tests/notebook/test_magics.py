@@ -106,7 +106,7 @@ def test_wait_holds_the_cell_and_says_how_the_run_ended(shell, capsys, wait):
 
 def test_a_wait_times_out_and_stop_ends_the_run(shell):
     with HeldSite() as site:
-        options = lakes.through(site.server)
+        options = {"sources": [site.server.url(lakes.path("Lake Orta"))]}  # the page that is held back
         s = run(shell, f"s = searchos.research('Lakes', ['Lake', 'Country'], rows=['Lake Orta'], **{options!r})")["s"]
         assert "still running" in refusal(shell, "%wait --timeout 0.05")
         assert s.status == "running"
