@@ -109,3 +109,23 @@ def test_too_many_pages():
     with pytest.raises(UnreadablePage, match="more than 2,000 pages") as caught:
         read(body)
     assert caught.value.fault == "too_large"
+
+
+@pytest.mark.parametrize("gap", [12, 40])
+def test_a_gap_parts_two_cells_of_many_words_on_one_line(gap):
+    halves = [
+        (f"the {name} is fed by a river", f"it is {n}0 m deep") for n, name in enumerate(("tarn", "mere", "loch"), 1)
+    ]
+
+    def draw(canvas):
+        for line, (left, right) in enumerate(halves):
+            canvas.drawString(70, 700 - 16 * line, left)
+            canvas.drawString(215 + gap, 700 - 16 * line, right)
+
+    assert grid(read(drawn(draw)).tables[0])[1:] == [list(pair) for pair in halves]
+
+
+def test_a_raised_mark_inside_a_justified_line_stays_out_of_its_figure():
+    justified = STYLES["BodyText"].clone("Justified", alignment=4)
+    text = LONG.replace("Alps and", "Alps, had 1,204<super>3</super> visitors and", 1)
+    assert "Alps, had 1,204 visitors and" in read(pdf_of(Paragraph(text, justified))).text

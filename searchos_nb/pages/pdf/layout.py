@@ -75,7 +75,9 @@ def _shortfalls(pages: list[PdfPage]) -> Iterator[str]:
 
 
 def _to_tree(pages: list[PdfPage], title: str) -> Tree:
-    sizes = Counter(round(word.size) for page in pages for word in page.words)
+    sizes = Counter[int]()
+    for word in (word for page in pages for word in page.words):
+        sizes[round(word.size)] += word.text.count(" ") + 1
     nodes: list[Node] = []
     last = _PageParts([], [], [], [])
     for parts in _split_pages(pages, body_size=sizes.most_common(1)[0][0]):

@@ -127,9 +127,9 @@ def _read_scan(pdf: Any, page: PdfPage, count: int) -> PdfPage:
         finally:
             source.close()
     recognised = ocr.recognise(picture, page.frame.number, scale)
-    if len(recognised.words) > 1.2 * len(page.words):
+    if recognised.word_count > 1.2 * page.word_count:
         return recognised
-    if len(page.words) < _STAMP_WORDS:  # with more, the picture is a photograph or a chart among the page's text
+    if page.word_count < _STAMP_WORDS:  # with more, the picture is a photograph or a chart among the page's text
         page.fault = recognised.fault
     return page
 

@@ -80,6 +80,10 @@ class PdfPage:
     is_scan: bool = False  # its content is in a picture
     fault: str = ""  # why it is not read, as the end of a sentence
 
+    @property
+    def word_count(self) -> int:
+        return sum(word.text.count(" ") + 1 for word in self.words)
+
 
 # In multiples of the font's size.
 COLUMN_GAP = 0.9

@@ -1,25 +1,31 @@
-"""Takes a PDF page's words, form values and ruled lines from PDFium, with their places."""
+"""Takes a PDF page's words and ruled lines from PDFium, with their places."""
 
 import ctypes
 import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import accumulate
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from searchos_nb.pages.nodes import one_line, superscript, visible
+from searchos_nb.pages.nodes import superscript, visible
+from searchos_nb.pages.pdf.forms import add_form_values
 from searchos_nb.pages.pdf.page import RIGHT_TO_LEFT, PageFrame, PdfPage, PdfWord, RuledLine, phrases
 
 # PDFium marks a hyphen that ends a line with \x02 or \ufffe. A run of dots that leads the eye to a figure is no word.
 _WORD = re.compile(r"(?:[^\s\x02\ufffe.…]|[.…](?![.…]{3}))+[\x02\ufffe]?|[.…]{4,}")
+_LINE = re.compile(r"[^\r\n]+")
+_PROSE = re.compile(r"(?:[^\s\x02\ufffe\xad]+ ){7,}\S+")
+_NOT_PROSE = re.compile(r"[\d$€£¥%)—–] [-−–—+($€£¥%)]*[\d ]|[.…] ?[.…]|[-=_]{5}|[$€£¥] | [%)]")  # cells, leaders, rules
+_MAY_BE_RAISED = re.compile(r"[\d*†‡]\S*|\(\w\w?\)|(?<= )[b-h](?= )")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx", re.IGNORECASE)
 _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ufffd\ue000-\uefff]")
@@ -28,9 +34,6 @@ _MAX_THICKNESS = 3.5  # points, of a line
 _SAMPLE = 40  # characters that show which way a page's text runs
 _FEW_WORDS = 40  # beside a large picture, so few are its caption or a stamp
 _OUTLINES = 300  # shapes on a page with no text, from which on they are letters
-
-_SIZE = 10.0  # points, where no label gives one
-_PASSWORD = 1 << 13  # among a field's flags
 
 
 def read_page(pdf: Any, number: int) -> PdfPage:
@@ -58,7 +61,7 @@ def read_page(pdf: Any, number: int) -> PdfPage:
         page.rules = _rules(source, upright)
         _take_typed_rules(page)
         add_form_values(pdf, source, upright, page)
-        page.is_scan = len(page.words) < _FEW_WORDS and not page.frame.is_ocr and _is_picture(source, page)
+        page.is_scan = page.word_count < _FEW_WORDS and not page.frame.is_ocr and _is_picture(source, page)
         return page
 
 
@@ -104,6 +107,13 @@ def _is_picture(source: Any, page: PdfPage) -> bool:
     return share > 0.05 or raw.FPDFPage_CountObjects(source.raw) > _OUTLINES
 
 
+class _Style(NamedTuple):
+    size: float
+    angle: float  # to the page's text
+    is_bold: bool
+    font: bytes
+
+
 class _WordReader:
     def __init__(self, handle: Any, upright: Any, page: PdfPage, direction: int) -> None:
         self._handle = handle
@@ -118,14 +128,54 @@ class _WordReader:
         )
         self._font = ctypes.create_string_buffer(128)
         self._has_right_to_left = False
-        self._styles: dict[bytes, tuple[float, float, bool]] = {}
+        self._styles: dict[bytes, _Style] = {}
+        self._widths: defaultdict[_Style, dict[str, float]] = defaultdict(lambda: {" ": 0})
+        self._last_angle = 0.0
 
     def read(self, text: str) -> None:
-        page, last_angle = self._page, 0.0
         self._has_right_to_left = bool(RIGHT_TO_LEFT.search(text))
-        for match in _WORD.finditer(text):
+        for line in _LINE.finditer(text):
+            start, end = line.span()
+            if (prose := _PROSE.search(text, start, end)) and (whole := self._unbroken(text, *prose.span())):
+                self._read_words(text, start, prose.start())
+                self._page.words.append(whole)
+                start, self._last_angle = prose.end(), 0
+            self._read_words(text, start, end)
+
+    def _unbroken(self, text: str, start: int, end: int) -> PdfWord | None:
+        """A line of prose as one word, if it is level and evenly spaced.
+
+        Asking PDFium for every word's place would take most of a long file's time. So a few letters are compared with
+        the places that the widths of those before them predict. A column's gap or a raised mark would move them.
+        """
+        line, style = text[start:end], self._style(start)
+        if self._has_right_to_left or abs(style.angle) >= 5 or _NOT_PROSE.search(line) or not line.isprintable():
+            return None
+        if self._style(end - 1) != style or line.index(" ") * 4 > len(line):
+            return None
+        widths = self._widths[style]
+        for letter in set(line) - widths.keys():
+            left, _, right, _ = self._bounds(start + line.index(letter))
+            widths[letter] = right - left
+        offsets = [0, *accumulate(map(widths.__getitem__, line))]
+        (left, baseline), right = self._origin(start), self._bounds(end - 1)[2]
+        space = (right - left - offsets[-1]) / line.count(" ")
+        if not 0.15 * style.size < space < 0.7 * style.size:
+            return None
+        quarters = [line.rfind(" ", 0, len(line) * n // 4) + 1 for n in (1, 2, 3)]
+        for at in (*quarters, *(mark.end() - 1 for mark in _MAY_BE_RAISED.finditer(line)), len(line) - 1):
+            x, y = self._origin(start + at)
+            expected = left + offsets[at] + space * line.count(" ", 0, at)
+            if abs(x - expected) > 0.25 * style.size or abs(y - baseline) > 0.1 * style.size:
+                return None
+        words = line if line.isascii() else " ".join(map(_cleaned, line.split()))
+        return PdfWord(words, left, right, baseline, style.size, self._page.frame, style.is_bold)
+
+    def _read_words(self, text: str, first: int, last: int) -> None:
+        page = self._page
+        for match in _WORD.finditer(text, first, last):
             start, end = match.span()
-            size, angle, is_bold = self._style(start)
+            size, angle, is_bold, _ = self._style(start)
             if abs(angle) < 5:
                 page.words += self._split(text, start, end, size, is_bold)
             elif word := _cleaned(match[0]):
@@ -133,8 +183,8 @@ class _WordReader:
                 left, top = min(box[0] for box in boxes), min(box[1] for box in boxes)
                 right, bottom = max(box[2] for box in boxes), max(box[3] for box in boxes)
                 turned = PdfWord(word, left, right, bottom, size, page.frame, is_bold, rise=bottom - top)
-                self._add_turned(turned, angle, goes_on=abs(angle - last_angle) < 1)
-            last_angle = angle
+                self._add_turned(turned, angle, goes_on=abs(angle - self._last_angle) < 1)
+            self._last_angle = angle
 
     def _add_turned(self, word: PdfWord, angle: float, goes_on: bool) -> None:
         """Add a word that is not level to the page.
@@ -206,8 +256,8 @@ class _WordReader:
             left, right = right, left
         return (left, top, right, bottom) if top < bottom else (left, bottom, right, top)
 
-    def _style(self, index: int) -> tuple[float, float, bool]:
-        """A character's size, its angle to the page's text, and whether it is bold. One text object has one style."""
+    def _style(self, index: int) -> _Style:
+        """A character's style. One text object has one style."""
         text_object = raw.FPDFText_GetTextObject(self._handle, index)
         if (key := bytes(text_object)) not in self._styles or not text_object:  # the bytes are its address
             raw.FPDFText_GetMatrix(self._handle, index, self._to_matrix)
@@ -215,8 +265,8 @@ class _WordReader:
             size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * math.hypot(matrix.c, matrix.d)
             angle = (math.degrees(math.atan2(matrix.b, matrix.a)) - self._direction + 180) % 360 - 180
             length = raw.FPDFText_GetFontInfo(self._handle, index, self._font, len(self._font), None)
-            is_bold = 0 < length <= len(self._font) and _is_bold(self._font.value)
-            self._styles[key] = (size if 0 < size < 10_000 else 10.0, angle, is_bold)
+            font = self._font.value if 0 < length <= len(self._font) else b""
+            self._styles[key] = _Style(size if 0 < size < 10_000 else 10.0, angle, _is_bold(font), font)
         return self._styles[key]
 
 
@@ -269,14 +319,18 @@ def _rules(source: Any, upright: Any) -> list[RuledLine]:
     """The level and upright strokes, and the thin filled boxes that stand for some. Shading rules nothing off."""
     rules: list[RuledLine] = []
     x, y, count, own = ctypes.c_float(), ctypes.c_float(), 0, raw.FS_MATRIX()
-    for index in range(raw.FPDFPage_CountObjects(source.raw)):
-        path = raw.FPDFPage_GetObject(source.raw, index)
+    fill, is_stroked, bounds = ctypes.c_int(), ctypes.c_int(), [ctypes.c_float() for _ in range(4)]
+    for path in map(partial(raw.FPDFPage_GetObject, source.raw), range(raw.FPDFPage_CountObjects(source.raw))):
         if raw.FPDFPageObj_GetType(path) != raw.FPDF_PAGEOBJ_PATH:
             continue
         segments = raw.FPDFPath_CountSegments(path)
         if (count := count + segments) > _MAX_SEGMENTS:
             return []
-        if segments <= 5 and _is_shading(path):
+        raw.FPDFPath_GetDrawMode(path, fill, is_stroked)
+        if segments <= 5 and not is_stroked.value:
+            raw.FPDFPageObj_GetBounds(path, *bounds)
+            (x1, y1), (x2, y2) = (upright.on_point(bounds[n].value, bounds[n + 1].value) for n in (0, 2))
+            rules += _as_rule(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
             continue
         raw.FPDFPageObj_GetMatrix(path, own)
         a, b, c, d, e, f = pdfium.PdfMatrix.from_raw(own).multiply(upright).get()
@@ -295,65 +349,10 @@ def _rules(source: Any, upright: Any) -> list[RuledLine]:
     return rules
 
 
-def _is_shading(path: Any) -> bool:
-    is_stroked, (left, bottom, right, top) = ctypes.c_int(), (ctypes.c_float() for _ in range(4))
-    raw.FPDFPath_GetDrawMode(path, ctypes.c_int(), is_stroked)
-    raw.FPDFPageObj_GetBounds(path, left, bottom, right, top)
-    return not is_stroked.value and min(right.value - left.value, top.value - bottom.value) > _MAX_THICKNESS
-
-
-def add_form_values(pdf: Any, source: Any, upright: Any, page: PdfPage) -> None:
-    for index in range(raw.FPDFPage_GetAnnotCount(source.raw)):
-        annotation = raw.FPDFPage_GetAnnot(source.raw, index)
-        try:
-            name, value = _read(pdf, annotation)
-            if value and raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF()):
-                _place(page, name, value, *upright.on_rect(rect.left, rect.bottom, rect.right, rect.top))
-        finally:
-            raw.FPDFPage_CloseAnnot(annotation)
-
-
-def _read(pdf: Any, annotation: Any) -> tuple[str, str]:
-    """A field's name and value. Text that was typed onto the page has no name."""
-    kind = raw.FPDFAnnot_GetSubtype(annotation)
-    if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
-        return "", ""
-    if kind == raw.FPDF_ANNOT_FREETEXT:
-        return "", _string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
-    if kind != raw.FPDF_ANNOT_WIDGET or not pdf.formenv:
-        return "", ""
-    field = (pdf.formenv.raw, annotation)
-    match raw.FPDFAnnot_GetFormFieldType(*field):
-        case raw.FPDF_FORMFIELD_CHECKBOX | raw.FPDF_FORMFIELD_RADIOBUTTON:
-            return "", "☑" if raw.FPDFAnnot_IsChecked(*field) else "☐"
-        case raw.FPDF_FORMFIELD_TEXTFIELD if raw.FPDFAnnot_GetFormFieldFlags(*field) & _PASSWORD:
-            return "", ""
-        case raw.FPDF_FORMFIELD_TEXTFIELD | raw.FPDF_FORMFIELD_COMBOBOX | raw.FPDF_FORMFIELD_LISTBOX:
-            name = _string(partial(raw.FPDFAnnot_GetFormFieldAlternateName, *field))
-            name = name or _string(partial(raw.FPDFAnnot_GetFormFieldName, *field))
-            return name, _string(partial(raw.FPDFAnnot_GetFormFieldValue, *field))
-    return "", ""
-
-
-def _string(fill: Callable[[Any, int], int]) -> str:
-    size = fill(None, 0)
-    buffer = (ctypes.c_ushort * (size // 2 + 1))()
-    fill(buffer, size)
-    return one_line(bytes(buffer).decode("utf-16-le", "ignore"))
-
-
-def _place(page: PdfPage, name: str, value: str, left: float, top: float, right: float, bottom: float) -> None:
-    """The value follows its label: the words to its left, or else those just above, or else the field's name."""
-    level = [word for word in page.words if top < word.baseline - 0.3 * word.size < bottom]
-    beside = [word for word in level if word.right <= left + 2]
-    above = [w for w in page.words if top - 1.5 * w.size < w.baseline <= top + 2 and left - 5 < w.left < right]
-    label = max(beside or above, key=lambda word: word.right, default=None)
-    size = label.size if label else _SIZE
-    baseline = label.baseline if label and beside else level[0].baseline if level else min(bottom, top + size)
-    if label is None and name and not level:
-        value = f"{name}: {value}"
-    elif label and not label.text.endswith((":", "?", "$")) and not label.parts and name and len(beside or above) < 8:
-        label.text += ":"  # so that the pair is a field, however the two are laid out
-    word = PdfWord(value, left, min(right, left + 0.5 * size * len(value)), baseline, size, page.frame)
-    word.parts = (word,)
-    page.words.insert(page.words.index(label) + 1 if label else len(page.words), word)
+def _as_rule(left: float, top: float, right: float, bottom: float) -> list[RuledLine]:
+    """The line that a filled box stands for, if it is thin and long."""
+    width, height = right - left, bottom - top
+    if min(width, height) > _MAX_THICKNESS or max(width, height) <= 4:
+        return []
+    x, y = (left + right) / 2, (top + bottom) / 2
+    return [RuledLine(left, y, right, y) if width > height else RuledLine(x, top, x, bottom)]

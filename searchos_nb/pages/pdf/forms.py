@@ -1,0 +1,71 @@
+"""Puts what is filled into a PDF's form among the page's words, each value after its label."""
+
+import ctypes
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pypdfium2.raw as raw
+
+from searchos_nb.pages.nodes import one_line
+from searchos_nb.pages.pdf.page import PdfPage, PdfWord
+
+_SIZE = 10.0  # points, where no label gives one
+_PASSWORD = 1 << 13  # among a field's flags
+
+
+def add_form_values(pdf: Any, source: Any, upright: Any, page: PdfPage) -> None:
+    for index in range(raw.FPDFPage_GetAnnotCount(source.raw)):
+        annotation = raw.FPDFPage_GetAnnot(source.raw, index)
+        try:
+            name, value = _read(pdf, annotation)
+            if value and raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF()):
+                _place(page, name, value, *upright.on_rect(rect.left, rect.bottom, rect.right, rect.top))
+        finally:
+            raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _read(pdf: Any, annotation: Any) -> tuple[str, str]:
+    """A field's name and value. Text that was typed onto the page has no name."""
+    kind = raw.FPDFAnnot_GetSubtype(annotation)
+    if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
+        return "", ""
+    if kind == raw.FPDF_ANNOT_FREETEXT:
+        return "", _string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
+    if kind != raw.FPDF_ANNOT_WIDGET or not pdf.formenv:
+        return "", ""
+    field = (pdf.formenv.raw, annotation)
+    match raw.FPDFAnnot_GetFormFieldType(*field):
+        case raw.FPDF_FORMFIELD_CHECKBOX | raw.FPDF_FORMFIELD_RADIOBUTTON:
+            return "", "☑" if raw.FPDFAnnot_IsChecked(*field) else "☐"
+        case raw.FPDF_FORMFIELD_TEXTFIELD if raw.FPDFAnnot_GetFormFieldFlags(*field) & _PASSWORD:
+            return "", ""
+        case raw.FPDF_FORMFIELD_TEXTFIELD | raw.FPDF_FORMFIELD_COMBOBOX | raw.FPDF_FORMFIELD_LISTBOX:
+            name = _string(partial(raw.FPDFAnnot_GetFormFieldAlternateName, *field))
+            name = name or _string(partial(raw.FPDFAnnot_GetFormFieldName, *field))
+            return name, _string(partial(raw.FPDFAnnot_GetFormFieldValue, *field))
+    return "", ""
+
+
+def _string(fill: Callable[[Any, int], int]) -> str:
+    size = fill(None, 0)
+    buffer = (ctypes.c_ushort * (size // 2 + 1))()
+    fill(buffer, size)
+    return one_line(bytes(buffer).decode("utf-16-le", "ignore"))
+
+
+def _place(page: PdfPage, name: str, value: str, left: float, top: float, right: float, bottom: float) -> None:
+    """The value follows its label: the words to its left, or else those just above, or else the field's name."""
+    level = [word for word in page.words if top < word.baseline - 0.3 * word.size < bottom]
+    beside = [word for word in level if word.right <= left + 2]
+    above = [w for w in page.words if top - 1.5 * w.size < w.baseline <= top + 2 and left - 5 < w.left < right]
+    label = max(beside or above, key=lambda word: word.right, default=None)
+    size = label.size if label else _SIZE
+    baseline = label.baseline if label and beside else level[0].baseline if level else min(bottom, top + size)
+    if label is None and name and not level:
+        value = f"{name}: {value}"
+    elif label and not label.text.endswith((":", "?", "$")) and not label.parts and name and len(beside or above) < 8:
+        label.text += ":"  # so that the pair is a field, however the two are laid out
+    word = PdfWord(value, left, min(right, left + 0.5 * size * len(value)), baseline, size, page.frame)
+    word.parts = (word,)
+    page.words.insert(page.words.index(label) + 1 if label else len(page.words), word)
