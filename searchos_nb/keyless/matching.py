@@ -26,7 +26,7 @@ from searchos_nb.keyless.lexicon import (
     stems,
 )
 from searchos_nb.keyless.models import Embedder, Reader, ReaderAnswer
-from searchos_nb.keyless.models.bert import Array
+from searchos_nb.keyless.models.dense import Array
 from searchos_nb.text import language_of
 from searchos_nb.values import Column, Convention, Unreadable, read
 from searchos_nb.values.names import holds_years

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from searchos_nb.errors import ModelError
-from searchos_nb.keyless.models import Embedder, Reader
+from searchos_nb.keyless.models import Embedder, Reader, bert, dense, loading
 from searchos_nb.settings import Settings
 
 LAKE = "Lake Zürich (Zürisee 🌊) lies in Switzerland. Its greatest depth is 136 m, and it covers 88 km²."
@@ -59,6 +59,41 @@ async def test_embeddings_match_the_figures_in_sentence_transformers_documentati
     )
     assert (vectors @ vectors.T)[np.triu_indices(3)] == pytest.approx([1, 0.666, 0.1046, 1, 0.1411, 1], abs=0.002)
     assert (await embedder.embed([])).shape == (0, 384)
+
+
+@pytest.mark.reader
+async def test_rounding_to_integers_barely_moves_the_readers_margins(monkeypatch):
+    async def margins():
+        reader = Reader(Settings.read())
+        questions = ["What is the depth?", "What is the area?", "What is the population?", "When was it founded?"]
+        return [await reader.weigh(question, [LAKE[:45], LAKE[45:]]) for question in questions]
+
+    quick = await margins()
+    monkeypatch.setattr(bert, "quick_dense", dense.exact_dense)
+    monkeypatch.setattr(loading, "_loaded", {})
+    assert np.abs(np.subtract(quick, await margins())).mean() < 0.5
+
+
+@pytest.mark.parametrize("old_processor", [False, True])
+def test_a_few_large_inputs_do_not_blur_the_others(monkeypatch, old_processor):
+    if old_processor:
+        monkeypatch.setattr(dense, "_sums_overflow", lambda: True)
+    chance = np.random.default_rng(0)
+    weight, bias, x = (chance.standard_normal(shape, np.float32) for shape in ((200, 300), 200, (7, 300)))
+    x[:, [5, 99]] *= 100
+    weight[3] = 0
+    given = x.copy()
+    assert dense.quick_dense(weight, bias)(x) == pytest.approx(given @ weight.T + bias, abs=1)
+    assert (x == given).all()
+
+
+def test_without_onnxruntime_a_layer_is_exact(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.setattr(dense, "_onnxruntime", dense._onnxruntime.__wrapped__)
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    layer = dense.quick_dense(np.float32([[1, 1000]]), np.float32([0.5]))
+    assert layer(np.float32([[3, 1]])).tolist() == [[1003.5]]
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
 @pytest.mark.parametrize(

@@ -4,29 +4,17 @@ The `Embedder` says how alike short texts are in meaning. The `Reader` finds the
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from safetensors import safe_open
 
+from searchos_nb.keyless.models.dense import Array, Dense, exact_dense, quick_dense
 from searchos_nb.keyless.models.loading import CONFIG, WEIGHTS, LazyModel, Progress, is_folder
 from searchos_nb.settings import Settings
-
-Array = NDArray[np.float32]
-
-
-class Dense(NamedTuple):
-    weight: Array
-    bias: Array
-
-    def __call__(self, x: Array) -> Array:
-        y = x @ self.weight.T
-        y += self.bias
-        return y
 
 
 class Norm(NamedTuple):
@@ -36,16 +24,14 @@ class Norm(NamedTuple):
 
     def __call__(self, x: Array) -> Array:
         x -= x.mean(axis=-1, keepdims=True)
-        x /= np.sqrt(np.square(x).mean(axis=-1, keepdims=True) + self.epsilon)
+        x *= (np.vecdot(x, x)[:, None] / x.shape[-1] + self.epsilon) ** -0.5
         x *= self.weight
         x += self.bias
         return x
 
 
 class Layer(NamedTuple):
-    query: Dense
-    key: Dense
-    value: Dense
+    project: Dense  # to the queries, keys and values, side by side
     merge: Dense
     after_attention: Norm
     widen: Dense
@@ -53,27 +39,56 @@ class Layer(NamedTuple):
     after_feeding: Norm
 
 
-class Encoder:
+class Weights:
+    """A model's tensors, each read from its file when it is asked for."""
+
     def __init__(self, folder: Path) -> None:
-        config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
-        family = config["model_type"]
-        if family not in ("bert", "roberta") or config["hidden_act"] != "gelu":
-            raise ValueError(f"only BERT and RoBERTa models can be run, not {family}")
-        with safe_open(folder / WEIGHTS, "numpy") as file:
-            names = file.keys()
-            self._tensors = {
-                name.removeprefix(f"{family}."): file.get_tensor(name).astype(np.float32, copy=False) for name in names
-            }
-        self._heads: int = config["num_attention_heads"]
-        self._epsilon: float = config["layer_norm_eps"]
-        first = config["pad_token_id"] + 1 if family == "roberta" else 0  # RoBERTa's positions start after padding's
-        self._words = self._tensors["embeddings.word_embeddings.weight"]
-        self._positions = (
-            self._tensors["embeddings.position_embeddings.weight"][first:]
-            + self._tensors["embeddings.token_type_embeddings.weight"][0]
+        self.config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
+        self.family = self.config["model_type"]
+        if self.family not in ("bert", "roberta") or self.config["hidden_act"] != "gelu":
+            raise ValueError(f"only BERT and RoBERTa models can be run, not {self.family}")
+        self._file = safe_open(folder / WEIGHTS, "numpy")
+        names = self._file.keys()
+        self._names = {name.removeprefix(f"{self.family}."): name for name in names}
+
+    def __getitem__(self, name: str) -> Array:
+        tensor: Array = self._file.get_tensor(self._names[name]).astype(np.float32, copy=False)
+        return tensor
+
+    def weight_and_bias(self, *names: str) -> tuple[Array, Array]:
+        """Those of a layer, or of several that take the same input, as one."""
+        weight, bias = (np.concatenate([self[f"{name}.{part}"] for name in names]) for part in ("weight", "bias"))
+        return weight, bias
+
+    def norm(self, name: str) -> Norm:
+        return Norm(*self.weight_and_bias(f"{name}.LayerNorm"), self.config["layer_norm_eps"])
+
+    def layer(self, number: int, dense: Callable[[Array, Array], Dense]) -> Layer:
+        name = f"encoder.layer.{number}"
+        projections = (f"{name}.attention.self.{part}" for part in ("query", "key", "value"))
+        return Layer(
+            project=dense(*self.weight_and_bias(*projections)),
+            merge=dense(*self.weight_and_bias(f"{name}.attention.output.dense")),
+            after_attention=self.norm(f"{name}.attention.output"),
+            widen=dense(*self.weight_and_bias(f"{name}.intermediate.dense")),
+            narrow=dense(*self.weight_and_bias(f"{name}.output.dense")),
+            after_feeding=self.norm(f"{name}.output"),
         )
-        self._after_embedding = self._norm("embeddings")
-        self._layers = [self._layer(f"encoder.layer.{number}") for number in range(config["num_hidden_layers"])]
+
+
+class Encoder:
+    def __init__(self, weights: Weights, dense: Callable[[Array, Array], Dense]) -> None:
+        config = weights.config
+        self._heads: int = config["num_attention_heads"]
+        # RoBERTa's positions start after padding's.
+        first = config["pad_token_id"] + 1 if weights.family == "roberta" else 0
+        self._words = weights["embeddings.word_embeddings.weight"]
+        self._positions = (
+            weights["embeddings.position_embeddings.weight"][first:]
+            + weights["embeddings.token_type_embeddings.weight"][0]
+        )
+        self._after_embedding = weights.norm("embeddings")
+        self._layers = [weights.layer(number, dense) for number in range(config["num_hidden_layers"])]
         self.width: int = config["hidden_size"]
 
     def __call__(self, sequences: list[list[int]]) -> list[Array]:
@@ -82,33 +97,15 @@ class Encoder:
         x = np.concatenate([self._words[tokens] + self._positions[: len(tokens)] for tokens in sequences])
         x = self._after_embedding(x)
         for layer in self._layers:
-            parts = (np.split(project(x), ends) for project in (layer.query, layer.key, layer.value))
-            attended = np.concatenate([self._attend(*sequence) for sequence in zip(*parts, strict=True)])
-            x = layer.after_attention(x + layer.merge(attended))
-            x = layer.after_feeding(x + layer.narrow(_gelu(layer.widen(x))))
+            x += layer.merge(np.concatenate([self._attend(one) for one in np.split(layer.project(x), ends)]))
+            x = layer.after_attention(x)
+            x += layer.narrow(_gelu(layer.widen(x)))
+            x = layer.after_feeding(x)
         return np.split(x, ends)
 
-    def dense(self, name: str) -> Dense:
-        return Dense(self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"])
-
-    def _norm(self, name: str) -> Norm:
-        return Norm(*self.dense(f"{name}.LayerNorm"), self._epsilon)
-
-    def _layer(self, name: str) -> Layer:
-        return Layer(
-            query=self.dense(f"{name}.attention.self.query"),
-            key=self.dense(f"{name}.attention.self.key"),
-            value=self.dense(f"{name}.attention.self.value"),
-            merge=self.dense(f"{name}.attention.output.dense"),
-            after_attention=self._norm(f"{name}.attention.output"),
-            widen=self.dense(f"{name}.intermediate.dense"),
-            narrow=self.dense(f"{name}.output.dense"),
-            after_feeding=self._norm(f"{name}.output"),
-        )
-
-    def _attend(self, query: Array, key: Array, value: Array) -> Array:
-        length = len(query)
-        query, key, value = (x.reshape(length, self._heads, -1).swapaxes(0, 1) for x in (query, key, value))
+    def _attend(self, projected: Array) -> Array:
+        length = len(projected)
+        query, key, value = projected.reshape(length, 3, self._heads, -1).transpose(1, 2, 0, 3)
         weights = (query * query.shape[-1] ** -0.5) @ key.swapaxes(1, 2)
         weights -= weights.max(axis=-1, keepdims=True)
         np.exp(weights, out=weights)
@@ -153,7 +150,8 @@ class _MiniLM:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(LONGEST)
-        self._encoder = Encoder(folder)
+        # Rounding would make a text's vector depend on the other texts in its batch.
+        self._encoder = Encoder(Weights(folder), exact_dense)
         self._known: dict[str, Array] = {}
 
     def embed(self, texts: Sequence[str]) -> Array:
@@ -218,8 +216,9 @@ class _Roberta:
             str(folder / "vocab.json"), str(folder / "merges.txt"), trim_offsets=True
         )
         self._open, self._close = (self._tokenizer.token_to_id(mark) for mark in ("<s>", "</s>"))
-        self._encoder = Encoder(folder)
-        self._ends = self._encoder.dense("qa_outputs")
+        weights = Weights(folder)
+        self._encoder = Encoder(weights, quick_dense)
+        self._ends = exact_dense(*weights.weight_and_bias("qa_outputs"))
         self._read = lru_cache(1024)(self._score)
 
     def answer(self, question: str, passage: str) -> ReaderAnswer | None:

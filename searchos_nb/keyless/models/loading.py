@@ -125,7 +125,7 @@ class ModelThread:
                     future.set_exception(error)
 
 
-_worker = ModelThread()  # one is enough: numpy spreads each product over the cores
+_worker = ModelThread()  # only one, so that the models leave cores for the agents and the notebook
 _loaded: dict[tuple[object, str], Any] = {}
 
 
