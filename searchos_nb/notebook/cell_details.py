@@ -107,7 +107,7 @@ def _is_overruled(state: State, finding: Finding) -> bool:
 def _role(state: State, cell: Cell, finding: Finding) -> str:
     """The part that a finding plays in its cell: one of ROLES."""
     winner = cell.verdict.winner
-    if finding is cell.words and not cell.pin:
+    if finding == cell.words and not cell.pin:
         return "shown"
     if state.coverage.status(finding) == "suggested" and not (winner or cell.pin):
         return "suggested"

@@ -29,7 +29,7 @@ def sample_queue(state: State) -> list[Topic]:
     def item(row: Row, column: str) -> Topic:
         holder = state.coverage.holder(row, column) or row
         cell, finding = holder.cell(column), sampling.judged(state, (holder.id, column))
-        is_overruled = cell.pin or finding is not (cell.verdict.winner or cell.words)
+        is_overruled = cell.pin or finding != (cell.verdict.winner or cell.words)
         drawn = (
             show(finding.value, state.plan.columns[column])
             if finding and is_overruled

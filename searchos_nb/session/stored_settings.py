@@ -5,11 +5,8 @@ When the user chooses them, the session gets a *seal*: a digest of the choice un
 workspace.
 """
 
-import hmac
 import os
-import secrets
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +14,7 @@ import msgspec
 
 from searchos_nb.errors import BadInput, Untrusted, WebError
 from searchos_nb.settings import AUTOMATIC, LOCAL, Settings
-from searchos_nb.settings.private import user_folder, write_private
+from searchos_nb.settings.private import signature
 from searchos_nb.settings.trust import untrusted
 from searchos_nb.state import Request, Store
 from searchos_nb.state.log import Blob
@@ -25,8 +22,6 @@ from searchos_nb.web import Keyring, check_sources, configured, is_public_servic
 
 SPENDING = {"model", "fast_model", "effort", "agents"}
 STORED = SPENDING | {"allow", "block"}
-
-_FOR_THIS_PROCESS = secrets.token_hex()
 
 
 def settings_to_store(settings: Settings) -> dict[str, Any]:
@@ -150,13 +145,4 @@ def is_sealed(store: Store, choice: object) -> bool:
 
 
 def _digest(question: str, choice: object) -> str:
-    message = msgspec.json.encode((question, choice), order="sorted")
-    return hmac.new(_secret(user_folder() / "seal"), message, "sha256").hexdigest()
-
-
-def _secret(path: Path) -> bytes:
-    with suppress(OSError):  # where it cannot be kept, a later process only asks for the choices again
-        if not path.exists():
-            write_private(path, secrets.token_hex())
-        return path.read_bytes()
-    return _FOR_THIS_PROCESS.encode()
+    return signature(msgspec.json.encode((question, choice), order="sorted"))

@@ -1,11 +1,14 @@
 """Files and folders that only their owner may read, and that git leaves alone."""
 
+import hmac
 import os
+import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 DEFAULT_HOME = Path("searchos_workspace")
+_FOR_THIS_PROCESS = secrets.token_hex()
 
 
 def user_folder() -> Path:
@@ -21,6 +24,19 @@ def write_private(path: Path, text: str) -> None:
     with os.fdopen(handle, "w", encoding="utf-8") as file:
         file.write(text)
     Path(draft).replace(path)
+
+
+def signature(message: bytes) -> str:
+    """A digest of a message that only this user can make, since it takes a secret kept outside every workspace."""
+    return hmac.new(_secret(user_folder() / "seal"), message, "sha256").hexdigest()
+
+
+def _secret(path: Path) -> bytes:
+    with suppress(OSError):  # where it cannot be kept, a later process only distrusts what this one signed
+        if not path.exists():
+            write_private(path, secrets.token_hex())
+        return path.read_bytes()
+    return _FOR_THIS_PROCESS.encode()
 
 
 def make_in_workspace(folder: Path) -> None:

@@ -334,7 +334,7 @@ class MarkCell(Command):
         if self.right:
             return [mark] if checks.is_waiting(place) or checks.latest.get(place) != mark else []
         is_corrected = (
-            finding and finding is not cell.words and finding.value != state.coverage.exact_value(row, self.column)
+            finding and finding != cell.words and finding.value != state.coverage.exact_value(row, self.column)
         )
         if checks.is_waiting(place) and is_corrected:
             return [mark]

@@ -354,6 +354,12 @@ class Coverage:
         anew.calculator = FormulaCalculator(anew)
         return anew
 
+    def without_rows(self) -> "Coverage":
+        """A copy that has neither rows nor findings, which a snapshot keeps apart."""
+        bare = self.recalculated(self.plan)
+        bare.rows, bare.findings = {}, {}
+        return bare
+
     def try_formulas(self, plan: Plan) -> None:
         """Raise BadInput if a new or changed formula of that plan fails on these rows, as one that runs away does."""
         trial = self.recalculated(plan)

@@ -3,7 +3,7 @@
 An edit is set aside while its notebook is run again. The table is then as it was before the edit, and when the edit is
 made again, what was found for it comes back with it.
 
-Some functions here take a whole log, in which an event's step is its place from 1.
+Some functions here take a log's events from the step `first` on, of which none bears on an earlier one.
 """
 
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
@@ -108,25 +108,25 @@ def _subjects(event: e.Event) -> Iterator[Hashable]:
             yield e.Narrowed
 
 
-def undone_steps(log: Sequence[e.Event], aside: Container[int]) -> set[int]:
-    """The steps of a whole log that its undos leave out. An undo that is itself `aside` does nothing."""
+def undone_steps(log: Sequence[e.Event], first: int, aside: Container[int]) -> set[int]:
+    """The steps of a log that its undos leave out. An undo that is itself `aside` does nothing."""
     omitted: set[int] = set()
     if e.Undone not in set(map(type, log)):
         return omitted
     places: dict[int, Place] = {}
     caused: dict[int, list[int]] = {}  # the agents' decisions, by the edit that led to them
-    for step, event in enumerate(log, 1):
+    for step, event in enumerate(log, first):
         if type(event) is e.Found:
             places[event.finding.id] = event.finding.row, event.finding.column
         elif type(event) is e.Decided:
             caused.setdefault(event.cause, []).append(step)
         elif type(event) is e.Undone and step not in aside:
             for start in (event.step, *caused.get(event.step, ())):
-                if isinstance(opening := log[start - 1], e.Edited | e.Decided):
-                    end = start + opening.size
-                    omitted.update(range(start, end + 1))
-                    if cells := _put_in_doubt(log[start:end]):
-                        omitted.update(_work_on(cells, enumerate(log[end:step], end + 1), places))
+                if isinstance(opening := log[start - first], e.Edited | e.Decided):
+                    after = start + opening.size + 1
+                    omitted.update(range(start, after))
+                    if cells := _put_in_doubt(log[start - first : after - first]):
+                        omitted.update(_work_on(cells, enumerate(log[after - first : step - first], after), places))
     return omitted
 
 
@@ -161,8 +161,8 @@ class StepsAside:
     with_work: set[int] = field(default_factory=set)  # the edits that took some of the agents' work with them
 
 
-def left_aside(log: Sequence[e.Event]) -> StepsAside:
-    """Work out from a whole log which of its events are set aside."""
+def left_aside(log: Sequence[e.Event], first: int) -> StepsAside:
+    """Work out from a log which of its events are set aside."""
     edits, aside = _edits_aside(log), StepsAside()
     if not edits:
         return aside
@@ -171,12 +171,13 @@ def left_aside(log: Sequence[e.Event]) -> StepsAside:
     is_finished = False
     only_adding: set[int] = set()
     editing = range(0)
-    for step, event in enumerate(log, 1):
+    for step, event in enumerate(log, first):
         cause = None
         match event:
             case e.Edited(size=size):
                 cause, editing = step, range(step, step + size + 1)
-                if all(isinstance(own, e.RowAdded | e.ColumnAdded) for own in log[step : step + size]):
+                opened = log[editing.start - first + 1 : editing.stop - first]
+                if all(isinstance(own, e.RowAdded | e.ColumnAdded) for own in opened):
                     only_adding.add(step)
             case e.Undone():
                 cause, editing = step, range(step, step + 1)

@@ -74,7 +74,7 @@ def _add_cell(
             method=finding.method,
             confidence=finding.confidence,
             status=coverage.status(finding),
-            chosen=finding is cell.verdict.winner and not cell.pin,
+            chosen=finding == cell.verdict.winner and not cell.pin,
         )
         for source in map(coverage.sources.__getitem__, sorted(finding.sources)):
             url = address(source.url)

@@ -17,7 +17,7 @@ from searchos_nb.state.events import CutOff, Event, Record, StatusChanged
 
 # MIGRATIONS[n] takes a file from format n to n + 1. Append to it; never change one that has been released.
 Migration = Callable[[sqlite3.Connection], None]
-Shelf = Literal["text", "body", "reply", "attachment", "files", "seal", "summary"]
+Shelf = Literal["text", "body", "reply", "attachment", "files", "seal", "summary"]  # the last is only a cache
 Blob = tuple[Shelf, str, bytes]
 
 
@@ -138,6 +138,12 @@ class EventLog:
         with self._faults("read"):
             row = self._db.execute("select data from blob where shelf = ? and name = ?", (shelf, name)).fetchone()
             return zlib.decompress(row[0]) if row else None
+
+    def keep_only(self, shelf: Shelf, names: Sequence[str]) -> None:
+        """Delete a shelf's other blobs."""
+        with self._faults("write"):
+            query = "delete from blob where shelf = ? and name not in (select value from json_each(?))"
+            self._db.execute(query, (shelf, msgspec.json.encode(names).decode()))
 
     def copy(self, path: Path, until: int | None = None) -> None:
         """Write a file that stands alone, with the events up to a step."""

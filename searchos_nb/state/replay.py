@@ -1,8 +1,8 @@
 """From a log to a state: which events are folded, and in which order, once edits are undone or set aside."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import count
+from itertools import count, islice
 
 from searchos_nb.collector import collector_paused
 from searchos_nb.state import events as e
@@ -17,28 +17,53 @@ _folder_of = cache(fold.dispatch)
 
 
 @collector_paused()
-def replay(records: Iterable[e.Record]) -> State:
-    """Fold a whole log. Undoing or setting aside is folding again without the edit, so no event needs an inverse."""
-    times, events, state = [], [], State()
+def replay(records: Iterable[e.Record], earlier: State | None = None) -> State:
+    """Fold a log. Undoing or setting aside is folding again without the edit, so no event needs an inverse.
+
+    With an `earlier` state, the records begin with its last, and none of the others `reaches_back`.
+    """
+    times, events, state = [], [], earlier or State()
     for _, at, event in records:
         times.append(at)
         events.append(event)
-    aside = left_aside(events)
-    undone = undone_steps(events, aside.steps)
+    first = state.step or 1
+    aside = left_aside(events, first)
+    undone = undone_steps(events, first, aside.steps)
     omitted = aside.steps | undone
-    added = {event.id for step, event in enumerate(events, 1) if type(event) is e.RowAdded and step not in omitted}
-    for step, at, event in zip(count(1), times, events):
+    added = {event.id for step, event in enumerate(events, first) if type(event) is e.RowAdded and step not in omitted}
+    for step, at, event in islice(zip(count(first), times, events), 1 if earlier else 0, None):
         _count(state, step, at, event)
         # A row that was added again begins where it first did, so that what was found for it then is folded too.
         if step not in omitted or (
             type(event) is e.RowAdded and event.id in added and event.id not in state.coverage.rows
         ):
-            _fold_in_turn(event, state)
+            if (touched := _fold_in_turn(event, state)) != () and earlier:
+                state.coverage.journal.note(touched)
         elif step in state.editing:
             _remember_addition(event, state)
-    state.coverage.journal.note(None)
+    if not earlier:
+        state.coverage.journal.note(None)
     state.aside_alone = state.aside - aside.with_work - undone
     return state
+
+
+def reaches_back(state: State, later: Sequence[e.Event]) -> bool:
+    """Whether some later event may change which of those count that the state has folded already."""
+    has_undo = e.Undone in set(map(type, later))
+    for event in later:
+        if type(event) is e.Undone:
+            reaches = event.step <= state.step
+        elif type(event) is e.SetAside:  # what goes with an edit depends on the run that it was made in
+            reaches = any(step <= state.step for step in event.steps) or state.status == "stopped"
+        elif type(event) is e.RowAdded:
+            reaches = event.id < state.next_row and event.id not in state.coverage.rows
+        elif type(event) is e.Withdrawn:  # whether an undo takes it along depends on the events of its findings
+            reaches = has_undo and any(number < state.next_finding for number in event.findings)
+        else:
+            continue
+        if reaches:
+            return True
+    return False
 
 
 def needs_replay(state: State, event: e.Event) -> bool:

@@ -116,7 +116,7 @@ class State:
     next_row: int = 0
     next_finding: int = 0
 
-    _tallies: dict[object, RowTally[Any]] = field(default_factory=dict, compare=False)
+    _tallies: dict[str, RowTally[Any]] = field(default_factory=dict, compare=False)  # by their functions' names
 
     @property
     def plan(self) -> Plan:
@@ -132,7 +132,8 @@ class State:
 
         So it may look at the plan and at the row's own cells, findings and tasks, and at nothing else that changes.
         """
-        tally = self._tallies.get(marks_of) or self._tallies.setdefault(marks_of, RowTally())
+        name = f"{marks_of.__module__}.{marks_of.__qualname__}"
+        tally = self._tallies.get(name) or self._tallies.setdefault(name, RowTally())
         with tally.lock:
             version = self.coverage.version
             tally.update(rows, self.coverage.changed_since(tally.version), partial(marks_of, self))

@@ -17,7 +17,8 @@ from searchos_nb.state import events as e
 from searchos_nb.state.evidence import Finding, Source
 from searchos_nb.state.fold import Touched
 from searchos_nb.state.log import Blob, EventLog, Shelf
-from searchos_nb.state.replay import apply, needs_replay, replay
+from searchos_nb.state.replay import apply, needs_replay
+from searchos_nb.state.snapshots import Snapshots
 from searchos_nb.state.state import State
 
 
@@ -45,11 +46,14 @@ class Store:
         except StorageError:
             _release(None, claim)
             raise
-        self.close = weakref.finalize(self, _release, log, claim)
+        self._snapshots = Snapshots(log, self.lock)
+        self.close = weakref.finalize(self, _release, log, claim, self._snapshots)
         self._text = lru_cache(32)(lambda source: (log.blob("text", source) or b"").decode())
-        self.state: State = replay(log.records(until))  # an undo replaces it, so keep the store and not the state
+        self.state = self._snapshots.restore(until)  # an undo replaces it, so keep the store and not the state
         if writable and (self.state.status == "running" or self.state.frontier.running):
             self.commit(e.CutOff())
+        elif writable:
+            self._take_snapshot()
 
     def commit(self, *events: e.Event, blobs: Sequence[Blob] = ()) -> None:
         """Append the events, all or none, and fold them."""
@@ -68,6 +72,7 @@ class Store:
             if events and self.state.status != "running":
                 with suppress(StorageError):  # the events stand, and `history` can fold them instead
                     self._log.append([], [SessionSummary.of(self.state).as_blob()])
+                self._take_snapshot()
 
     def show(self, *events: e.Event) -> None:
         """Fold events without writing them, where the disk is full or is another process's to write.
@@ -144,6 +149,14 @@ class Store:
             self._watchers = [*self._watchers, watcher]
         return unwatch
 
+    def _take_snapshot(self) -> None:
+        if self._snapshots.take(self.state):
+            threading.Thread(target=self._write_snapshots, name="searchos-snapshot").start()
+
+    def _write_snapshots(self) -> None:
+        while self._snapshots.write_part():
+            time.sleep(0.001)  # so that a thread which waits for the lock gets it
+
     def _tell(self, changes: list[Change]) -> None:
         for change in changes:
             for watcher in self._watchers:
@@ -153,7 +166,7 @@ class Store:
         changes: list[Change] = []
         for place, record in enumerate(records):
             if needs_replay(self.state, record.event):
-                self.state = replay(self._log.records(records[-1].step))
+                self.state = self._snapshots.restore(records[-1].step)
                 return changes + [Change(rest, None) for rest in records[place:]]
             changes.append(Change(record, apply(self.state, record)))
         return changes
@@ -181,7 +194,9 @@ def is_claimed(path: Path) -> bool:
     return False
 
 
-def _release(log: EventLog | None, claim: FileLock | None) -> None:
+def _release(log: EventLog | None, claim: FileLock | None, unwritten: Snapshots | None = None) -> None:
+    if unwritten:
+        unwritten.flush()
     if log:
         log.close()
     if claim:

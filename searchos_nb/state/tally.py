@@ -46,24 +46,34 @@ class RowTally(Generic[Mark]):
         self.counts: Counter[Mark] = Counter()
         self.version = -1
         self.lock = threading.Lock()
-        self._rows: Sequence[Row] = []
+        self._rows: Sequence[Row] | None = None
+        self._ids: Collection[int] = ()  # of the rows as they last were
         self._by_id: dict[int, Row] = {}
         self._marks: dict[int, tuple[Mark, ...]] = {}  # of the rows that have any
+
+    def __getstate__(self) -> tuple[Counter[Mark], int, list[int], dict[int, tuple[Mark, ...]]]:
+        """For a snapshot: the marks without their rows, which the next `update` brings."""
+        with self.lock:
+            return self.counts.copy(), self.version, list(self._ids), self._marks.copy()
+
+    def __setstate__(self, stored: tuple[Counter[Mark], int, list[int], dict[int, tuple[Mark, ...]]]) -> None:
+        self.counts, self.version, ids, self._marks = stored
+        self.lock, self._rows, self._by_id, self._ids = threading.Lock(), None, {}, ids
 
     def marked(self) -> Iterator[tuple[Row, tuple[Mark, ...]]]:
         """The rows that have marks, in their order, each with its own."""
         marks = self._marks
-        return ((row, marks[row.id]) for row in (self._rows if marks else ()) if row.id in marks)
+        return ((row, marks[row.id]) for row in (marks and self._rows) or () if row.id in marks)
 
     def update(
         self, rows: Sequence[Row], changed: Iterable[int] | None, marks_of: Callable[[Row], Iterable[Mark]]
     ) -> None:
         """Mark again those of the rows that are new here or have `changed`, and forget the rows that have gone."""
-        outdated = set(self._by_id if changed is None else changed)
+        outdated = set(self._ids if changed is None else changed)
         if rows is not self._rows and rows != self._rows:
             by_id = {row.id: row for row in rows}
-            outdated |= by_id.keys() ^ self._by_id.keys()
-            self._rows, self._by_id = rows, by_id
+            outdated |= by_id.keys() ^ self._ids
+            self._rows, self._by_id, self._ids = rows, by_id, by_id.keys()
         for number in outdated:
             for mark in self._marks.pop(number, ()):
                 self.counts[mark] -= 1
