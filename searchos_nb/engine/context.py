@@ -5,8 +5,6 @@ from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 from typing import Literal, TypeVar
 
-from msgspec import structs
-
 from searchos_nb.engine.pages import FetchedPage, domain_of, is_private
 from searchos_nb.engine.services import Services
 from searchos_nb.errors import BudgetSpent, CouldNotLook, SkillError, WebError
@@ -18,6 +16,7 @@ from searchos_nb.web.search import SearchesSpent
 
 T = TypeVar("T")
 Action = Literal["search", "open", "find", "read", "think", "skill", "warning"]
+BlankVerdict = tuple[Literal["not_found", "failed"], bool, str]  # the outcome, whether the agents gave up, and why
 
 INTERACTIVE_JOBS = ("plan", "steer", "answer")  # these run even while the research is paused or stopped
 MOST_TRIED = 12  # queries and addresses kept with a blank
@@ -185,17 +184,16 @@ class TaskContext:
             return
         final |= bool(self.faults) and not (self.answered or self.opened)  # another look would fare no better
         steps = tuple(dict.fromkeys(self.tried if tried is None else tried))[:MOST_TRIED]
-        verdicts: dict[e.Looked, list[str]] = {}
+        verdicts: dict[BlankVerdict, list[str]] = {}
         for column in self.wanted(row_id) if columns is None else columns:
-            outcome, gave_up, why = self._verdict(row, column, reason, read_its_page, final)
-            look = e.Looked(row_id, (), outcome, self.settings.redact(why), steps, final, row.version, gave_up)
-            verdicts.setdefault(look, []).append(column)
-        self.store.commit(*(structs.replace(look, columns=tuple(names)) for look, names in verdicts.items()))
+            verdicts.setdefault(self._verdict(row, column, reason, read_its_page, final), []).append(column)
+        looks = (
+            e.Looked(row_id, tuple(names), outcome, self.settings.redact(why), steps, final, row.version, gave_up)
+            for (outcome, gave_up, why), names in verdicts.items()
+        )
+        self.store.commit(*looks)
 
-    def _verdict(
-        self, row: Row, column: str, reason: str, read_its_page: bool, final: bool
-    ) -> tuple[Literal["not_found", "failed"], bool, str]:
-        """For a blank cell: its outcome, whether the agents gave up on it, and the reason."""
+    def _verdict(self, row: Row, column: str, reason: str, read_its_page: bool, final: bool) -> BlankVerdict:
         cell = row.cell(column)
         earlier = cell.looks if final else ()
         errors = [look.reason for look in earlier if look.outcome == "failed" and not look.gave_up]

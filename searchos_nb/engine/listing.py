@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import chain, product, zip_longest
@@ -14,7 +15,7 @@ from searchos_nb.engine.recorder import record
 from searchos_nb.extract import Claim, ExtractedRow, Goal, Recipe, apply
 from searchos_nb.extract.recipes import KnownRows, untestable
 from searchos_nb.pages import Span
-from searchos_nb.state import Plan, Row
+from searchos_nb.state import Coverage, Plan, Row, Source
 from searchos_nb.state import events as e
 from searchos_nb.state.rows import key_text
 from searchos_nb.values import identity
@@ -215,12 +216,30 @@ def note_unread(context: TaskContext, page: FetchedPage) -> None:
 
 
 async def extract_known(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> list[ExtractedRow]:
-    """What a recipe reads of the goal's rows. Ten rows in a sheet of 200,000 then cost ten readings."""
-    plan, first = context.state.plan, goal.key[0]
-    key = plan.table(goal.table.name).key
-    parts = [row.key[key.index(first)] for row in context.state.coverage.rows.values() if row.table == goal.table.name]
+    """What a recipe reads of those of the goal's rows that it has yet to serve.
+
+    Ten rows in a sheet of 200,000 then cost ten readings, and so do ten rows added to a table that the sheet filled.
+    """
+    coverage, plan, first = context.state.coverage, context.state.plan, goal.key[0]
+    place, served = plan.table(goal.table.name).key.index(first), _rows_served(coverage, goal, recipe, page.source)
+    parts = [row.key[place] for row in coverage.rows.values() if row.table == goal.table.name and row.id not in served]
     names = {key_text(part, goal.columns[first]) for part in parts if part is not None}
     # A blank part has no words to look for, and a composite key's alias does not say which of its words are which part.
     is_narrowed = None not in parts and not (plan.aliases and goal.key[1:])
     known = KnownRows(first, goal.columns[first], names.union(plan.aliases.values())) if is_narrowed else None
     return await asyncio.to_thread(apply, recipe, page.document, goal.columns, goal.key, known=known)
+
+
+def _rows_served(coverage: Coverage, goal: Goal, recipe: Recipe, source: Source) -> set[int]:
+    """The rows to which a recipe has given all that it can from a page."""
+    name, columns = recipe.id, [column for column in recipe.picks if column in goal.columns and column not in goal.key]
+    filed: defaultdict[int, list[str]] = defaultdict(list)
+    for finding in map(coverage.findings.__getitem__, coverage.citing.get(source.id, ())):
+        if finding.recipe == name and coverage.status(finding) == "active":
+            filed[finding.row].append(finding.column)
+
+    def is_settled(row: Row, column: str) -> bool:
+        cell = row.cell(column)
+        return not cell.wants_value and (column in filed[row.id] or not cell.verdict.winner)
+
+    return {number for number in filed if all(is_settled(coverage.rows[number], column) for column in columns)}

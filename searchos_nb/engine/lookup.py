@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from searchos_nb.engine.context import TaskContext
-from searchos_nb.engine.listing import extract
+from searchos_nb.engine.listing import extract, extract_known
 from searchos_nb.engine.pages import FetchedPage, domain_of
 from searchos_nb.engine.recorder import file_claims, record
 from searchos_nb.extract import Goal, Recipe, TargetRow
@@ -102,7 +102,7 @@ async def read_listing(context: TaskContext, goal: Goal, recipe: Recipe, page: F
 
 
 async def _read_listing(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> None:
-    await record(context, goal, page, await extract(recipe, page, goal))
+    await record(context, goal, page, await extract_known(context, goal, recipe, page))
 
 
 async def read_own_page(

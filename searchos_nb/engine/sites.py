@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 
 import msgspec
 
+from searchos_nb.collector import collector_paused
 from searchos_nb.extract import Goal, Recipe
 from searchos_nb.extract.entities import url_shape
 from searchos_nb.settings import Settings
@@ -46,7 +47,8 @@ class SiteKnowledge:
         async with self._listings[source.id]:
             state = self._store.state
             if (occasion := (recipe.id, source.id, state.revised, state.next_row)) not in self._applied:
-                await apply()
+                with collector_paused():
+                    await apply()
                 self._applied.add(occasion)
 
     def own_pages(self) -> list[tuple[Row, Source]]:

@@ -74,7 +74,7 @@ def stem_for(request: Request, rows: object, sources: Sequence[str]) -> str:
 def _without_unset_fields(part: Any) -> Any:
     """Leave out a column's `LATER_FIELDS` where unset, so that a call keeps its hash of earlier releases."""
     if isinstance(part, list | tuple):
-        return [_without_unset_fields(item) for item in part]
+        return [_without_unset_fields(item) if type(item) in (list, tuple, dict) else item for item in part]
     if not isinstance(part, dict):
         return part
     later = {name for name in LATER_FIELDS if part.keys() >= {"choices", *LATER_FIELDS} and _is_unset(part[name])}

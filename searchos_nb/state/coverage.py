@@ -67,8 +67,9 @@ class Coverage:
     def changed_since(self, version: int) -> list[int] | None:
         """The rows that may read otherwise than at that version, or None for any of them."""
         changed = self.journal.since(version)
-        rows_bear_on_each_other = len(self.plan.tables) > 1 or self.plan.formulas
-        return None if changed and rows_bear_on_each_other else changed
+        if changed and (len(self.plan.tables) > 1 or any(map(self.calculator.spans_rows, self.plan.formulas))):
+            return None  # rows then bear on each other
+        return changed
 
     def find(self, table: str, key: e.Key) -> Row | None:
         """The row that has a key, even if it was dropped."""

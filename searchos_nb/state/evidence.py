@@ -119,7 +119,12 @@ def weigh(findings: Sequence[Finding], column: Column, sources: Mapping[str, Sou
     """Which of a cell's active findings it shows: the one chosen, else the value with the best independent support."""
     if len(findings) <= 1:
         return Verdict(findings[0] if findings else None)
+    return _weigh_several(findings, column, sources, choice)
 
+
+def _weigh_several(
+    findings: Sequence[Finding], column: Column, sources: Mapping[str, Source], choice: int | None
+) -> Verdict:
     def weight(finding: Finding) -> float:
         return finding.confidence * sources[finding.source].authority
 

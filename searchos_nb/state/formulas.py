@@ -217,9 +217,10 @@ class FormulaCalculator:
     def __init__(self, coverage: "Coverage") -> None:
         self._coverage, self._plan = coverage, coverage.plan
         self._formulas: dict[str, Formula] | None = None
-        self._errors: dict[str, str] = {}  # by column
+        self._errors: dict[str, str | None] = {}  # by column
         self._ran_away: set[str] = set()
         self._by_inputs: defaultdict[str, dict[Inputs, Data | None]] = defaultdict(dict)
+        self._computed_at: dict[str, int] = {}  # by column: the version of the tables
         self._by_row: dict[str, tuple[int, list[Line], dict[int, Data | None]]] = {}  # as of a version of the tables
         self._neighbours: dict[str, dict[int, list[int]]] = {}  # by column and row
         self._members: tuple[int, dict[int, list[Row]]] = (-1, {})
@@ -257,12 +258,19 @@ class FormulaCalculator:
             return self._whole_column(column, formula).get(row.id)
         inputs, known = self._inputs_of(row, formula), self._by_inputs[column]
         if None not in inputs and inputs not in known:
-            rows = (other for other in self._coverage.rows.values() if other.table == row.table)
+            rows = (other for other in self._changed_rows(column) if other.table == row.table)
             wanted = {inputs, *(self._inputs_of(other, formula) for other in rows)}
             lines = list(enumerate(each for each in wanted if None not in each and each not in known))
             results = self._run(column, formula, lines)
             known.update((each, results.get(number)) for number, each in lines)
         return known.get(inputs)
+
+    def _changed_rows(self, column: str) -> Iterable["Row"]:
+        """The rows whose inputs may be new since a column was last computed. One query then serves them all."""
+        coverage = self._coverage
+        changed = coverage.changed_since(self._computed_at.get(column, -1))
+        self._computed_at[column] = coverage.version
+        return coverage.rows.values() if changed is None else filter(None, map(coverage.rows.get, changed))
 
     def members(self, group: "Row") -> list["Row"]:
         """The rows of the main table that belong to a group."""
@@ -344,11 +352,16 @@ class FormulaCalculator:
             # Of a date that is only a year or a month, a result stands if it is the same whichever day was meant.
             first, *others = map(results, range(PROBES if is_vague else 1))
         except (BadInput, OverflowError) as error:
-            self._errors[column] = f"The formula of {self._plan.name(column)!r} could not be run. {error}"
+            self._set_error(column, f"The formula of {self._plan.name(column)!r} could not be run. {error}")
             self._ran_away.update([column] if isinstance(error, sql.QueryOverLimit) else [])
             return {}
-        self._errors.pop(column, None)
+        self._set_error(column, None)
         return {number: value for number, value in first.items() if all(value == other[number] for other in others)}
+
+    def _set_error(self, column: str, error: str | None) -> None:
+        if bool(error) != bool(self._errors.get(column)):
+            self._coverage.journal.note(None)  # it decides the state of every blank in the column
+        self._errors[column] = error
 
     def _cells(self, formula: Formula, lines: Sequence[Line], probe: int) -> "pa.Table":
         """The inputs as a table for DuckDB, in which each date that lacks its day gets one.
