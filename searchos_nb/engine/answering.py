@@ -49,7 +49,12 @@ def explain_blanks(state: State, question: str) -> list[Cited]:
 
 
 def _named_rows(coverage: Coverage, question: str) -> list[Row]:
-    return [row for row in coverage.answer() if (name := coverage.name(row)) and locate(question, name)]
+    def letters(text: str) -> str:
+        return re.sub(r"[\Wʼ]", "", text.casefold())
+
+    asked, names = letters(question), ((row, coverage.name(row)) for row in coverage.answer())
+    # `locate` compiles a pattern for each name, so it is kept for the few that the question may hold.
+    return [row for row, name in names if name and letters(name) in asked and locate(question, name)]
 
 
 def _at_most(cells: list[Cited]) -> list[Cited]:

@@ -71,9 +71,10 @@ def _untested(state: State, row: Row) -> list[str]:
 def _incomplete_results(state: State) -> Iterator[Shortfall]:
     """Formulas that failed, and totals and ranks that could not take in every row."""
     plan, coverage, calculator = state.plan, state.coverage, state.coverage.calculator
+    blank = state.tally(_blank_formulas, _rows_of_all_tables(state)).counts if plan.formulas else Counter()
     for column in plan.formulas:
-        if any(coverage.value(row, column) is None for row in coverage.shown(plan.home(column).name)):
-            yield from [Shortfall("other", error)] if (error := calculator.error(column)) else []
+        if blank[column] and (error := calculator.error(column)):
+            yield Shortfall("other", error)
         if rows := calculator.left_out(column):
             names = ", ".join(map(coverage.name, rows[:3]))
             lacking = f"{_count(len(rows), 'row')} for want of a value, such as {names}"
@@ -85,6 +86,15 @@ def _incomplete_results(state: State) -> Iterator[Shortfall]:
         yield Shortfall("rows_missing", f"{', '.join(spanning)} may be wrong, since rows are missing.")
 
 
+def _blank_formulas(state: State, row: Row) -> list[str]:
+    own = (column for column in state.plan.formulas if state.plan.home(column).name == row.table)
+    return [column for column in own if state.coverage.value(row, column) is None]
+
+
+def _rows_of_all_tables(state: State) -> list[Row]:
+    return list(chain.from_iterable(state.coverage.shown(table.name) for table in state.plan.tables))
+
+
 def uncounted(state: State) -> str:
     return f"the rows of your table that repeat a key or have none ({state.uncounted_lines:,}), which `sql` counts"
 
@@ -92,8 +102,7 @@ def uncounted(state: State) -> str:
 def _blanks(state: State) -> Iterator[Shortfall]:
     """The first cause of each kind for the cells that failed."""
     causes: dict[bool, str] = {}
-    rows = list(chain.from_iterable(state.coverage.shown(table.name) for table in state.plan.tables))
-    failures = state.tally(_failed_cells, rows)
+    failures = state.tally(_failed_cells, _rows_of_all_tables(state))
     kinds = {gave_up for _, gave_up in failures.counts}
     for row, cells in failures.marked():
         for column, gave_up in cells:

@@ -27,6 +27,7 @@ MAX_TEXT_LENGTH = 32_767
 LARGEST_EXACT = 10**15
 FIRST_YEAR = 1900
 
+MOST_ROWS_IN_MEMORY = 150_000  # about 300 MB. Past it, rows go to disk one by one, which takes a sixth longer
 MIN_WIDTH, MAX_WIDTH = 8, 60  # characters
 ROWS_MEASURED = 1_000  # rows, by which a column's width is chosen
 LINK_STYLE = {"font_color": "#0563C1", "underline": 1}
@@ -58,7 +59,8 @@ def write_workbook(tables: ExportTables, sharing: Sharing, path: Path) -> None:
         raise BadInput(f"A sheet holds up to {MAX_ROWS:,} rows. Export to .parquet or .csv.")
     table = _table_sheet(tables, sharing)
     sheets = {"Table": table, "Evidence": _evidence_sheet(evidence), "About": _about_sheet(tables, sharing, table)}
-    book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
+    is_large = len(evidence) > MOST_ROWS_IN_MEMORY
+    book = Workbook(path, {"constant_memory": is_large, "tmpdir": path.parent, "use_zip64": True})
 
     @cache
     def style(number_format: str, is_link: bool) -> Any:
@@ -163,7 +165,7 @@ def _sheet_value(value: Any) -> Any:
 
 
 def _write_sheet(sheet: Any, columns: Sequence[SheetColumn], style: Callable[[str, bool], Any], bold: Any) -> None:
-    """Write row by row, since each row goes to disk when the next begins."""
+    """Write row by row, since in a large book each row goes to disk when the next begins."""
     sheet.freeze_panes(1, 0)
     for place, column in enumerate(columns):
         longest = max(len(str(cell)) for cell in (column.header, *column.cells[:ROWS_MEASURED]))

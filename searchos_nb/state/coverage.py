@@ -333,7 +333,7 @@ class Coverage:
         rows = self.candidates(table := table or plan.main.name)
         if table != plan.answer.name:
             return rows
-        if plan.groups or plan.formulas:
+        if (plan.groups or plan.formulas) and plan.conditions:
             rows = [r for r in rows if not (self.must_qualify(r) and self.failed_test(r, among_others=True))]
         if plan.order in plan.columns:
             values = {row.id: self.exact_value(row, plan.order) for row in rows}
