@@ -75,7 +75,7 @@ def _remarks(state: State) -> Iterator[tuple[str, bool]]:
     rows = [row for row in coverage.shown() if row.id not in state.held] if state.held else coverage.shown()
     columns = _columns(state)
     for name in (name for name in columns if plan.columns[name].type not in ("bool", "category")):
-        if _is_same_on_every_page(_read(rows, name)):
+        if name not in plan.formulas and _is_same_on_every_page(_read(rows, name)):
             yield f"{_SAME} {plan.name(name)}. Check that it is each row's, and not the site's own.", True
     if plan.rows_given and question_names(plan) and (cited := [f for name in columns for f in _read(rows, name)]):
         sources = {coverage.sources[f.source] for f in cited}
