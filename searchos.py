@@ -1,12 +1,22 @@
 """SearchOS for Jupyter: a question becomes a live pandas table in which every value has a quote."""
 
+from typing import TYPE_CHECKING
+
+if __name__ == "__main__":  # before the imports, which most commands do not need
+    from searchos_nb.cli import main
+
+    raise SystemExit(main())
+
 from searchos_nb.errors import BadInput, ResearchFailed, SearchOSError, SessionBusy, StorageError
+from searchos_nb.lazy import export_lazily
 from searchos_nb.notebook import VIEWS, allow_nested_asyncio, load_ipython_extension, settings_widget
 from searchos_nb.session import Projection, Session, clear_cache, delete, enrich, history, load, research
-from searchos_nb.session.briefing import Brief, brief
 from searchos_nb.session.sample import sample
 from searchos_nb.settings import Budget
 from searchos_nb.values import Column
+
+if TYPE_CHECKING:
+    from searchos_nb.session.briefing import Brief, brief
 
 __all__ = [
     "BadInput",
@@ -33,8 +43,4 @@ __all__ = [
 ]
 
 Session.views = VIEWS
-
-if __name__ == "__main__":
-    from searchos_nb.cli import main
-
-    raise SystemExit(main())
+export_lazily(__name__)

@@ -9,6 +9,7 @@ SearchOSError
 ├── ResearchFailed    a run that could not do the job at all
 └── CouldNotLook      never to be shown as "not there"
     ├── WebError      a search or a fetch
+    │   └── SearchesSpent
     ├── UnreadablePage
     ├── ModelError
     └── SkillError
@@ -73,6 +74,13 @@ class CouldNotLook(SearchOSError):
 
 class WebError(CouldNotLook):
     """A search or a fetch failed."""
+
+
+class SearchesSpent(WebError):
+    """The budget allows no more queries to paid search services."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "refused")
 
 
 class UnreadablePage(CouldNotLook):

@@ -49,7 +49,7 @@ def _doctor(options: argparse.Namespace) -> int:
     return 0 if all(check.ok for check in checks) else terminal.FAILED
 
 
-def _print_checks(checks: list[setup.CheckResult]) -> None:
+def _print_checks(checks: "list[setup.CheckResult]") -> None:
     marks = {True: terminal.line("ok", "green"), False: terminal.line("FAILED", "bold red")}
     terminal.print_table(("", "", ""), ((marks[check.ok], check.name, check.detail) for check in checks))
 

@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Awaitable, Iterable
 from dataclasses import replace
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from searchos_nb.engine.pages import FetchedPage, domain_of, is_private
-from searchos_nb.engine.services import Services
-from searchos_nb.errors import BudgetSpent, CouldNotLook, SkillError, WebError
+from searchos_nb.errors import BudgetSpent, CouldNotLook, SearchesSpent, SkillError, WebError
 from searchos_nb.extract import Goal
 from searchos_nb.state import Row, State, Task
 from searchos_nb.state import events as e
 from searchos_nb.web import SEARCH_TEXT, Hit, Page, host_of
-from searchos_nb.web.search import SearchesSpent
+
+if TYPE_CHECKING:
+    from searchos_nb.engine.services import Services
 
 T = TypeVar("T")
 Action = Literal["search", "open", "find", "read", "think", "skill", "warning"]
@@ -25,7 +26,7 @@ MOST_TRIED = 12  # queries and addresses kept with a blank
 class TaskContext:
     """What a job is given: its task, the run's services, and a record of what it has tried so far."""
 
-    def __init__(self, services: Services, task: Task) -> None:
+    def __init__(self, services: "Services", task: Task) -> None:
         self.services, self.task = services, task
         self.store, self.settings = services.store, services.settings
         self.gained = 0  # rows and cells: its own progress, whatever its peers do

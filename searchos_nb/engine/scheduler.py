@@ -10,21 +10,18 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import NamedTuple, Protocol
 
+from searchos_nb import engine, skills
 from searchos_nb.engine import dispatch, lifecycle, planning, queue
 from searchos_nb.engine.context import INTERACTIVE_JOBS, TaskContext
 from searchos_nb.engine.files import file_changes
-from searchos_nb.engine.refresh import refresh
-from searchos_nb.engine.services import Services
 from searchos_nb.engine.status import other_sources
 from searchos_nb.engine.strategy import JobFunction, Strategy
-from searchos_nb.errors import BudgetSpent, CouldNotLook, ModelError, SearchOSError, StorageError
+from searchos_nb.errors import BudgetSpent, CouldNotLook, ModelError, SearchesSpent, SearchOSError, StorageError
 from searchos_nb.llm import limits_of
 from searchos_nb.settings import Settings
-from searchos_nb.skills import forget
 from searchos_nb.state import State, Store, Task, commands
 from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job, Outcome
-from searchos_nb.web.search import SearchesSpent
 
 logger = logging.getLogger("searchos")
 _drivers: dict[asyncio.Task[None], "Scheduler"] = {}  # a loop holds its tasks only weakly
@@ -49,7 +46,7 @@ class Executor(Protocol):
 class Run(NamedTuple):
     """What the scheduler works with, from being woken until it has nothing left to do."""
 
-    services: Services
+    services: "engine.Services"
     strategy: Strategy
     jobs: Mapping[Job, JobFunction]
 
@@ -178,8 +175,10 @@ class Scheduler:
             self._settle()
 
     def _new_run(self) -> Run:
+        from searchos_nb.engine.refresh import refresh
+
         strategy = self._strategy(self.store, self.settings, self._on_download)
-        services = Services(self.store, self.settings, strategy.models, self.wake)
+        services = engine.Services(self.store, self.settings, strategy.models, self.wake)
         judge = strategy.judge(services.skills)
         own: dict[Job, JobFunction] = {
             "plan": partial(planning.plan, judge),
@@ -380,7 +379,7 @@ class Scheduler:
 
     def _forget_wrong_recipes(self) -> None:
         self.store.commit(
-            *(e.Noted(text) for text in forget(self.settings, self.store) if text not in self.state.notes)
+            *(e.Noted(text) for text in skills.forget(self.settings, self.store) if text not in self.state.notes)
         )
 
     async def _drain(self, run: Run) -> None:

@@ -9,6 +9,7 @@ from msgspec import structs
 from searchos_nb.engine.pages import PageCache, is_private
 from searchos_nb.engine.rows import RowIndex
 from searchos_nb.engine.sites import SiteKnowledge
+from searchos_nb.errors import SearchesSpent
 from searchos_nb.extract import Correction, Goal, TargetRow
 from searchos_nb.llm import Models, limits_of
 from searchos_nb.settings import Settings
@@ -17,7 +18,7 @@ from searchos_nb.state import Finding, Row, State, Store
 from searchos_nb.state import events as e
 from searchos_nb.values import show
 from searchos_nb.web import Web
-from searchos_nb.web.search import SearchesSpent, paid_search_refusal
+from searchos_nb.web.search import paid_search_refusal
 
 NEIGHBOURS = 20  # on each side: the other rows whose names may end a row's passage
 

@@ -1,14 +1,18 @@
 """The seam between the engine and a way of researching: with a language model, or with no key."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from searchos_nb.engine.context import TaskContext
-from searchos_nb.extract import Judge
-from searchos_nb.llm import Models
-from searchos_nb.skills import Skills
 from searchos_nb.state import Task
 from searchos_nb.state.frontier import Job
+
+if TYPE_CHECKING:
+    from searchos_nb.extract import Judge
+    from searchos_nb.llm import Models
+    from searchos_nb.skills import Skills
 
 JobFunction = Callable[[TaskContext], Awaitable[str]]  # gives a note for the task's record
 

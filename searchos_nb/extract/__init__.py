@@ -1,8 +1,14 @@
 """From pages to claims: quotes, entities, recipes, and the views of a page that a judge reads."""
 
-from searchos_nb.extract.claims import Claim, ExtractedRow, claim, locate
-from searchos_nb.extract.judge import Amendment, Correction, DraftPlan, Goal, Judge, TargetRow
-from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply
+from typing import TYPE_CHECKING
+
+from searchos_nb.lazy import export_lazily
+
+if TYPE_CHECKING:
+    from searchos_nb.extract.answers import formula_gives
+    from searchos_nb.extract.claims import Claim, ExtractedRow, claim, locate
+    from searchos_nb.extract.judge import Amendment, Correction, DraftPlan, Goal, Judge, TargetRow
+    from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply
 
 __all__ = [
     "Amendment",
@@ -19,5 +25,8 @@ __all__ = [
     "TargetRow",
     "apply",
     "claim",
+    "formula_gives",
     "locate",
 ]
+
+export_lazily(__name__)

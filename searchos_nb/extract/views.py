@@ -12,8 +12,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from searchos_nb import llm
 from searchos_nb.extract.lines import Line, Lines
-from searchos_nb.llm import size
 from searchos_nb.pages import Document, Link, Span
 from searchos_nb.text import fold, terms
 
@@ -231,7 +231,7 @@ class PageView:
     # Writing them out
 
     def _cost(self, number: int, focus: Focus) -> int:
-        return size(self._render(number, "A", focus)) + LINE_OVERHEAD
+        return llm.size(self._render(number, "A", focus)) + LINE_OVERHEAD
 
     def _render(self, number: int, letter: str, focus: Focus) -> str:
         line = self.lines.all[number]
@@ -283,7 +283,7 @@ class PageView:
         names: dict[int, str] = {}
         for number in sorted(parts, key=lambda number: -together[number]):
             name = f"{letter}{number} {' '.join(self._texts[number].strip(' |').split())[:40]}"
-            if (room := room - size(name) - 2) < 0:
+            if (room := room - llm.size(name) - 2) < 0:
                 break
             names[number] = name
         more = "; …" if len(names) < len(parts) else ""

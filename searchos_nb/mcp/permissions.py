@@ -17,7 +17,7 @@ from searchos_nb.session.exporting import inputs_of
 from searchos_nb.settings import Budget, Settings
 from searchos_nb.settings.private import make_in_workspace, write_private
 from searchos_nb.web import Keyring, engines, read_sources
-from searchos_nb.web.guard import is_hidden
+from searchos_nb.web.source_config import is_hidden
 
 _URL = re.compile(r"\s*(file:|[a-z][\w+.-]+://)", re.IGNORECASE)
 

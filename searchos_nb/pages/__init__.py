@@ -1,12 +1,17 @@
 """Bytes to a document: tables, labelled fields, passages and links, each with its place in the text."""
 
-from searchos_nb.pages.document import Document, Field, Link, PageBox, Passage, Span, Table, TableCell, TableRow
-from searchos_nb.pages.formats import SUFFIXES, parse, read_sheet
-from searchos_nb.pages.html import embed_frames
-from searchos_nb.pages.plain import decode
-from searchos_nb.pages.prose import main_passages, publication_date, sentences
-from searchos_nb.pages.sheets import Sheet
-from searchos_nb.pages.walls import is_wall, soft_failure
+from typing import TYPE_CHECKING
+
+from searchos_nb.lazy import export_lazily
+
+if TYPE_CHECKING:
+    from searchos_nb.pages.document import Document, Field, Link, PageBox, Passage, Span, Table, TableCell, TableRow
+    from searchos_nb.pages.formats import SUFFIXES, parse, read_sheet
+    from searchos_nb.pages.html import embed_frames
+    from searchos_nb.pages.plain import decode, markdown_to_html
+    from searchos_nb.pages.prose import main_passages, publication_date, sentences
+    from searchos_nb.pages.sheets import Sheet
+    from searchos_nb.pages.walls import is_wall, soft_failure
 
 __all__ = [
     "SUFFIXES",
@@ -24,9 +29,12 @@ __all__ = [
     "embed_frames",
     "is_wall",
     "main_passages",
+    "markdown_to_html",
     "parse",
     "publication_date",
     "read_sheet",
     "sentences",
     "soft_failure",
 ]
+
+export_lazily(__name__)

@@ -1,11 +1,16 @@
 """Reports and exports of a session's state. Code supplies every citation."""
 
-from searchos_nb.report.content import day_fetched, link_to
-from searchos_nb.report.exports import FORMATS, LOG_IN_A_ZIP, export
-from searchos_nb.report.rendering import Report, escape, html_table, report
-from searchos_nb.report.sharing import SHARED_FOLDER, Sharing, mark_controls, printable
-from searchos_nb.report.tables import ExportTables, OriginalCell, other_quotes
-from searchos_nb.report.wording import accuracy_figures
+from typing import TYPE_CHECKING
+
+from searchos_nb.lazy import export_lazily
+
+if TYPE_CHECKING:
+    from searchos_nb.report.content import day_fetched, link_to
+    from searchos_nb.report.exports import FORMATS, LOG_IN_A_ZIP, export
+    from searchos_nb.report.rendering import Report, escape, html_table, report
+    from searchos_nb.report.sharing import SHARED_FOLDER, Sharing, mark_controls, printable
+    from searchos_nb.report.tables import ExportTables, OriginalCell, other_quotes
+    from searchos_nb.report.wording import accuracy_figures
 
 __all__ = [
     "FORMATS",
@@ -26,3 +31,5 @@ __all__ = [
     "printable",
     "report",
 ]
+
+export_lazily(__name__)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from searchos_nb import extract
 from searchos_nb.errors import BadInput
-from searchos_nb.extract import answers
 from searchos_nb.session import background
 from searchos_nb.session.frames import Frames
 from searchos_nb.session.runner import Runner
@@ -83,7 +83,7 @@ def _miscalculated(store: Store, evidence: pd.DataFrame) -> "pd.Series[str]":
         stale = [cell for cell in cells if anew.value(*cell) != coverage.value(*cell)]
         wrong = {(finding.id, plan.name(name)) for row, name in stale for finding in coverage.grounds(row, name)}
         for finding in map(coverage.as_found, coverage.findings):
-            if finding.method == "computed" and not answers.formula_gives(finding.formula, finding.value):
+            if finding.method == "computed" and not extract.formula_gives(finding.formula, finding.value):
                 wrong.add((finding.id, plan.name(finding.column)))
     is_wrong = [line in wrong for line in zip(evidence["finding"], evidence["column"], strict=True)]
     return pd.Series("its calculation gives another value", evidence.index, "string").where(np.array(is_wrong, bool))

@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from babel.dates import format_timedelta
 from msgspec import structs
 
 from searchos_nb.engine import lifecycle
@@ -241,4 +240,6 @@ def _is_new(runner: Runner, budget: Budget) -> bool:
 
 
 def _age(moment: float) -> str:
+    from babel.dates import format_timedelta
+
     return format_timedelta(timedelta(seconds=time.time() - moment), locale="en")

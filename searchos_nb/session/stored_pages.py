@@ -7,8 +7,9 @@ from heapq import nlargest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from searchos_nb import pages
 from searchos_nb.errors import BadInput, UnreadablePage
-from searchos_nb.pages import Document, parse
+from searchos_nb.pages import Document
 from searchos_nb.session import background
 from searchos_nb.state import Row, Source, State, Store
 
@@ -55,7 +56,7 @@ class StoredPage:
 
 def _parse(source: Source, body: bytes, text: str) -> Document | None:
     try:
-        document = parse(body, source.url, source.content_type)
+        document = pages.parse(body, source.url, source.content_type)
     except UnreadablePage:
         return None
     return document if document.text == text else None
@@ -88,4 +89,4 @@ def likely_labels(store: Store, column: str) -> list[str]:
         current = (source for source in coverage.sources.values() if source.id not in coverage.replaced)
         sources = nlargest(PAGES_FOR_LABELS, current, key=lambda source: cited[source.id])
         bodies = [store.blob("body", source.id) or b"" for source in sources]
-    return keyless.labels([parse(b, s.url, s.content_type) for b, s in zip(bodies, sources, strict=True)], spec)
+    return keyless.labels([pages.parse(b, s.url, s.content_type) for b, s in zip(bodies, sources, strict=True)], spec)

@@ -1,8 +1,13 @@
 """What a session is given: the settings, where they come from, and which of them are secret or need trust."""
 
-from searchos_nb.settings.budget import EFFORTS, Budget, Effort, EffortName
-from searchos_nb.settings.layers import CONTACT_VARIABLE, ENV_FILE, SETTINGS_FILE
-from searchos_nb.settings.model import AUTOMATIC, LOCAL, SECRETS, BriefDefaults, Profile, Region, Role, Settings
+from typing import TYPE_CHECKING
+
+from searchos_nb.lazy import export_lazily
+
+if TYPE_CHECKING:
+    from searchos_nb.settings.budget import EFFORTS, Budget, Effort, EffortName
+    from searchos_nb.settings.layers import CONTACT_VARIABLE, ENV_FILE, SETTINGS_FILE
+    from searchos_nb.settings.model import AUTOMATIC, LOCAL, SECRETS, BriefDefaults, Profile, Region, Role, Settings
 
 __all__ = [
     "AUTOMATIC",
@@ -21,3 +26,5 @@ __all__ = [
     "Role",
     "Settings",
 ]
+
+export_lazily(__name__)

@@ -1,13 +1,18 @@
 """Column types: reading values out of text, comparing them and showing them."""
 
-from searchos_nb.values.column import Column, ColumnType, Data, Doubt, Mismatch, Unreadable, as_read
-from searchos_nb.values.comparison import Condition, Op, Relation, compare, holds, sort_key
-from searchos_nb.values.display import rounded, show, to_array
-from searchos_nb.values.locales import Convention, convention
-from searchos_nb.values.names import guess_type
-from searchos_nb.values.reading import Reading, coerce, read, read_all
-from searchos_nb.values.texts import identity
-from searchos_nb.values.units import unit_of
+from typing import TYPE_CHECKING
+
+from searchos_nb.lazy import export_lazily
+
+if TYPE_CHECKING:
+    from searchos_nb.values.column import Column, ColumnType, Data, Doubt, Mismatch, Unreadable, as_read
+    from searchos_nb.values.comparison import Condition, Op, Relation, compare, holds, sort_key
+    from searchos_nb.values.display import rounded, show, to_array
+    from searchos_nb.values.locales import Convention, convention
+    from searchos_nb.values.names import guess_type
+    from searchos_nb.values.reading import Reading, coerce, read, read_all
+    from searchos_nb.values.texts import identity
+    from searchos_nb.values.units import unit_of
 
 __all__ = [
     "Column",
@@ -36,3 +41,5 @@ __all__ = [
     "to_array",
     "unit_of",
 ]
+
+export_lazily(__name__)

@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from searchos_nb.pages import SUFFIXES
+from searchos_nb import pages
 from searchos_nb.web.exported import exported, stamp
-from searchos_nb.web.guard import is_hidden
-from searchos_nb.web.source_config import SourceConfig
+from searchos_nb.web.source_config import SourceConfig, is_hidden
 
 # Kinds that cannot be read but may hold an answer, as a script or a font would not.
 _OTHER_DOCUMENTS = """
@@ -54,7 +53,7 @@ def list_documents(given: SourceConfig, home: Path) -> FolderListing:
             return
         for entry in sorted(entries, key=lambda entry: entry.name):
             path = folder / entry.name
-            if (absent := _NOT_DOWNLOADED.fullmatch(entry.name)) and Path(absent[1]).suffix.lower() in SUFFIXES:
+            if (absent := _NOT_DOWNLOADED.fullmatch(entry.name)) and Path(absent[1]).suffix.lower() in pages.SUFFIXES:
                 listing.unread.append(f"{folder / absent[1]} is only in iCloud. Download it.")
                 listing.warnings.append(listing.unread[-1])
             elif is_hidden(entry.name):
@@ -65,7 +64,7 @@ def list_documents(given: SourceConfig, home: Path) -> FolderListing:
             elif entry.is_dir():
                 yield from walk(path) if path != home else ()
             elif not is_export(path):
-                if entry.is_file() and path.suffix.lower() in SUFFIXES:
+                if entry.is_file() and path.suffix.lower() in pages.SUFFIXES:
                     yield path
                 else:
                     skip(path)
@@ -77,7 +76,7 @@ def list_documents(given: SourceConfig, home: Path) -> FolderListing:
 
     def skip(path: Path) -> None:
         skipped[path.suffix.lower() or "without a suffix"] += 1
-        copies = map(path.with_suffix, SUFFIXES)  # one that was saved in another kind beside it has been read
+        copies = map(path.with_suffix, pages.SUFFIXES)  # one that was saved in another kind beside it has been read
         if path.suffix.lower() in (*_OTHER_DOCUMENTS, *_ONLINE_DOCUMENTS) and not any(copy.exists() for copy in copies):
             listing.unread.append(f"{path} is of a kind that cannot be read. Save it as PDF, DOCX, XLSX or CSV.")
 

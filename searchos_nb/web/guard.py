@@ -5,10 +5,10 @@ from pathlib import Path
 
 import httpx
 
+from searchos_nb import pages
 from searchos_nb.errors import WebError
-from searchos_nb.pages import SUFFIXES
 from searchos_nb.settings import Settings
-from searchos_nb.web.source_config import SourceConfig, drive_of, path_of
+from searchos_nb.web.source_config import SourceConfig, drive_of, is_hidden, path_of
 from searchos_nb.web.urls import host_of, is_private, on_host, port_of, read_host
 
 
@@ -86,7 +86,9 @@ class AddressGuard:
         """Whether a resolved path is one of the user's documents."""
         if path in self._sources.files:
             return True
-        return path.suffix.lower() in SUFFIXES and any(self._holds(folder, path) for folder in self._sources.folders)
+        return path.suffix.lower() in pages.SUFFIXES and any(
+            self._holds(folder, path) for folder in self._sources.folders
+        )
 
     def _holds(self, folder: Path, path: Path) -> bool:
         home = self._settings.home
@@ -103,11 +105,6 @@ class AddressGuard:
             shown = False
         if not shown:
             raise _refusal(f"{url[:200]} is not among the documents that were named as sources.")
-
-
-def is_hidden(name: str) -> bool:
-    """Whether a file or folder of this name is a program's own, and so none of the user's documents."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "node_modules")  # "~$" marks Office's lock files
 
 
 def _refusal(message: str) -> WebError:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from searchos_nb import pages
 from searchos_nb.errors import WebError
-from searchos_nb.pages import Document, parse
+from searchos_nb.pages import Document
 
 SEARCH_TEXT = "search text"
 
@@ -41,7 +42,7 @@ class Download:
 
     def parsed(self) -> "Page":
         """Parse the bytes into a page. It takes a while, so call it off the event loop."""
-        document = parse(self.body, self.url, self.content_type)
+        document = pages.parse(self.body, self.url, self.content_type)
         return Page(self.url, self.body, self.content_type, self.fetched_at, self.via, document)
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
-from searchos_nb.errors import Fault, WebError
+from searchos_nb.errors import Fault, SearchesSpent, WebError
 from searchos_nb.settings import Budget, Settings
 from searchos_nb.web.cache import SingleFlight, WebCache
 from searchos_nb.web.connectors import Query, Service
@@ -45,13 +45,6 @@ _BUSY_SECONDS = 3.0  # an engine whose rate limit would keep us longer gives way
 
 _DAMPING = 5  # of reciprocal rank fusion; with the usual 60, authority would outweigh rank on a page of ten
 _AUTHORITY_SHARE = 0.2
-
-
-class SearchesSpent(WebError):
-    """The budget allows no more queries to paid search services."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message, "refused")
 
 
 def paid_search_refusal(limits: Budget, spent: int) -> str | None:

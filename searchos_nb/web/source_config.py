@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from searchos_nb import pages
 from searchos_nb.errors import BadInput
-from searchos_nb.pages import SUFFIXES
 from searchos_nb.settings import ENV_FILE, SETTINGS_FILE, Settings
 from searchos_nb.settings.keys import hide_in_url, redact
 from searchos_nb.settings.layers import unread_sources
@@ -88,6 +88,11 @@ def drive_of(url: str) -> str:
     return ntpath.splitdrive(file_name_of(url))[0].lower() if _HAS_SHARES else urlsplit(url).netloc
 
 
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder of this name is a program's own, and so none of the user's documents."""
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "node_modules")  # "~$" marks Office's lock files
+
+
 def is_public_service(source: str) -> bool:
     """Whether naming this source lets queries leave the user's own machines."""
     return source.lower() in catalogue() and source.lower() != RAGFlow.name
@@ -127,6 +132,6 @@ def _path(source: str) -> Path:
         close = difflib.get_close_matches(source.lower(), catalogue(), n=1, cutoff=0.75)
         hint = f"Did you mean {close[0]!r}?" if close else f"Services: {', '.join(catalogue())}."
         raise BadInput(f"The source {hide_in_url(source)!r} is no service, folder, file or http(s):// URL. {hint}")
-    if is_file and path.suffix.lower() not in SUFFIXES:
-        raise BadInput(f"Cannot read {path.name}. Save it as one of: {', '.join(sorted(SUFFIXES))}.")
+    if is_file and path.suffix.lower() not in pages.SUFFIXES:
+        raise BadInput(f"Cannot read {path.name}. Save it as one of: {', '.join(sorted(pages.SUFFIXES))}.")
     return path

@@ -2,15 +2,15 @@
 
 import pytest
 
+from searchos_nb import pages
 from searchos_nb.extract import recipes
-from searchos_nb.web import results
 
 FILLER = "".join(f"Firm {number}x,{number}\n" for number in range(500))
 
 
 def test_a_file_is_parsed_once_and_only_the_wanted_lines_are_read(research, monkeypatch):
-    parsed, parse = [], results.parse
-    monkeypatch.setattr(results, "parse", lambda *arguments: parsed.append(1) or parse(*arguments))
+    parsed, parse = [], pages.parse
+    monkeypatch.setattr(pages, "parse", lambda *arguments: parsed.append(1) or parse(*arguments))
     lines, read_record = [], recipes.read_record
     monkeypatch.setattr(recipes, "read_record", lambda *arguments: lines.append(1) or read_record(*arguments))
     columns = {"Company": "text", "Staff": "integer"}

@@ -129,6 +129,8 @@ def test_nested_asyncio_is_applied_only_when_asked_and_the_engine_works_with_it(
 import asyncio, sys, searchos
 assert not {"IPython", "ipywidgets", "nest_asyncio", "nest_asyncio2"} & set(sys.modules)
 assert not {"searchos_nb.keyless", "searchos_nb.agents", "rjieba", "tldextract"} & set(sys.modules)  # slow to import
+assert not {"httpx", "searchos_nb.pages.formats", "searchos_nb.skills.registry"} & set(sys.modules)
+assert set(searchos.__all__) <= set(dir(searchos))
 searchos.allow_nested_asyncio()
 async def inner():
     return await searchos.research("Lakes", ["Lake", "Outflow"], rows=["Lake Zug"], sources=[searchos.sample()])

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import safe_open
@@ -47,7 +47,7 @@ class Weights:
         self.family = self.config["model_type"]
         if self.family not in ("bert", "roberta") or self.config["hidden_act"] != "gelu":
             raise ValueError(f"only BERT and RoBERTa models can be run, not {self.family}")
-        self._file = safe_open(folder / WEIGHTS, "numpy")
+        self._file: Any = safe_open(folder / WEIGHTS, "numpy")
         names = self._file.keys()
         self._names = {name.removeprefix(f"{self.family}."): name for name in names}
 

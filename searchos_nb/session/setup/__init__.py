@@ -1,16 +1,21 @@
 """Choosing, testing and saving settings, for the settings form and the command line."""
 
-from searchos_nb.session.setup.checks import CHECK_COST, LIVE_COST, CheckResult, check, check_live, shareable
-from searchos_nb.session.setup.choices import (
-    PROVIDERS,
-    SEARCH_VARIABLES,
-    key_variable,
-    model_choices,
-    save,
-    served_models,
-    server_address,
-    trial,
-)
+from typing import TYPE_CHECKING
+
+from searchos_nb.lazy import export_lazily
+
+if TYPE_CHECKING:
+    from searchos_nb.session.setup.checks import CHECK_COST, LIVE_COST, CheckResult, check, check_live, shareable
+    from searchos_nb.session.setup.choices import (
+        PROVIDERS,
+        SEARCH_VARIABLES,
+        key_variable,
+        model_choices,
+        save,
+        served_models,
+        server_address,
+        trial,
+    )
 
 __all__ = [
     "CHECK_COST",
@@ -28,3 +33,5 @@ __all__ = [
     "shareable",
     "trial",
 ]
+
+export_lazily(__name__)

@@ -3,21 +3,24 @@
 A result becomes a page, which is stored and quoted like any other. Each skill also has a folder in skills/access.
 """
 
+from __future__ import annotations
+
 import asyncio
 import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any, ClassVar, NamedTuple, Protocol
-
-import httpx
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from searchos_nb.errors import BadInput, WebError
 from searchos_nb.settings import Settings
 from searchos_nb.web.connectors.service import Service, ServiceClient
 from searchos_nb.web.results import Download, Page
 from searchos_nb.web.urls import host_of, on_host
+
+if TYPE_CHECKING:
+    import httpx
 
 HTML = "text/html; charset=utf-8"
 

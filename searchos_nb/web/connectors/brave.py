@@ -1,14 +1,18 @@
 """Brave's search API, with a key."""
 
-import re
+from __future__ import annotations
 
-import httpx
+import re
+from typing import TYPE_CHECKING
 
 from searchos_nb.errors import Fault
 from searchos_nb.web.connectors.query import MAX_CHARACTERS, Query
 from searchos_nb.web.connectors.service import Service, json_field, strip_markup
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 _LAST_PAGE = 10
 _MAX_WORDS = 50

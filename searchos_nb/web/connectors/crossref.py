@@ -1,11 +1,11 @@
 """Crossref: publishers' records of works with a DOI."""
 
+from __future__ import annotations
+
 import re
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
-
-import httpx
 
 from searchos_nb.errors import BadInput
 from searchos_nb.web.connectors.api import PER_PAGE, Api, ApiResult, Hyperlink, offset_of, range_note
@@ -13,6 +13,9 @@ from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.connectors.service import strip_markup
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 _WORKS = "https://api.crossref.org/works"
 _DOI = re.compile(r"(?:https?://(?:dx\.|www\.)?doi\.org/|doi:)?(10\.\d{4,9}/\S+)", re.IGNORECASE)

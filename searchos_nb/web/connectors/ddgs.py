@@ -7,11 +7,11 @@ import asyncio
 import os
 from functools import partial
 
+from searchos_nb import web
 from searchos_nb.errors import BadInput, WebError
 from searchos_nb.settings import Settings
 from searchos_nb.web.connectors.query import Query, is_off_topic, without_bangs
 from searchos_nb.web.connectors.service import Service, ServiceClient
-from searchos_nb.web.network import CERTIFICATE_ADVICE, proxy_for
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
 from searchos_nb.web.urls import host_of
@@ -66,7 +66,7 @@ def _ask(engine: str, url: str, query: Query) -> list[Hit]:
 
     host = host_of(url)
     try:
-        found = DDGS(proxy_for(url), _TIMEOUT, verify=os.environ.get("SSL_CERT_FILE") or True).text(
+        found = DDGS(web.proxy_for(url), _TIMEOUT, verify=os.environ.get("SSL_CERT_FILE") or True).text(
             without_bangs(query.written),
             backend=engine,
             region=_REGIONS.get(query.language, "us-en"),
@@ -78,7 +78,7 @@ def _ask(engine: str, url: str, query: Query) -> list[Hit]:
     except DDGSException as error:
         if error.args == ("No results found.",):
             raise WebError(f"{host} found nothing, or turned us away.", "bad_reply") from None
-        advice = CERTIFICATE_ADVICE if "certificate" in str(error).lower() else "Check the network and any proxy."
+        advice = web.CERTIFICATE_ADVICE if "certificate" in str(error).lower() else "Check the network and any proxy."
         raise WebError(f"Could not ask {host}. {advice}") from None
     except Exception as error:  # noqa: BLE001  # its HTTP client's own, which may quote the proxy's login
         hint = "Check HTTPS_PROXY and SSL_CERT_FILE."

@@ -1,15 +1,18 @@
 """Filings with the US Securities and Exchange Commission, and the figures that they tag."""
 
+from __future__ import annotations
+
 import re
 from decimal import Decimal
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from searchos_nb.errors import BadInput, Fault
 from searchos_nb.text import words
 from searchos_nb.web.connectors.api import Api, ApiResult, Hyperlink, range_note
 from searchos_nb.web.ratelimit import Pace
+
+if TYPE_CHECKING:
+    import httpx
 
 MOST = 500
 

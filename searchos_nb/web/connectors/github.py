@@ -1,20 +1,23 @@
 """GitHub's repositories, releases and issues."""
 
+from __future__ import annotations
+
 import base64
 import re
 import time
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import httpx
-
+from searchos_nb import pages
 from searchos_nb.errors import BadInput, Fault, WebError
-from searchos_nb.pages.plain import markdown_to_html
 from searchos_nb.web.connectors.api import PER_PAGE, Api, ApiResult, Hyperlink, JsonReply, offset_of, range_note
 from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 _API = "https://api.github.com"
 _MOST = 1000
@@ -113,7 +116,9 @@ class GitHub(Api):
             if error.fault != "missing":
                 raise
         more = {"Homepage": Hyperlink(None, repository.get("homepage")), "Topics": repository.get("topics")}
-        return ApiResult(repository["full_name"], url, _summary(repository) | more, markup=markdown_to_html(readme))
+        return ApiResult(
+            repository["full_name"], url, _summary(repository) | more, markup=pages.markdown_to_html(readme)
+        )
 
     async def _releases(self, name: str, page: int) -> ApiResult:
         before = 2 * offset_of(page)

@@ -1,9 +1,9 @@
 """OpenAlex: scholarly works, with citations and institutions. With no key it allows about 100 searches a day."""
 
-import re
-from typing import Any, Literal
+from __future__ import annotations
 
-import httpx
+import re
+from typing import TYPE_CHECKING, Any, Literal
 
 from searchos_nb.errors import BadInput, Fault
 from searchos_nb.web.connectors.api import PER_PAGE, Api, ApiResult, Hyperlink, offset_of, range_note
@@ -11,6 +11,9 @@ from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.connectors.service import strip_markup
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 _WORKS = "https://api.openalex.org/works"
 _WORK_URL = re.compile(r"https?://openalex\.org/(?:works/)?([Ww]\d+)")

@@ -1,10 +1,11 @@
 """PubMed: biomedical literature, through NCBI's E-utilities."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-import httpx
 from lxml import etree
 
 from searchos_nb.errors import Fault
@@ -13,6 +14,9 @@ from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.connectors.service import json_field, xml_root
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 _TOOLS = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
 _ARTICLE_URL = re.compile(r"https?://pubmed\.ncbi\.nlm\.nih\.gov/(\d+)/?")

@@ -1,14 +1,18 @@
 """RAGFlow: chunks of the user's own datasets. They have no page, so they open from the text given here."""
 
-from urllib.parse import quote
+from __future__ import annotations
 
-import httpx
+from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from searchos_nb.errors import Fault
 from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.connectors.service import Service, json_field
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 _DATASETS = "RAGFLOW_DATASET_IDS"
 _BAD_KEY_CODES = (109, 401, 403)

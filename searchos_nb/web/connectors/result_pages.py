@@ -1,12 +1,13 @@
 """Engines that are read from their result pages. They need no key, and may change or turn us away at any time."""
 
+from __future__ import annotations
+
 import base64
 import json
 import re
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import parse_qs, urljoin, urlsplit
 
-import httpx
 import lxml.html
 
 from searchos_nb.errors import Fault, WebError
@@ -15,6 +16,9 @@ from searchos_nb.web.connectors.service import ACCEPT_PAGES, Service, strip_mark
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
 from searchos_nb.web.urls import host_of
+
+if TYPE_CHECKING:
+    import httpx
 
 
 class ResultPage(Service):

@@ -1,12 +1,17 @@
 """SearXNG: the user's own metasearch server."""
 
-import httpx
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from searchos_nb.errors import Fault
 from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.connectors.service import Service, json_field
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 
 class SearXNG(Service):

@@ -1,14 +1,18 @@
 """Serper: Google's results, with a key."""
 
-import re
+from __future__ import annotations
 
-import httpx
+import re
+from typing import TYPE_CHECKING
 
 from searchos_nb.errors import Fault, WebError
 from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.connectors.service import Service, json_field
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 
 class Serper(Service):

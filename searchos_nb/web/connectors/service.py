@@ -1,15 +1,16 @@
 """`Service`, the base of every connector. docs/sources.md shows how to add one."""
 
+from __future__ import annotations
+
 import base64
 import html
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib.metadata import version
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 from urllib.parse import unquote, urlsplit
 
-import httpx
 from lxml import etree
 
 from searchos_nb.errors import BadInput, Fault, WebError
@@ -18,6 +19,9 @@ from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
 from searchos_nb.web.urls import host_of, on_host, port_of
+
+if TYPE_CHECKING:
+    import httpx
 
 PRODUCT = f"searchos/{version('searchos-nb')}"
 
@@ -42,7 +46,7 @@ class ServiceClient(Protocol):
 
     async def call(
         self,
-        service: "Service",
+        service: Service,
         method: str,
         url: str,
         *,
@@ -52,7 +56,7 @@ class ServiceClient(Protocol):
         data: Mapping[str, str] | None = None,
     ) -> httpx.Response: ...
 
-    async def call_library(self, service: "Service", url: str, request: Callable[[], T]) -> T: ...
+    async def call_library(self, service: Service, url: str, request: Callable[[], T]) -> T: ...
 
 
 class Service:

@@ -1,12 +1,12 @@
 """Questions and answers on Stack Overflow and its sister sites."""
 
+from __future__ import annotations
+
 import html
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal
-
-import httpx
+from typing import TYPE_CHECKING, Any, Literal
 
 from searchos_nb.errors import Fault
 from searchos_nb.web.connectors.api import PER_PAGE, Api, ApiResult, Hyperlink, JsonReply, offset_of, range_note
@@ -14,6 +14,9 @@ from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.connectors.service import json_field
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 _API = "https://api.stackexchange.com/2.3"
 _SITES = ("stackoverflow.com", "stackexchange.com", "superuser.com", "serverfault.com", "askubuntu.com")

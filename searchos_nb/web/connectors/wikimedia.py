@@ -1,12 +1,12 @@
 """Wikipedia and Wikidata. They share an API's errors, a rate limit, and the wish to know who is calling."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote, unquote, urljoin
-
-import httpx
 
 from searchos_nb.errors import BadInput, Fault, WebError
 from searchos_nb.text import terms
@@ -15,6 +15,9 @@ from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.connectors.service import json_field, strip_markup
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
+
+if TYPE_CHECKING:
+    import httpx
 
 _ASK_FOR_A_CONTACT = (
     "Wikimedia limits or refuses callers that give no contact. "

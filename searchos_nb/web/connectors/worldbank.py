@@ -1,17 +1,20 @@
 """The World Bank's indicators, by country and year."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs
-
-import httpx
 
 from searchos_nb.errors import BadInput, Fault, WebError
 from searchos_nb.text import terms
 from searchos_nb.web.connectors.api import PER_PAGE, Api, ApiResult, JsonReply, range_note, require_one_of
 from searchos_nb.web.ratelimit import Pace
+
+if TYPE_CHECKING:
+    import httpx
 
 MOST = 5000
 RECENT_YEARS = 15  # of every country, these fit in MOST
