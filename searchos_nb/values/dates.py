@@ -32,7 +32,8 @@ _ENGLISH = {name[:length]: n for n, name in enumerate(MONTHS, 1) for length in (
 _COMMON_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "ru", "tr")
 
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?"
-_MONTH = r"(?P<name>[^\W\d_]{3,12})\.?"
+_LETTER = r"(?:[^\W\d_]|[\u0900-\u0963\u0981-\u09cd\u0e31-\u0e4e])"  # Indic and Thai vowel signs are no `\w`
+_MONTH = rf"(?P<name>{_LETTER}{{3,12}}|[\u0e01-\u0e4e]{{1,3}}\.[\u0e01-\u0e4e])\.?"
 _YEAR = r"(?P<year>\d{4}|(?<= )\d{3}(?! ?[a-z]))(?!\d|[.,]\d{3}|s\b)"
 _ALONE = r"(?<![\dA-Za-z])(?<!\d[.,/:])"
 _FORMS = [
@@ -42,10 +43,10 @@ _FORMS = [
         r"(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:?\d\d)?)?",
         r"(?<!\d)(?P<year>\d{3,4}) ?[年년] ?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日号일])?",
         rf"{_ALONE}(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<second>\d\d?)(?P=mark)(?P<year>\d{{4}}|\d\d)(?!\d|\.\d)",
-        rf"{_ALONE}{_DAY}(?: (?:day )?of | de |[ /-])?{_MONTH}(?:,? | del? |[/-]|){_YEAR}",
+        rf"{_ALONE}{_DAY}(?: (?:day )?of | de |[ /-])?{_MONTH}(?:,? | del? | ค\.ศ\. ?|[/-]|){_YEAR}",
         rf"{_ALONE}{_DAY} {_MONTH} \((?P<year>\d{{4}})\)",
         rf"\b{_MONTH}[ -]?{_DAY}(?:, ?|[ -]){_YEAR}",
-        rf"{_ALONE}(?P<year>\d{{4}})(?:,? |-){_MONTH}[ -]{_DAY}(?!\d)",
+        rf"{_ALONE}(?P<year>\d{{4}})(?:[,.]? |-){_MONTH}[ -]{_DAY}(?!\d)",
         rf"{_ALONE}{_DAY}-{_MONTH}-(?P<year>\d\d)(?!\d)",
         rf"\b{_MONTH}(?:,? | of | del? |[/-])(?P<year>\d{{4}})(?!\d|s\b)",
         rf"{_ALONE}(?P<year>[12]\d{{3}})[-/](?P<month>0[1-9]|1[0-2])(?![\d/-])",
@@ -68,6 +69,7 @@ _ERA_AFTER = re.compile(r" ?(?:A\.?H|B\.?[ES]|S\.?H|A\.M)\b")
 _HAN_NAME = re.compile(r"(?:民国|民國|主体|主體)$")
 _ARABIC = re.compile("[\u0600-\u06ff]")
 _OTHER_YEARS = (range(2400, 2700), range(5600, 5900))  # today's, in the Buddhist and Hebrew calendars
+_DAY_AND_WORD = re.compile(r"[0-3]?\d\.? [^\d(:;–-]{2,16}(?:\d\d? \D{2,5})?|\.? ?[^\d\s(]{3,12} [0-3]?\d\.?")
 _OPEN = re.compile(r"\b(?:before|after) $", re.IGNORECASE)
 
 
@@ -159,6 +161,8 @@ def with_years(text: str, dates: list[DateInText], language: str | None = None) 
     for date in found:
         if sign := _other_calendar(text, date, language):
             date.doubt, date.year, date.is_ambiguous = f'"{sign}" seems to be of another calendar', None, True
+        elif len(date.iso) == 4 and (unread := _unread_month(text, date)):
+            date.doubt, date.is_ambiguous = f'"{unread}" may be a day and a month', True
         elif _RUNS_ON.match(text, date.end) or _RUNS_FROM.search(text, max(0, date.start - 10), date.start):
             # "3–5 May 2020" still tells its year.
             date.doubt, date.year = "it is a range", date.year if len(date.iso) == 10 else None
@@ -171,6 +175,13 @@ def with_years(text: str, dates: list[DateInText], language: str | None = None) 
             if first.year not in (None, second.year):
                 first.year = second.year = None
     return found
+
+
+def _unread_month(text: str, year: DateInText) -> str:
+    """The day and the unknown word that make a whole text with this year, and so are likely the rest of its date."""
+    before, after = text[: year.start].strip(), text[year.end :].strip()
+    rest = before if len(after) < 3 else "" if before else after
+    return rest.strip(" .,") if _DAY_AND_WORD.fullmatch(rest) else ""
 
 
 def _other_calendar(text: str, date: DateInText, language: str | None) -> str:

@@ -26,14 +26,15 @@ class Figure:
 _FRACTIONS = "½⅓⅔¼¾⅛⅜⅝⅞"
 _NUMERAL = re.compile(
     r"(?P<digits>[1-9]\d{0,2}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.)])\.\d+"
+    r"|(?:^|(?<=[$€£])|(?<=[$€£] )),\d\d(?!\d)"
     rf"|(?=[{_FRACTIONS}]))(?: ?(?P<fraction>[{_FRACTIONS}])| (?P<top>\d\d?)[/⁄](?P<bottom>[2348]|16|32|64)(?![\d/]))?"
     r"(?: ?(?:±|\+/-) ?\d+(?:[.,]\d+)?)?"
     r"(?:[eE](?P<e>[-+]?\d{1,3})(?!\w)"
     # A page's raised exponent may have been flattened, as in "5.97×1024", but "1920×1080" has none.
-    r"| ?[×x*·] ?10(?P<exponent>\^[-+]?\d{1,3}|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}|(?P<flat>-?[1-9]\d?)(?!\d)))?"
+    r"| ?[×x*·] ?10(?P<exponent>\^[-+]?\d{1,3}|[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}|(?P<flat>-?[1-9]\d?)(?!\d)))?"
 )
 _POWER_OF_TEN = re.compile(r"\^-?\d{1,3}|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}")
-_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", "^")
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+", "^")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|er|e|º|x|×)(?![A-Za-z\d])")
 _DECADE = re.compile(r"[12]\d\d0(?:['’]?s\b|年代)")
@@ -62,6 +63,8 @@ _ISO_UNITS = ("year", "month", "week", "day", "hour", "minute", "s")
 _MINUTES = re.compile(r" ?([0-5]\d|\d(?= ?m\b))(?: ?m\b|(?![\d.,:]| ?[^\W\d]))")  # of "1h30" and "1h 5m"
 _ANGLE = re.compile(r"(?: ?(\d+(?:\.\d+)?)[′'])?(?: ?(\d+(?:\.\d+)?)[″\"])?(?: ?([NSEW])\b)?")
 _CLOCK = re.compile(r":([0-5]\d):([0-5]\d(?:\.\d+)?)(?!\d)")
+_CENTS = re.compile(r"\d\d(?![\d.,]\d|\d)")
+_MULTIPLE = re.compile(r" ?(?:for|[x×]|für|pour) ?", re.IGNORECASE)
 _FEET = re.compile(r"[′'] ?(\d\d?(?:\.\d)?)(?:[″\"]|'')")
 
 _SMALL_TEXT = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
@@ -224,7 +227,7 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int, la
 
 
 def _add_parts(text: str, figure: Figure) -> None:
-    """Extend a figure over its smaller parts, as in 46°26′N, 1:30:00, 1h30 and 6′2″."""
+    """Extend a figure over its smaller parts, as in 46°26′N, 1:30:00, 1h30, 19€99 and 6′2″."""
     if figure.measure.unit == "degree" and (match := _ANGLE.match(text, figure.end)) and match[0]:
         figure.value += Decimal(match[1] or 0) / 60 + Decimal(match[2] or 0) / 3600
         figure.value *= -1 if match[3] in ("S", "W") else 1
@@ -233,6 +236,8 @@ def _add_parts(text: str, figure: Figure) -> None:
         figure.measure = Measure(unit="s")
     elif figure.measure.unit == "hour" and (match := _MINUTES.match(text, figure.end)):
         figure.value, figure.measure = figure.value * 60 + int(match[1]), Measure(unit="minute")
+    elif text[figure.end - 1] in "€$" and figure.value % 1 == 0 and (match := _CENTS.match(text, figure.end)):
+        figure.value += Decimal(match[0]) / 100
     elif not figure.measure and (match := _FEET.match(text, figure.end)):
         figure.value, figure.measure = figure.value * 12 + Decimal(match[1]), Measure(unit="inch")
     else:
@@ -269,4 +274,12 @@ def _mark_ranges(text: str, figures: list[Figure]) -> list[Figure]:
             first.doubt = second.doubt = "it is a range"
         elif text[first.end : second.start] in ("/", ":", "⁄") and not (first.measure and second.measure):
             first.doubt = second.doubt = "it is a ratio or a time, not one number"
+        elif second.measure.currency and _is_several(text, first, second):
+            first.doubt = second.doubt = "it is a price for several"
     return figures
+
+
+def _is_several(text: str, count: Figure, price: Figure) -> bool:
+    """Whether an offer such as "2 for £5" leaves open what one costs."""
+    is_count = not count.measure and count.value < 100 and len(text[: count.start].split()) < 2
+    return is_count and bool(_MULTIPLE.fullmatch(text, count.end, price.start))

@@ -15,6 +15,9 @@ _NUMERAL = re.compile(r"\d[\d.,]*\d")
 _NUMERIC_DATE = re.compile(r"(?<!\d)(\d\d?)([./-])(\d\d?)\2\d{4}(?!\d)")
 _DECIMAL_COMMA = re.compile(r"\d+,(?:\d\d?|\d{4,})|(?:0|\d{4,}),\d+|\d{1,3}(?:\.\d{3})+(?:,\d+|\.\d{3})")
 _DECIMAL_POINT = re.compile(r"\d+\.(?:\d\d?|\d{4,})|(?:0|\d{4,})\.\d+|\d{1,3}(?:,\d{2,3})+(?:\.\d+|,\d{3})")
+_PLAIN = str.maketrans("．％（）／－＋：−‐‑‒\xa0\u2009\u202f\u2007\u3000\t٫٬٪", ".%()/-+:----      .'%")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_COMMA_IN_FIGURE = re.compile(r"(?<=\d)[،，](?=\d{3}(?!\d))")  # elsewhere these part a sentence
 
 T = TypeVar("T")
 
@@ -56,13 +59,21 @@ class Convention:
     decimal_in_doubt: bool = False  # the source gives reason not to fall back on the English way of writing numbers
 
 
+def with_plain_digits(text: str) -> str:
+    """Return a text with the digits, signs and spaces of every script as ASCII. Positions stay."""
+    if text.isascii():
+        return text
+    text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(_PLAIN))
+    return _COMMA_IN_FIGURE.sub(",", text)
+
+
 def convention(texts: Iterable[str]) -> Convention:
     """Work out how a table's column writes numbers and dates, from all of its cells.
 
     "25/12/2024" shows that "01/02/2024" has the day first, and "1,5" shows that "1,234" has a decimal comma.
     """
     commas, days = set(), set()
-    for text in texts:
+    for text in map(with_plain_digits, texts):
         for first, _, second in _NUMERIC_DATE.findall(text):
             if (int(first) > 12) != (int(second) > 12):
                 days.add(int(first) > 12)

@@ -86,8 +86,8 @@ def stated_measure(figure: Figure, text: str, heading: Measure, column: Column) 
             own = Measure(LETTER_MAGNITUDES[letter])
         elif counted and attached and not _LENGTH.search(column.name):
             raise Doubt('its "m" could be metres or millions')
-    if own.power < 0 and letter == "p" and not (heading.currency or is_money(column)):
-        raise Doubt('its "p" may not mean pence')
+    if own.power < 0 and letter in "pc" and not (heading.currency or is_money(column)):
+        raise Doubt(f'its "{letter}" may not mean {"pence" if letter == "p" else "cents"}')
     if heading.unit in LETTER_MAGNITUDES and not heading.power and (own.currency or is_money(column)):
         heading = Measure(LETTER_MAGNITUDES[heading.unit], heading.currency)  # "Revenue (m)"
     if own.power < 0 or (heading.power < 0 and own.currency):

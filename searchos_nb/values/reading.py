@@ -17,7 +17,7 @@ from searchos_nb.values import texts
 from searchos_nb.values.column import Column, Data, Doubt, Unreadable
 from searchos_nb.values.dates import SHORT_MONTHS, find_dates, mask, with_years
 from searchos_nb.values.figures import Figure, find_figures, find_spelled
-from searchos_nb.values.locales import Convention, with_language_defaults
+from searchos_nb.values.locales import Convention, with_language_defaults, with_plain_digits
 from searchos_nb.values.names import holds_years
 from searchos_nb.values.periods import period_of
 from searchos_nb.values.quantities import Fit, apply_sign, fit_of, in_column_unit, stated_measure, unknown_word_beside
@@ -25,10 +25,6 @@ from searchos_nb.values.scales import inherited_measure, inherited_rate, rate_af
 from searchos_nb.values.units import NO_MEASURE, Measure, measure_of, measures_in
 
 _MAX_CHARACTERS = 10_000
-# One character for one, so that positions hold.
-_PLAIN = str.maketrans(
-    "０１２３４５６７８９．％（）／－＋：−‐‑‒\xa0\u2009\u202f\u2007\u3000\t", "0123456789.%()/-+:----      "
-) | str.maketrans("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹٫٬٪", "01234567890123456789.'%")
 _NOTE = re.compile(r"\[[^\[\]]{0,30}\]")
 _ASIDE = re.compile(r"\([^()]*\)")
 _AS_OF = re.compile(r"[^()\d\n]{0,24}\([^()\d]{0,12}((?:19|20)\d\d)[^()\d]{0,16}\)")
@@ -153,7 +149,7 @@ def _why_no_value(column: Column) -> str:
 
 def _normalised(text: str) -> str:
     """The text with ASCII digits and signs, and with spaces for notes in square brackets. Positions stay."""
-    text = text if text.isascii() else text.translate(_PLAIN)
+    text = with_plain_digits(text)
     return _NOTE.sub(lambda note: " " * len(note[0]), text) if "[" in text else text
 
 

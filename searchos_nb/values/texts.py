@@ -16,15 +16,29 @@ _MARKS = str.maketrans(
 )
 _LOOSE_SPACE = re.compile(r" (?=[^\w.])|(?<=\W) |(?<=[\u3040-\u9fff]) | (?=[\u3040-\u9fff])")
 _FOOTNOTES = re.compile(r"(?:\s?\[(?:\d{1,3}|[a-z]|(?:note|nb|n|注) ?\d*|citation needed)\]|[†‡])+$")
-_PLACEHOLDER = re.compile(
-    r"[-–—−?.…_/\s]*|(?i:n/a|n\.a\.?|n/d|unknown|tba|tbd|tbc|not (?:available|applicable|known|stated|specified)"
-    r"|no data|to be (?:announced|determined|confirmed)|#n/a)\.?|null|NaN|未知|不详|暂无|待定|暂无数据"
-    r"|\[email\sprotected\]|\{\{[^{}]*\}\}|(?i:loading)(?:\.{3}|…)"  # what a script would replace
-    r"|#(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL)!|#NAME\?|#NV|#{3,}|Err:\d{3}"  # a failed formula
+_STAND_INS = (
+    r"[-–—−?.…_/\s]*",
+    r"(?i:n/a|n\.a\.?|n/d|unknown|tba|tbd|tbc|no data|to be (?:announced|determined|confirmed)|#n/a"
+    r"|not (?:available|applicable|known|stated|specified|provided|given|disclosed|reported|recorded|set))\.?",
+    "未知|不详|暂无|待定|暂无数据",
+    # What a program leaves where it has failed, and a template's slot.
+    r"null|NaN|undefined|\[object \w+\]|Invalid [Dd]ate",
+    r"#(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL)!|#NAME\?|#NV|#{3,}|Err:\d{3}",
+    r"\{\{.*\}\}|\$\{.*\}|<%.*%>",
+    # What stands until a script or a click brings the value.
+    r"(?i:(?:loading|please wait)(?: \w+)?(?:\.{3}|…)|\[email\sprotected\]|[(\[](?:hidden|redacted|withheld)[)\]])",
+    r"(?i:.*\b(?:enable javascript|javascript (?:enabled|required)\W*(?:to \w+.*)?|protected from spam.*))",
+    r"(?i:.*\benable javascript to .*|(?:please )?(?:click|tap|log ?in|sign ?in|subscribe) to (?:view|see|show|reveal).*)",
+    r"(?i:(?:show|reveal) (?:e-?mail|phone|number|price)(?: address| number)?)",
+    # A value that is masked, wholly or in part. A few stars alone are a rating.
+    r"[*•]{6,}|\S*[*•]{3}\S*@\S+|[+(\d][\d ()-]*[*•xX]{3}[*•xX\d ()-]*",
 )
-_YES = "yes|y|true|1|✓|✔|✅|☑|是|有|支持|ja|oui|sí"
-_NO = "no|n|false|0|✗|✘|❌|✕|✖|×|☐|否|无|不支持|不是|没有|nein|non"
-_BOOL = re.compile(rf"(?:({_YES})|({_NO}))\ufe0f?(?=$|[.!。]$|[,;:，；](?!\d)| ?[(（\[]| [-–—] )", re.IGNORECASE)
+_PLACEHOLDER = re.compile("|".join(_STAND_INS))
+_TICKS, _CROSSES = "✓✔✅☑🗸🗹√", "✗✘❌❎✕✖×⨯🗙🗴🚫⛔☐"
+_YES = f"yes|y|true|1|[{_TICKS}]|是|有|支持|ja|oui|sí"
+_NO = f"no|n|false|0|[{_CROSSES}]|否|无|不支持|不是|没有|nein|non"
+_BOOL = re.compile(rf"(?:({_YES})|({_NO}))\ufe0f?(?=\**$|[.!。]$|[,;:，；](?!\d)| ?[(（\[]| [-–—] )", re.IGNORECASE)
+_MARK_AND_WORDS = re.compile(rf"(?:([{_TICKS}])|[{_CROSSES}])\ufe0f? ((?:not )?[^\W\d]+)$", re.IGNORECASE)
 _URL = re.compile(
     r"https?://[^\s<>\"，。；）]+|(?<![\w@.:/-])(?:[a-z\d][a-z\d-]{0,62}\.){1,6}[a-z]{2,24}(?![\w@])(?:/[^\s<>\"]*)?"
 )
@@ -62,7 +76,7 @@ def trimmed_span(text: str) -> tuple[int, int]:
 
 def is_placeholder(text: str) -> bool:
     """Whether a text is empty, or only marks the place of a value, as "–" and "n/a" do."""
-    return len(text) < 60 and _PLACEHOLDER.fullmatch(text) is not None
+    return len(text) < 160 and _PLACEHOLDER.fullmatch(text) is not None
 
 
 def match_choice(text: str, column: Column) -> str:
@@ -88,6 +102,10 @@ def find_choices(text: str, column: Column) -> list[ValueSpan]:
 
 def find_bool(text: str, start: int, end: int) -> list[ValueSpan]:
     """Find a yes or a no at the start of a span."""
+    if marked := _MARK_AND_WORDS.match(text, start, end):  # "✓ Included", unless the word says otherwise
+        word, is_ticked = _BOOL.match(marked[2]), marked[1] is not None
+        agrees = (word[1] is not None) == is_ticked if word else not (is_ticked and _NEGATION.search(marked[2]))
+        return [(is_ticked, start, end)] if agrees else []
     match = _BOOL.match(text, start, end)
     return [(match[1] is not None, *match.span())] if match else []
 
@@ -124,5 +142,5 @@ def list_items(text: str, column: Column) -> tuple[str, ...]:
         cuts.append(match.span())
     edges = [0, *(edge for cut in cuts for edge in cut), len(text)]
     parts = (" ".join(text[start:end].split()).strip(",") for start, end in zip(edges[::2], edges[1::2], strict=True))
-    kept = (_FOOTNOTES.sub("", part) for part in parts if not _PLACEHOLDER.fullmatch(part))
+    kept = (_FOOTNOTES.sub("", part) for part in parts if not is_placeholder(part))
     return tuple(dict.fromkeys(match_choice(part, column) for part in kept if part))

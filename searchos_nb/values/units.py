@@ -165,8 +165,8 @@ def measure_after(
         if currency or (then and _currency(then[1])) or letter[0] in ("k", "M", "B", "T", " M"):
             power, at = LETTER_MAGNITUDES[letter[1]], letter.end()
     money = _CURRENCY.match(text, at)
-    # In "$5 $4" the second sign starts the next figure.
-    starts_next = money and currency and text[money.end() : money.end() + 1].isdecimal()
+    # In "$5 $4" and "Pack of 6 £11" the sign starts the next figure.
+    starts_next = money and (currency or text[at] == " ") and text[money.end() : money.end() + 1].isdecimal()
     if money and not starts_next and (named := _currency(money[1]) & (currency or _currency(money[1]))):
         currency, at = named, money.end()
     unit, end = _unit(text, at, language)
@@ -190,11 +190,15 @@ _HEAT = re.compile(r"temp|point|melt|boil|温|点", re.IGNORECASE)
 
 def _phrase(text: str, language: str | None, *, whole: bool) -> Measure:
     """Read a phrase such as "million TL" or "US$ bn". Unless `whole`, words may follow: "% of GDP"."""
+    has_in = text.lower().startswith("in ")
     text = " ".join(_FILLER.sub("", _THOUSANDS.sub(" thousand", text)).split())
     sign = _CURRENCY.match(text)
     currency = _currency(sign[1]) if sign else frozenset()
     if text == "MM":
         return Measure(6)
+    # With no rupee sign, "Cr" and "L" may be a credit and litres, unless "in" stands before them.
+    if (power := RUPEE_MAGNITUDES.get(text.casefold().rstrip("."))) and len(text.rstrip(".")) > (1 if has_in else 2):
+        return Measure(power)
     measure, end = measure_after(text, sign.end() if sign and currency else 0, currency, language)
     if text[end:].strip(" .") and (whole or _ALSO_A_WORD.fullmatch(text, 0, end)):
         return NO_MEASURE
@@ -231,6 +235,8 @@ def _ending(text: str, language: str | None) -> tuple[str, Measure] | None:
 
 def _may_be_plain_words(phrase: str, measure: Measure) -> bool:
     """Whether a phrase that no bracket or "in" marks as a unit may be plain words."""
+    if phrase.casefold() in RUPEE_MAGNITUDES:
+        return True
     if measure.power < 0 or (measure.unit and not _SIMPLE_UNIT.match(phrase) and locales.unit_named(phrase, None)):
         return True  # "Cent" and "Jahre" are as often names of columns
     if measure.currency:

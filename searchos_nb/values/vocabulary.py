@@ -14,7 +14,13 @@ MAGNITUDES = (
     | {f"10^{power}": power for power in (3, 4, 6, 8, 9, 12)}
     | {"10³": 3, "10⁴": 4, "10⁶": 6, "10⁸": 8, "10⁹": 9, "10¹²": 12}
 )
-RUPEE_MAGNITUDES = {"cr": 7, "l": 5, "lac": 5, "lacs": 5}  # beside any other figure, these are credits and litres
+RUPEE_MAGNITUDES = {
+    "cr": 7,
+    "crs": 7,
+    "l": 5,
+    "lac": 5,
+    "lacs": 5,
+}  # beside any other figure, these are credits and litres
 
 # These are also metres, kelvins, bytes and tonnes, so the context decides.
 LETTER_MAGNITUDES = {"k": 3, "K": 3, "m": 6, "M": 6, "MM": 6, "mm": 6, "b": 9, "B": 9, "T": 12}
@@ -62,7 +68,7 @@ CURRENCIES = _by_spelling(
 )
 
 # Hundredths of a currency.
-MINOR_UNITS = _by_spelling({f"{_DOLLARS} EUR": "¢|cent|cents|ct", "GBP": "p|pence|GBp|GBX"})
+MINOR_UNITS = _by_spelling({f"{_DOLLARS} EUR": "¢|￠|c|cent|cents|Cent|Cents|ct|cts", "GBP": "p|pence|GBp|GBX"})
 
 _PREFIXED = {
     "m": "k c m µ n",

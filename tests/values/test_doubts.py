@@ -192,3 +192,45 @@ def test_a_statements_magnitude_holds_under_its_usual_headers(label, around, mil
 
 def test_a_contracts_date_keeps_its_day():
     assert read("this 31st day of March, 2000", Column("Dated", "date")).data == "2000-03-31"
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "value"),
+    [
+        ("Pack of 6 £11.25", "", 11.25),
+        ("4 €", "", 4),
+        ("19€99", "", 19.99),
+        ("€,75", "", 0.75),
+        ("45c", "", 0.45),
+        ("১২,৩৪৫", "", 12345),
+        ("١٢،٤٥٠", "", 12450),
+        ("１，２３４", "", 1234),
+        ("7 × 10⁺²", "", 700),
+        ("12.5", "Price (INR Crs.)", 12.5e7),
+        ("12.5", "Price (in Cr.)", 12.5e7),
+        ("12.5", "Price (Lacs)", 12.5e5),
+    ],
+)
+def test_a_price_is_read_however_its_sign_and_digits_are_set(text, label, value):
+    assert number(text, "Price", label=label) == value
+
+
+@pytest.mark.parametrize("text", ["2 for £5", "6 x £2.00", "Any 3 for 90p"])
+def test_a_price_for_several_is_not_the_price(text):
+    with pytest.raises(Unreadable, match="for several"):
+        number(text, "Price")
+
+
+@pytest.mark.parametrize("text", ["14 stycznia 2002", "14 tháng 1 năm 2002", "2002. január 14."])
+def test_a_date_with_an_unknown_month_is_not_cut_down_to_its_year(text):
+    with pytest.raises(Doubt, match="a day and a month"):
+        read(text, Column("Opened", "date"), language="en")
+    assert read(text, Column("Year", "integer"), language="en").data == 2002
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [("14 जनवरी 2002", "hi"), ("14 ม.ค. 2002", "th"), ("14 มกราคม ค.ศ. 2002", "th"), ("2002. január 14.", "hu")],
+)
+def test_months_are_read_in_the_script_and_order_of_the_page(text, language):
+    assert read(text, Column("Opened", "date"), language=language).data == "2002-01-14"

@@ -78,3 +78,33 @@ def test_words():
 )
 def test_language_follows_script(text, language):
     assert language_of(text) == language
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "This email address is being protected from spambots. You need JavaScript enabled to view it.",
+        "[object Object]",
+        "${row.email}",
+        "Log in to view",
+        "j***@example.org",
+        "0171 ****",
+        "Not provided",
+    ],
+)
+def test_what_stands_in_for_a_value_is_none(text):
+    with pytest.raises(Unreadable, match="no value"):
+        read(text, Column("Contact"))
+
+
+@pytest.mark.parametrize("text", ["****", "JavaScript", "Show Boat", "Sign In Stranger", "Not Guilty"])
+def test_a_name_that_is_like_a_stand_in_is_kept(text):
+    assert read(text, Column("Title")).data == text
+
+
+def test_a_tick_with_a_word_is_read_unless_they_disagree():
+    column = Column("Duplex", "bool")
+    assert [read(text, column).data for text in ("✔ Yes", "✓ Included", "✓*", "✘ Not included")] == [1, 1, 1, 0]
+    for text in ("✓ No", "✓ Not included"):
+        with pytest.raises(Unreadable):
+            read(text, column)
