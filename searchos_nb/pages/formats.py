@@ -1,6 +1,7 @@
 """Tells a body's format, and hands it to its reader."""
 
 import codecs
+import email
 import gzip
 import io
 import json
@@ -34,7 +35,7 @@ from searchos_nb.values import identity
 
 Format = Literal[
     "html", "pdf", "image", "csv", "xlsx", "xls", "excel xml", "ods", "docx", "pptx", "json", "jsonl", "xml",
-    "markdown", "text",
+    "markdown", "mhtml", "text",
 ]  # fmt: skip
 
 
@@ -68,6 +69,9 @@ SUFFIXES = frozenset(_BY_SUFFIX)
 _GZIP = b"\x1f\x8b"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _IMAGES = (b"\x89PNG\r\n", b"\xff\xd8\xff", b"II*\x00", b"MM\x00*")
+_MARKUP = re.compile(rb"<(table|div|meta|style)[\s>]", re.IGNORECASE)
+_SEPARATED = re.compile(rb"([^\n\x01-\x08]*[,;\t][^\n\x01-\x08,;\t]*\n){2}")
+_WEB_ARCHIVE = re.compile(rb"([\w-]+:.*\n)*?MIME-Version:.*\n(.+\n)*?Content-Type: multipart/related", re.IGNORECASE)
 _HTML = re.compile(rb"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body)[\s>]", re.IGNORECASE)
 
 
@@ -152,8 +156,14 @@ def _tell_format(body: bytes, name: str, content_type: str) -> Format:
         return "excel xml"
     if _HTML.match(head):
         return "html"
-    if stated == "xls":  # many a site exports a web page or tab-separated text under this name
-        return "html" if head.replace(b"\x00", b"").lstrip(b"\xff\xfe \t\r\n").startswith(b"<") else "csv"
+    if _WEB_ARCHIVE.match(head):
+        return "mhtml"
+    if stated in ("xls", "xlsx", "csv"):  # many a site exports a web page or separated text under such a name
+        start = head.replace(b"\x00", b"").lstrip(b"\xff\xfe \t\r\n")
+        if start.startswith(b"<") and (stated == "xls" or _MARKUP.match(start)):
+            return "html"
+        if stated != "xlsx" or _SEPARATED.match(start):
+            return "csv"
     if stated in ("pdf", "image", "xlsx", "ods", "docx", "pptx"):
         raise UnreadablePage(f"it is named as {stated.upper()} but its content is not", "bad_reply")
     if stated:
@@ -180,6 +190,8 @@ def _read(kind: Format, body: bytes, url: str, content_type: str) -> Document:
     match kind:
         case "html":
             return read_html(_decode(body, content_type), url)
+        case "mhtml":
+            return read_html(_archived_pages(body), url)
         case "markdown":
             return read_html(markdown_to_html(_decode(body, content_type)), url)
         case "pdf" | "image":
@@ -202,6 +214,15 @@ def _read(kind: Format, body: bytes, url: str, content_type: str) -> Document:
         case "text":
             tree = read_text(_decode(body, content_type))
     return compose(tree, url)
+
+
+def _archived_pages(body: bytes) -> str:
+    """The markup in a web archive, as a browser saves a page and Excel a workbook."""
+    parts = [part for part in email.message_from_bytes(body).walk() if part.get_content_type() == "text/html"]
+    contents = ((part.get_payload(decode=True), str(part["Content-Type"])) for part in parts)
+    if not (texts := [decode(content, kind) for content, kind in contents if isinstance(content, bytes)]):
+        raise UnreadablePage("it is a web archive with no page in it", "bad_reply")
+    return "".join(texts)
 
 
 def _read_sheets(kind: Format, body: bytes, content_type: str, as_source: bool) -> list[Named]:

@@ -85,7 +85,7 @@ def join_signs(grid: Grid) -> None:
     """Move a "$", ")" or "%" that has a cell of its own, as in financial statements, into its figure's cell."""
     headed = [bool(box.nodes) for box in grid.rows[0]] if grid.rows else []
     for row in grid.rows[1:]:
-        for left, right, target in _join_signs_in([_lone_text(box) for box in row], headed):
+        for left, right, target in _join_signs_in([lone_text(box) for box in row], headed):
             joined = _joined(row[left], row[right])
             row[left].nodes, row[right].nodes = [], []
             row[target].nodes = [joined]
@@ -127,7 +127,7 @@ def _joined(*boxes: Box) -> Block:
     return Block(first.text + second.text, placements=[*first.placements, *moved])
 
 
-def _lone_text(box: Box) -> str:
+def lone_text(box: Box) -> str:
     return box.nodes[0].text if len(box.nodes) == 1 and isinstance(box.nodes[0], Block) else ""
 
 

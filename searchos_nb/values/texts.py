@@ -27,8 +27,8 @@ _STAND_INS = (
     r"\{\{.*\}\}|\$\{.*\}|<%.*%>",
     # What stands until a script or a click brings the value.
     r"(?i:(?:loading|please wait)(?: \w+)?(?:\.{3}|…)|\[email\sprotected\]|[(\[](?:hidden|redacted|withheld)[)\]])",
-    r"(?i:.*\b(?:enable javascript|javascript (?:enabled|required)\W*(?:to \w+.*)?|protected from spam.*))",
-    r"(?i:.*\benable javascript to .*|(?:please )?(?:click|tap|log ?in|sign ?in|subscribe) to (?:view|see|show|reveal).*)",
+    r"(?i:.*\b(?:enable javascript|javascript (?:enabled|required))\W*(?:to \w+.*)?|.*protected from spam.*)",
+    r"(?i:(?:please )?(?:click|tap|log ?in|sign ?in|subscribe) to (?:view|see|show|reveal).*)",
     r"(?i:(?:show|reveal) (?:e-?mail|phone|number|price)(?: address| number)?)",
     # A value that is masked, wholly or in part. A few stars alone are a rating.
     r"[*•]{6,}|\S*[*•]{3}\S*@\S+|[+(\d][\d ()-]*[*•xX]{3}[*•xX\d ()-]*",

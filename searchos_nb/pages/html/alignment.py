@@ -12,7 +12,7 @@ from lxml.etree import _Element as Element
 
 from searchos_nb.pages.document import Span
 from searchos_nb.pages.html.markup import MarkupHint, signs
-from searchos_nb.pages.html.walker import ElementSpans
+from searchos_nb.pages.html.spans import ElementSpans
 from searchos_nb.pages.labels import COLONS, clean_label, count_words, is_label
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})

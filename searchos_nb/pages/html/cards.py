@@ -17,7 +17,7 @@ from searchos_nb.pages import limits
 from searchos_nb.pages.document import Document, Link, Span, Table, TableCell, TableRow
 from searchos_nb.pages.html.alignment import HEADINGS, Card, CardAligner, CardPart, Key, children_of, kind_of
 from searchos_nb.pages.html.links import LinkResolver
-from searchos_nb.pages.html.walker import ElementSpans
+from searchos_nb.pages.html.spans import ElementSpans
 from searchos_nb.pages.labels import count_words, is_label
 from searchos_nb.pages.tables import MAX_GROUP_WORDS, is_year
 

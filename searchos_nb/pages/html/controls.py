@@ -15,10 +15,14 @@ _MAX_NAME = 60  # characters in the name of a picture or a tab
 _UNREAD_INPUTS = {"hidden", "password", "file", "image", "submit", "reset", "search"}
 _TICK = re.compile(r"(?<![a-z])(check(mark)?|tick|done|yes|ok)(?![a-z])")
 _CROSS = re.compile(
-    r"(?<![a-z])(times|xmark|remove|cross|close|clear|cancel|(?<=[a-z]-)x(?=$| |-(lg|circle|mark)))(?![a-z])"
+    r"(?<![a-z])(times|xmark|remove|cross|close|clear|cancel|ban|(?<=[a-z]-)(x|no)(?=$| |-(lg|circle|mark|alt)))"
+    r"(?![a-z])"
 )
 _ARROW = re.compile(r"(caret|arrow|trend(ing)?|triangle)[-_a-z]*?[-_](up|down)")
 _ICON_CLASS = re.compile(r"icon|\b(fa|bi|mdi|lucide|feather)-|^\w+$")
+_WINGDINGS = {"ü": "check", "þ": "check", "û": "cross", "ý": "cross"}
+_PROMPT = re.compile(r"\W.*\W|(please )?(select|choose)\b.*", re.IGNORECASE)
+_PICTOGRAPHS = re.compile("[\U0001f300-\U0001f5f3\u260e\u2709\ufe0f]+")
 _FILE_NAME = re.compile(r".*\.(png|gif|jpe?g|svg|webp)", re.IGNORECASE)
 
 
@@ -26,8 +30,7 @@ def shown_by(element: Element, is_ligature: bool) -> str:
     """A control's value, or an icon's tick or cross. A placeholder is no value, and other icons are decoration."""
     match element.tag:
         case "select":
-            chosen = [option for option in element.iter("option") if option.get("selected") is not None]
-            return ", ".join(text_of(o) for o in chosen if o.get("value") != "" and o.get("disabled") is None)
+            return "" if element.get("aria-hidden") == "true" else _chosen(element)  # a script draws it beside
         case "textarea":
             return text_of(element)
         case "input":
@@ -36,11 +39,37 @@ def shown_by(element: Element, is_ligature: bool) -> str:
                 return "" if element.get("checked") is None else "☑"
             is_action = kind == "button" and not _has_digit(value)
             return "" if kind in _UNREAD_INPUTS or is_action or value == element.get("placeholder") else one_line(value)
-    name = text_of(element) if is_ligature else _icon_name(element)
+    if (state := element.get("aria-checked")) in ("true", "false"):
+        return "☑" if state == "true" else "☐"
+    if element.tag == "img" and len(alt := element.get("alt", "").rstrip("\ufe0f")) == 1 and not alt.isascii():
+        return alt  # an emoji that is drawn as a picture
+    name = _WINGDINGS.get(name := text_of(element), name) if is_ligature else _icon_name(element)
     if (arrow := _ARROW.search(name)) and _is_before_figure(element):
         return "▼" if arrow[3] == "down" else "▲"
     mark = TICK if _TICK.search(name) else CROSS if _CROSS.search(name) else ""
     return mark if mark and _is_value(element) else ""
+
+
+def _chosen(select: Element, or_first: bool = False) -> str:
+    options = list(select.iter("option"))
+    chosen = [one for one in options if one.get("selected") is not None]
+    if not chosen and (value := select.get("value")):
+        chosen = [one for one in options if one.get("value", text_of(one)) == value]
+    chosen = chosen or (options[:1] if or_first else [])
+    texts = [text_of(one) for one in chosen if one.get("value") != "" and one.get("disabled") is None]
+    return ", ".join(text for text in texts if not _PROMPT.fullmatch(text))
+
+
+def choice_in(cell: Element) -> str | None:
+    """The one option that is chosen, if a cell offers several as radio buttons or as a list."""
+    radios = [one for one in cell.iter("input") if one.get("type", "").lower() == "radio"]
+    if len(radios) > 1 and len({radio.get("name") for radio in radios}) == 1:
+        for radio in (radio for radio in radios if radio.get("checked") is not None):
+            labels = [one for one in cell.iter("label") if one.get("for", "") == radio.get("id")]
+            label = next(iter([*labels, *radio.iterancestors("label")]), None)
+            return (one_line(radio.tail or "") if label is None else text_of(label)) or None
+    options = [one for one in cell.iter("div", "li") if one.get("role") == "option"]
+    return next((text_of(one) for one in options if one.get("aria-selected") == "true"), None)
 
 
 def stand_in(cell: Element) -> str:
@@ -52,15 +81,18 @@ def stand_in(cell: Element) -> str:
         if element.tag == "input" and element.get("type", "").lower() == "checkbox":
             return "☐"
         if element.tag == "select":  # with none chosen, a browser shows the first
-            first = element.find(".//option")
-            is_default = first is not None and element.find(".//option[@selected]") is None
-            return text_of(first) if first is not None and is_default and first.get("value") != "" else ""
+            return _chosen(element, or_first=True)
+        if element.tag in ("progress", "meter"):
+            return element.get("value", "")
         name = element.get("alt") or element.get("aria-label") or element.get("title") or ""
         is_spoken = MarkupHint.HIDDEN in signs(element) and re.search(
             "sr-only|visually|screen", element.get("class", "")
         )
-        if element.tag == "title" or is_spoken or (element.tag == "button" and cell.tag == "th"):
+        is_value = element.tag == "button" and (cell.tag == "th" or len(cell.findall(".//button")) == 1)
+        if element.tag == "title" or is_spoken or (is_value and len(element) == 0) or (is_value and cell.tag == "th"):
             name = text_of(element)
+        if not name and element.tag == "div" and len(element) == 0:
+            name = shown_by(element, is_ligature=False)
         if element.tag != "input" and 0 < len(name.strip()) <= _MAX_NAME and not _FILE_NAME.fullmatch(name):
             return name
     return ""
@@ -71,15 +103,20 @@ def is_ligature(element: Element, found: MarkupHint) -> bool:
     if MarkupHint.ICON_FONT in found:
         return True
     name = (element.text or "").strip()
-    is_name = MarkupHint.ICON in found and len(element) == 0 and re.fullmatch(r"[a-z][a-z_]+", name)
-    return bool(is_name) and ("_" in name or element.tag == "i" or MarkupHint.UNSPOKEN in found)
+    if len(element) or not (re.fullmatch(r"[a-z][a-z_]+", name) or _PICTOGRAPHS.fullmatch(name)):
+        return False
+    is_icon = MarkupHint.ICON in found
+    if MarkupHint.UNSPOKEN in found and (is_icon or "_" in name or not name.isascii() or element.get("translate")):
+        return True
+    return str(element.tag).endswith("-icon") or (is_icon and ("_" in name or element.tag == "i"))
 
 
 def is_content(button: Element) -> bool:
     """Whether a button's words are more than a command: the title of a section, or a date, size or price to choose."""
     if button.get("role") == "tab":
         return False  # its name heads its panel
-    return button.get("aria-expanded") is not None or _has_digit(text_of(button))
+    is_choice = button.get("role") == "combobox" or button.get("aria-expanded") is not None
+    return is_choice or _has_digit(text_of(button))
 
 
 def is_in_price(element: Element) -> bool:
@@ -109,8 +146,9 @@ def _icon_name(element: Element) -> str:
         return name.lower() if len(name) < 16 else ""
     names = [name for name in element.get("class", "").split() if _ICON_CLASS.search(name)]
     if element.tag == "svg":
-        names += [element.get("data-icon", ""), *(value for use in element.iter("use") for value in use.values())]
-    return " ".join(names).lower()
+        names += [value for use in element.iter("use") for value in use.values()]
+    names += [element.get(name, "") for name in ("data-icon", "data-lucide", "data-feather", "data-testid", "name")]
+    return re.sub("(?<=[a-z])(?=[A-Z])", "-", " ".join(names)).lower()
 
 
 def _is_before_figure(icon: Element) -> bool:

@@ -30,7 +30,8 @@ class MarkupHint(Flag):
 
 
 _CLASSES = {
-    MarkupHint.HIDDEN: r"sr-only|visually-?hidden|screen-reader-(text|only)|hidden|d-none|sort-?key|modal|popover"
+    MarkupHint.HIDDEN: r"(.+[-_])?(sr-only|visually-?hidden|hidden-?visually)|screen-reader-(text|only)"
+    r"|((is|u)-)?hidden|hide|d-none|sort-?key|modal|popover|skeleton|placeholder-(glow|wave)"
     r"|tooltip[-_]*(content|text|inner|body)|headerlink|permalink|hash-link|anchorjs-link|(mw-)?editsection"
     r"|footnote-?ref(erence)?|(mw-)?cite-backlink|fn-bracket|linenos?|geo-(nondefault|multi-punct)|katex-mathml"
     r"|cookie-(banner|notice|consent)",
@@ -54,12 +55,13 @@ _STYLES = {
     MarkupHint.BOLD: r"font-weight: ?(bold|[6-9]00)",
     MarkupHint.STRUCK: r"text-decoration(-line)?: ?line-through",
     MarkupHint.RAISED: r"vertical-align: ?super",
+    MarkupHint.ICON_FONT: r"font-family: ?['\"]?(material (icons|symbols)|wingdings['\"]?(;|,|$))",
     MarkupHint.LINE: r"display: ?block",
     MarkupHint.INDENTED: r"(padding-left|text-indent): ?([1-9][\d.]*em|[1-9]\dpx)",
 }
 _CLASS_PATTERNS = {sign: re.compile(pattern) for sign, pattern in _CLASSES.items()}
 _STYLE_PATTERNS = {sign: re.compile(pattern, re.IGNORECASE) for sign, pattern in _STYLES.items()}
-_HAS_HEADER_ROW = etree.XPath("boolean(.//tr/th[2])")
+_HAS_TABLE = etree.XPath("boolean(.//tr/th[2] | .//tr[3]/td[3])")
 _RARE_ATTRIBUTES = frozenset({"style", "role", "hidden", "aria-hidden"})
 _MENU_ROLES = {"navigation", "menu", "menubar", "search", "toolbar"}
 _SHOWN_WHEN_WIDE = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|grid|inline|table)")
@@ -98,7 +100,7 @@ def signs(element: Element) -> MarkupHint:
 def _signs(classes: str, style: str) -> MarkupHint:
     names = [name for name in classes.lower().split() if len(name) < 40]
     if _SHOWN_WHEN_WIDE.search(classes):
-        names = [name for name in names if name not in ("hidden", "d-none")]
+        names = [name for name in names if name not in ("hidden", "hide", "d-none")]
     found = NONE
     for name in names:
         found |= _class_signs(name)
@@ -117,7 +119,9 @@ def is_collapsed(element: Element, found: MarkupHint) -> bool:
     """Whether a hidden element is content that waits for a click or a script, such as a closed tab."""
     if element.get("role") == "dialog" or "{{" in (text := text_of(element)):  # the latter is a script's template
         return next(element.iter("main"), None) is not None
-    if MarkupHint.PANEL in found or next(element.iter("main"), None) is not None or _HAS_HEADER_ROW(element):
+    if "template" in f"{element.get('class')} {element.get('id')}".lower() and element.tag in ("tr", "li"):
+        return False
+    if MarkupHint.PANEL in found or next(element.iter("main"), None) is not None or _HAS_TABLE(element):
         return True
     if element.tag in ("tr", "tbody"):
         return len(element) > 1 or element.find("tr") is not None  # a row of one cell is a notice, such as "No matches"

@@ -1,9 +1,8 @@
 """Reads a web page: what it shows, the cards in that, and what it states without showing it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from urllib.parse import urldefrag, urlsplit
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -11,44 +10,35 @@ from lxml.etree import _Element as Element
 from searchos_nb.pages.compose import compose
 from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.pages.html.cards import find_cards
-from searchos_nb.pages.html.links import LinkResolver, next_url, unread_remainder
-from searchos_nb.pages.html.markup import MarkupHint, having, signs, text_of
+from searchos_nb.pages.html.frames import is_content, name_frames, seen_frames, source_of
+from searchos_nb.pages.html.links import LinkResolver
+from searchos_nb.pages.html.markup import text_of
+from searchos_nb.pages.html.normalising import normalise
 from searchos_nb.pages.html.page_data import HEADING, page_data
+from searchos_nb.pages.html.paging import next_url, page_controls, unread_remainder
 from searchos_nb.pages.html.walker import HtmlWalker
 from searchos_nb.pages.nodes import Block, Node, Tree, one_line
 
 _DATE = re.compile(r"\d{4}([-/]\d\d){2}")
 _DATE_NAMES = {"article:published_time", "datepublished", "citation_publication_date", "dc.date.issued", "pubdate"}
-_TAG_OF_ROLE = {
-    "table": "table",
-    "grid": "table",
-    "treegrid": "table",
-    "row": "tr",
-    "cell": "td",
-    "gridcell": "td",
-    "columnheader": "th",
-    "rowheader": "th",
-}
 _END_TAGS = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # lxml refuses to set these
-_WIDGET = re.compile(r"(?<![a-z])(ads?|advert\w*|banner|chat|login|captcha|consent|track\w*|video|player)(?![a-z])")
-_SHORT_PAGE = 2_000  # characters
-_TINY = re.compile(r"\d(px)?")
 
 
 def read_html(text: str, url: str) -> Document:
     if (root := _parse(text)) is None:
         return Document(url, "", "")
     resolve, title = _resolver(root, url), _title(root)
+    name_frames(root)
     _open_frames(root, url, resolve)
-    _normalise(root)
+    normalise(root)
 
     walker = HtmlWalker(root, resolve)
     tree = Tree(walker.read(root), title, walker.menu_links, root.get("lang") or root.get("xml:lang") or None)
-    frames = {target: frame for frame, target in _frames(root, resolve)}
+    frames = {target: frame for frame, target in seen_frames(root, resolve)}
     tree.menu_links += [Link(frame.get("title") or "Frame", target, Span(0, 0)) for target, frame in frames.items()]
     size = sum(len(block.text) for block in walker.positions.blocks)
-    own_frames = tuple(t for t, frame in frames.items() if _site(t) == _site(url) and _is_content(frame, t, size))
+    own_frames = tuple(t for t, frame in frames.items() if is_content(frame, t, url, size))
     tree.shortfalls += [f"The page's frame {target} was not read." for target in own_frames]
     heading = Block(HEADING, "heading", 1)
     if data := [*page_data(root, walker.positions, walker.struck, title), *_commented_tables(text, root, resolve)]:
@@ -56,18 +46,17 @@ def read_html(text: str, url: str) -> Document:
     document = compose(tree, url)
 
     tables = [*document.tables, *find_cards(root, document, walker.positions, resolve)]
-    nexts = (element for element in root.iter("link", "a") if "next" in element.get("rel", "").lower().split())
-    declared = [target for element in nexts if (target := resolve(element.get("href", "")))]
+    controls = page_controls(root, url, resolve)
     document = replace(
         document,
         title="" if heading.start == 0 else document.title,
         tables=tuple(sorted(tables, key=lambda table: table.span.start)),
         published=_published(root, document),
-        next_url=next_url(url, declared, document.links),
+        next_url=next_url(url, controls),
         data_start=heading.start,
         frames=own_frames,
     )
-    remainder = unread_remainder(document)
+    remainder = unread_remainder(document, controls, walker.positions, walker.menus)
     return replace(document, shortfalls=(*document.shortfalls, remainder)) if remainder else document
 
 
@@ -75,7 +64,8 @@ def embed_frames(text: str, url: str, frames: Mapping[str, str]) -> str:
     """The page with its frames' markup inside it, as `srcdoc`, so that one stored body holds all that was read."""
     if (root := _parse(text, keep_comments=True)) is None:
         return text
-    for frame, target in _frames(root, _resolver(root, url)):
+    name_frames(root)
+    for frame, target in seen_frames(root, _resolver(root, url)):
         if target in frames:
             frame.set("srcdoc", _NOT_IN_XML.sub("", frames[target]))
     return etree.tostring(root, encoding="unicode", method="html", doctype="<!DOCTYPE html>")
@@ -92,54 +82,18 @@ def _resolver(root: Element, url: str) -> LinkResolver:
     return LinkResolver(url, "" if base is None else base.get("href", ""))
 
 
-def _normalise(root: Element) -> None:
-    """Give elements the tags of what they act as."""
-    etree.strip_tags(root, "font")  # old pages open thousands and close none
-    for element in having(root, "role"):
-        if element.tag in ("div", "span", "ul", "li", "section") or "-" in str(element.tag):
-            element.tag = _TAG_OF_ROLE.get(element.get("role", ""), element.tag)
-    for element in root.iter("noscript", "template"):
-        is_fallback = element.tag == "noscript" and next(element.iter("table", "article", "dl"), None) is not None
-        if is_fallback or element.get("shadowrootmode"):
-            element.tag = "div"
-
-
-def _frames(root: Element, resolve: LinkResolver) -> Iterator[tuple[Element, str]]:
-    """The frames that a reader would see, with their addresses."""
-    for frame in root.iter("iframe", "frame"):
-        source = (frame.get("src") or frame.get("data-src") or "").strip()
-        is_tiny = any(_TINY.fullmatch(frame.get(side, "")) for side in ("width", "height"))
-        is_unseen = (
-            is_tiny or MarkupHint.HIDDEN in signs(frame) or next(frame.iterancestors("noscript"), None) is not None
-        )
-        if source and not source.startswith("#") and not is_unseen and (target := resolve(source)):
-            yield frame, urldefrag(target).url
-
-
-def _is_content(frame: Element, target: str, page_size: int) -> bool:
-    """Whether a frame is part of what the page has to say, and not an advertisement or a widget."""
-    if _WIDGET.search(urlsplit(target).path.lower()):
-        return False
-    is_tall = re.fullmatch(r"[4-9]\d\d(px)?|\d{4,}(px)?|100%", frame.get("height", ""))
-    return page_size < _SHORT_PAGE or bool(is_tall) or next(frame.iterancestors("main", "article"), None) is not None
-
-
 def _open_frames(root: Element, url: str, resolve: LinkResolver) -> None:
     """Put the content of each frame that has it as `srcdoc` in the frame's place."""
     for frame in list(root.iter("iframe", "frame")):
         if not frame.get("srcdoc") or (inner := _parse(frame.get("srcdoc", ""))) is None:
             continue
-        resolve_inner = _resolver(inner, resolve(frame.get("src") or frame.get("data-src") or "") or url)
+        resolve_inner = _resolver(inner, resolve(source_of(frame)) or url)
         for element in inner.iter("a", "iframe", "frame"):
             name = "href" if element.tag == "a" else "src"
             if element.get(name) is not None:
                 element.set(name, _NOT_IN_XML.sub("", resolve_inner(element.get(name, "")) or ""))
         frame.tag, frame.text = "div", None
         frame[:] = inner.findall("body") or inner.findall("frameset")
-
-
-def _site(url: str) -> str:
-    return "".join(url.lower().split("/")[2:3]).removeprefix("www.")
 
 
 def _commented_tables(text: str, root: Element, resolve: LinkResolver) -> list[Node]:

@@ -1,29 +1,24 @@
-"""Finds the data in a page's scripts, and picks from it what a reader would want: the page's subject and its lists."""
+"""Picks from the data in a page's scripts what a reader would want: the page's subject and its lists."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from lxml.etree import _Element as Element
 
-from searchos_nb.pages.html.markup import having
-from searchos_nb.pages.records import DECODER, Value, flatten
+from searchos_nb.pages.html.scripts import script_values
+from searchos_nb.pages.records import Value, flatten
 
 # A "bare" page is drawn by its scripts, so all that reads as content is taken. Beside "one thing", lists are asides.
 PageKind = Literal["bare", "one thing", "other"]
 
 MAX_DEPTH = 30  # of the state that is searched
-_MAX_ASSIGNMENTS = 50  # tried in one script
 _MAX_FACTS = 40
 _MAX_ASIDE = 3_000  # characters
 _MAX_NESTING = 3  # of the keys under a record
 
-_ASSIGNMENT = re.compile(r"""(?<![\w$])([\w$]{1,60})["'\]]{0,2}\s*=\s*(JSON\.parse\((?=")|(?=\[\s*\{\s*"|\{\s*"))""")
-_PROPS = ("data-props", "data-page", "data-react-props")
-_ANGULAR_ESCAPES = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
 _NAME_KEYS = {"name", "title", "headline"}
 # Keys, by any of their words, of what runs the page or belongs to its visitor.
 _MACHINERY = frozenset(
@@ -49,7 +44,7 @@ def script_data(root: Element, names: list[str], is_shown: Callable[[str], bool]
     """The records that have one of the page's names, and the lists that hold more than the page shows."""
     subjects: list[ScriptValue] = []
     lists: list[ScriptValue] = []
-    states = list(_states(root))
+    states = list(script_values(root))
     for name, value in (found for state in states for found in _descend(*state, 0)):
         if isinstance(value, dict) and any(_is_name(value.get(key), names) for key in _NAME_KEYS):
             subjects.append(ScriptValue(name, _content(value, 0)))
@@ -66,41 +61,6 @@ def _nearest_facts(record: Value) -> Value:
     """A record's own facts before those of its parts, as many as do not drown the page."""
     facts = [(key, value) for key, value in flatten(record) if len(str(value)) < _MAX_ASIDE or isinstance(value, str)]
     return dict(sorted(facts, key=lambda fact: fact[0].count(" > "))[:_MAX_FACTS])
-
-
-def _states(root: Element) -> Iterator[tuple[str, Value]]:
-    for script in root.iter("script"):
-        kind, text = script.get("type", "").lower(), (script.text or "").strip()
-        if kind.startswith("application/ld+json") or kind in ("importmap", "speculationrules"):
-            continue
-        if text.startswith("{&q;"):
-            text = re.sub(r"&[qslga];", lambda escape: _ANGULAR_ESCAPES[escape[0]], text)
-        if "json" in kind:
-            yield from _decoded(script.get("id") or "data", text)
-        elif '":' in text:
-            yield from _assigned(text)
-    for element in having(root, *_PROPS):
-        for props in filter(None, map(element.get, _PROPS)):
-            yield from _decoded("data", props) if props.startswith(("{", "[")) else ()
-
-
-def _assigned(script: str) -> Iterator[tuple[str, Value]]:
-    """The JSON that a script gives to variables. No script is run."""
-    at = 0
-    for _ in range(_MAX_ASSIGNMENTS):
-        if not (found := _ASSIGNMENT.search(script, at)):
-            return
-        try:
-            value, at = DECODER.raw_decode(script, found.end())
-        except (ValueError, RecursionError):
-            at = found.end()
-        else:
-            yield from _decoded(found[1], value) if isinstance(value, str) else [(found[1], value)]
-
-
-def _decoded(name: str, text: str) -> Iterator[tuple[str, Value]]:
-    with suppress(ValueError, RecursionError):
-        yield name, DECODER.raw_decode(text)[0]
 
 
 def _descend(name: str, value: Value, depth: int) -> Iterator[ScriptValue]:
@@ -170,14 +130,23 @@ def _rows(value: Value) -> list[dict[str, Value]]:
 
 
 def _named_rows(value: Value) -> list[Value]:
-    """The records of an object that has a list of column names, and a list of rows with as many values."""
+    """The records of rows that are lists. Their columns' names are in a list beside them, or in the first row."""
     lists = [inner for inner in value.values() if isinstance(inner, list) and inner] if isinstance(value, dict) else []
-    for rows in (inner for inner in lists if isinstance(inner[0], list)):
-        for names in (inner for inner in lists if all(isinstance(name, str) for name in inner)):
-            cells = [row for row in rows if isinstance(row, list) and len(row) == len(names)]
-            if len(cells) == len(rows):
-                return [dict(zip(map(str, names), row, strict=True)) for row in cells]
+    options = [(list(map(_column_name, names)), rows) for rows in lists if isinstance(rows[0], list) for names in lists]
+    if isinstance(value, list) and len(value) > 2:
+        top = [row for row in value[:2] if isinstance(row, list)]
+        has_figures = [any(isinstance(cell, str) and _FIGURE.fullmatch(cell) for cell in row) for row in top]
+        options = [(list(map(_column_name, top[0])), value[1:])] if has_figures == [False, True] else []
+    for names, rows in options:
+        cells = [row for row in rows if isinstance(row, list) and len(row) == len(names)]
+        if all(names) and len(cells) == len(rows):
+            return [dict(zip(names, row, strict=True)) for row in cells]
     return []
+
+
+def _column_name(column: Value) -> str:
+    names = [column.get(key) for key in ("title", "label", "name")] if isinstance(column, dict) else [column]
+    return next((name for name in names if isinstance(name, str)), "")
 
 
 def _is_worth_reading(rows: list[dict[str, Value]], is_shown: Callable[[str], bool], page: PageKind) -> bool:

@@ -6,27 +6,65 @@ from searchos_nb.pages.document import Link, Span
 from searchos_nb.pages.html import controls
 from searchos_nb.pages.html.links import LinkResolver
 from searchos_nb.pages.html.markup import text_of
-from searchos_nb.pages.labels import clean_label
-from searchos_nb.pages.nodes import Block, Box, Grid, one_line
-from searchos_nb.pages.tables import MAX_HEADER_ROWS
+from searchos_nb.pages.labels import COLONS, clean_label, is_label
+from searchos_nb.pages.nodes import Block, Box, Grid, Node, blocks, one_line
+from searchos_nb.pages.tables import MAX_HEADER_ROWS, is_figure, lone_text
 
 
 class SplitHeaders:
     """A table that scrolls under its header is often two tables. This sees each in turn, and joins such a pair."""
 
     def __init__(self) -> None:
-        self._header: Grid | None = None  # the last table, if it had headers alone
+        self._header: list[list[Box]] = []  # the rows of the last table, if it had names alone
         self._end = 0
 
     def join(self, grid: Grid, start: int, end: int) -> None:
         rows = [row for row in grid.rows if any(box.nodes for box in row)]
         header, is_headless = self._header, not all(box.is_header for box in rows[0])
-        if header and self._end == start and is_headless and _width(header.rows[0]) == _width(rows[0]):
-            for box in (box for row in header.rows for box in row):
+        if header and self._end == start and is_headless and _fits(header, rows):
+            for box in (box for row in header for box in row):
                 box.is_header = True
-            grid.rows, header.rows = header.rows + grid.rows, []
-        is_lone = len(rows) <= MAX_HEADER_ROWS and len(rows[0]) > 1 and all(_stands_out(b) for row in rows for b in row)
-        self._header, self._end = grid if is_lone else None, end
+            grid.rows = header + grid.rows
+            header.clear()
+        is_marked = len(rows) <= MAX_HEADER_ROWS and all(_stands_out(b) for row in rows for b in row if b.nodes)
+        is_lone = len(rows[0]) > 1 and (is_marked or (len(rows) == 1 and _are_names(rows[0])))
+        self._header, self._end = grid.rows if is_lone else [], end
+
+    def see_names(self, nodes: list[Node], element: Element, end: int) -> None:
+        """Note a row of boxes whose class calls it a header. Its texts stay, so the table gets copies."""
+        if "head" in element.get("class", "") and all(isinstance(node, Block) for node in nodes):
+            row = [Box(blocks(node.text)) for node in nodes if isinstance(node, Block)]
+            if _are_names(row):
+                self._header, self._end = [row], end
+
+
+def _fits(header: list[list[Box]], rows: list[list[Box]]) -> bool:
+    """Whether the rows have the header's columns. It may end with a blank one, above the scroll bar."""
+    spare = _width(header[0]) - _width(rows[0])
+    if not (spare == 0 or (spare == 1 and not header[0][-1].nodes)):
+        return False
+    is_marked = all(_stands_out(box) for row in header for box in row if box.nodes)
+    return is_marked or (len(rows) > 1 and all(any(is_figure(lone_text(box)) for box in row) for row in rows[:2]))
+
+
+def _are_names(row: list[Box]) -> bool:
+    texts = [lone_text(box) for box in row if box.nodes]
+    return len(texts) > 1 and all(is_label(one, 5) and one[0].isalpha() and not one.endswith(COLONS) for one in texts)
+
+
+def mend_header(grid: Grid) -> None:
+    """Bring a header and its rows together, where one cell holds the rows or the header's cells reach into them."""
+    rows = [row for row in grid.rows if any(box.nodes for box in row)]
+    if len(rows) < 2 or not all(box.is_header for box in rows[0]):
+        return
+    head, first = rows[:2]
+    inner = first[0].nodes[0] if len(rows) == 2 and len(first) == len(first[0].nodes) == 1 else None
+    if isinstance(inner, Grid) and inner.rows and _width(inner.rows[0]) == _width(head) > 1:
+        grid.rows = [head, *inner.rows]
+    elif grid.rows[1] is first and _width(first) == _width(head) and all(box.rows > 1 for box in head):
+        is_like_rest = len(rows) > 2 and _width(rows[2]) == _width(head)
+        for box in head if is_like_rest else ():
+            box.rows = 1
 
 
 def repeated_header(cell: Element, grid: Grid) -> Element | None:
@@ -47,10 +85,12 @@ def fill_wordless(grid: Grid, cells: list[tuple[Box, Element]], resolve: LinkRes
     columns = {id(box): column for row in grid.rows for column, box in enumerate(row)}
     for box, cell in cells:
         text, column = one_line(controls.stand_in(cell)), columns[id(box)]
+        anchor = cell.find(".//a[@href]")
+        url = None if anchor is None else resolve(anchor.get("href", ""))
+        if not text and url and resolve.leaves_site(url):
+            text = url  # an icon that leads to another site says nothing else
         # A picture that shares its header with a text, as a flag does with a name, is no value of that header.
         if text and not (len(text) > 3 and any(is_shared[column : column + 1])):
-            anchor = cell.find(".//a[@href]")
-            url = None if anchor is None else resolve(anchor.get("href", ""))
             box.nodes = [Block(text, links=[Link(text, url, Span(0, len(text)))] if url else ())]
 
 

@@ -1,8 +1,8 @@
 """Walks an HTML page's visible content into a tree of blocks, definitions and grids, noting each element's place."""
 
 import re
-from bisect import bisect_left, bisect_right
 from functools import cached_property
+from itertools import islice
 
 from lxml.etree import _Element as Element
 
@@ -13,6 +13,7 @@ from searchos_nb.pages.html.links import LinkResolver
 from searchos_nb.pages.html.markup import (
     NONE,
     MarkupHint,
+    having,
     is_collapsed,
     is_first_of_pair,
     is_menu,
@@ -21,7 +22,8 @@ from searchos_nb.pages.html.markup import (
     stands_apart,
     text_of,
 )
-from searchos_nb.pages.html.table_parts import SplitHeaders, fill_wordless, repeated_header
+from searchos_nb.pages.html.spans import ElementSpans
+from searchos_nb.pages.html.table_parts import SplitHeaders, fill_wordless, mend_header, repeated_header
 from searchos_nb.pages.labels import mark_pairs
 from searchos_nb.pages.nodes import (
     Block,
@@ -32,6 +34,7 @@ from searchos_nb.pages.nodes import (
     Group,
     Kind,
     Node,
+    blocks,
     cents,
     is_whole_price,
     one_line,
@@ -39,49 +42,6 @@ from searchos_nb.pages.nodes import (
 )
 from searchos_nb.pages.tables import is_layout
 from searchos_nb.pages.text_tables import around_tables
-
-
-class ElementSpans:
-    """Maps each element to its span in the document's text.
-
-    A position counts the characters that the walker has read. The text has separators between blocks as well.
-    """
-
-    def __init__(self) -> None:
-        self.extents: dict[Element, tuple[int, int]] = {}  # the positions at which an element's words start and end
-        self.data_tables: set[Element] = set()
-        self.blocks: list[Block] = []
-        self._starts: list[int] = []
-
-    def add(self, block: Block, position: int) -> None:
-        self.blocks.append(block)
-        self._starts.append(position)
-
-    def block_lengths(self, start: int, end: int) -> list[int]:
-        """The lengths of the blocks that the positions from `start` to `end` touch."""
-        first, last = max(0, bisect_right(self._starts, start) - 1), bisect_left(self._starts, end)
-        return [len(block.text) for block in self.blocks[first:last]]
-
-    def words_near(self, position: int, reach: int) -> str:
-        """The words that follow a position in its block, or else those before it."""
-        if not self.blocks:
-            return ""
-        number = max(0, bisect_right(self._starts, position) - 1)
-        text, at = self.blocks[number].text, position - self._starts[number]
-        return text[at : at + reach].strip() or text[max(0, at - reach) : at].strip()
-
-    def span(self, element: Element) -> Span | None:
-        """Where an element's words stand in the text. It is known once the blocks are written."""
-        if (extent := self.extents.get(element)) is None:
-            return None
-        start, last = self._offset(extent[0]), self._offset(extent[1] - 1)
-        return None if start is None or last is None or last < start else Span(start, last + 1)
-
-    def _offset(self, position: int) -> int | None:
-        if (number := bisect_right(self._starts, position) - 1) < 0:
-            return None
-        block = self.blocks[number]
-        return None if block.start is None else block.start + min(position - self._starts[number], len(block.text) - 1)
 
 
 def _tags(names: str) -> frozenset[str]:
@@ -102,6 +62,7 @@ _BLOCKS = frozenset(_HEADINGS) | _tags(
 _EDGES = _tags("header footer aside")
 _SPECIAL = _EDGES | _STRUCK | {"nav"}
 _PERMALINKS = _tags("¶ § # 🔗 ↩ ↩︎ ↑ ^")
+_GLYPH = re.compile("[\ue000-\uf8ff]")  # of an icon font
 _NOTE_LINK = re.compile(r"\[\w{1,3}\]")
 _RAISED = MarkupHint.RAISED | MarkupHint.CENTS
 _CLOSED = MarkupHint.PANEL | MarkupHint.HIDDEN
@@ -112,6 +73,7 @@ _MAX_COLSPAN = 1000  # as in the HTML standard
 class HtmlWalker:
     def __init__(self, root: Element, resolve: LinkResolver) -> None:
         self.menu_links: list[Link] = []
+        self.menus: list[Element] = []
         self.positions = ElementSpans()
         self.struck: list[tuple[str, int]] = []  # struck-out texts, each with its position
         self._root = root
@@ -144,6 +106,12 @@ class HtmlWalker:
     @cached_property
     def _tabs(self) -> dict[str, str]:
         return controls.panel_names(self._root)
+
+    @cached_property
+    def _choosers(self) -> set[Element]:
+        """The cells that hold options."""
+        options = having(self._root, "checked", "aria-selected")
+        return {cell for option in options for cell in islice(option.iterancestors("td"), 1)}
 
     def _walk(self, parent: Element, depth: int) -> None:
         limits.check(depth, limits.MAX_DEPTH, "elements inside one another")
@@ -182,12 +150,15 @@ class HtmlWalker:
             return None
         if MarkupHint.HIDDEN in found:
             is_panel = (name := element.get("id")) is not None and name in self._tabs
-            return found if is_panel or is_collapsed(element, found) else None
+            is_read = is_panel or is_collapsed(element, found)
+            self.positions.has_folded_items |= is_read
+            return found if is_read else None
         is_sure = tag == "nav" or MarkupHint.MENU in found
         may_be = tag in _EDGES or (tag in _BLOCKS and MarkupHint.MAYBE_MENU in found)
         if tag in _BLOCKS and MarkupHint.CONTENTS in found:
             may_be = 2 * len(text_of(element)) < self._page_size
         if (is_sure or may_be) and is_menu(element, is_sure):
+            self.menus.append(element)
             for anchor in element.iter("a"):
                 self._add_menu_link(anchor)
             return None
@@ -195,7 +166,7 @@ class HtmlWalker:
 
     def _add_text(self, text: str) -> None:
         if self._kind != "code":
-            self._run.add(text)
+            self._run.add(text if text.isascii() else _GLYPH.sub(" ", text))
         elif text := visible(text if self._run.size else text.lstrip("\r\n")):
             self._run.add_exact(text)
 
@@ -210,19 +181,23 @@ class HtmlWalker:
         if tag == "sup" or (not is_plain and found & _RAISED) or (run.size and self._is_cents(element)):
             self._add_raised(element, found)
             return
-        is_ligature = not is_plain and controls.is_ligature(element, found)
-        if is_ligature or tag in controls.TAGS or (tag in ("i", "span") and not element.text and len(element) == 0):
+        is_custom = "-" in tag
+        is_ligature = (not is_plain or is_custom) and controls.is_ligature(element, found)
+        is_empty = (is_custom or tag in ("i", "span", "button")) and not element.text and len(element) == 0
+        if is_ligature or is_empty or tag in controls.TAGS:
             if shown := controls.shown_by(element, is_ligature):
                 start = self._position
                 run.add(f" {shown} ")
                 self.positions.extents[element] = (start, self._position)
             return
+        if tag == "button" and element.get("aria-checked"):
+            run.add(f" {controls.shown_by(element, is_ligature=False)} ")
         if tag == "button" and self._kind != "heading" and not controls.is_content(element):
             return
         if (
             run.size
             and not run.gap
-            and (tag in _BOXED or "-" in tag)
+            and (tag in _BOXED or is_custom)
             and self._kind != "code"
             and stands_apart(element, run.ending)
         ):
@@ -231,7 +206,7 @@ class HtmlWalker:
         if tag == "a" and (href := element.get("href")) is not None:
             if "#" in href and _is_mark(element):
                 return
-            run.url = self._resolve(href)
+            run.url = None if href == "#" else self._resolve(href)
         run.bold = bold or tag in ("b", "strong") or (not is_plain and MarkupHint.BOLD in found)
         if is_line := not is_plain and MarkupHint.LINE in found:
             run.gap = "\n"
@@ -295,6 +270,8 @@ class HtmlWalker:
                 first.kind = "item"
             if len(nodes) == 1 and found is not NONE and MarkupHint.LABEL in found:
                 first.label_end = len(first.text)
+        if len(nodes) > 1:
+            self._split_headers.see_names(nodes, element, self._position)
         if len(nodes) > 2:
             mark_pairs(nodes)
         self._nodes.append(Group(nodes) if len(nodes) > 1 else first)
@@ -339,6 +316,7 @@ class HtmlWalker:
         self._kind = kind
         grid.caption = grid.caption or one_line(element.get("aria-label") or element.get("summary") or "")
         if any(box.nodes for row in grid.rows for box in row):
+            mend_header(grid)
             self._split_headers.join(grid, start, self._position)
             self._nodes.append(grid)
             if not is_layout(grid):
@@ -391,7 +369,8 @@ class HtmlWalker:
             box.is_indented = MarkupHint.INDENTED in found
         if found is NONE or MarkupHint.HIDDEN not in found:
             self._left_out = repeated_header(element, grid) if len(element) and len(grid.rows) > 1 else None
-            box.nodes = self.read(element, depth)
+            choice = controls.choice_in(element) if element in self._choosers else None
+            box.nodes = blocks(choice) if choice else self.read(element, depth)
             if not box.nodes and len(element):
                 self._wordless.append((box, element))
         self._run.bold = bold

@@ -1,0 +1,81 @@
+"""Finds the other pages that a page shows inside itself or in its place, and puts their content in."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urldefrag, urlsplit
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from searchos_nb.pages.html.links import LinkResolver, site_of
+from searchos_nb.pages.html.markup import MarkupHint, having, signs, text_of
+
+_SOURCES = ("data-src", "data-lazy-src", "src")  # a lazy frame's `src` is a blank
+_WIDGET = re.compile(r"(?<![a-z])(ads?|advert\w*|banner|chat|login|captcha|consent|track\w*|video|player)(?![a-z])")
+_SHORT_PAGE = 2_000  # characters
+_STUB = 300
+_TINY = re.compile(r"\d(px)?")
+_TALL = re.compile(r"(?<![\w-])(min-)?height[=:] ?([4-9]\d\d|\d{4,}|100%|[5-9]\dvh)")
+_REFRESH = re.compile(r"""\s*\d\d?(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)['"]?\s*""", re.IGNORECASE)
+_SCRIPTED = re.compile(
+    r"""\s*(?:(?:window|document|top|self)\.)*location(?:(?:\.href)?\s*=\s*|\.(?:replace|assign)\()"""
+    r"""['"]([^'"]+)['"]\)?;?\s*"""
+)
+
+
+def name_frames(root: Element) -> None:
+    """Make a frame of each element that loads a page as one does, and of a stub's redirect."""
+    for element in list(root.iter("object", "embed", "turbo-frame", "include-fragment")):
+        source = element.get("data") or element.get("src") or ""
+        is_page = "html" in element.get("type", "") or re.search(r"\.(html?|php|aspx?)(\?|$)", source)
+        if source and (is_page or "-" in str(element.tag)):
+            _make_frame(element, source)
+    for element in having(root, "hx-get"):
+        if "load" in element.get("hx-trigger", "").split():
+            _make_frame(element, element.get("hx-get", ""))
+    body = root.find("body")
+    if (target := _redirect(root)) and next(root.iter("iframe"), None) is None:
+        body = etree.SubElement(root, "body") if body is None else body
+        if sum(len(text_of(part)) for part in body if part.tag not in ("script", "nav", "header", "footer")) < _STUB:
+            etree.SubElement(body, "iframe", src=target)
+
+
+def _make_frame(element: Element, source: str) -> None:
+    if len(text_of(element)) < _STUB:  # more is no placeholder, but content that is there already
+        element.tag = "iframe"
+        element.set("src", source)
+
+
+def _redirect(root: Element) -> str:
+    """Where a refresh sends the reader, or a script that does nothing else."""
+    refreshes = (meta for meta in root.iter("meta") if meta.get("http-equiv", "").lower() == "refresh")
+    # One for browsers with no scripts mostly leads to a request to switch them on.
+    found = [_REFRESH.fullmatch(meta.get("content", "")) for meta in refreshes if not _is_fallback(meta)]
+    found += [_SCRIPTED.fullmatch(script.text or "") for script in root.iter("script")]
+    return next((match[1] for match in found if match and match[1].isprintable()), "")
+
+
+def _is_fallback(element: Element) -> bool:
+    return next(element.iterancestors("noscript"), None) is not None
+
+
+def source_of(frame: Element) -> str:
+    return next(filter(None, map(frame.get, _SOURCES)), "").strip()
+
+
+def seen_frames(root: Element, resolve: LinkResolver) -> Iterator[tuple[Element, str]]:
+    """The frames that a reader would see, with their addresses."""
+    for frame in root.iter("iframe", "frame"):
+        source = source_of(frame)
+        is_tiny = any(_TINY.fullmatch(frame.get(side, "")) for side in ("width", "height"))
+        is_unseen = is_tiny or MarkupHint.HIDDEN in signs(frame) or _is_fallback(frame)
+        if source and not source.startswith("#") and not is_unseen and (target := resolve(source)):
+            yield frame, urldefrag(target).url
+
+
+def is_content(frame: Element, target: str, url: str, page_size: int) -> bool:
+    """Whether a frame is part of what the page has to say, and not an advertisement or a widget."""
+    if site_of(target) != site_of(url) or target == url or _WIDGET.search(urlsplit(target).path.lower()):
+        return False
+    is_tall = _TALL.search(f"height={frame.get('height', '')} {frame.get('style', '')}")
+    return page_size < _SHORT_PAGE or bool(is_tall) or next(frame.iterancestors("main", "article"), None) is not None
