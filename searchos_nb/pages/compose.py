@@ -18,6 +18,7 @@ from searchos_nb.pages.nodes import Block, Box, Definition, Grid, Group, Node, P
 from searchos_nb.pages.tables import (
     GridCell,
     add_tables,
+    as_records,
     is_layout,
     join_signs,
     lay_out,
@@ -182,6 +183,7 @@ class _Composer:
                 passages = len(writer.passages)
                 add_tables(writer, lines, caption)
                 del writer.passages[passages:]  # its notes are there already
+                writer.tables += list(filter(None, map(as_records, writer.tables[first:])))
         else:
             add_tables(writer, lines, caption, guess=grid.role == "unknown", header_rows=grid.header_rows)
             self._add_other_readings(writer.tables[first:], [slot.cell for slot in lines[0].slots], parents)

@@ -8,10 +8,11 @@ from typing import Any
 from lxml.etree import _Element as Element
 
 from searchos_nb.errors import UnreadablePage
-from searchos_nb.pages.nodes import BlockBuilder, Box, Grid, Kind, Node, PageBreak, Tree, blocks, one_line
+from searchos_nb.pages.nodes import BlockBuilder, Box, Grid, Kind, Node, PageBreak, Tree, blocks, one_line, superscript
 from searchos_nb.pages.sheets.workbook import cell_text
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _SIGNS = {f"{_W}tab": " ", f"{_W}noBreakHyphen": "-"}
@@ -23,6 +24,7 @@ def read_docx(body: bytes) -> Tree:
     document = docx.Document(io.BytesIO(body))
     reader = _DocxReader(
         styles={style.style_id: (style.name or "").lower() for style in document.styles},
+        raised={style.style_id for style in document.styles if _is_raised(style.element)},
         urls={key: rel.target_ref for key, rel in document.part.rels.items() if rel.is_external},
     )
     # The library's own paragraphs leave out tracked insertions, content controls and text boxes.
@@ -30,7 +32,8 @@ def read_docx(body: bytes) -> Tree:
 
 
 class _DocxReader:
-    def __init__(self, styles: dict[str, str], urls: dict[str, str]) -> None:
+    def __init__(self, styles: dict[str, str], raised: set[str], urls: dict[str, str]) -> None:
+        self._raised = raised
         self._styles = styles
         self._urls = {key: url for key, url in urls.items() if url.startswith(("https://", "http://"))}
 
@@ -47,7 +50,8 @@ class _DocxReader:
     def _paragraph(self, element: Element) -> list[Node]:
         run = BlockBuilder()
         for piece in _nearest(element, "r"):
-            if _is_on(piece, "rPr", "vanish"):
+            is_note_mark = piece.find(f"{_W}footnoteReference") is not None
+            if is_note_mark or any(_is_on(piece, "rPr", name) for name in ("vanish", "strike", "dstrike")):
                 continue
             parent = piece.getparent()
             run.url = None if parent is None else self._urls.get(parent.get(_LINK_ID, ""))
@@ -57,7 +61,7 @@ class _DocxReader:
                     run.gap = "\n"
                 elif part.tag != f"{_W}t":
                     run.add(_SIGNS.get(str(part.tag), ""))
-                elif _setting(piece, "rPr", "vertAlign") == "superscript":
+                elif _is_raised(piece) or _setting(piece, "rPr", "rStyle") in self._raised:
                     run.add_superscript(one_line(part.text or ""), "")
                 else:
                     run.add(part.text or "")
@@ -105,6 +109,13 @@ def _setting(element: Element, group: str, name: str) -> str | None:
     return None if setting is None else setting.get(f"{_W}val", "")
 
 
+def _is_raised(element: Element) -> bool:
+    """Whether a run or a style is a superscript, or lifts a few characters as one."""
+    lift = _setting(element, "rPr", "position") or ""  # in half points
+    is_lifted = lift.isdecimal() and int(lift) > 4 and len("".join(element.itertext(f"{_W}t"))) < 4
+    return is_lifted or _setting(element, "rPr", "vertAlign") == "superscript"
+
+
 def _is_on(element: Element, group: str, name: str) -> bool:
     return _setting(element, group, name) not in (None, "0", "false", "off")
 
@@ -141,18 +152,31 @@ def _read_shapes(shapes: list[Any]) -> Iterator[Node]:
             yield from _read_shapes(list(shape.shapes))
         elif shape.has_text_frame:
             for paragraph in shape.text_frame.paragraphs:
-                yield from blocks(paragraph.text, "item" if paragraph.level else "paragraph")
+                yield from blocks(_slide_text(paragraph._p), "item" if paragraph.level else "paragraph")
         elif getattr(shape, "has_table", False):
             yield _table(shape.table)
         elif getattr(shape, "has_chart", False):
             yield from _chart(shape.chart)
 
 
+def _slide_text(element: Element) -> str:
+    """The text of a paragraph or a cell, without what is struck out, and with raised text as it should stand."""
+    text = ""
+    for part in element.iter(f"{_A}p", f"{_A}br", f"{_A}r", f"{_A}fld"):
+        look, words = part.find(f"{_A}rPr"), part.findtext(f"{_A}t", "")
+        if part.tag in (f"{_A}p", f"{_A}br"):
+            text += "\n"
+        elif look is None or look.get("strike", "noStrike") == "noStrike":
+            is_raised = look is not None and look.get("baseline", "0")[:1] not in "0-"
+            text += superscript(text, words.strip()) if is_raised else words
+    return text
+
+
 def _table(table: Any) -> Grid:
     return Grid(
         [
             [
-                Box(blocks(cell.text), number == 0 and table.first_row, cell.span_height, cell.span_width)
+                Box(blocks(_slide_text(cell._tc)), number == 0 and table.first_row, cell.span_height, cell.span_width)
                 for cell in row.cells
                 if not cell.is_spanned
             ]

@@ -365,6 +365,32 @@ def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     return replace(table, headers=headers, rows=tuple(rows), layout="transposed")
 
 
+def as_records(table: Table) -> Table | None:
+    """The table with a row for each record, if its two columns hold labels and values, and the labels start over."""
+    if len(table.headers) != 2 or any(table.headers):
+        return None
+    labels = [clean_label(text) for text in table.column(0)]
+    starts = [number for number, label in enumerate(labels) if label == labels[0]]
+    names = tuple(dict.fromkeys(labels))
+    if len(starts) < 2 or not 2 <= len(names) <= 0.6 * len(labels) or not all(map(is_label, names)):
+        return None
+    has_titles = len({table.rows[start].group for start in starts}) == len(starts)
+    rows = []
+    for start, end in pairwise([*starts, len(labels)]):
+        lines = table.rows[start:end]
+        values = {label: line.cells[1] for label, line in zip(labels[start:end], lines, strict=True)}
+        if len(values) < len(lines):
+            return None
+        span, title = Span(lines[0].span.start, lines[-1].span.end), lines[0].group
+        blank = TableCell("", Span(span.end, span.end))
+        cells = tuple(values.get(name, blank) for name in names)
+        if has_titles:
+            rows.append(TableRow((title or blank, *cells), Span(title.span.start if title else span.start, span.end)))
+        else:
+            rows.append(TableRow(cells, span, title))
+    return replace(table, headers=("", *names) if has_titles else names, rows=tuple(rows), layout="transposed")
+
+
 def _kind(text: str) -> str | None:
     """The unit of a figure, or else "words". None for a blank."""
     if figure := re.fullmatch(r"[-−+(]?([$€£¥₹]?) ?[-−(]?\d[\d.,' ]*\)?(%|[^\W\d]*)", text):

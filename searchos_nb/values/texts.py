@@ -20,6 +20,7 @@ _STAND_INS = (
     r"[-–—−?.…_/\s]*",
     r"(?i:n/a|n\.a\.?|n/d|unknown|tba|tbd|tbc|no data|to be (?:announced|determined|confirmed)|#n/a"
     r"|not (?:available|applicable|known|stated|specified|provided|given|disclosed|reported|recorded|set))\.?",
+    ',,|["〃]',  # a ditto mark
     "未知|不详|暂无|待定|暂无数据",
     # What a program leaves where it has failed, and a template's slot.
     r"null|NaN|undefined|\[object \w+\]|Invalid [Dd]ate",

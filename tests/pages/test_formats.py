@@ -159,3 +159,40 @@ def test_refusals_name_the_file_and_the_cause(name, make, cause, fault):
 def test_nesting_within_the_limit_is_read(opening):
     depth = 250 // opening.count("<d") if "<dl" in opening else 250
     assert read(opening * depth + "<p>deep").text.endswith("deep")
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<w:rPr><w:rStyle w:val="Mark"/></w:rPr>',
+        '<w:rPr><w:position w:val="8"/></w:rPr>',
+        "<w:rPr><w:strike/></w:rPr>",
+        '<w:footnoteReference w:customMarkFollows="1" w:id="2"/>',
+    ],
+)
+def test_a_mark_in_a_docx_does_not_join_its_figure(markup):
+    file = docx.Document()
+    file.styles.add_style("Mark", docx.enum.style.WD_STYLE_TYPE.CHARACTER).font.superscript = True
+    file.add_paragraph("Depth: 217")._p.append(parse_xml(f"<w:r {nsdecls('w')}>{markup}<w:t>2</w:t></w:r>"))
+    assert fields(read(saved(file), "a.docx")) == {"Depth": "217"}
+
+
+EXPORTED = "<table><tr><th>Lake<th>Code<tr><td>Thun<td>007</table>"
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("a.xlsx", EXPORTED),
+        ("a.csv", EXPORTED),
+        ("a.xlsx", "Lake,Code\nThun,007\n"),
+        ("a.csv", 'Lake,Code\n="Thun",="007"\n'),
+        (
+            "a.xls",
+            'MIME-Version: 1.0\nContent-Type: multipart/related; boundary="b"\n\n--b\nContent-Type: text/html\n'
+            f"Content-Transfer-Encoding: quoted-printable\n\n{EXPORTED[:30]}=\n{EXPORTED[30:]}\n--b--\n",
+        ),
+    ],
+)
+def test_an_export_is_read_as_what_it_is(name, body):
+    assert grid(read(body, name).tables[0]) == [["Lake", "Code"], ["Thun", "007"]]

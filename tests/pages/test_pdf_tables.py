@@ -1,7 +1,8 @@
 import pytest
+from reportlab.platypus import Table
 
 from tests.support.documents import fields, grid, read
-from tests.support.files import drawn
+from tests.support.files import drawn, pdf_of
 
 ROWS = [["Lake", "Canton", "Depth"], ["Thun", "Bern", "217"], ["Zug", "Zug", "198"], ["Biel", "Bern", "74"]]
 
@@ -179,3 +180,43 @@ def test_a_filled_form():
         canvas.acroForm.textfield(name="e", x=150, y=300, height=20)
 
     assert fields(read(drawn(draw))) == {"Lake": "Thun", "Depth": "217", "Frozen": "☑", "Canton": "Bern"}
+
+
+@pytest.mark.parametrize(("size", "angle", "copies"), [(22, 0, 1), (11, 10, 1), (12, 30, 12), (12, 0, 12)])
+def test_a_faint_watermark_of_any_size_stays_out_of_the_cells(size, angle, copies):
+    def draw(canvas):
+        write(canvas, ROWS)
+        canvas.setFillGray(0.8)
+        canvas.setFontSize(size)
+        for copy in range(copies):
+            canvas.saveState()
+            canvas.translate(190 + 120 * (copy % 3), 668 + 25 * (copy // 3))
+            canvas.rotate(angle)
+            canvas.drawString(0, 0, "COPY 2024")
+            canvas.restoreState()
+
+    assert grid(table_of(draw)) == ROWS
+
+
+def test_pale_cells_that_lie_across_nothing_stay():
+    def draw(canvas):
+        write(canvas, ROWS[:2])
+        canvas.setFillGray(0.7)
+        write(canvas, ROWS[2:], top=668)
+
+    assert grid(table_of(draw)) == ROWS
+
+
+GRID = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
+
+
+@pytest.mark.parametrize("style", [GRID, []])
+def test_a_table_in_a_cell_of_a_form_is_a_table(style):
+    form = Table([["Survey", "May"], ["Lakes", Table(ROWS, colWidths=90, style=style)], ["By", "Boat"]], style=GRID)
+    assert ROWS in [grid(table) for table in read(pdf_of(form)).tables]
+
+
+def test_a_table_in_each_row_leaves_the_outer_rows_whole():
+    rows = [[*row, Table([["May", "9"], ["June", "14"]], style=GRID)] for row in ROWS[1:]]
+    outer = read(pdf_of(Table([[*ROWS[0], "Warmth"], *rows], style=GRID))).tables[0]
+    assert [row[:3] for row in grid(outer)] == ROWS

@@ -9,6 +9,8 @@ import openpyxl
 import pptx
 import pytest
 import xlwt
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
@@ -240,3 +242,38 @@ def test_an_xlsx_cell_needs_no_address_and_loses_its_escapes_and_phonetic_guide(
                 name, re.sub(r"<sheetData.*(?=<pageM)", f"<sheetData>{rows}</sheetData>", source.read(name).decode())
             )
     assert grid(read(filled.getvalue(), "a.xlsx").tables[0]) == [["Lake", "Depth"], ["琵琶湖", "104"]]
+
+
+@pytest.mark.parametrize("title", [[], [["Rivers"]]])
+def test_a_second_table_needs_no_gap_if_it_shares_a_header(title):
+    lakes, rivers = (
+        [["Lake", "Depth", "Area"], ["Thun", "217", "48"]],
+        [["River", "Length", "Area"], ["Aare", "9", "8"]],
+    )
+    lakes, rivers = [*lakes, ["Zug", "198", "38"]], [*rivers, ["Reuss", "7", "6"]]
+    assert tables([*lakes, *title, *rivers]) == [lakes, rivers]
+
+
+def test_a_narrower_table_of_words_after_a_gap_is_another():
+    lakes = [["Lake", "Depth", "Area"], ["Thun", "217", "48"], ["Zug", "198", "38"]]
+    rivers = [["River", "Canton"], ["Aare", "Bern"], ["Reuss", "Uri"]]
+    assert tables([*lakes, [], *rivers]) == [lakes, rivers]
+
+
+@pytest.mark.parametrize("font", [InlineFont(vertAlign="superscript"), InlineFont(strike=True)])
+def test_a_raised_or_struck_run_does_not_join_a_cells_figure(font):
+    book = openpyxl.Workbook()
+    book.active.append(["Lake", "Depth"])
+    book.active.append(["Thun", CellRichText("217", TextBlock(font, "2"))])
+    assert grid(read(saved(book), "a.xlsx").tables[0])[1] == ["Thun", "217"]
+
+
+@pytest.mark.parametrize("look", [("baseline", "30000"), ("strike", "sngStrike")])
+def test_a_raised_or_struck_run_does_not_join_a_slides_figure(look):
+    slides = pptx.Presentation()
+    text = slides.slides.add_slide(slides.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9).text_frame
+    text.text = "Depth: 217"
+    mark = text.paragraphs[0].add_run()
+    mark.text = "2"
+    mark.font._element.set(*look)
+    assert list(fields(read(saved(slides), "a.pptx")).values()) == ["217"]

@@ -101,8 +101,8 @@ def _target(element: Element, url: str, resolve: LinkResolver) -> str | None:
         stated.append(value)
     form = next(element.iterancestors("form"), None) if element.tag == "button" and element.get("name") else None
     if form is not None and form.get("method", "get").lower() == "get":
-        kept = [(one.get("name"), one.get("value", "")) for one in form.iterfind(".//input[@type='hidden'][@name]")]
-        query = urlencode([*kept, (element.get("name"), element.get("value", ""))])
+        kept = form.findall(".//input[@type='hidden'][@name]")
+        query = urlencode([(one.get("name", ""), one.get("value", "")) for one in (*kept, element)])
         stated.append(f"{(form.get('action') or url).partition('?')[0]}?{query}")
     targets = (resolve(address) for address in stated if address and not address.startswith("#"))
     return next((target.partition("#")[0] for target in targets if target), None)

@@ -18,7 +18,7 @@ _MIN_ATTRIBUTE = 100  # characters; a shorter one holds settings
 
 _START = re.compile(
     r"""(?<![\w$])([\w$]{1,60})["'\]]{0,2}\s*[=(:]\s*"""
-    r"""(?:JSON\.parse\((?=["'])|(?=\[\s*[\[{]|\{\s*["']|\{\s*\w+\s*:))"""
+    r"""(?:JSON\.parse\((?=["'])|(?=\[\s*(?://.{0,200}\s*+)?[\[{]|\{\s*["']|\{\s*\w+\s*:))"""
 )
 _HAS_RECORDS = re.compile(r"[}\]]\s*,\s*[\[{]")
 _TOKEN = re.compile(

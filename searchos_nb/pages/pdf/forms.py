@@ -55,7 +55,7 @@ def _string(fill: Callable[[Any, int], int]) -> str:
 
 
 def _place(page: PdfPage, name: str, value: str, left: float, top: float, right: float, bottom: float) -> None:
-    """The value follows its label: the words to its left, or else those just above, or else the field's name."""
+    """The value follows its label: the words to its left, or else those just above or below, or else its name."""
     level = [word for word in page.words if top < word.baseline - 0.3 * word.size < bottom]
     beside = [word for word in level if word.right <= left + 2]
     above = [w for w in page.words if top - 1.5 * w.size < w.baseline <= top + 2 and left - 5 < w.left < right]
@@ -63,7 +63,8 @@ def _place(page: PdfPage, name: str, value: str, left: float, top: float, right:
     size = label.size if label else _SIZE
     baseline = label.baseline if label and beside else level[0].baseline if level else min(bottom, top + size)
     if label is None and name and not level:
-        value = f"{name}: {value}"
+        below = [w.text for w in page.words if 0 < w.baseline - bottom < 1.7 * w.size and left - 5 < w.left < right]
+        value = f"{' '.join(below) or name}: {value}"
     elif label and not label.text.endswith((":", "?", "$")) and not label.parts and name and len(beside or above) < 8:
         label.text += ":"  # so that the pair is a field, however the two are laid out
     word = PdfWord(value, left, min(right, left + 0.5 * size * len(value)), baseline, size, page.frame)

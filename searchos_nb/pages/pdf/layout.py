@@ -222,6 +222,8 @@ def _mark_header(grid: Grid) -> None:
 
     A PDF does not say which row is the header. With three columns or more, a first row of names is.
     """
+    for inner in (node for row in grid.rows for box in row for node in box.nodes if isinstance(node, Grid)):
+        _mark_header(inner)
     texts = _texts(grid.rows[0])
     has_values = any(text.endswith(COLONS) or (text[0].isdigit() and not is_year(text)) for text in texts)
     if len(texts) > 2 and not has_values and all(is_label(text) for text in texts):

@@ -49,6 +49,7 @@ class PdfWord:
     is_led: bool = False  # dots lead to it
     parts: tuple["PdfWord", ...] = ()  # the words of a phrase
     rise: float = 0  # how far above its baseline a word reaches that is set on its side
+    is_faint: bool = False  # pale or slanted, as a watermark is
 
     @property
     def centre(self) -> float:
@@ -93,11 +94,11 @@ WIDE_SPACE = 0.45
 Row = list[PdfWord]  # the phrases on one baseline, from left to right
 
 _MARKER = re.compile(r"[•·▪◦‣●*\uf000-\uf0ff]|[–\-]|(\d+|[A-Z])\.(\d+\.)*|\d+\.\d+(\.\d+)+|\(?\w\)|\(\d\d\)")
-_NUMBER = re.compile(r"[-−–+(]{0,2}[$€£¥]?\(?\.?\d[\d.,]*[%)*]{0,3}(?<![.,])|[—–]")
+_NUMBER = re.compile(r"[-−–+(]{0,2}[$€£¥]?\(?\.?\d[\d.,'’]*[%)*]{0,3}(?<![.,'’])|[—–]")
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥]")
 _CLOSING = re.compile(r"\)?%?\)?")
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_NOTE_MARK = re.compile(r"\d{1,2}(,\d{1,2})*,?|[-−]\d{1,2}|\(\w{1,2}\)|[a-h*†‡]")
+_NOTE_MARK = re.compile(r"\d{1,2}(,\d{1,2})*,?|[-−–+]\d{1,2}|\(\w{1,2}\)|[a-h*†‡]")
 
 
 def is_number(text: str) -> bool:
@@ -128,7 +129,8 @@ def joined(words: Sequence[PdfWord]) -> PdfWord:
     pieces, main, is_bold = [first.text], first, first.is_bold
     for before, word in pairwise(words):
         is_bold = is_bold and word.is_bold
-        if main.baseline - word.baseline > 0.2 * main.size and _NOTE_MARK.fullmatch(word.text):
+        rise = (main.baseline - word.baseline) / main.size
+        if rise > (0.1 if word.size < 0.8 * main.size else 0.2) and _NOTE_MARK.fullmatch(word.text):
             pieces.append(superscript("".join(pieces[-3:]), word.text.rstrip(",")))
             continue
         is_overhung = before.text[-1] == "f"  # the letter's box reaches over the space after it

@@ -1,16 +1,20 @@
 """Finds the tables that are drawn as a grid of lines."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from searchos_nb.pages.nodes import Box, Grid
+from searchos_nb.pages.nodes import Box, Grid, Node
+from searchos_nb.pages.pdf.aligned import aligned_tables
 from searchos_nb.pages.pdf.page import PdfWord, Row, RuledLine, is_number, phrases, to_block, to_line, to_rows
 
-_SNAP = 3  # points within which two lines are one
+_SNAP = 2.9  # points within which two lines are one; a table in a cell is often just 3 from its border
+
+RuledTable = tuple[Grid, list[PdfWord]]
 
 
-def ruled_tables(words: list[PdfWord], rules: list[RuledLine]) -> Iterator[tuple[Grid, list[PdfWord]]]:
+def ruled_tables(words: list[PdfWord], rules: list[RuledLine]) -> Iterator[RuledTable]:
     """Each table that is drawn as a grid, with the words in it."""
     uprights = sum(rule.is_upright for rule in rules)
     if uprights < 3 or len(rules) - uprights < 3:
@@ -23,18 +27,19 @@ def ruled_tables(words: list[PdfWord], rules: list[RuledLine]) -> Iterator[tuple
         for left, top, right, bottom in rules
     ]
     crossings = table.edges_to_intersections(table.merge_edges(edges, _SNAP, _SNAP, _SNAP, _SNAP), _SNAP, _SNAP)
-    taken: set[PdfWord] = set()
     grids = [
         [RuledLine(*cell) for cell in cells] for cells in table.cells_to_tables(table.intersections_to_cells(crossings))
     ]
-    # The smaller first: a frame around a table is no table.
+    tables: list[RuledTable] = []
+    # The smaller first, since a table may stand in another's cell.
     for cells in sorted(grids, key=lambda cells: sum((c.right - c.left) * (c.bottom - c.top) for c in cells)):
-        if (found := _fill(cells, words)) and taken.isdisjoint(found[1]):
-            taken.update(found[1])
-            yield found
+        if found := _fill(cells, words, tables):
+            held = set(found[1])
+            tables = [*(table for table in tables if held.isdisjoint(table[1])), found]
+    yield from tables
 
 
-def _fill(cells: list[RuledLine], words: list[PdfWord]) -> tuple[Grid, list[PdfWord]] | None:
+def _fill(cells: list[RuledLine], words: list[PdfWord], smaller: list[RuledTable]) -> RuledTable | None:
     xs = sorted({x for cell in cells for x in (cell.left, cell.right)})
     ys = sorted({y for cell in cells for y in (cell.top, cell.bottom)})
     places = {
@@ -51,7 +56,16 @@ def _fill(cells: list[RuledLine], words: list[PdfWord]) -> tuple[Grid, list[PdfW
         )
         if place in places:
             inside[places[place]].append(word)
+    homes = {word: cell for cell, held in inside.items() for word in held}
+    nested: defaultdict[RuledLine, list[Node]] = defaultdict(list)
+    for grid, held in smaller:
+        if len(found_in := {homes.get(word) for word in held}) > 1:
+            return None
+        if home := found_in.pop():
+            nested[home].append(grid)
+            inside[home] = [word for word in inside[home] if word not in held]
     held_rows = {cell: found for cell, held in inside.items() if (found := to_rows(phrases(held)))}
+    nested.update(_unruled_table(held_rows))
     lines = {cell: [to_line(row) for row in found] for cell, found in held_rows.items()}
     if len({cell.left for cell in lines}) < 2 or len({cell.top for cell in lines}) < 2 or _is_partly_ruled(held_rows):
         return None
@@ -67,9 +81,23 @@ def _fill(cells: list[RuledLine], words: list[PdfWord]) -> tuple[Grid, list[PdfW
             cell = places.get((row, column), RuledLine(left, top, right, bottom))
             if (cell.left, cell.top) == (left, top):
                 box = Box([to_block(lines[cell], cell.right - 6)] if cell in lines else [])
+                box.nodes += nested.get(cell, ())
                 box.rows, box.columns = bisect_left(ys, cell.bottom) - row, bisect_left(xs, cell.right) - column
                 rows[row].append(box)
-    return Grid(rows), [word for held in inside.values() for word in held]
+    return Grid(rows), list(homes)
+
+
+def _unruled_table(held: dict[RuledLine, list[Row]]) -> dict[RuledLine, list[Node]]:
+    """The one cell, if any, that is a whole table beside cells of a line or two. It is taken out of `held`."""
+    crowded = [cell for cell, rows in held.items() if len(rows) > 3 and all(len(row) > 1 for row in rows)]
+    if len(crowded) != 1 or any(len(rows) > 2 for cell, rows in held.items() if cell is not crowded[0]):
+        return {}
+    rows, is_beside = held[crowded[0]], sum(cell.top == crowded[0].top for cell in held) > 1
+    for start, end, nodes in aligned_tables(rows, []) if is_beside else ():
+        if (start, end) == (0, len(rows)):
+            del held[crowded[0]]
+            return {crowded[0]: nodes}
+    return {}
 
 
 def _is_partly_ruled(held: dict[RuledLine, list[Row]]) -> bool:

@@ -31,6 +31,8 @@ _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx", re.IGNORECASE)
 _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ufffd\ue000-\uefff]")
 _MAX_SEGMENTS = 20_000  # more is a drawing, not a table
 _MAX_THICKNESS = 3.5  # points, of a line
+_PALE = 0.55  # of black
+_MAX_SUSPECTS = 100  # words of one size that are tested for lying across others
 _SAMPLE = 40  # characters that show which way a page's text runs
 _FEW_WORDS = 40  # beside a large picture, so few are its caption or a stamp
 _OUTLINES = 300  # shapes on a page with no text, from which on they are letters
@@ -111,6 +113,7 @@ class _Style(NamedTuple):
     size: float
     angle: float  # to the page's text
     is_bold: bool
+    is_faint: bool
     font: bytes
 
 
@@ -126,6 +129,7 @@ class _WordReader:
         self._to_x, self._to_y, self._to_box, self._to_matrix = map(
             ctypes.pointer, (self._x, self._y, self._box, self._matrix)
         )
+        self._colour = [ctypes.c_uint() for _ in range(4)]
         self._font = ctypes.create_string_buffer(128)
         self._has_right_to_left = False
         self._styles: dict[bytes, _Style] = {}
@@ -168,21 +172,22 @@ class _WordReader:
             expected = left + offsets[at] + space * line.count(" ", 0, at)
             if abs(x - expected) > 0.25 * style.size or abs(y - baseline) > 0.1 * style.size:
                 return None
-        words = line if line.isascii() else " ".join(map(_cleaned, line.split()))
-        return PdfWord(words, left, right, baseline, style.size, self._page.frame, style.is_bold)
+        frame, words = self._page.frame, line if line.isascii() else " ".join(map(_cleaned, line.split()))
+        return PdfWord(words, left, right, baseline, style.size, frame, style.is_bold, is_faint=style.is_faint)
 
     def _read_words(self, text: str, first: int, last: int) -> None:
         page = self._page
         for match in _WORD.finditer(text, first, last):
             start, end = match.span()
-            size, angle, is_bold, _ = self._style(start)
+            size, angle, is_bold, is_faint, _ = style = self._style(start)
             if abs(angle) < 5:
-                page.words += self._split(text, start, end, size, is_bold)
+                page.words += self._split(text, start, end, style)
             elif word := _cleaned(match[0]):
                 boxes = [self._bounds(start), self._bounds(end - 1)]
                 left, top = min(box[0] for box in boxes), min(box[1] for box in boxes)
                 right, bottom = max(box[2] for box in boxes), max(box[3] for box in boxes)
                 turned = PdfWord(word, left, right, bottom, size, page.frame, is_bold, rise=bottom - top)
+                turned.is_faint = is_faint
                 self._add_turned(turned, angle, goes_on=abs(angle - self._last_angle) < 1)
             self._last_angle = angle
 
@@ -203,25 +208,26 @@ class _WordReader:
         else:
             found.append(word)
 
-    def _split(self, text: str, start: int, end: int, size: float, is_bold: bool) -> Iterator[PdfWord]:
+    def _split(self, text: str, start: int, end: int, style: _Style) -> Iterator[PdfWord]:
         """The words in a run of characters, with their places.
 
         PDFium puts no space between some cells, so look for gaps in a word that is too wide.
         """
-        word = text[start:end]
-        (left, baseline), (_, _, right, bottom) = self._origin(start), self._bounds(end - 1)
-        is_ascii = word.isascii()
+        word, size = text[start:end], style.size
+        (left, baseline), (_, top, right, bottom) = self._origin(start), self._bounds(end - 1)
+        is_ascii, ends_large = word.isascii(), bottom - top > 2 * size
         if not is_ascii and RIGHT_TO_LEFT.search(word):
             left, right = min(left, self._origin(end - 1)[0]), max(right, self._bounds(start)[2])
         elif self._has_right_to_left:  # in such a line, PDFium also turns round the letters and digits of other words
             order = sorted(range(start, end), key=lambda at: self._origin(at)[0])
             word, left, right = "".join(text[at] for at in order), self._origin(order[0])[0], self._bounds(order[-1])[2]
-        elif end - start > 1 and (not is_ascii or not 0 < right - left < 0.75 * size * (end - start)):
+        elif end - start > 1 and (ends_large or not is_ascii or not 0 < right - left < 0.75 * size * (end - start)):
             for at in range(start + 1, end):
                 x, y = self._origin(at)
-                if x - self._bounds(at - 1)[2] > 0.6 * size or abs(y - baseline) > 0.9 * size:
-                    yield from self._split(text, start, at, size, is_bold)
-                    yield from self._split(text, at, end, *self._style(at)[::2])
+                is_apart = x - self._bounds(at - 1)[2] > 0.6 * size or abs(y - baseline) > 0.9 * size
+                if is_apart or (ends_large and self._style(at).size > 1.5 * size):
+                    yield from self._split(text, start, at, style)
+                    yield from self._split(text, at, end, self._style(at))
                     return
         if word[-1].isdigit() or bottom < baseline:
             word = self._with_raised_end(word, start, baseline, size)
@@ -229,7 +235,8 @@ class _WordReader:
         if not (is_ascii and word.isprintable()):
             word = _cleaned(word[:-1] if is_broken else word)
         if word:
-            yield PdfWord(word, left, max(left, right), baseline, size, self._page.frame, is_bold, is_broken)
+            frame, right = self._page.frame, max(left, right)
+            yield PdfWord(word, left, right, baseline, size, frame, style.is_bold, is_broken, is_faint=style.is_faint)
 
     def _with_raised_end(self, word: str, start: int, baseline: float, size: float) -> str:
         """The word, with a raised ending written as an exponent or left out.
@@ -237,7 +244,7 @@ class _WordReader:
         An exponent or a footnote's mark must not join the number before it.
         """
         level = len(word)
-        while level > 1 and baseline - self._origin(start + level - 1)[1] > 0.2 * size:
+        while level > 1 and baseline - self._origin(start + level - 1)[1] > 0.15 * size:
             level -= 1
         return word if level == len(word) else word[:level] + superscript(word[:level], word[level:])
 
@@ -266,7 +273,11 @@ class _WordReader:
             angle = (math.degrees(math.atan2(matrix.b, matrix.a)) - self._direction + 180) % 360 - 180
             length = raw.FPDFText_GetFontInfo(self._handle, index, self._font, len(self._font), None)
             font = self._font.value if 0 < length <= len(self._font) else b""
-            self._styles[key] = _Style(size if 0 < size < 10_000 else 10.0, angle, _is_bold(font), font)
+            raw.FPDFText_GetFillColor(self._handle, index, *self._colour)
+            red, green, blue, alpha = self._colour
+            ink = (1 - (red.value + green.value + blue.value) / 765) * alpha.value / 255
+            is_faint = ink < _PALE or 5 < abs(angle) % 90 < 85
+            self._styles[key] = _Style(size if 0 < size < 10_000 else 10.0, angle, _is_bold(font), is_faint, font)
         return self._styles[key]
 
 
@@ -284,23 +295,31 @@ def _cleaned(word: str) -> str:
 def _remove_watermarks(page: PdfPage) -> None:
     """Move watermarks from the page's words to its stamps.
 
-    Level text is one too if it is far larger than the words that lie under it.
+    Text of one size is a watermark if it is faint or far larger than the rest, and other words lie across it.
     """
-    usual = median(word.size for word in page.words) if page.words else 0
-    large = [word for word in page.words if word.size > 2.5 * usual]
-    lines = {
-        word.baseline
-        for word in large
-        if len(word.text) > 1
-        and any(
-            0 < word.baseline - under.baseline < 0.7 * word.size and word.left < under.centre < word.right
-            for under in page.words
-            if under.size < word.size / 2
-        )
-    }
-    if stamps := [word for word in large if word.baseline in lines]:
-        page.stamps += phrases(stamps)
-        page.words = [word for word in page.words if word not in stamps]
+    if not (plain := [word for word in page.words if not word.is_faint]):
+        return
+    usual = median(word.size for word in plain)
+    suspects: defaultdict[tuple[int, float | None], list[PdfWord]] = defaultdict(list)
+    for word in page.words:
+        if word.is_faint or (word.size > 2.5 * usual and len(word.text) > 1):  # one large letter opens a paragraph
+            suspects[round(word.size), None if word.is_faint else word.baseline].append(word)
+    stamps: list[PdfWord] = []
+    for words in suspects.values():
+        under = plain if words[0].is_faint else [word for word in plain if word.size < words[0].size / 2]
+        sample = words[:: len(words) // _MAX_SUSPECTS + 1]
+        crossed = sum(any(_lies_across(word, other) for other in under) for word in sample)
+        is_tiled = len(words) > 8 * len({word.text for word in words})
+        if crossed >= (1 if is_tiled else len(sample) / 10):
+            stamps += words
+    if taken := set(stamps):
+        page.stamps += {stamp.text: stamp for stamp in phrases(stamps)}.values()
+        page.words = [word for word in page.words if word not in taken]
+
+
+def _lies_across(word: PdfWord, other: PdfWord) -> bool:
+    top, middle = word.baseline - (word.rise or 0.7 * word.size), other.baseline - 0.3 * other.size
+    return top < middle < word.baseline and min(word.right, other.right) - max(word.left, other.left) > other.size / 2
 
 
 def _take_typed_rules(page: PdfPage) -> None:

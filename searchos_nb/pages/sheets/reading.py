@@ -1,5 +1,6 @@
 """Finds the tables in a file of sheets. On one sheet they may stand under or beside one another."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -22,11 +23,15 @@ from searchos_nb.values import Column, Unreadable, read
 Named = tuple[str, list[Sheet]]  # a sheet's name and its tables
 
 _MAX_TITLES = 3  # lines above a later table's header
+_AS_TEXT = re.compile(r'="[^"]*"')
+_HEAD = 10_000  # characters
 _SAMPLE = 5  # rows under a header that show what its columns hold
 
 
 def tables_of_text(text: str, as_source: bool) -> list[Named]:
     rows, delimiter = delimited.split(text)
+    if '="' in text[:_HEAD]:  # an export wraps its cells so, or Excel would drop their leading zeros
+        rows = [[cell[2:-1] if _AS_TEXT.fullmatch(cell) else cell for cell in row] for row in rows]
     del text  # up to 50 MB
     decimal, in_doubt = delimited.decimal_mark(rows, delimiter)
     tables = _tables(rows, as_source, is_delimited=True)
@@ -87,16 +92,18 @@ def regions(rows: Numbered, beside: bool) -> Iterator[Numbered]:
 
 def _bands(rows: Numbered) -> Iterator[Numbered]:
     start, top = 0, header_index(rows)
-    index = top + 2
+    index, names = top + 2, set(filter(None, rows[top][1]))
     while index < len(rows) - 1:
-        header = rows[top][1]
+        header, row = rows[top][1], rows[index][1]
         follows_gap = rows[index][0] > rows[index - 1][0] + 1
-        if follows_gap or rows[index][1][:1] == header[:1]:
+        is_title = not any(row[1:2]) and count_filled(row) == 1
+        if follows_gap or not names.isdisjoint(rows[index + is_title][1]):
             near = range(index, min(index + _MAX_TITLES + 1, len(rows) - 1))
             found = next((number for number in near if count_filled(rows[number][1]) > 1), None)
             if found is not None and _is_new_header(rows, found, header, is_titled=found > index):
                 yield rows[start:index]
                 start, top, index = index, found, found + 1
+                names = set(filter(None, rows[top][1]))
         index += 1
     yield rows[start:]
 
@@ -113,9 +120,25 @@ def _is_new_header(rows: Numbered, index: int, header: Row, is_titled: bool) -> 
     below = [other for _, other in rows[index + 1 : index + 1 + _SAMPLE]]
     if any(_heads_figures(name, _column(below, column)) for column, name in enumerate(row) if column and name):
         return all(map(_is_name, names)) and (len(below) > 1 or len(names) > 2)
+    above = [other for _, other in rows[max(0, index - _SAMPLE) : index] if other != header]
+    if all(map(_is_name, names)) and len(below) > 1 and _figures_end(above, [row, *below]):
+        return True
     stands_apart = is_titled or rows[index][0] > rows[index - 1][0] + 2
     is_full = all(count_filled(other) == len(names) for other in below[:2])
     return stands_apart and is_full and len(names) != len(known) and not any(map(is_figure, names))
+
+
+def _figures_end(above: list[Row], below: list[Row]) -> bool:
+    """Whether a column that held figures holds words from here on, in a table of another width."""
+    if not above or count_filled(below[0]) == max(map(count_filled, above)):
+        return False
+    return any(
+        len(figures := _column(above, column)) > 1
+        and all(map(is_figure, figures))
+        and len(words := _column(below, column)) == len(below)
+        and all(_is_name(word) and not any(map(str.isdigit, word)) for word in words)
+        for column in range(1, len(below[0]))
+    )
 
 
 def _heads_figures(name: str, cells: list[str]) -> bool:

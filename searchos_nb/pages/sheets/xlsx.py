@@ -19,6 +19,7 @@ from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
 
 from searchos_nb.pages import limits
+from searchos_nb.pages.nodes import superscript
 from searchos_nb.pages.sheets.table import Row
 from searchos_nb.pages.sheets.workbook import Merged, as_shown, cell_text
 
@@ -26,6 +27,7 @@ _MAX_ROWS = 1_048_576  # as in Excel
 _NS = f"{{{SHEET_MAIN_NS}}}"
 _ROW, _COLUMN, _MERGED = f"{_NS}row", f"{_NS}col", f"{_NS}mergeCell"
 _VALUE, _INLINE, _TEXT, _RUN = f"{_NS}v", f"{_NS}is", f"{_NS}t", f"{_NS}r"
+_RAISED = f"{_NS}rPr/{_NS}vertAlign[@val='superscript']"
 
 
 def read_xlsx(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
@@ -124,14 +126,20 @@ def _number_formats(archive: zipfile.ZipFile) -> dict[str, str]:
 
 
 def _string(item: Element) -> str:
-    """A string's plain text and formatted runs, without its phonetic guide."""
+    """A string's plain text and formatted runs, without its phonetic guide and what is struck out."""
     text = ""
     for part in item:
         if part.tag == _TEXT:
             text += part.text or ""
-        elif part.tag == _RUN:
-            text += part.findtext(_TEXT, "")
+        elif part.tag == _RUN and not _is_struck(part):
+            words = part.findtext(_TEXT, "")
+            text += words if part.find(_RAISED) is None else superscript(text, words.strip())
     return unescape(text) if "_x" in text else text  # Excel writes a carriage return as _x000D_
+
+
+def _is_struck(run: Element) -> bool:
+    strike = run.find(f"{_NS}rPr/{_NS}strike")
+    return strike is not None and strike.get("val") not in ("0", "false")
 
 
 def _elements(archive: zipfile.ZipFile, path: str, *tags: str) -> Iterator[Element]:
