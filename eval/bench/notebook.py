@@ -14,7 +14,7 @@ from typing import Any
 labs: Any = import_module("tests.support.lab")  # by name, since the tests have no types to check
 held: Any = import_module("tests.support.held")
 
-ROWS, COLUMNS = 10_000, 20
+SIZES = (10_000, 20), (200_000, 5)  # rows and columns
 PATCHES = 200  # changed cells a second
 SECONDS = 6
 EDITS = 10
@@ -23,8 +23,8 @@ EDITS = 10
 LARGE = f"""
 import json, random, threading, time, searchos
 from searchos_nb.state.events import Pinned, StatusChanged
-names = ["Name", *(f"Figure {{n}}" for n in range(1, {COLUMNS}))]
-rows = [{{name: row * 7 + n for n, name in enumerate(names)}} | {{"Name": f"Thing {{row}}"}} for row in range({ROWS})]
+names = ["Name", *(f"Figure {{n}}" for n in range(1, COLUMNS))]
+rows = [{{name: row * 7 + n for n, name in enumerate(names)}} | {{"Name": f"Thing {{row}}"}} for row in range(ROWS)]
 columns = dict.fromkeys(names, "integer") | {{"Name": "text"}}
 s = searchos.research("Things", columns, rows=rows, sources=[searchos.sample()], start=False).wait().stop().wait()
 sizes, made, done, dice = [], [], threading.Event(), random.Random(0)
@@ -35,7 +35,7 @@ def patch():
     widget.comm.send = lambda data, **rest: (sizes.append(len(json.dumps(data))), send(data, **rest))
     s._runner.store.commit(StatusChanged("running"))  # a session at rest syncs its file to disk after each commit
     while not done.wait(max(0, began + len(made) / {PATCHES} - time.time())):
-        s._runner.store.commit(Pinned(dice.randrange(dice.choice([12, {ROWS}])), dice.choice(names[1:]), len(made)))
+        s._runner.store.commit(Pinned(dice.randrange(dice.choice([12, ROWS])), dice.choice(names[1:]), len(made)))
         made.append(time.time())
 """
 
@@ -65,12 +65,13 @@ SCROLL = """async (root, [seconds, pixels]) => {
 
 
 def measure() -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as folder, labs.jupyter(Path(folder)) as url, labs.notebook(url) as lab:
-        figures = _during_a_run(lab)
-        lab.clear()
-        return (
-            figures | _large_table(lab) | {"load average of the machine, last minute (processes)": os.getloadavg()[0]}
-        )
+    with tempfile.TemporaryDirectory() as folder, labs.jupyter(Path(folder)) as url:
+        with labs.notebook(url) as lab:
+            figures = _during_a_run(lab)
+        for size in SIZES:
+            with labs.notebook(url) as lab:
+                figures |= _large_table(lab, *size)
+    return figures | {"load average of the machine, last minute (processes)": os.getloadavg()[0]}
 
 
 def _during_a_run(lab: Any) -> dict[str, float]:
@@ -85,14 +86,16 @@ def _during_a_run(lab: Any) -> dict[str, float]:
     return _delays(lab, sent, "an edit reaches the scheduler during %wait")
 
 
-def _large_table(lab: Any) -> dict[str, float]:
-    lab.value("None", after=LARGE)
+def _large_table(lab: Any, rows: int, columns: int) -> dict[str, float]:
+    lab.value("None", after=f"ROWS, COLUMNS = {rows}, {columns}\n{LARGE}")
     began = time.time()
     lab.run("s.coverage")
     root = lab.page.locator(".workbench")
-    root.locator(".legend").get_by_text(f"{ROWS * (COLUMNS - 1):,}").wait_for()
-    size = f"{ROWS:,} x {COLUMNS} cells"
-    figures = {f"{size}: all rows are in the browser (s)": time.time() - began}
+    size = f"{rows:,} x {columns} cells"
+    root.locator('[row-index="0"] [col-id="Figure 1"]').wait_for()
+    figures = {f"{size}: the first rows are on show (s)": time.time() - began}
+    root.locator(".legend").get_by_text(f"{rows * (columns - 1):,}").wait_for(timeout=600_000)
+    figures[f"{size}: all rows are in the browser (s)"] = time.time() - began
 
     lab.value("None", after=f"{WATCH}\nthreading.Thread(target=patch).start()")
     began = time.time()
