@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -21,19 +22,27 @@ COLUMNS = {"Employees": "integer", "Revenue": "number", "Offices": "integer", "F
 EXPORTS = ("xlsx", "csv", "parquet", "json", "html", "md", "graphml", "zip")
 ROWS = 20_000
 ROWS_A_FILE = 100_000
+ABSENT = {"with a word that no file has": "Trader {}", "whose words all stand elsewhere": "Town {}"}
+WORDS = ["Alpine", "Baltic", "Coastal", "Desert", "Eastern", "Forest", "Gulf", "Harbour", "Island", "Jungle", "Lake", "Metro", "Nordic", "Ocean", "Polar"]
 
 
 def measure() -> dict[str, float]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         tenth, whole = pool.map(_costs, (ROWS // 10, ROWS), [EXPORTS] * 2)
         million = pool.submit(_costs, 10 * ROWS, ()).result()
-        absent = pool.submit(_with_absent_keys).result()
+        absent = dict(zip(ABSENT, pool.map(_half_absent, ABSENT.values()), strict=True))
+        narrow, wide = pool.map(_wide, (9, 90))
     figures = {f"{ROWS:,} rows of 5 cells: {name}": cost for name, cost in whole.items()}
     figures |= {f"A million cells: {name}": cost for name, cost in million.items()}
+    for kind, seconds in absent.items():
+        figures[f"The cost of an absent key {kind}, over a present one's"] = 2 * seconds / whole["enrich (s)"] - 1
     growth = {name: whole[name] / tenth[name] for name in whole if name.startswith(("enrich", "export"))}
     return figures | {
         "enrich over pandas writing the table with openpyxl": whole["enrich (s)"] / whole["pandas' to_excel (s)"],
-        "An absent key's cost over a present one's": 10 * absent / whole["enrich (s)"] - 9,
+        "Its .xlsx export over the same": whole["export to .xlsx (s)"] / whole["pandas' to_excel (s)"],
+        "Ten times the columns: the growth in time": wide[0] / narrow[0],
+        "Ten times the columns: the growth in memory": wide[1] / narrow[1],
+        "Ten times the rows: the growth in time, up to a million cells": million["enrich (s)"] / whole["enrich (s)"],
         "Ten times the rows: the worst growth in time, of enrich and the exports": max(growth.values()),
         "import searchos (s)": (ours := _import_seconds("searchos")),
         "import searchos over import pandas": ours / _import_seconds("pandas"),
@@ -61,6 +70,11 @@ def _costs(rows: int, exports: tuple[str, ...]) -> dict[str, float]:
         began = time.process_time()
         session = searchos.enrich(firms[["Firm"]], COLUMNS, **options).wait()
         costs = {"enrich (s)": time.process_time() - began, "peak memory until then (MB)": peak_megabytes()}
+        began = time.process_time()
+        for thread in threading.enumerate():
+            if thread.name == "searchos-snapshot":
+                thread.join()
+        costs["writing its snapshot afterwards (s)"] = time.process_time() - began
         if session.df["Revenue"].tolist() != firms["Revenue"].tolist() or session.status != "done":
             raise RuntimeError("The run did not fill the table correctly, so its time means nothing.")
 
@@ -89,17 +103,33 @@ def _costs(rows: int, exports: tuple[str, ...]) -> dict[str, float]:
         return costs
 
 
-def _with_absent_keys() -> float:
-    """The seconds that `enrich` takes when every tenth key is not in the source."""
+def _half_absent(name: str) -> float:
+    """The seconds that `enrich` takes when every other key is one that the source lacks, named by a pattern."""
     with tempfile.TemporaryDirectory() as top:
         options = _options(Path(top), _firms(ROWS))
-        keys = pd.DataFrame({"Firm": [f"Firm {n}" if n % 10 else f"Trader {n}" for n in range(ROWS)]})
+        keys = pd.DataFrame({"Firm": [f"Firm {n}" if n % 2 else name.format(n) for n in range(ROWS)]})
         began = time.process_time()
         with closing(searchos.enrich(keys, COLUMNS, **options).wait()) as session:
             seconds = time.process_time() - began
-            if session.df["Revenue"].notna().tolist() != [n % 10 > 0 for n in range(ROWS)]:
+            if session.df["Revenue"].notna().tolist() != [n % 2 > 0 for n in range(ROWS)]:
                 raise RuntimeError("The run did not fill just the rows that are present.")
         return seconds
+
+
+def _wide(columns: int, rows: int = 2_000) -> tuple[float, float]:
+    """The seconds and the megabytes that `enrich` takes for so many columns."""
+    names = [f"{a} {b}" for a in WORDS for b in ("staff", "sales", "sites", "claims", "orders", "visits")][:columns]
+    firms = pd.DataFrame({name: range(place, place + rows) for place, name in enumerate(names)})
+    firms.insert(0, "Firm", [f"Firm {n}" for n in range(rows)])
+    with tempfile.TemporaryDirectory() as top:
+        options = _options(Path(top), firms)
+        searchos.enrich(firms[["Firm"]][:5], {names[0]: "integer"}, **options).wait().close()  # the imports
+        began, before = time.process_time(), peak_megabytes()
+        with closing(searchos.enrich(firms[["Firm"]], dict.fromkeys(names, "integer"), **options).wait()) as session:
+            costs = time.process_time() - began, peak_megabytes() - before
+            if session.df[names].to_numpy().tolist() != firms[names].to_numpy().tolist():
+                raise RuntimeError("The run did not fill the table correctly, so its time means nothing.")
+        return costs
 
 
 def _import_seconds(module: str) -> float:

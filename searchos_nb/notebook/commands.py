@@ -58,9 +58,6 @@ class WorkbenchCommands:
     def draw_graph(self) -> None:
         self._feed.draws_graph = True
 
-    def draw_agents(self) -> None:
-        self._feed.recall_history()
-
     def detail(self, detailed: bool) -> None:
         self._feed.detailed = detailed
 

@@ -45,8 +45,6 @@ class PatchFeed:
         self._order: list[list[int]] = []
         self._centre: int | None = None
         self._pacer = UpdateThread(self._tick, INTERVAL)
-        self._history = topics.AgentHistory(())
-        self._knows_history = False
         with session.read() as state:
             self.own = OwnColumns(session, state)
         session.watch(self._note)
@@ -74,12 +72,6 @@ class PatchFeed:
             self.shown = self.session if step is None else self.session.at(step)
             self._touched.append(None)
 
-    def recall_history(self) -> None:
-        """Take in what happened before this feed began. It means reading the log, so it waits for the Agents tab."""
-        with self.session.read():  # so that no event comes meanwhile
-            if not self._knows_history:
-                self._history, self._knows_history = topics.AgentHistory(self.session.events()), True
-
     def flush(self) -> None:
         """Send what has changed, without waiting for the next tick."""
         with self._sending:
@@ -93,7 +85,6 @@ class PatchFeed:
                 self._pacer.wake()
 
     def _note(self, change: Change) -> None:
-        self._history.add(change.record)
         if change.rows is None or change.rows:
             self._touched.append(change.rows)
         self._pacer.wake()
@@ -118,7 +109,7 @@ class PatchFeed:
             del self._stale[key]
         mirror.replace("cell", cell_topic(shown, state, self.selection))
         drawn = self._graph(state) if self.draws_graph else {}
-        for name, topic in (topics.agent_topics(state, self._history) | drawn).items():
+        for name, topic in (topics.agent_topics(state) | drawn).items():
             mirror.replace(name, topic)
 
     def _find_stale_rows(self, state: State) -> None:

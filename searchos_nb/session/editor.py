@@ -110,7 +110,7 @@ def undo(runner: Runner, decision: int | None) -> None:
             runner.require_writer()
             runner.store.commit(e.Undone(next(reversed(state.edits)) if decision is None else int(decision), by))
             runner.react()
-        elif not any(step == decision and isinstance(event, e.Decided) for step, _, event in runner.store.records()):
+        elif decision not in runner.store.events_of(e.Decided):
             raise BadInput(f"The agents made no decision at step {decision!r}. See `decisions`.")
 
     background.call(reverse)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import pandas as pd
 
+from searchos_nb.collector import collector_paused
 from searchos_nb.errors import BadInput
 from searchos_nb.llm import limits_of
 from searchos_nb.report import Report, report
@@ -206,7 +207,7 @@ class Session:
         Example:
             print(s.report())
         """
-        with self.read() as state:
+        with self.read() as state, collector_paused():
             return report(state, exporting.sharing_of(self, state))
 
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:

@@ -235,7 +235,7 @@ def _is_new(runner: Runner, budget: Budget) -> bool:
     """
     if budget in (Budget(), runner.state.budget):
         return False
-    earlier = (event.budget for _, _, event in runner.store.records() if isinstance(event, e.BudgetSet))
+    earlier = (event.budget for event in runner.store.events_of(e.BudgetSet).values())
     return all(other.overlaid(budget) != other for other in earlier if stored_settings.is_sealed(runner.store, other))
 
 

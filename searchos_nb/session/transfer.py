@@ -1,32 +1,33 @@
 """Copying findings from another store: a cluster worker's, or that of an earlier call on some of the same rows."""
 
 from collections.abc import Iterable, Iterator
+from itertools import count
 
 from msgspec import structs
 
+from searchos_nb.collector import collector_paused
 from searchos_nb.engine.files import FileChanges
 from searchos_nb.state import Finding, Row, State, Store
 from searchos_nb.state import events as e
 from searchos_nb.state.suggestions import open_suggestions
 
 
-def renumbered(state: State, findings: Iterable[tuple[Row, Finding]]) -> Iterator[e.Found]:
-    """Yield events that file findings under this state's rows and ids. Those that it has already are left out."""
-    number = state.next_finding
+def renumbered(state: State, findings: Iterable[tuple[Row, Finding]], ids: Iterator[int]) -> Iterator[e.Found]:
+    """Yield events that file findings under this state's rows, with new ids. Those that it has are left out."""
     for row, finding in findings:
         known = (f for f in state.coverage.standing(row, finding.column) if finding.suggested or not f.suggested)
         if not any((other.source, other.value) == (finding.source, finding.value) for other in known):
-            yield e.Found(structs.replace(finding, id=number, row=row.id, version=row.version))
-            number += 1
+            yield e.Found(structs.replace(finding, id=next(ids), row=row.id, version=row.version))
 
 
+@collector_paused()
 def inherit(store: Store, earlier: Store, files: FileChanges) -> int:
     """Take over what an earlier session settled about the same rows and columns. Return how many rows gained.
 
     Values from `files` that have changed since are not taken. Nor are blanks, which those files may now fill.
     """
     old, new = earlier.state, store.state
-    plans = [event.plan for _, _, event in earlier.records() if isinstance(event, e.Planned)]
+    plans = [event.plan for event in earlier.events_of(e.Planned).values()]
     if not (plans and old.request.rows_given):
         return 0
     asked = [column.name for column in new.request.columns if column in old.request.columns]
@@ -39,8 +40,10 @@ def inherit(store: Store, earlier: Store, files: FileChanges) -> int:
         blocks = (e.Blocked(*block) for block in old.coverage.blocked.items() if block[0] not in new.coverage.blocked)
         recipes = (r for r in old.recipes.values() if r.id not in new.recipes and r.recipe["picks"].keys() <= columns)
         store.commit(*blocks, *recipes)
-    gained = [theirs for theirs, ours in pairs if _copy_row(earlier, theirs, store, ours, columns, files)]
-    return sum(row.table == old.plan.main.name for row in gained)
+    ids = count(new.next_finding)
+    copies = [(ours, _copy_row(earlier, theirs, store, ours, columns, files, ids)) for theirs, ours in pairs]
+    store.commit(*(event for _, events in copies for event in events))
+    return sum(row.table == old.plan.main.name for row, events in copies if events)
 
 
 def _same_plan(old: State, new: State) -> bool:
@@ -63,8 +66,10 @@ def _same_rows(old: State, store: Store) -> Iterator[tuple[Row, Row]]:
             yield row, ours
 
 
-def _copy_row(earlier: Store, theirs: Row, store: Store, ours: Row, columns: set[str], files: FileChanges) -> bool:
-    """Copy a row's findings, edits and final blanks. Return whether there were any."""
+def _copy_row(
+    earlier: Store, theirs: Row, store: Store, ours: Row, columns: set[str], files: FileChanges, ids: Iterator[int]
+) -> list[e.Event]:
+    """Store the pages that a row cites, and return the events that copy its findings, edits and final blanks."""
     state, old = store.state, earlier.state.coverage
     untouched = [column for column in theirs.cells if column in columns and column not in ours.cells]
     cells = (old.active(theirs, column) for column in untouched)
@@ -73,7 +78,7 @@ def _copy_row(earlier: Store, theirs: Row, store: Store, ours: Row, columns: set
     findings = [structs.replace(finding, doubt="", suggested=False) for cell in current for finding in cell]
     for source in {source for finding in findings for source in finding.sources} - state.coverage.sources.keys():
         store.add_page(old.sources[source], earlier.text(source), earlier.blob("body", source) or b"")
-    found = list(renumbered(state, ((ours, finding) for finding in findings)))
+    found = list(renumbered(state, ((ours, finding) for finding in findings), ids))
     numbers: dict[int | None, int] = {
         finding.id: event.finding.id for finding, event in zip(findings, found, strict=True)
     }
@@ -88,5 +93,4 @@ def _copy_row(earlier: Store, theirs: Row, store: Store, ours: Row, columns: set
         is_open = files.urls or open_suggestions(old, theirs, column)
         if cell.looks and cell.looks[-1].final and cell.looks[-1].outcome == "not_found" and not is_open:
             events.append(structs.replace(cell.looks[-1], row=ours.id, columns=(column,), version=ours.version))
-    store.commit(*events)
-    return bool(events)
+    return events

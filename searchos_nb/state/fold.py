@@ -19,6 +19,7 @@ def fold(event: e.Event, state: State) -> Touched:
     match event:
         case e.Stepped(action=action):
             state.activity.append((state.updated, event))
+            state.frontier.note_step(event.task, is_warning=action == "warning")
             state.usage.searches += action == "search"
             state.usage.pages += action == "open"
         case e.Called():

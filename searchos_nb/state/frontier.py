@@ -58,6 +58,7 @@ class TaskEntry(Struct, gc=False):
     started: float | None = None
     ended: float | None = None
     note: str = ""
+    trouble: Literal["failed", "warned"] | None = None  # whether its latest step is a warning, or an earlier one
 
 
 class Frontier:
@@ -80,6 +81,10 @@ class Frontier:
     def start(self, task: int, agent: int, at: float) -> None:
         entry = self.running[task] = self.entries[task]
         entry.state, entry.agent, entry.started = "running", agent, at
+
+    def note_step(self, task: int, *, is_warning: bool) -> None:
+        if (entry := self.active.get(task)) and (is_warning or entry.trouble):
+            entry.trouble = "failed" if is_warning else "warned"
 
     def end(self, task: int, outcome: Outcome, note: str, at: float) -> None:
         if entry := self.active.pop(task, None):

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import reduce
 from operator import or_
 from pathlib import Path, PurePath
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -19,6 +19,7 @@ from searchos_nb.state.events import CutOff, Event, Record, StatusChanged
 Migration = Callable[[sqlite3.Connection], None]
 Shelf = Literal["text", "body", "reply", "attachment", "files", "seal", "summary"]  # the last is only a cache
 Blob = tuple[Shelf, str, bytes]
+AnEvent = TypeVar("AnEvent", bound=Event)
 
 
 def _create(db: sqlite3.Connection) -> None:
@@ -126,6 +127,13 @@ class EventLog:
                 if type(event) in _SET_STATUS and until is None:
                     self._status = _status_after(event)
                 yield Record(step, at, event)
+
+    def events_of(self, kind: type[AnEvent], until: int) -> dict[int, AnEvent]:
+        """The events of one kind up to a step, by their steps. The others are not decoded."""
+        with self._faults("read"):
+            query = "select step, body from event where step <= ? and body glob ? order by step"
+            rows = self._db.execute(query, (until, f'{{"type":"{kind.__name__}"*'))
+            return {step: _decode(body) for step, body in rows}
 
     def last_event(self) -> tuple[int, float] | None:
         """The step and the time of the latest event."""

@@ -168,6 +168,8 @@ def _count(state: State, step: int, at: float, event: e.Event) -> None:
         state.ran_until = step
         if at > state.updated:
             state.usage.seconds += at - state.updated
+    if type(event) is e.StatusChanged or type(event) is e.CutOff:
+        _count_pause(state, at, event)
     state.step, state.created, state.updated = step, state.created or at, at
     if type(event) is e.Found and event.finding.id >= state.next_finding:
         state.next_finding = event.finding.id + 1
@@ -182,3 +184,12 @@ def _count(state: State, step: int, at: float, event: e.Event) -> None:
         state.history[step] = Edit(step, UNDO, event.by, [event])
     elif step in state.editing:
         state.history[state.editing.start].events.append(event)
+
+
+def _count_pause(state: State, at: float, event: e.StatusChanged | e.CutOff) -> None:
+    if state.pauses and state.pauses[-1][1] is None:
+        state.pauses[-1] = state.pauses[-1][0], at
+    if isinstance(event, e.CutOff):  # it is dated when the session was next opened
+        state.pauses.append((state.updated, at))
+    elif event.status == "paused":
+        state.pauses.append((at, None))

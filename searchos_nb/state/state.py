@@ -72,6 +72,7 @@ class State:
     reason: str = ""
     ran_until: int = 0  # the latest step during a run
     cut_off: bool = False
+    pauses: list[tuple[float, float | None]] = field(default_factory=list)  # when the run stood still: from, and until
     budget: Budget = field(default_factory=Budget)
     usage: Usage = field(default_factory=Usage)
     calls_under_way: dict[str, e.Called] = field(default_factory=dict)  # by id, each with its estimate

@@ -16,7 +16,7 @@ from searchos_nb.errors import SessionBusy, StorageError
 from searchos_nb.state import events as e
 from searchos_nb.state.evidence import Finding, Source
 from searchos_nb.state.fold import Touched
-from searchos_nb.state.log import Blob, EventLog, Shelf
+from searchos_nb.state.log import AnEvent, Blob, EventLog, Shelf
 from searchos_nb.state.replay import apply, needs_replay
 from searchos_nb.state.snapshots import Snapshots
 from searchos_nb.state.state import State
@@ -132,6 +132,11 @@ class Store:
         """The whole log, up to the state's step."""
         with self.lock:
             return list(self._log.records(self.state.step))
+
+    def events_of(self, kind: type[AnEvent]) -> dict[int, AnEvent]:
+        """The log's events of one kind, by their steps."""
+        with self.lock:
+            return self._log.events_of(kind, self.state.step)
 
     def copy(self, path: Path) -> None:
         """Write the session, up to the state's step, to a file of its own."""

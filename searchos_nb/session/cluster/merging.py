@@ -1,6 +1,7 @@
 """The events that set a shard up, and filing what it reports in the session's own log."""
 
 from collections.abc import Iterable, Iterator
+from itertools import count
 
 from msgspec import structs
 
@@ -54,7 +55,8 @@ class ReportMerger:
             store.add_page(*page)
         findings = [event.finding for event in report.events if isinstance(event, e.Found)]
         self._theirs |= {finding.id: finding for finding in findings}
-        found = list(renumbered(store.state, ((row, f) for f in findings if (row := self._admits(f)))))
+        admitted = ((row, finding) for finding in findings if (row := self._admits(finding)))
+        found = list(renumbered(store.state, admitted, count(store.state.next_finding)))
         spending = [event for event in report.events if isinstance(event, Spending)]
         self._calls += [event.id for event in spending if isinstance(event, e.CallSent)]
         store.commit(*found, *spending)

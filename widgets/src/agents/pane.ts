@@ -23,7 +23,6 @@ export class AgentsPane {
   constructor(view: View) {
     this.#view = view;
     this.#replay = new Latest((step) => view.attempt("agents", "replay", { step }));
-    view.attempt("agents", "draw_agents");
   }
 
   template() {
