@@ -23,7 +23,8 @@ EXPORTS = ("xlsx", "csv", "parquet", "json", "html", "md", "graphml", "zip")
 ROWS = 20_000
 ROWS_A_FILE = 100_000
 ABSENT = {"with a word that no file has": "Trader {}", "whose words all stand elsewhere": "Town {}"}
-WORDS = ["Alpine", "Baltic", "Coastal", "Desert", "Eastern", "Forest", "Gulf", "Harbour", "Island", "Jungle", "Lake", "Metro", "Nordic", "Ocean", "Polar"]
+REGIONS = ("Alpine", "Baltic", "Coastal", "Desert", "Eastern", "Forest", "Gulf", "Island", "Nordic", "Polar")
+COUNTED = ("staff", "sales", "sites", "claims", "orders", "visits", "trucks", "patents", "clients")
 
 
 def measure() -> dict[str, float]:
@@ -118,7 +119,7 @@ def _half_absent(name: str) -> float:
 
 def _wide(columns: int, rows: int = 2_000) -> tuple[float, float]:
     """The seconds and the megabytes that `enrich` takes for so many columns."""
-    names = [f"{a} {b}" for a in WORDS for b in ("staff", "sales", "sites", "claims", "orders", "visits")][:columns]
+    names = [f"{region} {thing}" for region in REGIONS for thing in COUNTED][:columns]
     firms = pd.DataFrame({name: range(place, place + rows) for place, name in enumerate(names)})
     firms.insert(0, "Firm", [f"Firm {n}" for n in range(rows)])
     with tempfile.TemporaryDirectory() as top:

@@ -133,7 +133,7 @@ class EventLog:
         with self._faults("read"):
             query = "select step, body from event where step <= ? and body glob ? order by step"
             rows = self._db.execute(query, (until, f'{{"type":"{kind.__name__}"*'))
-            return {step: _decode(body) for step, body in rows}
+            return {step: msgspec.json.decode(body, type=kind) for step, body in rows}
 
     def last_event(self) -> tuple[int, float] | None:
         """The step and the time of the latest event."""

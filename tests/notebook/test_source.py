@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import searchos
-from searchos_nb.session import stored_pages
+from searchos_nb import pages
 from tests.support import lakes
 
 
@@ -50,10 +50,8 @@ def test_only_a_part_of_a_long_table_is_sent_and_search_reaches_the_rest(opened)
 
 def test_the_text_is_shown_while_the_parser_works_and_if_it_now_gives_another(opened, monkeypatch):
     view, stored = opened
-    go, parse = threading.Event(), stored_pages.parse
-    monkeypatch.setattr(
-        stored_pages, "parse", lambda *_: go.wait(60) and parse(lakes.page("New", "").encode(), "a.html")
-    )
+    go, parse = threading.Event(), pages.parse
+    monkeypatch.setattr(pages, "parse", lambda *_: go.wait(60) and parse(lakes.page("New", "").encode(), "a.html"))
     early = view.send("page", **stored)["result"]
     go.set()
     assert early["parsing"]

@@ -48,3 +48,14 @@ def shown(session):
     frames = {"df": session.df, "states": session.states, "evidence": session.evidence}
     plain = {name: json.loads(frame.to_json(orient="split", date_format="iso")) for name, frame in frames.items()}
     return plain | {"notes": session.notes, "answer": session.answer, "calls": session.usage.calls}
+
+
+def assert_shows(session, then):
+    """Later versions may add columns to `evidence`, but every old one keeps its values."""
+    now = shown(session)
+    kept = [now["evidence"]["columns"].index(column) for column in then["evidence"]["columns"]]
+    assert [[line[place] for place in kept] for line in now["evidence"]["data"]] == then["evidence"]["data"]
+    for part in ("df", "states", "notes", "answer", "calls"):
+        assert now[part] == then[part], part
+    assert session.status == then["status"]
+    assert session.verify().empty

@@ -10,7 +10,7 @@ import pytest
 
 import searchos
 from searchos_nb.state.log import FORMAT
-from tests.stored.calls import CALLS, edited, shown
+from tests.stored.calls import CALLS, assert_shows, edited, shown
 
 STORED = Path(__file__).with_name("format-1")
 EXPECTED = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))
@@ -31,14 +31,7 @@ def workspace(tmp_path, monkeypatch):
 
 
 def assert_as_it_was(session, name):
-    """Later versions may add columns to `evidence`, but every old one keeps its values."""
-    now, then = shown(session), EXPECTED[name]
-    kept = [now["evidence"]["columns"].index(column) for column in then["evidence"]["columns"]]
-    assert [[line[place] for place in kept] for line in now["evidence"]["data"]] == then["evidence"]["data"]
-    for part in ("df", "states", "notes", "answer", "calls"):
-        assert now[part] == then[part], part
-    assert session.status == then["status"]
-    assert session.verify().empty
+    assert_shows(session, EXPECTED[name])
 
 
 def test_the_sessions_use_every_event_of_the_format():
