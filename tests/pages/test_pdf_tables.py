@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from reportlab.platypus import Table
 
@@ -220,3 +222,14 @@ def test_a_table_in_each_row_leaves_the_outer_rows_whole():
     rows = [[*row, Table([["May", "9"], ["June", "14"]], style=GRID)] for row in ROWS[1:]]
     outer = read(pdf_of(Table([[*ROWS[0], "Warmth"], *rows], style=GRID))).tables[0]
     assert [row[:3] for row in grid(outer)] == ROWS
+
+
+def test_two_narrow_columns_are_not_one_figure_in_groups_of_three():
+    rows = [["Lake", "In", "Out"], ["Thun", "12", "450"], ["Zug", "3", "120"], ["Biel", "25", "310"]]
+    assert grid(table_of(lambda canvas: write_figures(canvas, rows, (200, 226)))) == rows
+
+
+def test_right_to_left_words_are_in_reading_order():
+    body = (Path(__file__).parent / "files/right_to_left.pdf").read_bytes()  # a small table, printed by Chromium
+    rows = [["السنة", "المدينة"], ["1874", "الإسكندرية"], ["1902", "رأس الخيمة"], ["1920", "נוף ים (צפון)"]]
+    assert grid(read(body).tables[0]) == rows

@@ -49,6 +49,7 @@ class PdfWord:
     is_led: bool = False  # dots lead to it
     parts: tuple["PdfWord", ...] = ()  # the words of a phrase
     rise: float = 0  # how far above its baseline a word reaches that is set on its side
+    has_space: bool = True  # after a figure: the file has a space there, and not only a gap
     is_faint: bool = False  # pale or slanted, as a watermark is
 
     @property
@@ -181,7 +182,7 @@ def _goes_on(run: list[PdfWord], word: PdfWord, uprights: Sequence[RuledLine]) -
             if _CURRENCY.fullmatch(word.text) and (gap > WIDE_SPACE or _CURRENCY.match(run[0].text)):
                 return False
             if is_number(word.text) and last.baseline - word.baseline < 0.2 * size:
-                return gap < COLUMN_GAP and _is_one_figure(last.text, word.text, gap)
+                return gap < COLUMN_GAP and _is_one_figure(last.text, word.text, gap, last.has_space)
     if gap > 0.3 and any(
         last.right - 1 < rule.left < word.left + 1 and rule.top < word.baseline < rule.bottom for rule in uprights
     ):
@@ -191,13 +192,13 @@ def _goes_on(run: list[PdfWord], word: PdfWord, uprights: Sequence[RuledLine]) -
     return gap < 3 and len(run) == 1 and bool(_MARKER.fullmatch(last.text)) and word.text[0].isalpha()
 
 
-def _is_one_figure(first: str, second: str, gap: float) -> bool:
+def _is_one_figure(first: str, second: str, gap: float, has_space: bool) -> bool:
     """Whether two numbers side by side are one value.
 
     Two numbers side by side are in two columns, however close, unless they are "12 500", "5 – 9" or "12 (5%)".
     """
     if re.fullmatch(r"\D{0,2}\d{1,3} \d{3}([.,]\d+)?\D{0,2}", f"{first} {second}"):
-        return gap < 0.7
+        return gap < (0.7 if has_space else 0.37)
     is_aside = second.startswith("(") and not first.endswith(")")
     return gap < WIDE_SPACE and (is_aside or not (first.strip("—–") and second.strip("—–")))
 

@@ -1,4 +1,4 @@
-"""Takes a PDF page's words and ruled lines from PDFium, with their places."""
+"""Takes a PDF page's words from PDFium, with their places."""
 
 import ctypes
 import math
@@ -8,17 +8,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import lru_cache, partial
-from itertools import accumulate
-from statistics import median
+from functools import lru_cache
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from searchos_nb.pages.nodes import superscript, visible
+from searchos_nb.pages.pdf.drawn import drawn_rules, remove_watermarks, take_typed_rules
 from searchos_nb.pages.pdf.forms import add_form_values
-from searchos_nb.pages.pdf.page import RIGHT_TO_LEFT, PageFrame, PdfPage, PdfWord, RuledLine, phrases
+from searchos_nb.pages.pdf.page import RIGHT_TO_LEFT, PageFrame, PdfPage, PdfWord
 
 # PDFium marks a hyphen that ends a line with \x02 or \ufffe. A run of dots that leads the eye to a figure is no word.
 _WORD = re.compile(r"(?:[^\s\x02\ufffe.…]|[.…](?![.…]{3}))+[\x02\ufffe]?|[.…]{4,}")
@@ -29,10 +29,8 @@ _MAY_BE_RAISED = re.compile(r"[\d*†‡]\S*|\(\w\w?\)|(?<= )[b-h](?= )")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx", re.IGNORECASE)
 _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ufffd\ue000-\uefff]")
-_MAX_SEGMENTS = 20_000  # more is a drawing, not a table
-_MAX_THICKNESS = 3.5  # points, of a line
 _PALE = 0.55  # of black
-_MAX_SUSPECTS = 100  # words of one size that are tested for lying across others
+_LAM = "\u0644"  # it shares one glyph, and so one place, with an alef that follows it
 _SAMPLE = 40  # characters that show which way a page's text runs
 _FEW_WORDS = 40  # beside a large picture, so few are its caption or a stamp
 _OUTLINES = 300  # shapes on a page with no text, from which on they are letters
@@ -59,9 +57,9 @@ def read_page(pdf: Any, number: int) -> PdfPage:
             page.is_scan = True
             return page
         _WordReader(text.raw, upright, page, direction).read(characters)
-        _remove_watermarks(page)
-        page.rules = _rules(source, upright)
-        _take_typed_rules(page)
+        remove_watermarks(page)
+        page.rules = drawn_rules(source, upright)
+        take_typed_rules(page)
         add_form_values(pdf, source, upright, page)
         page.is_scan = page.word_count < _FEW_WORDS and not page.frame.is_ocr and _is_picture(source, page)
         return page
@@ -131,20 +129,54 @@ class _WordReader:
         )
         self._colour = [ctypes.c_uint() for _ in range(4)]
         self._font = ctypes.create_string_buffer(128)
-        self._has_right_to_left = False
         self._styles: dict[bytes, _Style] = {}
         self._widths: defaultdict[_Style, dict[str, float]] = defaultdict(lambda: {" ": 0})
         self._last_angle = 0.0
 
     def read(self, text: str) -> None:
-        self._has_right_to_left = bool(RIGHT_TO_LEFT.search(text))
-        for line in _LINE.finditer(text):
-            start, end = line.span()
+        for start, end in self._lines(text):
+            if RIGHT_TO_LEFT.search(text, start, end) and abs(self._style(start).angle) < 5:
+                self._page.words += self._by_place(text, start, end)
+                continue
             if (prose := _PROSE.search(text, start, end)) and (whole := self._unbroken(text, *prose.span())):
                 self._read_words(text, start, prose.start())
                 self._page.words.append(whole)
                 start, self._last_angle = prose.end(), 0
             self._read_words(text, start, end)
+
+    def _lines(self, text: str) -> list[tuple[int, int]]:
+        """PDFium's lines. Where text runs from right to left it breaks one into pieces, which are joined again."""
+        lines = [line.span() for line in _LINE.finditer(text)]
+        if not RIGHT_TO_LEFT.search(text):
+            return lines
+        levels = groupby(lines, lambda line: round(self._origin(line[0])[1]))
+        return [(pieces[0][0], pieces[-1][1]) for pieces in (list(group) for _, group in levels)]
+
+    def _by_place(self, text: str, start: int, end: int) -> Iterator[PdfWord]:
+        """The words of a line with right-to-left script, by its letters' places. PDFium often has them out of order."""
+        letters = []
+        for at in range(start, end):
+            (x, y), right = self._origin(at), self._bounds(at)[2]
+            if not text[at].isspace() or (right - x > 0.5 and not raw.FPDFText_IsGenerated(self._handle, at)):
+                letters.append((round(x, 1), text[at] == _LAM, right, y, at))
+        runs: list[list[tuple[float, bool, float, float, int]]] = []
+        edge = -math.inf
+        for letter in sorted(letters):
+            x, _, right, y, at = letter
+            if text[at].isspace():
+                edge = -math.inf
+                continue
+            size = self._style(at).size
+            if x - edge > 0.2 * size or abs(y - runs[-1][0][3]) > 0.6 * size:
+                runs.append([])
+            runs[-1].append(letter)
+            edge = max(edge, right)
+        for run in runs:
+            (left, _, _, baseline, at), right = run[0], max(letter[2] for letter in run)
+            style, word = self._style(at), _cleaned(_in_reading_order("".join(text[letter[4]] for letter in run)))
+            if word:
+                frame, right = self._page.frame, max(left, right)
+                yield PdfWord(word, left, right, baseline, style.size, frame, style.is_bold, is_faint=style.is_faint)
 
     def _unbroken(self, text: str, start: int, end: int) -> PdfWord | None:
         """A line of prose as one word, if it is level and evenly spaced.
@@ -153,7 +185,7 @@ class _WordReader:
         the places that the widths of those before them predict. A column's gap or a raised mark would move them.
         """
         line, style = text[start:end], self._style(start)
-        if self._has_right_to_left or abs(style.angle) >= 5 or _NOT_PROSE.search(line) or not line.isprintable():
+        if abs(style.angle) >= 5 or _NOT_PROSE.search(line) or not line.isprintable():
             return None
         if self._style(end - 1) != style or line.index(" ") * 4 > len(line):
             return None
@@ -216,12 +248,7 @@ class _WordReader:
         word, size = text[start:end], style.size
         (left, baseline), (_, top, right, bottom) = self._origin(start), self._bounds(end - 1)
         is_ascii, ends_large = word.isascii(), bottom - top > 2 * size
-        if not is_ascii and RIGHT_TO_LEFT.search(word):
-            left, right = min(left, self._origin(end - 1)[0]), max(right, self._bounds(start)[2])
-        elif self._has_right_to_left:  # in such a line, PDFium also turns round the letters and digits of other words
-            order = sorted(range(start, end), key=lambda at: self._origin(at)[0])
-            word, left, right = "".join(text[at] for at in order), self._origin(order[0])[0], self._bounds(order[-1])[2]
-        elif end - start > 1 and (ends_large or not is_ascii or not 0 < right - left < 0.75 * size * (end - start)):
+        if end - start > 1 and (ends_large or not is_ascii or not 0 < right - left < 0.75 * size * (end - start)):
             for at in range(start + 1, end):
                 x, y = self._origin(at)
                 is_apart = x - self._bounds(at - 1)[2] > 0.6 * size or abs(y - baseline) > 0.9 * size
@@ -235,8 +262,10 @@ class _WordReader:
         if not (is_ascii and word.isprintable()):
             word = _cleaned(word[:-1] if is_broken else word)
         if word:
-            frame, right = self._page.frame, max(left, right)
-            yield PdfWord(word, left, right, baseline, size, frame, style.is_bold, is_broken, is_faint=style.is_faint)
+            found = PdfWord(word, left, max(left, right), baseline, size, self._page.frame, style.is_bold, is_broken)
+            found.is_faint = style.is_faint
+            found.has_space = word[-1].isdigit() and raw.FPDFText_IsGenerated(self._handle, end) == 0
+            yield found
 
     def _with_raised_end(self, word: str, start: int, baseline: float, size: float) -> str:
         """The word, with a raised ending written as an exponent or left out.
@@ -286,92 +315,17 @@ def _is_bold(font_name: bytes) -> bool:
     return bool(_BOLD.search(font_name))
 
 
+def _in_reading_order(drawn: str) -> str:
+    """A word whose letters are given from left to right. Figures and Latin letters in it keep their direction."""
+    if not RIGHT_TO_LEFT.search(drawn):
+        return drawn
+    word = "".join(reversed(re.findall(r"[A-Za-z\d]+(?:[.,:/٫٬][A-Za-z\d]+)*|.", drawn)))
+    # A file may name a bracket by its shape or by its meaning.
+    word = re.sub(r"^[()]", "(", re.sub(r"[()](?=\W*$)", ")", word))
+    return unicodedata.normalize("NFKC", word)
+
+
 def _cleaned(word: str) -> str:
     word = word.replace("\xad", "-")  # a soft hyphen that is drawn is a hyphen
     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     return "".join(visible(_LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), word)).split())
-
-
-def _remove_watermarks(page: PdfPage) -> None:
-    """Move watermarks from the page's words to its stamps.
-
-    Text of one size is a watermark if it is faint or far larger than the rest, and other words lie across it.
-    """
-    if not (plain := [word for word in page.words if not word.is_faint]):
-        return
-    usual = median(word.size for word in plain)
-    suspects: defaultdict[tuple[int, float | None], list[PdfWord]] = defaultdict(list)
-    for word in page.words:
-        if word.is_faint or (word.size > 2.5 * usual and len(word.text) > 1):  # one large letter opens a paragraph
-            suspects[round(word.size), None if word.is_faint else word.baseline].append(word)
-    stamps: list[PdfWord] = []
-    for words in suspects.values():
-        under = plain if words[0].is_faint else [word for word in plain if word.size < words[0].size / 2]
-        sample = words[:: len(words) // _MAX_SUSPECTS + 1]
-        crossed = sum(any(_lies_across(word, other) for other in under) for word in sample)
-        is_tiled = len(words) > 8 * len({word.text for word in words})
-        if crossed >= (1 if is_tiled else len(sample) / 10):
-            stamps += words
-    if taken := set(stamps):
-        page.stamps += {stamp.text: stamp for stamp in phrases(stamps)}.values()
-        page.words = [word for word in page.words if word not in taken]
-
-
-def _lies_across(word: PdfWord, other: PdfWord) -> bool:
-    top, middle = word.baseline - (word.rise or 0.7 * word.size), other.baseline - 0.3 * other.size
-    return top < middle < word.baseline and min(word.right, other.right) - max(word.left, other.left) > other.size / 2
-
-
-def _take_typed_rules(page: PdfPage) -> None:
-    """Turn the runs of dashes that rule a typewritten table into rules."""
-    typed = {word for word in page.words if len(word.text) > 4 and not word.text.strip("-=_")}
-    if typed:
-        page.rules += [
-            RuledLine(w.left, w.baseline - w.size / 3, w.right, w.baseline - w.size / 3)
-            for w in page.words
-            if w in typed
-        ]
-        page.words = [word for word in page.words if word not in typed]
-
-
-def _rules(source: Any, upright: Any) -> list[RuledLine]:
-    """The level and upright strokes, and the thin filled boxes that stand for some. Shading rules nothing off."""
-    rules: list[RuledLine] = []
-    x, y, count, own = ctypes.c_float(), ctypes.c_float(), 0, raw.FS_MATRIX()
-    fill, is_stroked, bounds = ctypes.c_int(), ctypes.c_int(), [ctypes.c_float() for _ in range(4)]
-    for path in map(partial(raw.FPDFPage_GetObject, source.raw), range(raw.FPDFPage_CountObjects(source.raw))):
-        if raw.FPDFPageObj_GetType(path) != raw.FPDF_PAGEOBJ_PATH:
-            continue
-        segments = raw.FPDFPath_CountSegments(path)
-        if (count := count + segments) > _MAX_SEGMENTS:
-            return []
-        raw.FPDFPath_GetDrawMode(path, fill, is_stroked)
-        if segments <= 5 and not is_stroked.value:
-            raw.FPDFPageObj_GetBounds(path, *bounds)
-            (x1, y1), (x2, y2) = (upright.on_point(bounds[n].value, bounds[n + 1].value) for n in (0, 2))
-            rules += _as_rule(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
-            continue
-        raw.FPDFPageObj_GetMatrix(path, own)
-        a, b, c, d, e, f = pdfium.PdfMatrix.from_raw(own).multiply(upright).get()
-        last_x = last_y = 0.0
-        for number in range(segments):
-            segment = raw.FPDFPath_GetPathSegment(path, number)
-            raw.FPDFPathSegment_GetPoint(segment, x, y)
-            next_x, next_y = a * x.value + c * y.value + e, b * x.value + d * y.value + f
-            width, height = abs(next_x - last_x), abs(next_y - last_y)
-            is_straight = (width < 1 and height > 4) or (height < 1 and width > 4)
-            if is_straight and raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO:
-                rules.append(
-                    RuledLine(min(last_x, next_x), min(last_y, next_y), max(last_x, next_x), max(last_y, next_y))
-                )
-            last_x, last_y = next_x, next_y
-    return rules
-
-
-def _as_rule(left: float, top: float, right: float, bottom: float) -> list[RuledLine]:
-    """The line that a filled box stands for, if it is thin and long."""
-    width, height = right - left, bottom - top
-    if min(width, height) > _MAX_THICKNESS or max(width, height) <= 4:
-        return []
-    x, y = (left + right) / 2, (top + bottom) / 2
-    return [RuledLine(left, y, right, y) if width > height else RuledLine(x, top, x, bottom)]
