@@ -167,7 +167,7 @@ class _Composer:
         join_signs(grid)
         caption = grid.caption or self._caption_above() or " > ".join(parents)
         in_cell, self._in_cell = self._in_cell, True
-        rows = [self._write_row(row, number) for number, row in enumerate(grid.rows)]
+        rows = [self._write_row(row, number, grid.role == "unknown") for number, row in enumerate(grid.rows)]
         self._in_cell = in_cell
         if not (lines := lay_out(rows, self._cells)):
             return
@@ -205,7 +205,7 @@ class _Composer:
         if len(tables) == 1 and (turned := transposed(tables[0], first_line)):
             self.writer.tables.append(turned)
 
-    def _write_row(self, row: list[Box], number: int) -> list[GridCell]:
+    def _write_row(self, row: list[Box], number: int, may_hold_details: bool) -> list[GridCell]:
         writer = self.writer
         if not any(box.nodes for box in row):
             return [GridCell(TableCell("", Span(writer.size, writer.size)), box, number) for box in row]
@@ -215,8 +215,12 @@ class _Composer:
             if len(box.nodes) == 1 and isinstance(box.nodes[0], Block):
                 cell = writer.write(box.nodes[0])
             else:
+                first = len(writer.tables)
                 self.add(box.nodes, ())
-                cell = writer.cut(start, writer.size)
+                # A cell's own words end where a table of its details begins.
+                inner = [table.span.start - 1 for table in writer.tables[first:] if any(table.headers)]
+                end = min(inner, default=start) if may_hold_details else start
+                cell = writer.cut(start, end if end > start else writer.size)
             slots.append(GridCell(cell, box, number))
         writer.end_line()
         return slots

@@ -146,6 +146,8 @@ def is_layout(grid: Grid) -> bool:
             return True
     if len(wide) > 1 and sum(box.is_header for row in wide for box in row) > 1:
         return False
+    if len(wide) > 2 and len(wide[0]) > 2 and all(len(box.nodes) == 1 and _is_bold(box.nodes) for box in wide[0]):
+        return False
     return 2 * sum(_has_structure([row]) for row in wide) >= len(wide)
 
 
@@ -199,10 +201,16 @@ def count_header_rows(lines: list[GridRow], guess: bool = True) -> int:
             bold = sum(slot.stands_out for slot in filled)
             is_header = (count == 0 or stacked) and bold > max(1, 0.7 * len(filled))
             is_header = is_header and (marked > 2 or not any(is_quantity(slot.text) for slot in filled))
-        if not is_header:
+        if not (is_header or (count == 1 and _names_parts(lines[0], line))):
             break
         count += 1
     return count or int(guess and _opens_with_names(lines))
+
+
+def _names_parts(head: GridRow, line: GridRow) -> bool:
+    """Whether a row has only the names of the columns under a header's wide cells, while its tall ones reach down."""
+    is_under_wide = all(head.slots[line.slots.index(slot)].box.columns > 1 for slot in line.own if slot in line.slots)
+    return is_under_wide and line.slots[0] is head.slots[0] and not any(is_quantity(slot.text) for slot in line.own)
 
 
 def _opens_with_names(lines: list[GridRow]) -> bool:

@@ -21,7 +21,7 @@ from searchos_nb.values.locales import Convention, with_language_defaults, with_
 from searchos_nb.values.names import holds_years
 from searchos_nb.values.periods import period_of
 from searchos_nb.values.quantities import Fit, apply_sign, fit_of, in_column_unit, stated_measure, unknown_word_beside
-from searchos_nb.values.scales import inherited_measure, inherited_rate, rate_after, rate_of_label
+from searchos_nb.values.scales import inherited_measure, inherited_rate, rate_after, rate_of_label, unread_scale
 from searchos_nb.values.units import NO_MEASURE, Measure, measure_of, measures_in
 
 _MAX_CHARACTERS = 10_000
@@ -173,9 +173,8 @@ def _candidates(
             _normalised(text), column, label, language, with_language_defaults(convention, language)
         )
     if column.numeric:
-        return _number_candidates(
-            _normalised(text), column, label, language, with_language_defaults(convention, language), around, every
-        )
+        style = Convention(decimal_comma=False) if "٫" in text else with_language_defaults(convention, language)
+        return _number_candidates(_normalised(text), column, label, language, style, around, every)
     raw = text[start:end]
     spans: list[texts.ValueSpan]
     if column.type == "bool":
@@ -285,6 +284,8 @@ def _number_candidate(
         is_alone = figure.start == 0 and figure.end == len(text)
         if not (doubt or is_alone) and (word := unknown_word_beside(figure, text, column, label, language, is_prose)):
             doubt = f'"{word}" beside the figure is not understood'
+        if not (doubt or measure.power or figure.measure.currency) and (word := unread_scale(label, column)):
+            doubt = f'"{word}" in its label may change its size'
         try:
             data, converted = in_column_unit(figure, measure, column, rate, heading if label else None)
         except Unreadable as reason:  # "3.5 Cr" is no whole number only if its word is ignored

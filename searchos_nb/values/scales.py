@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 from searchos_nb.text import terms
 from searchos_nb.values.column import Column, Doubt, Mismatch, OtherRate
-from searchos_nb.values.units import NO_MEASURE, Measure, magnitude_at, measure_of, measure_phrases, measures_in
+from searchos_nb.values.units import (
+    NO_MEASURE,
+    Measure,
+    is_money,
+    magnitude_at,
+    measure_of,
+    measure_phrases,
+    measures_in,
+)
 from searchos_nb.values.vocabulary import LETTER_MAGNITUDES, MONEY_WORDS
 
 # Rates, and the columns that can hold one.
@@ -36,7 +44,8 @@ _TOTAL = re.compile(rf"\b(?:number|count|total|population|staff|{MONEY_WORDS})\b
 _COUNT = re.compile(r"\b(?:number of|count|population|inhabitants|residents|employees|staff|headcount)\b|人口", re.I)
 
 # Statements of a measure in a caption or a heading.
-_CLAUSE = re.compile(r"\b(?:unless|except|by|for|as of|as at)\b|\.(?= [A-Z][a-z]|$)", re.IGNORECASE)
+_CLAUSE = re.compile(r"\b(?:unless|except|by|for|as of|as at)\b|(?<!\bRs)\.(?= (?-i:[A-Z][a-z])|$)", re.IGNORECASE)
+_SCALE_WORD = re.compile(r"¢|(?<!per )\b(?:cents?|pence|paise|USc|ppl|ZAc)\b|[ (]p(?=$|[)/])|\(Cr\.?\)")
 _MARK = r"(?i)(?:^|[(（\[,，;:：|–—-] ?|\b(?:in|en) )"
 _MONEY = re.compile(rf"\b(?:{MONEY_WORDS})\b|收入|利润|资产|金额", re.IGNORECASE)
 _UNSCALED = re.compile(
@@ -109,6 +118,13 @@ def rate_shift(stated: Rate | None, measure: Measure, column: Column) -> int:
     if not ("/" in unit or column.label or _IMPLIED.search(f"{column.name} {column.description}")):
         raise OtherRate(f'it is a rate ("{stated.words}"), not a total')
     return 0
+
+
+@lru_cache(maxsize=4096)
+def unread_scale(label: str, column: Column) -> str:
+    """Return the word of a label that may be a currency's hundredth or a crore, for a figure that was given neither."""
+    found = _SCALE_WORD.search(label) if is_money(column) else None
+    return found[0].strip("( )") if found and found[0].casefold() not in column.name.casefold() else ""
 
 
 def is_count(column: Column, measure: Measure) -> bool:

@@ -34,6 +34,11 @@ def aria_rows(places):
         f'<div class="thead"><div>Lake</div><div>Depth</div><div>Area</div></div><table>{ROWS}</table>',
         f'<table><tr>{NAMES}<tr><td colspan="3"><div><table>{ROWS}</table></div></table>',
         f"<table><tr>{NAMES.replace('<th>', '<th rowspan=2>')}</tr>{ROWS}</table>",
+        f"<table><tr>{NAMES.replace('<th>', '<th rowspan=2>', 1)}</tr>{ROWS}</table>",
+        f"<table><tr>{NAMES}</table><p>Loading…</p><table>{ROWS}</table>",
+        f"<dialog>{TABLE}</dialog>",
+        TABLE.replace("</table>", '<tr><td><a href="#">Show 3 more</a><td><td></table>'),
+        TABLE.replace("<tr><td>", '<tr><td><button aria-expanded="false">+</button>'),
         f"<table><tr>{NAMES}</tr><template>{ROWS}</template></table>",
         f'<table><tr>{NAMES}</tr>{ROWS}<tr class="template" hidden><td>Name<td>0<td>0</table>',
         f'<div style="display:none"><table><tr><td>Lake<td>Depth<td>Area{ROWS}</table></div>',
@@ -101,6 +106,12 @@ def test_a_figure_that_a_script_works_out_is_not_taken():
         ('<select aria-hidden="true"><option selected>Shut</select><span>Shut</span>', "Shut"),
         ("<select><option>-- Choose --<option>Shut</select>", ""),
         ('<a href="https://thun.example/"><svg></svg></a>', "https://thun.example/"),
+        ('<a href="mailto:thun@example.org?subject=Depth">Email us</a>', "thun@example.org"),
+        ('<a href="mailto:thun@example.org">Harbour office</a>', "Harbour office"),
+        ('<button>Open</button><button aria-pressed="true">Shut</button>', "Shut"),
+        ('<span class="icon">place</span>Bern', "Bern"),
+        ('<span class="has-icon">open</span>', "open"),
+        ("217<table><tr><th>Basin<th>Depth<tr><td>East<td>9<tr><td>West<td>8</table>", "217"),
         ('<a href="/edit/5"><svg></svg></a>', ""),
     ],
 )
@@ -120,6 +131,7 @@ def test_a_cell_holds_what_a_reader_sees(html, text):
         '<div hx-get="lakes.html" hx-trigger="load"></div>',
         '<iframe src="about:blank" data-src="lakes.html"></iframe>',
         '<meta http-equiv="refresh" content="10; url=lakes.html"><p>This page has moved.',
+        '<script>setTimeout(function () { window.location.href = "lakes.html" }, 900)</script>',
         '<script>location.replace("lakes.html")</script>',
     ],
 )
@@ -140,6 +152,7 @@ def test_a_page_that_another_loads_is_its_frame(html):
         ('<button hx-get="?page=2">Show more lakes</button>', "list?page=2"),
         ('<select><option selected>1<option value="?n=2">2</select>', "list?n=2"),
         ('<form><button name="n" value="1">Last</button>1<button name="n" value="2">2</button></form>', "list?n=2"),
+        ('1 <a href="/page2.html">2</a>', "page2.html"),
         ('1 <a href="?id=2">2</a>', None),
         ('1 <a href="chapter">2</a>', None),
         ('<table><tr><td>1<td><a href="?d=2">2</a><td>3<td>4<td>5<td>6<td>7</table>', None),
@@ -158,6 +171,9 @@ def test_a_pager_leads_on(html, there):
         ('<nav class="pagination"><span>Showing 1-3 of 48</span></nav>', "of 48"),
         ("<button>Show 24 more</button>", "Show 24 more"),
         ("1 <a href=\"javascript:__doPostBack('g','Page$2')\">2</a>", '"2"'),
+        ("<p>… and 277 more", "277 more"),
+        ("<p>Total: 283 records", "283 records"),
+        ("<p>3 results", None),
         ("<p>3 of 5 stars", None),
         ("<button disabled>Load more</button>", None),
         ("<p>Showing 1 to 3 of 3</p><button>Load more</button>", None),
@@ -170,3 +186,30 @@ def test_a_list_that_goes_on_out_of_reach_is_a_shortfall(html, named):
 def test_a_button_that_only_unfolds_rows_is_no_shortfall():
     document = read(f"<table><tr>{NAMES}</tr>{ROWS.replace('<tr>', '<tr hidden>')}</table><button>Show more</button>")
     assert (grid(document.tables[0]), document.shortfalls) == (LAKES, ())
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "<thead><tr><th rowspan=2>Lake<th colspan=2>Size</thead><tbody><tr><th>Depth<th>Area",
+        "<tr><th rowspan=2>Lake<th colspan=2>Size<tr><td>Depth<td>Area",
+    ],
+)
+def test_a_headers_second_row_may_stand_in_the_body(head):
+    assert grid(read(f"<table>{head}{ROWS}</table>").tables[0]) == [["Lake", "Size > Depth", "Size > Area"], *LAKES[1:]]
+
+
+def test_one_header_serves_each_group_of_rows_under_it():
+    groups = "".join(f"<h3>{name}</h3><table>{ROWS}</table>" for name in ("North", "South"))
+    assert [grid(table) for table in read(f"<table><tr>{NAMES}</table>{groups}").tables] == [LAKES, LAKES]
+
+
+def test_cards_in_a_hidden_box_go_on_the_list():
+    cards = [f'<div class="card"><h3>Lake {n}</h3><p>Depth: {n}0</p><p>Area: {n}</p></div>' for n in range(1, 6)]
+    [table] = read(f"<div>{''.join(cards[:3])}</div><div hidden>{''.join(cards[3:])}</div>").tables
+    assert table.column(1) == ["10", "20", "30", "40", "50"]
+
+
+@pytest.mark.parametrize("script", ['if (!user) location = "in.html"', 'location = "in.html?from=" + here'])
+def test_a_redirect_that_depends_on_a_script_is_no_frame(script):
+    assert read(f"<p>Lakes</p><script>{script}</script>").frames == ()

@@ -205,6 +205,7 @@ def test_a_contracts_date_keeps_its_day():
         ("১২,৩৪৫", "", 12345),
         ("١٢،٤٥٠", "", 12450),
         ("１，２３４", "", 1234),
+        ("١٫٢٣٤", "", 1.234),
         ("7 × 10⁺²", "", 700),
         ("12.5", "Price (INR Crs.)", 12.5e7),
         ("12.5", "Price (in Cr.)", 12.5e7),
@@ -234,3 +235,14 @@ def test_a_date_with_an_unknown_month_is_not_cut_down_to_its_year(text):
 )
 def test_months_are_read_in_the_script_and_order_of_the_page(text, language):
     assert read(text, Column("Opened", "date"), language=language).data == "2002-01-14"
+
+
+@pytest.mark.parametrize("label", ["Price (US cents/lb)", "Price p", "Price (USc)", "Price (Cr)"])
+def test_a_scale_in_a_label_that_was_not_applied_is_a_doubt(label):
+    with pytest.raises(Doubt, match="in its label"):
+        number("35", "Price (USD)", label=label)
+
+
+@pytest.mark.parametrize("line", ["(Rs. in Lakhs)", "Amount in Rs. lakh", "Rs. Lacs"])
+def test_the_point_of_rupees_ends_no_statement(line):
+    assert number("12.5", "Budget (INR)", label="Budget", around=line) == 12.5e5

@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice, takewhile
+from urllib.parse import unquote
 
 from lxml.etree import _Element as Element
 
@@ -12,6 +13,7 @@ TAGS = frozenset({"input", "select", "textarea", "img", "svg"})
 TICK, CROSS = "✓", "✗"
 
 _MAX_NAME = 60  # characters in the name of a picture or a tab
+_MAX_OPTIONS = 120  # characters; a cell with more holds a whole form
 _UNREAD_INPUTS = {"hidden", "password", "file", "image", "submit", "reset", "search"}
 _TICK = re.compile(r"(?<![a-z])(check(mark)?|tick|done|yes|ok)(?![a-z])")
 _CROSS = re.compile(
@@ -23,6 +25,10 @@ _ICON_CLASS = re.compile(r"icon|\b(fa|bi|mdi|lucide|feather)-|^\w+$")
 _WINGDINGS = {"ü": "check", "þ": "check", "û": "cross", "ý": "cross"}
 _PROMPT = re.compile(r"\W.*\W|(please )?(select|choose)\b.*", re.IGNORECASE)
 _PICTOGRAPHS = re.compile("[\U0001f300-\U0001f5f3\u260e\u2709\ufe0f]+")
+_PERMALINKS = {"¶", "§", "#", "🔗", "↩", "↩︎", "↑", "^"}
+_NOTE_LINK = re.compile(r"\[\w{1,3}\]")
+_UNFOLDS = re.compile(r"(show|see|view) (\d+ )?(more|less|fewer|all)( \d+)?", re.IGNORECASE)
+_MAILS = re.compile(r"((send (an )?)?e-?mail|contact)( us| me)?|", re.IGNORECASE)
 _FILE_NAME = re.compile(r".*\.(png|gif|jpe?g|svg|webp)", re.IGNORECASE)
 
 
@@ -63,13 +69,15 @@ def _chosen(select: Element, or_first: bool = False) -> str:
 def choice_in(cell: Element) -> str | None:
     """The one option that is chosen, if a cell offers several as radio buttons or as a list."""
     radios = [one for one in cell.iter("input") if one.get("type", "").lower() == "radio"]
-    if len(radios) > 1 and len({radio.get("name") for radio in radios}) == 1:
+    if len(radios) > 1 and len({radio.get("name") for radio in radios}) == 1 and len(text_of(cell)) < _MAX_OPTIONS:
         for radio in (radio for radio in radios if radio.get("checked") is not None):
             labels = [one for one in cell.iter("label") if one.get("for", "") == radio.get("id")]
             label = next(iter([*labels, *radio.iterancestors("label")]), None)
             return (one_line(radio.tail or "") if label is None else text_of(label)) or None
-    options = [one for one in cell.iter("div", "li") if one.get("role") == "option"]
-    return next((text_of(one) for one in options if one.get("aria-selected") == "true"), None)
+    options = [one for one in cell.iter("div", "li", "button") if one.get("role") == "option" or one.tag == "button"]
+    chosen = [one for one in options if "true" in (one.get("aria-selected"), one.get("aria-pressed"))]
+    is_all = len("".join(map(text_of, options)).replace(" ", "")) == len(text_of(cell).replace(" ", ""))
+    return text_of(chosen[0]) if len(chosen) == 1 and is_all else None
 
 
 def stand_in(cell: Element) -> str:
@@ -105,18 +113,38 @@ def is_ligature(element: Element, found: MarkupHint) -> bool:
     name = (element.text or "").strip()
     if len(element) or not (re.fullmatch(r"[a-z][a-z_]+", name) or _PICTOGRAPHS.fullmatch(name)):
         return False
-    is_icon = MarkupHint.ICON in found
-    if MarkupHint.UNSPOKEN in found and (is_icon or "_" in name or not name.isascii() or element.get("translate")):
-        return True
-    return str(element.tag).endswith("-icon") or (is_icon and ("_" in name or element.tag == "i"))
+    hints = (
+        MarkupHint.ICON in found or "Icon" in element.get("class", ""),
+        MarkupHint.UNSPOKEN in found,
+        "_" in name or not name.isascii(),
+        element.tag == "i" or element.get("translate") == "no",
+        MarkupHint.ICON in found and bool((element.tail or "").strip()),
+    )
+    return str(element.tag).endswith("-icon") or ((hints[0] or hints[1]) and sum(hints) > 1)
 
 
 def is_content(button: Element) -> bool:
     """Whether a button's words are more than a command: the title of a section, or a date, size or price to choose."""
     if button.get("role") == "tab":
         return False  # its name heads its panel
-    is_choice = button.get("role") == "combobox" or button.get("aria-expanded") is not None
-    return is_choice or _has_digit(text_of(button))
+    is_choice, text = button.get("role") == "combobox" or button.get("aria-expanded") is not None, text_of(button)
+    return (is_choice and any(map(str.isalpha, text))) or _has_digit(text)
+
+
+def is_mark(anchor: Element, href: str) -> bool:
+    """Whether a link within a page is a permalink's or a footnote's mark, or only unfolds a list."""
+    if "#" not in href and not href.startswith("javascript:"):
+        return False
+    if "#" in href and len(anchor) == 1 and anchor[0].tag == "sup" and not anchor.text:
+        return True
+    text = (anchor.text or "").strip()
+    return text in _PERMALINKS or bool(_NOTE_LINK.fullmatch(text) or _UNFOLDS.fullmatch(text_of(anchor)))
+
+
+def unshown_address(anchor: Element) -> str:
+    """The address of a link that says no more than "Email us"."""
+    scheme, _, address = anchor.get("href", "").partition("?")[0].partition(":")
+    return unquote(address) if scheme == "mailto" and "@" in address and _MAILS.fullmatch(text_of(anchor)) else ""
 
 
 def is_in_price(element: Element) -> bool:

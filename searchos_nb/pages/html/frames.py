@@ -14,13 +14,12 @@ _SOURCES = ("data-src", "data-lazy-src", "src")  # a lazy frame's `src` is a bla
 _WIDGET = re.compile(r"(?<![a-z])(ads?|advert\w*|banner|chat|login|captcha|consent|track\w*|video|player)(?![a-z])")
 _SHORT_PAGE = 2_000  # characters
 _STUB = 300
+_AROUND = ("script", "style", "noscript", "nav", "header", "footer")
 _TINY = re.compile(r"\d(px)?")
 _TALL = re.compile(r"(?<![\w-])(min-)?height[=:] ?([4-9]\d\d|\d{4,}|100%|[5-9]\dvh)")
 _REFRESH = re.compile(r"""\s*\d\d?(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)['"]?\s*""", re.IGNORECASE)
-_SCRIPTED = re.compile(
-    r"""\s*(?:(?:window|document|top|self)\.)*location(?:(?:\.href)?\s*=\s*|\.(?:replace|assign)\()"""
-    r"""['"]([^'"]+)['"]\)?;?\s*"""
-)
+_SCRIPTED = re.compile(r"""\blocation(?:(?:\.href)?\s*=\s*|\.(?:replace|assign)\()['"]([^'"]+)['"](?!\s*\+)""")
+_CONDITION = re.compile(r"\bif\b|\?\s|&&|click|function \w", re.IGNORECASE)
 
 
 def name_frames(root: Element) -> None:
@@ -33,11 +32,9 @@ def name_frames(root: Element) -> None:
     for element in having(root, "hx-get"):
         if "load" in element.get("hx-trigger", "").split():
             _make_frame(element, element.get("hx-get", ""))
-    body = root.find("body")
-    if (target := _redirect(root)) and next(root.iter("iframe"), None) is None:
-        body = etree.SubElement(root, "body") if body is None else body
-        if sum(len(text_of(part)) for part in body if part.tag not in ("script", "nav", "header", "footer")) < _STUB:
-            etree.SubElement(body, "iframe", src=target)
+    if next(root.iter("iframe", "table"), None) is None and (target := _redirect(root)):
+        body = root.find("body")
+        etree.SubElement(etree.SubElement(root, "body") if body is None else body, "iframe", src=target)
 
 
 def _make_frame(element: Element, source: str) -> None:
@@ -47,12 +44,16 @@ def _make_frame(element: Element, source: str) -> None:
 
 
 def _redirect(root: Element) -> str:
-    """Where a refresh sends the reader, or a script that does nothing else."""
-    refreshes = (meta for meta in root.iter("meta") if meta.get("http-equiv", "").lower() == "refresh")
-    # One for browsers with no scripts mostly leads to a request to switch them on.
-    found = [_REFRESH.fullmatch(meta.get("content", "")) for meta in refreshes if not _is_fallback(meta)]
-    found += [_SCRIPTED.fullmatch(script.text or "") for script in root.iter("script")]
-    return next((match[1] for match in found if match and match[1].isprintable()), "")
+    """Where a stub sends its reader, by a refresh or by a script that does nothing else."""
+    refreshes = [meta for meta in root.iter("meta") if meta.get("http-equiv", "").lower() == "refresh"]
+    scripts = [text for one in root.iter("script") if len(text := one.text or "") < _STUB and "location" in text]
+    if not (refreshes or scripts):
+        return ""
+    size = sum(len(text_of(part)) for part in root.iterfind("body/*") if part.tag not in _AROUND)
+    # A page with content that has a refresh for browsers with no scripts asks there to switch them on.
+    found = [_REFRESH.fullmatch(meta.get("content", "")) for meta in refreshes if not (size and _is_fallback(meta))]
+    found += [_SCRIPTED.search(script) for script in scripts if size < _STUB and not _CONDITION.search(script)]
+    return next((match[1] for match in found if match and match[1].isprintable() and size < _SHORT_PAGE / 2), "")
 
 
 def _is_fallback(element: Element) -> bool:
@@ -78,4 +79,5 @@ def is_content(frame: Element, target: str, url: str, page_size: int) -> bool:
     if site_of(target) != site_of(url) or target == url or _WIDGET.search(urlsplit(target).path.lower()):
         return False
     is_tall = _TALL.search(f"height={frame.get('height', '')} {frame.get('style', '')}")
-    return page_size < _SHORT_PAGE or bool(is_tall) or next(frame.iterancestors("main", "article"), None) is not None
+    is_large = bool(is_tall) or (frame.get("width") == "100%" and frame.get("height") is None)
+    return page_size < _SHORT_PAGE or is_large or next(frame.iterancestors("main", "article"), None) is not None

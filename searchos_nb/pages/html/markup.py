@@ -31,7 +31,7 @@ class MarkupHint(Flag):
 
 _CLASSES = {
     MarkupHint.HIDDEN: r"(.+[-_])?(sr-only|visually-?hidden|hidden-?visually)|screen-reader-(text|only)"
-    r"|((is|u)-)?hidden|hide|d-none|sort-?key|modal|popover|skeleton|placeholder-(glow|wave)"
+    r"|((is|u)-)?hidden|hide|d-none|sort-?key|modal|popover|invalid-feedback|skeleton|placeholder-(glow|wave)"
     r"|tooltip[-_]*(content|text|inner|body)|headerlink|permalink|hash-link|anchorjs-link|(mw-)?editsection"
     r"|footnote-?ref(erence)?|(mw-)?cite-backlink|fn-bracket|linenos?|geo-(nondefault|multi-punct)|katex-mathml"
     r"|cookie-(banner|notice|consent)",
@@ -129,8 +129,19 @@ def is_collapsed(element: Element, found: MarkupHint) -> bool:
         return True
     if element.tag not in ("li", "article", "div", "section") or not text or len(element) == 0:
         return False
+    if _holds_more_items(element):
+        return True
     neighbours = [*islice(element.itersiblings(preceding=True), 2), *islice(element.itersiblings(), 2)]
     return sum(_outline(other) == _outline(element) for other in neighbours) >= 2  # one more item of a list
+
+
+def _holds_more_items(box: Element) -> bool:
+    """Whether a box's children are more of the items that stand before it, or in the box before it."""
+    before, first = box.getprevious(), box[0]
+    if before is None or len(box) < 2 or len(first) == 0 or not first.get("class"):
+        return False
+    item = _outline(first)
+    return all(_outline(other) == item for other in box) and item in map(_outline, (before, *before[:1]))
 
 
 def _outline(element: Element) -> list[object]:

@@ -49,6 +49,9 @@ def normalise(root: Element) -> None:
         is_fallback = element.tag == "noscript" and next(element.iter("table", "article", "dl"), None) is not None
         if is_fallback or element.get("shadowrootmode") or _holds_rows(element):
             element.tag = "div"
+    for dialog in root.iter("dialog"):
+        if dialog.find(".//th") is not None:
+            dialog.tag = "div"
     _order_grids(root)
     _apply_style_sheets(root)
 

@@ -35,12 +35,15 @@ _ITEMS = r"results|items|entries|records|rows|products|Ergebnisse\w*|Einträge\w
 _COUNTER = re.compile(
     rf"\b(?:(?P<verb>show\w*|display\w*|view\w*|zeige|affich\w*|mostr\w*|{_ITEMS}):? (?:\w+ ){{0,2}}?"
     r"|(?P<page>page|seite|p[aá]gina) )?"
-    rf"(?:(?P<first>{_COUNT}) ?(?:[-–]|to|bis|à|al?) ?)?(?P<shown>{_COUNT}) (?:[^\W\d]+ )??(?:of|von|sur|de|di|van|/) "
-    rf"(?:[^\W\d]+ ){{0,2}}(?P<total>{_COUNT})\b(?:(?P<items> (?:{_ITEMS}))|(?P<noun> (?!stars)[^\W\d]))?",
+    rf"(?:(?P<first>{_COUNT}) ?(?:[-–]|to|bis|à|al?) ?)?(?P<shown>{_COUNT}) (?:[^\W\d]+ ){{0,2}}?"
+    rf"(?:of|von|sur|de|di|van|/) (?:[^\W\d]+ ){{0,2}}(?P<total>{_COUNT})\b"
+    rf"(?:(?P<items> (?:{_ITEMS}))|(?P<noun> (?!stars)[^\W\d]))?",
     re.IGNORECASE,
 )
 _OUT_OF = re.compile(r" (?:of|von|sur|de|di|van|/) (?:\w+ ){0,2}\d")  # a quick first test
 _CUT_SHORT = re.compile(r"\b(?:only|showing|limited to) (?:the )?(?:first|top) (\d{1,5})\b", re.IGNORECASE)
+_AND_MORE = re.compile(r"\W*and [\d,]+ more\b.{0,20}|.*\b(?:list|results?|table) (?:\w+ ){0,2}truncated\b.*", re.I)
+_TOTAL = re.compile(rf"(?:total:? |\D*\b(?:found|returned) |)({_COUNT}) (?:{_ITEMS})(?: found| in total)?\.?", re.I)
 _LONG_PAGE = 5_000  # characters
 _MAX_COUNTER = 100  # characters; a longer passage is prose
 
@@ -80,7 +83,8 @@ def next_url(url: str, controls: list[PageControl]) -> str | None:
     following = _page_number(url) + 1
     links = {control.element: control.url for control in controls}
     for control, target in onward:
-        if (number := _NUMBER.fullmatch(control.name)) and _same_list(url, target):
+        number = _NUMBER.fullmatch(control.name)
+        if number and (_same_list(url, target) or _ends_with(target, number[1])):
             if _follows_current(control.element, int(number[1]), links, url) and not _is_other_item(url, target):
                 return target
             if int(number[1]) == following == _page_number(target) and _turns_page(url, target):
@@ -153,6 +157,11 @@ def _same_list(url: str, target: str) -> bool:
     return len({_list_path(_LAST_NUMBER.sub("", path)) for path in paths}) == 1
 
 
+def _ends_with(url: str, number: str) -> bool:
+    found = _LAST_NUMBER.search(urlsplit(url).path)
+    return found is not None and found[0].lstrip("-_/") == number
+
+
 def _is_other_item(url: str, target: str) -> bool:
     changed = set(parse_qsl(urlsplit(target).query)) - set(parse_qsl(urlsplit(url).query))
     return any(re.fullmatch(r"(\w*_)?id", name, re.IGNORECASE) for name, _ in changed)
@@ -191,9 +200,9 @@ def unread_remainder(
     longest = max((len(table.rows) for table in document.tables), default=0)
     if any(SUBJECT.search(field.parents[0]) for field in document.fields if field.parents):
         return None  # likewise, where it says that it is about one thing
-    is_counted = False
+    rows, is_counted = sum(len(table.rows) for table in document.tables), False
     for line in _short_lines(document, menus):
-        if (total := _total_in(line, longest)) is not None and total > longest:
+        if (total := _total_in(line, longest, rows)) is not None and total > longest:
             return f'The page says "{line}", and has no link to the rest.'
         is_counted = is_counted or total is not None
     if main and not is_counted and (name := _scripted_control(controls, main, positions)):
@@ -207,10 +216,14 @@ def _short_lines(document: Document, menus: list[Element]) -> Iterator[str]:
     return (" ".join(text.split()) for text in texts if len(text) <= _MAX_COUNTER)
 
 
-def _total_in(line: str, longest: int) -> int | None:
+def _total_in(line: str, longest: int, rows: int) -> int | None:
     """At least how many items the list has, if the line counts them. 0 if it says that this page is the last."""
     if (cut := _CUT_SHORT.search(line)) and int(cut[1]) == longest and not _OUT_OF.search(line):
         return longest + 1 if "only" in line.lower() or "first" in line.lower() else None
+    if _AND_MORE.fullmatch(line) and longest > 2:
+        return longest + 1
+    if (stated := _TOTAL.fullmatch(line)) and longest > 2:
+        return total if (total := int(re.sub(r"\D", "", stated[1]))) > rows else 0
     if not _OUT_OF.search(line) or not (found := _COUNTER.search(line)):
         return None
     shown, total = (int(re.sub(r"\D", "", found[name])) for name in ("shown", "total"))

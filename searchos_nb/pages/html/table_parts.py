@@ -1,5 +1,7 @@
 """Mends what scrolling, small screens and pictures do to an HTML table."""
 
+from dataclasses import replace
+
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.document import Link, Span
@@ -10,6 +12,8 @@ from searchos_nb.pages.labels import COLONS, clean_label, is_label
 from searchos_nb.pages.nodes import Block, Box, Grid, Node, blocks, one_line
 from searchos_nb.pages.tables import MAX_HEADER_ROWS, is_figure, lone_text
 
+_MAX_BETWEEN = 40  # characters, such as "Loading", between a header and its rows
+
 
 class SplitHeaders:
     """A table that scrolls under its header is often two tables. This sees each in turn, and joins such a pair."""
@@ -17,18 +21,25 @@ class SplitHeaders:
     def __init__(self) -> None:
         self._header: list[list[Box]] = []  # the rows of the last table, if it had names alone
         self._end = 0
+        self._is_used = False
 
     def join(self, grid: Grid, start: int, end: int) -> None:
         rows = [row for row in grid.rows if any(box.nodes for box in row)]
         header, is_headless = self._header, not all(box.is_header for box in rows[0])
-        if header and self._end == start and is_headless and _fits(header, rows):
+        is_near = start - self._end <= (_MAX_BETWEEN if header and all(map(_stands_out, header[0])) else 0)
+        if header and is_near and is_headless and _fits(header, rows) and (len(rows) > 1 or not self._is_used):
+            top = list(header)
             for box in (box for row in header for box in row):
                 box.is_header = True
             grid.rows = header + grid.rows
             header.clear()
+            if len(rows) > 1:  # the next group of rows may be one more table under the same header
+                self._header = [[replace(box, nodes=blocks(lone_text(box))) for box in row] for row in top]
+                self._end, self._is_used = end, True
+                return
         is_marked = len(rows) <= MAX_HEADER_ROWS and all(_stands_out(b) for row in rows for b in row if b.nodes)
         is_lone = len(rows[0]) > 1 and (is_marked or (len(rows) == 1 and _are_names(rows[0])))
-        self._header, self._end = grid.rows if is_lone else [], end
+        self._header, self._end, self._is_used = grid.rows if is_lone else [], end, False
 
     def see_names(self, nodes: list[Node], element: Element, end: int) -> None:
         """Note a row of boxes whose class calls it a header. Its texts stay, so the table gets copies."""
@@ -52,8 +63,8 @@ def _are_names(row: list[Box]) -> bool:
     return len(texts) > 1 and all(is_label(one, 5) and one[0].isalpha() and not one.endswith(COLONS) for one in texts)
 
 
-def mend_header(grid: Grid) -> None:
-    """Bring a header and its rows together, where one cell holds the rows or the header's cells reach into them."""
+def unwrap_rows(grid: Grid) -> None:
+    """Put the rows under their header, where they scroll as a table of their own inside its one cell."""
     rows = [row for row in grid.rows if any(box.nodes for box in row)]
     if len(rows) < 2 or not all(box.is_header for box in rows[0]):
         return
@@ -61,10 +72,16 @@ def mend_header(grid: Grid) -> None:
     inner = first[0].nodes[0] if len(rows) == 2 and len(first) == len(first[0].nodes) == 1 else None
     if isinstance(inner, Grid) and inner.rows and _width(inner.rows[0]) == _width(head) > 1:
         grid.rows = [head, *inner.rows]
-    elif grid.rows[1] is first and _width(first) == _width(head) and all(box.rows > 1 for box in head):
-        is_like_rest = len(rows) > 2 and _width(rows[2]) == _width(head)
-        for box in head if is_like_rest else ():
-            box.rows = 1
+
+
+def end_header_spans(grid: Grid) -> None:
+    """End the header's cells above the first row that has no room for them."""
+    top = grid.rows[: MAX_HEADER_ROWS + 2]
+    width = max(map(_width, top))
+    for number, row in enumerate(top[1:], 1):
+        spanning = [(box, number - n) for n, above in enumerate(top[:number]) for box in above if box.rows > number - n]
+        for box, rows in spanning if _width(row) == width == _width(top[0]) else ():
+            box.rows = rows if box.is_header else box.rows
 
 
 def repeated_header(cell: Element, grid: Grid) -> Element | None:

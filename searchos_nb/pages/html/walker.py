@@ -23,7 +23,13 @@ from searchos_nb.pages.html.markup import (
     text_of,
 )
 from searchos_nb.pages.html.spans import ElementSpans
-from searchos_nb.pages.html.table_parts import SplitHeaders, fill_wordless, mend_header, repeated_header
+from searchos_nb.pages.html.table_parts import (
+    SplitHeaders,
+    end_header_spans,
+    fill_wordless,
+    repeated_header,
+    unwrap_rows,
+)
 from searchos_nb.pages.labels import mark_pairs
 from searchos_nb.pages.nodes import (
     Block,
@@ -61,9 +67,7 @@ _BLOCKS = frozenset(_HEADINGS) | _tags(
 )
 _EDGES = _tags("header footer aside")
 _SPECIAL = _EDGES | _STRUCK | {"nav"}
-_PERMALINKS = _tags("¶ § # 🔗 ↩ ↩︎ ↑ ^")
 _GLYPH = re.compile("[\ue000-\uf8ff]")  # of an icon font
-_NOTE_LINK = re.compile(r"\[\w{1,3}\]")
 _RAISED = MarkupHint.RAISED | MarkupHint.CENTS
 _CLOSED = MarkupHint.PANEL | MarkupHint.HIDDEN
 _TAB_LEVEL = 6  # a tab's name heads its panel, under any heading of the page
@@ -110,7 +114,7 @@ class HtmlWalker:
     @cached_property
     def _choosers(self) -> set[Element]:
         """The cells that hold options."""
-        options = having(self._root, "checked", "aria-selected")
+        options = having(self._root, "checked", "aria-selected", "aria-pressed")
         return {cell for option in options for cell in islice(option.iterancestors("td"), 1)}
 
     def _walk(self, parent: Element, depth: int) -> None:
@@ -184,14 +188,9 @@ class HtmlWalker:
         is_custom = "-" in tag
         is_ligature = (not is_plain or is_custom) and controls.is_ligature(element, found)
         is_empty = (is_custom or tag in ("i", "span", "button")) and not element.text and len(element) == 0
-        if is_ligature or is_empty or tag in controls.TAGS:
-            if shown := controls.shown_by(element, is_ligature):
-                start = self._position
-                run.add(f" {shown} ")
-                self.positions.extents[element] = (start, self._position)
+        if is_ligature or is_empty or tag in controls.TAGS or (tag == "button" and element.get("aria-checked")):
+            self._add_shown(element, controls.shown_by(element, is_ligature))
             return
-        if tag == "button" and element.get("aria-checked"):
-            run.add(f" {controls.shown_by(element, is_ligature=False)} ")
         if tag == "button" and self._kind != "heading" and not controls.is_content(element):
             return
         if (
@@ -204,7 +203,10 @@ class HtmlWalker:
             run.gap = " "
         url, bold, before = run.url, run.bold, (run.size, len(self._nodes))
         if tag == "a" and (href := element.get("href")) is not None:
-            if "#" in href and _is_mark(element):
+            if controls.is_mark(element, href):
+                return
+            if address := controls.unshown_address(element):
+                self._add_shown(element, address)
                 return
             run.url = None if href == "#" else self._resolve(href)
         run.bold = bold or tag in ("b", "strong") or (not is_plain and MarkupHint.BOLD in found)
@@ -221,6 +223,13 @@ class HtmlWalker:
         if tag == "a" and before == (run.size, len(self._nodes)):
             self._add_menu_link(element)
         run.url, run.bold = url, bold
+
+    def _add_shown(self, element: Element, text: str) -> None:
+        """Add the words that stand for a control or an icon."""
+        if text:
+            start = self._position
+            self._run.add(f" {text} ")
+            self.positions.extents[element] = (start, self._position)
 
     def _is_cents(self, element: Element) -> bool:
         """Whether the element is two digits in smaller type that touch a whole price."""
@@ -316,7 +325,8 @@ class HtmlWalker:
         self._kind = kind
         grid.caption = grid.caption or one_line(element.get("aria-label") or element.get("summary") or "")
         if any(box.nodes for row in grid.rows for box in row):
-            mend_header(grid)
+            unwrap_rows(grid)
+            end_header_spans(grid)
             self._split_headers.join(grid, start, self._position)
             self._nodes.append(grid)
             if not is_layout(grid):
@@ -354,7 +364,7 @@ class HtmlWalker:
         self._end_block()
         if self._position > start:
             self.positions.extents[parent] = (start, self._position)
-        if parent.tag in ("thead", "tbody"):  # no cell reaches beyond its group of rows
+        if parent.tag == "tbody":  # no cell reaches beyond its group of rows
             for left, row in enumerate(reversed(grid.rows[first:]), 1):
                 for box in row:
                     box.rows = min(box.rows, left)
@@ -392,14 +402,6 @@ class HtmlWalker:
         if block := self._run.take(self._kind, self._level):
             self._nodes.append(block)
             self.positions.add(block, start)
-
-
-def _is_mark(anchor: Element) -> bool:
-    """Whether a link within a page is a permalink's or a footnote's mark."""
-    if len(anchor) == 1 and anchor[0].tag == "sup" and not anchor.text:
-        return True
-    text = (anchor.text or "").strip()
-    return text in _PERMALINKS or bool(_NOTE_LINK.fullmatch(text))
 
 
 def _read_span(value: str) -> int:
