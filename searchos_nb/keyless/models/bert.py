@@ -47,12 +47,12 @@ class Weights:
         self.family = self.config["model_type"]
         if self.family not in ("bert", "roberta") or self.config["hidden_act"] != "gelu":
             raise ValueError(f"only BERT and RoBERTa models can be run, not {self.family}")
-        self._file: Any = safe_open(folder / WEIGHTS, "numpy")
-        names = self._file.keys()
+        file: Any = safe_open(folder / WEIGHTS, "numpy")
+        names, self._read = file.keys(), file.get_tensor
         self._names = {name.removeprefix(f"{self.family}."): name for name in names}
 
     def __getitem__(self, name: str) -> Array:
-        tensor: Array = self._file.get_tensor(self._names[name]).astype(np.float32, copy=False)
+        tensor: Array = self._read(self._names[name]).astype(np.float32, copy=False)
         return tensor
 
     def weight_and_bias(self, *names: str) -> tuple[Array, Array]:
