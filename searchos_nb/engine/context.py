@@ -153,6 +153,7 @@ class TaskContext:
                 self.store.commit(e.Remembered("host", host, self.settings.redact(str(error))))
             await self.failed(error)
             return None
+        await services.pages.prepare(page)
         self.opened += 1
         services.sites.note_answer(host)
         if page.source.via == SEARCH_TEXT and url.startswith("http"):  # a part of a page cannot show what it lacks

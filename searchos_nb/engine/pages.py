@@ -12,12 +12,15 @@ from searchos_nb.errors import StorageError
 from searchos_nb.extract.views import PageView
 from searchos_nb.pages import Document, Passage
 from searchos_nb.state import Source, Store
+from searchos_nb.state.log import Compressed
 from searchos_nb.web import Download, Page, authority, host_of
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
 PAGES_IN_MEMORY = 128
+LARGE_PAGE = 1_000_000  # characters of text and bytes, together
+LARGE_PAGES_WAITING = 8
 
 
 @cache
@@ -83,10 +86,24 @@ class PageCache:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._pages: OrderedDict[str, asyncio.Future[FetchedPage]] = OrderedDict()
+        self._compressing: dict[str, asyncio.Future[list[Compressed]]] = {}
+
+    async def prepare(self, page: FetchedPage) -> None:
+        """Compress a large page off the loop, so that keeping it does not hold up the agents."""
+        name = page.source.id
+        parts: list[str | bytes] = [page.document.text, page.body]
+        if sum(map(len, parts)) < LARGE_PAGE or name in self._store.state.coverage.sources:
+            return
+        if name not in self._compressing:
+            if len(self._compressing) >= LARGE_PAGES_WAITING:  # not every page that is opened is kept
+                del self._compressing[next(iter(self._compressing))]
+            self._compressing[name] = asyncio.ensure_future(asyncio.to_thread(list, map(Compressed.of, parts)))
+        await asyncio.shield(self._compressing[name])
 
     def keep(self, page: FetchedPage) -> None:
         """Write a page to the log, so that it can be quoted."""
-        self._store.add_page(page.source, page.document.text, page.body)
+        work = self._compressing.pop(page.source.id, None)
+        self._store.add_page(page.source, page.document.text, page.body, work.result() if work and work.done() else ())
         if page.source.id not in self._pages:
             ready = asyncio.get_running_loop().create_future()
             ready.set_result(page)

@@ -35,6 +35,7 @@ Parents = tuple[str, ...]
 
 
 def compose(tree: Tree, url: str) -> Document:
+    """Write a tree out as a document. This empties the tree."""
     composer = _Composer()
     writer = composer.writer
     if tree.title:
@@ -43,10 +44,12 @@ def compose(tree: Tree, url: str) -> Document:
             writer.write(Block(tree.title))
         writer.passages.append(Passage(tree.title, Span(0, len(tree.title)), "title"))
     composer.add(tree.nodes, ())
+    while tree.nodes:  # so that a large sheet's cells are freed before its text is copied
+        tree.nodes.pop()
     return Document(
         url=url,
         title=tree.title or next((part.text for part in writer.passages[:1] if part.kind == "heading"), ""),
-        text=writer.text,
+        text=writer.finish(),
         tables=tuple(sorted(writer.tables, key=lambda table: table.span.start)),
         fields=tuple(sorted(writer.fields, key=lambda field: field.span.start)),
         passages=tuple(sorted(writer.passages, key=lambda passage: passage.span.start)),

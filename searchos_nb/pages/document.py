@@ -13,6 +13,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 CELL_BREAK = " | "  # between the cells of a row, in a document's text
+_HASHED_AT_ONCE = 1_000_000  # characters, so that a long text is not copied whole
 
 
 class Span(NamedTuple):
@@ -62,6 +63,12 @@ class SheetRows(Sequence[TableRow]):
         self._ends = (sizes + breaks).cumsum(dtype=np.int32).reshape(sizes.shape) - breaks
         self._starts = self._ends - sizes
         self._latest: TableRow | None = None  # that `holding` gave, which is then asked for each of its other cells
+
+    def share(self, document_text: str) -> None:
+        """Read from the document's text from now on, so that the rows' own copy is freed."""
+        self._starts += self._offset
+        self._ends += self._offset
+        self._text, self._offset = document_text, 0
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -156,7 +163,10 @@ class Document:
     @cached_property
     def digest(self) -> str:
         """A hash of the text. It is part of a stored page's id."""
-        return hashlib.sha256(self.text.encode(errors="replace")).hexdigest()[:16]
+        digest = hashlib.sha256()
+        for at in range(0, len(self.text), _HASHED_AT_ONCE):
+            digest.update(self.text[at : at + _HASHED_AT_ONCE].encode(errors="replace"))
+        return digest.hexdigest()[:16]
 
     def page_number(self, offset: int) -> int | None:
         return bisect_right(self.page_starts, offset) if self.page_starts else None

@@ -23,6 +23,8 @@ def decode(body: bytes, content_type: str = "") -> str:
 
 def _detect(body: bytes) -> str | None:
     """Guess from the part that is not UTF-8. Colab's release of chardet is slow, and can mistake UTF-8 itself."""
+    if body.isascii() and b"\x00" not in body and b"\x1b" not in body:  # those are signs of UTF-16 and ISO 2022
+        return "utf-8"
     start = 0
     try:
         if not body.decode().isascii():

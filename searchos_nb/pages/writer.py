@@ -3,11 +3,14 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from searchos_nb.pages.document import CELL_BREAK, Field, Link, PageBox, Passage, SheetRows, Span, Table, TableCell
 from searchos_nb.pages.nodes import Block
+
+_ROWS_AT_ONCE = 2000  # more, in one call, would hold up other threads
 
 
 class TextWriter:
@@ -22,11 +25,15 @@ class TextWriter:
         self.ocr_spans: list[Span] = []
         self._parts: list[str] = []
         self._starts: list[int] = []  # of the parts
+        self._sheets: list[SheetRows] = []
         self._separator = ""
 
-    @property
-    def text(self) -> str:
-        return "".join(self._parts)
+    def finish(self) -> str:
+        """Give the whole text."""
+        text = "".join(self._parts)
+        for rows in self._sheets:
+            rows.share(text)
+        return text
 
     def begin(self, separator: str | None = None) -> int:
         """Write the separator that is due, or the given one, and return where the next text will start."""
@@ -51,13 +58,15 @@ class TextWriter:
 
     def write_rows(self, rows: Sequence[Sequence[str]]) -> SheetRows:
         """Write rows of equal length, each on a line."""
-        start, lines, sizes = self.begin(), [], array("i")
-        for row in rows:  # as one call each, the joining and the measuring would hold up other threads
-            lines.append(CELL_BREAK.join(row))
-            sizes.extend(map(len, row))
-        self._append(text := "\n".join(lines))
+        start, text, sizes = self.begin(), "", array("i")
+        for at in range(0, len(rows), _ROWS_AT_ONCE):
+            batch = rows[at : at + _ROWS_AT_ONCE]
+            text += "\n" * bool(at) + "\n".join(map(CELL_BREAK.join, batch))  # in place: a list of lines is a copy
+            sizes.extend(map(len, chain.from_iterable(batch)))
+        self._append(text)
         self.end_line()
-        return SheetRows(text, start, np.array(sizes, np.int32).reshape(len(rows), -1))
+        self._sheets.append(SheetRows(text, start, np.array(sizes, np.int32).reshape(len(rows), -1)))
+        return self._sheets[-1]
 
     def _append(self, text: str) -> None:
         self._parts.append(text)

@@ -21,6 +21,21 @@ Shelf = Literal["text", "body", "reply", "attachment", "files", "seal", "summary
 Blob = tuple[Shelf, str, bytes]
 AnEvent = TypeVar("AnEvent", bound=Event)
 
+_LEVEL = 1
+_COMPRESSED_AT_ONCE = 1_000_000  # characters or bytes
+
+
+class Compressed(bytes):
+    """A blob's data as it is stored."""
+
+    @classmethod
+    def of(cls, data: str | bytes) -> "Compressed":
+        """Compress ahead of a commit. This can be done on any thread, and does not hold up the others."""
+        compressor = zlib.compressobj(_LEVEL)
+        parts = (data[at : at + _COMPRESSED_AT_ONCE] for at in range(0, len(data), _COMPRESSED_AT_ONCE))
+        packed = [compressor.compress(p.encode(errors="replace") if isinstance(p, str) else p) for p in parts]
+        return cls(b"".join([*packed, compressor.flush()]))
+
 
 def _create(db: sqlite3.Connection) -> None:
     db.execute("create table event (step integer primary key, at real not null, body text not null)")
@@ -109,7 +124,8 @@ class EventLog:
         rows = [(step, at, msgspec.json.encode(event).decode()) for step, at, event in records]
         with self._faults("write"), self._transaction():
             for shelf, name, data in blobs:
-                self._db.execute("insert or replace into blob values (?, ?, ?)", (shelf, name, zlib.compress(data, 1)))
+                packed = data if isinstance(data, Compressed) else zlib.compress(data, _LEVEL)
+                self._db.execute("insert or replace into blob values (?, ?, ?)", (shelf, name, packed))
             self._db.executemany("insert into event values (?, ?, ?)", rows)
         statuses = [_status_after(event) for _, _, event in records if type(event) in _SET_STATUS]
         self._status = statuses[-1] if statuses else self._status

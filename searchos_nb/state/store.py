@@ -16,7 +16,7 @@ from searchos_nb.errors import SessionBusy, StorageError
 from searchos_nb.state import events as e
 from searchos_nb.state.evidence import Finding, Source
 from searchos_nb.state.fold import Touched
-from searchos_nb.state.log import AnEvent, Blob, EventLog, Shelf
+from searchos_nb.state.log import AnEvent, Blob, Compressed, EventLog, Shelf
 from searchos_nb.state.replay import apply, needs_replay
 from searchos_nb.state.snapshots import Snapshots
 from searchos_nb.state.state import State
@@ -48,7 +48,9 @@ class Store:
             raise
         self._snapshots = Snapshots(log, self.lock)
         self.close = weakref.finalize(self, _release, log, claim, self._snapshots)
-        self._text = lru_cache(32)(lambda source: (log.blob("text", source) or b"").decode())
+        at_hand: dict[str, str] = {}  # the text of a large page as it is stored, which need not be read back
+        self._at_hand = at_hand
+        self._text = lru_cache(32)(lambda source: at_hand.pop(source, "") or (log.blob("text", source) or b"").decode())
         self.state = self._snapshots.restore(until)  # an undo replaces it, so keep the store and not the state
         if writable and (self.state.status == "running" or self.state.frontier.running):
             self.commit(e.CutOff())
@@ -99,11 +101,17 @@ class Store:
         """Commit an agent's decision, with a note that shows it. One undo reverses both."""
         self.commit(e.Decided(summary, len(events) + 1, cause), *events, e.Noted(summary))
 
-    def add_page(self, source: Source, text: str, body: bytes) -> None:
-        """Store a page's text and bytes, unless it is stored already."""
-        if source.id not in self.state.coverage.sources:
-            blobs: list[Blob] = [("text", source.id, text.encode(errors="replace")), ("body", source.id, body)]
-            self.commit(e.PageStored(source), blobs=blobs)
+    def add_page(self, source: Source, text: str, body: bytes, compressed: Sequence[Compressed] = ()) -> None:
+        """Store a page's text and bytes, unless it is stored already. `compressed` has the two, made ready."""
+        if source.id in self.state.coverage.sources:
+            return
+        text_data, body_data = compressed or (text.encode(errors="replace"), body)
+        self.commit(e.PageStored(source), blobs=[("text", source.id, text_data), ("body", source.id, body_data)])
+        if compressed:
+            with self.lock:
+                self._at_hand[source.id] = text
+                self._text(source.id)
+                self._at_hand.clear()
 
     def text(self, source: str) -> str:
         """The stored text of a page, which findings' offsets index."""

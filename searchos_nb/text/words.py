@@ -103,6 +103,8 @@ class _TermCache(dict[str, str]):
     def __missing__(self, run: str) -> str:
         if run.isascii() and run.replace(".", "", 1).isdigit() and run[0] != "." != run[-1]:
             return run  # a sheet has a million figures, and few of them twice
+        if run.isascii() and run.isalnum() and not run.isalpha():
+            return run.lower()  # and as many codes, which would crowd the words out
         found = " ".join([_stem(word) if word.isalpha() else word for word in words(run) if word not in STOP_WORDS])
         if len(self) >= self.MOST:
             self.clear()

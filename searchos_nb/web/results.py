@@ -43,6 +43,7 @@ class Download:
     def parsed(self) -> "Page":
         """Parse the bytes into a page. It takes a while, so call it off the event loop."""
         document = pages.parse(self.body, self.url, self.content_type)
+        _ = document.digest  # or the loop would work it out
         return Page(self.url, self.body, self.content_type, self.fetched_at, self.via, document)
 
 

@@ -1,9 +1,12 @@
 """Looking a few rows up in a long sheet: only their lines are read, and no spelling of their names is missed."""
 
+import threading
+
 import pytest
 
 from searchos_nb import pages
 from searchos_nb.extract import recipes
+from searchos_nb.state.log import Compressed
 
 FILLER = "".join(f"Firm {number}x,{number}\n" for number in range(500))
 
@@ -50,3 +53,16 @@ def test_a_name_that_no_file_has_costs_no_search_of_its_own(research):
     session = research("Firms", {"a.csv": f"Company,Staff\n{FILLER}"}, columns=["Company", "Staff"], rows=rows)
     assert (session.states["Staff"].tolist(), session.status) == (["found"] + ["not_found"] * 100, "done")
     assert sum(getattr(event, "action", "") == "search" for _, _, event in session.events()) < 100
+
+
+def test_a_large_file_is_compressed_once_off_the_loop_and_stored_whole(research, monkeypatch):
+    threads, compress = [], Compressed.of
+    monkeypatch.setattr(
+        Compressed, "of", lambda data: threads.append(threading.current_thread().name) or compress(data)
+    )
+    lines = "".join(f"Firm {number}x,{number},{'Zürich ' * 40}\n" for number in range(4500))
+    columns, rows = {"Company": "text", "Staff": "integer"}, ["Firm 1999x", "Firm 2000x", "Firm 4499x"]
+    session = research("Firms", {"a.csv": f"Company,Staff,Seat\n{lines}"}, columns=columns, rows=rows)
+    assert list(session.df["Staff"]) == [1999, 2000, 4499]
+    assert len(threads) == 2 and "searchos" not in threads
+    assert session.verify().empty  # which reads the stored text

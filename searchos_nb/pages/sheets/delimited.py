@@ -43,9 +43,11 @@ def split(text: str) -> tuple[list[list[str]], str]:
     try:
         for row in reader:
             rows.append(row)
-            limits.check(cells := cells + (len(row) or 1), limits.MAX_CELLS, "table cells")
+            if (cells := cells + (len(row) or 1)) > limits.MAX_CELLS:
+                break
     except csv.Error as error:
         raise UnreadablePage(f"row {len(rows) + 1} cannot be split into cells ({error})", "bad_reply") from error
+    limits.check(cells, limits.MAX_CELLS, "table cells")
     # The reader lets a quotation mark that is never closed swallow the rest of the file.
     if rows and rows[-1] and len(rows[-1][-1].strip().splitlines()) > 1 and '"' not in text.rstrip().splitlines()[-1]:
         raise UnreadablePage(f"row {len(rows)} opens a quotation mark that is never closed", "bad_reply")
