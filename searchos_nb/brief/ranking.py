@@ -13,6 +13,7 @@ from statistics import fmean
 from searchos_nb.brief.facets import is_heading_for
 from searchos_nb.brief.question import Terms, Topic, language_for
 from searchos_nb.brief.sentences import PageProse, QuotableSentence, length, opening
+from searchos_nb.text import rarity
 from searchos_nb.text.patterns import YEAR
 from searchos_nb.web import SEARCH_TEXT, authority
 
@@ -73,8 +74,8 @@ def _weights(page_prose: Sequence[PageProse], topic: Topic) -> dict[str, float]:
     """
     mentions = [found for prose in page_prose for found in prose.mentions[topic]]
     spread = Counter(term for found in mentions for term in found)
-    rarity = {term: math.sqrt(math.log(2 + len(mentions) / (spread[term] + 2))) for term in topic.terms}
-    return {term: value / (2 if len(term) == 1 and not term.isascii() else 1) for term, value in rarity.items()}
+    damped = {term: math.sqrt(rarity(spread[term], len(mentions) + 1)) for term in topic.terms}
+    return {term: value / (2 if len(term) == 1 and not term.isascii() else 1) for term, value in damped.items()}
 
 
 class _PageScorer:

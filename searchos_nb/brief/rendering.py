@@ -3,18 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from searchos_nb.brief.facets import facet_name
 from searchos_nb.brief.selection import Point
 from searchos_nb.brief.survey import Survey
 from searchos_nb.engine.pages import FetchedPage
-from searchos_nb.report import escape, link_to
+from searchos_nb.report import escape, link_to, render
 from searchos_nb.web import SEARCH_TEXT, Page
-
-if TYPE_CHECKING:
-    from jinja2 import Template
 
 Record = dict[str, Any]
 
@@ -236,13 +232,4 @@ def compact(record: Record) -> str:
 
 def html(record: Record) -> str:
     """The brief as HTML for a notebook."""
-    return _template().render(outline=BriefOutline(record), link_to=link_to)
-
-
-@cache
-def _template() -> "Template":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    loader = PackageLoader(__package__, ".")
-    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, undefined=StrictUndefined)
-    return environment.get_template("brief.html")
+    return render("brief.html", outline=BriefOutline(record), link_to=link_to)

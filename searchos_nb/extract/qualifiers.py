@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from searchos_nb.pages import Document, Field, Passage, Span, Table, TableRow
 from searchos_nb.pages.document import SheetRows
 from searchos_nb.text import terms
+from searchos_nb.text.sentences import sentence_ends
 from searchos_nb.values.periods import CALENDAR_YEAR
 from searchos_nb.values.scales import rate_in, statement_in
 
@@ -37,7 +38,6 @@ _TAG = (
 )
 _OWN_TAG = re.compile(_TAG)
 _OTHERS_TAG = re.compile(rf"\d%?(?: [a-z]+)?{_TAG}")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s(?=[A-Z])|[。\n]")
 
 
 class Qualifiers(NamedTuple):
@@ -68,8 +68,9 @@ def own_period(page: Document, span: Span, raw: Span, context: Span, label: str)
     start, end = span if label or not context.start <= span.start < context.end else context
     if tag := _OWN_TAG.match(page.text, raw.end, max(end, context.end) if not label else _line_end(page, raw)):
         return tag[0]
-    before = _SENTENCE_END.split(page.text[max(start, raw.start - 300) : raw.start])[-1]
-    after = _SENTENCE_END.split(page.text[raw.end : min(end, raw.end + 300)])[0]
+    before, after = page.text[max(start, raw.start - 300) : raw.start], page.text[raw.end : min(end, raw.end + 300)]
+    before = before[max(sentence_ends(before), default=0) :]
+    after = after[: min(sentence_ends(after), default=len(after))]
     return _OTHERS_TAG.sub(" ", f"{before} … {after}")
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from searchos_nb import llm
 from searchos_nb.extract.lines import Line, Lines
 from searchos_nb.pages import Document, Link, Span
-from searchos_nb.text import fold, terms
+from searchos_nb.text import fold, rarity, terms
 
 Scores = NDArray[np.float64]
 Seed = tuple[float, int, int]  # a line's priority, its number, and how many characters around it are worth showing
@@ -177,12 +177,12 @@ class PageView:
         count, index, wanted = len(self._texts), self._index, set(_words(phrase))
         held, matched, leading, total = np.zeros(count), np.zeros(count), np.zeros(count), 0.0
         for term in wanted:
-            rarity = math.log(1 + count / (1 + len(index.own.get(term, ()))))
+            weight = rarity(len(index.own.get(term, ())), count)
             share = np.zeros(count)
             share[index.inherited.get(term, [])] = 0.6
             share[index.own.get(term, [])] = 1
             leading[index.leading.get(term, [])] += 0.8 / len(wanted)
-            held, matched, total = held + rarity * share, matched + (share == 1), total + rarity
+            held, matched, total = held + weight * share, matched + (share == 1), total + weight
         as_label = np.maximum(np.minimum(1, matched / index.lengths), leading**2)
         return np.asarray((held / total) ** 2 * (0.4 + 0.6 * as_label)) if total else held
 

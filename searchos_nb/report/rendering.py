@@ -140,7 +140,8 @@ def _templates() -> "Environment":
     return Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
 
 
-def _render(template: str, **values: object) -> str:
+def render(template: str, **values: object) -> str:
+    """Fill one of the HTML templates, escaping every value."""
     return printable(_templates().get_template(template).render(values))
 
 
@@ -150,7 +151,7 @@ def html_table(state: State, most_rows: int | None = ROWS_IN_A_NOTEBOOK, sharing
     citations = Citations(state.coverage, sharing)
     grid = CitedTable(state, citations, most_rows)
     question, reason = sharing.text(state.request.question), sharing.text(state.reason)
-    return _render(
+    return render(
         "table.html",
         question=question,
         status=state.status,
@@ -163,9 +164,9 @@ def html_table(state: State, most_rows: int | None = ROWS_IN_A_NOTEBOOK, sharing
 
 def html_report(content: ReportContent) -> str:
     """Render a report as a fragment of HTML, for a notebook."""
-    return _render("report.html", content=content, standalone=False)
+    return render("report.html", content=content, standalone=False)
 
 
 def html_page(content: ReportContent) -> str:
     """Render a report as a whole HTML page, with each source's quotes."""
-    return _render("page.html", content=content, standalone=True)
+    return render("page.html", content=content, standalone=True)

@@ -4,7 +4,6 @@ Shared words decide the routing. A model is asked only when they leave too many 
 """
 
 import asyncio
-import math
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,7 +23,7 @@ from searchos_nb.skills.learning import LearnedSites
 from searchos_nb.skills.skill import Skill, name_for
 from searchos_nb.state import Store
 from searchos_nb.state import events as e
-from searchos_nb.text import fold, language_of, terms
+from searchos_nb.text import fold, language_of, rarity, terms
 from searchos_nb.web import Page, Web, host_of
 
 PLAYBOOK_ROOM = 4000  # characters
@@ -170,8 +169,8 @@ def rank_skills(skills: Sequence[Skill], text: str) -> list[Skill]:
         if any(host in folded for host in skill.hosts):
             hits += 2
         if hits or (not skill.keywords and len(common) >= SHARED_WORDS):
-            rarity = sum(math.log(1 + len(skills) / spread[word]) for word in common) / math.log(1 + len(skills))
-            scored.append((hits + rarity / 2, skill))
+            weight = sum(rarity(spread[word] - 1, len(skills)) for word in common) / rarity(0, len(skills))
+            scored.append((hits + weight / 2, skill))
     return [skill for _, skill in sorted(scored, key=lambda pair: -pair[0])]
 
 

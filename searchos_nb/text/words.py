@@ -1,5 +1,6 @@
 """Text as words, for search and matching."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -83,6 +84,11 @@ def terms(text: str) -> list[str]:
 def spaced_terms(text: str) -> str:
     """The `terms`, with one space or more between them."""
     return " ".join(map(_TERMS.__getitem__, text.split()))
+
+
+def rarity(having: int, total: int) -> float:
+    """The weight of a term in any ranking, given how many of the texts have it: its inverse document frequency."""
+    return math.log(1 + total / (1 + having))
 
 
 def language_of(text: str) -> str:
