@@ -78,7 +78,7 @@ class SkillSignature:
     @classmethod
     def of_function(cls, name: str, function: Callable[..., Any]) -> "SkillSignature":
         """Read the parameters of one of our own connectors' methods."""
-        _, *given = inspect.signature(function).parameters.values()  # the first is `self`
+        _, *given = inspect.signature(function, eval_str=True).parameters.values()  # the first is `self`
         return cls(name, tuple(SkillParameter(one.name, one.annotation, one.default) for one in given))
 
     @classmethod
