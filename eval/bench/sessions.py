@@ -22,7 +22,7 @@ COLUMNS = {"Employees": "integer", "Revenue": "number", "Offices": "integer", "F
 EXPORTS = ("xlsx", "csv", "parquet", "json", "html", "md", "graphml", "zip")
 ROWS = 20_000
 ROWS_A_FILE = 100_000
-ABSENT = {"with a word that no file has": "Trader {}", "whose words all stand elsewhere": "Town {}"}
+ABSENT = {"with a word that no file has": "Trader {}", "whose words all stand elsewhere": "Offices {}"}
 REGIONS = ("Alpine", "Baltic", "Coastal", "Desert", "Eastern", "Forest", "Gulf", "Island", "Nordic", "Polar")
 COUNTED = ("staff", "sales", "sites", "claims", "orders", "visits", "trucks", "patents", "clients")
 

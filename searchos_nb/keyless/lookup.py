@@ -32,7 +32,6 @@ from searchos_nb.keyless.offers import PageRecipes
 from searchos_nb.keyless.topic import is_titled, missing_names, named_site, opening, question_names
 from searchos_nb.state import Row, Source
 from searchos_nb.state.suggestions import open_suggestions
-from searchos_nb.text import terms
 from searchos_nb.web import host_of
 
 PAGES_A_SEARCH = 2
@@ -47,7 +46,6 @@ class RowLookup:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by a page's address
         self._index = lru_cache(INDEXED_PAGES)(lambda source_id: entity.PageIndex())
         self._site_labels = entity.SiteLabels()
-        self._in_files: dict[str, bool] = {}  # by word
 
     async def by_labels(self, context: TaskContext) -> str:
         """The first look, at labels that are sure. It never waits for the reader."""
@@ -148,19 +146,17 @@ class RowLookup:
         return found
 
     async def _is_in_no_file(self, context: TaskContext, row: Row) -> bool:
-        """Whether the user's files are the only sources, and none has some word of the row's name.
+        """Whether the user's files are the only sources, and none has some part of the row's name.
 
         That takes one look in their index, where finding nothing on each page would take many.
         """
-        web, goal, subject = context.services.web, context.goal(), context.services.subject(row)
+        web, goal, coverage = context.services.web, context.goal(), context.state.coverage
         # The first search, which may fail, is left to the usual look-up.
-        if web.unread_files is None or web.names or any(map(host_of, web.seeds)) or row.url or subject.alias:
+        if web.unread_files is None or web.names or any(map(host_of, web.seeds)) or row.url:
             return False
-        parts = (str(subject.key.get(name, "")) for name in goal.key if goal.columns[name].type == "text")
-        for word in (w for part in parts for w in name_words(bare(part)) if w.isascii() and terms(w)):
-            if word not in self._in_files:
-                self._in_files[word] = bool(await web.search_files(word))
-            if not self._in_files[word]:
+        parts = (coverage.value(row, name) for name in goal.key if goal.columns[name].type == "text")
+        for part in () if coverage.name(row) in goal.plan.aliases else filter(None, parts):
+            if not await web.files_may_name([word for word in name_words(bare(str(part))) if word.isascii()]):
                 return True
         return False
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Self
@@ -90,6 +90,10 @@ class Web:
     async def search_files(self, query: str) -> list[Hit]:
         """Search only the user's own documents. No service is asked."""
         return await self._files.search(Query.read(query, 1, 10, None)) if self._files else []
+
+    async def files_may_name(self, words: Sequence[str]) -> bool:
+        """False if none of the user's own documents has a name with these words."""
+        return await self._files.may_name(words) if self._files else False
 
     async def search(
         self,

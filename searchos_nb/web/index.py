@@ -1,7 +1,8 @@
 """A full-text index of documents, in pieces, so that one row of a long file can be found."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -10,7 +11,12 @@ from searchos_nb.text import spaced_terms, terms
 from searchos_nb.web.cache import connect
 from searchos_nb.web.results import Hit
 
+LAYOUT = 2  # raise it when an index that was made before would answer otherwise
+
 _PIECE = 1000  # characters
+_OVERLAP = 60  # characters of the next piece that are indexed with each, so that no name is cut in two
+_NAME_TERMS = 3  # as many as surely fit in that overlap
+_ASIDE = 3  # words that may stand inside a name, as in "Acme (North America) Holdings"
 _SNIPPET = 300
 _MAX_TERMS = 32
 _MANY_PIECES = 200  # pieces; fewer are quick to rank
@@ -62,9 +68,9 @@ class FullTextIndex:
         title = spaced_terms(f"{document.title} {file_name.rpartition('.')[0] or file_name}")
         with self._db:
             owner = self._replace(name, stamp, document.url, document.title or file_name, None)
-            for text in _pieces(document.text):
+            for text, following in pairwise(chain(_pieces(document.text), [""])):
                 piece = self._db.execute("insert into piece values (null, ?, ?)", (owner, text)).lastrowid
-                words = spaced_terms(text)
+                words = spaced_terms(text + _opening(following))
                 self._db.execute("insert into word(rowid, title, text) values (?, ?, ?)", (piece, title, words))
 
     def add_fault(self, name: str, stamp: str, fault: str) -> None:
@@ -81,6 +87,14 @@ class FullTextIndex:
             return []
         rows = self._db.execute(_SEARCH, (" OR ".join(f'"{term}"' for term in self._rare_terms(wanted)), limit, offset))
         return [Hit(url, title, _snippet(text, set(wanted))) for url, title, text in rows]
+
+    def may_name(self, words: Sequence[str]) -> bool:
+        """False if no document has a name's words close together, nor in its title."""
+        if not (wanted := [f'"{term}"' for word in words for term in terms(word)]):
+            return True
+        together = f"NEAR({' '.join(wanted[:_NAME_TERMS])}, {len(wanted) + _ASIDE})"
+        match = f"{together} OR title: ({' '.join(wanted)})"
+        return bool(self._db.execute("select 1 from word where word match ? limit 1", (match,)).fetchone())
 
     def close(self) -> None:
         if self._connection:
@@ -116,6 +130,12 @@ def _pieces(text: str) -> Iterator[str]:
         yield text[start:end]
         start = end
     yield text[start:]
+
+
+def _opening(piece: str) -> str:
+    """The start of a piece, up to the end of a word."""
+    end = piece.find(" ", _OVERLAP, 2 * _OVERLAP)
+    return piece[: max(end, _OVERLAP)]
 
 
 def _snippet(text: str, wanted: set[str]) -> str:

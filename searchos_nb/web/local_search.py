@@ -5,10 +5,11 @@ import hashlib
 import sqlite3
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -19,7 +20,7 @@ from searchos_nb.settings.private import make_in_workspace
 from searchos_nb.web.cache import CACHE_ADVICE, SingleFlight, cache_folder
 from searchos_nb.web.connectors import PRODUCT, Query
 from searchos_nb.web.folders import list_documents
-from searchos_nb.web.index import FullTextIndex
+from searchos_nb.web.index import LAYOUT, FullTextIndex
 from searchos_nb.web.opener import read_file
 from searchos_nb.web.results import Hit, Page
 from searchos_nb.web.source_config import SourceConfig
@@ -27,6 +28,7 @@ from searchos_nb.web.source_config import SourceConfig
 _SCAN_SHARE = 0.05  # of the time, at most, goes to looking for changes
 _FAULTS_SHOWN = 10
 
+T = TypeVar("T")
 Remember = Callable[[str, Page], None]
 
 
@@ -42,7 +44,7 @@ class FileSearch:
         self._warn = warn
         self._home = settings.home
         # Another release may split words differently, so it has its own index.
-        roots = repr([PRODUCT, *sorted(map(str, (*named.folders, *named.files)))])
+        roots = repr([PRODUCT, LAYOUT, *sorted(map(str, (*named.folders, *named.files)))])
         self._path = cache_folder(settings) / f"index-{hashlib.sha256(roots.encode()).hexdigest()[:16]}.sqlite"
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="searchos-index")
         self._index = FullTextIndex(self._path)
@@ -51,13 +53,21 @@ class FileSearch:
         self.unread: list[str] | None = None  # why each document could not be read, once that is known
 
     async def search(self, query: Query) -> list[Hit]:
+        return await self._ask(partial(self._index.search, query.text, query.limit, query.offset))
+
+    async def may_name(self, words: Sequence[str]) -> bool:
+        """False if no file has a name with these words."""
+        return await self._ask(partial(self._index.may_name, words))
+
+    async def _ask(self, question: Callable[[], T]) -> T:
+        """Put a question to the index on its own thread, once it is up to date."""
         abandoned, loop = threading.Event(), asyncio.get_running_loop()
 
         def remember(url: str, page: Page) -> None:
             loop.call_soon_threadsafe(self._remember, url, page)
 
         try:
-            return await loop.run_in_executor(self._thread, self._search, query, abandoned, remember)
+            return await loop.run_in_executor(self._thread, self._answer, question, abandoned, remember)
         except (sqlite3.Error, OSError) as error:
             raise WebError(f"The index at {self._path} cannot be used ({error}). {CACHE_ADVICE}") from None
         finally:
@@ -66,9 +76,9 @@ class FileSearch:
     async def aclose(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, self._close)
 
-    def _search(self, query: Query, abandoned: threading.Event, remember: Remember) -> list[Hit]:
-        make_in_workspace(self._path.parent)
+    def _answer(self, question: Callable[[], T], abandoned: threading.Event, remember: Remember) -> T:
         while time.monotonic() >= self._next_scan and not abandoned.is_set():
+            make_in_workspace(self._path.parent)
             with suppress(Timeout), FileLock(f"{self._path}.lock", timeout=0.5):  # another process may be at it
                 self._update(abandoned, remember)
                 break
@@ -77,7 +87,7 @@ class FileSearch:
             kinds = f"The kinds that can be read are {', '.join(sorted(SUFFIXES))}."
             cause = next(iter(self._index.faults()), kinds)
             raise WebError(f"There is no readable document in {roots}. {cause}", "bad_request")
-        return self._index.search(query.text, query.limit, query.offset)
+        return question()
 
     def _update(self, abandoned: threading.Event, remember: Remember) -> None:
         index, began = self._index, time.monotonic()
