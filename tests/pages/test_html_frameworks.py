@@ -213,3 +213,7 @@ def test_cards_in_a_hidden_box_go_on_the_list():
 @pytest.mark.parametrize("script", ['if (!user) location = "in.html"', 'location = "in.html?from=" + here'])
 def test_a_redirect_that_depends_on_a_script_is_no_frame(script):
     assert read(f"<p>Lakes</p><script>{script}</script>").frames == ()
+
+
+def test_a_control_character_in_an_attribute_costs_nothing():
+    assert grid(read(f'<font face="Wing&#1;dings"></font><embed src="&#1;.html">{TABLE}').tables[0]) == LAKES

@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.html.links import LinkResolver, site_of
-from searchos_nb.pages.html.markup import MarkupHint, having, signs, text_of
+from searchos_nb.pages.html.markup import MarkupHint, having, set_attribute, signs, text_of
 
 _SOURCES = ("data-src", "data-lazy-src", "src")  # a lazy frame's `src` is a blank
 _WIDGET = re.compile(r"(?<![a-z])(ads?|advert\w*|banner|chat|login|captcha|consent|track\w*|video|player)(?![a-z])")
@@ -40,7 +40,7 @@ def name_frames(root: Element) -> None:
 def _make_frame(element: Element, source: str) -> None:
     if len(text_of(element)) < _STUB:  # more is no placeholder, but content that is there already
         element.tag = "iframe"
-        element.set("src", source)
+        set_attribute(element, "src", source)
 
 
 def _redirect(root: Element) -> str:

@@ -67,6 +67,7 @@ _MENU_ROLES = {"navigation", "menu", "menubar", "search", "toolbar"}
 _SHOWN_WHEN_WIDE = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|grid|inline|table)")
 _STREAMED = re.compile(r"S:\w+")  # React sends the late parts of a page hidden, under such ids
 _PAIR = re.compile(r"([a-z]{3}|[\u4e00-\u9fff]{2}|\))\n[A-Z\d$€£¥]")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # lxml refuses to set these
 
 NONE = MarkupHint(0)
 
@@ -200,6 +201,10 @@ def having(root: Element, *attributes: str) -> list[Element]:
     """The elements that have one of the attributes. This form of XPath takes half the time of `//*[@name]`."""
     found: list[Element] = root.xpath(" | ".join(f"descendant-or-self::*/@{name}/.." for name in attributes))
     return found
+
+
+def set_attribute(element: Element, name: str, value: str) -> None:
+    element.set(name, _NOT_IN_XML.sub("", value))
 
 
 def text_of(element: Element) -> str:

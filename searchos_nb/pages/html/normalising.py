@@ -9,7 +9,7 @@ from cssselect import SelectorError
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from searchos_nb.pages.html.markup import having, text_of
+from searchos_nb.pages.html.markup import having, set_attribute, text_of
 
 _TAG_OF_ROLE = {
     "table": "table",
@@ -32,6 +32,7 @@ _TELLING = re.compile(
 )
 _SHOWN = re.compile(r"display: ?(?!none)\w")
 _LAST_CLASS = re.compile(r"\.([\w-]+)$")
+_MAX_COLUMNS = 200
 _MAX_RULES = 30
 _MAX_STYLED = 40  # characters; a longer text that a style sheet hides may be one that a script shows
 
@@ -40,7 +41,7 @@ def normalise(root: Element) -> None:
     for element in root.iter("font"):
         if "ings" in (face := element.get("face", "")):  # a font of symbols
             element.tag = "span"
-            element.set("style", f"font-family: {face}")
+            set_attribute(element, "style", f"font-family: {face}")
     etree.strip_tags(root, "font")  # old pages open thousands and close none
     for element in having(root, "role"):
         if element.tag in _PLAIN_TAGS or "-" in str(element.tag):
@@ -72,6 +73,8 @@ def _order_grids(root: Element) -> None:
         first = grids[next((one for one in tables if one.get("role") in ("grid", "treegrid")), None)].setdefault(
             number, row
         )
+        if len(first) > _MAX_COLUMNS:
+            continue
         places = [_index(cell, "aria-colindex") for cell in (first if first is row else (*first, *row))]
         is_inside = first in row.iterancestors()
         if all(places) and len(set(places)) == len(places) and not is_inside:
@@ -99,12 +102,12 @@ def _apply_style_sheets(root: Element) -> None:
     applied = [(one, found, last[1]) for one, found in telling if (last := _LAST_CLASS.search(one)) and last[1] in used]
     for selector, found, name in applied[:_MAX_RULES]:
         styles = [style for style in found if not (style.startswith("display") and name in shown)]
-        with suppress(SelectorError, etree.XPathError, ValueError):
+        with suppress(SelectorError, etree.XPathError, ValueError):  # a browser skips a rule that it cannot read
             for element in root.cssselect(selector) if styles else ():
                 is_short = element.tag in _INLINE_TAGS and len(text_of(element)) <= _MAX_STYLED
                 own = element.get("style", "")
                 if (added := [one for one in styles if one.startswith("grid") != is_short]) and not _SHOWN.search(own):
-                    element.set("style", ";".join([*added, own]))
+                    set_attribute(element, "style", ";".join([*added, own]))
 
 
 def _rules(sheet: str) -> Iterator[tuple[str, str]]:

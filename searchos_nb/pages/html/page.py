@@ -12,7 +12,7 @@ from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.pages.html.cards import find_cards
 from searchos_nb.pages.html.frames import is_content, name_frames, seen_frames, source_of
 from searchos_nb.pages.html.links import LinkResolver
-from searchos_nb.pages.html.markup import text_of
+from searchos_nb.pages.html.markup import set_attribute, text_of
 from searchos_nb.pages.html.normalising import normalise
 from searchos_nb.pages.html.page_data import HEADING, page_data
 from searchos_nb.pages.html.paging import next_url, page_controls, unread_remainder
@@ -22,7 +22,6 @@ from searchos_nb.pages.nodes import Block, Node, Tree, one_line
 _DATE = re.compile(r"\d{4}([-/]\d\d){2}")
 _DATE_NAMES = {"article:published_time", "datepublished", "citation_publication_date", "dc.date.issued", "pubdate"}
 _END_TAGS = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # lxml refuses to set these
 
 
 def read_html(text: str, url: str) -> Document:
@@ -67,7 +66,7 @@ def embed_frames(text: str, url: str, frames: Mapping[str, str]) -> str:
     name_frames(root)
     for frame, target in seen_frames(root, _resolver(root, url)):
         if target in frames:
-            frame.set("srcdoc", _NOT_IN_XML.sub("", frames[target]))
+            set_attribute(frame, "srcdoc", frames[target])
     return etree.tostring(root, encoding="unicode", method="html", doctype="<!DOCTYPE html>")
 
 
@@ -91,7 +90,7 @@ def _open_frames(root: Element, url: str, resolve: LinkResolver) -> None:
         for element in inner.iter("a", "iframe", "frame"):
             name = "href" if element.tag == "a" else "src"
             if element.get(name) is not None:
-                element.set(name, _NOT_IN_XML.sub("", resolve_inner(element.get(name, "")) or ""))
+                set_attribute(element, name, resolve_inner(element.get(name, "")) or "")
         frame.tag, frame.text = "div", None
         frame[:] = inner.findall("body") or inner.findall("frameset")
 
