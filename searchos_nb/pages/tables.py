@@ -170,6 +170,7 @@ MAX_GROUP_WORDS = 14  # a longer full-width row is a note
 MAX_TRANSPOSED_ROWS = 60
 
 _FIGURE = re.compile(r"[^\w]{0,3}\d[\d\W]*")
+_PROPERTY = re.compile(r"(metric|measure|indicator|feature|attribute|property|spec|specification|parameter)s?", re.I)
 _YEARS = re.compile(rf"{YEAR.pattern}([-–/]\d{{2,4}})?")
 
 
@@ -351,7 +352,7 @@ def unfold(table: Table) -> Table:
 def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     """The table with a row for each column, if its columns are things and its rows their properties.
 
-    That shows where each row holds one kind of value, and the kinds differ from row to row.
+    That shows where each row holds one kind of value, and the kinds differ or the first header says so.
     `names` are the cells of its first line.
     """
     if not (2 <= len(table.rows) <= MAX_TRANSPOSED_ROWS and len(names) == len(table.headers) > 2):
@@ -361,7 +362,8 @@ def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     values = [[cell.text for cell in row.cells[1:]] for row in table.rows]
     kinds = [{"years"} if all(map(is_year, texts)) else set(map(_kind, texts)) - {None} for texts in values]
     uniform = [kind for found in kinds if len(found) == 1 for kind in found]
-    if len(uniform) < 0.75 * len(kinds) or len(set(uniform)) < 2 or any(is_figure(name.text) for name in names):
+    differ = len(set(uniform)) > 1 or _PROPERTY.fullmatch(table.headers[0])
+    if len(uniform) < 0.75 * len(kinds) or not differ or any(is_figure(name.text) for name in names):
         return None
     if not all(is_label(row.cells[0].text) for row in table.rows):
         return None

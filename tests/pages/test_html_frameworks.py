@@ -127,6 +127,7 @@ def test_a_cell_holds_what_a_reader_sees(html, text):
     "html",
     [
         '<object data="lakes.html"></object>',
+        '<embed src="lakes.html"><p>The register',
         '<turbo-frame src="lakes.html">Loading</turbo-frame>',
         '<div hx-get="lakes.html" hx-trigger="load"></div>',
         '<iframe src="about:blank" data-src="lakes.html"></iframe>',

@@ -119,3 +119,9 @@ def test_a_header_that_comes_again_in_another_order_goes_on_with_the_table():
 def test_header_cells_outside_a_row_make_one():
     html = "<table><thead><tr><td colspan=2></td></tr><th>Lake<th>Depth</thead><tr><td>Thun<td>217</table>"
     assert grid(read(html).tables[0]) == [["Lake", "Depth"], ["Thun", "217"]]
+
+
+def test_a_first_header_may_say_that_the_rows_are_properties():
+    turned = read("Metric,Thun,Zug\nDepth,217,198\nArea,48,38\n", "a.csv").tables[-1]
+    assert grid(turned) == [["Metric", "Depth", "Area"], ["Thun", "217", "48"], ["Zug", "198", "38"]]
+    assert len(read("Lake,Depth,Area\nThun,217,48\nZug,198,38\n", "a.csv").tables) == 1

@@ -38,6 +38,10 @@ def name_frames(root: Element) -> None:
 
 
 def _make_frame(element: Element, source: str) -> None:
+    if element.tag == "embed":  # it has no end tag, so the parser puts what follows inside it
+        element.tag = "span"
+        element.addprevious(frame := etree.Element("iframe"))
+        element = frame
     if len(text_of(element)) < _STUB:  # more is no placeholder, but content that is there already
         element.tag = "iframe"
         set_attribute(element, "src", source)
