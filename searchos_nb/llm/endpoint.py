@@ -75,11 +75,12 @@ class ModelEndpoint:
     def limiter(self) -> RateLimiter:
         """The model's rate limiter, shared by every session on the loop.
 
-        Calls are spaced evenly, since providers count over a sliding minute.
+        Calls are spaced evenly, since providers count over a sliding minute. Workers divide that rate, but not the
+        number under way, which is this process's own limit. `CallSlots` keeps them from swamping a slow server.
         """
         route = self.route
-        pace = Pace(seconds=60 / route.profile.rpm if route.profile.rpm else 0, at_once=MAX_CONCURRENT_CALLS)
-        return rate_limiter(f"{route.model} at {route.api_base}", pace.scaled(self.settings.share))
+        seconds = 60 / (route.profile.rpm * self.settings.share) if route.profile.rpm else 0
+        return rate_limiter(f"{route.model} at {route.api_base}", Pace(seconds=seconds, at_once=MAX_CONCURRENT_CALLS))
 
     def seconds_for(self, tokens: int) -> float:
         """How many seconds of the tokens-per-minute limit so many tokens use up."""

@@ -28,22 +28,25 @@ ECHOED_CHARACTERS = 2000  # characters of a bad reply that its repair shows
 class CallSlots(asyncio.Semaphore):
     """Turns for a run's reading calls: one for each agent at first, and more once the model has shown itself quick."""
 
-    def __init__(self, agents: int) -> None:
-        super().__init__(agents)
-        self._agents = agents
+    def __init__(self, agents: int, share: float = 1) -> None:
+        """With a `share` below 1, other workers use the same server."""
+        self._agents, self._share = agents, share
+        self._turns = agents if share == 1 else max(1, min(agents, int(MAX_CONCURRENT_CALLS * share)))
         self._slowest = 0.0
-        self.extra = 0  # turns beyond one for each agent
+        super().__init__(self._turns)
+
+    @property
+    def extra(self) -> int:
+        """The turns beyond one for each agent."""
+        return max(0, self._turns - self._agents)
 
     def note_reply(self, seconds: float, timeout: float) -> None:
         """Allow as many calls as would end well before the timeout, even on a server that answers one at a time."""
-        if self._agents < Settings.model_fields["agents"].default:  # the user has asked for less at once
-            return
+        wants_few = self._agents < Settings.model_fields["agents"].default
+        most = self._agents if wants_few else MAX_CONCURRENT_CALLS
         self._slowest = max(self._slowest, seconds)
-        while (
-            self._agents + self.extra < MAX_CONCURRENT_CALLS
-            and (self._agents + self.extra + 1) * self._slowest < timeout / 2
-        ):
-            self.extra += 1
+        while self._turns < most and (self._turns + 1) * self._slowest < self._share * timeout / 2:
+            self._turns += 1
             self.release()
 
 
@@ -53,7 +56,7 @@ class Models:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store = settings, store
         self._ledger = BudgetLedger(settings, store)
-        self.slots = CallSlots(settings.agents)
+        self.slots = CallSlots(settings.agents, settings.share)
         self._ready = False
         self._roles: dict[Role, ModelEndpoint] = {}
         self._endpoints: dict[ModelRoute, ModelEndpoint] = {}

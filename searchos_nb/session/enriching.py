@@ -14,7 +14,7 @@ from searchos_nb.session.arguments import Columns, as_names, check_budget, is_bl
 from searchos_nb.session.overlay import Overlay, RowsFile
 from searchos_nb.session.session import Session
 from searchos_nb.session.start import begin
-from searchos_nb.settings import Settings
+from searchos_nb.settings import LOCAL, Settings
 from searchos_nb.state import Plan, Request
 from searchos_nb.state import events as e
 from searchos_nb.state.rows import key_identity
@@ -76,7 +76,7 @@ def enrich(
     if cluster is not None:
         from searchos_nb.session.cluster import Cluster
 
-        executor = Cluster(cluster)
+        executor = Cluster(cluster, has_model=settings.model != LOCAL)
     events: list[e.Event] = [e.Planned(plan), *added, *pins]
     frames, held = Overlay(df.copy(), rows, _file), gaps[trial:] if trial else ()
     return begin(request, events, settings, start=start, fresh=fresh, frames=frames, held=held, executor=executor)

@@ -24,6 +24,14 @@ async def test_a_quick_model_gets_more_turns_unless_the_user_asked_for_few(agent
     assert await free_turns(slots) == turns
 
 
+@pytest.mark.parametrize(("workers", "first", "later"), [(2, 8, 32), (10, 3, 17), (100, 1, 1)])
+async def test_workers_together_take_no_more_turns_than_a_server_could_answer_one_by_one(workers, first, later):
+    slots = CallSlots(8, share=1 / workers)
+    assert await free_turns(slots) == first
+    slots.note_reply(5, timeout=1800)
+    assert first + await free_turns(slots) == later
+
+
 def test_many_rows_are_read_in_more_calls_at_once_than_there_are_agents(tmp_path):
     many, together = lakes.many_lakes(240), threading.Barrier(11)
     (folder := tmp_path / "lakes").mkdir()

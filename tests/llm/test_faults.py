@@ -101,8 +101,9 @@ async def test_sessions_share_the_rate_limits(rig, limit):
     assert time.monotonic() - began >= 5 * 0.1
 
 
-async def test_calls_at_once_are_limited(rig):
-    gateway = rig(Reply(LIMA, delay=0.1), share=1 / 16)
+async def test_calls_at_once_are_limited(rig, monkeypatch):
+    monkeypatch.setattr("searchos_nb.llm.endpoint.MAX_CONCURRENT_CALLS", 2)
+    gateway = rig(Reply(LIMA, delay=0.1))
     await asyncio.gather(*(gateway.ask(letter) for letter in "abcdef"))
     assert gateway.server.peak <= 2
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from collections import Counter
 
@@ -48,12 +49,36 @@ def test_workers_start_from_the_recipes_of_the_first_rows(client):
 
 
 def test_the_budget_is_divided_and_what_it_left_can_be_resumed(client):
-    with registry.site(30) as site, registry.reader() as model:
-        s = enrich(30, site, client, budget=Budget(calls=4), recipes=False, **model.options).wait(120)
+    with registry.site(60) as site, registry.reader() as model:
+        s = enrich(60, site, client, budget=Budget(calls=4), recipes=False, **model.options).wait(120)
         assert (s.status, s.usage.calls, len(model.requests)) == ("partial", 4, 4)
-        assert 0 < s.df["Founded"].count() < 30
-        assert_frame_equal(s.resume(Budget(calls=40)).wait(120).df, registry.truth(30))
-        assert sum(len(prompts.rows(request)) for request in lakes.calls(model, "Reading")) == 30
+        assert 0 < s.df["Founded"].count() < 60
+        assert_frame_equal(s.resume(Budget(calls=40)).wait(120).df, registry.truth(60))
+        assert sum(len(prompts.rows(request)) for request in lakes.calls(model, "Reading")) == 60
+
+
+def test_with_a_model_each_worker_gets_one_shard_and_they_read_side_by_side(client):
+    together = threading.Barrier(2)
+    with registry.site(16) as site, registry.reader() as model:
+        script = model.script
+        model.script = lambda request: (prompts.rows(request) and together.wait(60), script(request))[1]
+        s = enrich(16, site, client, recipes=False, **model.options).wait(120)
+    assert_frame_equal(s.df, registry.truth(16))
+    assert [len(prompts.rows(request)) for request in lakes.calls(model, "Reading")] == [8, 8]
+
+
+def test_a_steer_does_not_wait_for_the_shards_to_end(client):
+    searched = []
+
+    def revise(_):
+        searched.append(len(set(site.queries)))
+        return {"reply": "Noted."}
+
+    with registry.site(80, latency=0.05) as site, registry.reader(Revision=revise) as model:
+        s = enrich(80, site, client, recipes=False, agents=1, **model.options)
+        until(lambda: site.queries)
+        assert_frame_equal(s.steer("Prefer the register.").wait(120).df, registry.truth(80))
+    assert len(searched) == 1 and searched[0] < 70
 
 
 def test_pause_and_stop_reach_the_workers(client):
@@ -84,7 +109,7 @@ def test_a_models_rate_limit_is_divided(client):
         times, script = [], model.script
         model.script = lambda request: (times.append(time.monotonic()), script(request))[1]
         enrich(20, site, client, profiles={"main": {"rpm": 480, "window": 4096}}, **model.options).wait(120)
-    shared = times[5:21]  # after the plan and the first shard
+    shared = times[5:21]  # well after the plan
     assert shared[-1] - shared[0] > 10 / 8  # at twice the limit it could take 7/8 s
 
 

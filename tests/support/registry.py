@@ -33,9 +33,8 @@ def site(count, **options):
     return server
 
 
-def reader():
+def reader(**replies):
     """A model that quotes each value. With `recipes=False`, every row is read by it."""
     draft = {"columns": [{"name": "Firm"}], "row_queries": ["{row}"]}
-    return scripted(
-        Draft=draft, Reading=prompts.by_labels({name: name for name in COLUMNS}), Verdicts=prompts.all_right, Prose={}
-    )
+    reading = prompts.by_labels({name: name for name in COLUMNS})
+    return scripted(Draft=draft, Reading=reading, Verdicts=prompts.all_right, Prose={}, **replies)

@@ -4,6 +4,7 @@ The budget and the rate limits are divided among the shards, never multiplied.
 """
 
 import asyncio
+import math
 import socket
 import time
 import uuid
@@ -14,7 +15,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import structs
 
-from searchos_nb.engine.context import TaskContext
+from searchos_nb.engine.context import INTERACTIVE_JOBS, TaskContext
 from searchos_nb.errors import BadInput, BudgetSpent, CouldNotLook, SearchOSError
 from searchos_nb.llm import limits_of
 from searchos_nb.session.cluster.merging import ReportMerger, opening_events
@@ -28,6 +29,7 @@ T = TypeVar("T")
 FIRST_SHARD = 4  # rows, which go alone so that the rest start from their recipes
 FEW_ROWS = 8  # so many stay here, where what they teach of their site serves every shard
 LARGEST_SHARD = 200
+LARGEST_MODEL_SHARD = 2000  # rows, which a model reads in about a hundred calls
 SHARDS_A_WORKER = 4  # at least, so that the workers finish together
 MAX_LOSSES = 3  # of one shard, before its rows count as failed
 SHUTDOWN_GRACE_SECONDS = 10  # seconds for a stopped shard to report what it has spent
@@ -36,7 +38,7 @@ SHUTDOWN_GRACE_SECONDS = 10  # seconds for a stopped shard to report what it has
 class Cluster:
     """Runs the scheduler's look-ups on a Dask cluster, and its other tasks in this process."""
 
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: Any, has_model: bool) -> None:
         try:
             from distributed import Client
         except ImportError:
@@ -47,7 +49,9 @@ class Cluster:
         self.slots = max(1, len(client.nthreads()))  # type: ignore[no-untyped-call]
         self._lock = ExecutionLock(self.slots)
         self._shares_out: list[Budget] = []
-        self._first_shard_sent = self._unreachable = False
+        self._urgent: set[TaskContext] = set()  # what the user is waiting for, and so shards stop for
+        self._has_model, self._unreachable = has_model, False
+        self._needs_first_shard = not has_model  # a model's scouts have found the recipes, in this process
 
     def regroup(self, state: State, tasks: list[Task]) -> list[Task]:
         """Join the look-ups of new rows into one task for each shard.
@@ -70,19 +74,30 @@ class Cluster:
             return tasks
         kept = [task for task in tasks if task.job != "lookup" or task.rows[0] not in new]
         ranked = sorted(new.values(), key=lambda task: -task.priority)
-        size = max(FIRST_SHARD, min(LARGEST_SHARD, len(ranked) // (self.slots * SHARDS_A_WORKER)))
-        starts = [0, *range(FIRST_SHARD, len(ranked), size)] if ranked else []
+        starts = self._shard_starts(len(ranked))
         return kept + [_joined(ranked[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=False)]
+
+    def _shard_starts(self, rows: int) -> list[int]:
+        """The place of each shard's first row."""
+        if not self._has_model:
+            size = max(FIRST_SHARD, min(LARGEST_SHARD, rows // (self.slots * SHARDS_A_WORKER)))
+            return [0, *range(FIRST_SHARD, rows, size)]
+        # A worker runs one shard at a time, and each waits some rounds for the model, however few rows it has.
+        # So the shards are as few as will give every worker the same load.
+        shards = self.slots * math.ceil(rows / (self.slots * LARGEST_MODEL_SHARD))
+        return list(range(0, rows, max(FIRST_SHARD, math.ceil(rows / shards))))
 
     async def perform(self, context: TaskContext, job: Callable[[TaskContext], Awaitable[str]]) -> str:
         """Run a task: a shard's on a worker, until its rows are done, and any other in this process."""
         if context.task.job != "lookup" or len(context.task.rows) == 1:
             return await self._here(context, job)
-        alone, losses = not self._first_shard_sent, 0
-        self._first_shard_sent = True
+        alone, losses = self._needs_first_shard, 0
+        self._needs_first_shard = False
         while any(map(context.wanted, context.task.rows)):
             await context.services.unpaused.wait()
             async with self._lock.take("alone" if alone else "shards"):
+                if self._urgent:  # it is further back in the line
+                    continue
                 how, reason = await self._send(context, 1 if alone else self.slots)
             if how == "done":
                 break
@@ -100,8 +115,13 @@ class Cluster:
     async def _here(self, context: TaskContext, job: Callable[[TaskContext], Awaitable[str]]) -> str:
         if context.state.status != "running" and not self._shares_out:  # paused work may be holding a turn
             return await job(context)
-        async with self._lock.take("here"):
-            return await job(context)
+        if context.task.job in INTERACTIVE_JOBS:
+            self._urgent.add(context)
+        try:
+            async with self._lock.take("here"):
+                return await job(context)
+        finally:
+            self._urgent.discard(context)
 
     async def _send(self, context: TaskContext, parts: int) -> ShardOutcome:
         """Send the task's rows as one shard, with one of `parts` shares of the limits, and wait for its end."""
@@ -131,7 +151,7 @@ class Cluster:
         handle = await self._ask(_ShardHandle, self._client, shard)
         try:
             while time.monotonic() < deadline:
-                if stopping := stop.is_set() or context.state.status != "running":
+                if stopping := stop.is_set() or bool(self._urgent) or context.state.status != "running":
                     deadline = min(deadline, time.monotonic() + SHUTDOWN_GRACE_SECONDS)
                 reports, outcome = await self._ask(handle.poll, stopping)
                 for report in reports:
