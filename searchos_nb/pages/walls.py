@@ -30,23 +30,31 @@ _TITLE = re.compile(
     r"|(human|security) verification|pardon our interruption|(please )?(log|sign) ?(in|on)( to .*| required)?"
     r"|(authentication|authori[sz]ation) required|(403 )?forbidden|captcha|.{0,6}(安全验证|人机验证|验证码|登录)"
 )
-_APOLOGY = r"((oops|whoops|sorry|error|fehler|erreur|http|[45]\d\d)\W*)*"
+_OF_THE_REQUEST = re.compile(r"\b(page|requests?|(web)?site)\b", re.IGNORECASE)
+_APOLOGY = r"((oops|whoops|hmm|uh.oh|(we're |we are )?sorry|error|fehler|erreur|http|[45]\d\d)\W*)*"
 _ERRORS: dict[Fault, re.Pattern[str]] = {
     "missing": re.compile(
         rf"(error |http )?404( error)?|{_APOLOGY}("
         r"(the |this |that )?(requested )?((page|product|item|article|file|content|url|document|resource|job) )?(was )?"
-        r"(not found|(can't|cannot|could not|couldn't) be found)"
+        r"(not found|(can't|cannot|could not|couldn't) be found)|nothing found"
+        r"|the page (that )?you('re| are| were| have)? (looking for|requested)[\w' ]{0,12}"
+        r"(not found|be found|n[o']t exist|removed)(,.*)?"
         r"|(the|this|that) (page|product|item|listing|article|job)[\w' ]{0,30}"
         r" (does not exist|doesn't exist|is no longer available|isn't available|has been removed)"
-        r"|we (can't|cannot|could not|couldn't) find (the|this|that|what)[\w' ]{0,40}"
+        r"|we (can't|cannot|could not|couldn't)( seem to)? find (the|this|that|what)[\w' ]{0,40}"
         r"|(\w+ )?(nicht gefunden|introuvable|non trouvée|no encontrada|non trovata|não encontrada|niet gevonden)"
         r"|.{0,8}(页面不存在|找不到.{0,4}页面|页面未找到|見つかりません(でした)?)|страница не найдена)"
     ),
-    "throttled": re.compile(rf"{_APOLOGY}(too many requests|rate limit (exceeded|reached)|you are being rate limited)"),
+    "throttled": re.compile(
+        rf"{_APOLOGY}((you('ve| have| are) \w+ )?too many requests.{{0,40}}|rate limit(ed| exceeded| reached)"
+        r"|you are being rate limited)"
+    ),
     "unreachable": re.compile(
         rf"{_APOLOGY}(internal server error|bad gateway|gateway time-?out|something went wrong"
         r"|(service |site )?(temporarily|currently) unavailable|service unavailable|an? (\w+ )?error (has )?occurred"
-        r"|(site |website )?(is )?(down for|under) maintenance)"
+        r"|(site |website )?(is )?(down for|under) maintenance|we'll be (right )?back( soon| shortly)?"
+        r"|error establishing a database connection|the (web)?site encountered an unexpected error"
+        r"|server error( in .* application)?|application error(: .*)?|whitelabel error page)"
     ),
 }
 
@@ -57,8 +65,12 @@ def soft_failure(document: Document) -> tuple[Fault, str] | None:
     if document.page_starts or sum(len(p.text) for p in passages if len(p.text) > _PROSE) > 3 * _PROSE:
         return None  # an article about the error
     first = next(([p] for p in passages if p.kind == "heading"), passages[:2])
-    for passage in (*(p for p in passages if p.kind == "title"), *first):
-        for part in _title_parts(passage.text.lower().replace("’", "'")):
+    opening = [p for p in passages if p.kind != "title"][:2]
+    # Under a heading, a bare "not found" may be a list's notice, and "no longer available" a product's.
+    notices = [p for p in opening if _OF_THE_REQUEST.search(p.text)]
+    for passage in (*(p for p in passages if p.kind == "title"), *first, *notices):
+        text = passage.text.lower().replace("’", "'")
+        for part in (*_title_parts(text), *(piece.strip(" .!") for piece in re.split(r"[.!] |[()]", text[:300]))):
             if fault := next((fault for fault, pattern in _ERRORS.items() if pattern.fullmatch(part)), None):
                 return fault, " ".join(passage.text.split())
     return None

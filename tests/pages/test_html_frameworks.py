@@ -155,6 +155,7 @@ def test_a_page_that_another_loads_is_its_frame(html):
         ('<form><button name="n" value="1">Last</button>1<button name="n" value="2">2</button></form>', "list?n=2"),
         ('1 <a href="/page2.html">2</a>', "page2.html"),
         ('1 <a href="?id=2">2</a>', None),
+        ('1 <a href="Highway_2">2</a>', None),
         ('1 <a href="chapter">2</a>', None),
         ('<table><tr><td>1<td><a href="?d=2">2</a><td>3<td>4<td>5<td>6<td>7</table>', None),
     ],

@@ -166,3 +166,21 @@ def test_a_list_that_says_it_goes_on_is_a_shortfall(note, falls_short):
 def test_error_pages(html, fault):
     failure = soft_failure(read(html))
     assert (failure and failure[0]) == fault
+
+
+@pytest.mark.parametrize(
+    ("html", "fault"),
+    [
+        ("<h1>Hmm, we can’t seem to find that page</h1>", "missing"),
+        ("<h1>Page Not Found (404)</h1>", "missing"),
+        ("<h1>The page you’re looking for can’t be found.</h1>", "missing"),
+        ("<h1>Our bad</h1><p>The page you requested was not found, and we know why.", "missing"),
+        ("<h1>Slow down!</h1><p>You have made too many requests. Please try again later.", "throttled"),
+        ("<h1>Error establishing a database connection</h1>", "unreachable"),
+        ("<h1>Lakes</h1><p>The website encountered an unexpected error. Try again later.", "unreachable"),
+        ("<h1>Thun chart</h1><p>This product is no longer available.", None),
+    ],
+)
+def test_an_error_page_is_known_by_its_opening_whatever_it_suggests(html, fault):
+    failure = soft_failure(read(f"<title>Lakes</title>{html}<h3>Popular</h3><p>Price: £4"))
+    assert (failure and failure[0]) == fault

@@ -23,6 +23,7 @@ _NEXT = re.compile(
 _LOADS_MORE = re.compile(rf"(?:{_MORE})\W*", re.IGNORECASE)
 _NUMBER = re.compile(r"\W*(?:(?:current |go to )?(?:page|seite) ?)?(\d{1,3})(?: ?[-–] ?(\d{1,4}))?\W*", re.IGNORECASE)
 _PAGER = re.compile(r"pagin|pager|paging|page-?(numbers|nav|links)", re.IGNORECASE)
+_NAMES_PAGES = re.compile(r"(?<![a-z])(pages?|seite|list|index|results?)(?![a-z])", re.IGNORECASE)
 _PAGING = re.compile(r".*(page|offset|cursor|continue|token).*|p|pg|pn|start\w*|from|skip|after|first", re.IGNORECASE)
 _PAGE_IN_PATH = re.compile(r"(?:[-_/](?:page|p|pg|seite)[-_/]?|(?<=index)[-_]|(?<=list)[-_])(\d{1,6})(?=/?$|\.\w+$)")
 _LAST_NUMBER = re.compile(r"[-_/]?(?<!\d)\d{1,3}(?=/?$|\.\w+$)")
@@ -85,7 +86,8 @@ def next_url(url: str, controls: list[PageControl]) -> str | None:
     for control, target in onward:
         number = _NUMBER.fullmatch(control.name)
         if number and (_same_list(url, target) or _ends_with(target, number[1])):
-            if _follows_current(control.element, int(number[1]), links, url) and not _is_other_item(url, target):
+            is_next = _follows_current(control.element, int(number[1]), links, url)
+            if is_next and _is_paging(control.element, url, target) and not _is_other_item(url, target):
                 return target
             if int(number[1]) == following == _page_number(target) and _turns_page(url, target):
                 return target
@@ -115,6 +117,15 @@ def _target(element: Element, url: str, resolve: LinkResolver) -> str | None:
 def _is_in_pager(element: Element) -> bool:
     around = (element, *islice(element.iterancestors(), 4))
     return any(_PAGER.search(f"{one.get('class', '')} {one.get('aria-label', '')}") for one in around)
+
+
+def _is_paging(element: Element, url: str, target: str) -> bool:
+    """Whether a number turns the page. One that changes the path may be a film's or a road's in a series."""
+    path = urlsplit(target).path
+    if path == urlsplit(url).path or _is_in_pager(element):
+        return True
+    parent = element.getparent()
+    return bool(_NAMES_PAGES.search(f"{path} {'' if parent is None else parent.text}"))
 
 
 def _follows_current(element: Element, number: int, links: dict[Element, str | None], url: str) -> bool:
