@@ -56,6 +56,7 @@ def read_html(text: str, url: str) -> Document:
         frames=own_frames,
     )
     remainder = unread_remainder(document, controls, walker.positions, walker.menus)
+    walker.positions.release()
     return replace(document, shortfalls=(*document.shortfalls, remainder)) if remainder else document
 
 

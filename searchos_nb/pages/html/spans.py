@@ -25,6 +25,13 @@ class ElementSpans:
         self.blocks.append(block)
         self._starts.append(position)
 
+    def release(self) -> None:
+        """Let go of the elements and blocks one by one. Freed all at once, a large page's would stop other threads."""
+        while self.extents:
+            self.extents.popitem()
+        while self.blocks:
+            self.blocks.pop()
+
     def block_lengths(self, start: int, end: int) -> list[int]:
         """The lengths of the blocks that the positions from `start` to `end` touch."""
         first, last = max(0, bisect_right(self._starts, start) - 1), bisect_left(self._starts, end)
