@@ -20,6 +20,7 @@ from eval.bench._measuring import cpu_seconds, peak_megabytes
 
 COLUMNS = {"Employees": "integer", "Revenue": "number", "Offices": "integer", "Founded": "date", "City": "text"}
 EXPORTS = ("xlsx", "csv", "parquet", "json", "html", "md", "graphml", "zip")
+SHOW_HELP = "from searchos_nb.cli import main; main(['--help'])"
 ROWS = 20_000
 ROWS_A_FILE = 100_000
 ABSENT = {"with a word that no file has": "Trader {}", "whose words all stand elsewhere": "Offices {}"}
@@ -45,8 +46,9 @@ def measure() -> dict[str, float]:
         "Ten times the columns: the growth in memory": wide[1] / narrow[1],
         "Ten times the rows: the growth in time, up to a million cells": million["enrich (s)"] / whole["enrich (s)"],
         "Ten times the rows: the worst growth in time, of enrich and the exports": max(growth.values()),
-        "import searchos (s)": (ours := _import_seconds("searchos")),
-        "import searchos over import pandas": ours / _import_seconds("pandas"),
+        "import searchos (s)": (ours := _start_seconds("import searchos")),
+        "import searchos over import pandas": ours / _start_seconds("import pandas"),
+        "searchos --help (s)": _start_seconds(SHOW_HELP),
     }
 
 
@@ -133,9 +135,9 @@ def _wide(columns: int, rows: int = 2_000) -> tuple[float, float]:
         return costs
 
 
-def _import_seconds(module: str) -> float:
+def _start_seconds(program: str) -> float:
     """The least of several runs, with compiled files cached as they are after an installation."""
-    code = f"import time, {module}; print(time.process_time())"
+    code = f"import atexit, time; atexit.register(lambda: print(time.process_time())); {program}"
     with tempfile.TemporaryDirectory() as cache:
         command = [
             sys.executable,
@@ -144,4 +146,4 @@ def _import_seconds(module: str) -> float:
             "-c",
             f"import sys; sys.dont_write_bytecode = False; {code}",
         ]
-        return min(float(subprocess.check_output(command)) for _ in range(4))
+        return min(float(subprocess.check_output(command).split()[-1]) for _ in range(4))
