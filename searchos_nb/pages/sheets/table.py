@@ -118,18 +118,19 @@ def _lone_header_index(numbered: Numbered) -> int:
 
 
 def _notes_index(numbered: Numbered, top: int) -> int:
-    """Where the remarks under the table begin. A row that has only its name filled in is no remark."""
-    end = len(numbered)
+    """Where the remarks under the table begin, with any heading of theirs. A name alone in its row is no remark."""
+    end, remark_at = len(numbered), None
     if count_filled(numbered[top][1]) == 1:
         return end
     for index in range(len(numbered) - 1, top + 1, -1):
         number, row = numbered[index]
-        if count_filled(row) > 1:
+        if count_filled(row) > (2 if row[0].endswith((":", "：")) else 1):
             break
-        text, (above_number, above) = "".join(row), numbered[index - 1]
+        text, (above_number, above) = " ".join(filter(None, row)), numbered[index - 1]
         is_remark = ": " in text or "：" in text or text[0] in "#*©" or count_words(text) > 5
-        if is_remark and number > above_number + 1 and count_filled(above) > 1:
+        if (is_remark or remark_at == number + 1) and number > above_number + 1 and count_filled(above) > 1:
             end = index
+        remark_at = number if is_remark else None
     return end
 
 
