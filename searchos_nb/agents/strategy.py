@@ -9,9 +9,8 @@ from itertools import islice
 from msgspec import structs
 
 from searchos_nb.agents import check, lookup, search, write
-from searchos_nb.agents.addresses import EXAMPLES, map_site
 from searchos_nb.agents.check import arbitrate
-from searchos_nb.agents.lookup import FEW_ROWS
+from searchos_nb.agents.lookup import EXAMPLES, FEW_ROWS, map_site
 from searchos_nb.agents.plan import ModelJudge
 from searchos_nb.agents.read import PageReader
 from searchos_nb.brief.rows import survey_rows

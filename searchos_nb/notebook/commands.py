@@ -10,14 +10,14 @@ from typing import Any
 
 from searchos_nb.errors import BadInput
 from searchos_nb.notebook.feed import PatchFeed
+from searchos_nb.notebook.inspector import reliance, review_queue, sample_queue
 from searchos_nb.notebook.pasting import Paste, PasteReader, read_lines
-from searchos_nb.notebook.review import reliance, review_queue, sample_queue
 from searchos_nb.notebook.source import PageViewer, pointed_at, preview
 from searchos_nb.notebook.topics import OWN_PREFIX, Topic
 from searchos_nb.notebook.undoing import RowsBefore
 from searchos_nb.session import Session, teaching
 from searchos_nb.session.exporting import sharing_of
-from searchos_nb.session.stored_pages import StoredPage
+from searchos_nb.session.teaching import StoredPage
 from searchos_nb.settings import Budget
 from searchos_nb.state import Row, sampling
 from searchos_nb.values import coerce

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from searchos_nb.notebook import topics
-from searchos_nb.notebook.cell_details import cell_topic
+from searchos_nb.notebook.inspector import cell_topic
 from searchos_nb.notebook.topics import OwnColumns, Topic
 from searchos_nb.notebook.undoing import UndoButton, blocked_rows
 from searchos_nb.session import Session

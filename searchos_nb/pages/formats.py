@@ -20,7 +20,7 @@ from lxml import etree
 
 from searchos_nb.collector import collector_paused
 from searchos_nb.errors import BadInput, UnreadablePage
-from searchos_nb.pages import limits, records
+from searchos_nb.pages import limits, plain
 from searchos_nb.pages.compose import compose
 from searchos_nb.pages.document import Document
 from searchos_nb.pages.html import read_html
@@ -40,7 +40,7 @@ Format = Literal[
 
 
 def _read_xlsx(body: bytes, as_source: bool) -> Iterator[tuple[str, list[list[str]]]]:
-    from searchos_nb.pages.sheets.xlsx import read_xlsx  # openpyxl takes a tenth of a second to import
+    from searchos_nb.pages.sheets.workbook import read_xlsx  # openpyxl takes a tenth of a second to import
 
     return read_xlsx(body, as_source)
 
@@ -234,14 +234,14 @@ def _read_sheets(kind: Format, body: bytes, content_type: str, as_source: bool) 
 
 
 def _read_json(text: str, by_line: bool) -> Tree:
-    values: list[records.Value] = []
+    values: list[plain.Value] = []
     for number, part in enumerate(text.split("\n") if by_line else [text]):
         try:
-            values.append(records.load(part) if part.strip() else None)
+            values.append(plain.load(part) if part.strip() else None)
         except json.JSONDecodeError as error:
             cause = f"it is not valid JSON ({error.msg} in line {number + error.lineno})"
             raise UnreadablePage(cause, "bad_reply") from error
-    return Tree(records.to_nodes(values if by_line else values[0]), decimal=".")
+    return Tree(plain.to_nodes(values if by_line else values[0]), decimal=".")
 
 
 def _decode(body: bytes, content_type: str) -> str:

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 from searchos_nb.lazy import export_lazily
 
 if TYPE_CHECKING:
-    from searchos_nb.report.content import day_fetched, link_to
+    from searchos_nb.report.content import accuracy_figures, day_fetched, link_to
     from searchos_nb.report.exports import FORMATS, LOG_IN_A_ZIP, export
     from searchos_nb.report.rendering import Report, escape, html_table, render, report
     from searchos_nb.report.sharing import SHARED_FOLDER, Sharing, mark_controls, printable
     from searchos_nb.report.tables import ExportTables, OriginalCell, other_quotes
-    from searchos_nb.report.wording import accuracy_figures
 
 __all__ = [
     "FORMATS",

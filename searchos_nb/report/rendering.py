@@ -8,9 +8,16 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from searchos_nb.report.content import Citation, Citations, CitedTable, CitedText, ReportContent
+from searchos_nb.report.content import (
+    Citation,
+    Citations,
+    CitedTable,
+    CitedText,
+    ReportContent,
+    Wording,
+    accuracy_statement,
+)
 from searchos_nb.report.sharing import Sharing, printable
-from searchos_nb.report.wording import Wording, accuracy_statement
 from searchos_nb.state import State
 
 if TYPE_CHECKING:

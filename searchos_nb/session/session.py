@@ -22,7 +22,6 @@ from searchos_nb.session import (
     exporting,
     frames,
     querying,
-    stored_pages,
     teaching,
     workspace,
 )
@@ -189,7 +188,7 @@ class Session:
         """
         with self._labels() as labels:
             column = labels.column(column)
-        return stored_pages.likely_labels(self._runner.store, column)
+        return teaching.likely_labels(self._runner.store, column)
 
     def verify(self) -> pd.DataFrame:
         """Check each quote against its stored page, offline, and work out each formula again.

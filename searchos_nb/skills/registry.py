@@ -18,8 +18,8 @@ from searchos_nb.llm import Models
 from searchos_nb.llm.prompts import messages
 from searchos_nb.settings import Settings
 from searchos_nb.skills import builder, folders
-from searchos_nb.skills.calling import SkillCaller
 from searchos_nb.skills.learning import LearnedSites
+from searchos_nb.skills.sandbox import SkillCaller
 from searchos_nb.skills.skill import Skill, name_for
 from searchos_nb.state import Store
 from searchos_nb.state import events as e

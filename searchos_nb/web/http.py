@@ -14,9 +14,8 @@ from searchos_nb.errors import CouldNotLook, Fault, WebError
 from searchos_nb.settings import Settings
 from searchos_nb.settings.keys import STAND_IN
 from searchos_nb.web.connectors import ACCEPT_PAGES, PRODUCT, Service, publisher_of
-from searchos_nb.web.guard import AddressGuard
+from searchos_nb.web.guard import AddressGuard, resolve
 from searchos_nb.web.keyring import Keyring
-from searchos_nb.web.network import resolve
 from searchos_nb.web.ratelimit import MAX_WAIT, Backoff, Pace, RateLimiter, rate_limiter, retry_after, with_retries
 from searchos_nb.web.transport import HttpTransport, NoConnection
 from searchos_nb.web.urls import host_of, is_private, port_of, read_host

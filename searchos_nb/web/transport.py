@@ -12,8 +12,15 @@ import httpx
 
 from searchos_nb.errors import WebError
 from searchos_nb.pages.limits import MAX_BYTES
-from searchos_nb.web.guard import AddressGuard
-from searchos_nb.web.network import CERTIFICATE_ADVICE, certificate_fault, is_fake_ip, proxy_for, resolve, tls_context
+from searchos_nb.web.guard import (
+    CERTIFICATE_ADVICE,
+    AddressGuard,
+    certificate_fault,
+    is_fake_ip,
+    proxy_for,
+    resolve,
+    tls_context,
+)
 from searchos_nb.web.urls import is_private
 
 MAX_SECONDS = 90.0

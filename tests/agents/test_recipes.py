@@ -3,7 +3,7 @@
 import pytest
 
 import searchos
-from searchos_nb.agents.addresses import address_pattern
+from searchos_nb.agents.lookup import address_pattern
 from searchos_nb.engine import scheduler
 from tests.support import lakes, prompts
 from tests.support.lakes import DRAFT, calls, infobox, many_lakes, page, path

@@ -6,7 +6,7 @@ import pytest
 
 from searchos_nb.errors import BadInput, SkillError
 from searchos_nb.pages import parse
-from searchos_nb.skills import calling, sandbox
+from searchos_nb.skills import sandbox
 from tests.support.server import Reply, Server, redirect
 
 PAGE = '<title>Orta</title><p>A lake.</p><script>lake = {"depth": 143, "shore": "Om\\u00e9gna"}</script>'
@@ -50,7 +50,7 @@ async def test_a_script_cannot_catch_its_time_limit(call, monkeypatch):
 
 
 async def test_waiting_for_pages_is_limited(call, server, monkeypatch):
-    monkeypatch.setattr(calling, "CALL_SECONDS", 0.3)
+    monkeypatch.setattr(sandbox, "CALL_SECONDS", 0.3)
     server.latency = 0.5
     with pytest.raises(SkillError, match=r"over 0\.3 s"):
         await call("fetch(url)")

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from searchos_nb.pages import parse
-from searchos_nb.web.index import FullTextIndex
+from searchos_nb.web.local_search import FullTextIndex
 
 NAME = ["harbour", "light", "press"]
 

@@ -10,10 +10,8 @@ from lxml.etree import _Element as Element
 from searchos_nb.pages.compose import compose
 from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.pages.html.cards import find_cards
-from searchos_nb.pages.html.frames import is_content, name_frames, seen_frames, source_of
-from searchos_nb.pages.html.links import LinkResolver
-from searchos_nb.pages.html.markup import set_attribute, text_of
-from searchos_nb.pages.html.normalising import normalise
+from searchos_nb.pages.html.links import LinkResolver, is_content, name_frames, seen_frames, source_of
+from searchos_nb.pages.html.markup import normalise, set_attribute, text_of
 from searchos_nb.pages.html.page_data import HEADING, page_data
 from searchos_nb.pages.html.paging import next_url, page_controls, unread_remainder
 from searchos_nb.pages.html.walker import HtmlWalker

@@ -10,10 +10,10 @@ from lxml.etree import _Element as Element
 
 from searchos_nb.pages import limits
 from searchos_nb.pages.html.markup import having, text_of
+from searchos_nb.pages.html.scripts import PageKind, script_data
 from searchos_nb.pages.html.spans import ElementSpans
-from searchos_nb.pages.html.state import PageKind, script_data
 from searchos_nb.pages.nodes import Block, Definition, Node, blocks, one_line
-from searchos_nb.pages.records import Value, flatten, load, to_nodes
+from searchos_nb.pages.plain import Value, flatten, load, to_nodes
 
 Thing = dict[str, Value]
 

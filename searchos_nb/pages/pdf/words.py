@@ -1,24 +1,30 @@
-"""Takes a PDF page's words from PDFium, with their places."""
+"""Takes a PDF page's words, ruled lines and filled form fields from PDFium, with their places."""
 
 import ctypes
 import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from searchos_nb.pages.nodes import superscript, visible
-from searchos_nb.pages.pdf.drawn import drawn_rules, remove_watermarks, take_typed_rules
-from searchos_nb.pages.pdf.forms import add_form_values
-from searchos_nb.pages.pdf.page import RIGHT_TO_LEFT, PageFrame, PdfPage, PdfWord
+from searchos_nb.pages.nodes import one_line, superscript, visible
+from searchos_nb.pages.pdf.page import (
+    RIGHT_TO_LEFT,
+    PageFrame,
+    PdfPage,
+    PdfWord,
+    drawn_rules,
+    remove_watermarks,
+    take_typed_rules,
+)
 
 # PDFium marks a hyphen that ends a line with \x02 or \ufffe. A run of dots that leads the eye to a figure is no word.
 _WORD = re.compile(r"(?:[^\s\x02\ufffe.…]|[.…](?![.…]{3}))+[\x02\ufffe]?|[.…]{4,}")
@@ -34,6 +40,9 @@ _LAM = "\u0644"  # it shares one glyph, and so one place, with an alef that foll
 _SAMPLE = 40  # characters that show which way a page's text runs
 _FEW_WORDS = 40  # beside a large picture, so few are its caption or a stamp
 _OUTLINES = 300  # shapes on a page with no text, from which on they are letters
+
+_SIZE = 10.0  # points, where no label gives one
+_PASSWORD = 1 << 13  # among a field's flags
 
 
 def read_page(pdf: Any, number: int) -> PdfPage:
@@ -329,3 +338,61 @@ def _cleaned(word: str) -> str:
     word = word.replace("\xad", "-")  # a soft hyphen that is drawn is a hyphen
     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     return "".join(visible(_LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), word)).split())
+
+
+def add_form_values(pdf: Any, source: Any, upright: Any, page: PdfPage) -> None:
+    for index in range(raw.FPDFPage_GetAnnotCount(source.raw)):
+        annotation = raw.FPDFPage_GetAnnot(source.raw, index)
+        try:
+            name, value = _read(pdf, annotation)
+            if value and raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF()):
+                _place(page, name, value, *upright.on_rect(rect.left, rect.bottom, rect.right, rect.top))
+        finally:
+            raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _read(pdf: Any, annotation: Any) -> tuple[str, str]:
+    """A field's name and value. Text that was typed onto the page has no name."""
+    kind = raw.FPDFAnnot_GetSubtype(annotation)
+    if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
+        return "", ""
+    if kind == raw.FPDF_ANNOT_FREETEXT:
+        return "", _string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
+    if kind != raw.FPDF_ANNOT_WIDGET or not pdf.formenv:
+        return "", ""
+    field = (pdf.formenv.raw, annotation)
+    match raw.FPDFAnnot_GetFormFieldType(*field):
+        case raw.FPDF_FORMFIELD_CHECKBOX | raw.FPDF_FORMFIELD_RADIOBUTTON:
+            return "", "☑" if raw.FPDFAnnot_IsChecked(*field) else "☐"
+        case raw.FPDF_FORMFIELD_TEXTFIELD if raw.FPDFAnnot_GetFormFieldFlags(*field) & _PASSWORD:
+            return "", ""
+        case raw.FPDF_FORMFIELD_TEXTFIELD | raw.FPDF_FORMFIELD_COMBOBOX | raw.FPDF_FORMFIELD_LISTBOX:
+            name = _string(partial(raw.FPDFAnnot_GetFormFieldAlternateName, *field))
+            name = name or _string(partial(raw.FPDFAnnot_GetFormFieldName, *field))
+            return name, _string(partial(raw.FPDFAnnot_GetFormFieldValue, *field))
+    return "", ""
+
+
+def _string(fill: Callable[[Any, int], int]) -> str:
+    size = fill(None, 0)
+    buffer = (ctypes.c_ushort * (size // 2 + 1))()
+    fill(buffer, size)
+    return one_line(bytes(buffer).decode("utf-16-le", "ignore"))
+
+
+def _place(page: PdfPage, name: str, value: str, left: float, top: float, right: float, bottom: float) -> None:
+    """The value follows its label: the words to its left, or else those just above or below, or else its name."""
+    level = [word for word in page.words if top < word.baseline - 0.3 * word.size < bottom]
+    beside = [word for word in level if word.right <= left + 2]
+    above = [w for w in page.words if top - 1.5 * w.size < w.baseline <= top + 2 and left - 5 < w.left < right]
+    label = max(beside or above, key=lambda word: word.right, default=None)
+    size = label.size if label else _SIZE
+    baseline = label.baseline if label and beside else level[0].baseline if level else min(bottom, top + size)
+    if label is None and name and not level:
+        below = [w.text for w in page.words if 0 < w.baseline - bottom < 1.7 * w.size and left - 5 < w.left < right]
+        value = f"{' '.join(below) or name}: {value}"
+    elif label and not label.text.endswith((":", "?", "$")) and not label.parts and name and len(beside or above) < 8:
+        label.text += ":"  # so that the pair is a field, however the two are laid out
+    word = PdfWord(value, left, min(right, left + 0.5 * size * len(value)), baseline, size, page.frame)
+    word.parts = (word,)
+    page.words.insert(page.words.index(label) + 1 if label else len(page.words), word)
