@@ -7,7 +7,8 @@ from searchos_nb.text import patterns, terms, words
 
 ASIDE = re.compile(r"\s*[(（][^()（）]*[)）]")
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
-HAN = re.compile("[\u3400-\u9fff]")
+# The names of columns whose values are neither names nor quantities.
+CODED = re.compile(r"(?i)\b(?:version|release|code|id|zip|phone|isbn|citation|reference|\w+ number)\b|版本|编号|代码")
 ROOT = 5  # letters that "Canadian" and "Canada" share
 
 _CARDINALS = "one two three four five six seven eight nine ten eleven twelve"
@@ -35,30 +36,23 @@ _CONTRASTS = (
     "home|away",
     "gross|net",
     "urban|rural",
-    "inflow|outflow",
     "latitude|longitude",
     "previous predecessor preceded|next successor succeeded",
     "width|height elevation altitude|depth",
 )
 _SIDES = [[set(terms(side)) for side in contrast.split("|")] for contrast in _CONTRASTS]
 
-# Each makes another measure of what it stands beside: "Employees growth" is no count of employees.
-_QUALIFIERS = {
-    "change": r"growth|grew|change|increase|decrease|decline|difference|yoy",
-    "ratio": r"per(?! (?:year|annum))|densit\w+|densely|capita",
-    "forecast": r"forecasts?|projected|projections?|targets?|planned|guidance",
-    "rank": r"rank\w*(?! \w+ \w+ \w)",  # a caption that speaks of ranks does not make a column one
-    "former": r"former|previous",
-    "parent": r"parent",
-    "sex": r"(?:fe)?males?|(?:wo)?men|girls|boys",
-}
-_ALSO_SAYS = {
-    "former": r"earlier|old|last|prior|pre[cd]e|formerly",
-    "parent": r"owne|group",
-    "change": r"inflation|swing|±",
-    "ratio": r"rate|average|mean|ratio|\w/\w",
-    "rank": r"pos|place|finish|#|no\b",
-}
+# Each makes another measure of what it stands beside: "Employees growth" is no count of employees. The other label must
+# then have one of these words too, or one of the looser ones after them.
+_QUALIFIERS = (
+    (r"growth|grew|change|increase|decrease|decline|difference|yoy", r"inflation|swing|±"),
+    (r"per(?! (?:year|annum))(?![^()]*\))|densit\w+|densely|capita", r"rate|average|mean|ratio|\w/\w"),
+    (r"rank\w*(?! \w+ \w+ \w)", r"pos|place|finish|#|no\b"),  # a caption that speaks of ranks is no such label
+    (r"forecasts?|projected|projections?|targets?|planned|guidance", r"expected"),
+    (r"former|previous", r"earlier|old|last|prior|pre[cd]e|formerly"),
+    (r"parent", r"owne|group"),
+    (r"(?:fe)?males?|(?:wo)?men|girls|boys", r"sex"),
+)
 
 
 def bare(name: str) -> str:
@@ -75,13 +69,18 @@ def content(text: str) -> tuple[str, ...]:
     return tuple(NUMBERS.get(word, word) for word in found)
 
 
-@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     return "".join(terms(word)) or word
 
 
 def stems(text: str) -> set[str]:
     return set(map(stem, content(text)))
+
+
+@lru_cache(maxsize=50_000)
+def roots(text: str) -> frozenset[str]:
+    """For languages that the stemmer does not know: how each word begins, leaving out such as "de" and "am"."""
+    return frozenset(word[:ROOT] for word in words(text) if len(word) > 2 or not word.isascii())
 
 
 def is_rank(label: str) -> bool:
@@ -94,46 +93,25 @@ def alike(a: str, b: str) -> float:
     if stem(a) == stem(b):
         return 1
     short, long = sorted((a, b), key=len)
-    if HAN.match(short):
-        return 0.8 * (len(short) > 1 and short in long)
     return 0.85 * (len(short) >= 3 and short.isalpha() and long.startswith(short) and len(long) - len(short) > 1)
 
 
-def contradict(a: str, b: str) -> bool:
-    """Whether two labels name different years, or opposites."""
-    if other_year(a, b):
-        return True
-    both = stems(a), stems(b)
+@lru_cache(maxsize=50_000)
+def differ(name: str, label: str) -> bool:
+    """Whether the two name different years or opposites, or one is a change, a ratio or a part of the other."""
+    both = stems(name), stems(label)
     for sides in _SIDES:
-        first, second = ({place for place, side in enumerate(sides) if side & label} for label in both)
+        first, second = ({place for place, side in enumerate(sides) if side & said} for said in both)
         if first and second and not first & second:
             return True
-    return False
+    shared = (stems(bare(name)) & both[1]) - PLAIN
+    return other_year(name, label) or _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
 
 
-@lru_cache(maxsize=50_000)
-def qualifiers(label: str) -> frozenset[str]:
-    """The ways in which a label is another measure of its noun, such as a change or a ratio.
-
-    A bracket's "per" is part of a unit, and is left to the reading of values.
-    """
-    return frozenset(
-        kind
-        for kind, pattern in _QUALIFIERS.items()
-        if re.search(rf"(?i)\b(?:{pattern})\b", bare(label) if kind == "ratio" else label)
-    )
-
-
-def other_measure(name: str, label: str) -> bool:
-    """Whether one of the two is a change, a ratio, a part or the like of what the other names."""
-
-    def lacks(text: str, kinds: frozenset[str]) -> bool:
-        return any(
-            not re.search(rf"(?i)\b(?:{_QUALIFIERS[kind]})\b|{_ALSO_SAYS.get(kind, '$^')}", text) for kind in kinds
-        )
-
-    shared = (stems(bare(name)) & stems(label)) - PLAIN
-    return lacks(name, qualifiers(label)) or (bool(shared) and lacks(label, qualifiers(name)))
+def _qualifies(label: str, other: str) -> bool:
+    """Whether a label has a qualifier that the other lacks."""
+    marked = ((rf"(?i)\b(?:{marks})\b", loose) for marks, loose in _QUALIFIERS)
+    return any(re.search(marks, label) and not re.search(f"{marks}|{loose}", other) for marks, loose in marked)
 
 
 def other_year(topic: str, title: str) -> bool:
@@ -145,10 +123,5 @@ def other_year(topic: str, title: str) -> bool:
 def proper_names(text: str) -> list[str]:
     """Words with a capital or a digit. A sentence's first word has a capital anyway, and so does not count."""
     tokens = re.finditer(r"[^\W\u3400-\u9fff](?:[^\W\u3400-\u9fff]|[.&/–-](?=\w)|,(?=\d{3}))*", text)
-    return [
-        token[0]
-        for token in tokens
-        if terms(token[0])
-        and not (token[0].islower() and not re.search(r"\d", token[0]) and not HAN.search(text))
-        and not (token[0].istitle() and re.search(r"(?:^|[.?!] )$", text[: token.start()]))
-    ]
+    marked = (token for token in tokens if terms(token[0]) and (not token[0].islower() or re.search(r"\d", token[0])))
+    return [t[0] for t in marked if not (t[0].istitle() and re.search(r"(?:^|[.?!] )$", text[: t.start()]))]

@@ -1,274 +1,380 @@
-"""Chooses the table or bulleted list that gives the rows, and writes its recipe."""
+"""Finding the rows: waves of pages are opened, until a table or a bulleted list on one of them surely gives them."""
 
 import asyncio
+import math
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from urllib.parse import unquote
 
 from msgspec import structs
 
-from searchos_nb.errors import CouldNotLook
-from searchos_nb.extract.judge import Goal
-from searchos_nb.extract.recipes import Pick, Recipe, apply, tables_like
-from searchos_nb.extract.records import ITEM
-from searchos_nb.keyless import filters
-from searchos_nb.keyless.candidates import TableCandidate, candidates_on, extremes, parts
-from searchos_nb.keyless.conditions import ROW, read_constraints
-from searchos_nb.keyless.filters import RowFilters
-from searchos_nb.keyless.lexicon import PLAIN, YEAR, bare, content, proper_names, stems
-from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, assign, sense
-from searchos_nb.keyless.offers import LOOKED_AT, PageRecipes, surroundings, table_offers, table_recipe
-from searchos_nb.keyless.question import head_noun, read_question
-from searchos_nb.keyless.topic import opening, question_names, unmatched, unmatched_note
-from searchos_nb.pages import Document
+from searchos_nb.engine import FetchedPage, TaskContext
+from searchos_nb.engine.context import side_by_side
+from searchos_nb.engine.listing import ListReader, extract, note_unread, search_all
+from searchos_nb.extract import ExtractedRow, Goal
+from searchos_nb.extract.entities import SEPARATOR, name_key
+from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply, tables_like
+from searchos_nb.extract.records import GROUP, ITEM
+from searchos_nb.keyless import lexicon, topic
+from searchos_nb.keyless.lexicon import PLAIN, YEAR, bare, content, proper_names, stem, stems
+from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, Scores, assign
+from searchos_nb.keyless.models import Embedder, Reader
+from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
+from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, head_noun, read_question
+from searchos_nb.pages import Document, Table
+from searchos_nb.state import Plan
+from searchos_nb.text import terms, words
+from searchos_nb.values import Column, Condition, Op
 from searchos_nb.web import host_of
 
+WAVES, PAGES_A_WAVE, LINKS_A_WAVE = 3, 6, 60
 LIKELY = 0.4  # the least score of a column: even odds, once the table is believed to be the right one
-FAINT = 0.1  # the same, for a key that is the table's only date or that plainly names its rows
-ENOUGH = 1.2  # the least merit of a table
-CLEAR = 0.25  # the lead that a table needs to be taken without the reader
+ENOUGH = 1.0  # the least merit of a table
+CLOSE, TIED = 0.2, 0.02  # differences in merit: that the reader may overturn, and that mean nothing
 MOST_TABLES, FINALISTS = 60, 4
-MANY_PARTS = 5  # pages that hold one list: with so many, a search will hardly have found them all
-MOST_UNMATCHED = 3  # words of the question
+FEWEST_ITEMS = 3
+_NAME = r"\A((?:\S+ ){0,5}?\S+?)(?=[,:;，：（]| [(–—-]|\.?\Z)"  # a few words, up to what describes them
+_SUM = re.compile(r"(?i)\W*(?:(?:grand |sub)?totals?(?: \(.*\))?|sum|average|合计|总计)\W*")
+_MOST_VALUES = 2000  # in a column that a question may name one of
 
 
 @dataclass
 class FoundList:
-    """What was found on the pages that might list the rows."""
+    """The rows on the pages that list them, with the recipes that read them."""
 
-    extracts: list[PageRecipes] = field(default_factory=list)
-    complete: bool = False  # no rows need be sought elsewhere
-    caveats: list[str] = field(default_factory=list)  # conditions that could not be applied, and how to state them
-    fault: CouldNotLook | None = None  # why a table could not be judged
+    parts: list[tuple[Document, Recipe, list[ExtractedRow]]] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)  # why these may not be the rows, or why none were taken
 
 
-async def list_rows(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher, given: Collection[str]) -> FoundList:
-    """Find the table or list on these pages that gives the rows.
+@dataclass(eq=False)
+class TableCandidate:
+    """A table that might list the rows."""
 
-    With no reader in the `matcher`, only what is sure. `given` are the sources that the user named.
+    page: Document
+    table: Table
+    offers: list[LabelOffer]
+    topic: float  # by the words that its surroundings share with the question
+    chosen: bool  # the user named its page
+    scores: Scores = field(default_factory=dict)
+    measures: Scores = field(default_factory=dict)  # of the phrases in conditions
+
+    @property
+    def merit(self) -> float:
+        matched, _ = assign(self.scores, 0)
+        fits = [matched[name].score if name in matched else 0 for name in self.scores]
+        fits += [matches[0].score if matches else 0 for matches in self.measures.values()]
+        size = math.log2(min(len(self.table.rows), 64) + 1) / 25
+        return self.topic + self.chosen / 2 + size + fmean([min(fit, 0.9) for fit in fits] or [0])
+
+    def names(self) -> set[str]:
+        place = int(max(self.offers, key=lambda offer: offer.naming).slot)
+        return {name_key(bare(text)) for text in self.table.column(place)}
+
+    def continues(self, other: "TableCandidate") -> bool:
+        """Whether it is another page's part of the same list, such as "N–Z" or "page 2", or in another named file."""
+        if self.page is other.page or self.table.headers != other.table.headers or abs(self.topic - other.topic) > TIED:
+            return False
+        apart = stems(self.page.title) ^ stems(other.page.title)
+        return (self.chosen and other.chosen) or (bool(apart) and all(len(word) <= 2 for word in apart))
+
+
+async def explore(embedder: Embedder, reader: Reader, context: TaskContext, queries: Sequence[str]) -> bool:
+    """Gives whether a list was found and read whole.
+
+    The addresses that the user named come first, and each wave takes the next few search results.
     """
-
-    def gather() -> list[TableCandidate]:
-        found = (candidates_on(goal, page, chosen=page.url in given or not host_of(page.url)) for page in pages)
-        return sorted((candidate for on_page in found for candidate in on_page), key=lambda c: -c.merit)[:MOST_TABLES]
-
-    candidates = await asyncio.to_thread(gather)
-    ranked = await _ranked(goal, candidates, matcher)
-    for best in (c for c in ranked if c.merit >= max(ENOUGH, ranked[0].merit - 0.1)):
-        further = list({c.page.url: c for c in candidates if c.continues(best)}.values())
-        rivals = (c.merit for c in ranked if c.table.headers != best.table.headers or c.topic != best.topic)
-        clear = best.merit - max(rivals, default=0) >= CLEAR
-        if (clear or matcher.reader) and (found := await asyncio.to_thread(_listing, goal, best, further, matcher)):
-            found.caveats += _passed_over(goal, [best, *further], candidates) if found.extracts else []
-            return found
-    if not matcher.reader:
-        return FoundList()
-    if items := await asyncio.to_thread(list_items, goal, pages):
-        return items
-    return FoundList(fault=matcher.fault if ranked else None)
-
-
-FEWEST = 3  # items
-_NAME = r"\A((?:\S+ ){0,5}?\S+?)(?=[,:;，：（]| [(–—-]|\.?\Z)"  # a few words, up to what describes them
-
-
-def _passed_over(goal: Goal, used: list[TableCandidate], candidates: list[TableCandidate]) -> list[str]:
-    """The user's other files that fit the question as well, and have rows that those in use lack."""
-    names, pages = {name for candidate in used for name in candidate.names}, {c.page.url for c in used}
-    files = set()
-    for other in (c for c in candidates if not host_of(c.page.url) and c.page.url not in pages):
-        sure = assign(other.scores, SURE).keys()
-        fits = sure >= set(goal.key) and (sure > set(goal.key) or assign(other.measures, SURE))
-        if fits and other.topic >= used[0].topic - 0.1 and not other.names <= names:
-            files.add(unquote(other.page.url.rpartition("/")[2]))
-    listed = ", ".join(sorted(files))
-    caveat = f"Other rows stand under other headers in {listed}, and were not added. Give them in rows=."
-    return [caveat] if files else []
+    services, matcher, filed = context.services, LabelMatcher(embedder, reader), 0
+    unread, refusal = list(dict.fromkeys(services.web.seeds)), list[str]()
+    hits = [hit.url for hit in await search_all(context, queries) if hit.url not in unread]
+    for _ in range(WAVES if context.settings.explore else 1):
+        urls, unread, hits = unread[:LINKS_A_WAVE] + hits[:PAGES_A_WAVE], unread[LINKS_A_WAVE:], hits[PAGES_A_WAVE:]
+        pages = {page.source.url: page for page in await side_by_side(map(context.open, urls)) if page}
+        while pages:
+            for url in [url for url in pages if url in services.web.seeds]:  # a known recipe spares the matching
+                for recipe in services.sites.recipes(pages[url].source.host, goal := context.goal()):
+                    if url in pages and recipe.lists(goal.key) and (rows := await extract(recipe, pages[url], goal)):
+                        filed += await _file(context, pages.pop(url), recipe, rows)
+            shown = [pages.pop(url) for url in list(pages)[: 2 * PAGES_A_WAVE]]
+            await context.step("read", ", ".join(page.source.title or page.source.url for page in shown))
+            documents = [page.document for page in shown]
+            found = await _list_rows(context.goal(), documents, matcher, set(context.settings.sources or ()))
+            for document, recipe, rows in found.parts:
+                filed += await _file(context, shown[documents.index(document)], recipe, rows)
+            for caveat in found.caveats if found.parts else ():
+                services.note(caveat, "unchecked")
+            refusal = refusal or found.caveats
+        if filed and not unread:
+            break
+    if matcher.fault and not filed:
+        await context.failed(matcher.fault)
+    if refusal and not context.state.coverage.rows:
+        services.note(" ".join(refusal), "unchecked")
+    if unread and filed:
+        services.note(f"{len(unread):,} pages that may list more rows were not read.", "page_unread")
+    return filed > 0 and not unread
 
 
-async def _ranked(goal: Goal, candidates: list[TableCandidate], matcher: LabelMatcher) -> list[TableCandidate]:
-    plan, measures = goal.plan, filters.measures(goal.plan)
+async def _file(context: TaskContext, page: FetchedPage, recipe: Recipe, rows: list[ExtractedRow]) -> int:
+    """File a list's rows, follow it to its last page, and note what it leaves out. Gives how many were on this page."""
+    services, reader = context.services, ListReader(context, context.goal())
+    if rows:
+        services.sites.learn(recipe)
+    filed = await reader.file(page, rows)
+    if misfit := await reader.read_on(recipe, page, elsewhere=services.web.seeds):
+        note_unread(context, misfit)
+    if recipe.checks:  # some come of a word in the question, and are not in the plan
+        services.note(f"Rows were taken from {page.source.url} where {' and '.join(map(str, recipe.checks))}.")
+    for shortfall in page.document.shortfalls:
+        services.note(f"{page.source.url}: {shortfall}", "page_unread")
+    return filed
+
+
+async def _list_rows(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher, given: Collection[str]) -> FoundList:
+    """Find the table or list on these pages that gives the rows. `given` are the sources that the user named."""
+    candidates = await asyncio.to_thread(_candidates, goal, pages, given)
     # An item's column holds the answer, and does not name rows. Each part of a composite key may repeat.
-    naming = goal.key if len(goal.key) == 1 and (plan.kind != "item" or plan.limit) else ()
-    places = [surroundings(candidate.page, candidate.table) for candidate in candidates]
-    vectors = await matcher.vectors([plan.scope, *places], by_word=False) if len(candidates) > 1 else {}
-    for candidate, place in zip(candidates, places, strict=True):
-        candidate.sense = sense(plan.scope, place, vectors) if vectors else candidate.sense
+    naming = goal.key if len(goal.key) == 1 and (goal.plan.kind != "item" or goal.plan.limit) else ()
+    for candidate in candidates:
         candidate.scores = await matcher.scores(goal.columns, candidate.offers, naming)
-        candidate.measures = await matcher.scores(measures, candidate.offers)
+        candidate.measures = await matcher.scores(_measures(goal.plan), candidate.offers)
     ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
-    if matcher.reader:
-        ranked = [c for c in ranked[:FINALISTS] if c.merit > max(ENOUGH, ranked[0].merit) - CLEAR]
-        for candidate in ranked:
-            candidate.scores = await matcher.second_opinion(goal.columns, candidate.scores, candidate.offers)
-            for phrase, matches in list(candidate.measures.items()):
-                candidate.measures |= await matcher.second_opinion(measures, {phrase: matches}, candidate.offers)
-    return sorted(ranked, key=lambda candidate: -candidate.merit)
+    finalists = [c for c in ranked[:FINALISTS] if c.merit > max(ENOUGH, ranked[0].merit) - CLOSE]
+    for candidate in finalists:
+        candidate.scores = await matcher.second_opinion(goal.columns, candidate.scores, candidate.offers)
+        candidate.measures = await matcher.second_opinion(_measures(goal.plan), candidate.measures, candidate.offers)
+    finalists.sort(key=lambda candidate: -candidate.merit)
+    for best in (c for c in finalists if c.merit >= max(ENOUGH, finalists[0].merit - CLOSE / 2)):
+        if found := await asyncio.to_thread(_from_table, goal, best, ranked):
+            return found
+    return await asyncio.to_thread(_from_items, goal, pages)
 
 
-def _listing(
-    goal: Goal, best: TableCandidate, further: list[TableCandidate], matcher: LabelMatcher
-) -> FoundList | None:
-    least = LIKELY if matcher.reader else SURE
-    picked = assign(best.scores, least)
-    if goal.plan.kind == "item":
-        picked = {name: _as_asked(goal, match, best.scores[name]) for name, match in picked.items()}
-    for name in (name for name in goal.key if name not in picked and matcher.reader and best.scores[name]):
-        first, *others = best.scores[name]
-        if first.score >= FAINT and (not others or first.offer.naming > 0.8):
-            picked = {other: match for other, match in picked.items() if match.offer != first.offer} | {name: first}
-    picked = {n: m for n, m in picked.items() if _is_told(goal, n, m)}
-    if not picked.keys() >= set(goal.key) or _is_key_in_doubt(goal, picked, best):
+def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -> list[TableCandidate]:
+    """The pages' tables. A page that a search found must have what the question names."""
+    found = []
+    for page in (page for page in pages if page.tables):
+        chosen, text = page.url in given or not host_of(page.url), topic.skim(page)
+        if chosen or not (topic.missing_names(goal.plan, text) or lexicon.other_year(goal.question, page.title)):
+            anywhere = set(terms(text))
+            for table in (table for table in page.tables if len(table.rows) > 1 or chosen):
+                offers = table_offers(page, table, goal.columns.values())
+                found.append(TableCandidate(page, table, offers, _topic(goal, page, table, anywhere), chosen))
+    return sorted(found, key=lambda candidate: -candidate.merit)[:MOST_TABLES]
+
+
+def _topic(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> float:
+    """How well a table's title and headings fit the question. `anywhere` are the terms of its whole page."""
+    asked, names = stems(goal.plan.scope), stems(" ".join(proper_names(goal.plan.scope)))
+    around, headers = stems(f"{surroundings(page, table)} {unquote(page.url)}"), stems(" ".join(table.headers))
+    met = [1 if word in around else 0.6 if word in headers else 0.3 * (word in anywhere) for word in asked]
+    covered = fmean(met, [2 if word in names else 1 for word in asked]) if asked else 0
+    title = max((stems(part) - PLAIN for part in re.split(SEPARATOR, page.title)), key=lambda part: len(part & asked))
+    top_few = 0.2 * topic.is_top_few(goal, surroundings(page, table)) + 0.3 * topic.is_top_few(goal, page.title)
+    return 0.6 * covered + 0.3 * len(title & asked) / max(1, len(title)) - top_few
+
+
+def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) -> FoundList | None:
+    """The rows of a table and of those that continue it, or why they were not taken. None if it is no such list."""
+    if not (picked := _pick_columns(goal, best)):
         return None
-    listing, rows, said = FoundList(complete=True), 0, list[str]()
-    for candidate in (best, *further):
-        tests = filters.by_figures(goal.plan, best.measures, least)
-        if tests.unapplied and not matcher.reader:
-            return None
-        if tests.blind:
-            return FoundList(caveats=[f"No rows were taken from {best.page.url}.", *tests.caveats])
-        extract = _extract(goal, candidate, picked, tests)
-        rows += sum(len(apply(recipe, extract.page, goal.columns, goal.key)) for recipe in extract.recipes)
-        said += [_accounted(goal, candidate, picked, tests), *tests.unapplied]
-        listing.extracts.append(extract)
-        listing.caveats = listing.caveats or tests.caveats
-    left = unmatched(goal.plan, " ".join([*said, str(rows)]))
-    listing.caveats += [unmatched_note(left)] if left else []
-    if not best.chosen and (unread := read_constraints(read_question(goal.question).topic).unread):
-        return FoundList(caveats=[f"No rows were taken from {best.page.url}, since most may not be '{unread[0]}'."])
-    if not best.chosen and _may_be_another_list(goal, best, picked, left):
-        return FoundList(caveats=[f"No rows were taken from {best.page.url}.", *listing.caveats])
-    if not best.chosen and (only := extremes(goal, surroundings(best.page, best.table))):
-        listing.caveats.append(f"The list at {best.page.url} may have only the {min(only)}, so rows may be missing.")
-    if further and tests.order:
-        listing.caveats.append(f"Each of the list's pages was ranked by itself. Make '{goal.plan.order}' a column.")
-    if len(further) + 1 >= MANY_PARTS:
-        listing.caveats.append(f"The list is spread over {len(further) + 1} pages or more. Name each in sources=.")
-    ambiguous = goal.plan.kind == "item" and rows > 1 and not goal.plan.limit
-    return listing if rows and not ambiguous else None
+    plan, filters, refusal = goal.plan, RowFilters(), f"No rows were taken from {best.page.url}."
+    used = [best, *{other.page.url: other for other in ranked if other.continues(best)}.values()]
+    parts = [(c.page, place, table) for c in used for place, table in _parts(goal, c)]
+    whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
+    filters.by_figures(plan, assign(best.measures, LIKELY)[0], best.measures, () if best.chosen else picked)
+    if filters.blind:
+        return FoundList(caveats=[refusal, *filters.caveats])
+    filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
+    found, recipe = FoundList(caveats=filters.caveats), table_recipe(goal, best.page, whole, picked)
+    recipe = structs.replace(recipe, checks=tuple(filters.checks), order=filters.order, limit=filters.limit)
+    for page, place in {(page.url, place): (page, place) for page, place, _ in parts}.values():
+        part = structs.replace(recipe, host=host_of(page.url), nth=place)
+        found.parts.append((page, part, apply(part, page, goal.columns, goal.key)))
+    rows = [row for _, _, rows in found.parts for row in rows]
+    if not rows or (plan.kind == "item" and rows[1:] and not plan.limit):
+        return None
+    labels = [*(match.offer.label for match in picked.values()), *map(str, filters.checks), *filters.unapplied]
+    said = " ".join([*(surroundings(page, table) for page, _, table in parts), *labels, str(len(rows))])
+    left = topic.unmatched(plan, f"{said} {topic.opening(best.page, best.table.span.start)}")
+    found.caveats += topic.unmatched_note(left)
+    if used[1:] and filters.order:
+        found.caveats.append(f"Each of the list's pages was ranked by itself. Make '{plan.order}' a column.")
+    if rivals := _rivals(goal, used, ranked):
+        found.caveats.append(f"Other rows fit the question as well, in {rivals}. Name the right pages in sources=.")
+    if best.chosen:
+        return found
+    telling = [n for n, c in goal.columns.items() if n in goal.key or (c.type != "number" and not goal.key[1:])]
+    if plan.kind == "table" and len({tuple(map(row.value, telling)) for row in rows}) < 0.75 * len(rows):
+        return None  # its lines are about something else, such as each team's players
+    if rivals or read_question(goal.question).unread or topic.may_narrow(plan, best.page, best.table, left, said):
+        return FoundList(caveats=[refusal, *(found.caveats or ["It may have more rows than were asked for."])])
+    if used[1:] or topic.is_top_few(goal, surroundings(best.page, best.table)):
+        found.caveats.append(f"The list at {best.page.url} may be only a part of the whole, so rows may be missing.")
+    return found
 
 
-def _is_told(goal: Goal, name: str, match: LabelMatch) -> bool:
-    """Whether a column's match is supported by a header, or by values that need none.
-
-    With no header, only a row's name, its date and its place can be told from their values.
-    """
-    return bool(match.offer.label or name in goal.key or goal.columns[name].type == "date" or match.offer.ranks)
-
-
-def _is_key_in_doubt(goal: Goal, picked: dict[str, LabelMatch], table: TableCandidate) -> bool:
-    """Whether the table's column that was matched to the key may be the wrong one.
-
-    A key under another name must tell the rows apart, and no other column may have a better claim to be it.
-    """
-    places = [int(picked[name].offer.slot) for name in goal.key]
-    keys = set(zip(*map(table.table.column, places), strict=True))
-    for name in goal.key:
-        key, words = picked[name], stems(bare(goal.columns[name].name)) - PLAIN
-        others = [offer for offer in table.offers if offer != key.offer]
-        is_renamed = key.score < SURE and not words & stems(key.offer.label)
-        if is_renamed and (
-            any(words <= stems(o.label) for o in others if words)
-            or (len(places) > 1 and len(keys) < 0.75 * len(table.table.rows))
-        ):
-            return True
-    return False
+def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch]:
+    """The table's column for each of the goal's that it has. Empty if the key is not among them."""
+    picked, asked = {}, stems(goal.plan.scope) if goal.plan.kind == "item" else set()
+    for name, match in assign(candidate.scores, LIKELY)[0].items():
+        # "How many foreign visitors came?" is not after "Total visitors".
+        said = stems(match.offer.label) - PLAIN
+        narrower = [m for m in candidate.scores[name] if said and said < stems(m.offer.label) - PLAIN <= asked]
+        # With no header, only a row's name, its date and its place can be told from their values.
+        if match.offer.label or match.offer.ranks or name in goal.key or goal.columns[name].type == "date":
+            picked[name] = narrower[0] if len(narrower) == 1 else match
+    is_labelled = candidate.chosen or any(match.offer.label for match in picked.values())
+    return picked if is_labelled and picked.keys() >= set(goal.key) else {}
 
 
-def _may_be_another_list(goal: Goal, table: TableCandidate, picked: dict[str, LabelMatch], left: list[str]) -> bool:
-    """Whether a table that a search found may hold other rows than were asked for.
-
-    `left` are the question's words that nothing accounts for. A name or a number among them narrows the answer, and so
-    may many words. A year does so only if the rows are dated, and some in another year.
-    """
-    years = [YEAR.findall(table.page.text[slice(*row.span)]) for row in table.table.rows[:LOOKED_AT]]
-    names = question_names(goal.plan)
-
-    def narrows(word: str) -> bool:
-        if YEAR.fullmatch(word):
-            return 2 * sum(map(bool, years)) > len(years) and any(word not in found for found in years)
-        return word in names or any(map(str.isdecimal, content(word)))
-
-    is_labelled = any(match.offer.label and match.score >= LIKELY for match in picked.values())
-    return not is_labelled or len(left) > MOST_UNMATCHED or any(map(narrows, left))
+def _parts(goal: Goal, candidate: TableCandidate) -> list[tuple[int | None, Table]]:
+    """A page's tables with the same headers, or those whose heading the question names, each then with its place."""
+    like = tables_like(candidate.page, candidate.table.headers, "")
+    headings = [stems(" ".join([*table.headings, table.caption])) for table in like]
+    shared, asked = set.intersection(*headings), stems(goal.plan.scope)
+    ruled_out = stems(" ".join(c.value for c in goal.plan.conditions if c.column == ROW)) - asked
+    owns = [heading - shared for heading in headings]
+    fits = [-1 if own & ruled_out else len(own & asked) and len(own & asked) - len(own - asked) / 100 for own in owns]
+    return [(n if len(set(fits)) > 1 else None, table) for n, table in enumerate(like) if fits[n] == max(fits)]
 
 
-def _accounted(goal: Goal, candidate: TableCandidate, picked: dict[str, LabelMatch], tests: filters.RowFilters) -> str:
-    """The words that say what the table is, and those of the labels and tests by which it is read."""
-    page, tables = candidate.page, [table for part in parts(goal, candidate).values() for table in part]
-    lead = [p.text for p in page.passages if p.span.end <= tables[0].span.start][-1:]
-    labels = [m.offer.label for m in (*picked.values(), *assign(candidate.scores, LIKELY).values())]
-    labels += [candidate.table.headers[int(tests.order.pick.slot)]] if tests.order else []
-    around = [opening(page, tables[0].span.start), *lead, *(surroundings(page, table) for table in tables)]
-    return " ".join([*around, *labels, *map(str, tests.checks)])
+def _rivals(goal: Goal, used: list[TableCandidate], ranked: list[TableCandidate]) -> str:
+    """The pages of the other tables that fit the question as well, and have rows that those in use lack."""
+    best, layouts, rivals = used[0], {(candidate.page.url, candidate.table.headers) for candidate in used}, set()
+    for other in (other for other in ranked if (other.page.url, other.table.headers) not in layouts):
+        # The user's files may each have only some of the columns. A header that is the key's very name weighs much.
+        is_keyed = any(m.score >= 1 for n in goal.key for m in other.scores[n] if best.scores[n][0].score < SURE)
+        slack = 2 * CLOSE if other.chosen and other.page is not best.page else CLOSE if is_keyed else TIED
+        if best.merit - other.merit <= slack and other.names().difference(*(candidate.names() for candidate in used)):
+            rivals.add(unquote(other.page.url))
+    return ", ".join(sorted(rivals))
 
 
-def _as_asked(goal: Goal, match: LabelMatch, matches: list[LabelMatch]) -> LabelMatch:
-    """The question may narrow its one column: "How many foreign visitors…" is not asking for "Total visitors"."""
-    said, asked = stems(match.offer.label) - PLAIN, stems(goal.plan.scope)
-    narrower = [other for other in matches if said < stems(other.offer.label) - PLAIN <= asked]
-    return narrower[0] if said and len(narrower) == 1 else match
-
-
-def _extract(
-    goal: Goal, candidate: TableCandidate, picked: dict[str, LabelMatch], tests: filters.RowFilters
-) -> PageRecipes:
-    page, chosen = candidate.page, parts(goal, candidate)
-    whole = replace(candidate.table, rows=tuple(row for part in chosen.values() for t in part for row in t.rows))
-    filters.by_words(goal, page, whole, [picked[name].offer.slot for name in goal.key], tests)
-    recipe = table_recipe(goal, page, whole, picked)
-    recipe = structs.replace(recipe, checks=tuple(tests.checks), order=tests.order, limit=tests.limit)
-    return PageRecipes(page, [structs.replace(recipe, nth=place) for place in chosen])
-
-
-async def more_columns(goal: Goal, sure: FoundList, matcher: LabelMatcher) -> FoundList:
-    """The same rows, with the columns that were in doubt."""
-    page, recipe = sure.extracts[0].page, sure.extracts[0].recipes[0]
-    table = tables_like(page, recipe.headers, "")[recipe.nth or 0]
-    columns = {name: column for name, column in goal.columns.items() if name not in recipe.picks}
-    offers = await asyncio.to_thread(table_offers, page, table) if columns else []
-    free = [offer for offer in offers if offer.slot not in {pick.slot for pick in recipe.picks.values()}]
-    picked = assign(await matcher.second_opinion(columns, await matcher.scores(columns, free), offers), LIKELY)
-    picked = {name: match for name, match in picked.items() if _is_told(goal, name, match)}
-    if not picked:
-        return replace(sure, extracts=[])
-    added = table_recipe(goal, page, table, picked)
-    picks = {name: pick for name, pick in recipe.picks.items() if name in goal.table.key} | added.picks
-    extracts = [
-        PageRecipes(
-            extract.page, [structs.replace(r, picks=picks, confidence=added.confidence) for r in extract.recipes]
-        )
-        for extract in sure.extracts
-    ]
-    return replace(sure, extracts=extracts)
-
-
-def list_items(goal: Goal, pages: Sequence[Document]) -> FoundList | None:
-    """The heading must say what the rows are, and with the title it must name all that the question names."""
+def _from_items(goal: Goal, pages: Sequence[Document]) -> FoundList:
+    """A bulleted list. Its heading must say what the rows are and, with the title, name all that the question names."""
     plan, (key, *more) = goal.plan, goal.key
-    if more or plan.kind == "item" or goal.columns[key].type != "text":
-        return None
     asked, names = stems(plan.scope), stems(" ".join(proper_names(plan.scope)))
     kind = stems(f"{head_noun(plan.scope)} {bare(goal.columns[key].name)}") - PLAIN
-    for page in pages:
+    for page in pages if not more and plan.kind != "item" and goal.columns[key].type == "text" else ():
         items = Counter(p.headings[-1] for p in page.passages if p.kind == "item" and p.headings)
         for heading, count in items.most_common():
             said = stems(heading) - PLAIN
             if said & kind and said <= asked | kind and names <= said | stems(page.title):
                 recipe = Recipe("list", host_of(page.url), {key: Pick(ITEM, _NAME)}, under=heading, confidence=0.7)
-                if len(apply(recipe, page, goal.columns, goal.key)) >= max(FEWEST, 0.8 * count):
-                    return FoundList([PageRecipes(page, [recipe])], complete=True, caveats=_untested(goal).caveats)
-    return None
+                if len(rows := apply(recipe, page, goal.columns, goal.key)) >= max(FEWEST_ITEMS, 0.8 * count):
+                    # A list shows nothing but names, so nothing can be tested on it.
+                    untested = [*_measures(plan), *(f"not {c.value}" for c in plan.conditions if c.column == ROW)]
+                    left = topic.unmatched_note(topic.unmatched(plan, f"{heading} {len(rows)} {topic.opening(page)}"))
+                    return FoundList([(page, recipe, rows)], RowFilters(unapplied=untested).caveats + left)
+    return FoundList()
 
 
-def _untested(goal: Goal) -> RowFilters:
-    """The question's conditions and order that cannot be applied to a bulleted list.
+def _measures(plan: Plan) -> dict[str, Column]:
+    """For each phrase that the plan tests or sorts by and that is none of its columns, how to read its values."""
+    bounds = {plan.order: ""} | {condition.column: condition.value for condition in plan.conditions}
+    return {p: _measure(p, bound) for p, bound in bounds.items() if p and p != ROW and p not in plan.columns}
 
-    A list shows nothing but names, so only conditions on the plan's own columns can be tested later.
-    """
-    plan = goal.plan
-    left = [f"not {c.value}" if c.column == ROW else str(c) for c in plan.conditions if c.column not in plan.columns]
-    if plan.order not in (None, *plan.columns):
-        left.append(f"ordered by {plan.order}")
-    return RowFilters(unapplied=left)
+
+def _measure(phrase: str, bound: str) -> Column:
+    if not phrase.startswith(WHEN):
+        return Column(phrase, "number", re.sub(r"[-\d.,]+|thousand|[mb]illion|[万亿]", "", bound))
+    if YEAR.fullmatch(bound):
+        return Column(f"{phrase.removeprefix(WHEN)} year".strip(), "integer")
+    return Column(phrase, "date")
+
+
+@dataclass
+class RowFilters:
+    """Which of a table's lines a recipe keeps. Conditions on the plan's own columns are left to the session."""
+
+    checks: list[Check] = field(default_factory=list)
+    order: Order | None = None
+    limit: int | None = None
+    unapplied: list[str] = field(default_factory=list)
+    blind: bool = False  # a bound or a top N is among them, so most rows would be wrong
+
+    @property
+    def caveats(self) -> list[str]:
+        why = f"since the source's table does not show it. {HOW_TO_STATE}"
+        return [f"The condition '{text}' was not applied, {why}" for text in self.unapplied]
+
+    def by_figures(self, plan: Plan, sure: Mapping[str, LabelMatch], scores: Scores, shown: Collection[str]) -> None:
+        """Apply the question's bounds and ranking. If any columns are `shown`, the session can test only those."""
+        for phrase in (*_measures(plan), *(name for name in plan.keywords if shown and name not in shown)):
+            conditions = [condition for condition in plan.conditions if condition.column == phrase]
+            dates = scores.get(phrase, []) if phrase.startswith(WHEN) else []  # a table's only dates are those meant
+            if found := sure.get(phrase) or (dates[0] if len(dates) == 1 else None):
+                offer, pick, column = found.offer, Pick(found.offer.slot), _measures(plan)[phrase]
+                self.checks += (Check(pick, column, replace(c, column=offer.label)) for c in conditions)
+                if phrase == plan.order:
+                    descending = plan.descending != (offer.ranks or lexicon.is_rank(offer.label))
+                    self.order, self.limit = Order(pick, column, descending), plan.limit
+            else:
+                self.unapplied += map(str, conditions) if conditions else [f"ordered by {phrase}"]
+                self.blind |= bool(conditions or plan.limit)
+
+    def by_words(self, goal: Goal, page: Document, table: Table, key: Mapping[str, str]) -> None:
+        """Keep the lines that hold a value which the question names, and leave out those that it rules out.
+
+        Totals and repeated headers are left out too. `key` has the header of each of the key's slots.
+        """
+        plan, heading = goal.plan, stems(surroundings(page, table))
+        cells = {str(n): (header, table.column(n)) for n, header in enumerate(table.headers)}
+        cells[GROUP] = "Group", [row.group.text for row in table.rows if row.group]
+        values = {slot: (header, list(dict.fromkeys(texts))[:_MOST_VALUES]) for slot, (header, texts) in cells.items()}
+
+        def test(slot: str, op: Op, text: str, choices: tuple[str, ...] = ()) -> None:
+            header = values[slot][0] or "Row"
+            self.checks.append(Check(Pick(slot), Column(header, choices=choices), Condition(header, op, text)))
+
+        for slot, header in key.items():
+            total = table.rows[-1].cells[int(slot)].text if len(key) == 1 and _ends_in_sums(table) else ""
+            for text in (text for text in values[slot][1] if _SUM.fullmatch(text) or text in {header, total} - {""}):
+                test(slot, "!=", text)
+        for phrase in (condition.value for condition in plan.conditions if condition.column == ROW):
+            before = len(self.checks)
+            for slot, (header, texts) in values.items():
+                for text in _named(phrase, header, texts, stems(plan.scope), set()):
+                    test(slot, "!=", text)
+            self.unapplied += [f"not {phrase}"] if len(self.checks) == before else []
+        # What the page and the columns' names account for says nothing about which rows.
+        names = [bare(column.name) for column in goal.columns.values() if plan.kind == "table"]
+        spent = heading | stems(" ".join([*table.headers, *names]))
+        for slot, (header, texts) in values.items():
+            named = _named(plan.scope, header, texts, spent, heading) if slot not in key else []
+            if len(named) == 1:
+                test(slot, "=", named[0])
+            elif named and len(named) < len(texts):
+                test(slot, "present", "", tuple(named))
+
+
+def _ends_in_sums(table: Table) -> bool:
+    """Whether the last row, whatever it is called, adds up the others in two columns."""
+    sums = 0
+    for place in range(len(table.headers)) if len(table.rows) > 4 else ():
+        texts = [row.cells[place].text.replace(",", "") for row in table.rows]
+        if all(re.fullmatch(r"\d+(?:\.\d+)?", text) for text in texts):
+            *parts, last = map(float, texts)
+            sums += max(parts) < last and math.isclose(sum(parts), last, rel_tol=0.01)
+    return sums >= 2
+
+
+def _named(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
+    """The texts that stand in the phrase, word for word but for their endings."""
+    said = f" {' '.join(map(stem, content(phrase)))} "
+    spoken = f" {' '.join(stem(lexicon.NUMBERS.get(word, word)) for word in words(phrase))} "
+    kinds, named = stems(header), {}
+    for text in (text for text in texts if 0 < len(text) < 60):
+        wording = " ".join(map(stem, content(bare(text))))
+        if not wording.isdecimal() or (YEAR.fullmatch(wording) and kinds & {"year", "season"}):
+            fits = len(wording) > 1 and f" {wording} " in said and bool(set(wording.split()) - spent - PLAIN)
+        else:  # "round 3" or "third round" names a number, unless that is the table's heading
+            labelled = any(f" {kind} {wording} " in spoken or f" {wording} {kind} " in spoken for kind in kinds)
+            fits = labelled and not (wording in heading and kinds & heading)
+        if fits:
+            named[text] = f" {wording} "
+    # "North Dakota" does not name "Dakota".
+    return [text for text, part in named.items() if not any(part in whole != part for whole in named.values())]

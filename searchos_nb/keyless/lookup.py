@@ -1,287 +1,279 @@
-"""The jobs that fill one row's cells: from the stored pages, the link in its list, and then a search."""
+"""Fills one row's cells from its own page's fields, its line in a table, and prose."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterator
 from contextlib import nullcontext
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import islice
 
 from msgspec import structs
 
 from searchos_nb.engine import FetchedPage, TaskContext
+from searchos_nb.engine import lookup as pages
 from searchos_nb.engine.listing import extract, extract_known
-from searchos_nb.engine.lookup import (
-    column_query,
-    is_own,
-    rank_hits,
-    read_by_recipes,
-    read_own_page,
-    row_queries,
-    stored_sources,
-)
 from searchos_nb.engine.recorder import file_claims, record
 from searchos_nb.errors import UnreadablePage
-from searchos_nb.extract import ExtractedRow, Goal, Recipe
-from searchos_nb.extract.entities import has_letters, in_context, topic_of
+from searchos_nb.extract import ExtractedRow, Goal, Recipe, TargetRow
+from searchos_nb.extract.entities import has_letters, in_context, name_key, topic_of
 from searchos_nb.extract.records import name_words
-from searchos_nb.keyless import entity, prose
-from searchos_nb.keyless.lexicon import bare
-from searchos_nb.keyless.matching import LabelMatcher
+from searchos_nb.keyless import prose, topic
+from searchos_nb.keyless.lexicon import PLAIN, bare, stems
+from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, assign, likeness
 from searchos_nb.keyless.models import Embedder, Reader
-from searchos_nb.keyless.offers import PageRecipes
-from searchos_nb.keyless.topic import is_titled, missing_names, named_site, opening, question_names
-from searchos_nb.state import Row, Source
-from searchos_nb.state.suggestions import open_suggestions
+from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
+from searchos_nb.pages import Document
+from searchos_nb.state import Row
+from searchos_nb.text import WordIndex
+from searchos_nb.values import show
 from searchos_nb.web import host_of
 
+# Higher than in a list of the rows: among a page's many labels, some always look alike.
+LIKELY_HEADER, LIKELY_FIELD = 0.69, 0.75
 PAGES_A_SEARCH = 2
 INDEXED_PAGES = 64
+MOST_LINES = 50  # of a table, that are looked at for one name
+LONGEST_NAME = 100  # characters
 
 
+class PageMemory:
+    """What the rows' look-ups learn of pages, and share."""
+
+    def __init__(self) -> None:
+        self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by a page's address
+        self.index = lru_cache(INDEXED_PAGES)(lambda source_id: TableIndex())
+        self.sole_hits: dict[str, str] = {}  # by a row's name, the one search result whose title has it
+
+
+async def look_up(memory: PageMemory, embedder: Embedder, reader: Reader | None, context: TaskContext) -> str:
+    """The job for one row's empty cells. With no `reader` it takes only labels that are sure, and so never waits."""
+    if (row := context.row(context.task.rows[0])) and await _is_in_no_file(context, row):
+        context.leave_blank(row.id, "No document has its name.", read_its_page=True)
+    elif row:
+        await RowLookup(context, row, LabelMatcher(embedder, reader), memory).run()
+    return ""
+
+
+async def _is_in_no_file(context: TaskContext, row: Row) -> bool:
+    """Whether the user's files are the only sources, and none has some part of the row's name.
+
+    That takes one look in their index, where finding nothing on each page would take many.
+    """
+    web, goal, coverage = context.services.web, context.goal(), context.state.coverage
+    # The first search, which may fail, is left to the usual look-up.
+    if web.unread_files is None or web.names or any(map(host_of, web.seeds)) or row.url:
+        return False
+    parts = (coverage.value(row, name) for name in goal.key if goal.columns[name].type == "text")
+    for part in () if coverage.name(row) in goal.plan.aliases else filter(None, parts):
+        if not await web.files_may_name([word for word in name_words(bare(str(part))) if word.isascii()]):
+            return True
+    return False
+
+
+@dataclass
 class RowLookup:
-    """The jobs that fill a row's cells, and what they learn of pages and sites on the way."""
+    """One look for a row's empty cells."""
 
-    def __init__(self, embedder: Embedder, reader: Reader) -> None:
-        self._embedder, self._reader = embedder, reader
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by a page's address
-        self._index = lru_cache(INDEXED_PAGES)(lambda source_id: entity.PageIndex())
-        self._site_labels = entity.SiteLabels()
+    context: TaskContext
+    row: Row
+    matcher: LabelMatcher
+    memory: PageMemory
+    unsure: list[tuple[FetchedPage, Recipe]] = field(default_factory=list)  # their labels might hold the columns
 
-    async def by_labels(self, context: TaskContext) -> str:
-        """The first look, at labels that are sure. It never waits for the reader."""
-        (row_id,) = context.task.rows
-        if not (row := context.row(row_id)):
-            return ""
-        if await self._is_in_no_file(context, row):
-            context.leave_blank(row.id, "No document has its name.", read_its_page=True)
-            return ""
-        read, doubted = 0, _doubted(context, row)
-        async for page, own in _pages(context, row, doubted):
-            gained = context.gained
-            await self._read_labels(context, row, page, own)
-            read += 1
-            if own and context.gained > gained:
+    @property
+    def subject(self) -> TargetRow:
+        return self.context.services.subject(self.row, self.context.wanted(self.row.id))
+
+    async def run(self) -> None:
+        context, row, final, read = self.context, self.row, bool(self.matcher.reader), 0
+        async for page in self._pages():
+            context.services.pages.keep(page)
+            read, gained, own = read + 1, context.gained, self._is_own(page)
+            # A list that one task has just read serves those that wait here.
+            async with nullcontext() if own else self.memory.turns[page.source.url]:
+                await pages.read_by_recipes(context, row.id, page, own)
+                if context.wanted(row.id):
+                    await self._read(page, own)
+            if is_enough := own and context.gained > gained and not final:
                 context.services.sites.note_own_page(page.source.url)
-                if not any(row.cell(column).wants_second_opinion for column in context.wanted(row_id)):
-                    break
-            if not context.wanted(row_id):
+            if all(is_enough and not row.cell(column).wants_second_opinion for column in context.wanted(row.id)):
                 break
-        for source in doubted.values() if context.wanted(row_id) else ():  # another of its labels may be right
-            page = await context.services.pages.stored(source)
-            await self._read_labels(context, row, page, _is_own(context, row, page))
-            read += 1
-        _leave_blank(context, row, read, final=False)
-        return ""
+        if final:
+            await self._suggest()
+        if final and self.matcher.fault:
+            await context.failed(self.matcher.fault)
+        reason = f"Not on the {read} page{'s' * (read > 1)} read." if read else "No page about it was found."
+        # A search of the user's own documents covers them all, so finding no page there is an answer too.
+        context.leave_blank(row.id, reason, read_its_page=read > 0 or not context.services.web.names, final=final)
 
-    async def by_reader(self, context: TaskContext) -> str:
-        """The second look, with the reader: at labels that were unsure, and at prose."""
-        (row_id,) = context.task.rows
-        if not (row := context.row(row_id)):
-            return ""
-        read, unsure = 0, list[tuple[FetchedPage, Recipe]]()
-        async for page, own in _pages(context, row, ()):
-            await read_by_recipes(context, row_id, page, own)
-            read += 1
-            # A column that sibling pages give under a label is not guessed at on the one page that lacks it.
-            if wanted := tuple(c for c in context.wanted(row_id) if not (own and _has_a_place(context, row, page, c))):
-                await context.step("read", page.source.url)
-                unsure += ((page, recipe) for recipe in await self._read_closely(context, row, wanted, page, own))
-            if all(own and _has_a_place(context, row, page, column) for column in context.wanted(row_id)):
-                break
-        await suggest(context, row, unsure)
-        _leave_blank(context, row, read, final=True)
-        return ""
-
-    async def _read_labels(self, context: TaskContext, row: Row, page: FetchedPage, own: bool) -> None:
-        # A list that one task has just read serves those that wait here.
-        async with nullcontext() if own else self._turns[page.source.url]:
-            await read_by_recipes(context, row.id, page, own)
-            if context.wanted(row.id):
-                await context.step("read", page.source.url)
-            if wanted := context.wanted(row.id):
-                await self._match(context, row, wanted, page, own, LabelMatcher(self._embedder))
-
-    async def _read_closely(
-        self, context: TaskContext, row: Row, wanted: tuple[str, ...], page: FetchedPage, own: bool
-    ) -> list[Recipe]:
-        """File what the reader finds under labels and in prose. Gives the recipes that it leaves in doubt."""
-        goal, subject, document = context.goal(), context.services.subject(row), page.document
-        matcher, on_topic = (
-            LabelMatcher(self._embedder, self._reader),
-            self._index(page.source.id).on_topic(goal, document),
-        )
-        own = own and (on_topic or has_letters(subject.name))  # a bare number is in many titles
-        found = await self._match(context, row, wanted, page, own, matcher)
-        left = [name for name in wanted if not any(name in recipe.picks for recipe in found.recipes)]
-        is_named = has_letters(subject.name) or goal.plan.rows_given  # away from its list, a year is any year
-        is_about = own or (on_topic and in_context(subject.context, document))
-        if left and is_named and is_about and (document.language or "en").startswith("en"):
-            scope = await asyncio.to_thread(prose.about, subject, document, own, topic_of(goal))
-            for name in left:
-                if (claim := await prose.answer(goal, subject, name, document, scope, matcher)) and context.row(row.id):
-                    file_claims(context, goal, page, row, ExtractedRow({name: claim}))
-        if matcher.fault:
-            await context.failed(matcher.fault)
-        return found.unsure
-
-    async def _match(
-        self,
-        context: TaskContext,
-        row: Row,
-        wanted: tuple[str, ...],
-        page: FetchedPage,
-        own: bool,
-        matcher: LabelMatcher,
-    ) -> PageRecipes:
-        """Match the page's labels to columns, and file what stands under them."""
-        goal, subject, found = context.goal(), context.services.subject(row, wanted), PageRecipes(page.document)
-        if own:
-            used = {cell.verdict.winner.label for cell in row.cells.values() if cell.verdict.winner}
-            await entity.from_fields(goal, subject, found, matcher, self._site_labels, used)
-        if page.document.tables and (index := self._index(page.source.id)).on_topic(goal, page.document):
-            if not context.settings.recipes:  # nothing keeps a recipe, so each row needs it anew
-                index.answered.clear()
-            await entity.from_tables(goal, subject, found, index, matcher)
-        await _file(context, goal, row, page, found)
-        return found
-
-    async def _is_in_no_file(self, context: TaskContext, row: Row) -> bool:
-        """Whether the user's files are the only sources, and none has some part of the row's name.
-
-        That takes one look in their index, where finding nothing on each page would take many.
-        """
-        web, goal, coverage = context.services.web, context.goal(), context.state.coverage
-        # The first search, which may fail, is left to the usual look-up.
-        if web.unread_files is None or web.names or any(map(host_of, web.seeds)) or row.url:
-            return False
-        parts = (coverage.value(row, name) for name in goal.key if goal.columns[name].type == "text")
-        for part in () if coverage.name(row) in goal.plan.aliases else filter(None, parts):
-            if not await web.files_may_name([word for word in name_words(bare(str(part))) if word.isascii()]):
-                return True
-        return False
-
-
-async def _file(context: TaskContext, goal: Goal, row: Row, page: FetchedPage, found: PageRecipes) -> None:
-    """File what the recipes read, and keep those that work."""
-    sites = context.services.sites
-    for recipe in found.recipes:
-        if recipe.lists(goal.key):
-            await sites.apply_once(recipe, page.source, partial(_read_list, context, goal, recipe, page))
-        elif await read_own_page(context, goal, recipe, page, [row.id]):
-            sites.learn(recipe)
-    if page.document.shortfalls and context.wanted(row.id):  # the value may stand in what could not be read
-        await context.failed(UnreadablePage(f"{page.source.url}: {' '.join(page.document.shortfalls)}"))
-
-
-async def _read_list(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> None:
-    await record(context, goal, page, rows := await extract_known(context, goal, recipe, page))
-    if rows:
-        context.services.sites.learn(recipe)
-
-
-def _leave_blank(context: TaskContext, row: Row, read: int, *, final: bool) -> None:
-    reason = f"Not on the {read} {'page' if read == 1 else 'pages'} read." if read else "No page about it was found."
-    # A search of the user's own documents covers them all, so finding no page there is an answer too.
-    context.leave_blank(row.id, reason, read_its_page=read > 0 or not context.services.web.names, final=final)
-
-
-def _has_a_place(context: TaskContext, row: Row, page: FetchedPage, column: str) -> bool:
-    """Whether the row's page follows a template that has a label for this column, and so would give it if it could."""
-    used = {cell.verdict.winner.source for cell in row.cells.values() if cell.verdict.winner}
-    if row.cell(column).wants_second_opinion or page.source.id not in used or not page.source.host:
-        return False
-    uses, goal = context.state.coverage.recipe_uses, context.goal()
-    recipes = context.services.sites.recipes(page.source.host, goal)
-    return any(column in recipe.picks and not recipe.lists(goal.key) and uses[recipe.id] > 1 for recipe in recipes)
-
-
-def _doubted(context: TaskContext, row: Row) -> dict[str, Source]:
-    """By address, the pages that gave a rejected value for each cell that is wanted. The search starts elsewhere."""
-    coverage = context.state.coverage
-    rejected = [
-        {finding.source for finding in coverage.evidence(row, column) if coverage.status(finding) == "rejected"}
-        for column in context.wanted(row.id)
-    ]
-    sources = filter(None, map(coverage.current, sorted(set.intersection(*rejected or [set()]))))
-    return {source.url: source for source in sources if context.services.web.permits(source.url)}
-
-
-def _is_own(context: TaskContext, row: Row, page: FetchedPage) -> bool:
-    """Whether the page is about this row alone, and not about a namesake that has nothing to do with the question."""
-    goal, subject, document = context.goal(), context.services.subject(row), page.document
-    if not (is_own(context, row, page, topic_of(goal)) or is_titled(goal, subject, document, topic_of(goal))):
-        return False
-    if not page.source.host or page.source.url == row.url or named_site(goal, subject):
-        return True
-    return 2 * len(missing_names(goal.plan, f"{opening(document)} {document.text}")) <= len(question_names(goal.plan))
-
-
-async def _pages(context: TaskContext, row: Row, skipped: Collection[str]) -> AsyncIterator[tuple[FetchedPage, bool]]:
-    """Each page, and whether it is about this row alone."""
-    pages, seen, topic = context.services.pages, set(skipped), topic_of(context.goal())
-    for source in stored_sources(context, row):
-        if source.url not in seen:
+    async def _pages(self) -> AsyncIterator[FetchedPage]:
+        """The row's stored pages, and then those that are new."""
+        context, seen = self.context, set()
+        for source in (source for source in pages.stored_sources(context, self.row) if source.url not in seen):
             seen.add(source.url)
             context.tried.append(source.url)
-            pages.keep(page := await pages.stored(source))
-            yield page, _is_own(context, row, page)
-    async for url in _addresses(context, row, topic):
-        if url not in seen:
+            yield await context.services.pages.stored(source)
+        async for url in (url async for url in self._addresses() if url not in seen):
             seen.add(url)
-            if opened := await context.open(url):
-                pages.keep(opened)
-                yield opened, _is_own(context, row, opened)
+            if page := await context.open(url):
+                yield page
+
+    async def _addresses(self) -> AsyncIterator[str]:
+        context, goal, subject = self.context, self.context.goal(), self.subject
+        if self.row.url:
+            yield self.row.url
+        if self.row.origin == "found" and not has_letters(subject.name):
+            return  # a year or a number means nothing away from its list, and only a model could tell what is meant
+        site = topic.named_site(goal, subject)
+        planned = [*pages.row_queries(goal, subject), pages.column_query(goal, subject)]
+        for query in dict.fromkeys([f"{subject.name} site:{site}", subject.name] if site else planned):
+            hits = [h for h in await context.search(query) if f".{host_of(h.url)}".endswith(f".{site}") or not site]
+            sole = self.memory.sole_hits.setdefault(subject.name, topic.sole_hit(goal, subject, hits))
+            best = [hit.url for hit in pages.rank_hits(context, subject, topic_of(goal), query, hits)]
+            for url in filter(None, (sole, *best[:PAGES_A_SEARCH])):
+                yield url
+        for url in context.services.web.seeds[:PAGES_A_SEARCH]:
+            yield url
+
+    def _is_own(self, page: FetchedPage) -> bool:
+        """Whether the page is about this row alone, and not about a namesake that the question is not about."""
+        goal, subject, document = self.context.goal(), self.subject, page.document
+        if self.memory.sole_hits.get(subject.name) == page.source.url:
+            return in_context(subject.context, document)
+        if pages.is_own(self.context, self.row, page, topic_of(goal)) or topic.is_titled(goal, subject, document):
+            is_pointed_at = page.source.url == self.row.url or topic.named_site(goal, subject)
+            return bool(is_pointed_at) or topic.has_names(goal.plan, document)
+        return False
+
+    async def _read(self, page: FetchedPage, own: bool) -> None:
+        """Match the page's labels to columns, file what stands under them, and put what is left to the reader."""
+        await self.context.step("read", page.source.url)
+        context, goal, subject, document = self.context, self.context.goal(), self.subject, page.document
+        on_topic, is_named = topic.is_on_topic(goal.plan, document), has_letters(subject.name)
+        own = own and (on_topic or is_named or not self.matcher.reader)  # a bare number is in many titles
+        recipes = await self._from_fields(goal, page) if own else []
+        recipes += await self._from_tables(goal, page) if document.tables and on_topic else []
+        for recipe in recipes:
+            if recipe.lists(goal.key):
+                await context.services.sites.apply_once(recipe, page.source, partial(self._read_list, recipe, page))
+            elif await pages.read_own_page(context, goal, recipe, page, [self.row.id]):
+                context.services.sites.learn(recipe)
+        if document.shortfalls and context.wanted(self.row.id):  # the value may stand in what could not be read
+            await context.failed(UnreadablePage(f"{page.source.url}: {' '.join(document.shortfalls)}"))
+        is_about = own or (on_topic and in_context(subject.context, document))
+        if self.matcher.reader and is_about and (is_named or goal.plan.rows_given):  # in prose, a year is any year
+            left = [name for name in subject.wanted if not any(name in recipe.picks for recipe in recipes)]
+            claims = await prose.answers(goal, subject, left, document, own, self.matcher)
+            if claims and context.row(self.row.id):
+                file_claims(context, goal, page, self.row, ExtractedRow(claims))
+
+    async def _from_fields(self, goal: Goal, page: FetchedPage) -> list[Recipe]:
+        """The recipes for the row's own page: one for each column, so that a wrong one can go alone."""
+        columns = {name: column for name, column in goal.columns.items() if name not in goal.table.key}
+        subject, offers = self.subject, field_offers(page.document, self.subject.name, topic_of(goal))
+        used = {cell.verdict.winner.label for cell in self.row.cells.values() if cell.verdict.winner}
+        # A label that recurs is about the page's parts, such as a season's games. One over prose is a heading.
+        free = {offer for offer in offers if offer.once and not (offer.path or offer.wordy or offer.slot in used)}
+        scores, recipes = await self.matcher.scores(columns, offers), list[Recipe]()
+        for name, column in columns.items():
+            matches = await as_property(column, goal.plan.scope, offers, scores[name], self.matcher)
+            scores[name] = [m for m in matches if m.score >= SURE or (m.offer in free and name in subject.wanted)]
+        scores = await self.matcher.second_opinion(columns, scores)
+        picked, unsure = assign(scores, LIKELY_FIELD if self.matcher.reader else SURE)
+        for name, (offer, score, _) in (picked | unsure).items():
+            picks, confidence = {name: pick_of(offer, columns[name])}, min(0.85, round(score, 1))
+            is_broader = stems(offer.label) - PLAIN < stems(bare(columns[name].name)) - PLAIN  # "Roads", "Paved roads"
+            recipe = Recipe("page", page.source.host, picks, confidence=confidence)
+            if name in picked and (score >= SURE or not is_broader):
+                recipes.append(recipe)
+            else:
+                self.unsure.append((page, recipe))
+        return recipes
+
+    async def _from_tables(self, goal: Goal, page: FetchedPage) -> list[Recipe]:
+        """The recipes for the tables that have a line for the row. Each serves all rows, so it is given once."""
+        index, subject, matcher, recipes = self.memory.index(page.source.id), self.subject, self.matcher, []
+        columns = {name: column for name, column in goal.columns.items() if name not in goal.key}
+        async with index.building:
+            found = await asyncio.to_thread(Counter, index.lines(goal, subject, page.document))
+        for (number, places), lines in found.items():
+            asked = (number, places, tuple(goal.columns.values()), subject.wanted, bool(matcher.reader))
+            if asked not in index.answered or not self.context.settings.recipes:  # then nothing keeps a recipe
+                offers, table = index.offers[number], page.document.tables[number]
+                scores = await matcher.scores(columns, [o for place, o in enumerate(offers) if place not in places])
+                scores = await matcher.second_opinion(columns, scores, offers)
+                picked, unsure = assign(scores, LIKELY_HEADER if matcher.reader else SURE)
+                key = {name: LabelMatch(offers[place], 1) for name, place in zip(goal.key, places, strict=True)}
+                if lines > 1 and subject.context and not picked.keys() & set(goal.plan.context):
+                    continue  # nothing tells the row from its namesakes
+                write = partial(table_recipe, goal, page.document, table)
+                recipes += [await asyncio.to_thread(write, key | picked)] if picked.keys() & set(subject.wanted) else []
+                guesses = [key | {name: guess} for name, guess in unsure.items() if matcher.reader]
+                index.answered[asked] = [await asyncio.to_thread(write, guess) for guess in guesses]
+            self.unsure += ((page, recipe) for recipe in index.answered[asked])
+        return recipes
+
+    async def _read_list(self, recipe: Recipe, page: FetchedPage, *, unsure: bool = False) -> None:
+        """File a table's lines under all the rows that they name. An unsure recipe is not kept, lest it fill cells."""
+        goal = self.context.goal()
+        lines = await extract_known(self.context, goal, recipe, page)
+        await record(self.context, goal, page, [_as_suggestion(goal, line) for line in lines] if unsure else lines)
+        if lines and not unsure:
+            self.context.services.sites.learn(recipe)
+
+    async def _suggest(self) -> None:
+        """File what the unsure recipes read as suggestions, for the cells that are still empty."""
+        context, row, goal = self.context, self.row, self.context.goal()
+        for page, recipe in (pair for pair in self.unsure if pair[1].picks.keys() & set(context.wanted(row.id))):
+            if recipe.lists(goal.key):
+                read = partial(self._read_list, recipe, page, unsure=True)
+                await context.services.sites.apply_once(recipe, page.source, read)
+            elif (lines := await extract(recipe, page, goal)) and context.row(row.id):
+                file_claims(context, goal, page, row, _as_suggestion(goal, lines[0]))
 
 
-async def _addresses(context: TaskContext, row: Row, topic: str) -> AsyncIterator[str]:
-    if row.url:
-        yield row.url
-    goal, subject = context.goal(), context.services.subject(row, context.wanted(row.id))
-    if row.origin == "found" and not has_letters(subject.name):
-        return  # a year or a number means nothing away from its list, and only a model could tell what is meant
-    site = named_site(goal, subject)
-    queries = (
-        [f"{subject.name} {site}", subject.name] if site else [*row_queries(goal, subject), column_query(goal, subject)]
-    )
-    for query in dict.fromkeys(queries):
-        hits = [hit for hit in await context.search(query) if f".{host_of(hit.url)}".endswith(f".{site}") or not site]
-        for hit in rank_hits(context, subject, topic, query, hits)[:PAGES_A_SEARCH]:
-            yield hit.url
-    for url in context.services.web.seeds[:PAGES_A_SEARCH]:
-        yield url
-
-
-async def suggest(context: TaskContext, row: Row, unsure: Iterable[tuple[FetchedPage, Recipe]]) -> None:
-    """A table's recipe serves all of its rows at once. None is learned, since it would then fill cells."""
-    goal = context.goal()
-    for page, recipe in unsure:
-        if not recipe.picks.keys() & set(context.wanted(row.id)):
-            continue
-        if recipe.lists(goal.key):
-            await context.services.sites.apply_once(recipe, page.source, partial(_for_all, context, goal, recipe, page))
-        else:
-            for extracted in _as_suggestions(goal, await extract(recipe, page, goal)):
-                if context.row(row.id):
-                    file_claims(context, goal, page, row, extracted)
-    for column in context.wanted(row.id):
-        for best in open_suggestions(context.state.coverage, row, column)[:1]:
-            context.reasons[row.id, column] = f'A page has "{best.label}", which might be it. See `suggestions`.'
-
-
-async def _for_all(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> None:
-    await record(context, goal, page, _as_suggestions(goal, await extract_known(context, goal, recipe, page)))
-
-
-def _as_suggestions(goal: Goal, rows: list[ExtractedRow]) -> list[ExtractedRow]:
+def _as_suggestion(goal: Goal, line: ExtractedRow) -> ExtractedRow:
     """The key only says whose line it is, and is no finding."""
-    return [
-        ExtractedRow(
-            {
-                n: structs.replace(claim, suggested=True, recipe=None)
-                for n, claim in row.claims.items()
-                if n not in goal.key
-            },
-            key_parts={name: claim.value for name, claim in row.claims.items() if name in goal.key},
-        )
-        for row in rows
-    ]
+    claims = {n: structs.replace(c, suggested=True, recipe=None) for n, c in line.claims.items() if n not in goal.key}
+    return ExtractedRow(claims, key_parts={n: c.value for n, c in line.claims.items() if n in goal.key})
+
+
+@dataclass
+class TableIndex:
+    """Finds rows' lines in a page's tables. It is built once, however many rows the page is read for."""
+
+    answered: dict[tuple[object, ...], list[Recipe]] = field(default_factory=dict)  # with those that were unsure
+    offers: dict[int, list[LabelOffer]] = field(default_factory=dict)  # by table
+    building: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _words: dict[tuple[int, int], WordIndex] = field(default_factory=dict)  # by table and place
+
+    def lines(self, goal: Goal, subject: TargetRow, page: Document) -> Iterator[tuple[int, tuple[int, ...]]]:
+        """For each of the row's lines, its table and the places of the key there."""
+        first, *rest = (_key(show(subject.key[name], goal.columns[name])) for name in goal.key)
+        for number, table in enumerate(page.tables):
+            if number not in self.offers:
+                self.offers[number] = table_offers(page, table, goal.columns.values())
+            for place in _key_places(goal, self.offers[number]):
+                if (number, place) not in self._words:
+                    self._words[number, place] = WordIndex(text[:LONGEST_NAME] for text in table.column(place))
+                rows = map(table.rows.__getitem__, self._words[number, place].candidates(name_words(first)))
+                for row in islice((row for row in rows if _key(row.cells[place].text) == first), MOST_LINES):
+                    texts = [_key(cell.text) for cell in row.cells] if rest else []
+                    if all(part in texts for part in rest):
+                        yield number, (place, *map(texts.index, rest))
+
+
+def _key(text: str) -> str:
+    return name_key(bare(text[:LONGEST_NAME]))
+
+
+def _key_places(goal: Goal, offers: list[LabelOffer]) -> list[int]:
+    """The columns in which a row's name counts.
+
+    A name also stands in columns such as "Parent". The key's is headed as the key is, or else names the rows.
+    """
+    key = goal.columns[goal.key[0]]
+    headed = [place for place, offer in enumerate(offers) if likeness(key.label or key.name, offer.label, {}) >= EXACT]
+    naming = next((place for place, offer in enumerate(offers) if offer.naming > 0.5), len(offers))
+    return headed or list(range(len(offers)))[: None if goal.key[1:] else naming + 1]

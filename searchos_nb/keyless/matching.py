@@ -3,29 +3,16 @@
 import asyncio
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from searchos_nb.errors import ModelError
-from searchos_nb.keyless.lexicon import (
-    ASIDE,
-    PLAIN,
-    YEAR,
-    alike,
-    bare,
-    content,
-    contradict,
-    is_rank,
-    other_measure,
-    stem,
-    stems,
-)
-from searchos_nb.keyless.models import Embedder, Reader, ReaderAnswer
+from searchos_nb.keyless.lexicon import ASIDE, CODED, PLAIN, YEAR, alike, bare, content, differ, is_rank, stem, stems
+from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.models.dense import Array
 from searchos_nb.text import language_of
 from searchos_nb.values import Column, Convention, Unreadable, read
@@ -35,12 +22,14 @@ from searchos_nb.values.units import measure_of, measures_in
 
 SURE = 0.8  # a score that needs no second opinion
 EXACT = 0.95
-MIN_WORD_SIMILARITY = 0.35  # the least likeness of two words, for one to stand for the other
-POSSIBLE = 0.2  # the least score of a label that is worth suggesting to the user
+SYNONYM = 0.35  # the least likeness of two words, for one to stand for the other
+POSSIBLE = 0.2  # the least score of a label that is worth putting to the reader, or suggesting to the user
 SHORTLIST = 8  # labels that the reader chooses among
+_FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
 
 Vectors = Mapping[str, Array]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -55,10 +44,16 @@ class LabelOffer:
     around: str = ""  # what a caption or a note says of its figures' scale and currency
     dated: bool = False  # each value's year is given beside it or over it, so it can hold a column for each year
     header: str = ""  # as written, where the label adds words from over the table
-    declared: bool = False
+    path: str = ""  # where schema.org's vocabulary has it, if it is declared and not shown
+    once: bool = True  # the page has no other value under this label
     linked: bool = False
     ranks: bool = False  # it numbers the rows from 1
     constant: bool = False  # the same in every row of its table
+
+    @property
+    def wordy(self) -> bool:
+        """Whether its values are sentences."""
+        return fmean(len(bare(text.partition("\n")[0]).split()) for text in self.samples) > 8
 
 
 class LabelMatch(NamedTuple):
@@ -67,11 +62,8 @@ class LabelMatch(NamedTuple):
     odds: float = 3  # as a logit, before the reader is asked
 
 
+Offers = Sequence[LabelOffer]
 Scores = dict[str, list[LabelMatch]]  # by column id, best first
-
-
-def wording_of(column: Column) -> list[str]:
-    return [column.label] if column.label else [column.name, *filter(None, [column.description])]
 
 
 def likeness(name: str, label: str, vectors: Vectors) -> float:
@@ -79,22 +71,17 @@ def likeness(name: str, label: str, vectors: Vectors) -> float:
     if content(name) == content(label):
         return float(bool(content(name)) or name == label)
     wanted, offered, core = _words(bare(name)), _words(label), _words(bare(label))
-    if not (wanted and offered):
+    if not (wanted and core):
         return 0
-    if "".join(wanted) == "".join(core) or _initials(bare(name), label) or _initials(bare(label), name):
+    if "".join(wanted) == "".join(core):  # "home town" and "hometown"
         return 0.95
     recall, precision = _covered(wanted, offered, vectors), _covered(core, _words(name), vectors)
     spelling = _covered(wanted, offered, {}) * (0.6 + 0.4 * _covered(core, _words(name), {}))
-    return (
-        0.5 * max(spelling, sense(bare(name), label, vectors)) + 0.35 * recall + 0.15 * precision - 0.001 * len(offered)
-    )
+    sense = _cosine(_phrase(bare(name)), _phrase(label), vectors)
+    return 0.5 * max(spelling, sense) + 0.35 * recall + 0.15 * precision - 0.001 * len(offered)
 
 
-def sense(a: str, b: str, vectors: Vectors) -> float:
-    return cosine(_phrase(a), _phrase(b), vectors)
-
-
-def cosine(a: str, b: str, vectors: Vectors) -> float:
+def _cosine(a: str, b: str, vectors: Vectors) -> float:
     return float(vectors[a] @ vectors[b]) if a in vectors and b in vectors else 0
 
 
@@ -106,17 +93,8 @@ def _words(label: str) -> tuple[str, ...]:
     return content(_phrase(label)) or content(label)
 
 
-def _initials(short: str, long: str) -> bool:
-    letters = short.replace("&", "").replace(".", "")
-    initials = "".join(word[0] for word in content(long.rpartition(" > ")[2]) if word != "s")
-    return letters.isupper() and len(letters) > 1 and letters.lower() in (initials, initials[:-1])
-
-
 def _covered(these: Sequence[str], those: Sequence[str], vectors: Vectors) -> float:
-    if not (these and those):
-        return 0
-    joined = {a + b for a, b in pairwise(those)}  # "call sign" covers "callsign"
-    best = [max(w in joined, *(max(alike(w, other), cosine(w, other, vectors)) for other in those)) for w in these]
+    best = [max((max(alike(w, other), _cosine(w, other, vectors)) for other in those), default=0) for w in these]
     return fmean(best, [0.25 if stem(word) in PLAIN else 1 for word in these])
 
 
@@ -135,34 +113,15 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
     if len(raws) < max(1, len(stated) / 2):
         return None
     years = fmean(bool(YEAR.fullmatch(raw)) for raw in raws) > 0.7
-    wordy = fmean(len(bare(text.partition("\n")[0]).split()) for text in samples) > 8
     if column.type == "date" or holds_years(column):
         counts = not years and all(raw.isdecimal() for raw in raws)  # "0203" reads as a year
-        return None if counts else -0.2 if wordy else 0.15 if years == column.numeric else 0
+        return None if counts else -0.2 if offer.wordy else 0.15 if years == column.numeric else 0
     if not column.numeric:
         return 0
     measured = bool(measures_in(label)) or fmean(bool(re.search(r"[^\d\s.,+−-]", raw)) for raw in raws) > 0.5
     if measure_of(column):
-        return (0.15 if measured else -0.1) - 0.2 * (wordy or years)
-    named = fmean(bool(re.match(r"[^\W\d]{3}", text)) for text in samples) > 0.7  # "Apollo 11" is no quantity
-    return -0.1 * (measured + years) - 0.2 * (wordy or named)
-
-
-def _is_misfit(column: Column, offer: LabelOffer, vectors: Vectors) -> bool:
-    """Whether a label's values are of the wrong kind for a text column.
-
-    Anything passes for text, so figures and paragraphs are a text column's only under a synonym of its name.
-    """
-    figures = fmean(bool(re.match(r"\W*\d[\d,.]*[kKM]?(?![\w/-])", text)) for text in offer.samples) > 0.7
-    wordy = fmean(len(bare(text.partition("\n")[0]).split()) for text in offer.samples) > 8
-    own = [word for word in _words(bare(offer.label.rpartition(" > ")[2])) if stem(word) not in PLAIN]
-    if wordy:
-        return column.type == "text" and not set(own) <= set(content(column.name))
-    return (
-        column.type == "text"
-        and figures
-        and any(_covered([w], _words(column.name), vectors) < MIN_WORD_SIMILARITY for w in own)
-    )
+        return (0.15 if measured else -0.1) - 0.2 * (offer.wordy or years)
+    return -0.1 * (measured + years) - 0.2 * offer.wordy
 
 
 def match(column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = False) -> LabelMatch | None:
@@ -171,40 +130,41 @@ def match(column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = Fa
             return None
         # Of two columns with one label, the one for the value's period must come first.
         return LabelMatch(offer, 1.9 if conflict(column, *offer.samples[:1], offer.label, offer.around) else 2)
-    if contradict(column.name, offer.label) or other_measure(column.name, offer.label):
+    suits = None if differ(column.name, offer.label) or conflict(column, offer.label) else suitability(column, offer)
+    if suits is None:
         return None
-    if conflict(column, offer.label) or (suits := suitability(column, offer)) is None:
-        return None
-    like = max(likeness(name, offer.label, vectors) for name in wording_of(column))
+    like = max(likeness(name, offer.label, vectors) for name in (column.name, column.description) if name)
     like = 1 if column.name == offer.header else like
-    said = stems(offer.label)
+    said, years = stems(offer.label), YEAR.findall(offer.label)
     if holds_years(column) and said and said | stems(column.name) <= PLAIN:  # a "Date" holds a "Year"
         like = max(like, 0.9)
-    years = YEAR.findall(offer.label)
     # Of labels that differ in their year alone, the column's year wins, or else the latest.
     suits += 0.05 * bool(set(years) & set(YEAR.findall(column.name))) + int(max(years, default=0)) / 1e7
     if key and column.type == "text":
-        if not offer.naming and not stems(bare(column.name)) <= said and like < SURE:
+        if not offer.naming and not stems(bare(column.name)) & said - PLAIN and like < SURE:
             return None
-        like = max(like, 0.9 * offer.naming * (said <= _UNNAMED))
+        like = max(like, 0.9 * offer.naming * (said <= _UNNAMED and not CODED.search(column.name)))
         suits += 0.3 * (offer.naming - 0.6) if offer.naming else 0
-    if offer.ranks:  # a place in the list is no measure of anything else
-        like = max(like, 0.9) if is_rank(column.name) else like if like >= SURE else -1
-    if (
-        (like < 0 and offer.ranks)
-        or (like < EXACT and offer.constant)
-        or ((vectors or like >= SURE) and _is_misfit(column, offer, vectors))
-    ):
+    like = max(like, 0.9 - int(offer.slot) / 40) if offer.ranks and is_rank(column.name) else like  # the leftmost
+    # A place in the list, a constant or a paragraph needs a better label, since it seldom holds what was asked.
+    if (like < SURE and offer.ranks) or (like < EXACT and (offer.constant or (offer.wordy and column.type == "text"))):
         return None
+    if column.type == "text" and (vectors or like >= SURE) and all(map(_FIGURE.match, offer.samples)):
+        # Anything passes for text, so figures are a text column's only under a synonym of its name.
+        own = (word for word in _words(bare(offer.label.rpartition(" > ")[2])) if stem(word) not in PLAIN)
+        if any(_covered([word], _words(column.name), vectors) < SYNONYM for word in own):
+            return None
     if like >= SURE:
         return LabelMatch(offer, like + max(0, suits) / 2)
-    if offer.label and not ASIDE.sub("", offer.label).strip():  # a bare unit does not say what is measured
-        return None
-    return LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits)
+    is_unit = ASIDE.fullmatch(offer.label)  # which does not say what is measured
+    return None if is_unit else LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits)
 
 
-def assign(scores: Scores, least: float) -> dict[str, LabelMatch]:
-    """Give each column its best label, the surest first. A doubtful label must lead those that are still free."""
+def assign(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], dict[str, LabelMatch]]:
+    """Give each column its best label, the surest first. A doubtful label must lead those that are still free.
+
+    Also gives, for each column that is left, the label that it might be.
+    """
     chosen: dict[str, LabelMatch] = {}
     pairs = sorted(((name, m) for name, matches in scores.items() for m in matches), key=lambda pair: -pair[1].score)
     settled, taken = set(), set()
@@ -216,109 +176,79 @@ def assign(scores: Scores, least: float) -> dict[str, LabelMatch]:
         # Labels that differ only in a year or a bracket are already in order. Two that are the same cannot be.
         rivals = (m.score for m in free if _phrase(bare(m.offer.label)) != _phrase(bare(best.offer.label)))
         twice = any(m.offer.label == best.offer.label and m.score >= best.score for m in free)
-        if not twice and (best.score >= EXACT or best.score - max(rivals, default=0) >= _lead(best)):
+        lead = best.score - max(rivals, default=0)
+        if not twice and (best.score >= EXACT or lead >= (0.02 if best.score >= SURE else 0.08)):
             chosen[name] = best
             taken.add(_place(name, best))
-    return chosen
-
-
-def unsure(scores: Scores, picked: Mapping[str, LabelMatch]) -> dict[str, LabelMatch]:
-    """For each column that is left, the label that it might be."""
-    taken = {match.offer for match in picked.values()}
-    likeliest = ((name, m) for name, ms in scores.items() if name not in picked for m in reversed(ms))
-    return {name: m for name, m in likeliest if m.score >= POSSIBLE and m.offer.label and m.offer not in taken}
+    likeliest = ((name, m) for name, m in reversed(pairs) if name not in chosen and _place(name, m) not in taken)
+    return chosen, {name: m for name, m in likeliest if m.score >= POSSIBLE and m.offer.label}
 
 
 def _place(name: str, match: LabelMatch) -> tuple[str, ...]:
     return match.offer.slot, *(YEAR.findall(name) if match.offer.dated and not YEAR.search(match.offer.label) else ())
 
 
-def _lead(match: LabelMatch) -> float:
-    return 0.02 if match.score >= SURE else max(0.08, 0.4 - match.score)
-
-
-def _best_first(matches: Iterable[LabelMatch | None]) -> list[LabelMatch]:
-    return sorted(filter(None, matches), key=lambda match: -match.score)
-
-
+@dataclass
 class LabelMatcher:
-    """Scores labels for one decision. Without the models it goes by spelling, and `fault` says why."""
+    """Scores labels for one task. Without the models it goes by spelling, and `fault` says why."""
 
-    def __init__(self, embedder: Embedder, reader: Reader | None = None) -> None:
-        self._embedder, self.reader = embedder, reader
-        self.fault: ModelError | None = None
+    embedder: Embedder
+    reader: Reader | None = None
+    fault: ModelError | None = None
 
-    async def vectors(self, texts: Iterable[str], *, by_word: bool = True) -> Vectors:
+    async def vectors(self, texts: Iterable[str]) -> Vectors:
         """The embedding of each text and of its words. The models know only English."""
-        forms = {form for text in texts for form in (_phrase(text), *(_words(text) if by_word else ()))}
+        forms = {form for text in texts for form in (_phrase(text), *_words(text))}
         english = sorted(form for form in forms if language_of(form) == "en")
-        try:
-            return dict(zip(english, await self._embedder.embed(english), strict=True)) if english else {}
-        except ModelError as error:
-            self.fault = error
-            return {}
+        vectors = await self.unless_missing(self.embedder.embed(english)) if english else None
+        return {} if vectors is None else dict(zip(english, vectors, strict=True))
 
-    async def scores(
-        self, columns: Mapping[str, Column], offers: Sequence[LabelOffer], key: Sequence[str] = ()
-    ) -> Scores:
+    async def scores(self, columns: Mapping[str, Column], offers: Offers, key: Sequence[str] = ()) -> Scores:
         def rank(names: Iterable[str], vectors: Vectors) -> Scores:
-            return {n: _best_first(match(columns[n], o, vectors, key=n in key) for o in offers) for n in names}
+            found = {n: [match(columns[n], o, vectors, key=n in key) for o in offers] for n in names}
+            return {name: sorted(filter(None, matches), key=lambda m: -m.score) for name, matches in found.items()}
 
         scores = await asyncio.to_thread(rank, columns, {})
         if doubted := [name for name, matches in scores.items() if matches and matches[0].score < EXACT]:
-            texts = [form for name in doubted for text in wording_of(columns[name]) for form in (text, bare(text))]
+            texts = [bare(text) for name in doubted for text in (columns[name].name, columns[name].description or "")]
             vectors = await self.vectors([*texts, *(m.offer.label for name in doubted for m in scores[name])])
             scores |= await asyncio.to_thread(rank, doubted, vectors)
         return scores
 
-    async def second_opinion(
-        self, columns: Mapping[str, Column], scores: Scores, record: Sequence[LabelOffer] = ()
-    ) -> Scores:
+    async def second_opinion(self, columns: Mapping[str, Column], scores: Scores, record: Offers = ()) -> Scores:
         """Show the reader a record as sentences, and ask it for each column that is in doubt.
 
         Such a column's scores become the chance that a label is right, scaled to stay under `SURE`.
         """
-        sure = assign(scores, SURE)
-        taken = {match.offer.slot for match in sure.values()}
-        scores = dict(scores)
-        for name in (name for name in scores if name not in sure):
+        sure, _ = assign(scores, SURE)
+        taken, scores = {match.offer.slot for match in sure.values()}, dict(scores)
+        for name in (name for name in scores if name not in sure and self.reader):
             free = [m for m in scores[name] if m.offer.slot not in taken and m.offer.samples][:SHORTLIST]
+            free = free if free and free[0].score > POSSIBLE else []
             margins = await self._margins(columns[name], [m.offer for m in free], record)
-            scores[name] = _best_first(m._replace(score=_chance(m, margins)) for m in free)
+            scores[name] = sorted((m._replace(score=_chance(m, margins)) for m in free), key=lambda m: -m.score)
         return scores
 
-    async def _margins(
-        self, column: Column, offers: list[LabelOffer], record: Sequence[LabelOffer]
-    ) -> dict[str, float]:
-        """By slot, how far the reader prefers a label's value to giving no answer. A second record settles doubt."""
+    async def _margins(self, column: Column, offers: Offers, record: Offers) -> dict[str, float]:
+        """By slot, how far the reader prefers a label's value to giving no answer."""
         if not (self.reader and offers and language_of(column.name) == "en"):
             return {}
         # The reader does better with the record's other cells to go by.
         shown = [*offers, *(offer for offer in record if offer.samples and offer not in offers)][: SHORTLIST + 2]
         shown.sort(key=lambda offer: (len(offer.slot), offer.slot))
-        asked, turns = " ".join([bare(column.name).lower(), *YEAR.findall(" ".join(ASIDE.findall(column.name)))]), []
-        try:
-            for turn in (0, -1)[: max(len(offer.samples) for offer in offers)]:
-                lines = [_as_sentence(offer.label, offer.samples[turn]) for offer in shown]
-                margins = await self.reader.weigh(f"What is the {asked}?", lines)
-                turns.append([margins[shown.index(offer)] for offer in offers])
-                if max(turns[0]) > 4:
-                    break
-        except ModelError as error:
-            self.fault = error
-            return {}
-        return {offer.slot: fmean(margins) for offer, margins in zip(offers, zip(*turns, strict=True), strict=True)}
+        asked = " ".join([bare(column.name).lower(), *YEAR.findall(" ".join(ASIDE.findall(column.name)))])
+        said = ((o.label.replace(" > ", ", ").lower() or "name", " ".join(o.samples[0].split())[:40]) for o in shown)
+        lines = [f"The {label} is {value}. " for label, value in said]
+        margins = await self.unless_missing(self.reader.weigh(f"What is the {asked}?", lines))
+        return {offer.slot: margins[shown.index(offer)] for offer in offers} if margins else {}
 
-    async def ask(self, question: str, passage: str) -> ReaderAnswer | None:
+    async def unless_missing(self, work: Awaitable[Result]) -> Result | None:
+        """What a model gives, or None if it cannot be had."""
         try:
-            return await self.reader.answer(question, passage) if self.reader else None
+            return await work
         except ModelError as error:
             self.fault = error
             return None
-
-
-def _as_sentence(label: str, value: str) -> str:
-    return f"The {label.replace(' > ', ', ').lower() or 'name'} is {' '.join(value.split())[:40]}. "
 
 
 def _chance(match: LabelMatch, margins: dict[str, float]) -> float:

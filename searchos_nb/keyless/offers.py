@@ -1,94 +1,173 @@
-"""A page's table columns and fields, as candidates for a column, and the picks that read them."""
+"""A page's table columns and fields as candidates for a column, with schema.org's vocabulary, and their recipes."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
 from statistics import fmean
+from typing import NamedTuple
 
-from searchos_nb.extract.judge import Goal
+import yaml
+
+from searchos_nb.extract import Goal
+from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import path_of, style_of
-from searchos_nb.keyless.declared import declared_offers, is_declared
-from searchos_nb.keyless.lexicon import ASIDE, YEAR, bare, stems
-from searchos_nb.keyless.matching import SURE, LabelMatch, LabelOffer, match
-from searchos_nb.pages import Document, Table
+from searchos_nb.keyless.lexicon import ASIDE, PLAIN, YEAR, bare, differ, roots, stems
+from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, likeness, match, suitability
+from searchos_nb.pages import Document, Field, Table
 from searchos_nb.values import Column
+from searchos_nb.values.texts import is_placeholder
+from searchos_nb.values.units import time_unit_in
 from searchos_nb.web import host_of
 
 SAMPLES = 6
 LOOKED_AT = 200  # rows, spread over the table
 LONGEST_LABEL = 120  # characters; what is longer is a sentence
-DOUBTED = 0.2  # what a label that is not sure takes off a table's confidence
+HEADLINE = 5  # words: a shorter title may be the name of what an article is about
+# The least likeness of a column to a property. A thing has few dates and durations, so less tells those apart.
+LIKE_A_DATE, HINTED = 0.5, 0.3
 
-_BLANK = re.compile(r"[-–—−?.…_/*\s]*|(?i:n/?a|none|unknown|tb[ad])")
+_WRITING = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
+_NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W)(?=.*[^\W\d]).{,79}")  # short, and no date or figure
 # Declared figures should have a decimal point, but some sites write them as they show them: "1.299" may be either.
 _UNAMBIGUOUS = r"\A(?![1-9]\d{0,2}[.,]\d{3}(?![\d.,]))(?s:.+)"
-
-
-@dataclass
-class PageRecipes:
-    """The recipes that read one page."""
-
-    page: Document
-    recipes: list[Recipe] = field(default_factory=list)
-    unsure: list[Recipe] = field(default_factory=list)  # their labels might hold the columns
 
 
 def surroundings(page: Document, table: Table) -> str:
     return " ".join(dict.fromkeys([page.title, *table.headings, table.caption[:200]]))
 
 
-def table_offers(page: Document, table: Table) -> list[LabelOffer]:
-    rows = table.rows[:: len(table.rows) // LOOKED_AT + 1]
+def table_offers(page: Document, table: Table, asked: Collection[Column]) -> list[LabelOffer]:
+    """A table's columns. Where nothing marks a header, a first row that has an `asked` column's name is one."""
+    headers, rows = table.headers, table.rows[:: len(table.rows) // LOOKED_AT + 1]
+    if not any(headers) and rows and {cell.text for cell in rows[0].cells} & {column.name for column in asked}:
+        headers, rows = tuple(cell.text for cell in rows[0].cells), rows[1:]
     offers, texts_before, around = [], 0, measure_for(page, table)
-    dated = bool(YEAR.search(" ".join([*table.headings[-1:], table.caption]))) or any(
-        stems(header) & {"year", "fy"} for header in table.headers
-    )
-    for place, header in enumerate(table.headers):
-        distinct = _distinct(row.cells[place].text for row in rows)
-        distinct = distinct or _distinct(table.column(place))[:SAMPLES]  # it may be sparse
-        naming = 0.0
-        if distinct and fmean(bool(re.search(r"[^\W\d]", text)) and len(text) < 80 for text in distinct) > 0.7:
-            # Names are words, differ from row to row, and stand to the left.
-            dates = fmean(bool(re.search(r"^\d.*\d{4}$|\d, \d{4}$|^[\d.,]+\W", text)) for text in distinct) > 0.7
-            naming = 0 if dates else len(distinct) / len(rows) * 0.6**texts_before
-            texts_before += naming > 0.5 * 0.6**texts_before
-        label = header if ASIDE.sub("", header).strip() else f"{header} {table.caption[:60]}".strip() if header else ""
-        if YEAR.fullmatch(header):  # what is measured then stands over the table
-            label = f"{bare(table.caption[:60] or ' '.join(table.headings[-1:]) or page.title)} {header}".strip()
+    over = table.caption[:60] or " ".join(table.headings[-1:]) or page.title
+    dated = bool(YEAR.search(f"{table.headings[-1:]} {table.caption}") or stems(" ".join(headers)) & {"year", "fy"})
+    for place, header in enumerate(headers):
+        cells = [row.cells[place] for row in rows]
+        distinct = _distinct(cell.text for cell in cells) or _distinct(table.column(place))[:SAMPLES]  # if sparse
+        # Names are words, differ from row to row, and stand to the left.
+        is_text = distinct and fmean(bool(_NAME.fullmatch(text)) for text in distinct) > 0.7
+        naming = len(distinct) / len(rows) * 0.6**texts_before if is_text else 0
+        texts_before += naming > 0.5 * 0.6**texts_before
+        label = f"{bare(over)} {header}" if YEAR.fullmatch(header) else header  # the measure then stands over the table
         samples = tuple(distinct[:: len(distinct) // SAMPLES + 1])
         if not re.search(r"\d", "".join(samples)):  # a few figures may stand among many a "Call us"
             samples += tuple(text for text in distinct if re.search(r"\d", text))[:1]
         offer = LabelOffer(str(place), label, samples, style_of(page, table, place), naming, around, dated, header)
-        cells, first = [row.cells[place] for row in rows], [row.cells[place].text for row in table.rows[:6]]
+        ranks = [row.cells[place].text for row in table.rows[:6]] == list("123456")
         linked, constant = any(cell.links for cell in cells), len(rows) > 2 and len({c.text for c in cells}) == 1
-        offers.append(replace(offer, linked=linked, constant=constant, ranks=first == list("123456")))
+        offers.append(replace(offer, linked=linked, constant=constant, ranks=ranks))
     return offers
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:
-    return [text for text in dict.fromkeys(texts) if not _BLANK.fullmatch(text)]
+    return [text for text in dict.fromkeys(texts) if not is_placeholder(text)]
 
 
-def field_offers(page: Document) -> list[LabelOffer]:
-    """The fields that the page shows, but for those of a one-line table among its like, which is a part of a list."""
+def field_offers(page: Document, name: str, topic: str) -> list[LabelOffer]:
+    """The fields that a page shows, and those that it declares of the row with that name."""
+    # A table of one line among its like is a part of a list, and its fields are not the page's.
     tables = Counter(table.headers for table in page.tables)
     parts = [table.span for table in page.tables if len(table.rows) == 1 and tables[table.headers] > 1]
-    shown = (f for f in page.fields if not (is_declared(page, f) or any(a <= f.span.start < b for a, b in parts)))
-    first = {path_of(field): field for field in reversed(list(shown))}
-    return [
-        LabelOffer(
-            path,
-            path,
-            (field.value.text[:300],),
-            around=measure_around(page, field.span.start),
-            linked=bool(field.value.links),
-        )
-        for path, field in reversed(first.items())
-        if len(path) <= LONGEST_LABEL
-    ]
+    shown = (f for f in page.fields if not (_is_declared(page, f) or any(a <= f.span.start < b for a, b in parts)))
+    times = Counter(slot for slot, _ in {(path_of(field), field.value.text) for field in page.fields})
+    offers: dict[str, LabelOffer] = {}
+    for path, field in (*(("", field) for field in shown), *_declared_fields(page, name, topic)):
+        if len(slot := path_of(field)) <= LONGEST_LABEL and slot not in offers:
+            around, label = "" if path else measure_around(page, field.span.start), path.replace(">", " > ") or slot
+            offer = LabelOffer(slot, label, (field.value.text[:300],), around=around, linked=bool(field.value.links))
+            offers[slot] = replace(offer, path=path, once=times[slot] == 1)
+    return list(offers.values())
+
+
+def _is_declared(page: Document, field: Field) -> bool:
+    """Whether a field comes from JSON-LD, microdata or a meta tag, and is not shown."""
+    return bool(field.parents) and page.data_start is not None and field.span.start >= page.data_start
+
+
+def declared_names(page: Document) -> dict[str, str]:
+    """By type, the name of each thing that the page describes."""
+    named = (f for f in page.fields if _is_declared(page, f) and not f.parents[1:] and f.label in ("name", "headline"))
+    return {field.parents[0]: field.value.text for field in named}
+
+
+def _declared_fields(page: Document, name: str, topic: str) -> Iterator[tuple[str, Field]]:
+    """The facts of the thing that is the row, with their path from that thing. The page's own come last.
+
+    An article's date and author are the row's only if the row is the article, and not what the article is about.
+    """
+    things, fields = declared_names(page), (field for field in page.fields if _is_declared(page, field))
+    is_article = len(name.split()) >= HEADLINE or (not name.isascii() and len(name) > 3 * HEADLINE)
+    for field in sorted(fields, key=lambda field: bool(_WRITING.fullmatch(field.parents[0]))):
+        thing, *path = *field.parents, field.label
+        if _WRITING.fullmatch(thing):
+            is_rows = is_article or "price" in field.label
+        else:  # the site's owner and the writer are described too
+            is_rows = thing in ("Product", "Recipe") or match_title(name, things.get(thing, name), topic) != "different"
+        if is_rows:
+            yield ">".join(path).removeprefix("mainEntity>"), field
+
+
+class SchemaProperty(NamedTuple):
+    kind: str
+    paths: list[str]  # the surest first
+    names: list[str]
+    translations: list[str]
+
+    def is_called(self, label: str) -> bool:
+        """Whether a label is one of its names, in any language."""
+        return bool(roots(label)) and roots(label) in map(roots, (*self.names, *self.translations))
+
+
+@cache
+def _vocabulary() -> list[SchemaProperty]:
+    entries = yaml.safe_load(files(__package__).joinpath("vocabulary.yaml").read_text(encoding="utf-8"))
+    parts = ((key.split(), *value.partition("; ")) for key, value in entries.items())
+    return [SchemaProperty(kind, paths, own.split(", "), other.split(", ")) for (kind, *paths), own, _, other in parts]
+
+
+async def as_property(
+    column: Column, question: str, offers: list[LabelOffer], matches: list[LabelMatch], matcher: LabelMatcher
+) -> list[LabelMatch]:
+    """The field that states the column's property, in place of its other `matches`, if the page has one.
+
+    That is a field declared as the property, or else the only one shown under one of its names. A text that is shown
+    under the column's very name stays.
+    """
+    known, fit = await _property_of(column, question, matcher)
+    if not known or (known.kind == "text" and any(m.score >= EXACT and not m.offer.path for m in matches)):
+        return matches
+    declared = [offer for path in known.paths for offer in offers if offer.path == path]
+    shown = [offer for offer in offers if fit == 1 and not offer.path and known.is_called(offer.label)]
+    stating = [offer for offer in (declared if shown[1:] else declared + shown) if offer.once]
+    return [LabelMatch(o, SURE + fit / 5) for o in stating if suitability(column, o) is not None][:1] or matches
+
+
+async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> tuple[SchemaProperty | None, float]:
+    """The one property that the column names, in the vocabulary's words or in English like them, and how surely."""
+    kind = "date" if column.type == "date" else "number" if column.numeric else "text"
+    kind = "duration" if column.numeric and time_unit_in(column) else kind
+    name = " ".join(word for word in bare(column.name).split() if not time_unit_in(Column(word)))
+    able = [known for known in _vocabulary() if kind in ("text", known.kind) and roots(name) and not column.label]
+    worded = (k for k in able if any(roots(name) <= roots(" ".join(names)) for names in (k.names, k.translations)))
+    if (named := [known for known in able if known.is_called(name)] or list(worded)) or not able:
+        return (named[0], 1) if len(named) == 1 else (None, 0)
+    names = [(k, other) for k in able if k.kind == kind for other in k.names if stems(other) - PLAIN - {"time"}]
+    vectors = await matcher.vectors([name, *(other for _, other in names)])
+    # The question may spell out what the column's name only hints at.
+    hints = stems(question) - stems(name) if kind in ("date", "duration") else set()
+    fits = []
+    for known, other in (pair for pair in names if not differ(name, pair[1])):
+        least = HINTED if stems(other) - PLAIN - {"time"} <= hints else LIKE_A_DATE if kind == "date" else SURE
+        fits += [(known, fit)] if (fit := likeness(name, other, vectors)) >= least else []
+    return max(fits, key=lambda pair: pair[1], default=(None, 0))
 
 
 def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pick:
@@ -97,22 +176,18 @@ def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pic
     A remark stays where it is all that tells two `names` apart.
     """
     distinct = set(names)
-    if column.numeric and offer.declared:
+    if column.numeric and offer.path:
         return Pick(offer.slot, _UNAMBIGUOUS)
     if column.type != "text" or len({ASIDE.sub("", name) for name in distinct}) < len(distinct):
         return Pick(offer.slot)
     return Pick(offer.slot, WITHOUT_REMARK)
 
 
-def table_recipe(
-    goal: Goal, page: Document, table: Table, picked: dict[str, LabelMatch], confidence: float = 0.9
-) -> Recipe:
-    picks = {}
-    for name, (offer, _, _) in picked.items():
-        names = table.column(int(offer.slot)) if name in goal.key else []
-        picks[name] = pick_of(offer, goal.columns[name], names)
-    if any(found.score < SURE for found in picked.values()):
-        confidence -= DOUBTED
+def table_recipe(goal: Goal, page: Document, table: Table, picked: dict[str, LabelMatch]) -> Recipe:
+    """The recipe that reads the picked columns. It is as confident as the least sure of them."""
+    names = {name: table.column(int(picked[name].offer.slot)) for name in goal.key}
+    picks = {name: pick_of(found.offer, goal.columns[name], names.get(name, ())) for name, found in picked.items()}
+    confidence = min(0.9, *(found.score for found in picked.values()))
     return Recipe("table", host_of(page.url), picks, table.headers, confidence=round(confidence, 1))
 
 
@@ -121,8 +196,8 @@ def labels(pages: Iterable[Document], column: Column) -> list[str]:
     unlabelled = Column(column.name, column.type, column.unit, description=column.description)
     best: dict[str, float] = {}
     for page in pages:
-        fields = (*field_offers(page), *declared_offers(page, page.title, "").values())
-        for offer in (*fields, *(o for table in page.tables for o in table_offers(page, table))):
+        headers = (offer for table in page.tables for offer in table_offers(page, table, ()))
+        for offer in (*field_offers(page, page.title, ""), *headers):
             if offer.label and (found := match(unlabelled, offer, {})):
                 best[offer.label] = max(found.score, best.get(offer.label, found.score))
     return sorted(best, key=lambda label: -best[label])

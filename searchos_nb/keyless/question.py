@@ -1,32 +1,27 @@
-"""What a question spells out: its columns, its rows and its topic."""
+"""What a question spells out: its columns, rows and topic, and its bounds, exclusions and ranking."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
 
-from searchos_nb.keyless.lexicon import ASIDE, bare, content, stems
+from searchos_nb.keyless.lexicon import ASIDE, NUMBERS, YEAR, bare, content
+from searchos_nb.text import terms, words
+from searchos_nb.text.sentences import sentence_ends
+from searchos_nb.values import Condition, Op
 
 SITE = r"[(（]((?:[\w-]+\.)+[a-z]{2,})[)）]"  # as in "Ratatouille (example.org)"
-_SENTENCE_END = re.compile(
-    r"(?<![ .][A-Z])(?<!\b(?:No|St|Mt|Mr|Ms|Dr|vs|sq))(?<!\b[Mm](?:ax|in))"
-    r"\.(?=\s+[A-Z\u3400-\u9fff]|\s*$)"
-    r"|[?!。？！\n]"
-)
 _NAMED = re.compile(
-    r"\b(?:columns?|fields|headers)(?: (?:are|named|called))?(?:[^,.:;()\n]{0,20}:\s*| (?=(?-i:[A-Z\"'])))"
-    r"|(?:列名|表头|字段|列)(?:依次|分别)?(?:[为是]|包括|包含)?[:：]\s*|(?:列名|表头|字段)(?:依次|分别)?(?:[为是]|包括)",
-    re.IGNORECASE,
+    r"\b(?i:columns?|fields|headers)(?: are)?(?:[^,.:;()\n]{0,20}:\s*| (?=[A-Z\"']))"
+    r"|(?:列名|表头|字段)(?:依次|分别)?(?:[为是][:：]?|[:：])\s*"
 )
-_INTRODUCED = re.compile(
-    r":\s+|：|\b(?:give(?: me)?|with|want|need|tabulate|showing|show|report|record|list|by) ", re.I
-)
-_POSSESSED = re.compile(
-    r"(?:,? (?:with|and|giving|showing|including)|\bgive|\bfind) (?:their|its|each one's) |及其", re.I
-)
-_ASKED_OF = re.compile(
-    r"(?i)^(?:what (?:is|are|was|were)|give(?: me)?|find|get|compare|list|show) the (.+?) (?:of|for) \W*$"
-)
+# A list that is not called columns may as well be of rows, so each of its items must begin as a heading does.
+_INTRODUCED = re.compile(r"(?i)(?::\s+|：|\b(?:give(?: me)?|with|want|need|tabulate) )(?=(?-i:[A-Z\u3400-\u9fff]))")
+_POSSESSED = re.compile(r"(?i)(?:,? (?:with|and|giving|showing|including)|\bgive|\bfind) (?:their|its) |及其")
+_THESE = r"(?i:\b(?:these|following)\b[^:?]*|以下[^：]*)[:：]\s*"
+_NAME = r"(?:[A-Z]\.|St\.|[A-Z\d](?:[\w&'’+#-]|\.(?=\w))*)"
+_NAME = rf"{_NAME}(?: (?:(?:of|the|de) )?{_NAME})*"
+_COMPARED = re.compile(rf"(?i:\b(?:compare|for|each of)) ((?:{_NAME}, )*{_NAME}(?:,? and|(?:, {_NAME}){{2}},) {_NAME})")
 _COMMA = re.compile(r"(?:,(?!\d{3}\b)|[，、])\s*(?:and |or )?")
 _ABOUT_FORM = re.compile(
     r"(?i)^\W*(?:write|dates? as|use na|format|just the|only the|names? (?:only|without)|one (?:number|markdown)"
@@ -42,48 +37,114 @@ _PLURAL = re.compile(
     r" (?!(?:is|was|has|does|its|this|as)\b)((?-i:[a-z]|(?<=the )[A-Z])[\w-]+[^\Wsu]s)\b(?!['’]| (?-i:[A-Z]))"
     r"|哪些([\u3400-\u9fff]{2,4}?)(?=[的是在有，？]|$)"
 )
+ROW = "the row"  # what an exclusion is about: any of a row's cells, or the heading over it
+WHEN = "date"  # how a phrase begins whose bound is a date
+HOW_TO_STATE = "Make it a column and compare that with a figure, as in 'Area above 10 km²', or set SEARCHOS_MODEL."
+
+_COUNT = rf"\d{{1,3}}|{'|'.join(word for word in NUMBERS if not re.search('(st|nd|rd|th)$', word))}"
+_UNIT = r"(?: ?(?:%|万|亿|thousand|million|billion|trillion|percent|sq\.? \w+|square \w+|[kcm]?[mg][²2]?|ft|feet|miles|"
+_UNIT += r"(?:kilo)?met(?:re|er)s|acres|tonnes|tons|平方公里|公里|千米|米)(?![A-Za-z]))*"
+MONTH = r"(?:(?:Jan|Febr?)(?:uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|(?:Sept?|Oct|Nov|Dec)(?:\w+ber)?)"
+_DATE = rf"(?:\d\d? )?(?:{MONTH} (?:\d\d?, )?)?{YEAR.pattern}(?:-\d\d-\d\d)?"
+_AMOUNT = rf"(?:[$£€]?(?:(?<![^\s<>=])-)?\d+(?:[.,]\d+)*|(?:{_COUNT})\b){_UNIT}"
+_MORE = "more|greater|higher|larger|bigger|longer|taller|deeper|heavier|wider|faster|later"
+_LESS = "less|fewer|lower|smaller|shorter|shallower|lighter|slower|earlier"
+_MOST = "most|greatest|highest|largest|biggest|longest|tallest|deepest|heaviest|widest|fastest|latest|newest|busiest"
+_LEAST = "least|fewest|lowest|smallest|shortest|shallowest|lightest|slowest|earliest|oldest"
+_MEASURES = {"long": "length", "short": "length", "tall": "height", "deep": "depth", "shallow": "depth"}
+_MEASURES |= {"heavi": "weight", "light": "weight", "wid": "width", "fast": "speed", "slow": "speed"}
+_MEASURES |= {"larg": "size", "bigg": "size", "small": "size", "high": "height", "low": "height"}
+_MEASURES |= dict.fromkeys(("lat", "new", "earli", "old"), WHEN)
+SUPERLATIVE = re.compile(rf"(?i)\b(?:{_MOST}|{_LEAST}|top)\b")
+_FEW = r"(?: [\w-]+){0,3}?"
+_NOT = r"(?:\bnot|n['’]t|\bnever)"
+
+_BOUNDS: list[tuple[str, tuple[Op, ...]]] = [
+    (rf"\b(?:between|from) ({_DATE}) (?:and|to|through|until) ({_DATE})", (">=", "<=")),
+    (rf"\bbetween ({_AMOUNT}) and ({_AMOUNT})", (">=", "<=")),
+    (rf"\b(?:since|from|in or after) ({_DATE})(?! ?[A-Z–-])|({_DATE})(?: or later| onwards?| ?年(?:以来|起))", (">=",)),
+    (rf"\b(?:up to|through|until|(?:on|in) or before) ({_DATE})|({_DATE}) or earlier", ("<=",)),
+    (rf"\b(?:before|prior to) ({_DATE})|({_DATE}) ?年[以之]?前", ("<",)),
+    (rf"\bafter ({_DATE})|({_DATE}) ?年[以之]?后", (">",)),
+    (rf"(?:\bat least|\b(?:no|not) (?:{_LESS}) than|>=|≥|至少|不[低少小]于) ?({_AMOUNT})", (">=",)),
+    (rf"(?:\bat most|\b(?:no|not) (?:{_MORE}) than|\bup to|<=|≤|至多|不超过) ?({_AMOUNT})", ("<=",)),
+    (rf"({_AMOUNT})(?={_FEW} or (?:{_MORE}|above|over)\b| ?及?以上)", (">=",)),
+    (rf"({_AMOUNT})(?={_FEW} or (?:{_LESS}|below|under|none)\b| ?及?以下)", ("<=",)),
+    (rf"(?:\b(?:{_MORE})(?: [\w-]+){{0,2}} than|\bover|\babove|\bexceed\w*|>|超过|[大高多]于) ?({_AMOUNT})", (">",)),
+    (rf"(?:\b(?:{_LESS})(?: [\w-]+){{0,2}} than|\bunder|\bbelow|<|不足|[小低少]于) ?({_AMOUNT})", ("<",)),
+]
+_OPPOSITE: dict[Op, Op] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_UNTIL = "(?:and|to|through|until)"
+_SHORT_PERIODS = [
+    (rf"\b(from|between) (\d\d?) ({_UNTIL} \d\d? ({MONTH} \d{{4}}))", r"\1 \2 \4 \3"),
+    (rf"\b(from|between) ((?:\d\d? )?{MONTH}) ({_UNTIL} (?:\d\d? )?{MONTH} (\d{{4}}))", r"\1 \2 \4 \3"),
+    (rf"\b(?:in|of|during) ({MONTH} \d{{4}})", r"from \1 to \1"),
+    (r"\bin the (\d{3})0s\b(?! that)", r"from \g<1>0 to \g<1>9"),
+]
+_EXCLUSION = re.compile(
+    r"(?i)(?:(?:(?<=\()|(?<=, )|\bbut )(?:not|no)(?: counting| including)?|\b(?:not counting|not including|excluding"
+    r"|exclude|except(?: for)?|other than|apart from|leav(?:e|ing) out|ignor(?:e|ing)|omit(?:ting)?|outside(?: of)?"
+    r"|(?:in )?neither|(?:everywhere|anywhere|all) but|without(?= an?y? )|not(?= (?:in|from|located|based) )"
+    r"|(?:are|is|were|was|do|does|did)(?: not|n['’]t))) ([^().;:?]+)"
+    r"|(?:不包括|不含|排除|除了)([^（）。；，？]+)|(?:不在|不是|不属于)([^（）。；，？的]+)|([^（）。；，？的]+)[以之]外"
+)
+_INCLUSION = re.compile(r"\binclud(?:e|ing) [^().;:?]+|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+", re.I)
+_ORDER = re.compile(
+    r"(?i)\b(?:sort|order|rank)(?:ed)?(?: them)? by ([^,.;:?()]+?)(?=$|[,.;:?()]| (?:in )?(?:asc|desc))"
+)
+_TOP = re.compile(
+    rf"(?i)\b(?:(?:top|the|['’]s) )?(?<![\d.,–-])(?P<count>{_COUNT})\b"
+    r"(?:(?: [\w-]+){0,4}?|(?: [\w,'’-]+){1,8}? (?:with|ha[dsv]e?) the)"
+    rf" (?<!at )(?P<most>(?-i:{_MOST}|{_LEAST}))\b"
+    rf"|\b(?:top|first) (?P<top>{_COUNT})\b"
+    rf"|^(?:which|what|who)\b(?!.*\bthe (?:{_COUNT})\b).*?\b(?:the|['’]s) (?P<single>(?-i:{_MOST}|{_LEAST}))\b"
+)
+_CLAUSE = re.compile(
+    r"[,.;:?()，。；：？（）、]| (?:and|but|that|which|who|whose|according|as of|at \d) "
+    r"| (?:in|for|at|of|on|from|during|among) (?:the |an? |his |her |its |[A-Z])"
+)
+_OR_MORE = re.compile(rf" or (?:{_MORE}|{_LESS}|above|over|below|under|none)\b|及?以[上下]")
+_UNREAD = re.compile(
+    rf"(?i)\b(?:{_MORE}|{_LESS})(?: [\w-]+){{0,2}} than [^,.;:?()]+|\b(?:above|below) average"
+    rf"|\b(?:second|third|fourth|fifth|\d+(?:nd|rd|th))[ -](?:{_MOST}|{_LEAST})\b"
+    r"|\b(?:first|second|third|fourth|last) (?:quarter|half|week)\b|\bin the top \w+"
+    rf"|\b(?:{_MOST}|{_LEAST})(?: [\w-]+){{1,2}} (?:in|of|for) each \w+"
+    rf"|(?:{_NOT} |\b(?:with|ha[ds]|have) no |\bnon-)[^,.;:?()]+"
+)
 
 
-@dataclass(frozen=True)
+@dataclass
 class ParsedQuestion:
-    columns: list[str]
-    rows: list[str]
-    topic: str  # what is left, without remarks on the answer's form
-    keyed: bool = True  # whether the first column names the rows
+    """What a question states. Conditions and order are about its phrases, which are yet to be matched to columns."""
+
+    topic: str  # what is left without the rest, and without remarks on the answer's form
+    columns: list[str] = field(default_factory=list)
+    rows: list[str] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
+    order: str | None = None
+    descending: bool = False
+    limit: int | None = None
+    unread: list[str] = field(default_factory=list)  # conditions that cannot be applied
 
 
-def read_question(question: str, *, want_rows: bool = True) -> ParsedQuestion:
+def read_question(question: str, given: Sequence[str] | None = None) -> ParsedQuestion:
+    """Where the question repeats the rows that were `given` with it, their names and sites are no part of its topic."""
     text = re.sub(r"\n\s*(?:[-*•]|\d+[.)])\s+", ", ", question.strip()).replace(":,", ":")
-    columns, text, keyed = _columns(text)
-    rows, rest = _rows(text)
-    if rows and not columns and (asked := _ASKED_OF.match(rest)):
-        columns, keyed = [capital(name) for name in items(asked[1])], False
-    topic = " ".join(part for part in sentences_of(rest) if not _ABOUT_FORM.match(part)) or rest
-    return ParsedQuestion(columns, rows if want_rows else [], _tidy(_FILLER.sub(",", topic)), keyed)
-
-
-def without_rows(question: str, rows: Sequence[str]) -> str:
-    """Where the question repeats the rows that came with it, their names and sites are no part of its topic."""
-    for name in sorted((name for name in rows if name in question), key=len, reverse=True):
-        question = re.sub(rf"[“\"]?(?<![\w.]){re.escape(name)}(?!\.?\w)[”\"]?(?: ?{SITE})?[;,、]?", "", question)
-    return question
+    for name in sorted((name for name in given or () if name in text), key=len, reverse=True):
+        text = re.sub(rf"[“\"]?(?<![\w.]){re.escape(name)}(?!\.?\w)[”\"]?(?: ?{SITE})?[;,、]?", "", text)
+    columns, text = _columns(text)
+    rows, text = _rows(text)
+    topic = _tidy(_FILLER.sub(",", " ".join(s for s in sentences_of(text) if not _ABOUT_FORM.match(s)) or text))
+    if rows or given is not None:  # then no condition chooses the rows
+        return ParsedQuestion(topic, columns, rows if given is None else [])
+    return replace(read_conditions(topic), columns=columns)
 
 
 def head_noun(topic: str) -> str:
     """What kind of thing is asked for, in the singular: "Lake" for "Which Swiss lakes…". "" if no plural says."""
-    if every := re.search(
-        r"(?i)^(?:list|name) every ((?:[a-z-]+ )*?)([a-z-]+) (?:in|of|that|which|with|on|at)\b", topic
-    ):
-        return capital(every[2])
     if not (plural := _PLURAL.search(topic)):
         return ""
-    return plural[2] or capital(re.sub(r"(?<=[cs]h)es$|(?<=ss)es$|s$", "", re.sub("ies$", "y", plural[1])))
-
-
-def key_of(question: str, columns: list[str]) -> list[str]:
-    """The columns named by "one row per year and ceremony"."""
-    per = re.search(r"(?i)one row (?:per|for each) ([^:,.]+)", question)
-    return [name for name in columns if per and content(bare(name)) and stems(bare(name)) <= stems(per[1])]
+    return plural[2] or re.sub(r"(?<=[cs]h)es$|(?<=ss)es$|s$", "", re.sub("ies$", "y", plural[1])).capitalize()
 
 
 def _tidy(text: str) -> str:
@@ -101,13 +162,12 @@ def _masked(text: str) -> str:
 
 
 def sentences_of(text: str) -> list[str]:
-    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(_masked(text))), len(text)]
+    ends = [0, *_sentence_ends(text), len(text)]
     return [text[start:end].strip() for start, end in pairwise(ends) if content(text[start:end])]
 
 
-def _sentence_end(text: str, start: int) -> int:
-    end = _SENTENCE_END.search(_masked(text), start)
-    return end.start() if end else len(text)
+def _sentence_ends(text: str, start: int = 0) -> list[int]:
+    return [end for end in sentence_ends(f"{_masked(text)}\n") if end > start]
 
 
 def items(text: str) -> list[str]:
@@ -122,59 +182,93 @@ def items(text: str) -> list[str]:
     return [part for part in parts if part]
 
 
-def _columns(text: str) -> tuple[list[str], str, bool]:
-    """The columns, the text without them, and whether the first is the key."""
+def _columns(text: str) -> tuple[list[str], str]:
+    """The columns, the key first, and the text without them."""
     for pattern in (_NAMED, _POSSESSED, _INTRODUCED):
         for cue in reversed(list(pattern.finditer(_masked(text)))):
-            end = _sentence_end(text, cue.end())
-            names = items(text[cue.end() : end])
-            short = bool(names) and all(len(bare(name).split()) <= 7 for name in names)
-            if short and (pattern is not _INTRODUCED or _are_headings(names, text[: cue.start()], cue[0])):
-                names = [capital(name) for name in names] if pattern is _POSSESSED else names
-                return list(dict.fromkeys(names)), _tidy(text[: cue.start()] + text[end:]), pattern is not _POSSESSED
-    return [], text, True
-
-
-def _are_headings(names: list[str], before: str, cue: str) -> bool:
-    """Whether the items of a list in the question are the names of columns.
-
-    A list that is not called columns may as well be of rows, unless it is worded as headings are.
-    """
-    if len(names) < 2 or any(name[0].islower() or name[0].isdigit() for name in names):
-        return False
-    if re.search(r"(?i)\b(?:these|following)\b[^:,]*$|以下[^：]*$", before) and not _rows(before)[0]:
-        return False
-    sentence_case = any(word.islower() for name in names for word in name.split()[1:])
-    return sentence_case or cue.strip() in ":：" or bool(re.match("(?i)give|want|need|tabulate|with", cue))
-
-
-_WORD = r"(?:[A-Z]\.|St\.|[A-Z\d](?:[\w&'’+#-]|\.(?=\w))*)"
-_NAME = rf"{_WORD}(?: (?:(?:of|the|de|and) )?{_WORD})*"
-_RUN = re.compile(rf"(?<![\w.])(?:{_NAME}, )+(?:and )?{_NAME}|(?<![\w.]){_NAME} and {_NAME}")
+            end = _sentence_ends(text, cue.end())[0] - 1
+            names, rest = items(text[cue.end() : end]), _tidy(text[: cue.start()] + text[end:])
+            are_rows = re.search(f"{_THESE}$", text[: cue.end()]) and not _rows(text[: cue.start()])[0]
+            are_headings = names[1:] and not are_rows and not any(re.match(r"[a-z\d]", name) for name in names)
+            if names and all(len(bare(n).split()) <= 7 for n in names) and (pattern is not _INTRODUCED or are_headings):
+                names = [head_noun(rest) or "Name", *map(capital, names)] if pattern is _POSSESSED else names
+                return list(dict.fromkeys(names)), rest
+    return [], text
 
 
 def _rows(text: str) -> tuple[list[str], str]:
     """The rows that the text lists, and the text without them."""
-    for cue in re.finditer(
-        r"(?i)(?:\b(?:these|following)\b[^:?]*|以下[^：]*)[:：]\s*|\bfor the \w+s (?=(?-i:[a-z]))", text
-    ):
-        ends = re.compile("[:：]|$").search(text, cue.end())
-        end = min(_sentence_end(text, cue.end()), ends.start() if ends else len(text))
+    for cue in re.finditer(_THESE, text):
+        end = min(_sentence_ends(text, cue.end())[0] - 1, cue.end() + len(re.split("[:：]", text[cue.end() :])[0]))
         if len(names := items(text[cue.end() : end])) > 1 and all(len(name.split()) <= 8 for name in names):
             return names, text[: cue.end()] + text[end:]
-    for run in _RUN.finditer(text):
-        start, names = run.start(), items(run[0].rstrip("."))
-        if len(names) > 1 and names[1][0].isdigit() and " " not in names[1]:  # "Python 3.8, 3.9" lists numbers
-            names = [name for name in names if name[-1].isdigit()]
-            start += run[0].index(first := names[0].rpartition(" ")[2]) if names else 0
-            names[:1] = [first] if names else []
-        elif opener := re.match(r"(?:For|Compare|In|Of|Are|Is|Do|Did) ", names[0]):
-            start, names[0] = start + opener.end(), names[0][opener.end() :]
-        before = text[:start]
-        # "Which lakes in France, Italy and Spain…" names places to look in.
-        scoped = head_noun(before) and re.search(r"\b(?:in|from|between|by|to)(?: the)? $", before) and len(names) < 5
-        # With commas alone, a few names may be one place: "the towns of Arden, Wessex".
-        cued = " and " in run[0] and re.search(r"(?i)\b(?:for|each of|the [\w ,]+ of) $", before)
-        if len(names) > (1 if cued or before.lower().endswith("compare ") else 3) and not scoped:
-            return names, before + text[run.start() + len(run[0].rstrip(".")) :]
-    return [], text
+    run = _COMPARED.search(text)
+    return (items(run[1]), text[: run.start(1)] + text[run.end() :]) if run else ([], text)
+
+
+def read_conditions(text: str) -> ParsedQuestion:
+    """The bounds, exclusions and ranking that a text states."""
+    text = _INCLUSION.sub("", text)
+    for pattern, in_full in _SHORT_PERIODS:
+        text = re.sub(pattern, in_full, text)
+    found = _read_bounds(text)
+    found.conditions += (Condition(ROW, "lacks", m[m.lastindex or 0]) for m in _EXCLUSION.finditer(found.topic))
+    found.unread += _UNREAD.findall(text := _EXCLUSION.sub(" ", found.topic))
+    if top := _TOP.search(text := _UNREAD.sub(" ", text)):
+        _rank(found, top)
+    if (order := _ORDER.search(text)) and not found.limit:
+        found.order, after = order[1], text[order.end() : order.end() + 30]
+        found.descending = bool(re.search(rf"desc|(?:{_MOST}) (?:first|to)", after))
+    # A condition leaves a stump where it is cut out: "Which lakes are ?"
+    text = re.sub(r"\(\s*\)|(?: (?:that|which|is|are|was|were|ha[sd]|have|with|of))+ +(?=[.?]|$)", "", text)
+    return replace(found, topic=_tidy(_OR_MORE.sub("", text)))
+
+
+def _read_bounds(text: str) -> ParsedQuestion:
+    """The bounds that the text states, such as "over 100".
+
+    Conditions all hold together, so a choice between bounds is left unread rather than misread.
+    """
+    found = ParsedQuestion(text)
+    for pattern, ops in _BOUNDS:
+        for match in re.finditer(f"(?i){pattern}", found.topic):
+            before, after = found.topic[: match.start()], found.topic[match.end() :]
+            denied = re.search(rf"(?i){_NOT}{_FEW} $", before)
+            if before.endswith((" or ", "或")) or re.match(" or (?:in|with|from) ", after) or (denied and ops[1:]):
+                return ParsedQuestion(re.sub(f"{pattern}|{_NOT}", " ", found.topic), unread=[text])
+            found.conditions += _bounds(match, (_OPPOSITE[ops[0]],) if denied else ops)
+        found.topic = re.sub(f"(?i){_NOT}(?={_FEW} (?:{pattern}))|{pattern}", " ", found.topic)
+    return found
+
+
+def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
+    values = [value for value in match.groups() if value][: len(ops)]
+    before = _CLAUSE.split(match.string[: match.start()])[-1]
+    after = _OR_MORE.sub("", _CLAUSE.split(match.string[match.end() :])[0])
+    if re.fullmatch(_DATE, values[0]) and not re.match(r"(?i)at |over|above|under|below|more|less|fewer", match[0]):
+        phrase = f"{WHEN} {' '.join(content(before)[-1:])}"
+    elif re.match(r" ?(?!(?:in|on|at|by|during|as|with|to|is|are|was|were)\b)[A-Za-z]", after) and content(after):
+        phrase = re.sub(r"^\s*(?:for|of) ", "", after)  # "over 4,000 residents"
+    else:  # "lakes with a mean depth of over 40"
+        runs = [list(run) for meant, run in groupby(words(before), lambda word: bool(terms(word))) if meant]
+        phrase = _measure(match[0].split()[0]) or " ".join(runs[-1][-3:] if runs else ())
+        phrase += "".join(f" {year}" for year in YEAR.findall(after))
+    numbers = (re.sub(r"^[^\W\d]+", lambda word: NUMBERS.get(word[0].lower(), word[0]), value) for value in values)
+    return [Condition(" ".join(phrase.split()) or "value", op, number) for op, number in zip(ops, numbers, strict=True)]
+
+
+def _measure(adjective: str) -> str:
+    return _MEASURES.get(re.sub("(?:er|est)$", "", adjective.lower()), "") if adjective.endswith(("er", "est")) else ""
+
+
+def _rank(found: ParsedQuestion, top: re.Match[str]) -> None:
+    count = (top["count"] or top["top"] or "1").lower()
+    adjective, after = top["most"] or top["single"] or "most", top.string[top.end() :]
+    if by := re.match(r"[^,.;:?]*? by (?!the )(.+)", after):
+        found.order = _CLAUSE.split(by[1])[0].strip()
+    elif not top["top"]:  # "the highest peak" is about height, and "with the highest score" is not
+        is_plain = re.search(r"with|ha[sd]|have", top[0]) and adjective[:3] in "hig low lar big sma"
+        found.order = f"{'' if is_plain else _measure(adjective)} {_CLAUSE.split(after)[0].strip()}".strip()
+    found.order, found.descending = found.order or "rank", not re.fullmatch(_LEAST, adjective)
+    # "Which lakes are the deepest?" says how to sort, and not how many.
+    found.limit = None if top["single"] and head_noun(top[0]) else int(NUMBERS.get(count, count)) or None

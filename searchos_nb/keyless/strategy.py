@@ -1,36 +1,46 @@
-"""Researching with no key: labels that are sure first, and then a small reader for what they leave."""
+"""Researching with no key: which job is due when, and the check of the finished table."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import islice
+
+import msgspec
 
 from searchos_nb.brief.rows import survey_rows
 from searchos_nb.engine import TaskContext, answering, dispatch
 from searchos_nb.engine.listing import find_rows
 from searchos_nb.engine.strategy import JobFunction
-from searchos_nb.extract.judge import Amendment, DraftPlan
-from searchos_nb.keyless import planning
-from searchos_nb.keyless.audit import learn_from_corrections, review, settle_types
-from searchos_nb.keyless.explore import explore
-from searchos_nb.keyless.lookup import RowLookup
-from searchos_nb.keyless.matching import LabelMatcher
+from searchos_nb.extract.recipes import TAUGHT, Pick, Recipe, slots_holding
+from searchos_nb.keyless import topic
+from searchos_nb.keyless.lexicon import CODED
+from searchos_nb.keyless.listing import explore
+from searchos_nb.keyless.lookup import PageMemory, look_up
 from searchos_nb.keyless.models import Embedder, Reader
+from searchos_nb.keyless.planning import KeylessJudge
+from searchos_nb.pages import Span
 from searchos_nb.settings import Settings
 from searchos_nb.skills import Skills
-from searchos_nb.state import Plan, Request, Store, Task
+from searchos_nb.state import Finding, Row, State, Store, Task, rechecks
+from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job
+from searchos_nb.state.suggestions import open_suggestions
+from searchos_nb.values import Column, read_all
 
+SUSPECT = 3  # rows whose own pages all give one value
+REVIEWED = 200  # values of a column
+AGREEING = 2  # corrections: one value may stand elsewhere on its line by chance
+_WITH_A_MODEL = (
+    "Many cells are blank. With no key, a value is taken only from under a label that is surely its column's, or from "
+    "a plain sentence. A model would also read other wordings, other languages and longer prose: set SEARCHOS_MODEL."
+)
+_SUGGESTED = "Unsure labels might fill some blank cells. See `suggestions`, and accept() those that are right."
+_SAME = "Every page gave the same value for"
 
-class KeylessJudge:
-    """Reads the user's words by their wording."""
-
-    def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
-
-    async def draft(self, request: Request, rows: Sequence[str]) -> DraftPlan:
-        return await planning.draft(request, rows, LabelMatcher(self._embedder))
-
-    async def amend(self, question: str, plan: Plan, rows: Sequence[str], text: str) -> Amendment:
-        return await planning.amend(plan, rows, text, LabelMatcher(self._embedder))
+# Not "007" or "3.10", which a number would spell otherwise.
+_NUMBER = re.compile(r"[-−]?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,11})(?:\.\d*[1-9]|\.0)?(?:st|nd|rd|th)?")
 
 
 class KeylessStrategy:
@@ -40,11 +50,11 @@ class KeylessStrategy:
 
     def __init__(self, store: Store, settings: Settings, on_download: Callable[[int, int], None]) -> None:
         embedder, reader = Embedder(settings, on_download), Reader(settings, on_download)
-        self._store, self._judge, lookup = store, KeylessJudge(embedder), RowLookup(embedder, reader)
+        self._store, self._judge, memory = store, KeylessJudge(), PageMemory()
         self.jobs: dict[Job, JobFunction] = {
             "rows": partial(find_rows, partial(explore, embedder, reader), survey_rows),
-            "lookup": lookup.by_labels,
-            "read": lookup.by_reader,
+            "lookup": partial(look_up, memory, embedder, None),
+            "read": partial(look_up, memory, embedder, reader),
             "audit": self._audit,
             "answer": self._answer,
         }
@@ -63,19 +73,102 @@ class KeylessStrategy:
         state = self._store.state
         if reads := [dispatch.row_task(state, "read", row, columns) for row, columns in dispatch.gaps(state)]:
             return reads
-        if (state.questioned or any(settle_types(state)) or review(state)) and not dispatch.has_failed(state, "audit"):
+        is_due = state.questioned or any(_settle_types(state)) or _review(state)
+        if is_due and not dispatch.has_failed(state, "audit"):
             return [Task("audit", "Check the columns")]
         return dispatch.answers(state)
 
     async def _audit(self, context: TaskContext) -> str:
-        context.store.commit(*settle_types(context.state), *review(context.state))
-        return await learn_from_corrections(context)
+        context.store.commit(*_settle_types(context.state), *_review(context.state))
+        for (name, column), cause in list(context.state.questioned.items()):
+            if name in context.state.recipes and column in context.state.plan.columns:
+                await _learn_from_corrections(context, name, column, cause)
+            context.store.commit(e.RecipeChecked(name, column))
+        return ""
 
     async def _answer(self, context: TaskContext) -> str:
         state, question = context.state, context.task.brief
         wish = await self._judge.amend(state.request.question, state.plan, [], question)
         otherwise = "No row meets that." if wish.conditions else f"{answering.NO_ANSWER} {wish.reply}"
-        context.store.commit(
-            answering.reply(context.state, question, answering.recite(context.state, question, wish), otherwise)
-        )
+        context.store.commit(answering.reply(state, question, answering.recite(state, question, wish), otherwise))
         return ""
+
+
+def _settle_types(state: State) -> Iterator[e.ColumnChanged]:
+    """Changes for the columns whose type was a guess and whose every value is plainly a number or a day."""
+    plan, coverage, request = state.plan, state.coverage, state.request
+    for name, column in plan.columns.items():
+        guessed = name in request.untyped or not request.columns
+        if guessed and column.type == "text" and name not in plan.main.key and not state.edits:
+            texts = [str(value) for row in coverage.shown() if (value := coverage.value(row, name)) is not None]
+            if texts[1:] and all(map(_NUMBER.fullmatch, texts)) and not CODED.search(column.name):
+                yield e.ColumnChanged(name, replace(column, type="number" if "." in "".join(texts) else "integer"))
+            elif texts[1:] and all(map(_is_day, texts)):
+                yield e.ColumnChanged(name, replace(column, type="date"))
+
+
+def _is_day(text: str) -> bool:
+    dates = read_all(text, Column("Date", "date"))
+    return any(len(str(found.data)) == len("YYYY-MM-DD") and found.end - found.start == len(text) for found in dates)
+
+
+def _review(state: State) -> list[e.Event]:
+    """The notes that are due and not yet made, and the clearing of those that no longer hold."""
+    due = dict(_remarks(state)) if state.plan.kind != "survey" else {}
+    # Where the rows were found, it is their list that has left words unmatched.
+    ours = (_WITH_A_MODEL, _SUGGESTED, _SAME, *([topic.UNMATCHED] if state.plan.rows_given else []))
+    stale = (e.NoteCleared(text) for text in state.notes if text.startswith(ours) and text not in due)
+    new = (text for text in due if text not in state.notes)
+    return [*stale, *(e.Noted(text, True, "unchecked") if due[text] else e.Noted(text) for text in new)]
+
+
+def _remarks(state: State) -> Iterator[tuple[str, bool]]:
+    """Each note, and whether it keeps the run from ending as `done`."""
+    plan, coverage, cited = state.plan, state.coverage, list[Finding]()
+    rows = [row for row in coverage.shown() if row.id not in state.held] if state.held else coverage.shown()
+    columns = [name for name in plan.shown if name not in plan.main.key]
+    for name in (name for name in columns if name not in plan.formulas):
+        cells = (row.cell(name) for row in rows)
+        cited += (read := list(islice(filter(None, (c.verdict.winner for c in cells if not c.pin)), REVIEWED)))
+        is_same = len({f.value for f in read}) == 1 and len({f.source for f in read}) >= SUSPECT
+        if is_same and plan.columns[name].type not in ("bool", "category"):
+            yield f"{_SAME} {plan.name(name)}. Check that it is each row's, and not the site's own.", True
+    if plan.rows_given and cited and (names := topic.question_names(plan)):
+        said = {f"{(s := coverage.sources[f.source]).url} {s.title} {f.section} {f.label} {f.quote}" for f in cited}
+        for note in topic.unmatched_note([word for word in topic.unmatched(plan, " ".join(said)) if word in names]):
+            yield note, True
+    unfilled = state.tally(_unfilled_cells, rows).counts
+    if unfilled["suggested"]:
+        yield _SUGGESTED, False
+    if 3 * unfilled["blank"] > len(rows) * len(columns):
+        yield _WITH_A_MODEL, False
+
+
+def _unfilled_cells(state: State, row: Row) -> Iterator[str]:
+    for name in (name for name in state.plan.shown if name not in state.plan.main.key):
+        if state.coverage.value(row, name) is None:
+            yield "blank"
+        if open_suggestions(state.coverage, row, name):
+            yield "suggested"
+
+
+async def _learn_from_corrections(context: TaskContext, recipe_id: str, column: str, cause: int) -> None:
+    """Move a recipe's column to the one label under which the user's corrections all stand."""
+    state, coverage, slots = context.state, context.state.coverage, []
+    recipe, spec = msgspec.convert(state.recipes[recipe_id].recipe, Recipe), state.plan.columns[column]
+    mistakes = [
+        (finding, pin.value)
+        for row in map(coverage.rows.__getitem__, sorted(coverage.corrected))
+        if (pin := row.cell(column).pin) and pin.value is not None and not pin.given
+        for finding in coverage.active(row, column)
+        if finding.recipe == recipe_id and finding.value != pin.value
+    ]
+    for wrong, right in mistakes if len(mistakes) >= AGREEING else ():
+        page = await context.services.pages.stored(coverage.sources[wrong.source])
+        place = Span(wrong.start + wrong.offset, wrong.start + wrong.offset + len(wrong.raw))
+        slots.append(await asyncio.to_thread(slots_holding, recipe, page.document, column, spec, place, right))
+    if slots and len(agreed := set.intersection(*slots)) == 1:
+        mended = msgspec.structs.replace(recipe, picks=recipe.picks | {column: Pick(agreed.pop())}, confidence=TAUGHT)
+        summary = f"Read {spec.name} again from the place where your corrections stand."
+        events = rechecks.disprove(context.state, recipe_id, column, "Your corrections stand under another label.")
+        context.store.decide(summary, [*events, e.RecipeLearned(mended.id, msgspec.to_builtins(mended))], cause)

@@ -1,25 +1,27 @@
 """Whether a page is about what the question names, and which of the question's words it leaves unexplained."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from urllib.parse import unquote
 
-from searchos_nb.extract.entities import SEPARATOR, likeness, match_page
+from searchos_nb.extract.entities import likeness, match_page, match_title, mentions, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
-from searchos_nb.extract.records import path_of
-from searchos_nb.keyless.conditions import SUPERLATIVE
-from searchos_nb.keyless.declared import declared_names
-from searchos_nb.keyless.lexicon import HAN, PLAIN, ROOT, bare, content, proper_names, stem, stems
-from searchos_nb.keyless.question import SITE
-from searchos_nb.pages import Document
+from searchos_nb.keyless.lexicon import PLAIN, ROOT, YEAR, bare, content, other_year, proper_names, stem, stems
+from searchos_nb.keyless.offers import declared_names
+from searchos_nb.keyless.question import MONTH, SITE, SUPERLATIVE, head_noun
+from searchos_nb.pages import Document, Table
 from searchos_nb.state import Plan
-from searchos_nb.text import words
-from searchos_nb.web import host_of
+from searchos_nb.text import language_of, words
+from searchos_nb.web import Hit, host_of
 
-OPENING = 1500  # characters
-LONG_NAME = 4  # words: what follows it in a title describes it, where ", Ohio" would make a shorter one another
+OPENING, SKIMMED = 1500, 300_000  # characters
 REWORDED = 0.4  # the least likeness of a title that puts its page's heading in other words
+MOST_UNMATCHED = 3  # words of the question
+MOST_BEFORE = 3  # words of a title that may stand before the row's name, such as a brand's
+MENU_LINKS = 3  # that have a name, for it to be the site's own
+_CALENDAR = re.compile(f"{MONTH}|{YEAR.pattern}")
 UNMATCHED = "These words of the question were neither matched nor applied as a condition"
 
 # They ask for an answer, and say nothing of which rows belong in it.
@@ -35,36 +37,51 @@ def question_names(plan: Plan) -> list[str]:
     return [name for name in proper_names(plan.scope) if not stems(name) <= of_columns | _ASKING]
 
 
-def lacking(phrases: Iterable[str], text: str) -> list[str]:
+@lru_cache(maxsize=64)
+def _lacking(text: str, *phrases: str) -> list[str]:
     """The phrases that have a word which the text lacks in any form: "US" is in "United States" and in "usgs.gov"."""
-    said = stems(text)
-    roots = {word[:ROOT] for word in said}
-    runs = re.findall(r"[A-Z]\w+(?: (?:of )?[A-Z]\w+)+", text)
-    initials = " ".join("".join(re.findall(r"\b[A-Z]", run)) for run in runs).lower()
-    hosts = " ".join(re.findall(r"//([^/\s]+)", text))
+    said, hosts = stems(text), " ".join(re.findall(r"//([^/\s]+)", text))
+    roots, names = {word[:ROOT] for word in said}, re.findall(r"[A-Z]\w+(?: (?:of )?[A-Z]\w+)+", text)
+    initials = " ".join("".join(re.findall(r"\b[A-Z]", name)) for name in names).lower()
 
     def is_met(word: str, phrase: str) -> bool:
-        if stem(word) in said or phrase.islower() or not word.isalpha():
-            return stem(word) in said
-        return word[:ROOT] in roots or (len(word) > 2 and word in hosts) or (phrase.isupper() and word in initials)
+        is_like = word[:ROOT] in roots or (len(word) > 2 and word in hosts) or (phrase.isupper() and word in initials)
+        return stem(word) in said or (is_like and word.isalpha() and not phrase.islower())
 
     return [phrase for phrase in phrases if not all(is_met(w, phrase) for w in content(phrase))]
 
 
 def opening(page: Document, before: int = OPENING) -> str:
-    """Where a page says what it is about: its address and title, and its first words outside any table."""
-    first = (p.text for p in page.passages if p.span.start < before)
+    """Where a page says what it is about: its address and title, and its first and latest words `before` a place."""
+    first = [passage.text for passage in page.passages if passage.span.start < before]
     site = (field.value.text for field in page.fields if field.label == "og:site_name")
     address = unquote(page.url if host_of(page.url) else page.url.rpartition("/")[2])
-    return " ".join([address, page.title, *site, " ".join(first)[:OPENING]])
+    return " ".join([address, page.title, *site, " ".join(first)[:OPENING], *first[-1:]])
+
+
+def skim(page: Document) -> str:
+    return f"{opening(page)} {page.text[:SKIMMED]}"
+
+
+def has_names(plan: Plan, page: Document) -> bool:
+    """Whether a page has half of the question's names. The user's own files need not."""
+    return not host_of(page.url) or len(missing_names(plan, skim(page))) <= len(question_names(plan)) / 2
+
+
+def is_on_topic(plan: Plan, page: Document) -> bool:
+    """Whether a page also opens with some of those names, and is not about another year."""
+    # Where the rows come from a list, another page with the same rows is mostly about a sibling event.
+    spared = 0.6 * len(missing_names(plan, "")) if plan.rows_given else 0
+    is_own_file, is_of_year = not host_of(page.url), not other_year(plan.scope, page.title)
+    return is_own_file or (is_of_year and len(missing_names(plan, opening(page))) <= spared and has_names(plan, page))
 
 
 def missing_names(plan: Plan, text: str) -> list[str]:
     """The question's proper names that a text lacks.
 
-    A bare figure is no such name: it may be a count, or the day on which the question was asked.
+    A figure or a month is no such name: it may be a count, or the day on which the question was asked.
     """
-    return lacking((name for name in question_names(plan) if not re.fullmatch(r"\d[\d\W]*[a-z]*", name)), text)
+    return _lacking(text, *(n for n in question_names(plan) if not re.fullmatch(rf"\d[\d\W]*[a-z]*|{MONTH}", n)))
 
 
 def unmatched(plan: Plan, text: str) -> list[str]:
@@ -72,17 +89,44 @@ def unmatched(plan: Plan, text: str) -> list[str]:
     named = [*(column.name for column in plan.columns.values()), *plan.keywords.values(), plan.order or ""]
     applied = [*(f"{c.column} {c.value}" for c in plan.conditions), str(plan.limit or "")]
     asked = re.findall(r"[^\s,;:?!()\"“”]*[^\s,;:?!()\"“”.]", plan.scope)
-    asked = [word for part in asked for word in (words(part) if HAN.search(part) else [part])]
+    asked = [word for part in asked for word in (words(part) if language_of(part) == "zh" else [part])]
     ranking = SUPERLATIVE.findall(plan.scope) if plan.order else []
     telling = (word for word in dict.fromkeys(asked) if not stems(word) <= _ASKING and word not in ranking)
-    return lacking(telling, " ".join([text, *named, *applied]))
+    return _lacking(" ".join([text, *named, *applied]), *telling)
 
 
-def unmatched_note(left: list[str]) -> str:
-    return (
-        f"{UNMATCHED}: {', '.join(left)}. "
-        "If they narrow the answer, state them as a column or a condition, or set SEARCHOS_MODEL."
-    )
+def unmatched_note(left: list[str]) -> list[str]:
+    remedy = "If they narrow the answer, state them as a column or a condition, or set SEARCHOS_MODEL."
+    return [f"{UNMATCHED}: {', '.join(left)}. {remedy}"] if left else []
+
+
+def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: str) -> bool:
+    """Whether a table may hold more rows than were asked for, given the words that are `left` unmatched.
+
+    Many words may narrow the answer. So do a number, a superlative, a word before the rows' noun, and a name that is
+    not all over the site's menus. If rows are dated, so do a month, and a year that some lack and that is not `said`.
+    """
+    dates = [YEAR.findall(page.text[slice(*row.span)]) for row in table.rows[:200]]
+    is_dated, menus = 2 * sum(map(bool, dates)) > len(dates), [k.text for k in page.links if k.span.start == k.span.end]
+    extremes = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
+    kinds = stems(f"{head_noun(plan.scope)} {plan.name(plan.main.key[0])}") if plan.kind != "item" else set()
+
+    def narrows(word: str) -> bool:
+        if _CALENDAR.fullmatch(word):
+            return is_dated and word.isalpha()
+        is_name = word in question_names(plan) and sum(word in text for text in menus) < MENU_LINKS
+        following = stems(" ".join(plan.scope.partition(f"{word} ")[2].split()[:1]))
+        return is_name or any(map(str.isdecimal, content(word))) or bool(kinds & following) or word in extremes
+
+    is_other_year = any(year not in found for year in _lacking(said, *YEAR.findall(plan.scope)) for found in dates)
+    return len(left) > MOST_UNMATCHED or any(map(narrows, left)) or (is_dated and is_other_year)
+
+
+def is_top_few(goal: Goal, heading: str) -> bool:
+    """Whether a list owns to being only a top few, as "deepest" does, unless the question wants those."""
+    wants_large = goal.plan.order or any(condition.op.startswith(">") for condition in goal.plan.conditions)
+    wanted = {*words(goal.question), *(("largest", "biggest", "top", "most") if wants_large else ())}
+    return not wanted.issuperset(SUPERLATIVE.findall(heading.lower()))
 
 
 def named_site(goal: Goal, subject: TargetRow) -> str:
@@ -93,16 +137,27 @@ def named_site(goal: Goal, subject: TargetRow) -> str:
     return found[1] if found else ""
 
 
-def is_titled(goal: Goal, subject: TargetRow, page: Document, topic: str) -> bool:
+def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
     """Whether the page is the row's by another title: its top heading, a declared name or its field for the key."""
     keys = [stems(bare(goal.columns[name].name)) for name in goal.key]
     keyed = {field.value.text for field in page.fields if [stems(field.label)] == keys}
-    titles = [name for thing, name in declared_names(page) if thing not in ("Organization", "Person")]
+    titles = [name for thing, name in declared_names(page).items() if thing not in ("Organization", "Person")]
     titles += keyed if len(keyed) == 1 else ()
-    is_long = len(content(subject.name)) >= LONG_NAME
-    if match_page(subject, page, topic) == "unsure" or (is_long and likeness(subject.name, page.title) >= REWORDED):
+    if likeness(subject.name, page.title) >= REWORDED:
         titles += (p.text.partition("\n")[0] for p in page.passages if p.kind == "heading" and len(p.headings) == 1)
-    if is_long:
-        titles += (page.title[: cut.start()] for cut in re.finditer(rf"{SEPARATOR}|, ", page.title))
-    brands = " ".join(field.value.text for field in page.fields if path_of(field) == "Product > brand")
-    return any(match_page(subject, replace(page, title=title), f"{topic} {brands}") == "same" for title in titles)
+    return any(match_page(subject, replace(page, title=title), topic_of(goal)) == "same" for title in titles)
+
+
+def sole_hit(goal: Goal, subject: TargetRow, hits: Sequence[Hit]) -> str:
+    """The address of the only result whose title has the row's name, among the user's files or on a site they named.
+
+    Shops add a brand and a colour to a product's name. A name that several titles have may be a variant's.
+    """
+    sites = [f".{name.lower().replace('-', '')}." for name in (named_site(goal, subject), *question_names(goal.plan))]
+    named = (h for h in hits if any(s in f".{host_of(h.url).replace('-', '')}." for s in sites) or not host_of(h.url))
+    titled = [hit for hit in named if match_title(subject.name, hit.title) != "different"]
+    if len(titled) != 1 or any(match_title(other, titled[0].title) != "different" for other in subject.others):
+        return ""
+    url, title = titled[0].url, titled[0].title
+    leads = set(words(title)[: MOST_BEFORE + 1]) & set(words(subject.name))
+    return url if (leads if host_of(url) else mentions(title, subject.name, topic_of(goal))) else ""

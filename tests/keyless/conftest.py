@@ -1,14 +1,12 @@
 import pytest
 
 import searchos
-from searchos_nb.keyless.models import Embedder
-from searchos_nb.keyless.strategy import KeylessJudge
-from searchos_nb.settings import Settings
+from searchos_nb.keyless.planning import KeylessJudge
 
 
 @pytest.fixture
 def judge():
-    return KeylessJudge(Embedder(Settings.read()))
+    return KeylessJudge()
 
 
 @pytest.fixture

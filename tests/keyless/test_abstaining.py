@@ -3,10 +3,6 @@
 import pytest
 
 import searchos
-from searchos_nb.keyless.entity import SiteLabels
-from searchos_nb.keyless.matching import LabelMatch, LabelOffer
-from searchos_nb.pages import parse
-from searchos_nb.values import Column
 from tests.support.lakes import infobox, page
 
 
@@ -44,7 +40,7 @@ def test_a_ranking_that_cannot_be_made_gives_no_rows_and_says_why(tmp_path):
     with pytest.raises(searchos.ResearchFailed):
         session.wait(60)
     assert session.df.empty
-    assert "ordered by shops" in " ".join(session.notes)
+    assert "ordered by shops" in session.stop_reason
 
 
 @pytest.mark.parametrize("place", ["in North Arden, Wessex", "of North Arden, Wessex,"])
@@ -79,15 +75,6 @@ def test_a_file_with_other_rows_that_was_not_used_is_named(research):
 def test_the_scope_has_no_stump_of_a_condition(research):
     session = research("Which lakes in Arden are deeper than 10 m?", {"a.csv": "Lake,Depth (m)\nAlder,30\n"})
     assert session.plan.scope == "Which lakes in Arden?"
-
-
-@pytest.mark.parametrize(("scores", "mean"), [({"a": 0.1, "b": 0.1, "c": 0.7}, 0.3), ({"a": 0.7}, 0.64)])
-def test_one_page_cannot_outvote_its_siblings_on_a_label(scores, mean):
-    site_labels, column, offer = SiteLabels(), Column("Workforce"), LabelOffer("Forces", "Forces", ("9",))
-    for name, score in scores.items():
-        document = parse(infobox(name, {"Forces": "9"}).encode(), f"https://example.org/{name}", "text/html")
-        (pooled,) = site_labels.pooled(document, column, [LabelMatch(offer, score)])
-    assert pooled.score == pytest.approx(mean)
 
 
 @pytest.mark.reader
@@ -128,6 +115,7 @@ def test_on_a_long_page_a_sentence_must_name_the_row(research):
     [
         ("Youth literacy (%)", "number", {"Literacy": "93%"}, ""),
         ("Winner", "text", {"Winner's share": "$150,000"}, ""),
+        ("Release date", "date", {}, "<p>As of 2021-12-23, Arden has reached the end of its release cycle.</p>"),
         ("Laps", "integer", {}, "<p>Lee took the lead on lap 15.</p>"),
     ],
 )

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.lakes import infobox
+
 pytestmark = pytest.mark.reader
 
 
@@ -54,3 +56,18 @@ def test_the_sites_owner_is_not_the_row(research):
     assert found(research, "Alder Inn", declaring("Alder Inn", owner), {"Telephone": "text"}) == {}
     columns = {"Phone number": "text"}
     assert found(research, "Alder Inn", declaring("Alder Inn", owner, inn), columns) == {"Phone number": "555 0199"}
+
+
+@pytest.mark.parametrize(("column", "label"), [("Manufacturer", "Hersteller"), ("Fabricant", "Made by")])
+def test_a_label_that_is_shown_may_be_another_name_of_the_property(research, column, label):
+    html = infobox("Heron lamp", {label: "Lumo", "Weight": "2 kg"})
+    assert found(research, "Heron lamp", html, {column: "text"}) == {column: "Lumo"}
+
+
+def test_a_brand_stands_in_for_a_maker_that_is_not_declared(research):
+    assert found(research, "Heron lamp", declaring("Heron lamp", lamp("9")), {"Maker": "text"}) == {"Maker": "Lumo"}
+
+
+@pytest.mark.parametrize(("column", "kind"), [("Shipping cost", "number"), ("Shop sign", "text")])
+def test_a_column_that_only_shares_a_word_with_a_property_is_not_it(research, column, kind):
+    assert found(research, "Heron lamp", declaring("Heron lamp", lamp("49.90")), {column: kind}) == {}

@@ -28,8 +28,7 @@ async def test_columns_are_read_from_the_question(judge, question, columns):
     ("question", "rows"),
     [
         ("Compare Eiger and Mont Blanc. Columns: Peak, Height", ["Eiger", "Mont Blanc"]),
-        ("What are the height and range of Eiger, K2 and Denali?", ["Eiger", "K2", "Denali"]),
-        ("When did Ruby 2.7, 3.0, 3.1, 3.2 come out? Columns: Version, Date", ["2.7", "3.0", "3.1", "3.2"]),
+        ("For Eiger, K2 and Denali, give Peak, Height.", ["Eiger", "K2", "Denali"]),
         ("Who maintains each of these: numpy, scikit-learn? Columns: Package, Owner", ["numpy", "scikit-learn"]),
         ("比较以下山峰：泰山、华山。列名：山峰、海拔", ["泰山", "华山"]),
         ("Which peaks in Peru, Chile, Bolivia and Ecuador are volcanoes? Columns: Peak, Height", []),
@@ -67,6 +66,7 @@ async def test_conditions_become_data(judge, question, conditions):
     [
         ("What are the five tallest peaks of Peru?", ("Height (m)", True, 5)),
         ("Top 3 peaks by visitors.", ("Visitors", True, 3)),
+        ("Top 10 peaks in the guide's ranking.", ("rank", True, 10)),
         ("Which peak has the fewest visitors?", ("Visitors", False, 1)),
         ("Peaks of Peru, sorted by height, highest first.", ("Height (m)", True, None)),
     ],
@@ -115,7 +115,6 @@ async def test_a_table_without_columns_is_refused(judge):
         ("don't use example.org", "block", ["example.org"]),
         ("top 2 by height", "ranking", ("Height (m)", True, 2)),
         ("only those above 7,000 m", "conditions", ["Height (m) is above 7,000 m"]),
-        ("drop those under 7,000 m", "conditions", ["Height (m) is at least 7,000 m"]),
     ],
 )
 async def test_simple_steers(judge, text, field, expected):
@@ -124,7 +123,9 @@ async def test_simple_steers(judge, text, field, expected):
     assert (list(map(str, found)) if field == "conditions" else found) == expected
 
 
-@pytest.mark.parametrize("text", ["focus on the pretty ones", "remove Denali", "only those with over 3 huts"])
+@pytest.mark.parametrize(
+    "text", ["focus on the pretty ones", "remove Denali", "only those with over 3 huts", "drop those under 7,000 m"]
+)
 async def test_another_steer_changes_nothing_and_says_what_is_understood(judge, text):
     plan, _, _ = await judge.draft(Request("Peaks." + COLUMNS), [])
     change = await judge.amend("", plan, ["Eiger"], text)

@@ -76,6 +76,30 @@ def test_a_row_of_sums_is_no_row_whatever_its_name(research):
     assert list(session.df["Town"]) == ["Elm"]
 
 
+def test_a_first_row_that_has_the_columns_names_is_the_header(research):
+    rows = table("Town|Region", "Alder|North", "Birch|South").replace("th>", "td>")
+    session = research("Towns. Columns: Town, Region", {"t.html": page("Towns", rows)})
+    assert list(session.df.itertuples(index=False)) == [("Alder", "North"), ("Birch", "South")]
+
+
+def test_a_title_is_no_reference_number(research):
+    rows = table("Title|Judge", "Lee v. Berg|Ann", "Dahl v. Lee|Bo")
+    with pytest.raises(searchos.ResearchFailed):
+        research("Cases", {"t.html": page("Cases", rows)}, columns=["Reference number", "Judge"])
+
+
+def test_a_name_is_read_without_the_links_in_brackets_after_it(research):
+    rows = table("Permit|Holder", "AB12<br>[PDF]<br>[DOC]|Ann", "AB13 [PDF]|Bo")
+    session = research("Permits. Columns: Permit, Holder", {"t.html": page("Permits", rows)})
+    assert cells(session, "Holder") == {"AB12": "Ann", "AB13": "Bo"}
+
+
+def test_of_two_columns_that_count_from_one_the_first_is_the_rank(research):
+    rows = table("#|Prev.|Town", *(f"{n}|{n if n < 7 else 15 - n}|Town {n}x" for n in range(1, 9)))
+    session = research("Top 7 towns", {"t.html": page("Towns", rows)}, columns={"Town": "text", "Position": "integer"})
+    assert cells(session, "Position") == {f"Town {n}x": n for n in range(1, 8)}
+
+
 def test_a_header_that_stands_twice_is_not_guessed_at(research):
     files = {"t.html": page("Towns", table("Town|Founded|Share|Share", "Alder|1200|1|2", "Birch|1300|3|4"))}
     session = research("Towns. Columns: Town, Founded, Share", files)
@@ -123,6 +147,14 @@ def test_a_rows_page_shows_where_it_disagrees_with_the_list(research):
     assert list(session.states.iloc[0]) == ["found", "conflict", "found"]
 
 
+def test_a_threshold_on_a_column_that_a_named_list_lacks_is_tested_on_the_rows_pages(research):
+    fleets = {
+        f"{n}.html": infobox(n, {"Buses": buses, "Mayor": "Ann"}) for n, buses in (("Alder", "9"), ("Birch", "2"))
+    }
+    files = {"towns.html": page("Towns", table("Town|Region", "Alder|North", "Birch|South"))} | fleets
+    assert cells(research("Towns with over 5 buses. Columns: Town, Region, Buses", files), "Buses") == {"Alder": 9}
+
+
 def test_a_link_to_another_rows_page_gives_no_value():
     rows = table("Town|Region", "<a href='/alder'>Alder</a>|North", "<a href='/alder'>Birch</a>|South")
     with Server({"/towns": page("Towns of Arden", rows), "/alder": infobox("Alder", {"Mayor": "Ann"})}) as server:
@@ -131,7 +163,7 @@ def test_a_link_to_another_rows_page_gives_no_value():
 
 
 def test_pages_that_were_named_but_not_read_are_owned_up_to(monkeypatch):
-    monkeypatch.setattr("searchos_nb.keyless.explore.LINKS_A_WAVE", 1)
+    monkeypatch.setattr("searchos_nb.keyless.listing.LINKS_A_WAVE", 1)
     routes = {f"/{n}": page("Towns", table("Town|Region", f"A{n}|North", f"B{n}|South")) for n in range(5)}
     with Server(routes) as server:
         session = searchos.research("Towns. Columns: Town, Region", sources=list(map(server.url, routes))).wait(60)

@@ -3,6 +3,11 @@
 import pytest
 
 import searchos
+from searchos_nb.extract import Goal, TargetRow
+from searchos_nb.keyless.topic import sole_hit
+from searchos_nb.state import Request
+from searchos_nb.values import Column
+from searchos_nb.web import Hit
 from tests.support.lakes import infobox, page, through
 from tests.support.server import Server
 
@@ -39,6 +44,9 @@ def test_a_list_of_another_place_or_year_is_not(question, title):
     [
         "Building permits of Norland for quarter 2.",
         "Building permits of Norland granted in 2021.",
+        "Building permits of Norland in the first quarter of 2021.",
+        "Expired permits of Norland.",
+        "The latest building permits of Norland.",
         "Building permits of Norland that lapsed while their holders lived far abroad.",
     ],
 )
@@ -61,7 +69,7 @@ def test_a_page_is_a_rows_by_its_heading_if_its_title_only_rewords_that(research
 def test_a_list_of_the_top_few_is_not_called_whole():
     html = page("Building permits of Norland", f"<h2>Largest</h2>{PERMITS}")
     session = on_the_web("Building permits of Norland.", {"/permits": html})
-    assert (session.status, "only the largest" in session.stop_reason) == ("partial", True)
+    assert (session.status, "only a part" in session.stop_reason) == ("partial", True)
 
 
 def test_a_word_that_played_no_part_is_named():
@@ -69,6 +77,66 @@ def test_a_word_that_played_no_part_is_named():
     session = on_the_web("Expired building permits of Norland that were appealed.", routes)
     assert session.status == "partial"
     assert "applied as a condition: Expired, appealed." in session.stop_reason
+
+
+def test_two_lists_that_fit_alike_are_neither_joined_nor_chosen_between():
+    other = PERMITS.replace("Quay repair", "Dam wall")
+    routes = {"/a": page("Building permits", PERMITS), "/b": page("Building permits", other)}
+    with pytest.raises(searchos.ResearchFailed, match="Other rows fit the question as well"):
+        on_the_web("Building permits.", routes)
+
+
+def test_pages_whose_titles_differ_in_letters_alone_are_one_list_that_may_go_on():
+    other = PERMITS.replace("Quay repair", "Dam wall").replace("New barn", "Kiln").replace("Mill roof", "Gate")
+    routes = {"/a": page("Building permits: B-M", other), "/b": page("Building permits: N-Z", PERMITS)}
+    session = on_the_web("Building permits.", routes)
+    assert (len(session.df), session.status) == (6, "partial")
+
+
+def test_a_table_that_repeats_the_key_lists_something_else():
+    html = page("Holders of building permits", PERMITS.replace("Bo Berg", "Ann Lee").replace("Cy Dahl", "Ann Lee"))
+    with Server({"/permits": html}) as server, pytest.raises(searchos.ResearchFailed):
+        searchos.research("Holders of building permits", columns=["Holder", "Age"], **through(server)).wait(60)
+
+
+def test_a_list_that_lacks_the_column_of_a_threshold_gives_no_rows():
+    with Server({"/permits": page("Building permits", PERMITS)}) as server:
+        columns = {"Permit": "text", "Fee": "number"}
+        session = searchos.research("Building permits with a fee above 50", columns=columns, **through(server))
+        with pytest.raises(searchos.ResearchFailed, match="Fee is above 50"):
+            session.wait(60)
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(
+    ("titles", "found"),
+    [
+        (["Grant application of Norby Choir"], 1),
+        (["Grant application of Norby Choir", "Complaint about Norby Choir"], 0),
+        (["Norby Choir Trust"], 0),
+    ],
+)
+def test_a_longer_title_is_a_rows_if_no_other_has_its_name(research, titles, found):
+    files = {f"{n}.html": infobox(title, {"Town": "Norby", "Year": "2020"}) for n, title in enumerate(titles)}
+    assert research("Facts", files, columns=["Choir", "Town"], rows=["Norby Choir"]).df["Town"].count() == found
+
+
+@pytest.mark.parametrize(
+    ("question", "titles", "found"),
+    [
+        ("Price of Heron lamp (lumo.example)", ["Lumo Heron desk lamp, green"], True),
+        ("What do these cost at Lumo?", ["Lumo Heron desk lamp, green"], True),
+        ("What do these cost?", ["Lumo Heron desk lamp, green"], False),
+        ("What do these cost at Lumo?", ["Lumo Heron desk lamp, green", "Lumo Heron floor lamp"], False),
+        ("What do these cost at Lumo?", ["Spare glass shade for the Heron lamp"], False),
+    ],
+)
+async def test_a_shops_longer_title_is_a_rows_on_the_site_that_was_named(judge, question, titles, found):
+    request = Request(question, (Column("Item"), Column("Price")), rows_given=True)
+    plan, _, _ = await judge.draft(request, ["Heron lamp"])
+    hits = [Hit(f"https://www.lumo.example/{n}", title) for n, title in enumerate(titles)]
+    subject = TargetRow("Heron lamp", {"Item": "Heron lamp"}, ("Price",))
+    assert sole_hit(Goal(question, plan, plan.main), subject, hits) == (hits[0].url if found else "")
 
 
 def test_a_key_is_matched_in_the_keys_column(research):
