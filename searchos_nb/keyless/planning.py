@@ -50,7 +50,7 @@ class KeylessJudge:
         # A column whose type was a guess holds figures, if the question compares it with one.
         compared = [c.column for c in parsed.conditions if c.column != ROW] + [parsed.order or ""] * bool(parsed.limit)
         for name in (name for name in request.untyped if name not in plan.main.key):
-            if plan.columns[name].type == "text" and any(stems(bare(name)) == stems(phrase) for phrase in compared):
+            if plan.columns[name].type == "text" and any(likeness(phrase, name, {}) >= _MEANS for phrase in compared):
                 plan.columns[name] = replace(plan.columns[name], type="number")
         plan = _with_conditions(plan, parsed)
         keys, subject = _keys(plan, parsed.rows), plan.columns[plan.main.key[0]]

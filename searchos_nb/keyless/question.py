@@ -19,9 +19,9 @@ _NAMED = re.compile(
 _INTRODUCED = re.compile(r"(?i)(?::\s+|：|\b(?:give(?: me)?|with|want|need|tabulate) )(?=(?-i:[A-Z\u3400-\u9fff]))")
 _POSSESSED = re.compile(r"(?i)(?:,? (?:with|and|giving|showing|including)|\bgive|\bfind) (?:their|its) |及其")
 _THESE = r"(?i:\b(?:these|following)\b[^:?]*|以下[^：]*)[:：]\s*"
-_NAME = r"(?:[A-Z]\.|St\.|[A-Z\d](?:[\w&'’+#-]|\.(?=\w))*)"
-_NAME = rf"{_NAME}(?: (?:(?:of|the|de) )?{_NAME})*"
-_COMPARED = re.compile(rf"(?i:\b(?:compare|for|each of)) ((?:{_NAME}, )*{_NAME}(?:,? and|(?:, {_NAME}){{2}},) {_NAME})")
+_WORD = r"(?:[A-Z]\.|St\.|[A-Z\d](?:[\w&'’+#-]|\.(?=\w))*)"
+_NAME = rf"(?=[A-Z]|\d+ [A-Z]){_WORD}(?: (?:(?:of|the|de) )?{_WORD})*"  # a bare number is none
+_ROWS = rf"(?:\b(?i:compare|for) | (?=(?:{_NAME}, ){{4}}))((?:{_NAME}, )*{_NAME}(?:,? and|(?:, {_NAME}){{2}},) {_NAME})"
 _COMMA = re.compile(r"(?:,(?!\d{3}\b)|[，、])\s*(?:and |or )?")
 _ABOUT_FORM = re.compile(
     r"(?i)^\W*(?:write|dates? as|use na|format|just the|only the|names? (?:only|without)|one (?:number|markdown)"
@@ -202,7 +202,7 @@ def _rows(text: str) -> tuple[list[str], str]:
         end = min(_sentence_ends(text, cue.end())[0] - 1, cue.end() + len(re.split("[:：]", text[cue.end() :])[0]))
         if len(names := items(text[cue.end() : end])) > 1 and all(len(name.split()) <= 8 for name in names):
             return names, text[: cue.end()] + text[end:]
-    run = _COMPARED.search(text)
+    run = re.search(_ROWS, text)
     return (items(run[1]), text[: run.start(1)] + text[run.end() :]) if run else ([], text)
 
 

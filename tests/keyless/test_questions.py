@@ -29,6 +29,11 @@ async def test_columns_are_read_from_the_question(judge, question, columns):
     [
         ("Compare Eiger and Mont Blanc. Columns: Peak, Height", ["Eiger", "Mont Blanc"]),
         ("For Eiger, K2 and Denali, give Peak, Height.", ["Eiger", "K2", "Denali"]),
+        (
+            "Ice on Eiger, K2, Denali, Mont Blanc, Fuji. Columns: Peak, Ice",
+            ["Eiger", "K2", "Denali", "Mont Blanc", "Fuji"],
+        ),
+        ("Dates for Ruby 2.7, 3.0, 3.1 and 3.2. Columns: Version, Date", []),
         ("Who maintains each of these: numpy, scikit-learn? Columns: Package, Owner", ["numpy", "scikit-learn"]),
         ("比较以下山峰：泰山、华山。列名：山峰、海拔", ["泰山", "华山"]),
         ("Which peaks in Peru, Chile, Bolivia and Ecuador are volcanoes? Columns: Peak, Height", []),
