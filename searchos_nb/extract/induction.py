@@ -10,12 +10,13 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
-from searchos_nb.extract.claims import Claim, claim, whole_values
+from searchos_nb.extract.claims import LONGEST_QUOTE, Claim, claim, whole_values
 from searchos_nb.extract.entities import match_names, name_key
 from searchos_nb.extract.recipes import TAUGHT, Pick, Recipe, bind_to_table, read_record, records_of
 from searchos_nb.extract.records import HEADING, TEXT, Record, Slot, path_of, style_of
 from searchos_nb.pages import Document, Span
-from searchos_nb.values import Column, Data, Unreadable, compare
+from searchos_nb.state import Finding
+from searchos_nb.values import Column, Data, Unreadable, compare, identity, unit_of
 from searchos_nb.web import host_of
 
 MIN_EXAMPLES = 2  # examples that a recipe must reproduce
@@ -210,3 +211,16 @@ class TaughtRule:
             return read_record(recipe, "", page, found[0][1], self.columns, ()).claims.get(self.column)
 
         return read
+
+
+def may_hold(recipe: Recipe, read: Finding, value: Data, column: Column) -> bool:
+    """False if the table's line from which a recipe `read` something surely lacks a value.
+
+    Only the quote is looked at, which spares parsing a table that may be large.
+    """
+    if recipe.shape != "table" or len(read.quote) > LONGEST_QUOTE // 2 or read.quote == read.raw:
+        return True
+    if column.numeric and isinstance(value, int | float):  # a header may give it another scale or unit
+        digits = re.sub(r"\D", "", f"{value:.12g}".partition("e")[0]).strip("0")
+        return bool(unit_of(column)) or digits in re.sub(r"\D", "", read.quote)
+    return column.type != "text" or identity(value) in identity(read.quote)

@@ -77,7 +77,7 @@ def _slot(cell: TableCell, context: Span, label: str = "", style: Convention | N
 
 def style_of(page: Document, table: Table, place: int) -> Convention:
     """How a column writes numbers and dates. Where its cells do not tell, a data file's other columns may."""
-    shown = convention(row.cells[place].text for row in table.rows[:: len(table.rows) // STYLE_SAMPLE + 1])
+    shown = convention(table.column(place, every=len(table.rows) // STYLE_SAMPLE + 1))
     if shown.decimal_comma is None and page.decimal:
         return Convention(page.decimal == ",", shown.day_first)
     return Convention(shown.decimal_comma, shown.day_first, page.decimal_in_doubt)

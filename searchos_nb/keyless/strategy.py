@@ -13,6 +13,7 @@ from searchos_nb.brief.rows import survey_rows
 from searchos_nb.engine import TaskContext, answering, dispatch
 from searchos_nb.engine.listing import find_rows
 from searchos_nb.engine.strategy import JobFunction
+from searchos_nb.extract.induction import may_hold
 from searchos_nb.extract.recipes import TAUGHT, Pick, Recipe, slots_holding
 from searchos_nb.keyless import topic
 from searchos_nb.keyless.lexicon import CODED
@@ -163,11 +164,13 @@ async def _learn_from_corrections(context: TaskContext, recipe_id: str, column: 
         for finding in coverage.active(row, column)
         if finding.recipe == recipe_id and finding.value != pin.value
     ]
-    for wrong, right in mistakes if len(mistakes) >= AGREEING else ():
+    if len(mistakes) < AGREEING or not all(may_hold(recipe, wrong, right, spec) for wrong, right in mistakes):
+        return
+    for wrong, right in mistakes:
         page = await context.services.pages.stored(coverage.sources[wrong.source])
         place = Span(wrong.start + wrong.offset, wrong.start + wrong.offset + len(wrong.raw))
         slots.append(await asyncio.to_thread(slots_holding, recipe, page.document, column, spec, place, right))
-    if slots and len(agreed := set.intersection(*slots)) == 1:
+    if len(agreed := set.intersection(*slots)) == 1:
         mended = msgspec.structs.replace(recipe, picks=recipe.picks | {column: Pick(agreed.pop())}, confidence=TAUGHT)
         summary = f"Read {spec.name} again from the place where your corrections stand."
         events = rechecks.disprove(context.state, recipe_id, column, "Your corrections stand under another label.")

@@ -99,8 +99,8 @@ class SheetRows(Sequence[TableRow]):
         row = self._latest = self[number] if number >= 0 and at - self._offset < self._ends[number, -1] else None
         return row
 
-    def column(self, place: int) -> list[str]:
-        places = zip(self._starts[:, place].tolist(), self._ends[:, place].tolist(), strict=True)
+    def column(self, place: int, every: int) -> list[str]:
+        places = zip(self._starts[::every, place].tolist(), self._ends[::every, place].tolist(), strict=True)
         return [self._text[start:end] for start, end in places]
 
 
@@ -115,10 +115,11 @@ class Table:
     # "cards" of repeated blocks, whose passages stay, and "transposed" of a grid that has a column for each thing.
     layout: Literal["grid", "cards", "transposed"] = "grid"
 
-    def column(self, place: int) -> list[str]:
-        """The text of each row's cell at that place."""
-        rows = self.rows
-        return rows.column(place) if isinstance(rows, SheetRows) else [row.cells[place].text for row in rows]
+    def column(self, place: int, every: int = 1) -> list[str]:
+        """The text of each row's cell at that place. With `every`, only of every so many rows."""
+        if isinstance(self.rows, SheetRows):
+            return self.rows.column(place, every)
+        return [row.cells[place].text for row in self.rows[::every]]
 
 
 @dataclass(frozen=True, slots=True)
