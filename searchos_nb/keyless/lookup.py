@@ -43,7 +43,6 @@ class PageMemory:
     def __init__(self) -> None:
         self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by a page's address
         self.index = lru_cache(INDEXED_PAGES)(lambda source_id: TableIndex())
-        self.sole_hits: dict[str, str] = {}  # by a row's name, the one search result whose title has it
 
 
 async def look_up(memory: PageMemory, embedder: Embedder, reader: Reader | None, context: TaskContext) -> str:
@@ -80,6 +79,7 @@ class RowLookup:
     matcher: LabelMatcher
     memory: PageMemory
     unsure: list[tuple[FetchedPage, Recipe]] = field(default_factory=list)  # their labels might hold the columns
+    maybe_own: set[str] = field(default_factory=set)  # the addresses of pages with the row's name in a longer title
 
     @property
     def subject(self) -> TargetRow:
@@ -103,7 +103,7 @@ class RowLookup:
             await self._suggest()
         if final and self.matcher.fault:
             await context.failed(self.matcher.fault)
-        reason = f"Not on the {read} page{'s' * (read > 1)} read." if read else "No page about it was found."
+        reason = f"Not on the {read} {'pages' if read > 1 else 'page'} read." if read else "No page about it was found."
         # A search of the user's own documents covers them all, so finding no page there is an answer too.
         context.leave_blank(row.id, reason, read_its_page=read > 0 or not context.services.web.names, final=final)
 
@@ -129,7 +129,7 @@ class RowLookup:
         planned = [*pages.row_queries(goal, subject), pages.column_query(goal, subject)]
         for query in dict.fromkeys([f"{subject.name} site:{site}", subject.name] if site else planned):
             hits = [h for h in await context.search(query) if f".{host_of(h.url)}".endswith(f".{site}") or not site]
-            sole = self.memory.sole_hits.setdefault(subject.name, topic.sole_hit(goal, subject, hits))
+            self.maybe_own.add(sole := topic.sole_hit(goal, subject, hits))
             best = [hit.url for hit in pages.rank_hits(context, subject, topic_of(goal), query, hits)]
             for url in filter(None, (sole, *best[:PAGES_A_SEARCH])):
                 yield url
@@ -139,8 +139,6 @@ class RowLookup:
     def _is_own(self, page: FetchedPage) -> bool:
         """Whether the page is about this row alone, and not about a namesake that the question is not about."""
         goal, subject, document = self.context.goal(), self.subject, page.document
-        if self.memory.sole_hits.get(subject.name) == page.source.url:
-            return in_context(subject.context, document)
         if pages.is_own(self.context, self.row, page, topic_of(goal)) or topic.is_titled(goal, subject, document):
             is_pointed_at = page.source.url == self.row.url or topic.named_site(goal, subject)
             return bool(is_pointed_at) or topic.has_names(goal.plan, document)
@@ -152,7 +150,9 @@ class RowLookup:
         context, goal, subject, document = self.context, self.context.goal(), self.subject, page.document
         on_topic, is_named = topic.is_on_topic(goal.plan, document), has_letters(subject.name)
         own = own and (on_topic or is_named or not self.matcher.reader)  # a bare number is in many titles
-        recipes = await self._from_fields(goal, page) if own else []
+        recipes = await self._from_fields(goal, page) if own or page.source.url in self.maybe_own else []
+        if not own:  # it may be a variant's page, as "Heron lamp XL" is
+            self.unsure, recipes = [*self.unsure, *((page, recipe) for recipe in recipes)], []
         recipes += await self._from_tables(goal, page) if document.tables and on_topic else []
         for recipe in recipes:
             if recipe.lists(goal.key):

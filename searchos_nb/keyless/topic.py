@@ -151,7 +151,7 @@ def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
 def sole_hit(goal: Goal, subject: TargetRow, hits: Sequence[Hit]) -> str:
     """The address of the only result whose title has the row's name, among the user's files or on a site they named.
 
-    Shops add a brand and a colour to a product's name. A name that several titles have may be a variant's.
+    Shops add a brand and a colour to a product's name. It may also be a variant's, so its values are only suggested.
     """
     sites = [f".{name.lower().replace('-', '')}." for name in (named_site(goal, subject), *question_names(goal.plan))]
     named = (h for h in hits if any(s in f".{host_of(h.url).replace('-', '')}." for s in sites) or not host_of(h.url))

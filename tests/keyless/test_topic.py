@@ -116,9 +116,10 @@ def test_a_list_that_lacks_the_column_of_a_threshold_gives_no_rows():
         (["Norby Choir Trust"], 0),
     ],
 )
-def test_a_longer_title_is_a_rows_if_no_other_has_its_name(research, titles, found):
+def test_a_longer_title_gives_suggestions_if_no_other_has_the_rows_name(research, titles, found):
     files = {f"{n}.html": infobox(title, {"Town": "Norby", "Year": "2020"}) for n, title in enumerate(titles)}
-    assert research("Facts", files, columns=["Choir", "Town"], rows=["Norby Choir"]).df["Town"].count() == found
+    session = research("Facts", files, columns=["Choir", "Town"], rows=["Norby Choir"])
+    assert (session.df["Town"].count(), len(session.suggestions)) == (0, found)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,7 @@ def test_a_longer_title_is_a_rows_if_no_other_has_its_name(research, titles, fou
         ("What do these cost at Lumo?", ["Spare glass shade for the Heron lamp"], False),
     ],
 )
-async def test_a_shops_longer_title_is_a_rows_on_the_site_that_was_named(judge, question, titles, found):
+async def test_a_shops_longer_title_may_be_a_rows_on_the_site_that_was_named(judge, question, titles, found):
     request = Request(question, (Column("Item"), Column("Price")), rows_given=True)
     plan, _, _ = await judge.draft(request, ["Heron lamp"])
     hits = [Hit(f"https://www.lumo.example/{n}", title) for n, title in enumerate(titles)]
