@@ -130,7 +130,7 @@ def blocks(text: str, kind: Kind = "paragraph", level: int = 0) -> list[Node]:
 
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _EXPONENT = re.compile(r"[-+−–]?\d+|\d?[-+−]")
-_NOTE_MARK = re.compile(r"\[.*\]|\(?\w{1,2}\)|[*†‡§¶#]+|[a-df-hA-H]|\d+(, ?\d+)+|note \d+")
+_NOTE_MARK = re.compile(r"\[.*\]|\(?\w{1,2}\)|[*†‡§¶#]+|[a-df-hA-H]|(\d+|[a-z])(, ?(\d+|[a-z]))+|note \d+")
 _WHOLE_PRICE = re.compile(r"[$€£¥₹] ?\d{1,3}([,.]?\d{3})*$")
 _CURRENCY = re.compile(r" ?[$€£¥₹]")
 # What an exponent can follow: a short number, a symbol, a unit of length, a bracket, or nothing, as in ¹⁴C.

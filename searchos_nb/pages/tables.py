@@ -282,7 +282,7 @@ def _sections(
                 writer.add_paragraph(banner.cell)
         elif _texts(line) in repeats:
             order.sort()
-        elif number < len(body) and _is_new_header(line, body[number]):
+        elif number < len(body) and (_is_new_header(line, body[number]) or _has_names(line, headers)):
             names = _join_headers([line], len(headers))
             if sorted(names) == sorted(set(headers)):
                 order = [names.index(name) for name in headers]
@@ -301,6 +301,11 @@ def _is_new_header(line: GridRow, below: GridRow) -> bool:
         and len(line.filled) == len(line.slots) > 1
         and not all(slot.box.is_header for slot in below.slots)
     )
+
+
+def _has_names(line: GridRow, headers: tuple[str, ...]) -> bool:
+    """Whether a row has the headers' own names, in any order. It is then a header, however it is marked up."""
+    return all(headers) and line.slots[0].text in headers and sorted(_texts(line)) == sorted(headers)
 
 
 def _texts(line: GridRow) -> tuple[str, ...]:
@@ -355,6 +360,8 @@ def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     That shows where each row holds one kind of value, and the kinds differ or the first header says so.
     `names` are the cells of its first line.
     """
+    if not any(table.headers):  # nothing marked the line of names
+        table = replace(table, headers=tuple(" ".join(name.text.split()) for name in names), rows=table.rows[1:])
     if not (2 <= len(table.rows) <= MAX_TRANSPOSED_ROWS and len(names) == len(table.headers) > 2):
         return None
     if tuple(" ".join(name.text.split()) for name in names) != table.headers or len(set(table.headers)) < len(names):

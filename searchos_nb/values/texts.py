@@ -27,7 +27,8 @@ _STAND_INS = (
     r"#(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL)!|#NAME\?|#NV|#{3,}|Err:\d{3}",
     r"\{\{.*\}\}|\$\{.*\}|<%.*%>",
     # What stands until a script or a click brings the value.
-    r"(?i:(?:loading|please wait)(?: \w+)?(?:\.{3}|…)|\[email\sprotected\]|[(\[](?:hidden|redacted|withheld)[)\]])",
+    r"(?i:(?:loading|please wait)(?: \w+)?(?:\.{3}|…)|[(\[](?:\w+\s)?(?:hidden|redacted|withheld)[)\]])",
+    r"(?i:\[e-?mail\s(?:protected|removed)\])",
     r"(?i:.*\b(?:enable javascript|javascript (?:enabled|required))\W*(?:to \w+.*)?|.*protected from spam.*)",
     r"(?i:(?:please )?(?:click|tap|log ?in|sign ?in|subscribe) to (?:view|see|show|reveal).*)",
     r"(?i:(?:show|reveal) (?:e-?mail|phone|number|price)(?: address| number)?)",

@@ -219,3 +219,26 @@ def test_a_redirect_that_depends_on_a_script_is_no_frame(script):
 
 def test_a_control_character_in_an_attribute_costs_nothing():
     assert grid(read(f'<font face="Wing&#1;dings"></font><embed src="&#1;.html">{TABLE}').tables[0]) == LAKES
+
+
+def test_a_header_that_comes_again_in_another_order_needs_no_markup():
+    again = "<tr><td>Lake<td>Area<td>Depth<tr><td>Biel<td>39<td>74"
+    html = f"<table><tr>{NAMES}</tr>{ROWS.rpartition('<tr>')[0]}{again}</table>"
+    assert grid(read(html, "a.html").tables[0]) == LAKES
+
+
+@pytest.mark.parametrize("name", ["block", "d-block"])
+def test_figures_on_lines_of_their_own_are_not_joined(name):
+    cell = f'<span class="{name}">27</span> <span class="{name}">415</span>'
+    assert grid(read(TABLE.replace("217", cell), "a.html").tables[0])[1][1] == "27\n415"
+
+
+def test_a_comparison_whose_names_are_not_marked_is_turned():
+    lines = [("Lake", "Thun", "Zug"), ("Depth", "217 m", "198 m"), ("Canton", "Bern", "Zug"), ("Area", "48", "38")]
+    html = "".join(f"<tr><td><b>{label}</b><td>{'<td>'.join(cells)}" for label, *cells in lines)
+    assert grid(read(f"<table>{html}</table>", "a.html").tables[-1]) == [list(row) for row in zip(*lines, strict=True)]
+
+
+def test_a_link_that_loads_more_may_say_so_only_in_its_title():
+    link = '<ul class="pager"><li><a href="?page=1" title="Load more items">Further lakes</a></ul>'
+    assert read(TABLE + link, "lakes.html").next_url.endswith("lakes.html?page=1")

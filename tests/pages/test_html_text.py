@@ -20,6 +20,7 @@ from tests.support.documents import read
             "1,204 and 7 and 9",
         ),
         ("France<sup>1</sup> had 1,234<sup>2</sup> in all<sup>†</sup>", "France had 1,234 in all"),
+        ("France<sup>a,b</sup> and Spain<sup>1, c</sup>", "France and Spain"),
         ("3 km<sup>2</sup>, 2×10<sup>−6</sup>, 1<sup>st</sup>, <sup>14</sup>C", "3 km², 2×10⁻⁶, 1st, ¹⁴C"),
         ("5<sup>1</sup>⁄<sub>2</sub>", "5 1⁄2"),
         ("$15<script>x</script><!-- y --> each", "$15 each"),

@@ -158,7 +158,7 @@ def test_a_date_that_needs_more_than_its_text_is_a_doubt(text, language, named):
         read(text, Column("Opened", "date"), label="Opened in 2020", language=language)
 
 
-@pytest.mark.parametrize("text", ["[email protected]", "{{ product.price }}", "Loading…"])
+@pytest.mark.parametrize("text", ["[email protected]", "[phone hidden]", "{{ product.price }}", "Loading…"])
 def test_a_placeholder_is_no_text(text):
     with pytest.raises(Unreadable, match="no value"):
         read(text, Column("Contact"))

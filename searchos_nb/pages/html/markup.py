@@ -69,6 +69,7 @@ _CLASSES = {
     MarkupHint.CONTENTS: r"(.+[-_])?toc([-_]\w+)?",
     MarkupHint.LABEL: r"(.+[-_])?(label|key|term)|(field|attr|attribute|prop|property|spec|param)[-_]+(name|title)",
     MarkupHint.BOLD: r"bold|(fw|font|font-weight)-(semi)?bold",
+    MarkupHint.LINE: r"(d-|is-)?block",
     MarkupHint.INFOBOX: r"infobox(_\w+)?",
     MarkupHint.STRUCK: r"(.+[-_])?(line-through|strike(d|-?through)?|crossed(-?out)?"
     r"|(old|was)[-_]*price|price[-_]*(old|was))|was",

@@ -67,6 +67,8 @@ def page_controls(root: Element, url: str, resolve: LinkResolver) -> list[PageCo
             continue
         if _NUMBER.fullmatch(name) or _NEXT.fullmatch(name):
             controls.append(PageControl(element, name, _target(element, url, resolve)))
+        elif _LOADS_MORE.fullmatch(spoken := element.get("aria-label") or element.get("title") or ""):
+            controls.append(PageControl(element, spoken, _target(element, url, resolve)))
     return controls
 
 
