@@ -157,7 +157,7 @@ async def check(reader: PageReader, context: TaskContext) -> str:
         joined = [describe_column(goal.plan.columns[column]) for column in columns if column not in goal.columns]
         described = "\n".join([describe(goal), *(f"Of a joined table: {column}" for column in joined)])
         prompt = messages(__package__, ("check",), described, fenced(_joined(batch) + known))
-        async with reader.turn:
+        async with reader.call_slots:
             await context.step("think", f"Checking {len(listed)} rows and {len(asked)} values")
             verdicts = await reader.models.ask(
                 "orchestrator", prompt, Verdicts, max_tokens=3000, check=has_every_verdict

@@ -178,7 +178,7 @@ class Explorer:
         extras = "\n".join(f"{title}:\n{text}" for title, text in told.items() if text)
         described = "\n".join([describe(goal, private=private), *_describe_for_each(goal)])
         prompt = messages(__package__, ("list", "cells"), described, str(shown), extras and fenced(extras))
-        async with self._reader.turn:
+        async with self._reader.call_slots:
             await context.step("read", ", ".join(request.page.source.url for request in requests))
             listing = await self._reader.models.ask("explore", prompt, replies.Listing, max_tokens=5000)
         mine = ListProgress(listing.complete, notes=[listing.note] if listing.note else [])

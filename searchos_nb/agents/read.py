@@ -64,7 +64,7 @@ class PageReader:
 
     def __init__(self, models: Models) -> None:
         self.models = models
-        self.turn = models.slots
+        self.call_slots = models.slots
         self._usable = self._unusable = 0  # full replies
 
     async def read(
@@ -218,7 +218,7 @@ class _ReadingCall:
         """Ask for the full reply, about all the pages and rows at once."""
         context, models = self._context, self._reader.models
         shown = await ShownPages.of(self._pages, room, on_the_web=self._on_the_web)
-        async with self._reader.turn:
+        async with self._reader.call_slots:
             await context.step("read", ", ".join(page.page.source.url for page in self._pages))
             if not (rows := [row for row in map(context.row, self._rows) if row and context.wanted(row.id)]):
                 return
@@ -240,7 +240,7 @@ class _ReadingCall:
             lines = [f"A{number}" for number in sorted(shown.excerpts["A"].numbers)]
             if not (names and lines):
                 continue
-            async with self._reader.turn:
+            async with self._reader.call_slots:
                 await context.step("read", self._pages[0].page.source.url)
                 prompt = messages(__package__, ("quote",), self._described, str(shown), asked)
                 reply = await models.ask("extract", prompt, replies.plain_quotes(list(names), lines))

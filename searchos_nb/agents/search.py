@@ -28,7 +28,7 @@ from searchos_nb.llm import Message, Models
 from searchos_nb.llm.prompts import clip, fenced, messages, shrinking
 from searchos_nb.state import Lead, Row, State
 from searchos_nb.state import events as e
-from searchos_nb.state.memory import Subject
+from searchos_nb.state.frontier import Subject
 from searchos_nb.text import words
 
 MAX_PROMPT_LENGTH = 24_000  # characters, however large the window: a long prompt is paid for at every turn

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from searchos_nb import sql
-from searchos_nb.engine.status import shortfalls, uncounted
+from searchos_nb.engine.lifecycle import shortfalls, uncounted
 from searchos_nb.errors import BadInput
 from searchos_nb.extract import Amendment, locate
 from searchos_nb.state import Coverage, Row, State

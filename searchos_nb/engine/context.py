@@ -63,7 +63,8 @@ class TaskContext:
         return plan.guidance if self.task.job in ("read", "browse") else None
 
     @property
-    def _keeps_to_documents(self) -> bool:
+    def _is_confidential(self) -> bool:
+        """Whether the task is for a row whose name must not reach the web."""
         rows = filter(None, map(self.row, self.task.rows))
         return self.task.job == "lookup" and any(map(self.services.is_confidential, rows))
 
@@ -104,7 +105,7 @@ class TaskContext:
         lists = len(plan.queries) if plan.separate_lists and self.task.job == "rows" else 0
         if self.searches >= self.settings.limits.searches + lists or not query.strip():
             return ()
-        if self._keeps_to_documents:
+        if self._is_confidential:
             return tuple(await self.services.web.search_files(query))
         self.tried.append(query)
         if self.state.memory.avoids("query", query):
@@ -137,7 +138,7 @@ class TaskContext:
     async def open(self, url: str) -> FetchedPage | None:
         """Fetch a page. None if it is missing or not allowed, or after a failure, which is added to `faults`."""
         services, host = self.services, host_of(url)
-        if not services.web.permits(url) or (self._keeps_to_documents and not is_private(url)):
+        if not services.web.permits(url) or (self._is_confidential and not is_private(url)):
             return None
         if self.state.memory.avoids("host", host):
             await self.failed(WebError(f"{host} has failed several times, so it was not asked again."))

@@ -1,4 +1,4 @@
-"""The only way from a claim to a finding. Here the user's edits turn late answers away."""
+"""The only way from a claim to a finding. It drops claims for cells that the user has edited since."""
 
 import asyncio
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from msgspec import structs
 
 from searchos_nb.engine.context import TaskContext
 from searchos_nb.engine.pages import FetchedPage
-from searchos_nb.engine.rows import fits, name_of
+from searchos_nb.engine.services import fits, name_of
 from searchos_nb.extract import Claim, ExtractedRow, Goal
 from searchos_nb.pages import Span
 from searchos_nb.state import Finding, Row, shape_of
@@ -115,7 +115,7 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
         cell, is_key = row.cell(column), column in goal.table.key
         if claim.suggested and not is_worth_suggesting(coverage, row, column, claim.label, claim.value):
             continue
-        standing = [f for f in coverage.standing(row, column) if not f.suggested] if cell.findings else []
+        standing = [f for f in coverage.live_findings(row, column) if not f.suggested] if cell.findings else []
         if claim.as_words:
             context.gained += cell.wants_value
             if cell.reopened and (cell.words or cell.verdict.winner):

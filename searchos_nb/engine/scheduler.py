@@ -14,7 +14,7 @@ from searchos_nb import engine, skills
 from searchos_nb.engine import dispatch, lifecycle, planning, queue
 from searchos_nb.engine.context import INTERACTIVE_JOBS, TaskContext
 from searchos_nb.engine.files import file_changes
-from searchos_nb.engine.status import other_sources
+from searchos_nb.engine.lifecycle import other_sources
 from searchos_nb.engine.strategy import JobFunction, Strategy
 from searchos_nb.errors import BudgetSpent, CouldNotLook, ModelError, SearchesSpent, SearchOSError, StorageError
 from searchos_nb.llm import limits_of
@@ -100,7 +100,7 @@ class Scheduler:
         """Whether a run is under way."""
         return self._driver is not None
 
-    def has_talk(self) -> bool:
+    def has_waiting_message(self) -> bool:
         """Whether the question, a steer or a follow-up waits to be read."""
         return any(dispatch.interactive_tasks(self.state))
 
@@ -114,7 +114,7 @@ class Scheduler:
         return any(map(any, first)) or bool(strategy.next_tasks(quiet=True) or strategy.last_tasks())
 
     def reconsider(self) -> None:
-        """After an edit to a finished session: run again if there is now a gap, or else put its summary right."""
+        """After an edit to a finished session: run again if there is now a gap, or else work out its status anew."""
         state = self.state
         self._forget_wrong_recipes()
         if self.has_work():

@@ -1,26 +1,163 @@
-"""What the tasks of one run share."""
+"""What the tasks of one run share: the web, what is known of each site, and an index of the rows' names."""
 
 import asyncio
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Container, Iterable
 from datetime import date
 
+import msgspec
 from msgspec import structs
 
+from searchos_nb.collector import collector_paused
 from searchos_nb.engine.pages import PageCache, is_private
-from searchos_nb.engine.rows import RowIndex
-from searchos_nb.engine.sites import SiteKnowledge
 from searchos_nb.errors import SearchesSpent
-from searchos_nb.extract import Correction, Goal, TargetRow
+from searchos_nb.extract import Correction, ExtractedRow, Goal, Recipe, TargetRow
+from searchos_nb.extract.entities import match_names, name_key, url_shape
 from searchos_nb.llm import Models, limits_of
 from searchos_nb.settings import Settings
 from searchos_nb.skills import Skills
-from searchos_nb.state import Finding, Row, State, Store
+from searchos_nb.state import Finding, Row, Source, State, Store
 from searchos_nb.state import events as e
-from searchos_nb.values import show
+from searchos_nb.state.rows import key_text
+from searchos_nb.values import compare, identity, show
 from searchos_nb.web import Web
 from searchos_nb.web.search import paid_search_refusal
 
 NEIGHBOURS = 20  # on each side: the other rows whose names may end a row's passage
+
+
+class SiteKnowledge:
+    """The recipes for each site, the look of its rows' addresses, and whether it answers."""
+
+    def __init__(self, store: Store, settings: Settings, skills: Skills) -> None:
+        self._store, self._settings, self._skills = store, settings, skills
+        self._recipes: dict[str, Recipe] = {}  # the log's, decoded
+        self._answering = {source.host for source in store.state.coverage.sources.values()}
+        self._own_shapes = {url_shape(source.url) for _, source in self.own_pages()}
+        self._listings: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._applied: set[tuple[str, str, int, int]] = set()
+
+    def recipes(self, host: str, goal: Goal) -> list[Recipe]:
+        """A host's recipes: those of this session, and those that earlier ones proved."""
+        if not self._settings.recipes:
+            return []
+        state = self._store.state
+        for recipe in self._skills.recall(host, goal):
+            if recipe.id not in state.dropped_recipes:
+                self.learn(recipe)
+        for name in state.recipes.keys() - self._recipes.keys():
+            self._recipes[name] = msgspec.convert(state.recipes[name].recipe, Recipe)
+        return [recipe for name in state.recipes if (recipe := self._recipes[name]).host == host]
+
+    def learn(self, recipe: Recipe) -> None:
+        if recipe.id not in self._store.state.recipes:
+            self._store.commit(e.RecipeLearned(recipe.id, msgspec.to_builtins(recipe)))
+
+    async def apply_once(self, recipe: Recipe, source: Source, apply: Callable[[], Awaitable[object]]) -> None:
+        """Call `apply`, unless this recipe has read this list since the rows or the user's wishes changed."""
+        async with self._listings[source.id]:
+            state = self._store.state
+            if (occasion := (recipe.id, source.id, state.revised, state.next_row)) not in self._applied:
+                with collector_paused():
+                    await apply()
+                self._applied.add(occasion)
+
+    def own_pages(self) -> list[tuple[Row, Source]]:
+        """The pages that have given values to one row only."""
+        coverage = self._store.state.coverage
+        pages = []
+        for source, numbers in coverage.citing.items():
+            findings = map(coverage.findings.__getitem__, numbers)
+            rows = (finding.row for finding in findings if finding.source == source)
+            if (first := next(rows, None)) is not None and all(row == first for row in rows):
+                pages.append((coverage.rows[first], coverage.sources[source]))
+        return pages
+
+    def note_own_page(self, url: str) -> None:
+        self._own_shapes.add(url_shape(url))
+
+    def is_like_own_page(self, url: str) -> bool:
+        """Whether an address has the shape of one that was a row's own page."""
+        return url_shape(url) in self._own_shapes
+
+    def note_answer(self, host: str) -> None:
+        self._answering.add(host)
+
+    def has_answered(self, host: str) -> bool:
+        """Whether a host has given any page. It is then not given up for a few bad ones."""
+        return host in self._answering
+
+
+class RowIndex:
+    """Rows by their names, however a page spells them."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._by_name: dict[tuple[str, str], list[int]] = {}
+        self._links: Counter[str | None] = Counter()
+        self._revised, self._next_row = -1, 0
+
+    def named(self, table: str, name: str) -> list[Row]:
+        """The rows that are surely the entity of that name."""
+        self._catch_up()
+        coverage = self._store.state.coverage
+        rows = (coverage.rows[number] for number in self._by_name.get((table, name_key(name)), ()))
+        same = (row for row in rows if any(match_names(name, known) == "same" for known in self._names(row)))
+        return list({kept.id: kept for row in same if (kept := coverage.row(row.id))}.values())
+
+    def find(self, goal: Goal, extracted: ExtractedRow, beside: Container[str] = ()) -> Row | None:
+        """The one row that an extracted row is about, even a dropped one.
+
+        `beside` are the names in its list. Where that has both "Watch" and "Watch SE", they are two things.
+        """
+        key = tuple(map(extracted.value, goal.table.key))
+        if row := self._store.state.coverage.find(goal.table.name, key):
+            return row
+        if None not in key and goal.plan.context and not goal.plan.rows_given:  # a namesake that is not a row yet
+            return None
+        name, coverage = name_of(goal, extracted), self._store.state.coverage
+        fitting = [
+            row
+            for row in self.named(goal.table.name, name)
+            if fits(goal, row, extracted)
+            and ((known := identity(coverage.name(row))) == identity(name) or known not in beside)
+        ]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def linking_to(self, url: str) -> int:
+        """How many rows' names link to an address."""
+        self._catch_up()
+        return self._links[url]
+
+    def _catch_up(self) -> None:
+        state = self._store.state
+        if self._revised != state.revised:
+            self._by_name, self._links, self._revised, self._next_row = {}, Counter(), state.revised, 0
+        for row in filter(None, map(state.coverage.rows.get, range(self._next_row, state.next_row))):
+            self._links[row.url] += 1
+            for name in self._names(row):
+                self._by_name.setdefault((row.table, name_key(name)), []).append(row.id)
+        self._next_row = state.next_row
+
+    def _names(self, row: Row) -> Iterable[str]:
+        coverage = self._store.state.coverage
+        name = coverage.name(row)
+        return filter(None, (name, coverage.plan.aliases.get(name)))
+
+
+def name_of(goal: Goal, extracted: ExtractedRow) -> str:
+    """The name that a page gives a row: its key, as text."""
+    parts = ((extracted.value(column), goal.columns[column]) for column in goal.key)
+    return " ".join(key_text(value, column) for value, column in parts if value is not None)
+
+
+def fits(goal: Goal, row: Row, extracted: ExtractedRow) -> bool:
+    """Whether nothing that tells namesakes apart differs between the two."""
+    return all(
+        compare(extracted.claims[column].value, value, goal.columns[column]) != "different"
+        for column, value in zip(goal.table.key, row.key, strict=True)
+        if column in goal.plan.context and column in extracted.claims and value is not None
+    )
 
 
 class Services:

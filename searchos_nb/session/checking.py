@@ -68,7 +68,7 @@ def failed_quotes(store: Store, evidence: pd.DataFrame) -> pd.DataFrame:
     for finding in findings:
         if finding.source != source:
             source, text = finding.source, (store.blob("text", finding.source) or b"").decode()
-        if fault := store.fault(finding, text):
+        if fault := store.citation_fault(finding, text):
             problems[finding.id] = fault
     found = evidence["finding"].map(problems).astype("string").fillna(_miscalculated(store, evidence))
     return evidence.assign(problem=found)[found.notna()].reset_index(drop=True)

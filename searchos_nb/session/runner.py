@@ -210,12 +210,12 @@ class Runner:
     def react(self) -> None:
         """Set the agents going if the edit that was just made has opened a gap."""
         scheduler, finished = self.scheduler, self.state.status in ("done", "partial", "failed")
-        if self.obstacle and (scheduler.has_work() or scheduler.has_talk()):
+        if self.obstacle and (scheduler.has_work() or scheduler.has_waiting_message()):
             lifecycle.end(self.store, self.obstacle, can_go_on=True)
             return
         if finished:
             scheduler.reconsider()
-        if self.state.status == "running" or scheduler.active or scheduler.has_talk():
+        if self.state.status == "running" or scheduler.active or scheduler.has_waiting_message():
             scheduler.wake()
 
     def rewind(self, event: e.SetAside | e.Restored) -> None:

@@ -151,7 +151,7 @@ class Teach(Command):
         row, column, plan = state.coverage.rows[reading.row], self.column, state.plan
         goal = Goal(state.request.question, plan, plan.table(row.table))
         finding = as_finding(next(numbers), goal, reading.page, row, column, reading.claim)
-        here = [other for other in state.coverage.standing(row, column) if other.source == finding.source]
+        here = [other for other in state.coverage.live_findings(row, column) if other.source == finding.source]
         place = finding.start + finding.offset, finding.value
         same = next((f for f in here if (f.start + f.offset, f.value) == place and not f.doubt), None)
         if wrong := tuple(other.id for other in here if other.value != finding.value):

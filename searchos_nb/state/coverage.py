@@ -231,7 +231,7 @@ class Coverage:
         """The findings that count towards a cell's value."""
         return [finding for finding in self.evidence(row, column) if self.status(finding) == "active"]
 
-    def standing(self, row: Row, column: str) -> list[Finding]:
+    def live_findings(self, row: Row, column: str) -> list[Finding]:
         """The active findings, and those that wait for the judge or the user."""
         return [f for f in self.evidence(row, column) if self.status(f) in ("active", "doubted", "suggested")]
 

@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from searchos_nb.settings import Budget
 from searchos_nb.state.evidence import Finding, Source
-from searchos_nb.state.frontier import Lead, Outcome, Task
-from searchos_nb.state.memory import Subject
+from searchos_nb.state.frontier import Lead, Outcome, Subject, Task
 from searchos_nb.state.schema import Plan, Request
 from searchos_nb.values import Column, Condition, Data
 

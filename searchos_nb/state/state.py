@@ -9,8 +9,7 @@ from searchos_nb.settings import Budget
 from searchos_nb.state import events as e
 from searchos_nb.state.coverage import Coverage
 from searchos_nb.state.edits import Edit
-from searchos_nb.state.frontier import Frontier
-from searchos_nb.state.memory import StrategyMemory
+from searchos_nb.state.frontier import Frontier, StrategyMemory
 from searchos_nb.state.rows import Row
 from searchos_nb.state.sampling import SpotChecks
 from searchos_nb.state.schema import Plan, Request

@@ -65,7 +65,7 @@ class Store:
             return
         with self.lock:
             for event in events:
-                if type(event) is e.Found and (fault := self.fault(event.finding)):
+                if type(event) is e.Found and (fault := self.citation_fault(event.finding)):
                     raise QuoteNotOnPage(fault)
             now = time.time()
             records = [e.Record(self.state.step + place, now, event) for place, event in enumerate(events, 1)]
@@ -76,7 +76,7 @@ class Store:
                     self._log.append([], [SessionSummary.of(self.state).as_blob()])
                 self._take_snapshot()
 
-    def show(self, *events: e.Event) -> None:
+    def fold_unlogged(self, *events: e.Event) -> None:
         """Fold events without writing them, where the disk is full or is another process's to write.
 
         Use it only for events that opening the log would bring about anyway.
@@ -91,7 +91,7 @@ class Store:
             alive = self.state.status != "running" or is_claimed(self.path)  # asked first, so no last event is missed
             self._tell(self._fold(list(self._log.records(after=self.state.step))))
             if not alive and self.state.status == "running":
-                self.show(e.CutOff())
+                self.fold_unlogged(e.CutOff())
 
     def edit(self, call: str, events: Sequence[e.Event], by: e.Author = "unknown") -> None:
         """Commit events that one undo reverses."""
@@ -122,7 +122,7 @@ class Store:
         with self.lock:
             return self._log.blob(shelf, name)
 
-    def fault(self, finding: Finding, text: str | None = None) -> str | None:
+    def citation_fault(self, finding: Finding, text: str | None = None) -> str | None:
         """Why a finding's citation does not hold, if it does not."""
         text = self.text(finding.source) if text is None else text
         if not text:
@@ -132,7 +132,7 @@ class Store:
         if not finding.raw.strip() or finding.offset < 0 or not finding.quote.startswith(finding.raw, finding.offset):
             return "its raw text is not in its quote"
         for other in finding.supports:
-            if fault := self.fault(other, text if other.source == finding.source else None):
+            if fault := self.citation_fault(other, text if other.source == finding.source else None):
                 return fault
         return None
 

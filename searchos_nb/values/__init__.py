@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from searchos_nb.values.display import rounded, show, to_array
     from searchos_nb.values.locales import Convention, convention
     from searchos_nb.values.names import guess_type
-    from searchos_nb.values.reading import Reading, coerce, read, read_all
+    from searchos_nb.values.reading import ParsedValue, coerce, read, read_all
     from searchos_nb.values.texts import identity
     from searchos_nb.values.units import unit_of
 
@@ -23,7 +23,7 @@ __all__ = [
     "Doubt",
     "Mismatch",
     "Op",
-    "Reading",
+    "ParsedValue",
     "Relation",
     "Unreadable",
     "as_read",

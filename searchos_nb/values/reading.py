@@ -47,7 +47,7 @@ _EXAMPLES = {
 }
 
 
-class Reading(Struct, frozen=True, gc=False):
+class ParsedValue(Struct, frozen=True, gc=False):
     """A value, and where its raw text stands in the input, with its unit and magnitude."""
 
     data: Data
@@ -62,7 +62,7 @@ class _Candidate:
 
     start: int
     end: int
-    found: Reading | Unreadable
+    found: ParsedValue | Unreadable
     rank: Fit = Fit.EXACT
     unit: str = ""
 
@@ -84,7 +84,7 @@ def read(
     around: str = "",
     language: str | None = None,
     convention: Convention | None = None,
-) -> Reading:
+) -> ParsedValue:
     """Return the one value that a text gives for a column.
 
     Raises `Unreadable` rather than guess. That is a `Doubt` if the text may hold the value, but something in it is not
@@ -101,7 +101,7 @@ def read(
 @lru_cache(maxsize=4096)  # a long table repeats its years, towns and counts
 def _read(
     text: str, column: Column, label: str, around: str, language: str | None, convention: Convention | None
-) -> Reading:
+) -> ParsedValue:
     candidates = _candidates(text, column, label, language, convention, around)
     if not candidates:
         raise Unreadable(_why_no_value(column))
@@ -114,7 +114,7 @@ def _read(
 
 def read_all(
     text: str, column: Column, *, label: str = "", language: str | None = None, convention: Convention | None = None
-) -> list[Reading]:
+) -> list[ParsedValue]:
     """Return every value in a sentence that could stand in the column, in order."""
     try:
         candidates = _candidates(text, column, label, language, convention, every=True)
@@ -122,7 +122,7 @@ def read_all(
         return []
     readings = []
     for candidate in candidates:
-        if isinstance(candidate.found, Reading):
+        if isinstance(candidate.found, ParsedValue):
             with suppress(Unreadable):
                 _check_bounds(candidate.found.data, column)
                 readings.append(candidate.found)
@@ -189,7 +189,7 @@ def _candidates(
             spans = [(texts.match_choice(" ".join(raw.split()), column), start, end)]
         except Unreadable:
             spans = texts.find_choices(text, column)
-    return [_Candidate(start, end, Reading(data, start, end, column.type == "bool")) for data, start, end in spans]
+    return [_Candidate(start, end, ParsedValue(data, start, end, column.type == "bool")) for data, start, end in spans]
 
 
 def _only_year(label: str) -> str | None:
@@ -205,14 +205,14 @@ def _date_candidates(
     candidates = []
     for date in with_years(text, find_dates(text, language, day_first, _only_year(label)), language):
         raw = text[date.start : date.end]
-        found: Reading | Unreadable = (Doubt if date.is_ambiguous else Unreadable)(date.doubt)
+        found: ParsedValue | Unreadable = (Doubt if date.is_ambiguous else Unreadable)(date.doubt)
         if column.numeric and date.year is not None:
             year = date.year if column.type == "integer" else float(date.year)
-            found = Reading(year, date.start, date.end, raw != str(date.year))
+            found = ParsedValue(year, date.start, date.end, raw != str(date.year))
         elif (date.year or 0) < 0:
             found = Unreadable("it is before the common era")
         elif not date.doubt:
-            found = Reading(date.iso, date.start, date.end, raw != date.iso)
+            found = ParsedValue(date.iso, date.start, date.end, raw != date.iso)
         # "May 3–5, 2020" gives a year column its year.
         rank = Fit.FOREIGN if column.numeric and not re.search(r"\d{3}", raw) and date.year is None else Fit.EXACT
         candidates.append(_Candidate(date.start, date.end, found, rank))
@@ -296,7 +296,7 @@ def _number_candidate(
             raise Doubt(doubt, data)
     except Unreadable as reason:
         return _Candidate(figure.start, figure.end, reason, rank, unit)
-    return _Candidate(figure.start, figure.end, Reading(data, figure.start, figure.end, converted), rank, unit)
+    return _Candidate(figure.start, figure.end, ParsedValue(data, figure.start, figure.end, converted), rank, unit)
 
 
 def _choose(candidates: list[_Candidate], text: str, column: Column) -> _Candidate:
@@ -314,7 +314,7 @@ def _choose(candidates: list[_Candidate], text: str, column: Column) -> _Candida
     first = candidates[0]
     if doubtful := next((c for c in candidates if isinstance(c.found, Unreadable)), None):
         return doubtful
-    values = [c.found.data for c in candidates if isinstance(c.found, Reading)]
+    values = [c.found.data for c in candidates if isinstance(c.found, ParsedValue)]
     if column.type == "date":
         finest = max(map(str, values), key=len)
         if all(finest.startswith(str(value)) for value in values):

@@ -41,6 +41,7 @@ def rows_of(sheet):
         "Swiss towns, by size\n\n" + CLEAN,
         "Swiss towns,,\nExported:,2024-01-05,\n" + CLEAN,
         CLEAN + "\nSource: the census\n",
+        CLEAN + "\nNotes\n1. In May\n",
         CLEAN + "\nNotes\nAll figures come from the last national survey.\n",
         CLEAN + "\nSource:,the census\nUpdated:,May 2026\n",
         CLEAN + "Total,,760528\n",

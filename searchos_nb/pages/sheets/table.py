@@ -15,6 +15,7 @@ from searchos_nb.values.scales import statement_in
 MAX_TITLE_ROWS = 20
 
 _NAME_HEADER = re.compile(r"\b(names?|id|code)$|名称$", re.IGNORECASE)
+_NOTE_START = re.compile(r"[#*©]|\d\. |\(?\d\) ")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)
 
 Row = list[str]
@@ -127,7 +128,7 @@ def _notes_index(numbered: Numbered, top: int) -> int:
         if count_filled(row) > (2 if row[0].endswith((":", "：")) else 1):
             break
         text, (above_number, above) = " ".join(filter(None, row)), numbered[index - 1]
-        is_remark = ": " in text or "：" in text or text[0] in "#*©" or count_words(text) > 5
+        is_remark = ": " in text or "：" in text or bool(_NOTE_START.match(text)) or count_words(text) > 5
         if (is_remark or remark_at == number + 1) and number > above_number + 1 and count_filled(above) > 1:
             end = index
         remark_at = number if is_remark else None

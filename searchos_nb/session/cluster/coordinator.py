@@ -115,7 +115,7 @@ class ReportMerger:
             ours.id
             for theirs in map(self._theirs.__getitem__, numbers)
             if (row := self._context.row(theirs.row))
-            for ours in coverage.standing(row, theirs.column)
+            for ours in coverage.live_findings(row, theirs.column)
             if (ours.source, ours.value) == (theirs.source, theirs.value)
         )
 
