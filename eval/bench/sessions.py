@@ -99,11 +99,17 @@ def _costs(rows: int, exports: tuple[str, ...]) -> dict[str, float]:
         home = options["home"]
         with_it, without = (min(cpu_seconds(partial(searchos.history, at)) for _ in range(20)) for at in (home, folder))
         costs["its line in history() (ms)"] = 1e3 * (with_it - without)
-        began = time.process_time()
-        with closing(searchos.load(session.id, home=home)) as loaded:
-            costs["load() (s)"] = time.process_time() - began
-            costs["the first set() after it (s)"] = cpu_seconds(lambda: loaded.set(9, "Offices", 77).wait())
-        return costs
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            return costs | pool.submit(_opening, session.id, home).result()
+
+
+def _opening(session: str, home: Path) -> dict[str, float]:
+    """What a session costs to open in a new process, as after a kernel's restart."""
+    began = time.process_time()
+    with closing(searchos.load(session, home=home)) as loaded:
+        seconds = time.process_time() - began
+        first = cpu_seconds(lambda: loaded.set(9, "Offices", 77).wait())
+        return {"load() (s)": seconds, "the first set() after it (s)": first}
 
 
 def _half_absent(name: str) -> float:
