@@ -127,6 +127,8 @@ def _write_graphml(state: State, sharing: Sharing, path: Path) -> None:
 
     coverage = state.coverage
     graph = evidence_graph(coverage, address=cache(lambda url: printable(sharing.address(url))))
+    graph.remove_nodes_from(f"finding:{f.id}" for f in coverage.findings.values() if not sharing.shows(f))
+    graph.remove_nodes_from([node for node in nx.isolates(graph) if graph.nodes[node]["kind"] == "source"])
     for node, attributes in graph.nodes(data=True):
         if attributes["kind"] == "finding":
             finding = coverage.findings[int(node.removeprefix("finding:"))]

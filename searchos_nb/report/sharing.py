@@ -43,6 +43,10 @@ class Sharing:
         self._quotes: dict[Finding, str] = {}
         self._addresses: dict[str, str] = {}  # by page
 
+    def shows(self, finding: Finding) -> bool:
+        """Whether others may see a finding. A suggestion that was not accepted may be another column's value."""
+        return not finding.suggested or self._state.coverage.status(finding) == "active"
+
     def quote(self, finding: Finding) -> str:
         """Return a finding's quote. A table's row is cut down to the row's key, the cell and its header."""
         if (quote := self._quotes.get(finding)) is None:

@@ -44,8 +44,10 @@ class ExportTables(NamedTuple):
         return self._replace(table=table, evidence=partial(self._shared_evidence, sharing))
 
     def _shared_evidence(self, sharing: Sharing) -> pd.DataFrame:
-        evidence = self.evidence()
-        findings = [self.state.coverage.findings[finding] for finding in evidence["finding"].tolist()]
+        evidence, by_id = self.evidence(), self.state.coverage.findings
+        is_shown = [sharing.shows(by_id[number]) for number in evidence["finding"].tolist()]
+        evidence = evidence.loc[is_shown].reset_index(drop=True)
+        findings = [by_id[number] for number in evidence["finding"].tolist()]
         return evidence.assign(
             value=pd.Series(map(sharing.value, evidence["value"].tolist()), dtype=object),
             raw=list(map(sharing.raw, findings)),

@@ -115,3 +115,14 @@ def test_two_accepted_labels_that_differ_are_a_conflict(research):
     session = research("Companies", files, columns=COLUMNS, rows=["Alder", "Birch"])
     assert set(session.suggestions["label"]) == {"Crew", "Crew size"}
     assert session.accept("Employees").wait(60).states["Employees"].tolist() == ["conflict", "found"]
+
+
+@pytest.mark.parametrize("suffix", ["json", "graphml", "xlsx", "csv", "html"])
+def test_an_export_has_a_suggestion_only_once_it_is_accepted(session, tmp_path, suffix):
+    def exported():
+        path = session.export(tmp_path / f"firms.{suffix}")
+        return pd.read_excel(path, "Evidence").to_csv() if suffix == "xlsx" else path.read_text(encoding="utf-8")
+
+    assert "Crew: 50" not in exported()
+    session.accept("Employees").wait(60)
+    assert "Crew: 50" in exported()
