@@ -18,7 +18,7 @@ from searchos_nb.state.suggestions import is_worth_suggesting
 from searchos_nb.values import Data, as_read, compare, identity
 
 YIELD_EVERY = 50  # rows, so that a long table does not hold up an edit
-MOST_ROWS = 50_000
+MOST_ROWS = 200_000
 
 
 async def record(
