@@ -1,8 +1,8 @@
-"""What the tasks of one run share: the web, what is known of each site, and an index of the rows' names."""
+"""What the tasks of one run share: the store, the web, the skills, and what is known of each site."""
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Container, Iterable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from datetime import date
 
 import msgspec
@@ -10,16 +10,16 @@ from msgspec import structs
 
 from searchos_nb.collector import collector_paused
 from searchos_nb.engine.pages import PageCache, is_private
+from searchos_nb.engine.rows import RowIndex
 from searchos_nb.errors import SearchesSpent
-from searchos_nb.extract import Correction, ExtractedRow, Goal, Recipe, TargetRow
-from searchos_nb.extract.entities import match_names, name_key, url_shape
+from searchos_nb.extract import Correction, Goal, Recipe, TargetRow
+from searchos_nb.extract.entities import url_shape
 from searchos_nb.llm import Models, limits_of
 from searchos_nb.settings import Settings
 from searchos_nb.skills import Skills
 from searchos_nb.state import Finding, Row, Source, State, Store
 from searchos_nb.state import events as e
-from searchos_nb.state.rows import key_text
-from searchos_nb.values import compare, identity, show
+from searchos_nb.values import show
 from searchos_nb.web import Web
 from searchos_nb.web.search import paid_search_refusal
 
@@ -86,78 +86,6 @@ class SiteKnowledge:
     def has_answered(self, host: str) -> bool:
         """Whether a host has given any page. It is then not given up for a few bad ones."""
         return host in self._answering
-
-
-class RowIndex:
-    """Rows by their names, however a page spells them."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._by_name: dict[tuple[str, str], list[int]] = {}
-        self._links: Counter[str | None] = Counter()
-        self._revised, self._next_row = -1, 0
-
-    def named(self, table: str, name: str) -> list[Row]:
-        """The rows that are surely the entity of that name."""
-        self._catch_up()
-        coverage = self._store.state.coverage
-        rows = (coverage.rows[number] for number in self._by_name.get((table, name_key(name)), ()))
-        same = (row for row in rows if any(match_names(name, known) == "same" for known in self._names(row)))
-        return list({kept.id: kept for row in same if (kept := coverage.row(row.id))}.values())
-
-    def find(self, goal: Goal, extracted: ExtractedRow, beside: Container[str] = ()) -> Row | None:
-        """The one row that an extracted row is about, even a dropped one.
-
-        `beside` are the names in its list. Where that has both "Watch" and "Watch SE", they are two things.
-        """
-        key = tuple(map(extracted.value, goal.table.key))
-        if row := self._store.state.coverage.find(goal.table.name, key):
-            return row
-        if None not in key and goal.plan.context and not goal.plan.rows_given:  # a namesake that is not a row yet
-            return None
-        name, coverage = name_of(goal, extracted), self._store.state.coverage
-        fitting = [
-            row
-            for row in self.named(goal.table.name, name)
-            if fits(goal, row, extracted)
-            and ((known := identity(coverage.name(row))) == identity(name) or known not in beside)
-        ]
-        return fitting[0] if len(fitting) == 1 else None
-
-    def linking_to(self, url: str) -> int:
-        """How many rows' names link to an address."""
-        self._catch_up()
-        return self._links[url]
-
-    def _catch_up(self) -> None:
-        state = self._store.state
-        if self._revised != state.revised:
-            self._by_name, self._links, self._revised, self._next_row = {}, Counter(), state.revised, 0
-        for row in filter(None, map(state.coverage.rows.get, range(self._next_row, state.next_row))):
-            self._links[row.url] += 1
-            for name in self._names(row):
-                self._by_name.setdefault((row.table, name_key(name)), []).append(row.id)
-        self._next_row = state.next_row
-
-    def _names(self, row: Row) -> Iterable[str]:
-        coverage = self._store.state.coverage
-        name = coverage.name(row)
-        return filter(None, (name, coverage.plan.aliases.get(name)))
-
-
-def name_of(goal: Goal, extracted: ExtractedRow) -> str:
-    """The name that a page gives a row: its key, as text."""
-    parts = ((extracted.value(column), goal.columns[column]) for column in goal.key)
-    return " ".join(key_text(value, column) for value, column in parts if value is not None)
-
-
-def fits(goal: Goal, row: Row, extracted: ExtractedRow) -> bool:
-    """Whether nothing that tells namesakes apart differs between the two."""
-    return all(
-        compare(extracted.claims[column].value, value, goal.columns[column]) != "different"
-        for column, value in zip(goal.table.key, row.key, strict=True)
-        if column in goal.plan.context and column in extracted.claims and value is not None
-    )
 
 
 class Services:

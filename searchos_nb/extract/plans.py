@@ -1,14 +1,20 @@
 """Building and reshaping plans, in the ways that need no judge."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from msgspec import structs
 
-from searchos_nb.state import Plan, Request, TableSpec, formulas
+from searchos_nb.state import Plan, Request, State, TableSpec, formulas
+from searchos_nb.state import events as e
 from searchos_nb.text import language_of
-from searchos_nb.values import Column
+from searchos_nb.values import Column, read_all
+from searchos_nb.values.names import CODED
 
 MAIN, GROUPS = "main", "groups"
+# Not "007" or "3.10", which a number would spell otherwise.
+_NUMBER = re.compile(r"[-−]?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,11})(?:\.\d*[1-9]|\.0)?(?:st|nd|rd|th)?")
 
 
 def plain_plan(request: Request) -> Plan:
@@ -72,3 +78,21 @@ def survey_plan(request: Request) -> Plan:
     return Plan(
         columns, (TableSpec(MAIN, tuple(columns), ("text",)),), "survey", language=language_of(request.question)
     )
+
+
+def settle_types(state: State) -> Iterator[e.ColumnChanged]:
+    """Changes for the columns whose type was a guess and whose every value is plainly a number or a day."""
+    plan, coverage, request = state.plan, state.coverage, state.request
+    for name, column in plan.columns.items():
+        guessed = name in request.untyped or not request.columns
+        if guessed and column.type == "text" and name not in plan.main.key and not state.edits:
+            texts = [str(value) for row in coverage.shown() if (value := coverage.value(row, name)) is not None]
+            if texts[1:] and all(map(_NUMBER.fullmatch, texts)) and not CODED.search(column.name):
+                yield e.ColumnChanged(name, replace(column, type="number" if "." in "".join(texts) else "integer"))
+            elif texts[1:] and all(map(_is_day, texts)):
+                yield e.ColumnChanged(name, replace(column, type="date"))
+
+
+def _is_day(text: str) -> bool:
+    dates = read_all(text, Column("Date", "date"))
+    return any(len(str(found.data)) == len("YYYY-MM-DD") and found.end - found.start == len(text) for found in dates)

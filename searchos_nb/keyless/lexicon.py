@@ -7,8 +7,6 @@ from searchos_nb.text import patterns, terms, words
 
 ASIDE = re.compile(r"\s*[(（][^()（）]*[)）]")
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
-# The names of columns whose values are neither names nor quantities.
-CODED = re.compile(r"(?i)\b(?:version|release|code|id|zip|phone|isbn|citation|reference|\w+ number)\b|版本|编号|代码")
 ROOT = 5  # letters that "Canadian" and "Canada" share
 
 _CARDINALS = "one two three four five six seven eight nine ten eleven twelve"
@@ -70,21 +68,23 @@ def content(text: str) -> tuple[str, ...]:
 
 
 def stem(word: str) -> str:
+    """A word's stem. A stop word stands for itself."""
     return "".join(terms(word)) or word
 
 
 def stems(text: str) -> set[str]:
+    """The stems of a text's meaningful words."""
     return set(map(stem, content(text)))
 
 
 @lru_cache(maxsize=50_000)
 def roots(text: str) -> frozenset[str]:
-    """For languages that the stemmer does not know: how each word begins, leaving out such as "de" and "am"."""
+    """How each word begins, without such as "de" and "am". It serves languages that the stemmer does not know."""
     return frozenset(word[:ROOT] for word in words(text) if len(word) > 2 or not word.isascii())
 
 
 def is_rank(label: str) -> bool:
-    """The best rank is the lowest."""
+    """Whether a label is that of a place in an order, such as "Pos." or "No."."""
     return bool(stems(label)) and stems(label) <= {"rank", "pos", "posit", "place", "no", "number", "排名"}
 
 
@@ -115,6 +115,7 @@ def _qualifies(label: str, other: str) -> bool:
 
 
 def other_year(topic: str, title: str) -> bool:
+    """Whether a topic and a title both name years, and none of them the same."""
     asked, titled = set(YEAR.findall(topic)), set(YEAR.findall(title))
     return bool(asked and titled) and not asked & titled
 

@@ -11,12 +11,12 @@ from statistics import fmean
 from typing import NamedTuple, TypeVar
 
 from searchos_nb.errors import ModelError
-from searchos_nb.keyless.lexicon import ASIDE, CODED, PLAIN, YEAR, alike, bare, content, differ, is_rank, stem, stems
+from searchos_nb.keyless.lexicon import ASIDE, PLAIN, YEAR, alike, bare, content, differ, is_rank, stem, stems
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.models.dense import Array
 from searchos_nb.text import language_of
 from searchos_nb.values import Column, Convention, Unreadable, read
-from searchos_nb.values.names import holds_years
+from searchos_nb.values.names import CODED, holds_years
 from searchos_nb.values.periods import conflict
 from searchos_nb.values.units import measure_of, measures_in
 
@@ -57,6 +57,8 @@ class LabelOffer:
 
 
 class LabelMatch(NamedTuple):
+    """A label, and how well it fits a column."""
+
     offer: LabelOffer
     score: float
     odds: float = 3  # as a logit, before the reader is asked
@@ -125,6 +127,7 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
 
 
 def match(column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = False) -> LabelMatch | None:
+    """Score a label for a column, or for the `key`. None if it cannot be that column's."""
     if column.label:  # the user's own choice
         if content(column.label) not in map(content, (offer.label, offer.header)):
             return None

@@ -38,6 +38,7 @@ _UNAMBIGUOUS = r"\A(?![1-9]\d{0,2}[.,]\d{3}(?![\d.,]))(?s:.+)"
 
 
 def surroundings(page: Document, table: Table) -> str:
+    """The words that stand over a table: the page's title, its headings and its caption."""
     return " ".join(dict.fromkeys([page.title, *table.headings, table.caption[:200]]))
 
 
@@ -116,6 +117,8 @@ def _declared_fields(page: Document, name: str, topic: str) -> Iterator[tuple[st
 
 
 class SchemaProperty(NamedTuple):
+    """A property of schema.org, with where pages declare it and what they call it."""
+
     kind: str
     paths: list[str]  # the surest first
     names: list[str]

@@ -48,7 +48,8 @@ class KeylessJudge:
             request = structs.replace(request, columns=columns, untyped=tuple(names), key=key if key[1:] else ())
         plan = plain_plan(request)
         # A column whose type was a guess holds figures, if the question compares it with one.
-        compared = [c.column for c in parsed.conditions if c.column != ROW] + [parsed.order or ""] * bool(parsed.limit)
+        compared = [c.column for c in parsed.conditions if c.column != ROW]
+        compared += [parsed.order] if parsed.order and parsed.limit else []
         for name in (name for name in request.untyped if name not in plan.main.key):
             if plan.columns[name].type == "text" and any(likeness(phrase, name, {}) >= _MEANS for phrase in compared):
                 plan.columns[name] = replace(plan.columns[name], type="number")
@@ -139,7 +140,7 @@ def _edit(plan: Plan, rows: Sequence[str], order: str, change: Amendment) -> str
     if added := re.match(_ADD_COLUMNS, order):
         names = [wording.capital(name) for name in items(added[1])]
         change.columns += [Column(name, guess_type(name)) for name in names]
-        return f"Added the column{'s' * (len(names) > 1)} {', '.join(names)}."
+        return f"Added the {'columns' if names[1:] else 'column'} {', '.join(names)}."
     if (added := re.match(_ADD_ROWS, order)) and (keys := _keys(plan, items(added[1]))):
         change.rows += keys
         return f"Added {', '.join(items(added[1]))}."

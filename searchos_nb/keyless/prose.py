@@ -32,6 +32,8 @@ _ANOTHERS = re.compile(
 
 
 class RowSentence(NamedTuple):
+    """A sentence that is about the row."""
+
     span: Span
     text: str
     lead: str  # what tells the reader whom it is about, if it does not name the row

@@ -153,15 +153,17 @@ def _tidy(text: str) -> str:
 
 
 def capital(name: str) -> str:
+    """A name with its first letter in upper case, and the rest as it was."""
     return name[:1].upper() + name[1:]
 
 
 def _masked(text: str) -> str:
-    """What is in brackets parts nothing."""
+    """The text with its brackets blanked, so that nothing in them splits it."""
     return ASIDE.sub(lambda aside: "\0" * len(aside[0]), text)
 
 
 def sentences_of(text: str) -> list[str]:
+    """A question's sentences, without those that have no meaningful word."""
     ends = [0, *_sentence_ends(text), len(text)]
     return [text[start:end].strip() for start, end in pairwise(ends) if content(text[start:end])]
 
@@ -171,6 +173,7 @@ def _sentence_ends(text: str, start: int = 0) -> list[int]:
 
 
 def items(text: str) -> list[str]:
+    """Split a list such as "A, B and C"."""
     masked = _masked(text)
     cuts = [m.span() for m in list(re.finditer(r"[;；|]\s*(?:and )?", masked)) or _COMMA.finditer(masked)]
     last = cuts[-1][1] if cuts else 0

@@ -1,9 +1,7 @@
 """Researching with no key: which job is due when, and the check of the finished table."""
 
 import asyncio
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -14,9 +12,9 @@ from searchos_nb.engine import TaskContext, answering, dispatch
 from searchos_nb.engine.listing import find_rows
 from searchos_nb.engine.strategy import JobFunction
 from searchos_nb.extract.induction import may_hold
+from searchos_nb.extract.plans import settle_types
 from searchos_nb.extract.recipes import TAUGHT, Pick, Recipe, slots_holding
 from searchos_nb.keyless import topic
-from searchos_nb.keyless.lexicon import CODED
 from searchos_nb.keyless.listing import explore
 from searchos_nb.keyless.lookup import PageMemory, look_up
 from searchos_nb.keyless.models import Embedder, Reader
@@ -28,7 +26,6 @@ from searchos_nb.state import Finding, Row, State, Store, Task, rechecks
 from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job
 from searchos_nb.state.suggestions import open_suggestions
-from searchos_nb.values import Column, read_all
 
 SUSPECT = 3  # rows whose own pages all give one value
 REVIEWED = 200  # values of a column
@@ -39,9 +36,6 @@ _WITH_A_MODEL = (
 )
 _SUGGESTED = "Unsure labels might fill some blank cells. See `suggestions`, and accept() those that are right."
 _SAME = "Every page gave the same value for"
-
-# Not "007" or "3.10", which a number would spell otherwise.
-_NUMBER = re.compile(r"[-−]?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,11})(?:\.\d*[1-9]|\.0)?(?:st|nd|rd|th)?")
 
 
 class KeylessStrategy:
@@ -70,17 +64,17 @@ class KeylessStrategy:
         return []
 
     def last_tasks(self) -> list[Task]:
-        """Prose comes last, so that no table's value waits for the reader."""
+        """What is due once the sure labels are read: the reader's looks, the audit, and then follow-ups."""
         state = self._store.state
         if reads := [dispatch.row_task(state, "read", row, columns) for row, columns in dispatch.gaps(state)]:
             return reads
-        is_due = state.questioned or any(_settle_types(state)) or _review(state)
+        is_due = state.questioned or any(settle_types(state)) or _review(state)
         if is_due and not dispatch.has_failed(state, "audit"):
             return [Task("audit", "Check the columns")]
         return dispatch.answers(state)
 
     async def _audit(self, context: TaskContext) -> str:
-        context.store.commit(*_settle_types(context.state), *_review(context.state))
+        context.store.commit(*settle_types(context.state), *_review(context.state))
         for (name, column), cause in list(context.state.questioned.items()):
             if name in context.state.recipes and column in context.state.plan.columns:
                 await _learn_from_corrections(context, name, column, cause)
@@ -93,24 +87,6 @@ class KeylessStrategy:
         otherwise = "No row meets that." if wish.conditions else f"{answering.NO_ANSWER} {wish.reply}"
         context.store.commit(answering.reply(state, question, answering.recite(state, question, wish), otherwise))
         return ""
-
-
-def _settle_types(state: State) -> Iterator[e.ColumnChanged]:
-    """Changes for the columns whose type was a guess and whose every value is plainly a number or a day."""
-    plan, coverage, request = state.plan, state.coverage, state.request
-    for name, column in plan.columns.items():
-        guessed = name in request.untyped or not request.columns
-        if guessed and column.type == "text" and name not in plan.main.key and not state.edits:
-            texts = [str(value) for row in coverage.shown() if (value := coverage.value(row, name)) is not None]
-            if texts[1:] and all(map(_NUMBER.fullmatch, texts)) and not CODED.search(column.name):
-                yield e.ColumnChanged(name, replace(column, type="number" if "." in "".join(texts) else "integer"))
-            elif texts[1:] and all(map(_is_day, texts)):
-                yield e.ColumnChanged(name, replace(column, type="date"))
-
-
-def _is_day(text: str) -> bool:
-    dates = read_all(text, Column("Date", "date"))
-    return any(len(str(found.data)) == len("YYYY-MM-DD") and found.end - found.start == len(text) for found in dates)
 
 
 def _review(state: State) -> list[e.Event]:

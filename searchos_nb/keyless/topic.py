@@ -60,6 +60,7 @@ def opening(page: Document, before: int = OPENING) -> str:
 
 
 def skim(page: Document) -> str:
+    """As much of a page as is searched for the question's names."""
     return f"{opening(page)} {page.text[:SKIMMED]}"
 
 
@@ -96,6 +97,7 @@ def unmatched(plan: Plan, text: str) -> list[str]:
 
 
 def unmatched_note(left: list[str]) -> list[str]:
+    """The note that names the words which were not matched, in a list that is empty if there are none."""
     remedy = "If they narrow the answer, state them as a column or a condition, or set SEARCHOS_MODEL."
     return [f"{UNMATCHED}: {', '.join(left)}. {remedy}"] if left else []
 

@@ -27,6 +27,8 @@ _GUESSES: list[tuple[ColumnType, re.Pattern[str]]] = [
         ),
     ),
 ]
+# The names of columns whose values are neither names nor quantities.
+CODED = re.compile(r"(?i)\b(?:version|release|code|id|zip|phone|isbn|citation|reference|\w+ number)\b|版本|编号|代码")
 
 
 def _plain(name: str) -> str:

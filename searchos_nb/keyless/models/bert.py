@@ -18,6 +18,8 @@ from searchos_nb.settings import Settings
 
 
 class Norm(NamedTuple):
+    """Layer normalisation."""
+
     weight: Array
     bias: Array
     epsilon: float
@@ -31,6 +33,8 @@ class Norm(NamedTuple):
 
 
 class Layer(NamedTuple):
+    """The weights of one transformer layer."""
+
     project: Dense  # to the queries, keys and values, side by side
     merge: Dense
     after_attention: Norm
@@ -77,6 +81,8 @@ class Weights:
 
 
 class Encoder:
+    """A BERT or RoBERTa encoder, which turns tokens into vectors."""
+
     def __init__(self, weights: Weights, dense: Callable[[Array, Array], Dense]) -> None:
         config = weights.config
         self._heads: int = config["num_attention_heads"]
@@ -133,6 +139,8 @@ REMEMBERED = 20_000  # texts, at 1.5 kB each
 
 
 class Embedder:
+    """Turns short texts into vectors that are close if their meanings are."""
+
     def __init__(self, settings: Settings, on_progress: Progress | None = None) -> None:
         # Someone who keeps the reader in a folder does not want downloads.
         name = str(Path(settings.reader, "embedder").expanduser().absolute()) if is_folder(settings.reader) else MINILM
@@ -175,6 +183,8 @@ LONGEST_ANSWER = 30
 
 
 class ReaderAnswer(NamedTuple):
+    """The place in a passage at which the reader found an answer."""
+
     start: int  # passage[start:end] is the answer
     end: int
     margin: float  # by how much it beat "no answer", in logits; always above zero

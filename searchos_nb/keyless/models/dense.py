@@ -16,6 +16,8 @@ FINE = 256  # their weights are kept in 16 bits, so this many times as finely as
 
 
 def exact_dense(weight: Array, bias: Array) -> Dense:
+    """A dense layer in 32-bit floats."""
+
     def multiply(x: Array) -> Array:
         y = x @ weight.T
         y += bias
