@@ -19,6 +19,7 @@ SHOWN = {"home", "sources", "allow", "block", "fetcher", "cache_hours", "brief"}
 
 
 def add_brief(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos brief`, which surveys a topic with no model."""
     parser.add_argument("question", nargs="?")
     depth = parser.add_argument_group("depth", "The defaults are under [brief] in searchos.toml.").add_argument
     depth("-r", "--rounds", type=int, metavar="N", help="of searching; later ones ask about gaps and new terms")

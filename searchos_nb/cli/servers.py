@@ -20,6 +20,7 @@ FIRST_NOTEBOOK = "quickstart.ipynb"
 
 
 def add_lab(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos lab`, which opens the examples in JupyterLab."""
     parser.epilog = "Options after `--` go to JupyterLab: searchos lab -- --no-browser --port 9000"
     parser.add_argument("--folder", type=Path, default=Path(), help="where to copy them, and to work")
     parser.add_argument("jupyter", nargs="*", help=argparse.SUPPRESS)
@@ -56,6 +57,7 @@ def _copy(examples: list[Path], folder: Path) -> None:
 
 
 def add_mcp(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos mcp`, which starts the server for assistants."""
     parser.add_argument(
         "--folder",
         dest="folders",

@@ -28,11 +28,13 @@ QUESTION_SHOWN = 80  # characters
 
 
 def add_demo(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos demo`, which runs the example session."""
     results.add_output_options(parser)
     parser.set_defaults(perform=_demo)
 
 
 def add_run(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos run`, which researches a question or fills a table."""
     parser.add_argument("question", nargs="?")
     table = parser.add_argument_group("the table", "Each but --rows may be repeated.")
     several: dict[str, Any] = {"action": "append", "metavar": "NAME"}
@@ -55,11 +57,13 @@ def add_run(parser: argparse.ArgumentParser) -> None:
 
 
 def add_resume(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos resume`, which carries on a saved session."""
     _add_carrying_on(parser)
     parser.set_defaults(perform=_resume)
 
 
 def add_refresh(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos refresh`, which brings a saved session up to date."""
     _add_carrying_on(parser)
     parser.set_defaults(perform=_refresh)
 
@@ -133,11 +137,13 @@ def _open(options: argparse.Namespace) -> Session:
 
 
 def add_history(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos history`, which lists the saved sessions."""
     parser.add_argument("--json", action="store_true")
     parser.set_defaults(perform=_history)
 
 
 def add_export(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos export`, which writes out a saved session's results."""
     add_session_argument(parser)
     parser.add_argument("file", nargs="?", type=results.export_path, help="its suffix picks the format")
     results.add_output_options(parser, progress=False)
@@ -145,6 +151,7 @@ def add_export(parser: argparse.ArgumentParser) -> None:
 
 
 def add_session_argument(parser: argparse.ArgumentParser) -> None:
+    """Add the optional argument that says which saved session a command works on."""
     parser.add_argument("session", nargs="?", help="an id, the start of one, or an exported ZIP; by default the latest")
 
 

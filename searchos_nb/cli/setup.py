@@ -26,10 +26,12 @@ SWITCHES = {"only": "use only these", "on": "turn these on", "off": "turn these 
 
 
 def add_setup(parser: argparse.ArgumentParser) -> None:
+    """Set up the handler of `searchos setup`, which asks the user for the settings and saves them."""
     parser.set_defaults(perform=_setup)
 
 
 def add_doctor(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos doctor`, which checks that the settings work."""
     parser.description = setup.CHECK_COST
     parser.add_argument("--live", action="store_true", help=f"try a real question too. {setup.LIVE_COST}")
     parser.add_argument("--json", action="store_true", help="print objects with name, ok and detail")
@@ -177,6 +179,7 @@ def _ask(question: str, default: str = "") -> str:
 
 
 def add_skills(parser: argparse.ArgumentParser) -> None:
+    """Set up `searchos skills` and its verbs, which list, switch, approve and discard skills."""
     parser.add_argument("--json", action="store_true", help="as for `list`")
     parser.set_defaults(perform=_list_skills)
     verbs = parser.add_subparsers(dest="verb", metavar="VERB")
@@ -232,6 +235,7 @@ def _discard_skill(options: argparse.Namespace) -> int:
 
 
 def add_trust(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos trust`, which gives or revokes trust in this folder."""
     either = parser.add_mutually_exclusive_group()
     either.add_argument("-y", "--yes", action="store_true", help="show them, and trust them without asking")
     either.add_argument("--revoke", action="store_true", help="take back all trust in this folder")

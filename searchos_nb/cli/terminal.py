@@ -75,6 +75,7 @@ def ask(prompt: str) -> str:
 
 
 def print_text(text: str) -> None:
+    """Print text on standard output, with the characters that a terminal would obey replaced."""
     print(harmless(text).rstrip("\n"))
 
 

@@ -22,12 +22,16 @@ from searchos_nb.web.source_config import path_of
 
 
 class Version(NamedTuple):
+    """Identifies a file's content at one time, so that a later change can be noticed."""
+
     stamp: str  # while it is the same, the file need not be read for its digest
     digest: str
 
 
 @dataclass
 class FileChanges:
+    """The user's files that are new, changed, moved or gone since a session last read them."""
+
     urls: set[str] = field(default_factory=set)  # of the files that are changed, new or gone, where they now belong
     moved: dict[str, str] = field(default_factory=dict)  # by a stored page's id, the address that its file now has
     versions: bytes | None = None  # of the files as they are now; None if the session has those already

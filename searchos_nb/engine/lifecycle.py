@@ -102,6 +102,7 @@ def _rows_of_all_tables(state: State) -> list[Row]:
 
 
 def uncounted(state: State) -> str:
+    """A phrase for messages that says how many of the user's rows are left out for a repeated or missing key."""
     return f"the rows of your table that repeat a key or have none ({state.uncounted_lines:,}), which `sql` counts"
 
 
@@ -170,10 +171,12 @@ def start(store: Store, *first: e.Event, by_edit: bool = False) -> None:
 
 
 def pause(store: Store) -> None:
+    """Set the run's status to `paused`."""
     store.commit(e.StatusChanged("paused", "Paused."))
 
 
 def stop(store: Store) -> None:
+    """Set the run's status to `stopped`, and record that the user stopped it."""
     store.commit(e.StatusChanged("stopped", "Stopped by the user."))
 
 

@@ -38,6 +38,8 @@ def domain_of(host: str) -> str:
 
 @dataclass(frozen=True)
 class FetchedPage:
+    """A page's raw bytes and parsed document, with the `Source` that describes it in the log."""
+
     source: Source
     document: Document
     body: bytes
@@ -64,7 +66,7 @@ class FetchedPage:
 
     @cached_property
     def view(self) -> PageView:
-        """Takes a while for a long page, so ask for it off the loop."""
+        """The page as numbered lines to show to a judge. This is slow for a long page, so use it off the loop."""
         return PageView(self.document)
 
     def section_at(self, offset: int) -> str:
@@ -83,6 +85,8 @@ def is_private(url: str) -> bool:
 
 
 class PageCache:
+    """Stores a session's pages, and keeps the recently used ones in memory so that they are not parsed again."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._pages: OrderedDict[str, asyncio.Future[FetchedPage]] = OrderedDict()

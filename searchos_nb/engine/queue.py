@@ -30,10 +30,12 @@ def retry(store: Store, task: Task) -> None:
 
 
 def pending(store: Store) -> list[Task]:
+    """The tasks that are queued and have not started."""
     return [entry.task for entry in store.state.frontier.active.values() if entry.state == "pending"]
 
 
 def cancel(store: Store, tasks: Sequence[Task], note: str) -> None:
+    """Record that these tasks are cancelled, with `note` as the reason."""
     store.commit(*(e.TaskEnded(task.id, "cancelled", note) for task in tasks))
 
 

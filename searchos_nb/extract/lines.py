@@ -14,6 +14,8 @@ _BREAKS = [re.compile(pattern) for pattern in (r"\n", r"(?<=[.;!?])\s|(?<=[ã€‚ï¼
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """One numbered piece of a page: a heading, a table's header or row, a labelled field, or some text."""
+
     span: Span
     kind: Literal["heading", "header", "row", "field", "text"] = "text"
     table: Table | None = None

@@ -54,6 +54,8 @@ WITHOUT_REMARK = (
 
 
 class Pick(Struct, frozen=True, omit_defaults=True):
+    """Says which slot of a record holds a column's value, and how to read the text there."""
+
     slot: str
     pattern: str = ""  # narrows the slot's text to its first group, or to the whole match
     unit: str = ""  # of bare numbers, where the page says it elsewhere than in the label
@@ -75,6 +77,8 @@ class Check(Struct, frozen=True, omit_defaults=True):
 
 
 class Order(Struct, frozen=True, omit_defaults=True):
+    """The value by which a recipe sorts its records, and in which direction."""
+
     pick: Pick
     column: Column
     descending: bool = False
@@ -198,6 +202,7 @@ def slots_holding(recipe: Recipe, page: Document, name: str, column: Column, wro
 
 
 def tables_like(page: Document, headers: tuple[str, ...], under: str) -> list[Table]:
+    """The page's tables that have exactly these headers and, if `under` is given, that caption or heading."""
     return [
         table for table in page.tables if table.headers == headers and under in ("", table.caption, *table.headings)
     ]
@@ -219,6 +224,7 @@ def records_of(
     within: Sequence[Span] = (),
     known: KnownRows | None = None,
 ) -> Iterator[Record]:
+    """Cut a page, or the parts of it `within`, into the records that a recipe reads, before any is tested."""
     if recipe.shape == "blocks":
         for part in within or _section(page, recipe.under):
             yield from block_records(page, _starts(page, part, recipe.start), part.end)
@@ -314,6 +320,7 @@ def _passes(page: Document, record: Record, check: Check) -> bool:
 def read_record(
     recipe: Recipe, recipe_id: str, page: Document, record: Record, columns: Mapping[str, Column], key: Sequence[str]
 ) -> ExtractedRow:
+    """Read one record as a row: a claim for each column that can be read, and a reason for each that cannot."""
     row = ExtractedRow(span=record[TEXT][0].span if record.get(TEXT) else Span(0, 0))
     for name, pick in recipe.picks.items():
         slots = list(_narrow(page, record, pick)) if name in columns else []

@@ -26,6 +26,8 @@ STYLE_SAMPLE = 2000  # rows: enough to show how a column writes its numbers and 
 
 @dataclass(frozen=True, slots=True)
 class Slot:
+    """A piece of a record's text that may hold a value, such as a table's cell, with its label and links."""
+
     span: Span
     context: Span  # what to quote
     label: str = ""
@@ -38,6 +40,7 @@ Record = dict[str, list[Slot]]  # a name may stand several times on a page
 
 
 def path_of(field: Field) -> str:
+    """A field's label after the labels that it stands under, as in "Area > Total"."""
     return " > ".join((*field.parents, field.label))
 
 

@@ -51,6 +51,8 @@ class Focus:
 
 @dataclass(frozen=True)
 class Excerpt:
+    """The text that a judge is shown of a page, with the numbers of the lines in it."""
+
     text: str
     numbers: frozenset[int]  # of the lines that it shows
 
@@ -66,6 +68,8 @@ class _Index:
 
 
 class PageView:
+    """Makes excerpts of one page, by choosing the lines that best fit what is sought in the room allowed."""
+
     def __init__(self, page: Document) -> None:
         self.page, self.lines = page, Lines(page)
         self._texts = [self.lines.text(line) for line in self.lines.all]

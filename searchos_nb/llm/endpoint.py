@@ -37,6 +37,8 @@ _SAYS_THIS_SCHEMA = re.compile(r"too (large|complex|many)|invalid schema")
 
 
 class Message(TypedDict):
+    """One message of a chat, in the form that a model's API takes."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 

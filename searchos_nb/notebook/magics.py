@@ -50,6 +50,8 @@ def _interruptible() -> Iterator[None]:
 
 @magics_class
 class SearchOSMagics(Magics):
+    """The IPython magics that start, steer, question and manage research from a notebook's cells."""
+
     def __init__(self, shell: InteractiveShell) -> None:
         super().__init__(shell)
         self._variables = shell.user_ns

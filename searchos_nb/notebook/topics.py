@@ -150,15 +150,18 @@ def _text(value: Any) -> str:
 
 
 def columns_of(plan: Plan, table: str) -> list[str]:
-    """The answer is shown as `df` has it: joined along its foreign keys."""
+    """The ids of the columns to show for a table. The answer's include those joined to it, as in `df`."""
     return plan.shown if table == plan.answer.name else plan.shown_in(table)
 
 
 def heading(column: Column) -> str:
+    """A column's title in the grid: its name, with its unit in brackets unless the name has it already."""
     return f"{column.name} ({column.unit})" if column.unit and column.unit not in column.name else column.name
 
 
 def tables(plan: Plan, own: OwnColumns) -> list[Topic]:
+    """Describe each of the plan's tables and its columns for the front end, with the answer's table first."""
+
     def describe(name: str, key: tuple[str, ...]) -> Topic:
         column = plan.columns[name]
         details = {
@@ -180,6 +183,7 @@ def row_order(state: State) -> list[list[int]]:
 
 
 def row_of(state: State, row: Row, own: OwnColumns) -> Topic:
+    """Describe one row for the front end: its id, table and name, and the cells that are not empty."""
     cells = {column: _cell(state, row, column) for column in columns_of(state.plan, row.table)}
     filled = {column: cell for column, cell in cells.items() if cell[0] != "empty"}
     return {"id": row.id, "table": row.table, "name": state.coverage.name(row), "cells": filled | own.cells(row.id)}

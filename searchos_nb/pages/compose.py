@@ -50,6 +50,7 @@ def has_labelled_rows(lines: list[GridRow]) -> bool:
 
 
 def add_fields(writer: TextWriter, lines: list[GridRow], parents: tuple[str, ...], has_title: bool) -> None:
+    """Add the rows of a grid of labels and values, such as an infobox, to the document as fields."""
     for heading, rows in _sections(lines):
         if heading and has_title and (heading is lines[0].banner or not heading.box.is_header):
             writer.add_paragraph(heading.cell)  # the box's title or subtitle, which no label stands under

@@ -17,6 +17,8 @@ _HASHED_AT_ONCE = 1_000_000  # characters, so that a long text is not copied who
 
 
 class Span(NamedTuple):
+    """A range of characters in a text, from `start` up to but not including `end`."""
+
     start: int
     end: int
 
@@ -33,6 +35,8 @@ class PageBox(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Link:
+    """A hyperlink: its words, its target, and where the words stand in the text."""
+
     text: str
     url: str
     span: Span
@@ -48,6 +52,8 @@ class TableCell(Struct, frozen=True, gc=False):
 
 
 class TableRow(Struct, frozen=True, gc=False):
+    """One row of a table's body, with its place in the document's text."""
+
     cells: tuple[TableCell, ...]  # one per header; a merged cell stands in each place that it covers
     span: Span
     group: TableCell | None = None  # the full-width row that this one stands under
@@ -106,6 +112,8 @@ class SheetRows(Sequence[TableRow]):
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """A table found in a document, with its headers, its rows, and the caption and headings above it."""
+
     headers: tuple[str, ...]  # stacked headers are joined by " > "; "" where there is none
     rows: Sequence[TableRow]
     span: Span
@@ -124,6 +132,8 @@ class Table:
 
 @dataclass(frozen=True, slots=True)
 class Field:
+    """A label and its value, such as "Population: 8,400" or a row of an infobox."""
+
     label: str
     value: TableCell
     span: Span  # the label and the value
@@ -133,6 +143,8 @@ class Field:
 
 @dataclass(frozen=True, slots=True)
 class Passage:
+    """A block of a document's text, such as a heading, a paragraph or a list item."""
+
     text: str
     span: Span
     kind: Literal["title", "heading", "paragraph", "item", "code"] = "paragraph"
@@ -142,6 +154,8 @@ class Passage:
 
 @dataclass(frozen=True)
 class Document:
+    """A parsed page or file: its whole text, and the tables, fields, passages and links within that text."""
+
     url: str
     title: str
     text: str

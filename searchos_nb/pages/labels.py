@@ -23,16 +23,20 @@ _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
 
 
 class LabelledValue(NamedTuple):
+    """A "Label: value" pair in a block: the label, where it starts, and the span of the value."""
+
     label: str
     start: int
     value: Span
 
 
 def count_words(text: str) -> int:
+    """Count the words in a text. In Chinese and Japanese, which have no spaces, two characters count as one."""
     return len(text.split() if text.isascii() else _WORD.findall(text))
 
 
 def is_label(text: str, max_words: int = 8) -> bool:
+    """Whether a text could be a label: it is short, has a letter or starts with a number, and is no sentence."""
     return (
         len(text) <= 12 * max_words
         and count_words(text) <= max_words
@@ -42,6 +46,7 @@ def is_label(text: str, max_words: int = 8) -> bool:
 
 
 def clean_label(text: str) -> str:
+    """A label without its bullet, its colon and extra white space."""
     return _BULLET.sub("", " ".join(text.split())).strip(" :：")
 
 
@@ -87,6 +92,7 @@ def _is_kind(node: Node, kind: str) -> bool:
 
 
 def labelled_values(block: Block) -> Iterator[LabelledValue]:
+    """Yield each pair of a label and a value in a block, where a colon or the markup shows the label."""
     text = block.text
     if block.kind == "heading" or not (block.label_end or block.bold or ":" in text or "：" in text):
         return

@@ -10,5 +10,6 @@ MAX_OCR_PAGES = 50  # of one file; the rest are shortfalls
 
 
 def check(amount: int, limit: int, what: str) -> None:
+    """Raise UnreadablePage if `amount` is over `limit`. `what` names the things counted, for the message."""
     if amount > limit:
         raise UnreadablePage(f"it has more than {limit:,} {what}", "too_large")

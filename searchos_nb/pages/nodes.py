@@ -72,6 +72,8 @@ class Box:
 
 @dataclass(slots=True)
 class Grid:
+    """A table's rows of cells as the source gives them, before merged cells are laid out."""
+
     rows: list[list[Box]]
     caption: str = ""
     role: Literal["unknown", "data", "infobox"] = "unknown"
@@ -97,6 +99,8 @@ Node: TypeAlias = Block | Group | Definition | Grid | SheetGrid | PageBreak
 
 @dataclass(slots=True)
 class Tree:
+    """A file's content as a reader hands it to `compose`: its nodes, and facts such as its title and language."""
+
     nodes: list[Node]
     title: str = ""
     menu_links: list[Link] = field(default_factory=list)
@@ -107,16 +111,19 @@ class Tree:
 
 
 def visible(text: str) -> str:
+    """The text without invisible characters, and with accents joined to their letters (Unicode NFC)."""
     if text.isascii() and text.isprintable():
         return text
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))  # so that "ü" is one letter, however it was saved
 
 
 def one_line(text: str) -> str:
+    """The visible text, with each run of spaces and line breaks as one space."""
     return " ".join(visible(text).split())
 
 
 def tidy(text: str) -> str:
+    """The visible text without extra spaces and blank lines. Other line breaks stay."""
     if text.isascii() and text.isprintable() and "  " not in text:
         return text.strip()  # the common case, which a large sheet meets a million times
     return "\n".join(filter(None, map(one_line, text.splitlines())))

@@ -19,6 +19,7 @@ _SIGNS = {f"{_W}tab": " ", f"{_W}noBreakHyphen": "-"}
 
 
 def read_docx(body: bytes) -> Tree:
+    """Read a Word file's paragraphs and tables into a tree."""
     import docx
 
     document = docx.Document(io.BytesIO(body))
@@ -121,6 +122,7 @@ def _is_on(element: Element, group: str, name: str) -> bool:
 
 
 def read_pptx(body: bytes) -> Tree:
+    """Read a PowerPoint file's slides into a tree. Raises UnreadablePage if the file is damaged."""
     import pptx
     from pptx.exc import PythonPptxError
 
@@ -146,7 +148,7 @@ def _read_slides(presentation: Any) -> Tree:
 
 
 def _read_shapes(shapes: list[Any]) -> Iterator[Node]:
-    """From the top of the slide down, since the file has them in the order that they were drawn."""
+    """Yield the shapes' content from the top of the slide down, since the file has them in drawing order."""
     for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
         if hasattr(shape, "shapes"):
             yield from _read_shapes(list(shape.shapes))

@@ -23,11 +23,13 @@ DETECTED_BYTES = 200_000  # of a file, from which its encoding is guessed
 
 
 def load(text: str) -> Value:
+    """Parse JSON text into nested dicts, lists and plain values."""
     value: Value = DECODER.decode(text)
     return value
 
 
 def to_nodes(value: Value, depth: int = 0) -> list[Node]:
+    """Turn a JSON value into nodes: an object's keys become labels, and a list of records becomes a table."""
     limits.check(depth, limits.MAX_DEPTH, "values inside one another")
     if isinstance(value, dict):
         entries = ((one_line(key), to_nodes(inner, depth + 1)) for key, inner in value.items())
@@ -70,7 +72,7 @@ def _records(records: list[dict[str, Value]], depth: int) -> list[Node]:
 
 
 def decode(body: bytes, content_type: str = "") -> str:
-    """By the byte order mark, else the declared charset, else the detected one."""
+    """Decode bytes to text by the byte order mark, else the declared charset, else the detected one."""
     charset = http_content_type_encoding(content_type) or html_body_declared_encoding(body) or _detect(body)
     return html_to_unicode(f"charset={charset}", body)[1]
 
@@ -99,6 +101,7 @@ _NO_SPACES = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
 
 
 def read_text(text: str) -> Tree:
+    """Read plain text into a tree of paragraphs and of the tables that are typed in it."""
     parts = around_tables(Block("\n".join(text.splitlines()).replace("\xa0", " ")))
     return Tree([node for part in parts for node in (_paragraphs(part.text) if isinstance(part, Block) else [part])])
 
@@ -137,6 +140,7 @@ def join_lines(lines: list[str], is_full: list[bool]) -> Block:
 
 
 def markdown_to_html(text: str) -> str:
+    """Render Markdown as HTML, keeping its front matter as text and "Label: value" lines apart."""
     from markdown_it import MarkdownIt
 
     if front := _FRONT_MATTER.match(text):
@@ -149,7 +153,7 @@ def markdown_to_html(text: str) -> str:
 
 
 def read_xml(body: bytes) -> Tree:
-    """Elements that repeat, such as a feed's entries, become a table's rows, and the others fields."""
+    """Read XML into a tree. Elements that repeat, such as a feed's entries, become rows, and the others fields."""
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
     value = _xml_value(etree.fromstring(body.lstrip(), parser), 0)
     inner = value.get("channel", value) if isinstance(value, dict) else None

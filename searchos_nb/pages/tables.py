@@ -36,6 +36,8 @@ class GridCell:
 
 @dataclass(slots=True)
 class GridRow:
+    """A table's row after merged cells are laid out, so that it has a cell for every column."""
+
     slots: list[GridCell]  # one for each column
     own: list[GridCell]  # those that start in this row
 
@@ -53,6 +55,10 @@ class GridRow:
 
 
 def lay_out(rows: list[list[GridCell]], cells_before: int) -> list[GridRow]:
+    """Put each cell in every row and column that it spans, and leave out the rows with no text.
+
+    `cells_before` is the number of cells that already count towards the limit on a document's size.
+    """
     places: list[dict[int, GridCell]] = [{} for _ in rows]
     starts: set[int] = set()
     count = cells_before
@@ -128,6 +134,7 @@ def _joined(*boxes: Box) -> Block:
 
 
 def lone_text(box: Box) -> str:
+    """The text of a cell that holds exactly one block, or "" for any other cell."""
     return box.nodes[0].text if len(box.nodes) == 1 and isinstance(box.nodes[0], Block) else ""
 
 
@@ -175,10 +182,12 @@ _YEARS = re.compile(rf"{YEAR.pattern}([-–/]\d{{2,4}})?")
 
 
 def is_figure(text: str) -> bool:
+    """Whether a text is a number with only signs and punctuation around it, such as "$1,200" or "45%"."""
     return bool(_FIGURE.fullmatch(text))
 
 
 def is_year(text: str) -> bool:
+    """Whether a text is a year or a range of years, such as "2019" or "2019/20"."""
     return bool(_YEARS.fullmatch(text))
 
 
@@ -188,6 +197,10 @@ def is_quantity(text: str) -> bool:
 
 
 def count_header_rows(lines: list[GridRow], guess: bool = True) -> int:
+    """Count the rows at the top of a table that are its header.
+
+    With `guess`, a first row that is not marked as a header counts if it looks like one.
+    """
     count = 0
     for line in lines[: min(MAX_HEADER_ROWS, len(lines) - 1)]:
         filled = line.filled
@@ -242,6 +255,7 @@ def _has_link(line: GridRow) -> bool:
 def add_tables(
     writer: TextWriter, lines: list[GridRow], caption: str, guess: bool = True, header_rows: int | None = None
 ) -> None:
+    """Find the caption and headers in a grid's rows, and add a table to the document for each header."""
     start = lines[0].own[0].cell.span.start
     top = next((number for number, line in enumerate(lines) if not line.banner), len(lines))
     count = count_header_rows(lines[top:], guess) if top < len(lines) else 0

@@ -14,6 +14,8 @@ _ROWS_AT_ONCE = 2000  # more, in one call, would hold up other threads
 
 
 class TextWriter:
+    """Builds a document's text piece by piece, and collects its passages, fields, tables and links."""
+
     def __init__(self) -> None:
         self.size = 0
         self.headings: tuple[str, ...] = ()
@@ -61,7 +63,8 @@ class TextWriter:
         start, text, sizes = self.begin(), "", array("i")
         for at in range(0, len(rows), _ROWS_AT_ONCE):
             batch = rows[at : at + _ROWS_AT_ONCE]
-            text += "\n" * bool(at) + "\n".join(map(CELL_BREAK.join, batch))  # in place: a list of lines is a copy
+            separator = "\n" if at else ""
+            text += separator + "\n".join(map(CELL_BREAK.join, batch))  # in place: a list of lines is a copy
             sizes.extend(map(len, chain.from_iterable(batch)))
         self._append(text)
         self.end_line()

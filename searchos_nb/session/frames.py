@@ -150,6 +150,7 @@ class Frames:
 
 
 def no_row_error(label: object) -> BadInput:
+    """Make the error for a label that names no row, with advice on how to name one."""
     return BadInput(f"There is no row {label!r}. Give a label of df.index, or a dict of key values.")
 
 

@@ -142,6 +142,7 @@ def typed_by_result(plan: Plan) -> list[str]:
 
 @contextmanager
 def explained(column: Column) -> Iterator[None]:
+    """Reword a BadInput raised inside the block, so that it names the column whose formula is at fault."""
     try:
         yield
     except BadInput as error:

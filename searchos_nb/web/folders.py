@@ -60,6 +60,8 @@ def _digest(path: Path) -> str:
 
 
 class LocalDocument(NamedTuple):
+    """One of the user's files that serves as a source, with a stamp that shows when it has changed."""
+
     path: Path
     root: Path  # the source that it is, or lies in
     stamp: str  # changes whenever the file does
@@ -71,6 +73,8 @@ class LocalDocument(NamedTuple):
 
 @dataclass
 class FolderListing:
+    """The documents found in the user's folders and files, with notes on what could not be read."""
+
     documents: list[LocalDocument] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # a sentence for each document or folder that is out of reach
     warnings: list[str] = field(default_factory=list)

@@ -66,7 +66,7 @@ Remember = Callable[[str, Page], None]
 
 
 class FullTextIndex:
-    """For one thread at a time. Without a path it lives in memory."""
+    """An SQLite index for searching documents' text, for one thread at a time. Without a path it is in memory."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
@@ -162,13 +162,15 @@ def _opening(piece: str) -> str:
 
 
 def _snippet(text: str, wanted: set[str]) -> str:
-    """From the line that has most of the words."""
+    """A short extract of the text, starting at the line that has most of the wanted words."""
     lines = text.splitlines() or [""]
     best = max(range(len(lines)), key=lambda at: len(wanted.intersection(terms(lines[at]))))
     return " ".join(" ".join(lines[best:]).split())[:_SNIPPET]
 
 
 class FileSearch:
+    """Searches the text of the user's folders and files, through an index on disk that follows their changes."""
+
     name = "files"
 
     def __init__(
@@ -256,6 +258,8 @@ class FileSearch:
 
 
 class UrlSearch:
+    """Searches the text of the pages whose URLs the user gave, which it fetches and indexes on first use."""
+
     name = "urls"
 
     def __init__(self, urls: tuple[str, ...], open_page: Callable[[str], Awaitable[Page]], warn: Callable[[str], None]):

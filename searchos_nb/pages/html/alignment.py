@@ -69,6 +69,8 @@ class _CardLabel(NamedTuple):
 
 
 class CardAligner:
+    """Divides repeated blocks (cards) into parts, and works out which parts belong in the same column."""
+
     def __init__(self, text: str, positions: ElementSpans) -> None:
         self._text = text
         self._positions = positions
@@ -258,7 +260,10 @@ class CardAligner:
         return cells
 
     def _place(self, part: CardPart, irregular: set[tuple[str, ...]]) -> tuple[object, ...]:
-        """Where order cannot tell like elements apart, a list is one cell, and other parts go by their shape."""
+        """The key of a part's column, made from its path in the markup.
+
+        Where order cannot tell like elements apart, a list is one cell, and other parts go by their shape.
+        """
         if not irregular:
             return part.path
         place: list[object] = []
@@ -284,7 +289,7 @@ def _kind(tag: str, classes: str | None) -> str:
 
 
 def children_of(element: Element) -> list[Element]:
-    """A definition list's terms count as its children, even where each is wrapped with its definition."""
+    """An element's children. Those of a definition list include the terms and definitions wrapped in a div."""
     if element.tag == "dl":
         return [
             inner

@@ -43,6 +43,7 @@ _NAMING_CLASS = re.compile(
 
 
 def find_cards(root: Element, document: Document, positions: ElementSpans, resolve: LinkResolver) -> list[Table]:
+    """Find the runs of like blocks under `root`, such as product cards, and return them as tables."""
     return _CardFinder(document, positions, resolve).search([root])
 
 
@@ -78,7 +79,7 @@ class _CardFinder:
         return _choose(self._tables(self._cards(peers)), inner)
 
     def _is_prose(self, element: Element) -> bool:
-        """The quickest test, which tells most paragraphs and sections from cards."""
+        """Whether an element looks like a paragraph or a section, and not a card, by the lengths of its text."""
         start, end = self._positions.extents[element]
         if end - start > MAX_CARD or next(element.iter("pre"), None) is not None:
             return True
@@ -114,7 +115,7 @@ class _CardFinder:
         return list(groups.values())
 
     def _may_be_cards(self, cards: list[Card]) -> bool:
-        """Quick tests on a sample, since most like elements are paragraphs, sections or wrappers."""
+        """Whether a sample of the blocks looks like cards. Most like elements are paragraphs, sections or wrappers."""
         cards = _sample(cards)
         if len(cards) < 2 or median(card.span.end - card.span.start for card in cards) > MAX_CARD:
             return False
@@ -215,7 +216,7 @@ class _CardFinder:
         ]
 
     def _columns(self, rows: list[dict[Key, CardPart]]) -> list[Key]:
-        """In the order of the fullest card, without those that are rare or that say the same in every card."""
+        """The columns' keys in the fullest card's order, without those that are rare or the same in every card."""
         columns: defaultdict[Key, list[Span]] = defaultdict(list)
         for cells in sorted(rows, key=len, reverse=True):
             for key, part in cells.items():
@@ -318,7 +319,10 @@ class _CardFinder:
 
 
 def _choose(outer: list[Table], inner: list[Table]) -> list[Table]:
-    """The outer blocks are the cards, unless they are only shelves that each hold several of the inner ones."""
+    """Choose between the tables made of outer blocks and those made of the blocks inside them.
+
+    The outer blocks are the cards, unless they are only containers that each hold several of the inner ones.
+    """
     if not outer:
         return inner
     start, end = outer[0].span.start, outer[-1].span.end

@@ -148,6 +148,7 @@ def unshown_address(anchor: Element) -> str:
 
 
 def is_in_price(element: Element) -> bool:
+    """Whether the element's parent or grandparent has "price" in its class."""
     return any("price" in outer.get("class", "").lower() for outer in islice(element.iterancestors(), 2))
 
 

@@ -26,10 +26,13 @@ _CONDITION = re.compile(r"\bif\b|\?\s|&&|click|function \w", re.IGNORECASE)
 
 
 def site_of(url: str) -> str:
+    """The host of a URL, with any port, in lower case and without "www."."""
     return "".join(url.lower().split("/")[2:3]).removeprefix("www.")
 
 
 class LinkResolver:
+    """Turns the links on one page into absolute addresses, following the page's <base> if it has one."""
+
     def __init__(self, url: str, base: str = "") -> None:
         self._schemes = ("http:", "https:", f"{urlsplit(url).scheme}:")  # only a file may link to a file
         self._base = self._join(url, base.strip()) or url
@@ -106,6 +109,7 @@ def _is_fallback(element: Element) -> bool:
 
 
 def source_of(frame: Element) -> str:
+    """The address that a frame loads, as written in its markup, or "" if it has none."""
     return next(filter(None, map(frame.get, _SOURCES)), "").strip()
 
 

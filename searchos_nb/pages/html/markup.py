@@ -39,6 +39,8 @@ _MAX_STYLED = 40  # characters; a longer text that a style sheet hides may be on
 
 
 class MarkupHint(Flag):
+    """Flags for how an element is shown or what it is for, such as hidden, bold or a menu."""
+
     HIDDEN = auto()
     MENU = auto()
     MAYBE_MENU = auto()  # a menu if it is mostly links: a restaurant's "menu" is not
@@ -103,6 +105,7 @@ NONE = MarkupHint(0)
 
 
 def signs(element: Element) -> MarkupHint:
+    """The hints that an element's class, style, role and other attributes give about it."""
     get, names = element.get, element.keys()
     if not names:
         return NONE
@@ -206,6 +209,10 @@ def stands_apart(element: Element, before: str) -> bool:
 
 
 def is_menu(element: Element, is_sure: bool) -> bool:
+    """Whether an element that is marked as a menu really is navigation, and not the page's content.
+
+    Unless the mark `is_sure`, most of the element's text must be links.
+    """
     if next(element.iter("main", "article"), None) is not None:
         return False
     if is_sure:
@@ -234,10 +241,12 @@ def having(root: Element, *attributes: str) -> list[Element]:
 
 
 def set_attribute(element: Element, name: str, value: str) -> None:
+    """Set an element's attribute, without the characters that XML forbids and lxml would refuse."""
     element.set(name, _NOT_IN_XML.sub("", value))
 
 
 def text_of(element: Element) -> str:
+    """All the text inside an element, with each run of white space as one space."""
     text = etree.tostring(element, encoding="unicode", method="text", with_tail=False) if len(element) else element.text
     return " ".join(text.split()) if text else ""
 
@@ -247,6 +256,7 @@ def _count_letters(element: Element) -> int:
 
 
 def normalise(root: Element) -> None:
+    """Rewrite the tree in place, so that elements have the plain tags and inline styles that they act as."""
     for element in root.iter("font"):
         if "ings" in (face := element.get("face", "")):  # a font of symbols
             element.tag = "span"

@@ -23,6 +23,7 @@ _END_TAGS = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
 
 
 def read_html(text: str, url: str) -> Document:
+    """Parse a web page into a Document, with its visible content, its cards as tables, and its embedded data."""
     if (root := _parse(text)) is None:
         return Document(url, "", "")
     resolve, title = _resolver(root, url), _title(root)

@@ -60,6 +60,7 @@ _FIGURE = re.compile(r"[^\w\s]{0,2} ?\d[\d.,:TZ+ -]*\D{0,6}")
 
 
 def script_values(root: Element) -> Iterator[Named]:
+    """Yield the JSON and JavaScript literals in a page's scripts and attributes, each with a name."""
     stream = []
     for script in root.iter("script"):
         kind, text = script.get("type", "").lower(), (script.text or "").strip()
@@ -159,6 +160,8 @@ def _dereferenced(flat: Value) -> Value:
 
 
 class ScriptValue(NamedTuple):
+    """A value found in a script's data, with the key that it stands under."""
+
     name: str  # the key that it stands under
     value: Value
 

@@ -75,6 +75,8 @@ _MAX_COLSPAN = 1000  # as in the HTML standard
 
 
 class HtmlWalker:
+    """Reads a page's visible elements into nodes, and sets its menus and struck-out text aside."""
+
     def __init__(self, root: Element, resolve: LinkResolver) -> None:
         self.menu_links: list[Link] = []
         self.menus: list[Element] = []
@@ -333,7 +335,10 @@ class HtmlWalker:
                 self.positions.data_tables.add(element)
 
     def _add_rows(self, parent: Element, grid: Grid, depth: int) -> None:
-        """Whatever stands in a table outside its cells goes before it, as in a browser."""
+        """Add the rows and cells inside an element to the grid.
+
+        Whatever stands in a table outside its cells goes before the table, as in a browser.
+        """
         limits.check(depth, limits.MAX_DEPTH, "elements inside one another")
         first, start = len(grid.rows), self._position
         self._add_text(parent.text or "")

@@ -24,6 +24,7 @@ Record = list[list[PdfWord]]  # the lines of each of a row's cells
 
 
 def aligned_tables(rows: list[Row], rules: list[RuledLine]) -> Iterator[Found]:
+    """Yield each table that rows of text form by lining up in columns, with the range of rows that it takes."""
     done = 0
     for start, end in _regions(rows):
         for found in _tables(rows, done, start, end, rules):

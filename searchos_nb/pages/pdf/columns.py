@@ -11,6 +11,8 @@ Title = tuple[range, list[PdfWord]]  # the columns that it stands over, and its 
 
 @dataclass(slots=True)
 class TextColumn:
+    """The left and right edges of a table's column on a PDF's page."""
+
     left: float
     right: float
 
@@ -20,15 +22,20 @@ class TextColumn:
 
 
 def touched(columns: list[TextColumn], left: float, right: float) -> list[int]:
+    """The indices of the columns that overlap the stretch from `left` to `right`."""
     return [number for number, column in enumerate(columns) if column.left < right and left < column.right]
 
 
 def nearest(columns: list[TextColumn], part: PdfWord) -> int:
+    """The index of the column that is horizontally closest to a word or phrase."""
     return min(range(len(columns)), key=lambda n: max(columns[n].left - part.right, part.left - columns[n].right))
 
 
 def find_columns(body: list[Row], head: list[Row]) -> list[TextColumn]:
-    """The fullest rows set the columns. A phrase that runs across two of them changes neither."""
+    """Find a table's columns, from left to right, by where the phrases in its rows stand.
+
+    The fullest rows set the columns. A phrase that runs across two of them changes neither.
+    """
     columns: list[TextColumn] = []
     for row in sorted((row for row in body if len(row) > 1), key=len, reverse=True):
         for part in divided(columns, row):

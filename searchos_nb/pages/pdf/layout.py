@@ -43,6 +43,7 @@ class _PageParts(NamedTuple):
 
 
 def read_pdf(body: bytes) -> Tree:
+    """Read a PDF into a tree of headings, paragraphs and tables. Raises UnreadablePage if no text is found."""
     title, pages = open_pdf(body)
     if not any(page.words for page in pages):
         raise UnreadablePage(f"it is a PDF with no text in it{_first_fault(pages)}", "bad_reply")
@@ -50,6 +51,7 @@ def read_pdf(body: bytes) -> Tree:
 
 
 def read_image(body: bytes) -> Tree:
+    """Read the text in a picture into a tree, by OCR. Raises UnreadablePage if no text is found."""
     pages = open_image(body)
     if not any(page.words for page in pages):
         raise UnreadablePage(

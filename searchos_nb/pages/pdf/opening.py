@@ -44,6 +44,7 @@ _DRAWN_PIXELS = 1_600  # on the longer side of a page that is drawn for the user
 
 
 def is_installed() -> bool:
+    """Whether Tesseract, the OCR program that reads scans, is on the PATH."""
     return shutil.which("tesseract") is not None
 
 
@@ -88,7 +89,7 @@ def _read(picture: Image.Image, frame: PageFrame, scale: float) -> tuple[list[Pd
 
 
 def _straightened(picture: Image.Image) -> Image.Image:
-    """Turned by the small angle at which its lines of ink are sharpest."""
+    """Straighten a skewed scan, by turning it to the small angle at which its lines of ink are sharpest."""
     small = picture.reduce(max(1, picture.width // 600)).point(lambda grey: 255 - grey)
 
     def sharpness(angle: float) -> float:
@@ -147,6 +148,8 @@ def _run(picture: Image.Image, *options: str) -> str:
 
 
 class PagePicture(NamedTuple):
+    """One page of a PDF drawn as a JPEG, with the page's size and the file's number of pages."""
+
     jpeg: bytes
     width: float  # in points, as a PageBox is
     height: float
@@ -174,6 +177,7 @@ def open_pdf(body: bytes) -> tuple[str, list[PdfPage]]:
 
 
 def open_image(body: bytes) -> list[PdfPage]:
+    """Recognise the words in a PNG, JPEG or TIFF file by OCR, with a page for each picture in it."""
     pages = []
     try:
         with Image.open(io.BytesIO(body), formats=["PNG", "JPEG", "TIFF"]) as file:
@@ -266,7 +270,7 @@ def _why_no_ocr(count: int) -> str:
 
 
 def _on_white(picture: Image.Image) -> Image.Image:
-    """In grey, and large enough for OCR, as a screenshot is not."""
+    """Prepare a picture for OCR: put it on white, make it grey, and enlarge it if it is small."""
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
     factor = min(3, max(1, 2_000 // max(picture.size)))

@@ -74,6 +74,8 @@ class PdfWord:
 
 
 class RuledLine(NamedTuple):
+    """A horizontal or vertical line on a page, such as a table's border."""
+
     left: float
     top: float
     right: float
@@ -86,6 +88,8 @@ class RuledLine(NamedTuple):
 
 @dataclass(slots=True)
 class PdfPage:
+    """The words and ruled lines on one page, before they are arranged into paragraphs and tables."""
+
     frame: PageFrame
     words: list[PdfWord] = field(default_factory=list)  # in the order that the file draws them, mostly that of reading
     rules: list[RuledLine] = field(default_factory=list)
@@ -114,6 +118,7 @@ _NOTE_MARK = re.compile(r"\d{1,2}(,\d{1,2})*,?|[-−–+]\d{1,2}|\(\w{1,2}\)|[a-
 
 
 def is_number(text: str) -> bool:
+    """Whether a text is one number as tables print it, such as "(1,200)" or "5%", or a dash in place of one."""
     return bool(_NUMBER.fullmatch(text))
 
 
@@ -135,6 +140,7 @@ def phrases(words: list[PdfWord], uprights: Sequence[RuledLine] = ()) -> list[Pd
 
 
 def joined(words: Sequence[PdfWord]) -> PdfWord:
+    """Join neighbouring words into one phrase, with spaces where they stand apart and no footnote marks."""
     first, last = words[0], words[-1]
     if len(words) == 1:
         return first
@@ -215,6 +221,7 @@ def _is_one_figure(first: str, second: str, gap: float, has_space: bool) -> bool
 
 
 def to_rows(parts: list[PdfWord]) -> list[Row]:
+    """Group the words or phrases that share a baseline into rows, from top to bottom and left to right."""
     rows: list[Row] = []
     for part in sorted(parts, key=lambda part: part.baseline):
         if rows and part.baseline - rows[-1][0].baseline < 0.4 * max(part.size, rows[-1][0].size):
@@ -240,6 +247,7 @@ def with_signs(row: Row) -> Row:
 
 
 def to_line(row: Row) -> PdfWord:
+    """Join a row's phrases into one line of text, with a space between them."""
     if len(row) == 1:
         return row[0]
     text, is_bold = " ".join(part.text for part in row), all(part.is_bold for part in row)
@@ -248,6 +256,7 @@ def to_line(row: Row) -> PdfWord:
 
 
 def paragraphs(lines: list[PdfWord], body_size: float) -> Iterator[Node]:
+    """Group lines into paragraphs. A short one in type larger than `body_size` becomes a heading."""
     margin = max((line.right for line in lines), default=0)
     starts = [0, *(number for number, pair in enumerate(pairwise(lines), 1) if _parts(*pair)), len(lines)]
     for start, end in pairwise(starts if lines else []):

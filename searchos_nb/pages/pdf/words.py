@@ -46,6 +46,7 @@ _PASSWORD = 1 << 13  # among a field's flags
 
 
 def read_page(pdf: Any, number: int) -> PdfPage:
+    """Read the words, ruled lines and form values of a page, counted from 0, and note whether it is a scan."""
     with closing(pdf[number]) as source, closing(source.get_textpage()) as text:
         count = raw.FPDFText_CountChars(text.raw)
         direction = _main_direction(text.raw, count) if count > 0 else source.get_rotation()
@@ -341,6 +342,7 @@ def _cleaned(word: str) -> str:
 
 
 def add_form_values(pdf: Any, source: Any, upright: Any, page: PdfPage) -> None:
+    """Add the values of filled form fields, and text typed onto the page, to the page's words."""
     for index in range(raw.FPDFPage_GetAnnotCount(source.raw)):
         annotation = raw.FPDFPage_GetAnnot(source.raw, index)
         try:
@@ -381,7 +383,10 @@ def _string(fill: Callable[[Any, int], int]) -> str:
 
 
 def _place(page: PdfPage, name: str, value: str, left: float, top: float, right: float, bottom: float) -> None:
-    """The value follows its label: the words to its left, or else those just above or below, or else its name."""
+    """Insert a form field's value into the page's words, after its label.
+
+    The label is the words to its left, or else those just above or below, or else the field's name.
+    """
     level = [word for word in page.words if top < word.baseline - 0.3 * word.size < bottom]
     beside = [word for word in level if word.right <= left + 2]
     above = [w for w in page.words if top - 1.5 * w.size < w.baseline <= top + 2 and left - 5 < w.left < right]

@@ -29,6 +29,7 @@ _SAMPLE = 5  # rows under a header that show what its columns hold
 
 
 def tables_of_text(text: str, as_source: bool) -> list[Named]:
+    """Find the tables in CSV or TSV text, and return them as those of one sheet with no name."""
     rows, delimiter = delimited.split(text)
     if '="' in text[:_HEAD]:  # an export wraps its cells so, or Excel would drop their leading zeros
         rows = [[cell[2:-1] if _AS_TEXT.fullmatch(cell) else cell for cell in row] for row in rows]
@@ -51,6 +52,7 @@ def tables_of_workbook(sheets: Iterable[tuple[str, list[Row]]], as_source: bool)
 
 
 def to_tree(sheets: list[Named]) -> Tree:
+    """Put the tables of all sheets into one tree, with each sheet's name as a heading above its tables."""
     tree = Tree([])
     for name, tables in sheets:
         tree.nodes += blocks(name, "heading", 1) if tables else []

@@ -36,6 +36,7 @@ class Sheet:
 
 
 def find_table(numbered: Numbered, is_delimited: bool) -> Sheet:
+    """Split a sheet's numbered rows into titles, header, body and notes. A last row of totals becomes a note."""
     top = header_index(numbered)
     end = _notes_index(numbered, top)
     header, *rows = (row for _, row in numbered[top:end])
@@ -67,6 +68,7 @@ def find_table(numbered: Numbered, is_delimited: bool) -> Sheet:
 
 
 def to_nodes(sheet: Sheet) -> list[Node]:
+    """Turn a sheet's table into nodes: its titles, its grid and its notes."""
     if not sheet.rows:  # or the header would pass for a row
         return [*blocks("\n".join([*sheet.titles, " | ".join(sheet.headers), *sheet.notes]))]
     # A note such as "* Revenue in $m" says as much of the figures as a title does.
@@ -76,14 +78,17 @@ def to_nodes(sheet: Sheet) -> list[Node]:
 
 
 def states_measure(line: str) -> bool:
+    """Whether a line gives the unit or scale of figures, as "Revenue, in millions" does."""
     return bool(statement_in(line)[0])
 
 
 def count_filled(row: Row) -> int:
+    """The number of cells in a row that are not empty."""
     return sum(map(bool, row))
 
 
 def header_index(numbered: Numbered) -> int:
+    """The index of the header among the rows, after any titles and remarks above the table."""
     width = max(count_filled(row) for _, row in numbered[: MAX_TITLE_ROWS + 10])
     if width == 1:
         return _lone_header_index(numbered)
@@ -162,7 +167,7 @@ def _holds_units(row: Row, below: Row) -> bool:
 
 
 def _is_total(row: Row, above: list[Row]) -> bool:
-    """The sum must add up, since "Total" is also a name."""
+    """Whether a row is named as a total and sums the rows above. The name is not enough: "Total" is also a firm."""
 
     def amount(text: str) -> int:
         return int(re.sub(r"\D", "", re.sub(r"[.,]\d\d?$", "", text))[:18] or 0)

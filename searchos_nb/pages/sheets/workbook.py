@@ -54,6 +54,7 @@ class _Format(NamedTuple):
 
 
 def cell_text(value: object, number_format: str, with_units: bool) -> str:
+    """A cell's value as text, with dates in ISO form. `with_units` keeps the unit that its number format shows."""
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -94,6 +95,7 @@ def _read_format(number_format: str) -> _Format:
 
 
 def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
+    """Yield the name and the rows of text of each visible sheet in an XLS file (Excel 97 to 2003)."""
     import xlrd.compdoc  # type: ignore[import-untyped]
 
     try:
@@ -160,6 +162,7 @@ def _refuse_loops(container: Any) -> None:
 
 
 def read_xlsx(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
+    """Yield the name and the rows of text of each visible sheet in an XLSX file."""
     reader = ExcelReader(io.BytesIO(body), read_only=True, keep_links=False)
     reader.read_manifest()
     reader.read_workbook()

@@ -24,6 +24,7 @@ _MAX_GAP = 20_000  # empty rows or columns in a run; a sheet ends with a million
 
 
 def read_ods(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
+    """Yield the name and the rows of text of each visible sheet in an OpenDocument spreadsheet."""
     with zipfile.ZipFile(io.BytesIO(body)) as archive:
         root = _parse(archive.read("content.xml"))
     unseen = {
@@ -47,6 +48,7 @@ def read_ods(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
 
 
 def read_excel_2003(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
+    """Yield the name and the rows of text of each sheet in an Excel 2003 XML file."""
     root = _parse(body.lstrip())
     formats = {
         style.get(f"{_SS}ID"): stated.get(f"{_SS}Format", "").replace("Percent", "0%")
@@ -92,7 +94,7 @@ def _ods_row(element: Element, number: int, merged: list[Merged], as_source: boo
 
 
 def _ods_text(cell: Element, as_source: bool) -> str:
-    """The file has each value twice: in full, and as it is shown, which has its unit."""
+    """A cell's text. A number takes its digits from the stored value, and its unit from the text that is shown."""
     for space in cell.iter(f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break"):
         space.text = "\n" if space.tag == f"{_TEXT}line-break" else " "
     shown = "\n".join("".join(paragraph.itertext()) for paragraph in cell.iterfind(f"{_TEXT}p"))

@@ -28,6 +28,8 @@ _ABSTRACT_URL = re.compile(r"https?://(?:www\.)?arxiv\.org/abs/((?:\d{4}\.\d{4,5
 
 
 class Arxiv(Api):
+    """Searches arXiv for preprints, and looks them up by id."""
+
     name = "arxiv"
     skill = "arxiv"
     hosts = covers = ("arxiv.org",)

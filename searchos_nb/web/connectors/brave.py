@@ -25,6 +25,8 @@ _FAULTS: dict[str, Fault] = {
 
 
 class Brave(Service):
+    """Searches the web through Brave's API, which needs a key."""
+
     name = "brave"
     kind = "key"
     hosts = ("api.search.brave.com",)

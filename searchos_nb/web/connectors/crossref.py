@@ -23,6 +23,8 @@ _SELECT = "DOI,URL,title,author,issued,container-title,volume,issue,page,publish
 
 
 class Crossref(Api):
+    """Searches Crossref for published works, and looks them up by DOI."""
+
     name = "crossref"
     skill = "crossref"
     hosts = ("api.crossref.org",)

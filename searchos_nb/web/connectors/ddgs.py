@@ -22,6 +22,8 @@ _REGIONS = {"zh": "cn-zh", "ja": "jp-jp", "ko": "kr-kr", "ru": "ru-ru", "de": "d
 
 
 class Ddgs(Service):
+    """Searches the web with no key, by trying the ddgs library's engines in turn."""
+
     name = "ddgs"
     kind = "result page"
     intents = ("general", "news", "finance", "advanced")

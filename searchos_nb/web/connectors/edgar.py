@@ -20,6 +20,8 @@ _DATA = "https://data.sec.gov"
 
 
 class Edgar(Api):
+    """Looks up a company's filings and reported figures at the SEC, or one figure for all companies."""
+
     name = "edgar"
     skill = "sec-edgar"
     hosts = ("sec.gov",)

@@ -10,6 +10,8 @@ _TEXT_CHARACTERS = 10_000
 
 
 class Exa(Service):
+    """Searches the web through Exa's API, which needs a key and gives text from each page too."""
+
     name = "exa"
     kind = "key"
     hosts = ("api.exa.ai",)

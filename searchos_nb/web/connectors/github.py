@@ -27,6 +27,8 @@ _REPO_URL = re.compile(rf"https?://(?:www\.)?github\.com/({_REPO})(/releases)?/?
 
 
 class GitHub(Api):
+    """Searches GitHub's repositories and issues, and looks up a repository's details and releases."""
+
     name = "github"
     skill = "github"
     hosts = ("api.github.com",)

@@ -17,6 +17,8 @@ _THREAD_URL = re.compile(r"https?://news\.ycombinator\.com/item\?id=(\d+)")
 
 
 class HackerNews(Api):
+    """Searches Hacker News for stories, and reads a thread with its comments."""
+
     name = "hackernews"
     skill = "hackernews"
     hosts = ("hn.algolia.com",)

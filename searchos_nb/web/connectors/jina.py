@@ -9,6 +9,8 @@ from searchos_nb.web.results import Download
 
 
 class Jina(Service):
+    """Fetches a page as Markdown through the Jina Reader service."""
+
     name = "jina"
     hosts = ("r.jina.ai",)
     key_variable = "JINA_API_KEY"

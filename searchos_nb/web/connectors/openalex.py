@@ -21,6 +21,8 @@ _SELECT = "id,doi,title,publication_date,type,authorships,primary_location,cited
 
 
 class OpenAlex(Api):
+    """Searches and filters the scholarly works in the OpenAlex catalogue."""
+
     name = "openalex"
     skill = "openalex"
     hosts = ("api.openalex.org",)

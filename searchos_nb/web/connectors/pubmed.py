@@ -23,6 +23,8 @@ _ARTICLE_URL = re.compile(r"https?://pubmed\.ncbi\.nlm\.nih\.gov/(\d+)/?")
 
 
 class PubMed(Api):
+    """Searches PubMed for biomedical articles, and looks them up by id."""
+
     name = "pubmed"
     skill = "pubmed"
     hosts = ("eutils.ncbi.nlm.nih.gov",)

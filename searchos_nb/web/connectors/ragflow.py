@@ -19,6 +19,8 @@ _BAD_KEY_CODES = (109, 401, 403)
 
 
 class RAGFlow(Service):
+    """Searches the user's datasets on a RAGFlow server, and gives each matching chunk as a hit."""
+
     name = "ragflow"
     kind = "endpoint"
     intents = ("general", "knowledge")

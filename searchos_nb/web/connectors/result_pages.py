@@ -105,6 +105,8 @@ def _parameter(url: str, name: str) -> str:
 
 
 class Bing(ResultPage):
+    """Searches the web by reading Bing's result page."""
+
     name = "bing"
     hosts: ClassVar[tuple[str, ...]] = ("www.bing.com",)
     intents = ("general", "news", "finance", "advanced")
@@ -120,6 +122,8 @@ class Bing(ResultPage):
 
 
 class BingChina(Bing):
+    """Searches in Chinese by reading the result page of Bing's site for China."""
+
     name = "bing_cn"
     hosts = ("cn.bing.com",)
     languages = ("zh",)
@@ -127,6 +131,8 @@ class BingChina(Bing):
 
 
 class DuckDuckGo(ResultPage):
+    """Searches the web by reading DuckDuckGo's plain HTML result page."""
+
     name = "duckduckgo"
     hosts = ("html.duckduckgo.com", "duckduckgo.com")
     intents = ("general", "advanced")
@@ -146,6 +152,8 @@ class DuckDuckGo(ResultPage):
 
 
 class BravePage(ResultPage):
+    """Searches the web by reading Brave's result page, which unlike its API needs no key."""
+
     name = "brave_web"
     hosts = ("search.brave.com",)
     intents = ("general", "advanced")
@@ -158,6 +166,8 @@ class BravePage(ResultPage):
 
 
 class Mojeek(ResultPage):
+    """Searches the web by reading Mojeek's result page."""
+
     name = "mojeek"
     hosts = ("www.mojeek.com",)
     weight = 0.7
@@ -169,6 +179,8 @@ class Mojeek(ResultPage):
 
 
 class Ecosia(ResultPage):
+    """Searches the web by reading Ecosia's result page."""
+
     name = "ecosia"
     hosts = ("www.ecosia.org",)
     weight = 0.8
@@ -181,6 +193,8 @@ class Ecosia(ResultPage):
 
 
 class Baidu(ResultPage):
+    """Searches in Chinese by reading Baidu's results, which it asks for as JSON."""
+
     name = "baidu"
     hosts = ("www.baidu.com",)
     intents = ("general", "news", "finance")
@@ -200,6 +214,8 @@ class Baidu(ResultPage):
 
 
 class So360(ResultPage):
+    """Searches in Chinese by reading the result page of 360 Search (so.com)."""
+
     name = "360"
     hosts = ("www.so.com",)
     languages = ("zh",)
@@ -225,6 +241,8 @@ class So360(ResultPage):
 
 
 class Sogou(ResultPage):
+    """Searches in Chinese by reading Sogou's result page."""
+
     name = "sogou"
     hosts = ("www.sogou.com",)
     languages = ("zh",)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class SearXNG(Service):
+    """Searches the web through the user's own SearXNG server."""
+
     name = "searxng"
     kind = "endpoint"
     intents = ("general", "news", "academic", "tech", "advanced")

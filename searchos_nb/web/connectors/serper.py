@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class Serper(Service):
+    """Gets Google's search results through Serper's API, which needs a key."""
+
     name = "serper"
     kind = "key"
     hosts = ("google.serper.dev",)

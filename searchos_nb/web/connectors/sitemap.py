@@ -14,6 +14,8 @@ FILES, MOST = 10, 1000
 
 
 class Sitemap(Api):
+    """Lists a site's pages from its sitemaps, or only those whose addresses contain some words."""
+
     name = "sitemap"
     skill = "sitemap"
 

@@ -24,6 +24,8 @@ _QUESTION_URL = re.compile(r"https?://(?:www\.)?([a-z.]+)/(?:questions|q)/(\d+)(
 
 
 class StackExchange(Api):
+    """Searches the questions on Stack Overflow and its sister sites, and reads their answers."""
+
     name = "stackexchange"
     skill = "stackexchange"
     hosts = ("api.stackexchange.com",)

@@ -17,6 +17,8 @@ _MOST = 20
 
 
 class Tavily(Service):
+    """Searches the web through Tavily's API. With a key, it gets each page's text too."""
+
     name = "tavily"
     hosts = ("api.tavily.com",)
     intents = ("general", "news", "finance")

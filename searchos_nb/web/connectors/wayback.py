@@ -12,6 +12,8 @@ from searchos_nb.web.urls import host_of, is_private, on_host
 
 
 class Wayback(Api):
+    """Fetches an archived copy of a public page from the Internet Archive's Wayback Machine."""
+
     name = "wayback"
     skill = "wayback"
     hosts = ("archive.org",)

@@ -61,6 +61,8 @@ SERVICE wikibase:label { bd:serviceParam wikibase:language "%s,mul,en" } }"""
 
 
 class Wikimedia(Api):
+    """The base of the Wikipedia and Wikidata connectors, with the rate limit and error handling that they share."""
+
     asks_who_calls = True
 
     @property
@@ -81,6 +83,8 @@ class Wikimedia(Api):
 
 
 class Wikipedia(Wikimedia):
+    """Searches Wikipedia or another MediaWiki site, reads its articles, and lists the pages in a category."""
+
     name = "wikipedia"
     skill = "mediawiki"
     hosts = covers = ("wikipedia.org",)
@@ -174,6 +178,8 @@ class _WikiApi:
 
 
 class Wikidata(Wikimedia):
+    """Searches Wikidata's items by name, reads an item's statements, and runs SPARQL queries."""
+
     name = "wikidata"
     skill = "wikidata"
     hosts = covers = ("wikidata.org",)
@@ -206,7 +212,10 @@ class Wikidata(Wikimedia):
         return await self._item(found[1], "en") if found else None
 
     def fault(self, reply: httpx.Response) -> Fault | None:
-        """A query that ran out of time is not sent again, since the service rations each caller by time."""
+        """Count a failed query, such as one that ran out of time, as a bad request, so that it is not sent again.
+
+        The service rations each caller by time.
+        """
         return "bad_request" if _QUERY_FAULT.search(reply.text) else super().fault(reply)
 
     def error(self, fault: Fault, reply: httpx.Response, retry_after: float | None = None) -> WebError:

@@ -24,6 +24,8 @@ _INDICATOR_URL = re.compile(r"https?://data\.worldbank\.org/indicator/([\w.]+)/?
 
 
 class WorldBank(Api):
+    """Finds the World Bank's indicators by name, and looks up their values by country and year."""
+
     name = "worldbank"
     skill = "worldbank"
     hosts = ("api.worldbank.org",)
