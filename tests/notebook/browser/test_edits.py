@@ -192,3 +192,13 @@ def test_an_unmatched_column_offers_the_labels_on_the_pages(site, lab, bench):
     bench.cell("Lake Thun", "Zq").click()
     bench.press("Country")
     bench.expect("Lake Como", "Zq", "found", "Italy")
+
+
+@pytest.mark.parametrize(("label", "field"), [("Add column", "name"), ("Add rows", "text")])
+def test_a_form_has_the_keyboard_before_the_next_frame(live, label, field):
+    press = """async button => {
+        button.click();
+        await Promise.resolve();
+        return button.getRootNode().activeElement?.name;
+    }"""
+    assert live.root.get_by_role("button", name=label, exact=True).evaluate(press) == field

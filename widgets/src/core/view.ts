@@ -60,7 +60,9 @@ export class View {
   open(panel: Panel | null): void {
     this.panel = panel;
     this.#refusal = null;
-    this.update();
+    // A form takes the keyboard when it is drawn. Keys that were typed before the next frame would be lost.
+    if (panel?.kind === "column" || panel?.kind === "rows") this.draw();
+    else this.update();
   }
 
   read(page: string | null): void {
