@@ -197,6 +197,7 @@ class TaskContext:
         self.store.commit(*looks)
 
     def _verdict(self, row: Row, column: str, reason: str, read_its_page: bool, final: bool) -> BlankVerdict:
+        """Decide why one cell is blank, from this look and the earlier ones."""
         cell = row.cell(column)
         earlier = cell.looks if final else ()
         errors = [look.reason for look in earlier if look.outcome == "failed" and not look.gave_up]

@@ -63,8 +63,10 @@ async def _is_in_no_file(context: TaskContext, row: Row) -> bool:
     # The first search, which may fail, is left to the usual look-up.
     if web.unread_files is None or web.names or any(map(host_of, web.seeds)) or row.url:
         return False
+    if coverage.name(row) in goal.plan.aliases:  # a file may have its other name
+        return False
     parts = (coverage.value(row, name) for name in goal.key if goal.columns[name].type == "text")
-    for part in () if coverage.name(row) in goal.plan.aliases else filter(None, parts):
+    for part in filter(None, parts):
         if not await web.files_may_name([word for word in name_words(bare(str(part))) if word.isascii()]):
             return True
     return False
@@ -150,9 +152,10 @@ class RowLookup:
         context, goal, subject, document = self.context, self.context.goal(), self.subject, page.document
         on_topic, is_named = topic.is_on_topic(goal.plan, document), has_letters(subject.name)
         own = own and (on_topic or is_named or not self.matcher.reader)  # a bare number is in many titles
-        recipes = await self._from_fields(goal, page) if own or page.source.url in self.maybe_own else []
-        if not own:  # it may be a variant's page, as "Heron lamp XL" is
-            self.unsure, recipes = [*self.unsure, *((page, recipe) for recipe in recipes)], []
+        recipes = await self._from_fields(goal, page) if own else []
+        if not own and page.source.url in self.maybe_own:  # it may be a variant's page, as "Heron lamp XL" is
+            for recipe in await self._from_fields(goal, page):
+                self.unsure.append((page, recipe))
         recipes += await self._from_tables(goal, page) if document.tables and on_topic else []
         for recipe in recipes:
             if recipe.lists(goal.key):

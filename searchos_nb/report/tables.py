@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,10 +45,10 @@ class ExportTables(NamedTuple):
         return self._replace(table=table, evidence=partial(self._shared_evidence, sharing))
 
     def _shared_evidence(self, sharing: Sharing) -> pd.DataFrame:
-        evidence, by_id = self.evidence(), self.state.coverage.findings
-        is_shown = [sharing.shows(by_id[number]) for number in evidence["finding"].tolist()]
-        evidence = evidence.loc[is_shown].reset_index(drop=True)
-        findings = [by_id[number] for number in evidence["finding"].tolist()]
+        evidence = self.evidence()
+        every = [self.state.coverage.findings[number] for number in evidence["finding"].tolist()]
+        is_shown = list(map(sharing.shows, every))
+        evidence, findings = evidence.loc[is_shown].reset_index(drop=True), list(compress(every, is_shown))
         return evidence.assign(
             value=pd.Series(map(sharing.value, evidence["value"].tolist()), dtype=object),
             raw=list(map(sharing.raw, findings)),

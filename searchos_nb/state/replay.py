@@ -37,7 +37,8 @@ def replay(records: Iterable[e.Record], earlier: State | None = None) -> State:
         if step not in omitted or (
             type(event) is e.RowAdded and event.id in added and event.id not in state.coverage.rows
         ):
-            if (touched := _fold_in_turn(event, state)) != () and earlier:
+            touched = _fold_in_turn(event, state)
+            if earlier and touched != ():  # so that its tallies need look only at these rows again
                 state.coverage.journal.note(touched)
         elif step in state.editing:
             _remember_addition(event, state)
