@@ -194,6 +194,19 @@ def double_click(lab, button, until):
         until()
 
 
+def test_the_buttons_of_a_cell_stay_where_they_are_when_its_evidence_arrives(live):
+    record_places = """root => {
+        window.places = new Set();
+        const place = button => [button.innerText, button.offsetLeft, button.getBoundingClientRect().y];
+        const note = () => places.add([...root.querySelectorAll("aside .sticky button")].map(place).join());
+        new MutationObserver(note).observe(root, { subtree: true, childList: true });
+    }"""
+    live.root.evaluate(record_places)
+    live.cell("Lake Garda", AREA).click()
+    expect(live.details.get_by_role("button", name="Confirm")).to_be_enabled()
+    assert len(live.page.evaluate("[...places].filter(Boolean)")) == 1
+
+
 def test_a_double_click_acts_once(lab, live):
     live.cell("Lake Garda", AREA).click()
     double_click(

@@ -33,6 +33,11 @@ export function cellPanel(view: View, labels: Labels) {
   const cells = { rows: [row.id], columns: [column.id] };
   const tool = (label: string, command: string, args: object, title: string, key = "") =>
     view.button(label, "cell", command, args, title, key);
+  // It holds its place until the evidence arrives. Otherwise the other buttons would move from under the pointer.
+  const confirm =
+    detail?.support === 1
+      ? tool("Confirm", "confirm", cells, "Seek a second, independent source")
+      : html`<button disabled title="For a value that only one source gives">Confirm</button>`;
   const tools = [
     text && !column.formula
       ? tool("Reject", "reject", { ...store.selected, text }, "Never accept this value, and look elsewhere", "R")
@@ -41,9 +46,7 @@ export function cellPanel(view: View, labels: Labels) {
     missing || ["found", "inferred", "conflict"].includes(state)
       ? tool("Look again", "repair", cells, "Look it up afresh", "L")
       : nothing,
-    detail?.support === 1 && state !== "pinned" && state !== "given"
-      ? tool("Confirm", "confirm", cells, "Seek a second, independent source")
-      : nothing,
+    text && state !== "pinned" && state !== "given" ? confirm : nothing,
   ];
   const verdict = html`<p class="muted">${row.name} · ${column.name}</p>
     <div class="verdict">
