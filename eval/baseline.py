@@ -16,8 +16,8 @@ from pydantic import BaseModel
 from eval.answers import Submission
 from eval.benchmarks import BenchmarkTask
 from searchos_nb.errors import BudgetSpent, CouldNotLook, ModelError
-from searchos_nb.llm import Message, Models, limits_of, size
-from searchos_nb.llm.prompts import fenced, shrinking
+from searchos_nb.llm import Message, Models, utf8_size
+from searchos_nb.llm.prompts import fenced, retry_if_too_large
 from searchos_nb.pages import Document
 from searchos_nb.settings import Settings
 from searchos_nb.state import Request, Store, events
@@ -65,7 +65,7 @@ async def react(task: BenchmarkTask, options: dict[str, Any]) -> Submission:
         store.commit(events.StatusChanged("running"))
         table, ending = AnswerTable(columns=[], rows=[]), events.StatusChanged("done")
         try:
-            async with Web(settings) as web, asyncio.timeout(limits_of(settings.budget, settings).seconds):
+            async with Web(settings) as web, asyncio.timeout(settings.limits.fill(settings.budget).seconds):
                 table = await _Agent(_assignment(task), settings, store, web, Models(settings, store)).run()
         except (BudgetSpent, TimeoutError) as error:
             ending = events.StatusChanged("partial", str(error) or "The time budget is spent.")
@@ -100,7 +100,7 @@ class _Agent:
     async def run(self) -> AnswerTable:
         await self.models.ready()
         while True:
-            turn = await shrinking(self._think)
+            turn = await retry_if_too_large(self._think)
             if turn.answer:
                 return turn.answer
             self.store.commit(events.Stepped(0, "think", turn.thought))
@@ -123,19 +123,19 @@ class _Agent:
 
     def _transcript(self) -> list[Message]:
         """The messages so far. The oldest results are left out once the window is full."""
-        room = self.models.room("orchestrator") - size(INSTRUCTIONS + self.assignment)
-        room -= sum(size(reply) + 200 for reply, _ in self.steps)
+        room = self.models.room("orchestrator") - utf8_size(INSTRUCTIONS + self.assignment)
+        room -= sum(utf8_size(reply) + 200 for reply, _ in self.steps)
         later: list[Message] = []
         for reply, results in reversed(self.steps):
             kept = results.encode(errors="replace")[: max(0, room)].decode(errors="ignore")
-            room -= size(kept)
+            room -= utf8_size(kept)
             later[:0] = [{"role": "assistant", "content": reply}, {"role": "user", "content": fenced(kept or "(gone)")}]
         return [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": self.assignment}, *later]
 
     def _share_spent(self) -> float:
         """The largest share of any one limit that has been used."""
         usage, budget = self.store.state.usage, self.settings.budget
-        limits = limits_of(budget, self.settings)
+        limits = self.settings.limits.fill(budget)
         tokens = usage.tokens if budget.tokens is not None else usage.unpriced_tokens
         spent = (usage.usd, tokens, usage.calls, time.monotonic() - self.began)
         pairs = zip(spent, (limits.usd, limits.tokens, limits.calls, limits.seconds), strict=True)

@@ -16,7 +16,6 @@ from eval.folder import Folder, Record, usage_in
 from eval.score import open_judge, score_all
 from eval.systems import SYSTEMS
 from searchos_nb.errors import BadInput, BudgetSpent
-from searchos_nb.llm import limits_of
 from searchos_nb.settings import LOCAL, Effort, Settings
 from searchos_nb.web import check_sources
 
@@ -126,7 +125,7 @@ def _options(asked: Evaluation, benchmark: Benchmark, folder: Folder) -> dict[st
             raise BadInput(f"The source {source} holds the gold or this run's answers. Give a narrower one.")
     if benchmark.name in PUBLISHED:
         options["block"] = (*settings.block, GOLD_HOST)
-    usd = limits_of(settings.budget, settings).usd if asked.task_usd is None else asked.task_usd
+    usd = settings.limits.fill(settings.budget).usd if asked.task_usd is None else asked.task_usd
     return options | {"budget": replace(settings.budget, usd=usd)}
 
 

@@ -45,7 +45,7 @@ def _read(arguments: Sequence[str] | None) -> Evaluation:
 def main(arguments: Sequence[str] | None = None) -> None:
     asked = _read(arguments)
     try:
-        folder = asyncio.run(evaluate(asked, terminal.say))
+        folder = asyncio.run(evaluate(asked, terminal.print_stderr))
     except BudgetSpent as error:
         if folder_of(asked).scores():
             print(describe(folder_of(asked)))

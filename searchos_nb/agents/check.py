@@ -24,8 +24,8 @@ from searchos_nb.engine.pages import is_private
 from searchos_nb.engine.recorder import refusal
 from searchos_nb.extract.answers import check_grounds
 from searchos_nb.extract.entities import name_key
-from searchos_nb.llm import Models, size
-from searchos_nb.llm.prompts import clip, fenced, messages
+from searchos_nb.llm import Models, utf8_size
+from searchos_nb.llm.prompts import build_prompt, clip, fenced
 from searchos_nb.state import Finding, Lead, Row, State, rechecks
 from searchos_nb.state import events as e
 from searchos_nb.values import coerce, show
@@ -136,7 +136,8 @@ async def check(reader: PageReader, context: TaskContext) -> str:
     values = {finding.id: finding for group in groups for finding in (*group.samples, *group.outliers)}
     items += [(finding, await _value_lines(context, finding)) for finding in values.values()]
     room = max(
-        1_000, min(ROOM_FOR_A_CALL, reader.models.room("orchestrator") - size(describe(goal)) - ROOM_FOR_INSTRUCTIONS)
+        1_000,
+        min(ROOM_FOR_A_CALL, reader.models.room("orchestrator") - utf8_size(describe(goal)) - ROOM_FOR_INSTRUCTIONS),
     )
     others = [
         f"{row.id} {state.coverage.name(row)}"
@@ -156,7 +157,7 @@ async def check(reader: PageReader, context: TaskContext) -> str:
         columns = dict.fromkeys(item.column for item, _ in batch if isinstance(item, Finding))
         joined = [describe_column(goal.plan.columns[column]) for column in columns if column not in goal.columns]
         described = "\n".join([describe(goal), *(f"Of a joined table: {column}" for column in joined)])
-        prompt = messages(__package__, ("check",), described, fenced(_joined(batch) + known))
+        prompt = build_prompt(__package__, ("check",), described, fenced(_joined(batch) + known))
         async with reader.call_slots:
             await context.step("think", f"Checking {len(listed)} rows and {len(asked)} values")
             verdicts = await reader.models.ask(
@@ -185,7 +186,7 @@ def _batches(
         batch: list[tuple[Row | Finding, str]] = []
         left = room
         for item, text in (pair for pair in items if from_documents(pair[0]) == private):
-            cost = size(text.rpartition("\n")[2] if isinstance(item, Row) else text)
+            cost = utf8_size(text.rpartition("\n")[2] if isinstance(item, Row) else text)
             left -= cost
             if left < 0 and batch:
                 yield batch
@@ -342,7 +343,7 @@ async def arbitrate(models: Models, context: TaskContext) -> str:
         if room < 0:
             break  # the rest come round again
     await context.step("think", f"Weighing {len(cases)} conflicts")
-    prompt = messages(__package__, ("arbitrate",), describe(context.goal()), fenced("\n\n".join(cases)))
+    prompt = build_prompt(__package__, ("arbitrate",), describe(context.goal()), fenced("\n\n".join(cases)))
     reasons = {r.finding: r.reason for r in (await models.ask("orchestrator", prompt, Rulings)).rulings}
     for (number, column), findings in shown.items():
         # A rival that came while the model thought has not been weighed, so that cell comes round again.

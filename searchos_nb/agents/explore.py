@@ -35,8 +35,8 @@ from searchos_nb.extract.entities import match_names
 from searchos_nb.extract.recipes import BLANK, bind_to_table, has_key, read_records, untestable
 from searchos_nb.extract.records import HEADER, PAGE, TITLE, path_of
 from searchos_nb.extract.views import Focus
-from searchos_nb.llm import size
-from searchos_nb.llm.prompts import clip, fenced, messages, shrinking
+from searchos_nb.llm import utf8_size
+from searchos_nb.llm.prompts import build_prompt, clip, fenced, retry_if_too_large
 from searchos_nb.pages import Span
 from searchos_nb.state import Lead, Row
 from searchos_nb.state import events as e
@@ -146,7 +146,7 @@ class Explorer:
             self._context.services.pages.keep(page)
 
         async def read_all() -> None:
-            room = self._reader.models.room("explore") - size(describe(goal)) - 2 * ROOM_FOR_INSTRUCTIONS
+            room = self._reader.models.room("explore") - utf8_size(describe(goal)) - 2 * ROOM_FOR_INSTRUCTIONS
             room = max(LEAST_FOR_A_PAGE // 2, min(ROOM_FOR_A_CALL, room))
             least = min(room, LEAST_FOR_A_LIST if self._lists else LEAST_FOR_A_PAGE)
             requests = _requests(goal, pages, min(room, ROOM_FOR_A_WAVE), least)
@@ -156,7 +156,7 @@ class Explorer:
                 skipping_declined(ask, call, lambda _, why: progress.problems.append(why)) for call in calls
             )
 
-        await shrinking(read_all)
+        await retry_if_too_large(read_all)
         progress.complete = self._is_whole(progress)
         for problem in progress.problems:
             self._context.record_step("warning", problem)
@@ -177,7 +177,7 @@ class Explorer:
         }
         extras = "\n".join(f"{title}:\n{text}" for title, text in told.items() if text)
         described = "\n".join([describe(goal, private=private), *_describe_for_each(goal)])
-        prompt = messages(__package__, ("list", "cells"), described, str(shown), extras and fenced(extras))
+        prompt = build_prompt(__package__, ("list", "cells"), described, str(shown), extras and fenced(extras))
         async with self._reader.call_slots:
             await context.step("read", ", ".join(request.page.source.url for request in requests))
             listing = await self._reader.models.ask("explore", prompt, replies.Listing, max_tokens=5000)

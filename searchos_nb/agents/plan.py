@@ -16,13 +16,13 @@ from searchos_nb.extract import Amendment, DraftPlan, locate
 from searchos_nb.extract.entities import name_key
 from searchos_nb.extract.plans import MAIN, grouped, plain_plan, survey_plan, with_criteria
 from searchos_nb.llm import Models
-from searchos_nb.llm.prompts import clip, fenced, messages
+from searchos_nb.llm.prompts import build_prompt, clip, fenced
 from searchos_nb.state import Kind, Plan, Request, TableSpec, formulas
 from searchos_nb.state.rows import key_text
 from searchos_nb.text import terms
 from searchos_nb.values import Column, ColumnType, Condition, Data, Op, coerce
 from searchos_nb.values.dates import MONTHS
-from searchos_nb.web.urls import read_host
+from searchos_nb.web.urls import parse_host
 
 MAX_COLUMNS = 60
 MAX_QUERIES = 6
@@ -143,7 +143,7 @@ class ModelJudge:
         def check(draft: Draft) -> None:
             to_plan(draft, request, rows)
 
-        prompt = messages(__package__, ("draft",), advice, "\n".join(given))
+        prompt = build_prompt(__package__, ("draft",), advice, "\n".join(given))
         try:
             draft = await self._models.ask("orchestrator", prompt, Draft, max_tokens=4000, check=check)
         except ModelError as error:
@@ -160,7 +160,7 @@ class ModelJudge:
         asked = f"Question, asked on {self._asked_on()}: {question}"
         parts = (asked, str(plan), f"The rows so far:\n{names}", f"The user now says: {text}")
         change = await self._models.ask(
-            "orchestrator", messages(__package__, ("amend",), *parts), Revision, check=check
+            "orchestrator", build_prompt(__package__, ("amend",), *parts), Revision, check=check
         )
         return to_amendment(change, plan, text)
 
@@ -220,7 +220,7 @@ def to_plan(draft: Draft, request: Request, names: Sequence[str]) -> DraftPlan:
         own_queries={name: tuple(hint.queries[:MAX_QUERIES]) for name, hint in hints.items() if hint.queries},
         own_keywords={name: hint.keywords for name, hint in hints.items() if hint.keywords},
         aliases={name: hint.means for name, hint in hints.items() if hint.means},
-        sites=tuple(host for site in draft.sites if (host := read_host(site)[0])),
+        sites=tuple(host for site in draft.sites if (host := parse_host(site)[0])),
     )
     criteria = {each.statement.strip(): each.keywords for each in draft.criteria if each.statement.strip()}
     plan = structs.replace(plan, keywords=plan.keywords | criteria)

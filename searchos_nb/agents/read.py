@@ -22,8 +22,8 @@ from searchos_nb.extract.claims import as_quote
 from searchos_nb.extract.entities import topic_of
 from searchos_nb.extract.records import AFTER
 from searchos_nb.extract.views import Focus
-from searchos_nb.llm import Models, size
-from searchos_nb.llm.prompts import clip, fenced, messages, shrinking
+from searchos_nb.llm import Models, utf8_size
+from searchos_nb.llm.prompts import build_prompt, clip, fenced, retry_if_too_large
 from searchos_nb.state import Lead, Quote, Row, events
 from searchos_nb.values import Column, show
 
@@ -102,14 +102,14 @@ class PageReader:
                 await read_plainly(requests)
 
         async def read_all() -> None:
-            room = min(ROOM_FOR_A_CALL, self.models.room("extract") - size(describe(goal)) - ROOM_FOR_INSTRUCTIONS)
+            room = min(ROOM_FOR_A_CALL, self.models.room("extract") - utf8_size(describe(goal)) - ROOM_FOR_INSTRUCTIONS)
             if room < SMALL_WINDOW or self._unusable - self._usable >= MAX_BAD_REPLIES:
                 await read_plainly(requests)
             else:
                 calls = into_calls(requests, room, MAX_PAGES_PER_CALL)
                 await side_by_side(skipping_declined(partial(read_together, room=room), call, skip) for call in calls)
 
-        await shrinking(read_all)
+        await retry_if_too_large(read_all)
         return outcomes
 
 
@@ -223,7 +223,7 @@ class _ReadingCall:
             if not (rows := [row for row in map(context.row, self._rows) if row and context.wanted(row.id)]):
                 return
             told = fenced("\n".join(self._describe_row(row, results.get(row.id, [])) for row in rows))
-            prompt = messages(__package__, ("read", "cells"), self._described, str(shown), told)
+            prompt = build_prompt(__package__, ("read", "cells"), self._described, str(shown), told)
             cells = sum(len(context.wanted(row.id)) for row in rows)
             reading = await models.ask("extract", prompt, replies.Reading, max_tokens=600 + TOKENS_PER_CELL * cells)
         self._file(shown, reading.rows)
@@ -235,14 +235,14 @@ class _ReadingCall:
         for row in filter(None, map(context.row, self._rows)):
             names = {goal.plan.name(column): goal.table.columns.index(column) + 1 for column in context.wanted(row.id)}
             asked = f"The row: {context.state.coverage.name(row)!r}. Wanted: {list(names)}"
-            room = max(600, models.room("extract") - size(describe(goal)) - ROOM_FOR_INSTRUCTIONS // 2)
+            room = max(600, models.room("extract") - utf8_size(describe(goal)) - ROOM_FOR_INSTRUCTIONS // 2)
             shown = await ShownPages.of([replace(self._pages[0], rows=[row.id])], room, on_the_web=self._on_the_web)
             lines = [f"A{number}" for number in sorted(shown.excerpts["A"].numbers)]
             if not (names and lines):
                 continue
             async with self._reader.call_slots:
                 await context.step("read", self._pages[0].page.source.url)
-                prompt = messages(__package__, ("quote",), self._described, str(shown), asked)
+                prompt = build_prompt(__package__, ("quote",), self._described, str(shown), asked)
                 reply = await models.ask("extract", prompt, replies.plain_quotes(list(names), lines))
             cells = [
                 replies.QuotedCell(**quote | {"column": names[quote["column"]]})

@@ -25,7 +25,7 @@ from searchos_nb.engine.pages import is_private
 from searchos_nb.engine.queue import Looped
 from searchos_nb.errors import BadInput, CouldNotLook, ModelError
 from searchos_nb.llm import Message, Models
-from searchos_nb.llm.prompts import clip, fenced, messages, shrinking
+from searchos_nb.llm.prompts import build_prompt, clip, fenced, retry_if_too_large
 from searchos_nb.state import Lead, Row, State
 from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Subject
@@ -89,7 +89,7 @@ class SearchContext:
         shares = [room // 4, room * 3 // 4] if len(recent) > 1 else [room] * len(recent)
         steps = "\n\n".join(turn.whole(share) for turn, share in zip(recent, shares, strict=True))
         left = self.context.settings.limits.searches - self.context.searches
-        return messages(
+        return build_prompt(
             __package__,
             ("search",),
             f"{task}\n</web>" if task.count("<web>") > task.count("</web>") else task,  # it was cut inside a fence
@@ -307,7 +307,9 @@ class SearchAgent:
 
     async def _think(self, memory: SearchContext, turns_left: int) -> Step:
         await self._context.step("think", "Choosing the next step")
-        return await shrinking(lambda: self._models.ask("search", memory.messages(turns_left), Step, max_tokens=1000))
+        return await retry_if_too_large(
+            lambda: self._models.ask("search", memory.messages(turns_left), Step, max_tokens=1000)
+        )
 
     async def _act(self, step: Step) -> Turn:
         tools = {"search": self._search, "open": self._open, "skill": self._skill}
@@ -403,7 +405,7 @@ class SearchAgent:
         context.store.commit(e.Searched(context.gained))
         if stuck and context.state.memory.count("lesson") < MAX_POST_MORTEMS:
             steps = clip("\n".join(turn.folded() for turn in memory.turns), 3000, flat=False)
-            prompt = messages(
+            prompt = build_prompt(
                 __package__, ("post_mortem",), f"Question: {context.state.request.question}", fenced(steps)
             )
             with suppress(ModelError):  # a lesson is not worth failing for

@@ -8,7 +8,7 @@ from searchos_nb.agents.prompting import describe
 from searchos_nb.engine import TaskContext, answering
 from searchos_nb.extract import Amendment
 from searchos_nb.llm import Models
-from searchos_nb.llm.prompts import clip, fenced, messages
+from searchos_nb.llm.prompts import build_prompt, clip, fenced
 from searchos_nb.sql import quoted
 from searchos_nb.state import Row, State
 from searchos_nb.state import events as e
@@ -132,7 +132,7 @@ async def write(models: Models, context: TaskContext) -> str:
     survey = context.state.plan.kind == "survey"
     task = "Answer the question in a few short sections." if survey else "Say in two to five sentences what stands out."
     await context.step("think", "Writing")
-    prompt = messages(__package__, ("write",), *_question_and_table(models, context), task)
+    prompt = build_prompt(__package__, ("write",), *_question_and_table(models, context), task)
     prose = await models.ask("writer", prompt, Prose, max_tokens=2500)
     context.store.commit(e.Written(_published(context, prose)), e.Reached("write"))
     return ""
@@ -154,7 +154,9 @@ async def answer(models: Models, context: TaskContext) -> str:
         for name, view in answering.query_tables(context.state).items()
     )
     task = f"Answer only this follow-up, briefly: {question}"
-    prompt = messages(__package__, ("write", "answer"), *_question_and_table(models, context), "\n".join(tables), task)
+    prompt = build_prompt(
+        __package__, ("write", "answer"), *_question_and_table(models, context), "\n".join(tables), task
+    )
     reply = await models.ask("writer", prompt, Answer, max_tokens=2500, check=can_be_run)
     state = context.state
     sentences = [sentence for section in _published(context, reply) for sentence in section.sentences]

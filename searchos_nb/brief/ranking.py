@@ -14,7 +14,7 @@ from searchos_nb.brief.question import Terms, Topic, is_heading_for, language_fo
 from searchos_nb.brief.sentences import PageProse, QuotableSentence, length, opening
 from searchos_nb.text import rarity
 from searchos_nb.text.patterns import YEAR
-from searchos_nb.web import SEARCH_TEXT, authority
+from searchos_nb.web import SEARCH_TEXT, site_authority
 
 K1, B = 1.2, 0.5  # BM25
 HALF_LIFE = 5  # years
@@ -180,7 +180,7 @@ def _page_quality(prose: PageProse) -> float:
     recency = 0.5 ** (max(0, date.today().year - int(year[0])) / HALF_LIFE) if year else 0.5
     thickness = min(1.0, sum(len(passage.text) for passage in prose.passages) / 1500)
     checked = 0 if prose.page.via == SEARCH_TEXT else 1
-    return 0.55 + 0.2 * authority(prose.page.url) + 0.1 * recency + 0.05 * thickness + 0.1 * checked
+    return 0.55 + 0.2 * site_authority(prose.page.url) + 0.1 * recency + 0.05 * thickness + 0.1 * checked
 
 
 def _sentence_quality(sentence: QuotableSentence, topic: Topic) -> float:

@@ -11,7 +11,7 @@ from searchos_nb.brief.selection import Disagreement, Point, Selection, select_p
 from searchos_nb.brief.sentences import PageProse, snippet_page
 from searchos_nb.errors import CouldNotLook, WebError
 from searchos_nb.settings import BriefDefaults
-from searchos_nb.web import Hit, Page, Web, authority, canonical
+from searchos_nb.web import Hit, Page, Web, canonical_url, site_authority
 
 PAGE_TIMEOUT = 20.0  # seconds for one page, so that a slow site cannot hold up the whole brief
 
@@ -79,7 +79,7 @@ async def run_survey(
             searches.append(Search(number, query.text, query.facet, None if answer is None else tuple(answer)))
         hits = _best_hits(searches, topics.all)
         if depth.fetch:
-            untried = [hit for hit in hits if canonical(hit.url) not in pages_read.tried]
+            untried = [hit for hit in hits if canonical_url(hit.url) not in pages_read.tried]
             await pages_read.fetch([*(Hit(url) for url in seeds if number == 1), *untried[: depth.pages]])
         else:
             await pages_read.skim(hits)
@@ -119,19 +119,19 @@ class _PagesRead:
 
     async def fetch(self, hits: Sequence[Hit]) -> None:
         """Open the hits' pages. For one that cannot be had, its snippet is read instead."""
-        chosen = {canonical(hit.url): hit for hit in hits}
+        chosen = {canonical_url(hit.url): hit for hit in hits}
         self.tried.update(chosen)
         page_prose = await asyncio.gather(*(self._open(hit.url) for hit in chosen.values()))
         for prose in filter(None, page_prose):
-            self._read.setdefault(canonical(prose.page.url), prose)
+            self._read.setdefault(canonical_url(prose.page.url), prose)
         failed = [hit for hit, prose in zip(chosen.values(), page_prose, strict=True) if not prose]
         self.unread += [hit.url for hit in failed]
         await self.skim(failed)
 
     async def skim(self, hits: Sequence[Hit]) -> None:
         """Read the hits' snippets, and open nothing."""
-        pages = [page for hit in hits if canonical(hit.url) not in self._read and (page := snippet_page(hit))]
-        self._read |= await asyncio.to_thread(lambda: {canonical(p.url): PageProse(p, self._topics) for p in pages})
+        pages = [page for hit in hits if canonical_url(hit.url) not in self._read and (page := snippet_page(hit))]
+        self._read |= await asyncio.to_thread(lambda: {canonical_url(p.url): PageProse(p, self._topics) for p in pages})
 
     async def _open(self, url: str) -> PageProse | None:
         page = await self._access.open(url)
@@ -144,8 +144,8 @@ def _best_hits(searches: Sequence[Search], topics: Sequence[Topic]) -> list[Hit]
     found: dict[str, dict[str, Hit]] = {}
     for search in searches:
         for place, hit in enumerate(search.hits or ()):
-            votes[canonical(hit.url)] += 1 / (2 + place)
-            found.setdefault(canonical(hit.url), {}).setdefault(hit.snippet, hit)
+            votes[canonical_url(hit.url)] += 1 / (2 + place)
+            found.setdefault(canonical_url(hit.url), {}).setdefault(hit.snippet, hit)
     # Each query brings its own snippet of a page.
     hits = {url: _joined(list(versions.values())) for url, versions in found.items()}
 
@@ -156,7 +156,7 @@ def _best_hits(searches: Sequence[Search], topics: Sequence[Topic]) -> list[Hit]
             / (len(topic.terms) or 1)
             for topic in topics
         )
-        return float(votes[url] ** 0.5 * (0.5 + shown) * (1 + authority(hit.url)))
+        return float(votes[url] ** 0.5 * (0.5 + shown) * (1 + site_authority(hit.url)))
 
     return [hits[url] for url in sorted(hits, key=promise, reverse=True)]
 

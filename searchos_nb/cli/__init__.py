@@ -37,10 +37,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = options.perform(options)
         sys.stdout.flush()
     except SearchOSError as error:
-        terminal.say(str(error))
+        terminal.print_stderr(str(error))
         return terminal.BAD_INPUT if isinstance(error, BadInput) else terminal.FAILED
     except KeyboardInterrupt:
-        terminal.say("Interrupted.")
+        terminal.print_stderr("Interrupted.")
         return terminal.INTERRUPTED
     except BrokenPipeError:  # the reader, such as `head`, has seen enough; Python would flush to it again on exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -13,7 +13,7 @@ from searchos_nb.cli import results, terminal
 from searchos_nb.errors import BadInput
 from searchos_nb.session.briefing import brief
 from searchos_nb.settings import Settings
-from searchos_nb.web import engines
+from searchos_nb.web import list_engines
 
 SHOWN = {"home", "sources", "allow", "block", "fetcher", "cache_hours", "brief"}
 
@@ -67,7 +67,7 @@ def _survey(options: argparse.Namespace, chosen: dict[str, Any]) -> None:
     else:
         results.print_markdown(found.to_markdown())
     if options.output:
-        terminal.say(f"The evidence is in {found.save(options.output, options.overwrite)}.")
+        terminal.print_stderr(f"The evidence is in {found.save(options.output, options.overwrite)}.")
 
 
 @contextmanager
@@ -81,7 +81,7 @@ def _progress(quiet: bool) -> Iterator[Callable[[str], None]]:
 
 
 def _print_engines(settings: Settings, *, as_json: bool) -> None:
-    found = engines(settings)
+    found = list_engines(settings)
     if as_json:
         return terminal.print_json(list(map(asdict, found)))
     rows = ((e.name, e.kind, "yes" if e.in_use else "no", ", ".join(e.intents), e.needs or "") for e in found)

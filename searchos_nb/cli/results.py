@@ -78,8 +78,8 @@ def finish(session: Session, options: argparse.Namespace, summary: Callable[[Ses
     if failed:
         raise ResearchFailed(session.stop_reason)
     if summary:
-        terminal.say(summary(session))
-    terminal.say(_closing_line(session))
+        terminal.print_stderr(summary(session))
+    terminal.print_stderr(_closing_line(session))
     return status
 
 
@@ -144,7 +144,7 @@ class _ProgressLog:
             counts = _counts(state) if state.coverage.findings else ""
         text = " ".join(filter(None, (counts, _download(self._session))))
         if text not in ("", self._last):
-            terminal.say(text)
+            terminal.print_stderr(text)
             self._last, self._due = text, now + max(LOG_EVERY, (now - self._began) / 10)
 
 

@@ -53,7 +53,7 @@ def _copy(examples: list[Path], folder: Path) -> None:
     except OSError as error:
         raise StorageError(f"Could not write in {folder}: {error.strerror}. Name another with --folder.") from error
     if new:
-        terminal.say(f"Copied {', '.join(example.name for example in new)} to {folder}.")
+        terminal.print_stderr(f"Copied {', '.join(example.name for example in new)} to {folder}.")
 
 
 def add_mcp(parser: argparse.ArgumentParser) -> None:

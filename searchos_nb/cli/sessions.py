@@ -83,7 +83,7 @@ def _demo(options: argparse.Namespace) -> int:
     results.check_outputs(options)
     session = research(DEMO_QUESTION, fresh=True, **defaults)
     if not options.quiet:
-        terminal.say(f"Asking the sample pages: {DEMO_QUESTION}")
+        terminal.print_stderr(f"Asking the sample pages: {DEMO_QUESTION}")
     return results.finish(session, options)
 
 
@@ -112,7 +112,7 @@ def _begin(start: Callable[[], Session]) -> Session:
     with redirect_stderr(io.StringIO()) as said:  # that it attached, in Python's words
         session = start()
     if said.getvalue():
-        terminal.say(said.getvalue())
+        terminal.print_stderr(said.getvalue())
     return session.resume() if session.status in ("stopped", "paused") and not session.read_only else session
 
 
@@ -173,7 +173,7 @@ def _history(options: argparse.Namespace) -> int:
     if options.json:
         terminal.print_json(json.loads(sessions.to_json(orient="records", date_format="iso")))
     elif sessions.empty:
-        terminal.say("There is no session in this workspace yet.")
+        terminal.print_stderr("There is no session in this workspace yet.")
     else:
         rows = map(_history_row, sessions.astype(object).where(sessions.notna(), None).to_dict("records"))
         terminal.print_table(("Session", "Updated", "Status", "Rows", "Cost", "Question"), rows)
@@ -194,7 +194,7 @@ def _export(options: argparse.Namespace) -> int:
         paths, name = [Path(name)], None  # `searchos export lakes.xlsx`
     session = open_session(name)
     for path in paths:
-        terminal.say(f"Wrote {session.export(path, options.overwrite)} from session {session.id}.")
+        terminal.print_stderr(f"Wrote {session.export(path, options.overwrite)} from session {session.id}.")
     if not paths:
         results.print_result(session, options.format)
     return 0

@@ -12,12 +12,10 @@ from typing import Any
 from searchos_nb import skills
 from searchos_nb.cli import terminal
 from searchos_nb.errors import BadInput, ModelError, Untrusted
-from searchos_nb.llm import limits_of
 from searchos_nb.session import setup
 from searchos_nb.settings import CONTACT_VARIABLE, ENV_FILE, LOCAL, SECRETS, SETTINGS_FILE, Settings, trust
 from searchos_nb.settings.keys import redact
 from searchos_nb.settings.layers import PREFIX, SettingEntry
-from searchos_nb.settings.trust import ADDRESS, risks
 
 COMPATIBLE = "other"  # a server that speaks OpenAI's protocol
 _CONTACT = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+|https?://[\w.-]+(/[\w./~-]*)?", re.ASCII)
@@ -40,7 +38,7 @@ def add_doctor(parser: argparse.ArgumentParser) -> None:
 
 def _doctor(options: argparse.Namespace) -> int:
     settings = Settings.read()
-    terminal.say(f"{setup.CHECK_COST} {setup.LIVE_COST}" if options.live else setup.CHECK_COST)
+    terminal.print_stderr(f"{setup.CHECK_COST} {setup.LIVE_COST}" if options.live else setup.CHECK_COST)
     checks = setup.check(settings)
     if options.live:
         checks = setup.shareable([*checks, *setup.check_live(settings)], settings)
@@ -58,21 +56,21 @@ def _print_checks(checks: "list[setup.CheckResult]") -> None:
 
 def _setup(_: argparse.Namespace) -> int:
     wizard = _Wizard(Settings.preview())
-    terminal.say("Enter keeps the answer in brackets. Keys are not shown as you type them.")
+    terminal.print_stderr("Enter keeps the answer in brackets. Keys are not shown as you type them.")
     try:
         wizard.ask_model()
         wizard.ask_search()
         wizard.ask_contact()
         wizard.ask_budget()
         if not _passes_or_is_accepted(wizard):
-            terminal.say("Nothing was saved.")
+            terminal.print_stderr("Nothing was saved.")
             return terminal.FAILED
     except EOFError:
         raise BadInput(f"The answers ended early, so nothing was saved. Scripts can write {SETTINGS_FILE}.") from None
     for warning in setup.save(wizard.choices, wizard.keys):
-        terminal.say(warning)
+        terminal.print_stderr(warning)
     keys = f"What is yours alone is in {ENV_FILE}, which git now ignores." if any(wizard.keys.values()) else ""
-    terminal.say(f"Saved in {SETTINGS_FILE}, for commands and notebooks in this folder. {keys}")
+    terminal.print_stderr(f"Saved in {SETTINGS_FILE}, for commands and notebooks in this folder. {keys}")
     return 0
 
 
@@ -81,7 +79,9 @@ def _passes_or_is_accepted(wizard: "_Wizard") -> bool:
     try:
         settings = setup.trial(wizard.choices, wizard.keys)
     except Untrusted:  # saving says which line it is
-        terminal.say("The answers cannot be checked yet, since this folder has settings that you have not trusted.")
+        terminal.print_stderr(
+            "The answers cannot be checked yet, since this folder has settings that you have not trusted."
+        )
         return True
     if _choose(f"{setup.CHECK_COST} Check now?", ("yes", "no"), "yes") == "no":
         return True
@@ -122,19 +122,21 @@ class _Wizard:
             self._ask_variable(variable)
 
     def ask_contact(self) -> None:
-        terminal.say("Wikipedia and some other sites may refuse a program that names no contact. They are sent yours.")
+        terminal.print_stderr(
+            "Wikipedia and some other sites may refuse a program that names no contact. They are sent yours."
+        )
         prompt = f"Your email or web address [{self._now.contact or 'none'}]: "
         while (contact := terminal.ask(prompt)) not in ("", "none") and not _CONTACT.fullmatch(contact):
-            terminal.say("Write an address such as name@example.org, or press Enter.")
+            terminal.print_stderr("Write an address such as name@example.org, or press Enter.")
         if contact != "none":
             self.keys[CONTACT_VARIABLE] = contact
 
     def ask_budget(self) -> None:
         if self.choices.get("model", self._now.model) == LOCAL:
             return
-        now = f"{limits_of(self._now.budget, self._now).usd:g}"
+        now = f"{self._now.limits.fill(self._now.budget).usd:g}"
         while not re.fullmatch(r"\d+(\.\d+)?", usd := _ask("The most that one session may spend, in dollars", now)):
-            terminal.say("Write a number, such as 2.50.")
+            terminal.print_stderr("Write a number, such as 2.50.")
         if usd != now:
             self.choices["budget"] = {"usd": float(usd)}
 
@@ -148,16 +150,16 @@ def _ask_served_model(provider: str, address: str) -> str:
     try:
         models = setup.served_models(provider, address)
     except ModelError as error:
-        terminal.say(str(error))
+        terminal.print_stderr(str(error))
         return _ask("Model", preset.main)
     if not models:
-        terminal.say(f"{preset.label} has no model yet. Download one there.")
+        terminal.print_stderr(f"{preset.label} has no model yet. Download one there.")
         return _ask("Model", preset.main)
     numbered = {str(number): name for number, name in enumerate(models, 1)}
     for number, name in numbered.items():
-        terminal.say(f"{number}. {name}")
+        terminal.print_stderr(f"{number}. {name}")
     while (answer := _ask("Model, by its number or name", models[0])).isdecimal() and answer not in numbered:
-        terminal.say("That is not one of the numbers.")
+        terminal.print_stderr("That is not one of the numbers.")
     return numbered.get(answer, answer)
 
 
@@ -168,7 +170,7 @@ def _choose(question: str, answers: Collection[str], default: str) -> str:
         meant = [known for known in answers if known.startswith(re.sub(r"[ _-]", "", answer.lower()) or answer)]
         if answer == default or len(meant) == 1:
             return default if answer == default else meant[0]
-        terminal.say("That is not one of the answers.")  # not repeated: it may be a key pasted too soon
+        terminal.print_stderr("That is not one of the answers.")  # not repeated: it may be a key pasted too soon
 
 
 def _ask(question: str, default: str = "") -> str:
@@ -206,31 +208,31 @@ def _list_skills(options: argparse.Namespace) -> int:
         rows = ((s.name, s.kind, "on" if s.enabled else "off", s.origin, s.description) for s in listed)
         terminal.print_table(("Skill", "Kind", "State", "From", "Description"), rows)
     for skill in found.staged:
-        terminal.say(
+        terminal.print_stderr(
             f"{skill.name} is staged. Read it in {skill.path}, then `searchos skills approve` or `discard` it."
         )
     for warning in found.warnings:
-        terminal.say(warning)
+        terminal.print_stderr(warning)
     return 0
 
 
 def _switch_skills(options: argparse.Namespace) -> int:
     switches = skills.switch(Settings.read(), options.verb, options.names)
     for warning in setup.save({name: value or None for name, value in switches.items()}):
-        terminal.say(warning)
-    terminal.say(f"{skills.catalogue(Settings.read()).tally} Saved in {SETTINGS_FILE}.")
+        terminal.print_stderr(warning)
+    terminal.print_stderr(f"{skills.catalogue(Settings.read()).tally} Saved in {SETTINGS_FILE}.")
     return 0
 
 
 def _approve_skill(options: argparse.Namespace) -> int:
     skill = skills.approve(Settings.read(), options.name)
-    terminal.say(f"{skill.name} is approved, and now lies in {skill.path}.")
+    terminal.print_stderr(f"{skill.name} is approved, and now lies in {skill.path}.")
     return 0
 
 
 def _discard_skill(options: argparse.Namespace) -> int:
     skills.discard(Settings.read(), options.name)
-    terminal.say(f"{options.name} is deleted.")
+    terminal.print_stderr(f"{options.name} is deleted.")
     return 0
 
 
@@ -244,21 +246,23 @@ def add_trust(parser: argparse.ArgumentParser) -> None:
 
 def _trust(options: argparse.Namespace) -> int:
     if options.revoke:
-        trust.revoke()
-        terminal.say(f"The settings in {Path.cwd()} are no longer trusted.")
+        trust.revoke_trust()
+        terminal.print_stderr(f"The settings in {Path.cwd()} are no longer trusted.")
         return 0
     layers = Settings.layers()
-    if not (lines := trust.untrusted(layers)):
-        terminal.say(f"There are no untrusted settings in {Path.cwd()}.")
+    if not (lines := trust.untrusted_entries(layers)):
+        terminal.print_stderr(f"There are no untrusted settings in {Path.cwd()}.")
         return 0
-    effects = {(entry.file, entry.name): f"It {effect}." for entry, effect in risks(layers, Settings.of(layers))}
+    effects = {
+        (entry.file, entry.name): f"It {effect}." for entry, effect in trust.find_risks(layers, Settings.of(layers))
+    }
     rows = ((line.file, line.name, _shown(line), effects.get((line.file, line.name), "")) for line in lines)
     terminal.print_table(("File", "Setting", "Value", ""), rows)
     if not (options.yes or _agrees()):
-        terminal.say("Nothing was trusted.")
+        terminal.print_stderr("Nothing was trusted.")
         return terminal.FAILED
-    trust.trust(layers, lines)  # those that were shown, even if the files have changed since
-    terminal.say("These settings are now trusted in this folder. A line that changes needs trust again.")
+    trust.grant_trust(layers, lines)  # those that were shown, even if the files have changed since
+    terminal.print_stderr("These settings are now trusted in this folder. A line that changes needs trust again.")
     return 0
 
 
@@ -277,7 +281,7 @@ def _shown(line: SettingEntry) -> str:
     name = line.name.upper()
     setting = line.path[0] if line.path else name.removeprefix(PREFIX).partition("__")[0].lower()
     is_ours = line.path or name.startswith(PREFIX)
-    if not line.template and (setting in SECRETS if is_ours else not ADDRESS.fullmatch(name)):
+    if not line.template and (setting in SECRETS if is_ours else not trust.ADDRESS.fullmatch(name)):
         return "(hidden)"
     text = json.dumps(line.template or line.value, ensure_ascii=False, default=str)
     return text if line.template else redact(text)

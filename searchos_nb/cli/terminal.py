@@ -61,7 +61,7 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=PIPE_WIDTH if is_piped else None)
 
 
-def say(message: str) -> None:
+def print_stderr(message: str) -> None:
     """Print one line on standard error, with any remedy in it reworded for the command line."""
     for python, shell in _SHELL_WORDS.items():
         message = re.sub(python, shell, message)

@@ -18,7 +18,7 @@ from searchos_nb.settings import Settings
 from searchos_nb.state import Source, Store
 from searchos_nb.web import read_sources
 from searchos_nb.web.folders import list_documents
-from searchos_nb.web.source_config import path_of
+from searchos_nb.web.source_config import local_path_of
 
 
 class Version(NamedTuple):
@@ -82,7 +82,7 @@ def _stored_copies(store: Store, roots: list[Path], names: set[str], moved: dict
         sources = [s for s in coverage.sources.values() if s.url.startswith("file:") and s.id not in coverage.replaced]
     copies = defaultdict(list)
     for source in sources:
-        path = path_of(source.url)
+        path = local_path_of(source.url)
         here = (_name(roots, root, path) for root in roots if path.is_relative_to(root))
         old_roots = ((root, old) for root in roots for old in (path, *path.parents) if old.name == root.name)
         elsewhere = (_name(roots, root, root / path.relative_to(old)) for root, old in old_roots)

@@ -13,7 +13,7 @@ from searchos_nb.extract.views import PageView
 from searchos_nb.pages import Document, Passage
 from searchos_nb.state import Source, Store
 from searchos_nb.state.log import Compressed
-from searchos_nb.web import Download, Page, authority, host_of
+from searchos_nb.web import Download, Page, host_of, site_authority
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
@@ -55,7 +55,7 @@ class FetchedPage:
             fetched_at=page.fetched_at,
             content_type=page.content_type,
             via=page.via,
-            authority=authority(page.url),
+            authority=site_authority(page.url),
             published=document.published,
             language=document.language,
             decimal=document.decimal,

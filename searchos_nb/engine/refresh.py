@@ -19,7 +19,7 @@ from searchos_nb.errors import CouldNotLook, UnreadablePage, WebError
 from searchos_nb.state import Finding, Row, Source, State
 from searchos_nb.state import events as e
 from searchos_nb.web import SEARCH_TEXT, Page
-from searchos_nb.web.source_config import path_of
+from searchos_nb.web.source_config import local_path_of
 
 T = TypeVar("T")
 
@@ -120,7 +120,7 @@ class _Refresh:
     async def _fetch(self, source: Source) -> FetchedPage | None:
         """Fetch a source again. None if the page is gone."""
         web, url = self.services.web, source.url
-        if url.startswith("file:") and not path_of(url).exists():
+        if url.startswith("file:") and not local_path_of(url).exists():
             return None
         try:
             page: Page = await self.services.skills.open(url) or await web.open(url)

@@ -17,7 +17,6 @@ from searchos_nb.engine.files import file_changes
 from searchos_nb.engine.lifecycle import other_sources
 from searchos_nb.engine.strategy import JobFunction, Strategy
 from searchos_nb.errors import BudgetSpent, CouldNotLook, ModelError, SearchesSpent, SearchOSError, StorageError
-from searchos_nb.llm import limits_of
 from searchos_nb.settings import Settings
 from searchos_nb.state import State, Store, Task, commands
 from searchos_nb.state import events as e
@@ -401,7 +400,7 @@ class Scheduler:
     def _seconds_left(self) -> float:
         state = self.state
         spent = state.usage.seconds + (time.time() - state.updated) * (state.status == "running")
-        return (limits_of(state.budget, self.settings).seconds or 0) - spent
+        return (self.settings.limits.fill(state.budget).seconds or 0) - spent
 
     def _settle(self) -> None:
         with self._idle_lock:

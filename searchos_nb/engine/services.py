@@ -14,7 +14,7 @@ from searchos_nb.engine.rows import RowIndex
 from searchos_nb.errors import SearchesSpent
 from searchos_nb.extract import Correction, Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import url_shape
-from searchos_nb.llm import Models, limits_of
+from searchos_nb.llm import Models
 from searchos_nb.settings import Settings
 from searchos_nb.skills import Skills
 from searchos_nb.state import Finding, Row, Source, State, Store
@@ -162,7 +162,7 @@ class Services:
 
     def _pay(self, service: str) -> None:
         state = self.state
-        limits, spent = limits_of(state.budget, self.settings, state.given_rows), state.usage.paid_searches
+        limits, spent = self.settings.limits.fill(state.budget, state.given_rows), state.usage.paid_searches
         if why := paid_search_refusal(limits, spent):
             more = f"searches={2 * max(spent, 50)}" if limits.usd else "usd=1"
             error = SearchesSpent(f"{why} To go on, call resume(budget=searchos.Budget({more})).")

@@ -235,7 +235,7 @@ class PageView:
     # Writing them out
 
     def _cost(self, number: int, focus: Focus) -> int:
-        return llm.size(self._render(number, "A", focus)) + LINE_OVERHEAD
+        return llm.utf8_size(self._render(number, "A", focus)) + LINE_OVERHEAD
 
     def _render(self, number: int, letter: str, focus: Focus) -> str:
         line = self.lines.all[number]
@@ -287,7 +287,7 @@ class PageView:
         names: dict[int, str] = {}
         for number in sorted(parts, key=lambda number: -together[number]):
             name = f"{letter}{number} {' '.join(self._texts[number].strip(' |').split())[:40]}"
-            if (room := room - llm.size(name) - 2) < 0:
+            if (room := room - llm.utf8_size(name) - 2) < 0:
                 break
             names[number] = name
         more = "; …" if len(names) < len(parts) else ""

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 from searchos_nb.lazy import export_lazily
 
 if TYPE_CHECKING:
-    from searchos_nb.llm.budget import limits_of
-    from searchos_nb.llm.endpoint import Message, size
+    from searchos_nb.llm.endpoint import Message, utf8_size
     from searchos_nb.llm.gateway import Models
     from searchos_nb.llm.providers import PRESETS, ProviderPreset, profile_for
 
@@ -15,9 +14,8 @@ __all__ = [
     "Message",
     "Models",
     "ProviderPreset",
-    "limits_of",
     "profile_for",
-    "size",
+    "utf8_size",
 ]
 
 export_lazily(__name__)

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from searchos_nb.errors import BudgetSpent
-from searchos_nb.settings import Budget, Settings
+from searchos_nb.settings import Settings
 from searchos_nb.state import Store, events
 from searchos_nb.state.log import Blob
 
@@ -18,11 +18,6 @@ class CallCost(NamedTuple):
     tokens_in: int
     tokens_out: int
     usd: float | None  # None where the price is unknown
-
-
-def limits_of(budget: Budget, settings: Settings, rows: int = 0) -> Budget:
-    """The budget with its defaults filled in, for a session that was given so many rows."""
-    return settings.limits.fill(budget, rows)
 
 
 class BudgetLedger:
@@ -72,7 +67,7 @@ class BudgetLedger:
     def _refusal(self, call: CallCost, others: list[CallCost]) -> str | None:
         """Why the budget cannot cover a call beside the `others` under way. None if it can."""
         budget, spent = self._store.state.budget, self._store.state.usage
-        limits = limits_of(budget, self._settings)
+        limits = self._settings.limits.fill(budget)
         assert limits.usd is not None and limits.tokens is not None
         calls = [call, *others]
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from searchos_nb.errors import CouldNotLook, Fault, ModelError
 from searchos_nb.llm._litellm import litellm
 from searchos_nb.llm.budget import BudgetLedger, CallCost
-from searchos_nb.llm.endpoint import BYTES_PER_TOKEN, Message, ModelEndpoint, size
+from searchos_nb.llm.endpoint import BYTES_PER_TOKEN, Message, ModelEndpoint, utf8_size
 from searchos_nb.llm.faults import may_be_billed, to_model_error
 from searchos_nb.llm.providers import reasoning_effort
 from searchos_nb.llm.replies import without_thoughts
@@ -95,7 +95,7 @@ class ModelCall:
         """Build the request, and say what it may cost at worst."""
         endpoint = self.endpoint
         prompt = endpoint.prompt(self.messages, self.reply, plain=self.plain or not endpoint.takes_schema(self.reply))
-        self._size = sum(size(message["content"]) for message in self.messages)
+        self._size = sum(utf8_size(message["content"]) for message in self.messages)
         if endpoint.window and self._size > endpoint.window * BYTES_PER_TOKEN:  # some servers would cut it silently
             raise ModelError(
                 f"The prompt is too long for the {endpoint.window:,} tokens that {endpoint.route.model} holds. "
@@ -104,7 +104,7 @@ class ModelCall:
             )
         self._limit = endpoint.output_limit(self.max_tokens, self._size, self._effort)
         self._sent = prompt | endpoint.options(self._limit, self._effort)
-        most = size(json.dumps(prompt, ensure_ascii=False))  # no token is shorter than a byte
+        most = utf8_size(json.dumps(prompt, ensure_ascii=False))  # no token is shorter than a byte
         return CallCost(most, self._limit, endpoint.price(round(most * CACHE_WRITE_RATE), self._limit))
 
     async def _send(self) -> Completion | Exception:
@@ -139,7 +139,7 @@ class ModelCall:
                 usd = response._hidden_params.get("response_cost") or usd  # this one knows of cached input
             cost = CallCost(usage.prompt_tokens, usage.completion_tokens, usd)
         else:
-            cost = self._estimate(min(self._limit, size(thoughts + text) // BYTES_PER_TOKEN))
+            cost = self._estimate(min(self._limit, utf8_size(thoughts + text) // BYTES_PER_TOKEN))
         self.endpoint.limiter.extend_hold(self.endpoint.seconds_for(cost.tokens_out))
         # Some servers put all of a reply among the thoughts. An object that more thoughts follow was only a draft.
         if not (text.strip() or cut_off or declined) and thoughts.rstrip("`\n ").endswith("}"):

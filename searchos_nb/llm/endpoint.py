@@ -43,7 +43,7 @@ class Message(TypedDict):
     content: str
 
 
-def size(text: str) -> int:
+def utf8_size(text: str) -> int:
     """A text's size in UTF-8 bytes, as `Models.room` counts: 1 for a Latin letter and 3 for a CJK character."""
     return len(text.encode(errors="replace"))
 

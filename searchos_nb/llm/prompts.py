@@ -17,7 +17,7 @@ def _instructions(package: str, names: tuple[str, ...]) -> str:
     return "\n".join((files(package) / "prompts" / f"{name}.md").read_text(encoding="utf-8") for name in names).strip()
 
 
-def messages(package: str, names: tuple[str, ...], *parts: str) -> list[Message]:
+def build_prompt(package: str, names: tuple[str, ...], *parts: str) -> list[Message]:
     """Build a prompt: instructions from a package's prompt files, and then `parts` as the user's message.
 
     Put what changes most last, for the sake of providers' prompt caches.
@@ -37,7 +37,7 @@ def clip(text: str, most: int, *, flat: bool = True) -> str:
     return data[: max(0, most)].decode(errors="ignore") + ("…" if len(data) > most else "")
 
 
-async def shrinking(attempt: Callable[[], Awaitable[T]]) -> T:
+async def retry_if_too_large(attempt: Callable[[], Awaitable[T]]) -> T:
     """Run `attempt` again if its prompt overflows the model's window. `Models.room` gives it less each time."""
     for _ in range(2):
         try:

@@ -16,7 +16,7 @@ from searchos_nb.session import Session
 from searchos_nb.session.exporting import inputs_of
 from searchos_nb.settings import Budget, Settings
 from searchos_nb.settings.private import make_in_workspace, write_private
-from searchos_nb.web import Keyring, engines, read_sources
+from searchos_nb.web import Keyring, list_engines, read_sources
 from searchos_nb.web.source_config import is_hidden
 
 _URL = re.compile(r"\s*(file:|[a-z][\w+.-]+://)", re.IGNORECASE)
@@ -34,7 +34,7 @@ class SourceAccess:
         given = read_sources(settings)
         self.folders = tuple(folder.resolve() for folder in folders)
         self.readable = tuple(dict.fromkeys((*self.folders, *given.folders, *given.files)))
-        self.services = (*(engine.name for engine in engines(settings) if engine.in_use), *given.apis)
+        self.services = (*(engine.name for engine in list_engines(settings) if engine.in_use), *given.apis)
         self._urls = tuple(map(Keyring(settings).keep, given.urls))  # with stand-ins for their keys
         self._workspace = settings.home
 

@@ -13,7 +13,7 @@ from searchos_nb.mcp.permissions import Amounts, DailyAllowance, ReservedAllowan
 from searchos_nb.session import Session, load
 from searchos_nb.session.briefing import Brief, brief
 from searchos_nb.settings import Budget, Settings
-from searchos_nb.web import configured, engines
+from searchos_nb.web import configured_services, list_engines
 
 # The parts of the day's remaining budget that work may take. Half leaves something for the next question.
 HALF, ALL = 0.5, 1.0
@@ -195,8 +195,8 @@ class ClientSessions:
     def _most_paid_searches(self, options: dict[str, Any]) -> int:
         """The most paid searches that a brief could make. It is charged for these, as it keeps no count."""
         settings = Settings.preview(**self._arguments(Budget(), {"sources": options["sources"]}))
-        set_up = configured(settings)  # with a key, or at a server of the user's, which costs nothing
-        used = (engine for engine in engines(settings) if engine.in_use and engine.kind != "endpoint")
+        set_up = configured_services(settings)  # with a key, or at a server of the user's, which costs nothing
+        used = (engine for engine in list_engines(settings) if engine.in_use and engine.kind != "endpoint")
         services = sum(engine.kind == "key" or engine.name in set_up for engine in used)
         queries = (options["rounds"] or settings.brief.rounds) * settings.brief.breadth + len(options["queries"] or ())
         return int(services * queries)

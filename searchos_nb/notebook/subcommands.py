@@ -14,7 +14,7 @@ from searchos_nb.llm import PRESETS
 from searchos_nb.notebook import magic_options, settings_widget
 from searchos_nb.session import Session, history, load
 from searchos_nb.settings import EFFORTS, ENV_FILE, LOCAL, SECRETS, Settings
-from searchos_nb.web import check_sources, engines
+from searchos_nb.web import check_sources, list_engines
 
 COMMANDS = ("new", "resume", "history", "effort", "model", "search", "config", "skill", "verbose", "stop", "help")
 SETTINGS = tuple(name for name in Settings.model_fields if name not in SECRETS)
@@ -112,7 +112,7 @@ class Subcommands:
     def search(self, sources: str = "") -> None:
         """[auto|sources]  Show or set the search services, folders and URLs"""
         settings = _change({"sources": [] if sources == "auto" else magic_options.names(sources)} if sources else {})
-        in_use = settings.sources or [engine.name for engine in engines(settings) if engine.in_use]
+        in_use = settings.sources or [engine.name for engine in list_engines(settings) if engine.in_use]
         print(f"Searching {settings.redact(', '.join(in_use))}.")
 
     def config(self, line: str = "") -> Any:
@@ -228,7 +228,10 @@ def _completions(words: list[str]) -> Iterable[str]:
         case ["model"]:
             return [LOCAL, *(preset.main for preset in PRESETS.values())]
         case ["search" | "sources"]:
-            return [*(["auto"] if words == ["search"] else []), *(engine.name for engine in engines(Settings.read()))]
+            return [
+                *(["auto"] if words == ["search"] else []),
+                *(engine.name for engine in list_engines(Settings.read())),
+            ]
         case ["resume"]:
             return map(str, history()["id"])
         case ["config"]:

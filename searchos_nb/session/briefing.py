@@ -31,7 +31,7 @@ from searchos_nb.session.stored_settings import settings_to_store
 from searchos_nb.settings import LOCAL, BriefDefaults, Settings
 from searchos_nb.state import Request, State, Store, Task
 from searchos_nb.state import events as e
-from searchos_nb.web import Hit, Web, configured, host_of, note_export
+from searchos_nb.web import Hit, Web, configured_services, host_of, note_export
 
 LIMITS = {"rounds": 10, "breadth": 20, "results": 50, "pages": 100}
 MOST_QUERIES = 20
@@ -165,7 +165,10 @@ class Brief:
         settings = self._settings
         # Naming a page as a source trusts its host, so one that was never opened is left for a search to find.
         opened = (source["url"] for source in self._record["sources"] if not source["snippet"])
-        sources = [*(url for url in opened if url.startswith("http")), *(settings.sources or configured(settings))]
+        sources = [
+            *(url for url in opened if url.startswith("http")),
+            *(settings.sources or configured_services(settings)),
+        ]
         kept = settings.model_dump(include={"home", "allow", "block", "endpoints", "headers", "fetcher", "contact"})
         kept["sources"] = sources or None
         return research(question or self.question, columns, **kept | options)

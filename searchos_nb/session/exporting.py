@@ -29,7 +29,7 @@ from searchos_nb.state import Finding, Quote, State, Store
 from searchos_nb.state import events as e
 from searchos_nb.state.log import EventLog
 from searchos_nb.web import is_export, note_export, read_sources
-from searchos_nb.web.source_config import path_of
+from searchos_nb.web.source_config import local_path_of
 
 if TYPE_CHECKING:
     from searchos_nb.session.session import Session
@@ -76,7 +76,7 @@ def inputs_of(session: "Session") -> list[Path]:
     rows_file = [Path(frames.file.path)] if isinstance(frames, Overlay) and frames.file.path else []
     with session.read() as state:
         urls = [source.url for source in state.coverage.sources.values()]
-    return rows_file + [path_of(url) for url in urls if url.startswith("file:")]
+    return rows_file + [local_path_of(url) for url in urls if url.startswith("file:")]
 
 
 def check_replaceable(target: Path, settings: Settings, inputs: Iterable[Path] = ()) -> None:

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from searchos_nb.engine import Scheduler, Strategy, lifecycle
 from searchos_nb.errors import BadInput, ResearchFailed, SessionBusy
-from searchos_nb.llm import limits_of
 from searchos_nb.session import background, stored_settings
 from searchos_nb.session.reruns import RerunDetector
 from searchos_nb.settings import LOCAL, Budget, Settings
@@ -136,7 +135,7 @@ class Runner:
         state = self.state
         if stored_settings.is_sealed(self.store, state.budget):
             return
-        theirs, ours = (limits_of(b, self.settings, state.given_rows) for b in (state.budget, self.settings.budget))
+        theirs, ours = (self.settings.limits.fill(b, state.given_rows) for b in (state.budget, self.settings.budget))
         if higher := theirs.higher_than(ours):
             own = {name: getattr(self.settings.budget, name) for name in higher}
             self.store.commit(e.BudgetSet(replace(state.budget, **own)))

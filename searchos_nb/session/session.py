@@ -12,7 +12,6 @@ import pandas as pd
 
 from searchos_nb.collector import collector_paused
 from searchos_nb.errors import BadInput
-from searchos_nb.llm import limits_of
 from searchos_nb.report import Report, report
 from searchos_nb.session import (
     arguments,
@@ -276,7 +275,7 @@ class Session:
     def budget(self) -> Budget:
         """The limits in force, defaults included. `resume(budget=...)` changes them."""
         with self.read() as state:
-            return limits_of(state.budget, self.settings, state.given_rows)
+            return self.settings.limits.fill(state.budget, state.given_rows)
 
     @property
     def status(self) -> Status:

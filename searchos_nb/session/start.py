@@ -30,7 +30,7 @@ from searchos_nb.state import Request, Store
 from searchos_nb.state import events as e
 from searchos_nb.state.rows import key_identity
 from searchos_nb.values import coerce
-from searchos_nb.web.source_config import path_of
+from searchos_nb.web.source_config import local_path_of
 
 if TYPE_CHECKING:
     from searchos_nb.engine.scheduler import Executor
@@ -207,7 +207,7 @@ def _notice_files(runner: Runner) -> bool:
         changes.mark_as_read(runner.store)
         return False
     background.call(runner.reread_files)
-    names = sorted(path_of(url).name for url in changes.urls)
+    names = sorted(local_path_of(url).name for url in changes.urls)
     waits = state.status in ("paused", "stopped") and not state.cut_off
     remedy = "resume() reads them again." if waits else "They are read again, and diff() shows what that changes."
     print(printable(f"Files have changed: {first_few(names, FILES_NAMED)}. {remedy}"), file=sys.stderr)

@@ -15,10 +15,10 @@ import msgspec
 from searchos_nb.errors import BadInput, Untrusted, WebError
 from searchos_nb.settings import AUTOMATIC, LOCAL, Settings
 from searchos_nb.settings.private import signature
-from searchos_nb.settings.trust import untrusted
+from searchos_nb.settings.trust import untrusted_entries
 from searchos_nb.state import Request, Store
 from searchos_nb.state.log import Blob
-from searchos_nb.web import Keyring, check_sources, configured, is_public_service, read_sources
+from searchos_nb.web import Keyring, check_sources, configured_services, is_public_service, read_sources
 
 SPENDING = {"model", "fast_model", "effort", "agents"}
 STORED = SPENDING | {"allow", "block"}
@@ -32,7 +32,9 @@ def settings_to_store(settings: Settings) -> dict[str, Any]:
         "sources": list(map(Keyring(settings).keep, remote_sources(settings))),
         # Each path also as it lies from the workspace, so that the two can move together.
         "paths": [[str(path), _seen_from(settings.home, path)] for path in paths],
-        "set_up": [] if settings.sources else list(configured(settings)),  # the services that stood in for sources
+        "set_up": []
+        if settings.sources
+        else list(configured_services(settings)),  # the services that stood in for sources
         "own_endpoint": bool(settings.api_base),
     }
 
@@ -76,7 +78,7 @@ def restore_settings(
         settings = Settings.read(**arguments)
     except Untrusted as error:
         layers = Settings.layers(**arguments)
-        return Settings.of(layers.without(untrusted(layers))), f"{error} Then resume() the session."
+        return Settings.of(layers.without(untrusted_entries(layers))), f"{error} Then resume() the session."
     try:
         check_sources(settings)
         for source in settings.sources:

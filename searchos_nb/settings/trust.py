@@ -35,7 +35,7 @@ _ROUTING_IN_A_PROFILE = {"model", "api_base", "region", "api_key_variable", "usd
 _THIS_MACHINE = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/.*)?")
 
 
-def untrusted(layers: SettingLayers) -> list[SettingEntry]:
+def untrusted_entries(layers: SettingLayers) -> list[SettingEntry]:
     """The lines of the working folder's settings files that the user has not trusted."""
     if not (entries := layers.from_files):
         return []
@@ -46,13 +46,13 @@ def untrusted(layers: SettingLayers) -> list[SettingEntry]:
     return [entry for entry in entries if _digest(entry) not in trusted]
 
 
-def trust(layers: SettingLayers, entries: Iterable[SettingEntry]) -> None:
+def grant_trust(layers: SettingLayers, entries: Iterable[SettingEntry]) -> None:
     """Record `entries` as trusted. Lines that have since left the files are forgotten, so they cannot come back."""
-    others = set(untrusted(layers)) - set(entries)
+    others = set(untrusted_entries(layers)) - set(entries)
     _write(_digest(entry) for entry in layers.from_files if entry not in others)
 
 
-def revoke() -> None:
+def revoke_trust() -> None:
     """Take back all trust in the working folder."""
     _write(())
 
@@ -85,16 +85,16 @@ class RiskySetting(NamedTuple):
 
 def require_trust(layers: SettingLayers, settings: "Settings") -> None:
     """Raise Untrusted if any untrusted line is a risk."""
-    if risk := next(iter(risks(layers, settings)), None):
+    if risk := next(iter(find_risks(layers, settings)), None):
         raise Untrusted(
             f"{risk.entry.name} in {risk.entry.file} {risk.effect}, and you have not trusted it. "
             f"Run `searchos trust` in {Path.cwd()} to review it."
         )
 
 
-def risks(layers: SettingLayers, settings: "Settings") -> list[RiskySetting]:
+def find_risks(layers: SettingLayers, settings: "Settings") -> list[RiskySetting]:
     """What the untrusted lines would do to these settings. A line that is overridden does nothing."""
-    if not (lines := untrusted(layers)):
+    if not (lines := untrusted_entries(layers)):
         return []
     return list(_RiskReview(layers, settings, lines).risks())
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from searchos_nb.errors import SkillError, WebError
 from searchos_nb.llm import Models
-from searchos_nb.llm.prompts import fenced, messages
+from searchos_nb.llm.prompts import build_prompt, fenced
 from searchos_nb.skills.learning import stored_page
 from searchos_nb.skills.sandbox import read_with_script, source_of
 from searchos_nb.skills.skill import MANIFEST, SCRIPT, InvalidSkill, Skill, manifest, name_for, with_script
@@ -56,7 +56,7 @@ async def build(host: str, sources: list[Source], staging: Path, store: Store, m
     shown = [fenced(f"{page.url}\n{_excerpt(source_of(page), wanted, room)}") for page in pages[:PAGES_SHOWN]]
     feedback = ""
     for _ in range(ATTEMPTS):
-        prompt = messages(__package__, ("build",), f"Wanted: {', '.join(columns)}", *shown, feedback)
+        prompt = build_prompt(__package__, ("build",), f"Wanted: {', '.join(columns)}", *shown, feedback)
         reply = await models.ask("builder", prompt, Script, max_tokens=2000)
         if not reply.script.strip():
             return None

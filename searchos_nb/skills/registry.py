@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from searchos_nb.errors import BadInput, BudgetSpent, CouldNotLook, ModelError, SkillError
 from searchos_nb.extract import Goal, Recipe
 from searchos_nb.llm import Models
-from searchos_nb.llm.prompts import messages
+from searchos_nb.llm.prompts import build_prompt
 from searchos_nb.settings import Settings
 from searchos_nb.skills import builder, folders
 from searchos_nb.skills.learning import LearnedSites
@@ -180,7 +180,7 @@ async def narrow_shortlist(candidates: Sequence[Skill], question: str, most: int
     if models:
         shown = {skill.name: skill for skill in candidates[: SHOWN_TO_MODEL * most]}
         listed = "\n".join(f"{name}: {skill.description[:100]}" for name, skill in shown.items())
-        prompt = messages(__package__, ("route",), listed, f"Question: {question}", f"Keep at most {most}.")
+        prompt = build_prompt(__package__, ("route",), listed, f"Question: {question}", f"Keep at most {most}.")
         with suppress(ModelError):
             reply = await models.ask("router", prompt, Shortlist, max_tokens=1000)
             chosen = [shown[name] for name in dict.fromkeys(reply.skills) if name in shown]

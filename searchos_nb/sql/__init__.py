@@ -8,7 +8,7 @@ from searchos_nb.sql.syntax import (
     parse_expression,
     parse_query,
     quoted,
-    rewrite,
+    replace_columns,
     with_decimal_division,
 )
 
@@ -22,7 +22,7 @@ __all__ = [
     "parse_expression",
     "parse_query",
     "quoted",
-    "rewrite",
+    "replace_columns",
     "run",
     "to_arrow",
     "with_decimal_division",

@@ -133,7 +133,7 @@ def _functions(kind: str) -> frozenset[str]:
     return frozenset(run(query, None, [kind])[0].to_pylist())
 
 
-def rewrite(text: str, replacements: Mapping[str, str]) -> str:
+def replace_columns(text: str, replacements: Mapping[str, str]) -> str:
     """Replace some of an expression's columns with other expressions."""
     tree = _parse(f"SELECT {text}")
     for node in list(_walk(tree)):

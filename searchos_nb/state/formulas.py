@@ -192,7 +192,7 @@ def follow(plan: Plan, changed: str, new: Column) -> Mapping[str, Column]:
         converted = _converted(reference, new, old) if unit_of(column) or not column.numeric else None
         if converted or new.name != old.name:
             spellings = (written for written, other in formula_of(plan, name).inputs.items() if other == changed)
-            text = sql.rewrite(column.formula or "", dict.fromkeys(spellings, converted or reference))
+            text = sql.replace_columns(column.formula or "", dict.fromkeys(spellings, converted or reference))
             followed[name] = replace(column, formula=text)
     return followed
 

@@ -6,15 +6,15 @@ from searchos_nb.lazy import export_lazily
 
 if TYPE_CHECKING:
     from searchos_nb.web.cache import clear_cache
-    from searchos_nb.web.client import Web, engines
-    from searchos_nb.web.connectors import Query, Service, configured
+    from searchos_nb.web.client import Web, list_engines
+    from searchos_nb.web.connectors import Query, Service, configured_services
     from searchos_nb.web.folders import is_export, note_export
     from searchos_nb.web.guard import CERTIFICATE_ADVICE, proxy_for
     from searchos_nb.web.keyring import Keyring, hide_keys
     from searchos_nb.web.ratelimit import Pace
     from searchos_nb.web.results import SEARCH_TEXT, Download, EngineInfo, Hit, Page, Results, SourceHealth
     from searchos_nb.web.source_config import check_sources, is_public_service, read_sources
-    from searchos_nb.web.urls import authority, canonical, host_of, on_host
+    from searchos_nb.web.urls import canonical_url, host_of, on_host, site_authority
 
 __all__ = [
     "CERTIFICATE_ADVICE",
@@ -30,20 +30,20 @@ __all__ = [
     "Service",
     "SourceHealth",
     "Web",
-    "authority",
-    "canonical",
+    "canonical_url",
     "check_sources",
     "clear_cache",
-    "configured",
-    "engines",
+    "configured_services",
     "hide_keys",
     "host_of",
     "is_export",
     "is_public_service",
+    "list_engines",
     "note_export",
     "on_host",
     "proxy_for",
     "read_sources",
+    "site_authority",
 ]
 
 export_lazily(__name__)

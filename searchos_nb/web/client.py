@@ -11,7 +11,7 @@ from searchos_nb.errors import BadInput, WebError
 from searchos_nb.settings import Settings
 from searchos_nb.state.events import NoteEnd
 from searchos_nb.web.cache import WebCache
-from searchos_nb.web.connectors import Api, Query, Service, catalogue, configured, in_use
+from searchos_nb.web.connectors import Api, Query, Service, catalogue, configured_services, in_use
 from searchos_nb.web.guard import AddressGuard
 from searchos_nb.web.http import HttpClient
 from searchos_nb.web.keyring import Keyring, hide_keys
@@ -20,7 +20,7 @@ from searchos_nb.web.opener import PageLoader
 from searchos_nb.web.results import EngineInfo, Hit, Page, Results, SourceHealth
 from searchos_nb.web.search import PayForSearch, Searchable, Searcher, count_paid_searches, route
 from searchos_nb.web.source_config import read_sources
-from searchos_nb.web.urls import host_of, is_private, read_host
+from searchos_nb.web.urls import host_of, is_private_host, parse_host
 
 _MAX_SITES = 5  # more `site:` words than this crowd out the query
 
@@ -56,7 +56,7 @@ class Web:
         pay = pay or count_paid_searches(settings)
         self._searcher = Searcher(self._guard, self._keyring, self._http, self._cache, warn_of_outage, pay)
         self._services = [catalogue()[name](settings, self._http) for name in engine_names]
-        self._chosen_by_user = bool(settings.sources or configured(settings))
+        self._chosen_by_user = bool(settings.sources or configured_services(settings))
         has_files, warn_of_file = named.folders or named.files, partial(self._warn, until="files_read")
         self._files = FileSearch(settings, named, warn_of_file, self._opener.remember) if has_files else None
         self._local: list[FileSearch | UrlSearch] = [self._files] if self._files else []
@@ -113,8 +113,8 @@ class Web:
         asked = self._within_allowed(Query.read(hide_keys(query), page, limit, language))
         if not asked.written:
             raise WebError("The query is empty.", "bad_request")
-        allowed = [read_host(host)[0] for host in self._settings.allow]
-        if allowed and all(map(is_private, allowed)) and not (self._chosen_by_user or self._settings.endpoints):
+        allowed = [parse_host(host)[0] for host in self._settings.allow]
+        if allowed and all(map(is_private_host, allowed)) and not (self._chosen_by_user or self._settings.endpoints):
             raise WebError("Only private hosts are allowed, so no public engine is asked. Name `sources`.", "refused")
         groups = route(asked, list(filter(self._is_unblocked, self._services)), self._chosen_by_user)
         results = await self._searcher.search(asked, groups, self._local, fresh)
@@ -155,8 +155,8 @@ class Web:
 
     def _within_allowed(self, query: Query) -> Query:
         """Restrict a query to the allowed hosts, or engines would fill the page with hits that must be dropped."""
-        hosts = tuple(read_host(host)[0] for host in self._settings.allow)
-        if query.sites or len(hosts) > _MAX_SITES or any(map(is_private, hosts)):
+        hosts = tuple(parse_host(host)[0] for host in self._settings.allow)
+        if query.sites or len(hosts) > _MAX_SITES or any(map(is_private_host, hosts)):
             return query
         return replace(query, sites=hosts) if query.text else query
 
@@ -167,7 +167,7 @@ class Web:
         self._warnings[self._settings.redact(sentence)] = until
 
 
-def engines(settings: Settings) -> list[EngineInfo]:
+def list_engines(settings: Settings) -> list[EngineInfo]:
     """Every search service and whether these settings use it. Nothing is asked."""
     used = in_use(settings, [source.lower() for source in settings.sources if source.lower() in catalogue()])
     return [

@@ -18,8 +18,8 @@ import truststore
 from searchos_nb import pages
 from searchos_nb.errors import WebError
 from searchos_nb.settings import Settings
-from searchos_nb.web.source_config import SourceConfig, drive_of, is_hidden, path_of
-from searchos_nb.web.urls import host_of, is_private, on_host, port_of, read_host
+from searchos_nb.web.source_config import SourceConfig, drive_of, is_hidden, local_path_of
+from searchos_nb.web.urls import host_of, is_private_host, on_host, parse_host, port_of
 
 CERTIFICATE_ADVICE = "If your network inspects TLS, set SSL_CERT_FILE to a file that holds its root certificate."
 
@@ -95,7 +95,7 @@ class AddressGuard:
         self._settings = settings
         self._sources = sources
         self._named_hosts = {(host_of(url), port_of(url)) for url in (*sources.urls, *endpoints)}
-        self._named_hosts |= {read_host(host) for host in settings.allow}
+        self._named_hosts |= {parse_host(host) for host in settings.allow}
         self.blocked: tuple[str, ...] = ()  # on top of settings.block
 
     def check(self, url: str) -> None:
@@ -132,7 +132,7 @@ class AddressGuard:
             raise _refusal(f"The URL on {host!r} is malformed or holds a login.")
         if self.blocks(url):
             raise _refusal(f"{host} is blocked.")
-        if is_private(host) and not self.is_named(host, port_of(url)):
+        if is_private_host(host) and not self.is_named(host, port_of(url)):
             raise _refusal(f"{host} is a private address. To reach it, name it in `sources` or `allow`.")
 
     def check_resolved(self, host: str, port: int, private_address: str) -> None:
@@ -176,7 +176,7 @@ class AddressGuard:
         drives = {drive_of(path.as_uri()) for path in (*self._sources.folders, *self._sources.files)}
         try:
             # Merely following a path on a stranger's share would have Windows sign in there.
-            shown = drive_of(url) in drives and self.shows(path_of(url))
+            shown = drive_of(url) in drives and self.shows(local_path_of(url))
         except (ValueError, OSError):
             shown = False
         if not shown:

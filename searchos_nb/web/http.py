@@ -18,7 +18,7 @@ from searchos_nb.web.guard import AddressGuard, resolve
 from searchos_nb.web.keyring import Keyring
 from searchos_nb.web.ratelimit import MAX_WAIT, Backoff, Pace, RateLimiter, rate_limiter, retry_after, with_retries
 from searchos_nb.web.transport import HttpTransport, NoConnection
-from searchos_nb.web.urls import host_of, is_private, port_of, read_host
+from searchos_nb.web.urls import host_of, is_private_host, parse_host, port_of
 
 MAX_REDIRECTS = 10
 TRIES_FOR_A_PAGE = 6
@@ -135,9 +135,9 @@ class HttpClient:
     async def is_privileged(self, url: str) -> bool:
         """Whether we would read the URL with the user's login or key, or inside the user's network."""
         host = host_of(url)
-        if self._own_headers(url) or is_private(host) or STAND_IN.search(url):
+        if self._own_headers(url) or is_private_host(host) or STAND_IN.search(url):
             return True
-        return self._guard.is_named(host, port_of(url)) and any(map(is_private, await resolve(host)))
+        return self._guard.is_named(host, port_of(url)) and any(map(is_private_host, await resolve(host)))
 
     def host_limiter(self, url: str) -> RateLimiter:
         host, port = host_of(url), port_of(url)
@@ -158,7 +158,7 @@ class HttpClient:
         return {
             name: secret.get_secret_value()
             for named, headers in self._settings.headers.items()
-            if read_host(named) in ((host, None), (host, port))
+            if parse_host(named) in ((host, None), (host, port))
             for name, secret in headers.items()
         }
 

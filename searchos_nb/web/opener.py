@@ -22,8 +22,8 @@ from searchos_nb.web.connectors.jina import Jina
 from searchos_nb.web.guard import AddressGuard
 from searchos_nb.web.http import HttpClient
 from searchos_nb.web.results import SEARCH_TEXT, Download, Hit, Page
-from searchos_nb.web.source_config import path_of
-from searchos_nb.web.urls import canonical, host_of
+from searchos_nb.web.source_config import local_path_of
+from searchos_nb.web.urls import canonical_url, host_of
 
 _RECENT_PAGES = 32
 _RECENT_BYTES = 2 * MAX_BYTES  # or two large files would put each other out at every row
@@ -76,9 +76,9 @@ class PageLoader:
             return
         body = f"{hit.title}\n\n{hit.text}".strip().encode()
         copy = Download(hit.url, body, "text/plain; charset=utf-8", time.time(), SEARCH_TEXT)
-        await self._cache.put(("copy", canonical(hit.url)), copy)
+        await self._cache.put(("copy", canonical_url(hit.url)), copy)
         if not (self._cache.seconds and host_of(hit.url)):  # a hit without a page must not depend on the cache
-            self._copies[canonical(hit.url)] = copy
+            self._copies[canonical_url(hit.url)] = copy
 
     def remember(self, url: str, page: Page) -> None:
         """Keep a parsed page, so that opening it need not parse it again."""
@@ -202,7 +202,7 @@ class PageLoader:
         return download
 
     async def _open_copy(self, url: str) -> Page | None:
-        key = canonical(url)
+        key = canonical_url(url)
         copy = self._copies.get(key) or await self._cache.get(("copy", key), Download)
         if copy is None:
             return None
@@ -218,14 +218,14 @@ class PageLoader:
         if page.via != "file":
             return page.via != SEARCH_TEXT and time.time() - page.fetched_at < self._cache.seconds
         try:
-            return path_of(page.url).stat().st_ctime < page.fetched_at - 1  # file times lag the clock
+            return local_path_of(page.url).stat().st_ctime < page.fetched_at - 1  # file times lag the clock
         except OSError:
             return False
 
 
 def read_file(url: str, earlier: Page | None = None) -> Page:
     """Read and parse a local file. If its bytes are still those of the `earlier` page, that parse is used."""
-    path, now = path_of(url), time.time()
+    path, now = local_path_of(url), time.time()
     try:
         if not path.is_file():  # reading a pipe would never end
             raise UnreadablePage(f"{path} is no longer there.")

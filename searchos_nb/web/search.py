@@ -21,7 +21,7 @@ from searchos_nb.web.http import HttpClient
 from searchos_nb.web.keyring import Keyring
 from searchos_nb.web.local_search import FileSearch, UrlSearch
 from searchos_nb.web.results import Hit, Results
-from searchos_nb.web.urls import authority, canonical
+from searchos_nb.web.urls import canonical_url, site_authority
 
 PayForSearch = Callable[[str], None]  # counts one query to the service of that name, or raises SearchesSpent
 
@@ -234,14 +234,14 @@ def fuse(rankings: Mapping[str, Sequence[Hit]], weights: Mapping[str, float]) ->
     votes: dict[str, dict[str, tuple[float, Hit]]] = defaultdict(dict)
     for engine, hits in rankings.items():
         for rank, hit in enumerate(hits):
-            votes[canonical(hit.url)].setdefault(engine, (weights[engine] * _DAMPING / (_DAMPING + rank), hit))
+            votes[canonical_url(hit.url)].setdefault(engine, (weights[engine] * _DAMPING / (_DAMPING + rank), hit))
     return sorted(map(_merge, votes.values()), key=lambda hit: -hit.score)
 
 
 def _merge(votes: Mapping[str, tuple[float, Hit]]) -> Hit:
     """Make one hit from the engines' versions of a page, with the fullest text that any of them gave."""
     hits = [hit for _, hit in sorted(votes.values(), key=lambda vote: -vote[0])]
-    trust = 1 - _AUTHORITY_SHARE * (1 - authority(hits[0].url))
+    trust = 1 - _AUTHORITY_SHARE * (1 - site_authority(hits[0].url))
     return replace(
         hits[0],
         title=next((hit.title for hit in hits if hit.title), ""),

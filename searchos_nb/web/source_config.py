@@ -14,10 +14,10 @@ from searchos_nb.errors import BadInput
 from searchos_nb.settings import ENV_FILE, SETTINGS_FILE, Settings
 from searchos_nb.settings.keys import hide_in_url, redact
 from searchos_nb.settings.layers import unread_sources
-from searchos_nb.web.connectors import DATA_APIS, catalogue, configured
+from searchos_nb.web.connectors import DATA_APIS, catalogue, configured_services
 from searchos_nb.web.connectors.jina import Jina
 from searchos_nb.web.connectors.ragflow import RAGFlow
-from searchos_nb.web.urls import host_of, port_of, read_host
+from searchos_nb.web.urls import host_of, parse_host, port_of
 
 _HAS_SHARES = os.name == "nt"
 
@@ -46,14 +46,14 @@ def check_sources(settings: Settings) -> None:
 def read_sources(settings: Settings) -> SourceConfig:
     """Sort the settings' sources by kind. Raises BadInput for a source, host or endpoint that cannot be used."""
     for host in (*settings.allow, *settings.block, *settings.headers):
-        if not re.fullmatch(r"[\w.:-]+", read_host(host)[0]):
+        if not re.fullmatch(r"[\w.:-]+", parse_host(host)[0]):
             raise BadInput(f"{host!r} is not a host. Write it like example.org.")
     if unknown := sorted(settings.endpoints.keys() - {*catalogue(), *DATA_APIS, Jina.name}):
         raise BadInput(f"There is an endpoint for {unknown[0]!r}, but no service of that name.")
     if "sources" not in settings.model_fields_set:
         _refuse_unread_settings()
     services, apis, paths, urls = [], [], [], []
-    for source in settings.sources or configured(settings):
+    for source in settings.sources or configured_services(settings):
         if source.lower() in catalogue():
             services.append(_service(source.lower(), settings))
         elif source.lower() in DATA_APIS:
@@ -71,7 +71,7 @@ def read_sources(settings: Settings) -> SourceConfig:
     )
 
 
-def path_of(url: str) -> Path:
+def local_path_of(url: str) -> Path:
     """The file that a file:// URL leads to, with its symbolic links followed."""
     return Path(os.path.realpath(file_name_of(url)))
 
@@ -124,7 +124,7 @@ def _url(source: str) -> str:
 
 def _path(source: str) -> Path:
     try:
-        path = path_of(source) if source.startswith("file:") else Path(source).expanduser().resolve()
+        path = local_path_of(source) if source.startswith("file:") else Path(source).expanduser().resolve()
         is_folder, is_file = path.is_dir(), path.is_file()
     except (OSError, ValueError, RuntimeError) as error:
         raise BadInput(f"The source {source!r} cannot be opened: {error}.") from None

@@ -21,7 +21,7 @@ from searchos_nb.web.guard import (
     resolve,
     tls_context,
 )
-from searchos_nb.web.urls import is_private
+from searchos_nb.web.urls import is_private_host
 
 MAX_SECONDS = 90.0
 _TIMEOUT = httpx.Timeout(30, connect=10, pool=None)
@@ -122,9 +122,9 @@ class _CheckedNetwork(httpcore.AsyncNetworkBackend):
         addresses = await resolve(host)
         if not addresses:
             raise httpcore.ConnectError("its name does not resolve")
-        if not is_private(host) and await is_fake_ip(addresses[0]):
+        if not is_private_host(host) and await is_fake_ip(addresses[0]):
             addresses = addresses[:1]  # the others are not vouched for
-        elif private := next(filter(is_private, addresses), None):
+        elif private := next(filter(is_private_host, addresses), None):
             self._guard.check_resolved(host.rstrip("."), port, private)
         for address in addresses[:-1][:2]:
             try:

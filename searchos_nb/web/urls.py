@@ -45,14 +45,14 @@ def port_of(url: str) -> int | None:
         return None
 
 
-def read_host(given: str) -> tuple[str, int | None]:
+def parse_host(given: str) -> tuple[str, int | None]:
     """The host and any port that a user means by "example.org", "*.example.org", "host:8080" or a whole URL."""
     bare = given.strip().split("://", 1)[-1].lstrip("*.")
     url = f"//[{bare}]" if bare.count(":") > 1 and not {"[", "/"} & set(bare) else f"//{bare}"
     return host_of(url), port_of(url)
 
 
-def is_private(host: str) -> bool:
+def is_private_host(host: str) -> bool:
     """Whether a host is, on its face, off the public internet. Nothing is resolved."""
     try:
         # inet_aton reads "0x7f.1" and "2130706433" as the system's resolver would.
@@ -71,14 +71,14 @@ def is_private(host: str) -> bool:
 
 def on_host(url: str, host: str) -> bool:
     """Whether the URL is on that host or on one under it."""
-    wanted, port = read_host(host)
+    wanted, port = parse_host(host)
     found = host_of(url)
     if not found or port not in (None, port_of(url)):
         return False
     return wanted in (found, f"www.{found}") or found.endswith(f".{wanted}")
 
 
-def canonical(url: str) -> str:
+def canonical_url(url: str) -> str:
     """One spelling for all the URLs of a page. It is for comparing: the server may not answer to it."""
     url = url.partition("#")[0]
     host, port = host_of(url), port_of(url)
@@ -95,7 +95,7 @@ def canonical(url: str) -> str:
     return urlunsplit((scheme, place, path, query, ""))
 
 
-def authority(url: str) -> float:
+def site_authority(url: str) -> float:
     """Rate a URL's kind of site from 0 to 1: public bodies and universities rank above forums and blogs."""
     if url.startswith(("file:", "ragflow:")):
         return 0.9  # the user's own documents

@@ -3,7 +3,6 @@ import asyncio
 import pytest
 
 from searchos_nb.errors import BudgetSpent
-from searchos_nb.llm import limits_of
 from searchos_nb.settings import Budget, Settings
 from searchos_nb.state import events
 from tests.support.model import Reply
@@ -83,5 +82,5 @@ async def test_a_cancelled_call_is_charged_and_frees_its_twin(rig):
 
 def test_limits_take_the_efforts_defaults():
     settings = Settings.read(effort="low")
-    assert limits_of(Budget(), settings) == Budget(usd=0.5, tokens=250_000, seconds=600, searches=60)
-    assert limits_of(Budget(usd=0.1, calls=0, seconds=0), settings) == Budget(0.1, 50_000, 0, 0, 60)
+    assert settings.limits.fill(Budget()) == Budget(usd=0.5, tokens=250_000, seconds=600, searches=60)
+    assert settings.limits.fill(Budget(usd=0.1, calls=0, seconds=0)) == Budget(0.1, 50_000, 0, 0, 60)

@@ -6,7 +6,7 @@ import traceback
 import pytest
 
 from searchos_nb.errors import ModelError
-from searchos_nb.llm import size
+from searchos_nb.llm import utf8_size
 from tests.support.model import BAD_KEY, NO_QUOTA, Fault, Raw, Reply, overflow, throttled
 
 LIMA = {"city": "Lima"}
@@ -173,5 +173,5 @@ async def test_a_prompt_past_a_known_window_is_not_sent(rig):
     gateway = rig(LIMA, profile={"window": 2048})
     text = "湖" * 2500
     assert (await failure(gateway, text)).fault == "too_large"
-    assert size(text) > gateway.models.room("judge") > len(text)
+    assert utf8_size(text) > gateway.models.room("judge") > len(text)
     assert not gateway.requests

@@ -35,7 +35,7 @@ def write(toml="", env=""):
 
 def trust_all():
     layers = Settings.layers()
-    trust.trust(layers, layers.from_files)
+    trust.grant_trust(layers, layers.from_files)
 
 
 @pytest.mark.parametrize(

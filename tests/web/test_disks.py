@@ -38,7 +38,7 @@ def test_documents_on_a_named_share_open_and_no_other_share_is_touched(make_sett
 
     monkeypatch.setattr(source_config, "_HAS_SHARES", True)
     monkeypatch.setattr(source_config, "url2pathname", nturl2path.url2pathname)
-    monkeypatch.setattr(guard, "path_of", path_of)
+    monkeypatch.setattr(guard, "local_path_of", path_of)
     permits = guard.AddressGuard(make_settings(), source_config.SourceConfig(folders=(SHARE,)), ()).permits
     assert permits((SHARE / "orta.txt").as_uri())
     for url in ("file://other/team/a.txt", "file:////other/team/a.txt", "file:///C:/Lake%20reports/a.txt"):

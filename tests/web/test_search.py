@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from searchos_nb.errors import BadInput, WebError
-from searchos_nb.web import Hit, Pace, engines
+from searchos_nb.web import Hit, Pace, list_engines
 from searchos_nb.web.connectors import Service, catalogue
 from tests.support.server import HANG_UP, Reply, in_turn
 
@@ -170,12 +170,12 @@ async def test_an_engine_at_its_rate_limit_is_passed_over(keyless, server, monke
 
 def test_services_that_are_set_up_replace_the_keyless_ones(make_settings):
     def used(**variables):
-        return {engine.name for engine in engines(make_settings(variables)) if engine.in_use}
+        return {engine.name for engine in list_engines(make_settings(variables)) if engine.in_use}
 
     assert {"tavily", "ddgs", "wikipedia"} <= used() == used(GITHUB_TOKEN="token")
     assert not {"serper", "searxng", "bing", "mojeek"} & used()
     assert used(SERPER_API_KEY="key", SEARXNG_URL="http://a.test") == {"serper", "searxng"}
-    assert {engine.name: engine.needs for engine in engines(make_settings())}["exa"] == "EXA_API_KEY"
+    assert {engine.name: engine.needs for engine in list_engines(make_settings())}["exa"] == "EXA_API_KEY"
 
 
 async def test_a_data_api_may_be_named_but_is_not_searched(make_web, fault):

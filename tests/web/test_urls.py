@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from searchos_nb.web import authority, canonical, host_of, on_host
+from searchos_nb.web import canonical_url, host_of, on_host, site_authority
 
 
 @pytest.mark.parametrize(
@@ -14,12 +14,12 @@ from searchos_nb.web import authority, canonical, host_of, on_host
     ],
 )
 def test_spellings_of_a_page_share_one_identity(spelling):
-    assert canonical(spelling) == "https://example.org/lakes?a=1&b=2"
+    assert canonical_url(spelling) == "https://example.org/lakes?a=1&b=2"
 
 
 @pytest.mark.parametrize("end", ["?keyword=b", "?source=b", "?ref=b", "?page=2", "/b", "A"])
 def test_different_pages_keep_different_identities(end):
-    assert canonical(f"https://example.org/a{end}") != canonical("https://example.org/a")
+    assert canonical_url(f"https://example.org/a{end}") != canonical_url("https://example.org/a")
 
 
 @pytest.mark.parametrize(
@@ -43,15 +43,17 @@ def test_on_host(url, host, expected):
 
 def test_authority_follows_the_kind_of_site():
     hosts = ["agency.gov.xx", "school.edu", "docs.tool.test", "society.org", "shop.test", "forum.shop.test"]
-    weights = [authority(f"https://{host}/page") for host in hosts]
+    weights = [site_authority(f"https://{host}/page") for host in hosts]
     assert weights == sorted(set(weights), reverse=True)
-    assert authority("https://shop.test/agency.gov/") == authority("https://agency.gov.shop.test/") == weights[4]
+    assert (
+        site_authority("https://shop.test/agency.gov/") == site_authority("https://agency.gov.shop.test/") == weights[4]
+    )
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.sampled_from(["", "http://", "https://a.test", "file://"]), st.text("ab.:/[]%@#?ü。\\ 0-"))
 def test_any_text_has_an_identity_a_host_and_an_authority(start, rest):
     url = start + rest
-    assert "#" not in canonical(url)
+    assert "#" not in canonical_url(url)
     assert host_of(url) == host_of(url).rstrip(".")
-    assert 0 <= authority(url) <= 1
+    assert 0 <= site_authority(url) <= 1

@@ -19,7 +19,6 @@ from msgspec import structs
 from searchos_nb.engine.context import INTERACTIVE_JOBS, TaskContext
 from searchos_nb.engine.recorder import refusal
 from searchos_nb.errors import BadInput, BudgetSpent, CouldNotLook, SearchOSError
-from searchos_nb.llm import limits_of
 from searchos_nb.session.cluster.worker import REPORT_INTERVAL, Shard, ShardOutcome, ShardReport, run_shard
 from searchos_nb.session.stored_settings import settings_to_store
 from searchos_nb.session.transfer import renumbered
@@ -324,7 +323,7 @@ def _for_workers(settings: Settings, parts: int) -> Settings:
 
 def allowance(state: State, settings: Settings, out: list[Budget], parts: int) -> Budget:
     """A shard's budget: one of `parts` shares of what is neither spent nor `out` with other shards."""
-    limits, usage = limits_of(state.budget, settings, state.given_rows), state.usage
+    limits, usage = settings.limits.fill(state.budget, state.given_rows), state.usage
 
     def share(name: str, spent: float) -> float:
         return float(max(0, getattr(limits, name) - spent - sum(getattr(other, name) or 0 for other in out)) / parts)

@@ -26,7 +26,7 @@ from searchos_nb.session.session import Session
 from searchos_nb.session.start import research
 from searchos_nb.settings import AUTOMATIC, LOCAL, Budget, Role, Settings
 from searchos_nb.state import State, Store
-from searchos_nb.web import Web, configured, engines, is_public_service
+from searchos_nb.web import Web, configured_services, is_public_service, list_engines
 
 CHECK_COST = "The check makes one small call to each model and sends one query to each source."
 
@@ -132,13 +132,13 @@ async def _sources(settings: Settings) -> AsyncIterator[CheckResult]:
     async with Web(settings) as web:
         health = await web.health()
     # Some of the keyless engines are always throttled or blocked somewhere.
-    has_spares = not (settings.sources or configured(settings)) and any(source.ok for source in health)
+    has_spares = not (settings.sources or configured_services(settings)) and any(source.ok for source in health)
     for source in health:
         if has_spares and not source.ok:
             yield CheckResult(f"search: {source.name}", True, f"Down, so the others take its place. {source.detail}")
         else:
             yield CheckResult(f"search: {source.name}", source.ok, source.detail)
-    if unused := [engine.name for engine in engines(settings) if not engine.in_use]:
+    if unused := [engine.name for engine in list_engines(settings) if not engine.in_use]:
         yield CheckResult("search: not in use", True, ", ".join(unused))
 
 
@@ -190,7 +190,7 @@ def shareable(checks: Iterable[CheckResult], settings: Settings) -> list[CheckRe
 
 def _live_sources(settings: Settings) -> tuple[object, str]:
     """The sources for the live check, and words for them. A user who keeps off the web gets the sample pages."""
-    chosen = settings.sources or configured(settings)
+    chosen = settings.sources or configured_services(settings)
     services = list(filter(is_public_service, chosen))
     if settings.allow or (chosen and not services):
         return [sample()], "the sample pages, since your settings do not search the whole web"

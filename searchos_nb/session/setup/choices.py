@@ -19,9 +19,9 @@ from searchos_nb.llm.providers import ProviderPreset
 from searchos_nb.settings import AUTOMATIC, ENV_FILE, LOCAL, SECRETS, SETTINGS_FILE, Settings
 from searchos_nb.settings.keys import redact
 from searchos_nb.settings.layers import SettingLayers, entries_of
-from searchos_nb.settings.trust import require_trust, trust
+from searchos_nb.settings.trust import grant_trust, require_trust
 from searchos_nb.web import check_sources, host_of
-from searchos_nb.web.urls import is_private
+from searchos_nb.web.urls import is_private_host
 
 ENDPOINT_KEY = "SEARCHOS_API_KEY"
 SEARCH_VARIABLES = {
@@ -90,7 +90,7 @@ def save(choices: Mapping[str, Any], keys: Mapping[str, str] | None = None) -> l
 
     layers = SettingLayers.read({})
     written = {(SETTINGS_FILE, entry.name) for entry in entries_of(dict(choices))} | {(ENV_FILE, key) for key in keys}
-    trust(layers, [entry for entry in layers.from_files if (entry.file, entry.name) in written])
+    grant_trust(layers, [entry for entry in layers.from_files if (entry.file, entry.name) in written])
 
     now = Settings.of(layers)
     overridden = [f"SEARCHOS_{name.upper()}" for name in choices if getattr(now, name) != getattr(wanted, name)]
@@ -180,7 +180,7 @@ def served_models(provider: str, address: str) -> list[str]:
     path, entries, field = ("/api/tags", "models", "name") if provider == "ollama" else ("/models", "data", "id")
     server = f"{PROVIDERS[provider].label} at {redact(address)}"
     try:
-        reply = httpx.get(address + path, timeout=TIMEOUT, trust_env=not is_private(host_of(address)))
+        reply = httpx.get(address + path, timeout=TIMEOUT, trust_env=not is_private_host(host_of(address)))
         names = [str(entry[field]) for entry in reply.raise_for_status().json()[entries] or ()]
     except (httpx.TransportError, httpx.InvalidURL) as error:
         raise ModelError(f"{server} does not answer ({error}). Start its server, or check the address.") from None

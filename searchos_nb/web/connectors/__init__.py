@@ -40,7 +40,7 @@ __all__ = [
     "Query",
     "Service",
     "catalogue",
-    "configured",
+    "configured_services",
     "in_use",
     "publisher_of",
 ]
@@ -83,7 +83,7 @@ def catalogue() -> dict[str, type[Service]]:
     return kinds
 
 
-def configured(settings: Settings) -> tuple[str, ...]:
+def configured_services(settings: Settings) -> tuple[str, ...]:
     """The services that the user has set up with a key or a server."""
     services = [kind(settings) for kind in _SET_UP_BY_USERS]
     return tuple(one.name for one in services if one.key or (one.kind == "endpoint" and one.endpoint))
@@ -93,7 +93,7 @@ def in_use(settings: Settings, named: Sequence[str]) -> tuple[str, ...]:
     """The services to search: those `named` in the sources, else those that are set up, else the keyless ones."""
     if settings.sources:
         return tuple(named)
-    return configured(settings) or tuple(kind.name for kind in _ASKED_BY_DEFAULT)
+    return configured_services(settings) or tuple(kind.name for kind in _ASKED_BY_DEFAULT)
 
 
 def publisher_of(url: str, settings: Settings) -> Service | None:

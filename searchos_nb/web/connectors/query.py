@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from searchos_nb.text import STOP_WORDS, language_of, terms
 from searchos_nb.web.results import Hit
-from searchos_nb.web.urls import host_of, on_host, read_host
+from searchos_nb.web.urls import host_of, on_host, parse_host
 
 MAX_CHARACTERS = 400  # the tightest limit among the general services
 
@@ -37,7 +37,7 @@ class Query:
     def read(cls, written: str, page: int, limit: int, language: str | None) -> "Query":
         """Parse a query as it was typed, taking its `site:` and `-site:` operators out of the text."""
         written = written.encode(errors="replace").decode()
-        found = [(sign, read_host(site)[0]) for sign, site in _SITE.findall(written)]
+        found = [(sign, parse_host(site)[0]) for sign, site in _SITE.findall(written)]
         text = " ".join(_SITE.sub(" ", written).split())[:MAX_CHARACTERS]
         sites, without = (tuple(host for sign, host in found if host and sign == wanted) for wanted in ("", "-"))
         # The code becomes part of a host name.

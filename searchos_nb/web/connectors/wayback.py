@@ -8,7 +8,7 @@ from searchos_nb.errors import BadInput, WebError
 from searchos_nb.web.connectors.api import Api
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Download
-from searchos_nb.web.urls import host_of, is_private, on_host
+from searchos_nb.web.urls import host_of, is_private_host, on_host
 
 
 class Wayback(Api):
@@ -25,7 +25,7 @@ class Wayback(Api):
         """Fetch the copy nearest to a date. It keeps the archive's URL, so that it is never taken for today's page."""
         if not re.fullmatch(r"(\d{4}(-?\d\d){0,2})?", date):
             raise BadInput("date is a year, a month or a day, such as 2019 or 2019-05-03.")
-        is_secret = is_private(host_of(url)) or any(on_host(url, host) for host in self.settings.headers)
+        is_secret = is_private_host(host_of(url)) or any(on_host(url, host) for host in self.settings.headers)
         if urlsplit(url).scheme not in ("http", "https") or is_secret or not self.pages.permits(url):
             raise BadInput("Only a public page on an allowed host is sought in the archive.")
         stamp = date.replace("-", "") or time.strftime("%Y%m%d")  # with no date it may wrongly report no copy
