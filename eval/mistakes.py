@@ -34,9 +34,11 @@ def mistakes(session: Session, gold: Gold) -> pd.DataFrame:
 def _differences(session: Session, gold: pd.DataFrame) -> Iterator[dict[str, Any]]:
     with session.read() as state:
         plan, value = state.plan, state.coverage.value
-        shown = state.coverage.answer() if plan.columns else []
-        rows = {row.id: {plan.columns[c]: show(value(row, c), plan.columns[c]) for c in plan.shown} for row in shown}
-    names = _pair([plan.columns[column] for column in plan.shown], list(gold.columns))
+        shown = state.coverage.answer_rows() if plan.columns else []
+        rows = {
+            row.id: {plan.columns[c]: show(value(row, c), plan.columns[c]) for c in plan.shown_columns} for row in shown
+        }
+    names = _pair([plan.columns[column] for column in plan.shown_columns], list(gold.columns))
     key = [plan.columns[column] for column in plan.main.key if plan.columns[column] in names] if names else []
     chosen = session.evidence.query("chosen").to_dict("records")
     proofs = {(line["row"], line["column"]): {"quote": line["quote"], "url": line["url"]} for line in chosen}

@@ -28,10 +28,12 @@ async def searchos(task: BenchmarkTask, options: dict[str, Any]) -> Submission:
 
 def _answer(session: Session) -> Submission:
     with session.read() as state:
-        plan, text = state.plan, state.coverage.text
-        shown = state.coverage.answer() if plan.columns else []
-        rows = [[text(row, column) or plan.columns[column].blank or "" for column in plan.shown] for row in shown]
-    columns, evidence = [plan.name(column) for column in plan.shown], session.evidence
+        plan, text = state.plan, state.coverage.cell_text
+        shown = state.coverage.answer_rows() if plan.columns else []
+        rows = [
+            [text(row, column) or plan.columns[column].blank or "" for column in plan.shown_columns] for row in shown
+        ]
+    columns, evidence = [plan.column_name(column) for column in plan.shown_columns], session.evidence
     holding = evidence[evidence["chosen"] & ~evidence["finding"].isin(session.verify()["finding"])]
     backed = set(zip(holding["row"], holding["column"], strict=True))
     filled = {(row, name) for name, cells in session.states.items() for row, how in cells.items() if how in READ}

@@ -15,14 +15,14 @@ from typing import Literal
 from msgspec import structs
 from pydantic import BaseModel
 
-from searchos_nb.agents.prompting import cite, describe, describe_column, shown_address
-from searchos_nb.agents.read import ROOM_FOR_INSTRUCTIONS, PageReader
+from searchos_nb.agents.prompting import describe_column, describe_finding, describe_goal, shown_address
+from searchos_nb.agents.read import CHARS_FOR_INSTRUCTIONS, PageReader
 from searchos_nb.agents.replies import ReplyModel
 from searchos_nb.engine import TaskContext, dispatch
-from searchos_nb.engine.context import side_by_side
-from searchos_nb.engine.pages import is_private
-from searchos_nb.engine.recorder import refusal
-from searchos_nb.extract.answers import check_grounds
+from searchos_nb.engine.context import gather_or_cancel
+from searchos_nb.engine.pages import is_user_document
+from searchos_nb.engine.recorder import why_refused
+from searchos_nb.extract.answers import check_digits_are_quoted
 from searchos_nb.extract.entities import name_key
 from searchos_nb.llm import Models, utf8_size
 from searchos_nb.llm.prompts import build_prompt, clip, fenced
@@ -31,9 +31,9 @@ from searchos_nb.state import events as e
 from searchos_nb.values import coerce, show
 from searchos_nb.web import host_of
 
-ROOM_FOR_A_CALL = 30_000  # characters
-AROUND_A_VALUE = 450
-SAMPLES = 3  # of a recipe's values for a column, or of those that share a doubt
+MAX_CHARS_PER_CALL = 30_000  # characters
+CHARS_AROUND_A_VALUE = 450
+SAMPLE_SIZE = 3  # of a recipe's values for a column, or of those that share a doubt
 SECOND_CHANCES = 2  # that the reader gets for a cell whose value was found wrong
 OUTLIER_RANGES = 3  # interquartile ranges
 
@@ -64,7 +64,7 @@ class CheckGroup:
     """Values that stand or fall together, and those of them that the model is shown."""
 
     kind: Literal["doubt", "recipe"]
-    way: str | None  # in which they were all read: see `Finding.ways`
+    way: str | None  # in which they were all read: see `Finding.ways_read`
     findings: list[Finding]
     samples: list[Finding]
     outliers: list[Finding] = field(default_factory=list)  # each is judged by itself
@@ -75,7 +75,7 @@ def unchecked_rows(state: State) -> list[Row]:
     coverage = state.coverage
     rows = (coverage.rows[number] for number in coverage.unchecked)
     return sorted(
-        (r for r in rows if r.origin == "found" and coverage.stands(r)), key=lambda r: name_key(coverage.name(r))
+        (r for r in rows if r.origin == "found" and coverage.belongs(r)), key=lambda r: name_key(coverage.row_name(r))
     )
 
 
@@ -88,15 +88,15 @@ def groups_to_check(state: State) -> list[CheckGroup]:
     groups = [CheckGroup("doubt", findings[0].recipe, findings, _samples(findings)) for findings in doubts.values()]
     # A recipe is checked once it has had its turn on every row, so that no outlier is missed.
     coming: set[str] = set()
-    for row, gap in dispatch.gaps(state):
+    for row, gap in dispatch.open_cells_by_row(state):
         if not _awaits_reading(state, row):
             coming.update(column for column in gap if not row.cell(column).looks)
     read: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
-    for row in dispatch.standing_rows(state) if state.questioned else ():
+    for row in dispatch.rows_to_research(state) if state.recipes_to_check else ():
         for column, cell in row.cells.items():
             winner = cell.verdict.winner
-            if winner and column not in coming and not cell.is_users:
-                for way in (way for way in winner.ways if (way, column) in state.questioned):
+            if winner and column not in coming and not cell.is_set_by_user:
+                for way in (way for way in winner.ways_read if (way, column) in state.recipes_to_check):
                     read[way, column].append(winner)
     return groups + [
         CheckGroup("recipe", way, found, _samples(found), _outliers(found)) for (way, _), found in read.items()
@@ -109,7 +109,7 @@ def _awaits_reading(state: State, row: Row) -> bool:
 
 def _samples(findings: Sequence[Finding]) -> list[Finding]:
     """A few findings, evenly spread from the first to the last."""
-    places = (round(n * (len(findings) - 1) / (SAMPLES - 1)) for n in range(SAMPLES))
+    places = (round(n * (len(findings) - 1) / (SAMPLE_SIZE - 1)) for n in range(SAMPLE_SIZE))
     return [findings[place] for place in dict.fromkeys(places)]
 
 
@@ -121,14 +121,14 @@ def _outliers(findings: Sequence[Finding]) -> list[Finding]:
             return math.asinh(finding.value)
         return math.log(len(str(finding.value)))
 
-    if len(findings) <= SAMPLES:
+    if len(findings) <= SAMPLE_SIZE:
         return []
     low, _, high = statistics.quantiles(map(extent, findings), n=4)
     reach = max(OUTLIER_RANGES * (high - low), 1)
     return [finding for finding in findings if not low - reach <= extent(finding) <= high + reach]
 
 
-async def check(reader: PageReader, context: TaskContext) -> str:
+async def audit(reader: PageReader, context: TaskContext) -> str:
     """Run the "audit" job: ask the model about unchecked rows and values, and act on its verdicts."""
     state, goal = context.state, context.goal()
     rows, groups = unchecked_rows(state), groups_to_check(state)
@@ -137,11 +137,14 @@ async def check(reader: PageReader, context: TaskContext) -> str:
     items += [(finding, await _value_lines(context, finding)) for finding in values.values()]
     room = max(
         1_000,
-        min(ROOM_FOR_A_CALL, reader.models.room("orchestrator") - utf8_size(describe(goal)) - ROOM_FOR_INSTRUCTIONS),
+        min(
+            MAX_CHARS_PER_CALL,
+            reader.models.room("orchestrator") - utf8_size(describe_goal(goal)) - CHARS_FOR_INSTRUCTIONS,
+        ),
     )
     others = [
-        f"{row.id} {state.coverage.name(row)}"
-        for row in state.coverage.shown()
+        f"{row.id} {state.coverage.row_name(row)}"
+        for row in state.coverage.shown_rows()
         if row.id not in state.coverage.unchecked
     ]
 
@@ -156,7 +159,7 @@ async def check(reader: PageReader, context: TaskContext) -> str:
         known = f"\nRows checked before, for merging: {clip('; '.join(others), room // 8)}" if listed and others else ""
         columns = dict.fromkeys(item.column for item, _ in batch if isinstance(item, Finding))
         joined = [describe_column(goal.plan.columns[column]) for column in columns if column not in goal.columns]
-        described = "\n".join([describe(goal), *(f"Of a joined table: {column}" for column in joined)])
+        described = "\n".join([describe_goal(goal), *(f"Of a joined table: {column}" for column in joined)])
         prompt = build_prompt(__package__, ("check",), described, fenced(_joined(batch) + known))
         async with reader.call_slots:
             await context.step("think", f"Checking {len(listed)} rows and {len(asked)} values")
@@ -166,7 +169,7 @@ async def check(reader: PageReader, context: TaskContext) -> str:
         _settle_rows(context, listed, verdicts)
         return verdicts
 
-    replies = await side_by_side(map(ask, _batches(state, items, room)))
+    replies = await gather_or_cancel(map(ask, _batches(state, items, room)))
     wrong = {verdict.id: verdict for verdicts in replies for verdict in verdicts.wrong}
     for group in groups:
         _settle_group(context, group, wrong)
@@ -180,7 +183,7 @@ def _batches(
 
     def from_documents(item: Row | Finding) -> bool:
         finding = item if isinstance(item, Finding) else _key_finding(state, item)
-        return finding is not None and is_private(state.coverage.sources[finding.source].url)
+        return finding is not None and is_user_document(state.coverage.sources[finding.source].url)
 
     for private in (False, True):
         batch: list[tuple[Row | Finding, str]] = []
@@ -210,7 +213,7 @@ def _key_finding(state: State, row: Row) -> Finding | None:
 
 
 async def _row_line(context: TaskContext, row: Row) -> str:
-    name = f"Row {row.id}: {clip(context.state.coverage.name(row), 100)}."
+    name = f"Row {row.id}: {clip(context.state.coverage.row_name(row), 100)}."
     if not (naming := _key_finding(context.state, row)):
         return name
     page = await context.services.pages.stored(context.state.coverage.sources[naming.source])
@@ -231,10 +234,10 @@ async def _value_lines(context: TaskContext, finding: Finding) -> str:
         if page.source.id != source.id:  # the parser has changed, so the old offsets do not index this text
             return finding.quote
         number = page.view.lines.number_at(finding.start + finding.offset)
-        return page.view.lines_around(number, AROUND_A_VALUE)
+        return page.view.lines_around(number, CHARS_AROUND_A_VALUE)
 
     lines = [
-        f"#{finding.id} {coverage.name(coverage.rows[finding.row])}, {column.name}: {show(finding.value, column)}",
+        f"#{finding.id} {coverage.row_name(coverage.rows[finding.row])}, {column.name}: {show(finding.value, column)}",
         f" from {finding.raw!r:.200} on {clip(source.title, 80)!r} <{clip(shown_address(source.url), 120)}>",
         finding.reason and f" The reader's reason: {finding.reason}",
         f" Code's doubt: {finding.doubt}." if finding.id in coverage.doubts else "",
@@ -250,19 +253,19 @@ def _settle_rows(context: TaskContext, listed: Sequence[int], verdicts: Verdicts
 
     def ours(number: int) -> Row | None:
         row = coverage.rows.get(number)
-        if row and row.origin == "found" and coverage.stands(row) and not any(cell.pin for cell in row.cells.values()):
+        if row and row.origin == "found" and coverage.belongs(row) and not any(cell.pin for cell in row.cells.values()):
             return row
         context.record_step("warning", f"The check would drop or merge row {number}, which is the user's or is gone.")
         return None
 
     for drop in verdicts.drop:
         if row := ours(drop.row if drop.row in listed else -1):
-            store.decide(f"Left out {coverage.name(row)}: {drop.why}", [e.RowDropped(row.id, drop.why)])
+            store.decide(f"Left out {coverage.row_name(row)}: {drop.why}", [e.RowDropped(row.id, drop.why)])
     for first, *aliases in filter(None, verdicts.merge):
         kept = coverage.row(first)
         for alias in filter(None, map(ours, aliases)):
-            if kept and kept is not alias and kept.table == alias.table and coverage.stands(kept):
-                summary = f"Took {coverage.name(alias)} as another name for {coverage.name(kept)}."
+            if kept and kept is not alias and kept.table == alias.table and coverage.belongs(kept):
+                summary = f"Took {coverage.row_name(alias)} as another name for {coverage.row_name(kept)}."
                 store.decide(summary, [e.RowsMerged(kept.id, alias.id)])
     if listed:
         store.commit(e.RowsChecked(tuple(listed)))
@@ -276,10 +279,12 @@ def _settle_group(context: TaskContext, group: CheckGroup, wrong: dict[int, Wron
     if group.kind == "doubt":
         context.store.commit(e.DoubtsSettled(tuple(f.id for f in group.findings), "A second look confirmed it."))
     failed = [wrong[finding.id] for finding in group.samples if finding.id in wrong]
-    cause = state.questioned.get((group.way or "", first.column), 0)
+    cause = state.recipes_to_check.get((group.way or "", first.column), 0)
     if failed and group.way and len(group.findings) > len(group.samples):
-        summary = f"Looked up {state.plan.name(first.column)} again, since a sample of it was wrong: {failed[0].why}"
-        context.store.decide(summary, rechecks.disprove(state, group.way, first.column, failed[0].why), cause)
+        summary = (
+            f"Looked up {state.plan.column_name(first.column)} again, since a sample of it was wrong: {failed[0].why}"
+        )
+        context.store.decide(summary, rechecks.withdraw_readings(state, group.way, first.column, failed[0].why), cause)
     else:
         for finding in {f.id: f for f in (*group.samples, *group.outliers) if f.id in wrong}.values():
             _refute(context, finding, wrong[finding.id], cause)
@@ -292,14 +297,20 @@ def _refute(context: TaskContext, checked: Finding, verdict: Wrong, cause: int) 
     state, coverage = context.state, context.state.coverage
     finding = coverage.findings.get(checked.id)
     # The user may have had their say on the cell while the model thought.
-    if not finding or coverage.status(finding) != "active" or coverage.rows[finding.row].cell(finding.column).is_users:
+    if (
+        not finding
+        or coverage.finding_status(finding) != "active"
+        or coverage.rows[finding.row].cell(finding.column).is_set_by_user
+    ):
         return
     row, column = coverage.rows[finding.row], state.plan.columns[finding.column]
     events: list[e.Event] = [e.Withdrawn((finding.id,), verdict.why, refuted=True)]
     try:
         value = coerce(verdict.value, column)
-        check_grounds(value, column, [finding.quote, *(other.quote for other in finding.other_quotes)])
-        if why_not := refusal(context, context.services.goal(row.table), row, finding.column, value, finding.source):
+        check_digits_are_quoted(value, column, [finding.quote, *(other.quote for other in finding.other_quotes)])
+        if why_not := why_refused(
+            context, context.services.goal(row.table), row, finding.column, value, finding.source
+        ):
             raise ValueError(why_not)
     except ValueError as error:
         if verdict.value:
@@ -315,7 +326,7 @@ def _refute(context: TaskContext, checked: Finding, verdict: Wrong, cause: int) 
         own = {"method": "inferred", "how": "The model's reading of the quote", "reason": verdict.why}
         own |= {"doubt": "", "formula": ""}
         events.append(e.Found(structs.replace(finding, id=state.next_finding, value=value, recipe=None, **own)))
-    summary = f"Rejected {show(finding.value, column)} for {coverage.name(row)}, {column.name}: {verdict.why}"
+    summary = f"Rejected {show(finding.value, column)} for {coverage.row_name(row)}, {column.name}: {verdict.why}"
     context.store.decide(summary, events, cause)
 
 
@@ -334,20 +345,20 @@ async def arbitrate(models: Models, context: TaskContext) -> str:
     rows = filter(None, map(context.row, context.task.rows))
     shown: dict[tuple[int, str], list[Finding]] = {}
     cases, room = [], models.room("orchestrator") // 2
-    cells = [(row, column) for row in rows for column in dispatch.unweighed(row)]
+    cells = [(row, column) for row in rows for column in dispatch.open_conflicts(row)]
     for row, column in cells:
-        shown[row.id, column] = coverage.active(row, column)
-        case = "\n".join(cite(state, finding) for finding in _each_value_first(state, row, column))
-        cases.append(f"{coverage.name(row)}, {coverage.plan.name(column)}:\n{case}")
+        shown[row.id, column] = coverage.active_findings(row, column)
+        case = "\n".join(describe_finding(state, finding) for finding in _each_value_first(state, row, column))
+        cases.append(f"{coverage.row_name(row)}, {coverage.plan.column_name(column)}:\n{case}")
         room -= len(cases[-1].encode())
         if room < 0:
             break  # the rest come round again
     await context.step("think", f"Weighing {len(cases)} conflicts")
-    prompt = build_prompt(__package__, ("arbitrate",), describe(context.goal()), fenced("\n\n".join(cases)))
+    prompt = build_prompt(__package__, ("arbitrate",), describe_goal(context.goal()), fenced("\n\n".join(cases)))
     reasons = {r.finding: r.reason for r in (await models.ask("orchestrator", prompt, Rulings)).rulings}
     for (number, column), findings in shown.items():
         # A rival that came while the model thought has not been weighed, so that cell comes round again.
-        if (now := context.row(number)) and context.state.coverage.active(now, column) == findings:
+        if (now := context.row(number)) and context.state.coverage.active_findings(now, column) == findings:
             chosen = next((finding.id for finding in findings if finding.id in reasons), None)
             reason = "The sources do not settle it." if chosen is None else reasons[chosen]
             context.store.commit(e.Chosen(number, column, chosen, reason=reason))
@@ -359,7 +370,7 @@ def _each_value_first(state: State, row: Row, column: str) -> list[Finding]:
     """A cell's findings for the prompt: one for each rival value, then a few that agree with them."""
     verdict = row.cell(column).verdict
     values = [finding for finding in (verdict.winner, *verdict.rivals) if finding]
-    agreeing = [finding for finding in state.coverage.active(row, column) if finding not in values]
+    agreeing = [finding for finding in state.coverage.active_findings(row, column) if finding not in values]
     return values + agreeing[:AGREEING_SHOWN]
 
 
@@ -380,7 +391,7 @@ def _block_bad_sources(context: TaskContext) -> None:
         lost_to_another_site = outvoted and winner and coverage.sources[winner.source].host != host
         given[host] += 0 if is_key else 1
         wrong[host] += 1 if lost_to_another_site else 0
-    winners = (row.cell(column).verdict.winner for row in coverage.shown() for column in coverage.plan.main.key)
+    winners = (row.cell(column).verdict.winner for row in coverage.shown_rows() for column in coverage.plan.main.key)
     listings = {coverage.sources[winner.source].host for winner in winners if winner}  # the rows rest on these
     named = {*map(host_of, context.services.web.seeds), *context.settings.allow, *coverage.plan.sites, *listings, ""}
     for host, count in wrong.items():

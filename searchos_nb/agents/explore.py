@@ -16,24 +16,31 @@ import regex
 from msgspec import structs
 
 from searchos_nb.agents import replies
-from searchos_nb.agents.prompting import PageRequest, ShownPages, column_numbered, describe, into_calls, wanted_phrases
+from searchos_nb.agents.prompting import (
+    PageRequest,
+    ShownPages,
+    column_numbered,
+    describe_goal,
+    into_calls,
+    wanted_phrases,
+)
 from searchos_nb.agents.read import (
-    ROOM_FOR_INSTRUCTIONS,
+    CHARS_FOR_INSTRUCTIONS,
     PageReader,
-    file_quoted,
     note_caveat,
+    record_quoted,
     skipping_declined,
     unite_lists,
 )
 from searchos_nb.engine import FetchedPage, TaskContext
-from searchos_nb.engine.context import side_by_side
-from searchos_nb.engine.listing import ListReader, extract, for_every_case, search_all
-from searchos_nb.engine.pages import domain_of, is_private
+from searchos_nb.engine.context import gather_or_cancel
+from searchos_nb.engine.listing import ListReader, extract_rows, for_every_case, search_all
+from searchos_nb.engine.pages import domain_of, is_user_document
 from searchos_nb.extract import Check, Claim, ExtractedRow, Goal, Order, Pick, Recipe
-from searchos_nb.extract.answers import Refused
+from searchos_nb.extract.answers import AnswerRefused
 from searchos_nb.extract.entities import match_names
-from searchos_nb.extract.recipes import BLANK, bind_to_table, has_key, read_records, untestable
-from searchos_nb.extract.records import HEADER, PAGE, TITLE, path_of
+from searchos_nb.extract.recipes import BLANK, bind_to_table, has_key, read_records, untestable_texts
+from searchos_nb.extract.records import HEADER, PAGE, TITLE, field_path
 from searchos_nb.extract.views import Focus
 from searchos_nb.llm import utf8_size
 from searchos_nb.llm.prompts import build_prompt, clip, fenced, retry_if_too_large
@@ -47,9 +54,11 @@ MAX_WAVES = 5
 PAGES_PER_WAVE = 4  # of the search results
 LINKS_PER_WAVE = 60
 RESULTS_SHOWN = 8
-ROOM_FOR_A_WAVE, ROOM_FOR_A_CALL, LEAST_FOR_A_PAGE = 20_000, 40_000, 2_000  # characters
-LEAST_FOR_A_LIST = 6_000  # characters, of a page that should hold one of several lists
-NAMES_SHOWN = 2_500  # characters
+CHARS_PER_WAVE = 20_000  # which its pages share
+MAX_CHARS_PER_CALL = 40_000
+MIN_CHARS_PER_PAGE = 2_000
+MIN_CHARS_PER_LIST = 6_000  # of a page that should hold one of several lists
+CHARS_FOR_KNOWN_NAMES = 2_500
 
 
 @dataclass
@@ -123,7 +132,7 @@ class Explorer:
         self._seen.update(hit.url for hit in hits[:most])
         self._results = [hit for hit in hits or self._results if hit.url not in self._seen]
         opening = [*links[:LINKS_PER_WAVE], *(Lead("result", hit.url) for hit in hits[:most])]
-        opened = await side_by_side(context.open(lead.target) for lead in opening)
+        opened = await gather_or_cancel(context.open(lead.target) for lead in opening)
         return again + [(page, lead) for page, lead in zip(opened, opening, strict=True) if page]
 
     async def _by_recipes(self, page: FetchedPage, lead: Lead, leads: Sequence[Lead]) -> bool:
@@ -132,9 +141,9 @@ class Explorer:
         if lead.kind != "open" or len(leads) <= 2 * PAGES_PER_WAVE:
             return False
         for recipe in context.services.sites.recipes(page.source.host, goal):
-            if recipe.lists(goal.key) and not page.document.next_url:
-                rows = await extract(recipe, page, goal)
-                filed += await self._list.file(page, rows, goal, unchecked=True)
+            if recipe.lists_rows(goal.key) and not page.document.next_url:
+                rows = await extract_rows(recipe, page, goal)
+                filed += await self._list.record_page(page, rows, goal, unchecked=True)
         if filed and lead in self._lists:
             self.lacking.pop(self._lists.index(lead) + 1, None)
         return filed > 0
@@ -146,13 +155,13 @@ class Explorer:
             self._context.services.pages.keep(page)
 
         async def read_all() -> None:
-            room = self._reader.models.room("explore") - utf8_size(describe(goal)) - 2 * ROOM_FOR_INSTRUCTIONS
-            room = max(LEAST_FOR_A_PAGE // 2, min(ROOM_FOR_A_CALL, room))
-            least = min(room, LEAST_FOR_A_LIST if self._lists else LEAST_FOR_A_PAGE)
-            requests = _requests(goal, pages, min(room, ROOM_FOR_A_WAVE), least)
+            room = self._reader.models.room("explore") - utf8_size(describe_goal(goal)) - 2 * CHARS_FOR_INSTRUCTIONS
+            room = max(MIN_CHARS_PER_PAGE // 2, min(MAX_CHARS_PER_CALL, room))
+            least = min(room, MIN_CHARS_PER_LIST if self._lists else MIN_CHARS_PER_PAGE)
+            requests = _requests(goal, pages, min(room, CHARS_PER_WAVE), least)
             calls = into_calls(requests, room + 1_000, len(pages))
             ask = partial(self._ask, goal, room=room, progress=progress)
-            await side_by_side(
+            await gather_or_cancel(
                 skipping_declined(ask, call, lambda _, why: progress.problems.append(why)) for call in calls
             )
 
@@ -167,16 +176,18 @@ class Explorer:
         context, private = self._context, requests[0].private
         shown = await ShownPages.of(requests, room, on_the_web=context.services.is_on_the_web)
         coverage = context.state.coverage
-        known = [f"{row.id} {coverage.name(row, ', ')}" for row in coverage.candidates(goal.table.name)]
-        results = [f"{clip(hit.title, 80)} <{hit.url}>" for hit in self._results if is_private(hit.url) == private]
+        known = [f"{row.id} {coverage.row_name(row, ', ')}" for row in coverage.candidate_rows(goal.table.name)]
+        results = [
+            f"{clip(hit.title, 80)} <{hit.url}>" for hit in self._results if is_user_document(hit.url) == private
+        ]
         told = {
-            f"{len(known)} rows are known": clip("; ".join(known), min(NAMES_SHOWN, room // 4)),
+            f"{len(known)} rows are known": clip("; ".join(known), min(CHARS_FOR_KNOWN_NAMES, room // 4)),
             "Lists that are still lacking": "\n".join(f"{number}. {query}" for number, query in self.lacking.items()),
             "Other results": "\n".join(results[: min(RESULTS_SHOWN, room // 1_000)]),
             "Earlier": "\n".join(self._history[private]),
         }
         extras = "\n".join(f"{title}:\n{text}" for title, text in told.items() if text)
-        described = "\n".join([describe(goal, private=private), *_describe_for_each(goal)])
+        described = "\n".join([describe_goal(goal, private=private), *_describe_for_each(goal)])
         prompt = build_prompt(__package__, ("list", "cells"), described, str(shown), extras and fenced(extras))
         async with self._reader.call_slots:
             await context.step("read", ", ".join(request.page.source.url for request in requests))
@@ -186,7 +197,7 @@ class Explorer:
         for rule in listing.rules:
             await self._apply(rule, _quoted_places(listing.rows, goal, shown), goal, shown, mine)
         for listed in listing.rows:
-            await self._file_quoted(listed, goal, shown, mine)
+            await self._record_quoted_row(listed, goal, shown, mine)
         mine.leads += shown.leads(listing.next, mine.problems)
         self._add_lists(listing.more_lists, shown, mine)
         read = ", ".join(clip(request.page.source.url, 100) for request in requests[: 2 * PAGES_PER_WAVE])
@@ -225,11 +236,11 @@ class Explorer:
         context = self._context
         try:
             rule = _bind_rule(written, goal, shown)
-        except Refused as refusal:
+        except AnswerRefused as refusal:
             _look_again(progress, shown, written.source, str(refusal))
             return
         recipe, page = rule.recipe, rule.request.page
-        rows = await extract(recipe, page, goal, rule.within)
+        rows = await extract_rows(recipe, page, goal, rule.within)
         for problem in await asyncio.to_thread(list, _rule_problems(rule, goal, rows)):
             _look_again(progress, shown, written.source, problem)
         if not rows:
@@ -239,22 +250,22 @@ class Explorer:
                 record.claims.pop(column, None)
                 record.unreadable.pop(column, None)
         # Rows from another source may be known ones under other names.
-        first = all(other.source.id == page.source.id for _, _, other in self._list.filed)
+        first = all(other.source.id == page.source.id for _, _, other in self._list.recorded)
         seen = first and rule.is_plain and all(shown.has_shown(rule.request, row.span) for row in rows)
         for shortfall in page.document.shortfalls:  # the model has seen it, and says whether rows are missing
             context.services.note(f"{page.source.url}: {shortfall}")
         reader = self._continued.pop(page.source.id, None) or ListReader(context, goal)
-        before = len(reader.filed)
-        await reader.file(page, rows, goal, unchecked=not seen)
+        before = len(reader.recorded)
+        await reader.record_page(page, rows, goal, unchecked=not seen)
         if not rule.within:
             context.services.sites.learn(recipe)
-            if misfit := await reader.read_on(recipe, page, unchecked=True):
+            if misfit := await reader.read_next_pages(recipe, page, unchecked=True):
                 context.services.pages.keep(misfit)
                 self._continued[misfit.source.id] = reader
                 progress.leads.append(Lead("page", misfit.source.id))
                 progress.problems.append(f"The list goes on at {misfit.source.url}, which the rule does not fit.")
-        filed = reader.filed[before:]
-        self._list.filed += filed
+        filed = reader.recorded[before:]
+        self._list.recorded += filed
         to_check = _columns_to_check(recipe, goal, [extracted for _, extracted, _ in filed])
         context.store.commit(*(e.RecipeQuestioned(recipe.id, column) for column in to_check))
         absent = _numbered(goal, written.absent)
@@ -265,7 +276,7 @@ class Explorer:
             if any(why != BLANK or not row.url for column, why in extracted.unreadable.items() if column not in blank):
                 _lead_to(context, row, [Lead("page", source.source.id)])
 
-    async def _file_quoted(
+    async def _record_quoted_row(
         self, listed: replies.ListedRow, goal: Goal, shown: ShownPages, progress: ListProgress
     ) -> None:
         """File a row that the model quoted cell by cell."""
@@ -275,7 +286,7 @@ class Explorer:
             try:
                 column, pages, claim = shown.claim(cell, goal)
                 found.append((column, pages[0].page, claim))
-            except Refused as refusal:
+            except AnswerRefused as refusal:
                 _look_again(progress, shown, cell.line, str(refusal))
                 if cell.column in periods:
                     return  # without its own, the row would speak for every period
@@ -284,25 +295,27 @@ class Explorer:
         keys = [(page, claim) for column, page, claim in found if column in _naming(goal)]
         # The number may be a slip. If the other name is an alias, the check will merge the two.
         renamed = row is not None and any(
-            match_names(str(claim.value), context.state.coverage.name(row)) == "different" for _, claim in keys[:1]
+            match_names(str(claim.value), context.state.coverage.row_name(row)) == "different" for _, claim in keys[:1]
         )
         rows = [row] if row else []
         if keys and (row is None or renamed):
-            (page, name), before = keys[0], len(self._list.filed)
+            (page, name), before = keys[0], len(self._list.recorded)
             claims = {column: claim for column, on, claim in found if on is page}
             link = next((link.url for link in page.view.lines.links_in(name.raw)), None)
             elsewhere = {
                 column: claim.value for column, on, claim in found if column in goal.table.key and on is not page
             }
-            await self._list.file(page, [ExtractedRow(claims, url=link, key_parts=elsewhere)], goal, unchecked=renamed)
-            rows = [filed for filed, _, _ in self._list.filed[before:]]
+            await self._list.record_page(
+                page, [ExtractedRow(claims, url=link, key_parts=elsewhere)], goal, unchecked=renamed
+            )
+            rows = [filed for filed, _, _ in self._list.recorded[before:]]
         elif row is None and found:
-            line, names = listed.cells[0].line, " or ".join(sorted(map(goal.plan.name, _naming(goal))))
+            line, names = listed.cells[0].line, " or ".join(sorted(map(goal.plan.column_name, _naming(goal))))
             _look_again(progress, shown, line, f"The row at {line} had no key. Quote its {names}, or give its number.")
         if len(rows) > 1:
             found = [(column, page, for_every_case(claim, column, goal)) for column, page, claim in found]
         for row in rows:
-            file_quoted(context, goal, row, found)
+            record_quoted(context, goal, row, found)
             _close_absent(context, goal, row, _numbered(goal, listed.absent), [page for _, page, _ in found[:1]])
             _lead_to(context, row, shown.leads(listed.next, progress.problems))
 
@@ -311,7 +324,7 @@ def _quoted_places(rows: Sequence[replies.ListedRow], goal: Goal, shown: ShownPa
     """Return where the model's quoted cells stand, keys aside."""
     places = []
     for cell in (cell for row in rows for cell in row.cells):
-        with suppress(Refused):  # the model hears of it when the row is filed
+        with suppress(AnswerRefused):  # the model hears of it when the row is filed
             column, pages, claim = shown.claim(cell, goal)
             if column not in goal.table.key:
                 places.append(QuotedPlace(pages[0].page.source.id, column, claim.raw.start))
@@ -325,9 +338,10 @@ def _naming(goal: Goal) -> set[str]:
 
 def _describe_for_each(goal: Goal) -> Iterator[str]:
     for column, values in goal.plan.for_each.items():
+        name = goal.plan.column_name(column)
         listed = clip(", ".join(map(str, values)), 300)
         yield (
-            f'Code gives every entity a row for each "{goal.plan.name(column)}": {listed}. The list is complete once '
+            f'Code gives every entity a row for each "{name}": {listed}. The list is complete once '
             "it has every entity. Where a page does not give that column, leave it out, with all that depend on it."
         )
 
@@ -392,12 +406,12 @@ class BoundRule:
 
 
 def _bind_rule(rule: replies.Rule, goal: Goal, shown: ShownPages) -> BoundRule:
-    """Turn a rule that the model wrote into a recipe. Raises `Refused`."""
+    """Turn a rule that the model wrote into a recipe. Raises `AnswerRefused`."""
     request, number = shown.line(rule.source)
     page, lines = request.page.document, request.page.view.lines
     picks = {column_numbered(goal, take.column): _pick(take, shown) for take in rule.take}
     if not picks.keys() & _naming(goal):
-        raise Refused("A rule must take the key.")
+        raise AnswerRefused("A rule must take the key.")
     checks, order = [], None
     for test in rule.tests:
         # A slot is tested as it is taken, in the same unit and order of day and month.
@@ -409,7 +423,7 @@ def _bind_rule(rule: replies.Rule, goal: Goal, shown: ShownPages) -> BoundRule:
         elif test.value or test.op == "present":
             checks.append(Check(where, how, Condition("test", test.op, test.value)))
         else:
-            raise Refused(f"The test {test.op!r} needs a value. To test for a blank, use 'present'.")
+            raise AnswerRefused(f"The test {test.op!r} needs a value. To test for a blank, use 'present'.")
     limit = rule.limit if rule.limit and rule.limit > 0 else None
     recipe = Recipe(
         "list", request.page.source.host, picks, checks=tuple(checks), order=order, limit=limit, doubts=True
@@ -428,7 +442,7 @@ def _bind_rule(rule: replies.Rule, goal: Goal, shown: ShownPages) -> BoundRule:
         return BoundRule(
             request, structs.replace(recipe, shape="blocks", under=under, start=_compiled(rule.start)), within
         )
-    under = path_of(line.field) if line.field and rule.each else under
+    under = field_path(line.field) if line.field and rule.each else under
     return BoundRule(request, structs.replace(recipe, under=under, each=_compiled(rule.each)), within)
 
 
@@ -443,7 +457,7 @@ def _pick(take: replies.Take, shown: ShownPages) -> Pick:
     words = text[line.span.start : line.span.end]
     found = regex.search(pick.pattern or r"(?s).+", words, timeout=1)
     if not found:
-        raise Refused(f"The pattern {pick.pattern!r} finds nothing in {words[:100]!r}.")
+        raise AnswerRefused(f"The pattern {pick.pattern!r} finds nothing in {words[:100]!r}.")
     start, end = found.span(1 if found.lastindex else 0)
     return structs.replace(pick, slot=PAGE, pattern=f"{re.escape(words[:start])}({re.escape(words[start:end])})")
 
@@ -457,7 +471,7 @@ def _compiled(pattern: str) -> str:
     try:
         regex.compile(pattern)
     except regex.error as error:
-        raise Refused(f"The pattern {pattern!r} does not compile: {error}.") from None
+        raise AnswerRefused(f"The pattern {pattern!r} does not compile: {error}.") from None
     return pattern
 
 
@@ -484,9 +498,9 @@ def _rule_problems(rule: BoundRule, goal: Goal, rows: Sequence[ExtractedRow]) ->
         yield f"A rule left out {len(keyless)} records of {page.url}, whose key code cannot read, such as {keyless[0]}."
     elif not rows:
         yield f"A rule on {page.url} matched no record that has its key."
-    if untested := untestable(recipe, page, rule.within):
+    if untested := untestable_texts(recipe, page, rule.within):
         yield f"A rule left out {len(untested)} records of {page.url}, since a test cannot read {untested[0]!r}."
     for column in recipe.picks if rows else ():
         reasons = {row.unreadable.get(column, "no match") for row in rows}
         if not any(column in row.claims for row in rows) and reasons != {BLANK}:
-            yield f"A rule gave no {goal.plan.name(column)!r}: {min(reasons - {BLANK})}."
+            yield f"A rule gave no {goal.plan.column_name(column)!r}: {min(reasons - {BLANK})}."

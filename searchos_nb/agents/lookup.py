@@ -14,18 +14,18 @@ from msgspec import structs
 
 from searchos_nb.agents.read import LONG_DOCUMENT, PageReader, RowOutcome
 from searchos_nb.engine import FetchedPage, TaskContext, dispatch
-from searchos_nb.engine.context import side_by_side
+from searchos_nb.engine.context import gather_or_cancel
 from searchos_nb.engine.lookup import (
     column_query,
     is_on_named_site,
-    is_own,
+    is_own_page,
     rank_hits,
     read_by_recipes,
     read_listing,
     row_queries,
     stored_sources,
 )
-from searchos_nb.extract.entities import likeness, match_title, topic_of, url_shape
+from searchos_nb.extract.entities import match_title, title_likeness, topic_of, url_shape
 from searchos_nb.extract.induction import Example, induce
 from searchos_nb.llm.prompts import clip
 from searchos_nb.pages import Span
@@ -36,16 +36,16 @@ from searchos_nb.text import fold
 from searchos_nb.web import host_of
 
 FEW_ROWS = 20  # so many are simply read together
-MOST_LOOKS = 5  # that the reader may ask for, before a search agent takes over
+MAX_LOOKS = 5  # that the reader may ask for, before a search agent takes over
 LOOKS_BY_CODE = 2  # where the reader gives no lead
-MOST_LEADS = 4  # followed for a row in one look
+MAX_LEADS = 4  # followed for a row in one look
 RESULTS_KEPT = 4
 CLEAR_TITLE = 0.75  # how like the row's name a title must be for its page to be opened alone
-WORTH_A_RECIPE = 8  # rows that are still to be read
+MIN_ROWS_FOR_A_RECIPE = 8  # rows that are still to be read
 
 Spelling = Callable[[str], str]
 
-EXAMPLES = 3  # pages that must share a folder, or fit a pattern
+MIN_EXAMPLE_PAGES = 3  # pages that must share a folder, or fit a pattern
 NAMES_IN_QUERY = 8
 INDEX_SEARCHES = 3
 INDEX_PAGES = 5  # opened for each
@@ -60,11 +60,11 @@ async def follow_leads(context: TaskContext) -> str:
     for lead in context.state.coverage.leads.get(row_id) or await search.known_pages():
         await search.follow(lead)
     if not search.has_likely_page and not _tried(context, row):
-        for query in row_queries(context.goal(), context.services.subject(row)):
+        for query in row_queries(context.goal(), context.services.target_row(row)):
             await search.follow(Lead("search", query))
     if not context.row(row_id):
         return ""
-    if not context.wanted(row_id):
+    if not context.wanted_columns(row_id):
         context.store.commit(e.Led(row_id, ()))
     elif any(lead.kind == "page" for lead in search.leads):
         if context.fault:  # the pages that are left cannot show that a value is absent
@@ -90,7 +90,7 @@ class _PageSearch:
     async def known_pages(self) -> list[Lead]:
         """The pages that gave the row's other values, and the one that its list links to."""
         context, row = self._context, self._row
-        cells = {column: row.cell(column) for column in context.wanted(row.id)}
+        cells = {column: row.cell(column) for column in context.wanted_columns(row.id)}
         stored = stored_sources(context, row)
         if row.origin == "joined" and not any(
             c not in context.goal().table.key for c in row.cells if row.cell(c).findings
@@ -126,7 +126,7 @@ class _PageSearch:
         context = self._context
         if lead.kind == "result":
             self.leads.append(lead)
-        elif not context.wanted(self._row.id):
+        elif not context.wanted_columns(self._row.id):
             return
         elif lead.kind == "page":
             self.has_likely_page |= bool(context.state.coverage.leads.get(self._row.id))
@@ -141,15 +141,15 @@ class _PageSearch:
 
     async def _search(self, query: str) -> None:
         """Open the best hit, and the next too if that is a close rival. The reader is told of the others."""
-        context, subject = self._context, self._context.services.subject(self._row)
+        context, subject = self._context, self._context.services.target_row(self._row)
         hits = await context.search(query)
         if not hits and "site:" in query and not context.fault:
             hits = await context.search(" ".join(word for word in query.split() if not word.startswith("site:")))
         ranked = [hit for hit in rank_hits(context, subject, self._topic, query, hits) if hit.url not in self._seen]
         best, left = 0.0, 2
-        while ranked and left and context.wanted(self._row.id):
+        while ranked and left and context.wanted_columns(self._row.id):
             hit, faults = ranked[0], len(context.faults)
-            fit = max(likeness(name, hit.title) for name in subject.names)
+            fit = max(title_likeness(name, hit.title) for name in subject.names)
             if left == 1 and (fit <= best / 2 or any(match_title(o, hit.title) == "same" for o in subject.others)):
                 break
             self._seen.add(ranked.pop(0).url)
@@ -173,13 +173,16 @@ class _PageSearch:
         context, row = self._context, self._row
         context.services.pages.keep(page)
         self._seen.add(page.source.url)
-        own = is_own(context, row, page, self._topic)
+        own = is_own_page(context, row, page, self._topic)
         await read_by_recipes(context, row.id, page, own)
         goal = context.goal()
         placed = {
-            c for r in context.services.sites.recipes(page.source.host, goal) if not r.lists(goal.key) for c in r.picks
+            c
+            for r in context.services.sites.recipes(page.source.host, goal)
+            if not r.lists_rows(goal.key)
+            for c in r.picks
         }
-        brief = own and not (lead.words or lead.lines) and placed.issuperset(context.wanted(row.id))
+        brief = own and not (lead.words or lead.lines) and placed.issuperset(context.wanted_columns(row.id))
         self.leads.append(structs.replace(lead, kind="page", target=page.source.id, brief=brief))
         return own
 
@@ -195,7 +198,7 @@ async def read_waiting(reader: PageReader, context: TaskContext) -> str:
         for lead in (lead for lead in leads[row.id] if lead.kind == "page"):
             if context.services.web.permits((source := coverage.sources[lead.target]).url):
                 context.services.pages.keep(page := await context.services.pages.stored(source))
-                own = is_own(context, row, page, topic)
+                own = is_own_page(context, row, page, topic)
                 await read_by_recipes(context, row.id, page, own)  # one may have been learned since
                 pages[row.id].append((page, lead))
     unsure = {r: hits for r, hits in results.items() if not _has_own_page(context, r, pages[r], topic)}
@@ -209,12 +212,12 @@ async def read_waiting(reader: PageReader, context: TaskContext) -> str:
 
 def _has_own_page(context: TaskContext, row_id: int, pages: Sequence[tuple[FetchedPage, Lead]], topic: str) -> bool:
     row = context.row(row_id)
-    return row is not None and any(is_own(context, row, page, topic) for page, _ in pages)
+    return row is not None and any(is_own_page(context, row, page, topic) for page, _ in pages)
 
 
 def close_absent(context: TaskContext, row: Row, outcome: RowOutcome, tried: Sequence[str]) -> None:
     """Close the cells for which the reader has seen the right source, and found no value in it."""
-    for column in (column for column in context.wanted(row.id) if column in outcome.absent):
+    for column in (column for column in context.wanted_columns(row.id) if column in outcome.absent):
         context.reasons.pop((row.id, column), None)
         reason, read_whole = outcome.absent[column]
         context.leave_blank(row.id, reason, read_its_page=read_whole, columns=[column], tried=tried)
@@ -226,51 +229,51 @@ def _conclude(
     """After a reading: record why a row's cells are still blank, and where to look next."""
     close_absent(context, row, outcome, tried)
     leads: tuple[Lead, ...] = ()
-    if context.wanted(row.id):
+    if context.wanted_columns(row.id):
         said = clip(" ".join(dict.fromkeys([*outcome.notes, *outcome.problems])), 500)
         # A value that was seen and could not be filed, or that may stand in a part not yet shown, is not absent.
         exhausted = outcome.read_its_page and not (outcome.problems or outcome.leads)
         context.leave_blank(row.id, said or "Not on the pages read.", read_its_page=exhausted, final=False, tried=tried)
         if not outcome.leads:
             leads = _leads_by_code(context, row, results)
-        elif _looks(context, row) < MOST_LOOKS:
-            leads = (*list(dict.fromkeys(outcome.leads))[:MOST_LEADS], *results)
+        elif _looks(context, row) < MAX_LOOKS:
+            leads = (*list(dict.fromkeys(outcome.leads))[:MAX_LEADS], *results)
     context.store.commit(e.Led(row.id, leads))
 
 
 def _leads_by_code(context: TaskContext, row: Row, leads: Sequence[Lead]) -> tuple[Lead, ...]:
     """Where to look when the reader has no idea: the planned searches, the next hits, or a search for the columns."""
-    if not (wanted := context.wanted(row.id)) or _looks(context, row) >= LOOKS_BY_CODE:
+    if not (wanted := context.wanted_columns(row.id)) or _looks(context, row) >= LOOKS_BY_CODE:
         return ()
-    goal, subject, tried = context.goal(), context.services.subject(row, wanted), _tried(context, row)
+    goal, subject, tried = context.goal(), context.services.target_row(row, wanted), _tried(context, row)
     planned = [Lead("search", query) for query in row_queries(goal, subject) if query not in tried]
     seeds = [Lead("open", url) for url in context.services.web.seeds[:2] if url not in tried]
     return tuple(planned or [Lead("search", column_query(goal, subject)), *seeds])
 
 
 def _looks(context: TaskContext, row: Row) -> int:
-    return max((len(row.cell(column).looks) for column in context.wanted(row.id)), default=0)
+    return max((len(row.cell(column).looks) for column in context.wanted_columns(row.id)), default=0)
 
 
 def _tried(context: TaskContext, row: Row) -> set[str]:
-    return {step for column in context.wanted(row.id) for look in row.cell(column).looks for step in look.tried}
+    return {step for column in context.wanted_columns(row.id) for look in row.cell(column).looks for step in look.tried}
 
 
 async def learn_recipes(context: TaskContext, outcomes: Mapping[int, RowOutcome]) -> None:
     """Where many rows are still to be read, turn the places that the reader quoted into recipes for them."""
     state, goal = context.state, context.goal()
     others = (
-        row for row in dispatch.standing_rows(state) if row.id not in outcomes and dispatch.open_columns(state, row)
+        row for row in dispatch.rows_to_research(state) if row.id not in outcomes and dispatch.open_columns(state, row)
     )
-    if not context.settings.recipes or len(list(islice(others, WORTH_A_RECIPE))) < WORTH_A_RECIPE:
+    if not context.settings.recipes or len(list(islice(others, MIN_ROWS_FOR_A_RECIPE))) < MIN_ROWS_FOR_A_RECIPE:
         return
     examples: defaultdict[tuple[str, str], list[Example]] = defaultdict(list)
     pages: dict[str, FetchedPage] = {}
     for row in filter(None, map(context.row, outcomes)):
-        parts = context.services.subject(row).key.items()
+        parts = context.services.target_row(row).key.items()
         key = {column: key_text(value, goal.columns[column]) for column, value in parts if column in goal.key}
         for column, page, claim in outcomes[row.id].claims:
-            own, pages[page.source.id] = is_own(context, row, page, topic_of(goal)), page
+            own, pages[page.source.id] = is_own_page(context, row, page, topic_of(goal)), page
             read = (claim.value, claim.raw) if claim else ()
             examples[page.source.host, column].append(Example(page.document, key, own, *read))
             if own and claim:
@@ -282,8 +285,8 @@ async def learn_recipes(context: TaskContext, outcomes: Mapping[int, RowOutcome]
             if recipe.id not in context.state.recipes:
                 context.services.sites.learn(recipe)
                 context.store.commit(e.RecipeQuestioned(recipe.id, column))
-            lists = [page for page in pages.values() if page.source.host == host and recipe.lists(goal.key)]
-            await side_by_side(read_listing(context, goal, recipe, page) for page in lists)
+            lists = [page for page in pages.values() if page.source.host == host and recipe.lists_rows(goal.key)]
+            await gather_or_cancel(read_listing(context, goal, recipe, page) for page in lists)
 
 
 async def map_site(context: TaskContext) -> str:
@@ -294,13 +297,13 @@ async def map_site(context: TaskContext) -> str:
     state = context.state
     own = [(row, source.url) for row, source in context.services.sites.own_pages() if source.host]
     shapes = Counter(url_shape(url) for _, url in own).most_common(1)
-    if not shapes or shapes[0][1] < EXAMPLES or state.plan.other_row_queries:
+    if not shapes or shapes[0][1] < MIN_EXAMPLE_PAGES or state.plan.other_row_queries:
         return "The rows' pages are not on one site."
     examples = [(row, url) for row, url in own if url_shape(url) == shapes[0][0]]
-    gaps = ((row, columns) for row, columns in dispatch.gaps(state) if row.table == examples[0][0].table)
+    gaps = ((row, columns) for row, columns in dispatch.open_cells_by_row(state) if row.table == examples[0][0].table)
     rows = [row for row, columns in gaps if _needs_address(context, row, columns)]
-    if pattern := address_pattern([(state.coverage.name(row), url) for row, url in examples]):
-        addresses = {row.id: pattern(state.coverage.name(row)) for row in rows}
+    if pattern := address_pattern([(state.coverage.row_name(row), url) for row, url in examples]):
+        addresses = {row.id: pattern(state.coverage.row_name(row)) for row in rows}
     else:
         addresses = await _from_index(context, rows, examples[0][1]) if rows else {}
     context.store.commit(*(e.Led(row, (Lead("open", url),)) for row, url in addresses.items()))
@@ -326,7 +329,9 @@ def address_pattern(examples: Sequence[tuple[str, str]]) -> Spelling | None:
         before, spelled, after = url.rpartition(spell(name) or " ")
         fits[spell, before, after] += bool(spelled and before.count("/") > 2)  # in its path, and not its host
     ((spell, before, after), count), *_ = fits.most_common(1)
-    return (lambda name: before + spell(name) + after) if count >= max(EXAMPLES, 0.75 * len(examples)) else None
+    return (
+        (lambda name: before + spell(name) + after) if count >= max(MIN_EXAMPLE_PAGES, 0.75 * len(examples)) else None
+    )
 
 
 def _spellings() -> Iterator[Spelling]:
@@ -351,10 +356,10 @@ async def _from_index(context: TaskContext, rows: Sequence[Row], example: str) -
     found: dict[int, set[str]] = {}
     pages, missing = [example, urljoin(example.rstrip("/"), ".")], list(rows)
     for _ in range(INDEX_SEARCHES):
-        names = [context.state.coverage.name(row) for row in missing[:: len(missing) // NAMES_IN_QUERY + 1]]
+        names = [context.state.coverage.row_name(row) for row in missing[:: len(missing) // NAMES_IN_QUERY + 1]]
         hits = await context.search(f"{' '.join(names)} site:{host_of(example)}")
         lists = [hit.url for hit in hits if url_shape(hit.url) != url_shape(example) and hit.url not in context.tried]
-        for page in filter(None, await side_by_side(map(context.open, dict.fromkeys(pages + lists[:INDEX_PAGES])))):
+        for page in filter(None, await gather_or_cancel(map(context.open, dict.fromkeys(pages + lists[:INDEX_PAGES])))):
             for link in (link for link in page.document.links if url_shape(link.url) == url_shape(example)):
                 if len(named := context.services.rows.named(rows[0].table, link.text)) == 1:
                     found.setdefault(named[0].id, set()).add(link.url.partition("#")[0])

@@ -14,7 +14,7 @@ from searchos_nb.agents.replies import ReplyModel
 from searchos_nb.errors import BadInput, ModelError
 from searchos_nb.extract import Amendment, DraftPlan, locate
 from searchos_nb.extract.entities import name_key
-from searchos_nb.extract.plans import MAIN, grouped, plain_plan, survey_plan, with_criteria
+from searchos_nb.extract.plans import MAIN, plain_plan, survey_plan, with_criteria, with_groups
 from searchos_nb.llm import Models
 from searchos_nb.llm.prompts import build_prompt, clip, fenced
 from searchos_nb.state import Kind, Plan, Request, TableSpec, formulas
@@ -27,12 +27,12 @@ from searchos_nb.web.urls import parse_host
 MAX_COLUMNS = 60
 MAX_QUERIES = 6
 MAX_LISTS = 60
-MAX_ROWS_AN_ENTITY = 1_000
+MAX_ROWS_PER_ENTITY = 1_000
 # A year, alone or with its month, quarter or half: "2020", "FY2020", "2020-05", "Q2 2020", "May 2020", "2020年5月".
 _PART_OF_A_YEAR = rf"(?:[QH]?\d\d?|FY|{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)})?"
 PERIOD = re.compile(rf"{_PART_OF_A_YEAR}\W*(?P<year>\d{{4}})[\W年]*{_PART_OF_A_YEAR}月?", re.IGNORECASE)
 ROWS_SHOWN, SAMPLE_OF_ROWS = 30, 10
-ROOM_FOR_PLAYBOOKS = 15_000  # characters that a model must have
+MIN_WINDOW_FOR_PLAYBOOKS = 15_000  # characters that a model must have
 
 
 class NewColumn(ReplyModel):
@@ -138,7 +138,7 @@ class ModelJudge:
             sample = rows if len(rows) <= ROWS_SHOWN else rows[:: len(rows) // SAMPLE_OF_ROWS]
             some = "" if sample is rows else ", among them"
             given.append(f"The user named {len(rows)} rows{some}:\n" + "\n".join(clip(name, 200) for name in sample))
-        advice = self._playbooks if self._models.room("orchestrator") > ROOM_FOR_PLAYBOOKS else ""
+        advice = self._playbooks if self._models.room("orchestrator") > MIN_WINDOW_FOR_PLAYBOOKS else ""
 
         def check(draft: Draft) -> None:
             to_plan(draft, request, rows)
@@ -227,7 +227,7 @@ def to_plan(draft: Draft, request: Request, names: Sequence[str]) -> DraftPlan:
     if request.rows_given:  # the caller's rows keep the caller's order, and meet the caller's criteria alone
         return DraftPlan(formulas.checked(plan))
     plan = with_criteria(plan, list(criteria))
-    plan = formulas.checked(grouped(plan, draft.group_by or []) if has_groups else plan)
+    plan = formulas.checked(with_groups(plan, draft.group_by or []) if has_groups else plan)
     order, descending, limit = _ranking(draft.ranking, columns)
     conditions = tuple(_conditions(draft.conditions, {name: name for name in columns}))
     plan = structs.replace(plan, conditions=conditions, order=order, descending=descending, limit=limit)
@@ -272,8 +272,8 @@ def _for_each(
     """Return the typed values of the key columns that the question itself fills. Raises `ValueError`, with advice."""
     if not {each.column for each in drafted} < set(key):
         raise ValueError(f"for_each is for a part of the key {list(key)}, beside the column that names the entity.")
-    if prod(len(each.values) for each in drafted) > MAX_ROWS_AN_ENTITY:
-        raise ValueError(f"for_each may make at most {MAX_ROWS_AN_ENTITY} rows for an entity.")
+    if prod(len(each.values) for each in drafted) > MAX_ROWS_PER_ENTITY:
+        raise ValueError(f"for_each may make at most {MAX_ROWS_PER_ENTITY} rows for an entity.")
     values = [(each.column, value) for each in drafted for value in each.values]
     if unnamed := [value for _, value in values if not (_only_counts(value) or _is_named(value, question))]:
         raise ValueError(f"The question does not name {unnamed[0]!r}. Leave for_each out, and say which rows in scope.")

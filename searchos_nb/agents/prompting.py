@@ -8,11 +8,11 @@ from string import ascii_uppercase
 
 from searchos_nb.agents import replies
 from searchos_nb.engine import FetchedPage
-from searchos_nb.engine.pages import is_private
+from searchos_nb.engine.pages import is_user_document
 from searchos_nb.extract import Claim, Goal
-from searchos_nb.extract.answers import CellAnswer, Refused, find_quote, to_claim, widest
+from searchos_nb.extract.answers import AnswerRefused, CellAnswer, find_quote, to_claim, widest_place
 from searchos_nb.extract.claims import as_quote, quote_around
-from searchos_nb.extract.entities import likeness
+from searchos_nb.extract.entities import title_likeness
 from searchos_nb.extract.views import Excerpt, Focus
 from searchos_nb.llm.prompts import clip, fenced
 from searchos_nb.pages import Span
@@ -32,7 +32,7 @@ def describe_column(column: Column) -> str:
     return f'"{column.name}" ({"; ".join(filter(None, facts))})'
 
 
-def describe(goal: Goal, *, private: bool = False) -> str:
+def describe_goal(goal: Goal, *, private: bool = False) -> str:
     """Write the question, the numbered columns and the user's corrections for a prompt.
 
     A `private` prompt is one whose reply cannot reach the web, so it may have corrections that tell of the user's own
@@ -45,7 +45,7 @@ def describe(goal: Goal, *, private: bool = False) -> str:
     if plan.guidance and plan.conditions:  # the user may have changed those of the question
         lines.append(f"The conditions are now: {'; '.join(map(plan.describe, plan.conditions))}")
     if plan.criteria and goal.is_main:
-        tested = "; ".join(map(plan.name, plan.criteria))
+        tested = "; ".join(map(plan.column_name, plan.criteria))
         lines.append(f"These columns are tested for each row, so leave out no row that may meet them: {tested}")
     if goal.is_main and (tests := [plan.describe(c) for c in plan.conditions if c.column not in goal.columns]):
         lines.append(f"Code tests these afterwards, so leave out no row that may meet them: {'; '.join(tests)}")
@@ -57,7 +57,7 @@ def describe(goal: Goal, *, private: bool = False) -> str:
         verdicts = (
             f"{is_} {value!r}" for is_, value in (("is not", fix.wrong), ("is", fix.right)) if value is not None
         )
-        lines.append(f'The user says: "{plan.name(fix.column)}" of {fix.row!r} {" but ".join(verdicts)}.')
+        lines.append(f'The user says: "{plan.column_name(fix.column)}" of {fix.row!r} {" but ".join(verdicts)}.')
     return "\n".join(lines)
 
 
@@ -69,7 +69,7 @@ def wanted_phrases(goal: Goal, columns: tuple[str, ...]) -> tuple[str, ...]:
     return tuple("; ".join(filter(None, each)) for each in phrases)
 
 
-def cite(state: State, finding: Finding) -> str:
+def describe_finding(state: State, finding: Finding) -> str:
     """Write a finding on one line: its id and value, where it stood, and the words around it."""
     source, column = state.coverage.sources[finding.source], state.plan.columns[finding.column]
     where = (source.host, clip(source.title or source.url, 70), source.published, finding.section, finding.label)
@@ -89,7 +89,7 @@ class PageRequest:
 
     @property
     def private(self) -> bool:
-        return is_private(self.page.source.url)
+        return is_user_document(self.page.source.url)
 
     @property
     def size(self) -> int:
@@ -100,11 +100,11 @@ class PageRequest:
 class ShownPages:
     """The lettered pages of one prompt, and the meaning of a reply's pointers into them, such as "A12".
 
-    A method that reads a reply raises `Refused`, with the cause, for what cannot be used.
+    A method that reads a reply raises `AnswerRefused`, with the cause, for what cannot be used.
     """
 
     def __init__(self, requests: Sequence[PageRequest], excerpts: Sequence[Excerpt], may_go_out: bool) -> None:
-        self.requests = {letter(place): request for place, request in enumerate(requests)}
+        self.requests = {page_letter(place): request for place, request in enumerate(requests)}
         self.excerpts = dict(zip(self.requests, excerpts, strict=True))
         self.may_go_out = may_go_out
 
@@ -114,7 +114,7 @@ class ShownPages:
         scale = min(1, room / sum(request.size for request in requests))
 
         def excerpts() -> list[Excerpt]:
-            return [r.page.view.excerpt(letter(n), r.focus, int(r.room * scale)) for n, r in enumerate(requests)]
+            return [r.page.view.excerpt(page_letter(n), r.focus, int(r.room * scale)) for n, r in enumerate(requests)]
 
         # Whatever has seen the user's documents could put their words in an address or a query.
         may_go_out = not (on_the_web and any(request.private for request in requests))
@@ -134,14 +134,14 @@ class ShownPages:
         """Return the page that a letter or a line's id points at."""
         name = re.match(r"[A-Z]*", pointer.strip(" []"))
         if not name or name[0] not in self.requests:
-            raise Refused(f"There is no page {pointer!r}. The pages were {', '.join(self.requests)}.")
+            raise AnswerRefused(f"There is no page {pointer!r}. The pages were {', '.join(self.requests)}.")
         return self.requests[name[0]]
 
     def line(self, pointer: str) -> tuple[PageRequest, int]:
         """Return the page and the number of the line that an id such as "A12" points at."""
         request, found = self.page(pointer), _LINE.search(pointer)
         if not found or int(found[2]) >= len(request.page.view.lines.all):
-            raise Refused(f"There is no line {pointer!r}. Give an id that begins a line.")
+            raise AnswerRefused(f"There is no line {pointer!r}. Give an id that begins a line.")
         return request, int(found[2])
 
     def span(self, pointer: str) -> Span:
@@ -185,7 +185,7 @@ class ShownPages:
         request, number = self.line(quote.line)
         page = request.page
         places = find_quote(page.view.lines, number, quote.words, self._numbers(request))
-        place = widest(places) if whole else places[0]
+        place = widest_place(places) if whole else places[0]
         around = quote_around(page.document.text, place.words, place.context)
         return request, as_quote(page.source.id, page.document, place.words, around, place.label)
 
@@ -198,11 +198,11 @@ class ShownPages:
         if step.do == "search":
             lead = Lead("search", (step.words or step.at).strip())
             if not lead.target:
-                raise Refused("A search needs words.")
+                raise AnswerRefused("A search needs words.")
         else:
             lead = Lead("open", self._link(step) if step.do == "link" else self._address(step))
-        if not self.may_go_out and not (lead.kind == "open" and is_private(lead.target)):
-            raise Refused("A reading of the user's own documents cannot choose a web address or a query.")
+        if not self.may_go_out and not (lead.kind == "open" and is_user_document(lead.target)):
+            raise AnswerRefused("A reading of the user's own documents cannot choose a web address or a query.")
         return lead
 
     def leads(self, steps: Iterable[replies.Next], problems: list[str]) -> list[Lead]:
@@ -211,7 +211,7 @@ class ShownPages:
         for step in steps:
             try:
                 leads.append(self.lead(step))
-            except Refused as refusal:
+            except AnswerRefused as refusal:
                 problems.append(str(refusal))
         return leads
 
@@ -220,8 +220,8 @@ class ShownPages:
         lines, words = request.page.view.lines, step.words.strip("[] ")
         links = [link for piece in lines.all[number].pieces for link in lines.links_in(piece)]
         if not links:
-            raise Refused(f"The line with {words!r} has no link. Links stand in [brackets].")
-        return max(links, key=lambda link: (link.text == words, likeness(words, link.text))).url
+            raise AnswerRefused(f"The line with {words!r} has no link. Links stand in [brackets].")
+        return max(links, key=lambda link: (link.text == words, title_likeness(words, link.text))).url
 
     def _address(self, step: replies.Next) -> str:
         address = (step.at or step.words).strip("<> ")
@@ -230,7 +230,7 @@ class ShownPages:
         links = (link.url for request in self.requests.values() for link in request.page.document.links)
         if found := next((url for url in links if address.startswith("/") and url.endswith(address)), None):
             return found
-        raise Refused(f"{address!r} is not a whole address.")
+        raise AnswerRefused(f"{address!r} is not a whole address.")
 
     def _range(self, pointer: str) -> tuple[int, int]:
         _, first = self.line(pointer)
@@ -243,19 +243,19 @@ class ShownPages:
 
 def shown_address(url: str) -> str:
     """Return an address as a model may see it: one of the user's documents goes by its name alone."""
-    return url.rpartition("/")[2] if is_private(url) else url
+    return url.rpartition("/")[2] if is_user_document(url) else url
 
 
-def letter(place: int) -> str:
+def page_letter(place: int) -> str:
     """Return the name of the page at a position: A, B and on to Z, then AA."""
     before, last = divmod(place, len(ascii_uppercase))
-    return (letter(before - 1) if before else "") + ascii_uppercase[last]
+    return (page_letter(before - 1) if before else "") + ascii_uppercase[last]
 
 
 def column_numbered(goal: Goal, number: int) -> str:
     """Return the id of the column that the model refers to by number."""
     if not 1 <= number <= len(goal.table.columns):
-        raise Refused(f"There is no column {number}.")
+        raise AnswerRefused(f"There is no column {number}.")
     return goal.table.columns[number - 1]
 
 

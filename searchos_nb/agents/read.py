@@ -9,15 +9,22 @@ from functools import partial
 from msgspec import structs
 
 from searchos_nb.agents import replies
-from searchos_nb.agents.prompting import PageRequest, ShownPages, column_numbered, describe, into_calls, wanted_phrases
+from searchos_nb.agents.prompting import (
+    PageRequest,
+    ShownPages,
+    column_numbered,
+    describe_goal,
+    into_calls,
+    wanted_phrases,
+)
 from searchos_nb.engine import FetchedPage, TaskContext
-from searchos_nb.engine.context import side_by_side
-from searchos_nb.engine.lookup import is_own
-from searchos_nb.engine.pages import is_private
-from searchos_nb.engine.recorder import file_claims
+from searchos_nb.engine.context import gather_or_cancel
+from searchos_nb.engine.lookup import is_own_page
+from searchos_nb.engine.pages import is_user_document
+from searchos_nb.engine.recorder import record_claims
 from searchos_nb.errors import ModelError
 from searchos_nb.extract import Claim, ExtractedRow, Goal
-from searchos_nb.extract.answers import Refused
+from searchos_nb.extract.answers import AnswerRefused
 from searchos_nb.extract.claims import as_quote
 from searchos_nb.extract.entities import topic_of
 from searchos_nb.extract.records import AFTER
@@ -27,17 +34,22 @@ from searchos_nb.llm.prompts import build_prompt, clip, fenced, retry_if_too_lar
 from searchos_nb.state import Lead, Quote, Row, events
 from searchos_nb.values import Column, show
 
-# In characters.
-ROOM_FOR_A_CALL = 44_000
-ROOM_FOR_ALL_ROWS = 26_000  # what the rows of a small table share in one look
-LEAST_FOR_A_ROW, MOST_FOR_A_ROW, FOR_EACH_COLUMN = 1_300, 7_000, 300
-FOR_A_LONG_DOCUMENT, LONG_DOCUMENT = 6_000, 150_000
-FOR_A_GLANCE, FOR_A_FIND, FOR_LINES = 700, 3_500, 9_000
-ROOM_FOR_INSTRUCTIONS = 4_000  # about what they and the reply's schema take
+# How much of its pages a prompt shows. In the code below, such a number of characters is called `room`.
+MAX_CHARS_PER_CALL = 44_000
+CHARS_FOR_ALL_ROWS = 26_000  # what the rows of a small table share in one look
+MIN_CHARS_PER_ROW = 1_300
+MAX_CHARS_PER_ROW = 7_000
+CHARS_PER_COLUMN = 300
+CHARS_FOR_A_LONG_DOCUMENT = 6_000
+CHARS_FOR_A_GLANCE = 700  # at a page that a recipe has mostly read
+CHARS_FOR_FOUND_WORDS = 3_500  # when the model asked to find words
+CHARS_FOR_ASKED_LINES = 9_000  # when it asked for a range of lines
+CHARS_FOR_INSTRUCTIONS = 4_000  # about what they and the reply's schema take
+LONG_DOCUMENT = 150_000  # characters
 MAX_BAD_REPLIES = 2  # more than good ones: the model cannot give the full reply
 SMALL_WINDOW = 12_000  # a model with less room gets one page at a time and the plain reply
 
-AROUND_A_GLANCE = 3  # lines
+LINES_AROUND_A_GLANCE = 3  # lines
 MAX_PAGES_PER_CALL = 60
 TOKENS_PER_CELL = 80
 RESULTS_SHOWN = 3
@@ -78,7 +90,7 @@ class PageReader:
         requests = _requests(context, goal, pages)
 
         async def read_plainly(requests: Sequence[PageRequest]) -> None:
-            await side_by_side(skipping_declined(quote, [request], skip) for request in requests)
+            await gather_or_cancel(skipping_declined(quote, [request], skip) for request in requests)
 
         async def quote(requests: list[PageRequest]) -> None:
             await _ReadingCall(self, context, goal, requests, outcomes).quote()
@@ -88,7 +100,9 @@ class PageReader:
             for row in filter(None, map(context.row, request.rows)):
                 outcomes[row.id].problems.append(why)
                 # On record as an error, so that no other page can show the value to be absent.
-                look = events.Looked(row.id, context.wanted(row.id), "failed", why, final=False, version=row.version)
+                look = events.Looked(
+                    row.id, context.wanted_columns(row.id), "failed", why, final=False, version=row.version
+                )
                 context.store.commit(look)
 
         async def read_together(requests: list[PageRequest], room: int) -> None:
@@ -102,12 +116,17 @@ class PageReader:
                 await read_plainly(requests)
 
         async def read_all() -> None:
-            room = min(ROOM_FOR_A_CALL, self.models.room("extract") - utf8_size(describe(goal)) - ROOM_FOR_INSTRUCTIONS)
+            room = min(
+                MAX_CHARS_PER_CALL,
+                self.models.room("extract") - utf8_size(describe_goal(goal)) - CHARS_FOR_INSTRUCTIONS,
+            )
             if room < SMALL_WINDOW or self._unusable - self._usable >= MAX_BAD_REPLIES:
                 await read_plainly(requests)
             else:
                 calls = into_calls(requests, room, MAX_PAGES_PER_CALL)
-                await side_by_side(skipping_declined(partial(read_together, room=room), call, skip) for call in calls)
+                await gather_or_cancel(
+                    skipping_declined(partial(read_together, room=room), call, skip) for call in calls
+                )
 
         await retry_if_too_large(read_all)
         return outcomes
@@ -127,7 +146,7 @@ async def skipping_declined(
         if len(requests) == 1:
             return skip(requests[0], f"{requests[0].page.source.url} was not read: {error}")
         halves = requests[: len(requests) // 2], requests[len(requests) // 2 :]
-        await side_by_side(skipping_declined(read, half, skip) for half in halves)
+        await gather_or_cancel(skipping_declined(read, half, skip) for half in halves)
 
 
 def _requests(
@@ -137,23 +156,23 @@ def _requests(
     requests: dict[str, PageRequest] = {}
     table_rows = sum(row.table == goal.table.name for row in context.state.coverage.rows.values())
     for row in filter(None, map(context.row, pages)):
-        wanted = context.wanted(row.id)
+        wanted = context.wanted_columns(row.id)
         share = min(
-            MOST_FOR_A_ROW, max(ROOM_FOR_ALL_ROWS // table_rows, LEAST_FOR_A_ROW + FOR_EACH_COLUMN * len(wanted))
+            MAX_CHARS_PER_ROW, max(CHARS_FOR_ALL_ROWS // table_rows, MIN_CHARS_PER_ROW + CHARS_PER_COLUMN * len(wanted))
         )
         for page, lead in pages[row.id] if wanted else ():
             request = requests.setdefault(page.source.id, PageRequest(page, Focus(), 0))
-            names = () if is_own(context, row, page, topic_of(goal)) else context.services.subject(row).names
+            names = () if is_own_page(context, row, page, topic_of(goal)) else context.services.target_row(row).names
             if lead.brief:
                 lead = _glance(context, goal, row, page, lead)
-            own_words = goal.plan.own_keywords.get(context.state.coverage.name(row))
+            own_words = goal.plan.own_keywords.get(context.state.coverage.row_name(row))
             phrases = (own_words,) if own_words else wanted_phrases(goal, wanted)
             request.focus = _widened(request.focus, [goal.columns[column] for column in wanted], phrases, names, lead)
             yes_no = (goal.plan.keywords.get(c, "") for c in wanted if goal.columns[c].type == "bool")
             clauses = (*request.focus.clauses, *(re.sub(r"\s*[,;，；、]\s*", "|", words) for words in yes_no if words))
             request.focus = replace(request.focus, clauses=tuple(dict.fromkeys(clauses)))
-            room = _room(page, lead, max(LEAST_FOR_A_ROW, share * 2 // (1 + len(pages[row.id]))), len(wanted))
-            request.room = min(ROOM_FOR_A_CALL, request.room + (room // 2 if request.rows else room))
+            room = _room(page, lead, max(MIN_CHARS_PER_ROW, share * 2 // (1 + len(pages[row.id]))), len(wanted))
+            request.room = min(MAX_CHARS_PER_CALL, request.room + (room // 2 if request.rows else room))
             request.rows = list(dict.fromkeys([*request.rows, row.id]))
             request.alone |= lead.alone
     return list(requests.values())
@@ -162,24 +181,24 @@ def _requests(
 def _glance(context: TaskContext, goal: Goal, row: Row, page: FetchedPage, lead: Lead) -> Lead:
     """Where a recipe found nothing, narrow a lead to its labels and the lines of the row's other values."""
     recipes = context.services.sites.recipes(page.source.host, goal)
-    slots = (recipe.picks[c].slot for recipe in recipes for c in context.wanted(row.id) if c in recipe.picks)
+    slots = (recipe.picks[c].slot for recipe in recipes for c in context.wanted_columns(row.id) if c in recipe.picks)
     labels = {slot.removeprefix(AFTER).rpartition(" > ")[2] for slot in slots}
     found = (cell.verdict.winner for cell in row.cells.values())
     numbers = sorted(page.view.lines.number_at(f.start) for f in found if f and f.source == page.source.id)
-    together = numbers and numbers[-1] - numbers[0] <= 2 * AROUND_A_GLANCE
-    lines = (max(0, numbers[0] - AROUND_A_GLANCE), numbers[-1] + AROUND_A_GLANCE) if together else None
+    together = numbers and numbers[-1] - numbers[0] <= 2 * LINES_AROUND_A_GLANCE
+    lines = (max(0, numbers[0] - LINES_AROUND_A_GLANCE), numbers[-1] + LINES_AROUND_A_GLANCE) if together else None
     return structs.replace(lead, words="|".join(sorted(label for label in labels if label[0] != "@")), lines=lines)
 
 
 def _room(page: FetchedPage, lead: Lead, share: int, columns: int) -> int:
     """How many characters of a page to show for one row."""
     if lead.brief:
-        return FOR_A_GLANCE + FOR_EACH_COLUMN * (columns - 1)
+        return CHARS_FOR_A_GLANCE + CHARS_PER_COLUMN * (columns - 1)
     if lead.lines:
-        return FOR_LINES
+        return CHARS_FOR_ASKED_LINES
     if len(page.document.text) > LONG_DOCUMENT:
-        return max(share, FOR_A_LONG_DOCUMENT)
-    return max(share, FOR_A_FIND) if lead.words else share
+        return max(share, CHARS_FOR_A_LONG_DOCUMENT)
+    return max(share, CHARS_FOR_FOUND_WORDS) if lead.words else share
 
 
 def _widened(
@@ -212,7 +231,7 @@ class _ReadingCall:
         self._reader, self._context, self._goal, self._pages, self._outcomes = reader, context, goal, pages, outcomes
         self._rows = list(dict.fromkeys(row for page in pages for row in page.rows))
         self._on_the_web = context.services.is_on_the_web
-        self._described = describe(goal, private=pages[0].private)
+        self._described = describe_goal(goal, private=pages[0].private)
 
     async def read(self, room: int, results: Mapping[int, list[Lead]]) -> None:
         """Ask for the full reply, about all the pages and rows at once."""
@@ -220,22 +239,25 @@ class _ReadingCall:
         shown = await ShownPages.of(self._pages, room, on_the_web=self._on_the_web)
         async with self._reader.call_slots:
             await context.step("read", ", ".join(page.page.source.url for page in self._pages))
-            if not (rows := [row for row in map(context.row, self._rows) if row and context.wanted(row.id)]):
+            if not (rows := [row for row in map(context.row, self._rows) if row and context.wanted_columns(row.id)]):
                 return
             told = fenced("\n".join(self._describe_row(row, results.get(row.id, [])) for row in rows))
             prompt = build_prompt(__package__, ("read", "cells"), self._described, str(shown), told)
-            cells = sum(len(context.wanted(row.id)) for row in rows)
+            cells = sum(len(context.wanted_columns(row.id)) for row in rows)
             reading = await models.ask("extract", prompt, replies.Reading, max_tokens=600 + TOKENS_PER_CELL * cells)
-        self._file(shown, reading.rows)
+        self._record_reply(shown, reading.rows)
         note_caveat(context, reading.caveat)
 
     async def quote(self) -> None:
         """Ask for the plain reply, which is only quotes, about one page and one row at a time."""
         context, models, goal = self._context, self._reader.models, self._goal
         for row in filter(None, map(context.row, self._rows)):
-            names = {goal.plan.name(column): goal.table.columns.index(column) + 1 for column in context.wanted(row.id)}
-            asked = f"The row: {context.state.coverage.name(row)!r}. Wanted: {list(names)}"
-            room = max(600, models.room("extract") - utf8_size(describe(goal)) - ROOM_FOR_INSTRUCTIONS // 2)
+            names = {
+                goal.plan.column_name(column): goal.table.columns.index(column) + 1
+                for column in context.wanted_columns(row.id)
+            }
+            asked = f"The row: {context.state.coverage.row_name(row)!r}. Wanted: {list(names)}"
+            room = max(600, models.room("extract") - utf8_size(describe_goal(goal)) - CHARS_FOR_INSTRUCTIONS // 2)
             shown = await ShownPages.of([replace(self._pages[0], rows=[row.id])], room, on_the_web=self._on_the_web)
             lines = [f"A{number}" for number in sorted(shown.excerpts["A"].numbers)]
             if not (names and lines):
@@ -248,32 +270,35 @@ class _ReadingCall:
                 replies.QuotedCell(**quote | {"column": names[quote["column"]]})
                 for quote in reply.model_dump()["quotes"]
             ]
-            self._file(shown, [replies.RowReading(row=row.id, cells=cells)])
+            self._record_reply(shown, [replies.RowReading(row=row.id, cells=cells)])
 
     def _describe_row(self, row: Row, results: list[Lead]) -> str:
         context, goal, coverage = self._context, self._goal, self._context.state.coverage
-        wanted = context.wanted(row.id)
-        subject, private = context.services.subject(row), self._pages[0].private
+        wanted = context.wanted_columns(row.id)
+        subject, private = context.services.target_row(row), self._pages[0].private
         about = "".join(f" ({part})" for part in (subject.alias, subject.context) if part)
         numbers = ", ".join(str(goal.table.columns.index(column) + 1) for column in wanted)
         lines = [f"Row {row.id}: {subject.name}{about}. Wanted: {numbers}."]
         # What came from the user's documents is not shown beside the web's pages, where a reply may search.
         winners = (cell.verdict.winner for c, cell in row.cells.items() if c not in goal.table.key and not cell.pin)
-        known = [f for f in winners if f and (private or not is_private(coverage.sources[f.source].url))]
+        known = [f for f in winners if f and (private or not is_user_document(coverage.sources[f.source].url))]
         facts = [
-            f"{goal.plan.name(f.column)}: {clip(show(f.value, coverage.plan.columns[f.column]), 80)}" for f in known
+            f"{goal.plan.column_name(f.column)}: {clip(show(f.value, coverage.plan.columns[f.column]), 80)}"
+            for f in known
         ]
         looks = (look for column in wanted for look in row.cell(column).looks[-2:])
         earlier = [look.reason for look in looks if private or not look.read_documents]
         others = [
-            f"{clip(lead.words, 80)} <{lead.target}>" for lead in results if not (private or is_private(lead.target))
+            f"{clip(lead.words, 80)} <{lead.target}>"
+            for lead in results
+            if not (private or is_user_document(lead.target))
         ]
         for title, items in (("Found", facts), ("Earlier", earlier), ("Other results", others[:RESULTS_SHOWN])):
             if any(items):
                 lines.append(f" {title}: {'; '.join(dict.fromkeys(items))}")
         return "\n".join(lines)
 
-    def _file(self, shown: ShownPages, readings: Sequence[replies.RowReading]) -> None:
+    def _record_reply(self, shown: ShownPages, readings: Sequence[replies.RowReading]) -> None:
         context, topic = self._context, topic_of(self._goal)
         for reading in readings:
             if reading.row not in self._rows or not (asked := context.row(reading.row)):
@@ -283,16 +308,16 @@ class _ReadingCall:
             whole = (
                 request for request in shown.requests.values() if asked.id in request.rows and shown.is_whole(request)
             )
-            outcome.read_its_page |= any(is_own(context, asked, request.page, topic) for request in whole)
-            self._file_cells(shown, asked, reading.cells, outcome)
+            outcome.read_its_page |= any(is_own_page(context, asked, request.page, topic) for request in whole)
+            self._record_cells(shown, asked, reading.cells, outcome)
             self._note_absent(shown, asked, reading, outcome)
             outcome.leads += shown.leads(reading.next, outcome.problems)
             if reading.note:
                 outcome.notes.append(reading.note)
             for problem in outcome.problems:
-                context.record_step("warning", f"{context.state.coverage.name(asked)}: {problem}")
+                context.record_step("warning", f"{context.state.coverage.row_name(asked)}: {problem}")
 
-    def _file_cells(
+    def _record_cells(
         self, shown: ShownPages, row: Row, cells: Sequence[replies.QuotedCell], outcome: RowOutcome
     ) -> None:
         context, goal = self._context, self._goal
@@ -302,7 +327,7 @@ class _ReadingCall:
         for cell in sorted(cells, key=lambda cell: bool(cell.uses)):
             try:
                 column, pages, claim = shown.claim(cell, goal, earlier)
-            except Refused as refusal:
+            except AnswerRefused as refusal:
                 outcome.problems.append(str(refusal))
                 with_line = (page for name, page in shown.requests.items() if cell.line.rstrip("0123456789") == name)
                 cited = "|".join([cell.words, *(quote.words for quote in cell.also)])
@@ -319,7 +344,7 @@ class _ReadingCall:
                 found.append((column, page, claim))
                 earlier[column] = as_quote(page.source.id, page.document, claim.raw, claim.quote, claim.label)
         found = unite_lists(found)
-        file_quoted(context, goal, row, found)
+        record_quoted(context, goal, row, found)
         outcome.claims += [each for each in found if not each[2].as_words]
 
     def _note_absent(self, shown: ShownPages, row: Row, reading: replies.RowReading, outcome: RowOutcome) -> None:
@@ -336,7 +361,7 @@ class _ReadingCall:
                 )
                 outcome.absent[column] = said.strip(), not unread
                 outcome.claims.append((column, request.page, None))
-        except Refused as refusal:
+        except AnswerRefused as refusal:
             outcome.problems.append(str(refusal))
 
 
@@ -346,7 +371,7 @@ def note_caveat(context: TaskContext, caveat: str) -> None:
         context.services.note(f"The reader notes: {clip(caveat, 300)}")
 
 
-def file_quoted(context: TaskContext, goal: Goal, row: Row, found: list[tuple[str, FetchedPage, Claim]]) -> None:
+def record_quoted(context: TaskContext, goal: Goal, row: Row, found: list[tuple[str, FetchedPage, Claim]]) -> None:
     """File a row's claims, those of one page in one commit."""
     commits: list[tuple[FetchedPage, dict[str, Claim]]] = []
     for column, page, claim in found:
@@ -354,7 +379,7 @@ def file_quoted(context: TaskContext, goal: Goal, row: Row, found: list[tuple[st
             commits.append((page, {}))
         commits[-1][1][column] = claim
     for page, claims in commits:
-        file_claims(context, goal, page, row, ExtractedRow(claims))
+        record_claims(context, goal, page, row, ExtractedRow(claims))
 
 
 def unite_lists(found: Sequence[tuple[str, FetchedPage, Claim]]) -> list[tuple[str, FetchedPage, Claim]]:

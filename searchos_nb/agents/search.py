@@ -16,23 +16,23 @@ from typing import Literal
 
 from searchos_nb.agents.explore import Explorer
 from searchos_nb.agents.lookup import close_absent
-from searchos_nb.agents.prompting import describe
+from searchos_nb.agents.prompting import describe_goal
 from searchos_nb.agents.read import PageReader
 from searchos_nb.agents.replies import ReplyModel
 from searchos_nb.engine import FetchedPage, TaskContext
-from searchos_nb.engine.context import side_by_side
-from searchos_nb.engine.pages import is_private
+from searchos_nb.engine.context import gather_or_cancel
+from searchos_nb.engine.pages import is_user_document
 from searchos_nb.engine.queue import Looped
 from searchos_nb.errors import BadInput, CouldNotLook, ModelError
 from searchos_nb.llm import Message, Models
 from searchos_nb.llm.prompts import build_prompt, clip, fenced, retry_if_too_large
 from searchos_nb.state import Lead, Row, State
 from searchos_nb.state import events as e
-from searchos_nb.state.frontier import Subject
+from searchos_nb.state.frontier import MemoryKind
 from searchos_nb.text import words
 
 MAX_PROMPT_LENGTH = 24_000  # characters, however large the window: a long prompt is paid for at every turn
-MEMORY_TITLES: dict[Subject, str] = {"query": "Useless queries", "host": "Dead hosts", "lesson": "Lessons"}
+MEMORY_TITLES: dict[MemoryKind, str] = {"query": "Useless queries", "host": "Dead hosts", "lesson": "Lessons"}
 RECENT_TURNS = 2  # turns shown in full
 
 THIN_RESULT = 100  # characters: a result this short is an error or an empty list
@@ -81,7 +81,7 @@ class SearchContext:
 
     def messages(self, turns_left: int) -> list[Message]:
         room = min(MAX_PROMPT_LENGTH, self.models.room("search") - 3_000)
-        task = clip(f"{describe(self.context.goal())}\n\n{self.brief}", room // 4, flat=False)
+        task = clip(f"{describe_goal(self.context.goal())}\n\n{self.brief}", room // 4, flat=False)
         state = self._state_view(room * 2 // 5)
         older, recent = self.turns[:-RECENT_TURNS], self.turns[-RECENT_TURNS:]
         folded = "\n".join(turn.folded() for turn in older)[-(room // 8) :]
@@ -105,14 +105,15 @@ class SearchContext:
         for kind, title in MEMORY_TITLES.items():
             if recent := state.memory.recent(kind):
                 lines.append(clip(f"{title}: {'; '.join(recent)}", room // 8))
-        wanted = {row: columns for row in context.task.rows if (columns := context.wanted(row))}
+        wanted = {row: columns for row in context.task.rows if (columns := context.wanted_columns(row))}
         for row, columns in wanted.items():
-            needs = f"Row {row} {coverage.name(coverage.rows[row])!r} still needs {list(map(state.plan.name, columns))}"
+            names = list(map(state.plan.column_name, columns))
+            needs = f"Row {row} {coverage.row_name(coverage.rows[row])!r} still needs {names}"
             lines.append(
                 clip(f"{needs}\n{self._first_looks(coverage.rows[row])}", room * 3 // 4 // len(wanted), flat=False)
             )
         if not context.task.rows:
-            names = [coverage.name(row) for row in coverage.shown()]
+            names = [coverage.row_name(row) for row in coverage.shown_rows()]
             lines.append(f"{len(names)} rows so far: {clip('; '.join(names), min(2000, room // 2))}")
         return "\n".join(lines)
 
@@ -121,12 +122,12 @@ class SearchContext:
         context, coverage = self.context, self.context.state.coverage
         hides = context.services.is_on_the_web
         found = [cell.verdict.winner for cell in row.cells.values() if cell.verdict.winner and not cell.pin]
-        public = [f for f in found if not (hides and is_private(coverage.sources[f.source].url))]
-        known = "; ".join(f"{coverage.plan.name(f.column)}: {f.raw}" for f in public)
-        looks = [look for column in context.wanted(row.id) for look in row.cell(column).looks]
+        public = [f for f in found if not (hides and is_user_document(coverage.sources[f.source].url))]
+        known = "; ".join(f"{coverage.plan.column_name(f.column)}: {f.raw}" for f in public)
+        looks = [look for column in context.wanted_columns(row.id) for look in row.cell(column).looks]
         looks = [look for look in looks if not (hides and look.read_documents)]
         tried = "; ".join(dict.fromkeys(step for look in looks for step in look.tried))
-        about = context.services.subject(row).context
+        about = context.services.target_row(row).context
         lines = [about and f"Context: {about}", known and f"Known: {clip(known, 300)}", f"Tried: {clip(tried, 400)}"]
         return "\n".join(filter(None, dict.fromkeys([*lines, *(look.reason for look in looks)])))
 
@@ -218,7 +219,7 @@ class Lesson(ReplyModel):
     lesson: str
 
 
-async def find_rows(reader: PageReader, context: TaskContext, queries: Sequence[str]) -> bool:
+async def explore_then_search(reader: PageReader, context: TaskContext, queries: Sequence[str]) -> bool:
     """Explore, and send a search agent if that does not give the whole list. Return whether the list is whole."""
     explorer = Explorer(reader, context)
     progress = await explorer.explore(queries)
@@ -238,14 +239,14 @@ async def find_rows(reader: PageReader, context: TaskContext, queries: Sequence[
         lists = "; ".join(explorer.lacking.values())
         context.services.note(f"The table lacks the rows of these lists, in whole or in part: {lists}.", "rows_missing")
         return False
-    if coverage.rows and not last.complete and len(coverage.shown()) != context.state.plan.limit:
+    if coverage.rows and not last.complete and len(coverage.shown_rows()) != context.state.plan.limit:
         context.services.note(
             f"No source listed all the rows, so some may be missing. {last.note}".strip(), "rows_missing"
         )
     return last.complete
 
 
-async def fill_gaps(reader: PageReader, context: TaskContext) -> str:
+async def browse(reader: PageReader, context: TaskContext) -> str:
     """Run the "browse" job: send a search agent after a task's empty cells.
 
     Once several agents in a row have found nothing, no more are sent, and cells keep the verdict of their earlier
@@ -253,9 +254,9 @@ async def fill_gaps(reader: PageReader, context: TaskContext) -> str:
     """
     for row in filter(context.services.is_confidential, filter(None, map(context.row, context.task.rows))):
         context.store.commit(
-            e.Looked(row.id, context.wanted(row.id), "failed", CONFIDENTIAL, (), True, row.version, True)
+            e.Looked(row.id, context.wanted_columns(row.id), "failed", CONFIDENTIAL, (), True, row.version, True)
         )
-    if not any(map(context.wanted, context.task.rows)):
+    if not any(map(context.wanted_columns, context.task.rows)):
         return ""
     if context.settings.sensors and coverage_stalled(context.state):
         note = "Not started: the last search agents found nothing."
@@ -303,7 +304,7 @@ class SearchAgent:
         return last
 
     def _is_finished(self) -> bool:
-        return self._complete if self._explorer else not any(map(self._context.wanted, self._context.task.rows))
+        return self._complete if self._explorer else not any(map(self._context.wanted_columns, self._context.task.rows))
 
     async def _think(self, memory: SearchContext, turns_left: int) -> Step:
         await self._context.step("think", "Choosing the next step")
@@ -314,7 +315,7 @@ class SearchAgent:
     async def _act(self, step: Step) -> Turn:
         tools = {"search": self._search, "open": self._open, "skill": self._skill}
         before, calls = self._context.gained, step.calls[:MAX_CALLS_PER_TURN]
-        results = await side_by_side(tools[call.tool](call) for call in calls)
+        results = await gather_or_cancel(tools[call.tool](call) for call in calls)
         results += [f"Not run: a turn has up to {MAX_CALLS_PER_TURN} calls."] * (len(step.calls) - len(calls))
         return Turn(list(map(str, step.calls)), results, self._context.gained - before, step.note)
 
@@ -326,7 +327,7 @@ class SearchAgent:
         # This agent writes queries for the web, so it sees nothing of the user's documents but that they match.
         lines = (
             f"A document of the user's <{hit.url}>"
-            if is_private(hit.url) and context.services.is_on_the_web
+            if is_user_document(hit.url) and context.services.is_on_the_web
             else f"{clip(hit.title, 100)} <{hit.url}> {clip(hit.snippet, 200)}"
             for hit in hits
         )
@@ -350,7 +351,7 @@ class SearchAgent:
             return f"Bad arguments: {error}"
         except CouldNotLook as error:
             context.store.commit(e.Remembered("skill", call.target, context.settings.redact(str(error))))
-            await context.failed(error)
+            await context.record_fault(error)
             return context.settings.redact(str(error))
         return await self._read(page, call.rows, "")
 
@@ -371,7 +372,7 @@ class SearchAgent:
             said = [text for outcome in outcomes.values() for text in (*outcome.notes, *outcome.problems)]
             leads = [lead for outcome in outcomes.values() for lead in outcome.leads]
         gained = f"The reader read {page.source.url} and added {context.gained - before} rows and values."
-        if is_private(page.source.url) and context.services.is_on_the_web:
+        if is_user_document(page.source.url) and context.services.is_on_the_web:
             return gained
         return " ".join(dict.fromkeys([gained, *said, *(f"It suggests: {self._suggestion(lead)}." for lead in leads)]))
 

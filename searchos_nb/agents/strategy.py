@@ -10,7 +10,7 @@ from msgspec import structs
 
 from searchos_nb.agents import check, lookup, search, write
 from searchos_nb.agents.check import arbitrate
-from searchos_nb.agents.lookup import EXAMPLES, FEW_ROWS, map_site
+from searchos_nb.agents.lookup import FEW_ROWS, MIN_EXAMPLE_PAGES, map_site
 from searchos_nb.agents.plan import ModelJudge
 from searchos_nb.agents.read import PageReader
 from searchos_nb.brief.rows import survey_rows
@@ -27,13 +27,13 @@ from searchos_nb.state.frontier import Job
 Gap = tuple[Row, tuple[str, ...]]
 
 SCOUTS = 8  # of more rows, these go first, so that the rest can use what they teach of their site
-ROWS_A_CALL = 20
-GLANCES_A_ROW = 3  # rows that a recipe has mostly read, and that take the room of one
-CELLS_A_CALL = 140
-ROWS_A_SEARCH_AGENT = 12
-CONFLICTS_A_CALL = 20
-STRAGGLING = 4  # times as long
-READING = 0.6  # a priority above a first look's, so that calls start while pages are still being fetched
+ROWS_PER_CALL = 20
+GLANCES_PER_ROW = 3  # rows that a recipe has mostly read, and that take the room of one
+CELLS_PER_CALL = 140
+ROWS_PER_SEARCH_AGENT = 12
+CONFLICTS_PER_CALL = 20
+STRAGGLER_FACTOR = 4  # times as long
+READ_PRIORITY = 0.6  # a priority above a first look's, so that calls start while pages are still being fetched
 
 
 class ModelStrategy:
@@ -44,18 +44,18 @@ class ModelStrategy:
         self.models = Models(settings, store)
         reader = PageReader(self.models)
         self.jobs: dict[Job, JobFunction] = {
-            "rows": partial(find_rows, partial(search.find_rows, reader), survey_rows),
+            "rows": partial(find_rows, partial(search.explore_then_search, reader), survey_rows),
             "lookup": lookup.follow_leads,
             "read": partial(lookup.read_waiting, reader),
             "map": map_site,
-            "browse": partial(search.fill_gaps, reader),
-            "audit": partial(check.check, reader),
+            "browse": partial(search.browse, reader),
+            "audit": partial(check.audit, reader),
             "arbitrate": partial(arbitrate, self.models),
-            "write": partial(write.write, self.models),
-            "answer": partial(write.answer, self.models),
+            "write": partial(write.write_summary, self.models),
+            "answer": partial(write.answer_follow_up, self.models),
         }
         self._scouts: list[int] = []  # rows
-        self._scouted = -1  # `State.revised` when they were last sent
+        self._scouted = -1  # `State.last_revision` when they were last sent
         self._asked_in_vain = 0
 
     @property
@@ -73,11 +73,11 @@ class ModelStrategy:
             due = [task for task in due if task.rows[0] not in state.coverage.unchecked]
         if self._scouts or self._is_busy("map"):
             return [task for task in due if task.priority >= 1]
-        if len(due) > FEW_ROWS and self._scouted != state.revised and self._settings.recipes:
+        if len(due) > FEW_ROWS and self._scouted != state.last_revision and self._settings.recipes:
             scouts = sorted(
                 due[:: len(due) // SCOUTS][:SCOUTS] + [t for t in due if t.priority >= 1], key=lambda t: t.rows
             )
-            self._scouts, self._scouted = [task.rows[0] for task in scouts], state.revised
+            self._scouts, self._scouted = [task.rows[0] for task in scouts], state.last_revision
             return list(dict.fromkeys(scouts))
         return due
 
@@ -101,14 +101,14 @@ class ModelStrategy:
     def last_tasks(self) -> list[Task]:
         """Send search agents after what is left, weigh conflicts, answer follow-ups, and then write."""
         state = self._state
-        if tasks := [*self._searches(), *self._arbitrations()] or dispatch.answers(state):
+        if tasks := [*self._searches(), *self._arbitrations()] or dispatch.answer_tasks(state):
             return tasks
         prose = state.plan.kind in ("table", "survey")  # an item, a set or a list is its own answer
         if (
             self._settings.synthesis
             and prose
             and state.coverage.findings
-            and not state.held
+            and not state.held_rows
             and "write" not in state.stages
         ):
             return [Task("write", "Write the answer", priority=0.1)]
@@ -125,7 +125,7 @@ class ModelStrategy:
         running = [entry for entry in frontier.running.values() if entry.task.job == "lookup"]
         if not running:  # those that have yet to start are not late
             return not self._is_busy("lookup")
-        is_late = (time.time() - (entry.started or 0) > STRAGGLING * max(times) for entry in running)
+        is_late = (time.time() - (entry.started or 0) > STRAGGLER_FACTOR * max(times) for entry in running)
         return len(times) >= len(running) and all(is_late)
 
     def _led_rows(self) -> tuple[list[Gap], list[Gap]]:
@@ -135,7 +135,7 @@ class ModelStrategy:
         to_read: list[Gap] = []
         for number, leads in state.coverage.leads.items():
             row = state.coverage.rows.get(number)
-            if not row or state.frontier.on_row(number) or number in state.held or not state.coverage.stands(row):
+            if not row or state.frontier.on_row(number) or number in state.held_rows or not state.coverage.belongs(row):
                 continue
             if columns := tuple(dispatch.open_columns(state, row)):
                 (to_fetch if any(lead.kind in ("search", "open") for lead in leads) else to_read).append((row, columns))
@@ -146,7 +146,7 @@ class ModelStrategy:
         coverage, self._scouts = self._state.coverage, []
         pages = ({lead.target for lead in coverage.leads[row.id] if lead.kind == "page"} for row, _ in to_read)
         hosts = Counter(host for own in pages for host in {coverage.sources[page].host for page in own})
-        shared = max(hosts.values(), default=0) >= EXAMPLES
+        shared = max(hosts.values(), default=0) >= MIN_EXAMPLE_PAGES
         reads = [self._read_task(batch) for batch, _ in self._batches(to_read)] if shared else []
         waits_for = tuple(range(queued, queued + len(reads)))
         return [*reads, Task("map", "Find the site's pages for the other rows", blocked_by=waits_for)]
@@ -162,7 +162,7 @@ class ModelStrategy:
             ):
                 glance = all(lead.brief for lead in leads[row.id] if lead.kind == "page")
                 batch.append((row, columns))
-                load += max(1 / ROWS_A_CALL / (GLANCES_A_ROW if glance else 1), len(columns) / CELLS_A_CALL)
+                load += max(1 / ROWS_PER_CALL / (GLANCES_PER_ROW if glance else 1), len(columns) / CELLS_PER_CALL)
                 if load > 0.999:
                     yield batch, True
                     batch, load = [], 0
@@ -175,11 +175,11 @@ class ModelStrategy:
 
     def _read_task(self, batch: Sequence[Gap]) -> Task:
         task = self._batch_task("read", "Read", sorted(batch, key=lambda gap: gap[0].id))
-        return structs.replace(task, priority=max(task.priority, READING))
+        return structs.replace(task, priority=max(task.priority, READ_PRIORITY))
 
     def _batch_task(self, job: Job, verb: str, batch: Sequence[Gap]) -> Task:
         columns = tuple(dict.fromkeys(column for _, gap in batch for column in gap))
-        brief = f"{verb} {', '.join(map(self._state.plan.name, columns))}"
+        brief = f"{verb} {', '.join(map(self._state.plan.column_name, columns))}"
         priority = max(dispatch.priority_of(row, columns) for row, _ in batch)
         return Task(job, brief, tuple(row.id for row, _ in batch), columns, priority)
 
@@ -191,20 +191,20 @@ class ModelStrategy:
         if self._is_busy("rows") and not (quiet and len(check.unchecked_rows(state)) > FEW_ROWS):
             return []
         due = check.unchecked_rows(state) or check.groups_to_check(state)
-        return [Task("audit", "Check rows and values", priority=READING)] if due else []
+        return [Task("audit", "Check rows and values", priority=READ_PRIORITY)] if due else []
 
     def _searches(self) -> Iterator[Task]:
         """Tasks for search agents. Those after the same columns wait for the first, and use what it learns."""
-        gaps, first, place = dispatch.gaps(self._state), dict[tuple[str, ...], int](), 0
+        gaps, first, place = dispatch.open_cells_by_row(self._state), dict[tuple[str, ...], int](), 0
         for table in self._state.plan.tables:
             own = sorted((gap for gap in gaps if gap[0].table == table.name), key=lambda gap: gap[1])
-            for start in range(0, len(own), ROWS_A_SEARCH_AGENT):
-                task = self._batch_task("browse", "Find", own[start : start + ROWS_A_SEARCH_AGENT])
+            for start in range(0, len(own), ROWS_PER_SEARCH_AGENT):
+                task = self._batch_task("browse", "Find", own[start : start + ROWS_PER_SEARCH_AGENT])
                 pioneer = first.setdefault(task.columns, place)
                 yield task if pioneer == place else structs.replace(task, blocked_by=(pioneer,))
                 place += 1
 
     def _arbitrations(self) -> Iterator[Task]:
-        rows = [row.id for row in dispatch.standing_rows(self._state) if dispatch.unweighed(row)]
-        for start in range(0, len(rows), CONFLICTS_A_CALL):
-            yield Task("arbitrate", "Weigh conflicting values", tuple(rows[start : start + CONFLICTS_A_CALL]))
+        rows = [row.id for row in dispatch.rows_to_research(self._state) if dispatch.open_conflicts(row)]
+        for start in range(0, len(rows), CONFLICTS_PER_CALL):
+            yield Task("arbitrate", "Weigh conflicting values", tuple(rows[start : start + CONFLICTS_PER_CALL]))

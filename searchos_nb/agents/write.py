@@ -4,7 +4,7 @@ import re
 
 from pydantic import BaseModel
 
-from searchos_nb.agents.prompting import describe
+from searchos_nb.agents.prompting import describe_goal
 from searchos_nb.engine import TaskContext, answering
 from searchos_nb.extract import Amendment
 from searchos_nb.llm import Models
@@ -14,7 +14,7 @@ from searchos_nb.state import Row, State
 from searchos_nb.state import events as e
 from searchos_nb.values import show
 
-ROOM_FOR_THE_TABLE = 14_000
+MAX_CHARS_OF_TABLE = 14_000
 CITES_PER_CELL = 4
 MAX_CALCULATIONS = 6
 
@@ -50,17 +50,17 @@ def is_supported(state: State, sentence: Sentence) -> bool:
     """
     coverage = state.coverage
     findings = [coverage.findings.get(cite) for cite in sentence.cites]
-    if not findings or not all(finding and coverage.status(finding) == "active" for finding in findings):
+    if not findings or not all(finding and coverage.finding_status(finding) == "active" for finding in findings):
         return False
     known = [state.request.question, *(said.text for said in state.conversation if said.kind == "ask")]
-    known += [str(len(coverage.answer())), *map(state.plan.name, state.plan.columns)]
+    known += [str(len(coverage.answer_rows())), *map(state.plan.column_name, state.plan.columns)]
     for finding in filter(None, findings):
         row = coverage.rows[finding.row]
-        known += [finding.quote, show(finding.value, state.plan.columns[finding.column]), coverage.name(row)]
-        known.append(coverage.text(row, finding.column))
-        for holder, column in ((coverage.holder(row, column), column) for column in state.plan.formulas):
-            if holder and finding in coverage.grounds(holder, column):
-                known += [show(coverage.value(holder, column), state.plan.columns[column]), coverage.name(holder)]
+        known += [finding.quote, show(finding.value, state.plan.columns[finding.column]), coverage.row_name(row)]
+        known.append(coverage.cell_text(row, finding.column))
+        for holder, column in ((coverage.row_holding(row, column), column) for column in state.plan.formulas):
+            if holder and finding in coverage.cited_findings(holder, column):
+                known += [show(coverage.value(holder, column), state.plan.columns[column]), coverage.row_name(holder)]
     return _figures(sentence.text) <= _figures(" ".join(known)) and not re.search(r"https?://|\[\d+\]", sentence.text)
 
 
@@ -89,11 +89,13 @@ def _table_view(state: State, room: int) -> str:
         pins = (other.cell(name).pin for other, name in coverage.inputs(row, column))
         if any(pin and pin.given for pin in pins) or _spans_given_values(state, column):
             return "(given)"  # of the caller's own data, only keys leave the machine
-        text = clip(coverage.text(row, column), width).replace("|", "¦")
-        return " ".join([text, *(f"#{finding.id}" for finding in coverage.grounds(row, column)[:CITES_PER_CELL])])
+        text = clip(coverage.cell_text(row, column), width).replace("|", "¦")
+        return " ".join(
+            [text, *(f"#{finding.id}" for finding in coverage.cited_findings(row, column)[:CITES_PER_CELL])]
+        )
 
-    rows = coverage.answer()
-    lines = ["|".join(map(plan.name, columns))]
+    rows = coverage.answer_rows()
+    lines = ["|".join(map(plan.column_name, columns))]
     for row in rows:
         line = "|".join(cell(row, column) for column in columns)
         room -= len(line.encode(errors="replace"))
@@ -105,8 +107,8 @@ def _table_view(state: State, room: int) -> str:
 
 
 def _question_and_table(models: Models, context: TaskContext) -> tuple[str, str]:
-    table = _table_view(context.state, min(ROOM_FOR_THE_TABLE, models.room("writer") // 2))
-    return describe(context.services.goal()), fenced(table)
+    table = _table_view(context.state, min(MAX_CHARS_OF_TABLE, models.room("writer") // 2))
+    return describe_goal(context.services.goal()), fenced(table)
 
 
 def _published(context: TaskContext, prose: Prose) -> tuple[e.Section, ...]:
@@ -127,7 +129,7 @@ def _published(context: TaskContext, prose: Prose) -> tuple[e.Section, ...]:
     return tuple(sections)
 
 
-async def write(models: Models, context: TaskContext) -> str:
+async def write_summary(models: Models, context: TaskContext) -> str:
     """Run the "write" job: have the model sum up the table."""
     survey = context.state.plan.kind == "survey"
     task = "Answer the question in a few short sections." if survey else "Say in two to five sentences what stands out."
@@ -138,7 +140,7 @@ async def write(models: Models, context: TaskContext) -> str:
     return ""
 
 
-async def answer(models: Models, context: TaskContext) -> str:
+async def answer_follow_up(models: Models, context: TaskContext) -> str:
     """Run the "answer" job: have the model reply to a follow-up question, with SQL for any calculation."""
     question, plan = context.task.brief, context.state.plan
 
@@ -150,7 +152,7 @@ async def answer(models: Models, context: TaskContext) -> str:
 
     await context.step("think", "Writing")
     tables = (
-        f"Table {name}: " + ", ".join(f"{quoted(plan.name(c))} {plan.columns[c].type}" for c in view.columns)
+        f"Table {name}: " + ", ".join(f"{quoted(plan.column_name(c))} {plan.columns[c].type}" for c in view.columns)
         for name, view in answering.query_tables(context.state).items()
     )
     task = f"Answer only this follow-up, briefly: {question}"
@@ -164,6 +166,6 @@ async def answer(models: Models, context: TaskContext) -> str:
     if reply.explain_blanks:
         sentences += answering.explain_blanks(state, question)
     # A value that the user typed has no finding for a model's sentence to cite.
-    sentences = sentences or answering.recite(state, question, Amendment())
-    context.store.commit(answering.reply(state, question, sentences, answering.NO_ANSWER))
+    sentences = sentences or answering.quote_cells(state, question, Amendment())
+    context.store.commit(answering.reply_event(state, question, sentences, answering.NO_ANSWER))
     return ""

@@ -14,9 +14,9 @@ from searchos_nb.text.patterns import CHINESE_RUN
 
 OVERVIEW = "overview"  # for a sentence that shows no facet
 
-MOST_CHARACTERS = 60_000  # of all the texts together
-LONGEST_WORD = 6  # Chinese characters
-LEAST_ENTROPY = 1.0  # nats: about three different neighbours on each side
+MAX_CHARACTERS = 60_000  # of all the texts together
+MAX_WORD_LENGTH = 6  # Chinese characters
+MIN_ENTROPY = 1.0  # nats: about three different neighbours on each side
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+){0,2}\b|\b[A-Za-z]+[A-Z][A-Za-z0-9]+\b", re.ASCII)
 _PHRASE = re.compile(r"\b[a-z]{4,}(?: [a-z]{4,})+\b")
@@ -28,7 +28,7 @@ some still through under until used uses using very within without
 """
 _FUNCTION_WORDS = STOP_WORDS | frozenset(_FUNCTION_TEXT.split())
 
-MOST_KEYWORDS = 16
+MAX_KEYWORDS = 16
 
 _LIKELIEST = ("definition", "mechanism", "risks", "applications", "comparison", "state of the art", "methods", "data")
 _POLITE = re.compile(
@@ -207,7 +207,7 @@ def facet_name(facet: str, language: str) -> str:
 
 def new_terms(texts: Iterable[str], known: str = "", limit: int = 5) -> list[str]:
     """Find the names and phrases that `texts` keep using and `known` does not hold, best first."""
-    sample, room = [], MOST_CHARACTERS
+    sample, room = [], MAX_CHARACTERS
     for text in dict.fromkeys(texts):
         sample.append(text[:room])
         room -= len(text)
@@ -248,14 +248,14 @@ def _chinese(texts: Sequence[str]) -> dict[str, float]:
     after: defaultdict[str, list[str]] = defaultdict(list)
     for run in runs:
         for start in range(len(run) - 1):
-            for end in range(start + 2, min(len(run), start + LONGEST_WORD) + 1):
+            for end in range(start + 2, min(len(run), start + MAX_WORD_LENGTH) + 1):
                 before[run[start:end]].append(run[start - 1] if start else "")
                 after[run[start:end]].append(run[end : end + 1])
     freedom = {word: min(_entropy(seen), _entropy(after[word])) for word, seen in before.items() if len(seen) > 2}
     return {
         word: entropy * math.log(len(before[word])) * (len(word) - 1)  # two characters are mostly an everyday word
         for word, entropy in freedom.items()
-        if entropy >= LEAST_ENTROPY and _is_telling(word)
+        if entropy >= MIN_ENTROPY and _is_telling(word)
     }
 
 
@@ -364,7 +364,7 @@ def _content(text: str) -> str:
         # Cut into words first: the 中 of 中国 joins nothing.
         text = "".join(" " if word in _CHINESE_JOINS else word for word in rjieba.cut(text))
     kept = (word for word in text.split() if terms(word) or (word.isupper() and len(word) > 1))
-    return " ".join(list(dict.fromkeys(kept))[:MOST_KEYWORDS])
+    return " ".join(list(dict.fromkeys(kept))[:MAX_KEYWORDS])
 
 
 class Topic:

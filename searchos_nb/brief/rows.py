@@ -7,7 +7,7 @@ from searchos_nb.brief.selection import Point
 from searchos_nb.brief.survey import Survey, run_survey
 from searchos_nb.engine.context import TaskContext
 from searchos_nb.engine.pages import FetchedPage
-from searchos_nb.engine.recorder import record
+from searchos_nb.engine.recorder import record_rows
 from searchos_nb.errors import WebError
 from searchos_nb.extract import Claim, ExtractedRow
 from searchos_nb.web import Hit, Page
@@ -23,15 +23,15 @@ async def survey_rows(context: TaskContext) -> None:
     found = await run_survey(
         state.request.question, _TaskAccess(context), services.settings.brief, queries, services.web.seeds
     )
-    await file_survey(context, found)
+    await record_survey(context, found)
 
 
-async def file_survey(context: TaskContext, found: Survey) -> None:
+async def record_survey(context: TaskContext, found: Survey) -> None:
     """Record each point as a row, and the disagreements and gaps as notes."""
     services, goal = context.services, context.services.goal()
     for point in found.points:
         claims = {column: claim for column, claim in _claims(point).items() if column in goal.columns}
-        await record(context, goal, FetchedPage.of(point.page), [ExtractedRow(claims)], add_rows=True)
+        await record_rows(context, goal, FetchedPage.of(point.page), [ExtractedRow(claims)], add_rows=True)
     for one, other, _ in found.disagreements:
         services.pages.keep(FetchedPage.of(one.page))
         services.pages.keep(FetchedPage.of(other.page))
@@ -49,7 +49,9 @@ class _TaskAccess:
         context, hits = self._context, list[Hit]()
         for page in range(1, math.ceil(limit / HITS_PER_PAGE) + 1):
             if context.searches >= context.settings.limits.searches:
-                await context.failed(WebError("The effort level allows no more searches. Raise effort= for more."))
+                await context.record_fault(
+                    WebError("The effort level allows no more searches. Raise effort= for more.")
+                )
                 return hits or None
             hits += await context.search(query, page)
             if len(hits) < page * HITS_PER_PAGE:

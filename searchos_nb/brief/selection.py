@@ -62,8 +62,8 @@ larger bigger / smaller
 # Each of these makes a figure another one: a mean depth does not contradict a greatest depth.
 _MEASURES = "average mean median minimum total annual daily monthly net gross 平均 最小 最低 总 每年 每天"
 
-MOST_POINTS = 12
-MOST_PER_FACET, MOST_IF_ASKED, MOST_ASIDE = 6, 10, 3
+MAX_POINTS = 12
+MAX_PER_FACET, MAX_IF_ASKED, MAX_ASIDE = 6, 10, 3
 MIN_SCORE = 0.65  # of the best score: a short brief is better than a padded one
 LOW_MIN_SCORE, FEW = 0.5, 4  # for a facet that was asked for, and for the first few points
 NOVELTY = 0.3  # MMR's weight on being unlike the points already taken
@@ -71,8 +71,8 @@ SAME_PAGE, SAME_SENTENCE, SAME_CLAIM = 0.8, 0.7, 0.45
 
 _BROAD = ("definition", "mechanism", "methods")  # sentences answer these without showing it
 
-MOST_CANDIDATES = 150  # sentences for each topic; they are compared in pairs
-MOST_DISAGREEMENTS = 5
+MAX_CANDIDATES = 150  # sentences for each topic; they are compared in pairs
+MAX_DISAGREEMENTS = 5
 
 
 class _Quantity(NamedTuple):
@@ -275,7 +275,7 @@ def choose(candidates: dict[Point, QuotableSentence], wanted: Collection[str]) -
         turn = 0.06 * facets[point.facet] if len(wanted) > 1 else 0  # facets that were asked for share the room
         return (1 - NOVELTY) * (merit - turn) - NOVELTY * overlap[point]
 
-    while overlap and len(chosen) < max(MOST_POINTS, 3 * len(wanted)):
+    while overlap and len(chosen) < max(MAX_POINTS, 3 * len(wanted)):
         point = max(overlap, key=worth)
         del overlap[point]
         is_good = point.score >= MIN_SCORE * best or point.facet in wanted or len(chosen) < FEW
@@ -291,13 +291,13 @@ def choose(candidates: dict[Point, QuotableSentence], wanted: Collection[str]) -
 def _has_room(facet: str, taken: Counter[str], wanted: Collection[str]) -> bool:
     """Whether one more point on this facet may be taken."""
     if facet in wanted:
-        return taken[facet] < MOST_IF_ASKED
+        return taken[facet] < MAX_IF_ASKED
     # Someone who asks for the risks wants little else.
     narrow = [name for name in wanted if name not in _BROAD]
     aside = sum(count for name, count in taken.items() if name not in wanted)
-    if narrow and aside >= (1 if any(taken[name] for name in narrow) else MOST_ASIDE):
+    if narrow and aside >= (1 if any(taken[name] for name in narrow) else MAX_ASIDE):
         return False
-    return taken[facet] < MOST_PER_FACET
+    return taken[facet] < MAX_PER_FACET
 
 
 def similarity(a: QuotableSentence, b: QuotableSentence) -> float:
@@ -329,9 +329,9 @@ def select_points(page_prose: Sequence[PageProse], topics: Topics) -> Selection:
     parts = topics.own or topics.sides
     wanted = [*(() if topics.own else topics.whole.wanted), *(part.question for part in parts)]
     of_parts = sorted(
-        (one for part in parts for one in rank(page_prose, part)[:MOST_CANDIDATES]), key=lambda one: -one.score
+        (one for part in parts for one in rank(page_prose, part)[:MAX_CANDIDATES]), key=lambda one: -one.score
     )
-    of_whole = rank(page_prose, topics.whole)[:MOST_CANDIDATES]
+    of_whole = rank(page_prose, topics.whole)[:MAX_CANDIDATES]
     claims: list[tuple[ScoredSentence, str | None]]
     if topics.own:
         claims = [*((one, one.topic.question) for one in of_parts), *((one, None) for one in of_whole)]
@@ -368,10 +368,10 @@ def _point(one: ScoredSentence, facet: str | None, wanted: Sequence[str]) -> Poi
 def _disagreements(points: dict[ScoredSentence, Point]) -> list[Disagreement]:
     found: list[Disagreement] = []
     quoted: set[str] = set()
-    for a, b in combinations(list(points)[: 2 * MOST_CANDIDATES], 2):
+    for a, b in combinations(list(points)[: 2 * MAX_CANDIDATES], 2):
         if a.sentence.prose is b.sentence.prose or not quoted.isdisjoint((a.sentence.text, b.sentence.text)):
             continue
         if kind := disagreement_between(a.sentence, b.sentence, a.topic):
             found.append(Disagreement(points[a], points[b], kind))
             quoted |= {a.sentence.text, b.sentence.text}
-    return found[:MOST_DISAGREEMENTS]
+    return found[:MAX_DISAGREEMENTS]

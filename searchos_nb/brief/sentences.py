@@ -11,7 +11,7 @@ from searchos_nb.pages import Document, Passage, Span, main_passages, publicatio
 from searchos_nb.text import terms
 from searchos_nb.web import SEARCH_TEXT, Hit, Page, host_of
 
-SHORTEST, LONGEST = 5, 70  # words; two Chinese characters count as one
+MIN_WORDS, MAX_WORDS = 5, 70  # words; two Chinese characters count as one
 
 _UNSPACED = re.compile("[\u3041-\u30ff\u4e00-\u9fff]")
 _WHOLE = re.compile(r"""(?:(?<!\.\.)[.!]|[。！])["'”’」）)]*$""")
@@ -123,7 +123,7 @@ def _is_prose(passage: Passage) -> bool:
 
 def _stands_alone(text: str) -> bool:
     """Whether a text is a whole sentence of ordinary prose."""
-    if not (SHORTEST <= length(text) <= LONGEST and _WHOLE.search(text)) or _CODE.search(text):
+    if not (MIN_WORDS <= length(text) <= MAX_WORDS and _WHOLE.search(text)) or _CODE.search(text):
         return False
     if _BOILERPLATE.search(text) or any(text.count(a) != text.count(b) for a, b in ("()", "（）", "[]", "“”")):
         return False

@@ -163,25 +163,28 @@ def _view(session: Session, most_rows: int) -> Iterator[RenderableType]:
 
 def _table(state: State, most_rows: int) -> Table:
     plan, table = state.plan, Table(box=None, pad_edge=False)
-    for column in plan.shown:
+    for column in plan.shown_columns:
         justify = "right" if plan.columns[column].numeric else "left"
-        table.add_column(terminal.line(plan.name(column)), justify=justify, no_wrap=True, max_width=40)  # type: ignore[arg-type]
-    for row in state.coverage.answer()[:most_rows] if plan.columns else ():
-        table.add_row(*(_cell(state, row, column) for column in plan.shown))
+        table.add_column(terminal.line(plan.column_name(column)), justify=justify, no_wrap=True, max_width=40)  # type: ignore[arg-type]
+    for row in state.coverage.answer_rows()[:most_rows] if plan.columns else ():
+        table.add_row(*(_cell(state, row, column) for column in plan.shown_columns))
     return table
 
 
 def _cell(state: State, row: Row, column: str) -> Text:
     if (how := state.cell_state(row, column)) in BLANKS:
         return Text(BLANKS[how], "dim")
-    return terminal.line(state.coverage.text(row, column))
+    return terminal.line(state.coverage.cell_text(row, column))
 
 
 def _counts(state: State) -> str:
     plan, usage = state.plan, state.usage
     if not plan.columns:
         return "Planning."
-    rows, columns = state.coverage.answer(), [column for column in plan.shown if column not in plan.answer.key]
+    rows, columns = (
+        state.coverage.answer_rows(),
+        [column for column in plan.shown_columns if column not in plan.answer_table.key],
+    )
     cells = Counter(state.cell_state(row, column) in FILLED for row in rows for column in columns)
     parts = [f"Rows: {len(rows):,}", f"cells: {cells[True]:,} of {cells.total():,}", f"pages read: {usage.pages:,}"]
     if usage.calls:

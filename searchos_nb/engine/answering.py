@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from searchos_nb import sql
-from searchos_nb.engine.lifecycle import shortfalls, uncounted
+from searchos_nb.engine.lifecycle import describe_uncounted_rows, shortfalls
 from searchos_nb.errors import BadInput
 from searchos_nb.extract import Amendment, locate
 from searchos_nb.state import Coverage, Row, State
@@ -20,31 +20,35 @@ from searchos_nb.values import Column, holds, show, sort_key
 if TYPE_CHECKING:
     import pyarrow as pa
 
-MOST_CELLS = 30
+MAX_CELLS = 30
 NO_ANSWER = "The table does not answer this."
 
 Cited = tuple[str, tuple[int, ...]]
-MOST_LINES = 50  # of a result
+MAX_LINES = 50  # of a result
 INCOMPLETE = ("rows_missing", "rows_merged", "unchecked", "stage_failed", "page_unread")
 
 
-def recite(state: State, question: str, wish: Amendment) -> list[Cited]:
+def quote_cells(state: State, question: str, wish: Amendment) -> list[Cited]:
     """The cells that answer a follow-up, each as a sentence with its findings."""
     plan, coverage, asked = state.plan, state.coverage, set(terms(question))
-    attributes = [column for column in plan.shown if column not in plan.answer.key]
+    attributes = [column for column in plan.shown_columns if column not in plan.answer_table.key]
     new_conditions = (condition for condition in wish.conditions or () if condition not in plan.conditions)
     used = {*(condition.column for condition in new_conditions), *(wish.ranking or ())[:1]}
-    columns = [c for c in attributes if c in used or set() < set(terms(re.split(r"[(（]", plan.name(c))[0])) <= asked]
+    columns = [
+        c for c in attributes if c in used or set() < set(terms(re.split(r"[(（]", plan.column_name(c))[0])) <= asked
+    ]
     named = _named_rows(coverage, question)
-    rows = _narrowed(coverage, named or coverage.answer(), wish) if named or columns else []
+    rows = _narrowed(coverage, named or coverage.answer_rows(), wish) if named or columns else []
     return _at_most([cell for row in rows for column in columns or attributes if (cell := _cell(state, row, column))])
 
 
 def explain_blanks(state: State, question: str) -> list[Cited]:
     """The recorded reason for each blank cell: of the rows that the question names, or else of all."""
     coverage = state.coverage
-    rows = _named_rows(coverage, question) or coverage.answer()
-    blanks = ((row, column) for row in rows for column in state.plan.shown if coverage.value(row, column) is None)
+    rows = _named_rows(coverage, question) or coverage.answer_rows()
+    blanks = (
+        (row, column) for row in rows for column in state.plan.shown_columns if coverage.value(row, column) is None
+    )
     return _at_most([cell for row, column in blanks if (cell := _cell(state, row, column))])
 
 
@@ -52,14 +56,14 @@ def _named_rows(coverage: Coverage, question: str) -> list[Row]:
     def letters(text: str) -> str:
         return re.sub(r"[\Wʼ]", "", text.casefold())
 
-    asked, names = letters(question), ((row, coverage.name(row)) for row in coverage.answer())
+    asked, names = letters(question), ((row, coverage.row_name(row)) for row in coverage.answer_rows())
     # `locate` compiles a pattern for each name, so it is kept for the few that the question may hold.
     return [row for row, name in names if name and letters(name) in asked and locate(question, name)]
 
 
 def _at_most(cells: list[Cited]) -> list[Cited]:
-    more: list[Cited] = [(f"The table has {len(cells) - MOST_CELLS} more.", ())] if len(cells) > MOST_CELLS else []
-    return cells[:MOST_CELLS] + more
+    more: list[Cited] = [(f"The table has {len(cells) - MAX_CELLS} more.", ())] if len(cells) > MAX_CELLS else []
+    return cells[:MAX_CELLS] + more
 
 
 def _narrowed(coverage: Coverage, rows: Sequence[Row], wish: Amendment) -> Sequence[Row]:
@@ -75,13 +79,13 @@ def _narrowed(coverage: Coverage, rows: Sequence[Row], wish: Amendment) -> Seque
 
 def _cell(state: State, row: Row, name: str) -> Cited | None:
     coverage, column = state.coverage, state.plan.columns[name]
-    place = ", ".join(filter(None, (coverage.name(row), column.name)))
+    place = ", ".join(filter(None, (coverage.row_name(row), column.name)))
     if (value := coverage.value(row, name)) is None:
         return (f"{place} is blank. {why}", ()) if (why := state.why_blank(row, name)) else None
-    return f"{place}: {show(value, column)}.", tuple(finding.id for finding in coverage.grounds(row, name))
+    return f"{place}: {show(value, column)}.", tuple(finding.id for finding in coverage.cited_findings(row, name))
 
 
-def reply(state: State, question: str, sentences: Sequence[Cited], otherwise: str) -> e.Said:
+def reply_event(state: State, question: str, sentences: Sequence[Cited], otherwise: str) -> e.Said:
     """The reply to a follow-up: its sentences or, if there are none, `otherwise`."""
     cited = tuple(dict.fromkeys(finding for _, findings in sentences for finding in findings))
     words = " ".join(text for text, _ in sentences) or otherwise
@@ -98,9 +102,9 @@ class QueryTable(NamedTuple):
 def query_tables(state: State) -> dict[str, QueryTable]:
     """The tables that a follow-up's query may read, by name."""
     plan, coverage = state.plan, state.coverage
-    answer = plan.answer.columns if plan.groups else plan.columns
-    members = {"members": QueryTable(coverage.shown(), list(plan.main.columns))} if plan.groups else {}
-    return {"df": QueryTable(coverage.answer(), list(answer)), **members}
+    answer = plan.answer_table.columns if plan.groups else plan.columns
+    members = {"members": QueryTable(coverage.shown_rows(), list(plan.main.columns))} if plan.groups else {}
+    return {"df": QueryTable(coverage.answer_rows(), list(answer)), **members}
 
 
 def check_query(state: State, query: str) -> None:
@@ -108,7 +112,7 @@ def check_query(state: State, query: str) -> None:
     parsed, used = sql.parse_query(query), _used(state, query)
     if parsed.varies:
         raise BadInput(f"A query must always give the same result, which {parsed.varies} does not.")
-    names = {state.plan.name(column).lower() for view in used.values() for column in view.columns}
+    names = {state.plan.column_name(column).lower() for view in used.values() for column in view.columns}
     if not used or not (parsed.counts or parsed.columns is None or names & parsed.columns):
         raise BadInput(f"A query must read cells of {' or '.join(query_tables(state))}.")
     sql.run(query, {name: _table(state, view, []) for name, view in used.items()})
@@ -123,17 +127,17 @@ def calculate(state: State, title: str, query: str) -> Cited:
         return f"{title}: it could not be worked out. {error} (SQL: {query})", ()
     cells: list[tuple[Row, str]] = []
     for view in used.values():
-        read = [column for column in view.columns if named is None or state.plan.name(column).lower() in named]
+        read = [column for column in view.columns if named is None or state.plan.column_name(column).lower() in named]
         cells += [(row, column) for row in view.rows for column in read or view.columns[:1]]
     blank = len({row.id for row, column in cells if coverage.value(row, column) is None})
     said = [f"{title}: {_in_words(result)}."]
     if blank:
         said.append(f"Rows that lack a value which it uses: {blank:,}.")
     if state.uncounted_lines:
-        said.append(f"It leaves out {uncounted(state)}.")
+        said.append(f"It leaves out {describe_uncounted_rows(state)}.")
     if short := next((text for kind, text in shortfalls(state) if kind in INCOMPLETE), None):
         said.append(f"The table is not complete. {short}")
-    cited = dict.fromkeys(finding.id for cell in cells for finding in coverage.grounds(*cell))
+    cited = dict.fromkeys(finding.id for cell in cells for finding in coverage.cited_findings(*cell))
     return " ".join([*said, f"(SQL: {' '.join(query.split())})"]), tuple(cited)
 
 
@@ -146,19 +150,21 @@ def _table(state: State, view: QueryTable, rows: Sequence[Row]) -> "pa.Table":
     import pyarrow as pa
 
     plan, value = state.plan, state.coverage.value
-    arrays = {plan.name(c): sql.to_arrow([value(row, c) for row in view.rows], plan.columns[c]) for c in view.columns}
+    arrays = {
+        plan.column_name(c): sql.to_arrow([value(row, c) for row in view.rows], plan.columns[c]) for c in view.columns
+    }
     return pa.table(arrays).slice(0, len(rows))
 
 
 def _in_words(result: "pa.Table") -> str:
-    names, columns = result.column_names, result.slice(0, MOST_LINES).columns
+    names, columns = result.column_names, result.slice(0, MAX_LINES).columns
 
     def line(values: Sequence[Any]) -> str:
         texts = [_text(name, value) for name, value in zip(names, values, strict=True)]
         return ", ".join([texts[0], *(f"{name} {text}" for name, text in zip(names[1:], texts[1:], strict=True))])
 
     lines = [line(values) for values in zip(*(column.to_pylist() for column in columns), strict=True)]
-    more = [f"and {len(result) - MOST_LINES:,} more"] if len(result) > MOST_LINES else []
+    more = [f"and {len(result) - MAX_LINES:,} more"] if len(result) > MAX_LINES else []
     return "; ".join(lines + more) or "no rows"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from searchos_nb.engine.pages import FetchedPage, domain_of, is_private
+from searchos_nb.engine.pages import FetchedPage, domain_of, is_user_document
 from searchos_nb.errors import BudgetSpent, CouldNotLook, SearchesSpent, SkillError, WebError
 from searchos_nb.extract import Goal
 from searchos_nb.state import Row, State, Task
@@ -20,7 +20,7 @@ Action = Literal["search", "open", "find", "read", "think", "skill", "warning"]
 BlankVerdict = tuple[Literal["not_found", "failed"], bool, str]  # the outcome, whether the agents gave up, and why
 
 INTERACTIVE_JOBS = ("plan", "steer", "answer")  # these run even while the research is paused or stopped
-MOST_TRIED = 12  # queries and addresses kept with a blank
+MAX_TRIED = 12  # queries and addresses kept with a blank
 
 
 class TaskContext:
@@ -72,9 +72,9 @@ class TaskContext:
         """One of the task's rows, unless the user has since dropped it or changed its key."""
         coverage = self.state.coverage
         row = coverage.rows.get(row_id)
-        return row if row and row.version == self.versions.get(row_id) and coverage.stands(row) else None
+        return row if row and row.version == self.versions.get(row_id) and coverage.belongs(row) else None
 
-    def wanted(self, row_id: int) -> tuple[str, ...]:
+    def wanted_columns(self, row_id: int) -> tuple[str, ...]:
         """Those of the task's columns that the row still needs."""
         row, columns = self.row(row_id), self.state.plan.columns
         unchanged = (column for column in self.task.columns if columns.get(column) == self.columns.get(column))
@@ -94,7 +94,7 @@ class TaskContext:
     def record_step(self, action: Action, detail: str) -> None:
         self.store.commit(e.Stepped(self.task.id, action, self.settings.redact(detail)[:400]))
 
-    async def failed(self, error: CouldNotLook) -> None:
+    async def record_fault(self, error: CouldNotLook) -> None:
         """Note that something could not be looked at, so that no blank is put down to absence."""
         self.faults.append(error)
         await self.step("warning", str(error))
@@ -115,13 +115,13 @@ class TaskContext:
         try:
             results = await self.services.web.search(query, page=page)
         except WebError as error:
-            await self.failed(error)
+            await self.record_fault(error)
             return ()
         self.answered = True
         if spent := next((error for error in results.failures.values() if isinstance(error, SearchesSpent)), None):
-            await self.failed(spent)  # the free sources' hits cannot show that a value is absent
+            await self.record_fault(spent)  # the free sources' hits cannot show that a value is absent
         elif not results.hits and results.failures:
-            await self.failed(next(iter(results.failures.values())))
+            await self.record_fault(next(iter(results.failures.values())))
         elif not results.hits and page == 1:
             self.store.commit(e.Remembered("query", query, "no results"))
         known = self._known_origins()
@@ -130,7 +130,7 @@ class TaskContext:
     def _known_origins(self) -> set[str]:
         """Where a second source is all that the task seeks: the sites and files that it must not be."""
         rows = filter(None, map(self.row, self.task.rows))
-        cells = [(row, column) for row in rows for column in self.wanted(row.id)]
+        cells = [(row, column) for row in rows for column in self.wanted_columns(row.id)]
         if not all(row.cell(column).wants_other_site for row, column in cells):
             return set()
         return {origin for cell in cells for origin in self.state.coverage.agreeing_origins(*cell)}
@@ -138,10 +138,10 @@ class TaskContext:
     async def open(self, url: str) -> FetchedPage | None:
         """Fetch a page. None if it is missing or not allowed, or after a failure, which is added to `faults`."""
         services, host = self.services, host_of(url)
-        if not services.web.permits(url) or (self._is_confidential and not is_private(url)):
+        if not services.web.permits(url) or (self._is_confidential and not is_user_document(url)):
             return None
         if self.state.memory.avoids("host", host):
-            await self.failed(WebError(f"{host} has failed several times, so it was not asked again."))
+            await self.record_fault(WebError(f"{host} has failed several times, so it was not asked again."))
             return None
         self.tried.append(url)
         await self.step("open", url)
@@ -152,13 +152,13 @@ class TaskContext:
                 return None
             if error.fault in ("unreachable", "blocked") and host and not services.sites.has_answered(host):
                 self.store.commit(e.Remembered("host", host, self.settings.redact(str(error))))
-            await self.failed(error)
+            await self.record_fault(error)
             return None
         await services.pages.prepare(page)
         self.opened += 1
         services.sites.note_answer(host)
         if page.source.via == SEARCH_TEXT and url.startswith("http"):  # a part of a page cannot show what it lacks
-            await self.failed(WebError(f"{url} could not be fetched, so only a search service's copy was read."))
+            await self.record_fault(WebError(f"{url} could not be fetched, so only a search service's copy was read."))
         return page
 
     async def _through_skill(self, url: str) -> Page | None:
@@ -186,9 +186,9 @@ class TaskContext:
         if not (row := self.row(row_id)):
             return
         final |= bool(self.faults) and not (self.answered or self.opened)  # another look would fare no better
-        steps = tuple(dict.fromkeys(self.tried if tried is None else tried))[:MOST_TRIED]
+        steps = tuple(dict.fromkeys(self.tried if tried is None else tried))[:MAX_TRIED]
         verdicts: dict[BlankVerdict, list[str]] = {}
-        for column in self.wanted(row_id) if columns is None else columns:
+        for column in self.wanted_columns(row_id) if columns is None else columns:
             verdicts.setdefault(self._verdict(row, column, reason, read_its_page, final), []).append(column)
         looks = (
             e.Looked(row_id, tuple(names), outcome, self.settings.redact(why), steps, final, row.version, gave_up)
@@ -214,7 +214,7 @@ class TaskContext:
         return "failed", True, reason or (cell.looks[-1].reason if cell.looks else "No page about it was found.")
 
 
-async def side_by_side(work: Iterable[Awaitable[T]]) -> list[T]:
+async def gather_or_cancel(work: Iterable[Awaitable[T]]) -> list[T]:
     """Await several things at once. If one fails, the others do not outlive it, unless they are already paid for."""
     tasks = [asyncio.ensure_future(one) for one in work]
     try:

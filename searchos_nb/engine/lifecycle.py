@@ -25,7 +25,7 @@ class Shortfall(NamedTuple):
 
 def final_status(state: State, halted: str = "", *, can_go_on: bool = False) -> tuple[e.Status, str]:
     """The status and its reason. `halted` says why the run did not go on, if it did not."""
-    rows = state.coverage.answer()
+    rows = state.coverage.answer_rows()
     cells = state.tally(_cell_states, rows).counts
     short = [Shortfall("halted", halted)] if halted else []
     short += shortfalls(state, halted=bool(halted))
@@ -39,35 +39,35 @@ def final_status(state: State, halted: str = "", *, can_go_on: bool = False) -> 
 
 
 def _cell_states(state: State, row: Row) -> list[str]:
-    key = state.plan.answer.key
-    return [state.cell_state(row, column) for column in state.plan.shown if column not in key]
+    key = state.plan.answer_table.key
+    return [state.cell_state(row, column) for column in state.plan.shown_columns if column not in key]
 
 
 def shortfalls(state: State, *, halted: bool = False) -> Iterator[Shortfall]:
     """Everything that stops the result short of a whole answer."""
-    plan, coverage, rows = state.plan, state.coverage, state.coverage.shown()
+    plan, coverage, rows = state.plan, state.coverage, state.coverage.shown_rows()
     if not halted:  # the halt is then the cause of every blank
         yield from _blanks(state)
     yield from (Shortfall("stage_failed", stage.note) for stage in state.stages.values() if stage.outcome != "done")
     yield from (Shortfall(kind, text) for text, kind in state.notes.items() if kind)
-    if state.held:
-        left = _count(len(state.held), "row")
+    if state.held_rows:
+        left = _count(len(state.held_rows), "row")
         yield Shortfall("trial", f"This trial left {left} alone. See `projection`; resume() goes on.")
     if coverage.unchecked and (unchecked := sum(r.id in coverage.unchecked and r.origin == "found" for r in rows)):
         yield Shortfall("unchecked", f"{_count(unchecked, 'row')} had yet to be checked against the question.")
     if doubts := len(coverage.open_doubts()):
         yield Shortfall("unchecked", f"{_count(doubts, 'doubted value')} had yet to be checked. See `evidence`.")
-    if untested := state.tally(_untested, [*rows, *(coverage.answer() if plan.groups else ())]).counts.total():
+    if untested := state.tally(_untested, [*rows, *(coverage.answer_rows() if plan.groups else ())]).counts.total():
         yield Shortfall("unchecked", f"For {_count(untested, 'row')}, no value was found to test a condition on.")
-    excluded = coverage.excluded() if plan.criteria else []
+    excluded = coverage.excluded_rows() if plan.criteria else []
     if unjudged := [(row, test.column) for row, test in excluded if coverage.value(row, test.column) is None]:
         left_out = f"Left out {_count(len(unjudged), 'row')} on which a criterion could not be tested: see `excluded`."
         yield Shortfall("unchecked", f"{left_out} {state.why_blank(*unjudged[0])}".strip())
     if not halted:
         yield from _incomplete_results(state)
-    if plan.limit and plan.order in plan.columns and len(contenders := coverage.contenders()) > len(rows):
+    if plan.limit and plan.order in plan.columns and len(contenders := coverage.shown_or_unranked_rows()) > len(rows):
         unranked = _count(sum(coverage.value(row, plan.order) is None for row in contenders), "row")
-        yield Shortfall("unchecked", f"{unranked} could not be ranked, for want of {plan.name(plan.order)}.")
+        yield Shortfall("unchecked", f"{unranked} could not be ranked, for want of {plan.column_name(plan.order)}.")
 
 
 def _untested(state: State, row: Row) -> list[str]:
@@ -82,26 +82,26 @@ def _incomplete_results(state: State) -> Iterator[Shortfall]:
         if blank[column] and (error := calculator.error(column)):
             yield Shortfall("other", error)
         if rows := calculator.left_out(column):
-            names = ", ".join(map(coverage.name, rows[:3]))
+            names = ", ".join(map(coverage.row_name, rows[:3]))
             lacking = f"{_count(len(rows), 'row')} for want of a value, such as {names}"
-            yield Shortfall("rows_missing", f"{plan.name(column)} leaves out {lacking}.")
-    spanning = [plan.name(column) for column in plan.formulas if calculator.spans_rows(column)]
+            yield Shortfall("rows_missing", f"{plan.column_name(column)} leaves out {lacking}.")
+    spanning = [plan.column_name(column) for column in plan.formulas if calculator.spans_rows(column)]
     if spanning and state.uncounted_lines:
-        yield Shortfall("rows_missing", f"{', '.join(spanning)} leaves out {uncounted(state)}.")
+        yield Shortfall("rows_missing", f"{', '.join(spanning)} leaves out {describe_uncounted_rows(state)}.")
     if spanning and "rows_missing" in state.notes.values():
         yield Shortfall("rows_missing", f"{', '.join(spanning)} may be wrong, since rows are missing.")
 
 
 def _blank_formulas(state: State, row: Row) -> list[str]:
-    own = (column for column in state.plan.formulas if state.plan.home(column).name == row.table)
+    own = (column for column in state.plan.formulas if state.plan.table_of(column).name == row.table)
     return [column for column in own if state.coverage.value(row, column) is None]
 
 
 def _rows_of_all_tables(state: State) -> list[Row]:
-    return list(chain.from_iterable(state.coverage.shown(table.name) for table in state.plan.tables))
+    return list(chain.from_iterable(state.coverage.shown_rows(table.name) for table in state.plan.tables))
 
 
-def uncounted(state: State) -> str:
+def describe_uncounted_rows(state: State) -> str:
     """A phrase for messages that says how many of the user's rows are left out for a repeated or missing key."""
     return f"the rows of your table that repeat a key or have none ({state.uncounted_lines:,}), which `sql` counts"
 
@@ -113,7 +113,7 @@ def _blanks(state: State) -> Iterator[Shortfall]:
     kinds = {gave_up for _, gave_up in failures.counts}
     for row, cells in failures.marked():
         for column, gave_up in cells:
-            where = f"{state.coverage.name(row)}, {state.plan.name(column)}: " if gave_up else ""
+            where = f"{state.coverage.row_name(row)}, {state.plan.column_name(column)}: " if gave_up else ""
             causes.setdefault(gave_up, where + row.cell(column).looks[-1].reason)
         if causes.keys() == kinds:
             break
@@ -126,17 +126,19 @@ def _failed_cells(state: State, row: Row) -> Iterator[tuple[str, bool]]:
     """The columns that the answer needs and that failed for this row, each with whether the agents gave up on it."""
     plan, calculator = state.plan, state.coverage.calculator
     for column, cell in row.cells.items():
-        is_needed = cell.looks and (column in plan.shown or any(column in calculator.inputs(f) for f in plan.formulas))
+        is_needed = cell.looks and (
+            column in plan.shown_columns or any(column in calculator.inputs(f) for f in plan.formulas)
+        )
         if is_needed and state.cell_state(row, column) == "failed":
             yield column, cell.looks[-1].gave_up
 
 
-def other_sources(state: State) -> str | None:
+def describe_other_sources(state: State) -> str | None:
     """A sentence on the values that do not come from the sources which the question names, if there are any."""
     coverage, named = state.coverage, {domain_of(site) for site in state.plan.sites}
     if not named:
         return None
-    winners = (cell.verdict.winner for row in coverage.shown() for cell in row.cells.values() if not cell.pin)
+    winners = (cell.verdict.winner for row in coverage.shown_rows() for cell in row.cells.values() if not cell.pin)
     origins = {coverage.sources[winner.source].domain or "your documents" for winner in winners if winner}
     if origins <= named:
         return None

@@ -9,11 +9,11 @@ from itertools import chain, product, zip_longest
 
 from msgspec import structs
 
-from searchos_nb.engine.context import TaskContext, side_by_side
+from searchos_nb.engine.context import TaskContext, gather_or_cancel
 from searchos_nb.engine.pages import FetchedPage
-from searchos_nb.engine.recorder import record
-from searchos_nb.extract import Claim, ExtractedRow, Goal, Recipe, apply
-from searchos_nb.extract.recipes import KnownRows, untestable
+from searchos_nb.engine.recorder import record_rows
+from searchos_nb.extract import Claim, ExtractedRow, Goal, Recipe, apply_recipe
+from searchos_nb.extract.recipes import KnownRows, untestable_texts
 from searchos_nb.pages import Span
 from searchos_nb.state import Coverage, Plan, Row, Source
 from searchos_nb.state import events as e
@@ -22,7 +22,7 @@ from searchos_nb.values import identity
 from searchos_nb.web import Hit
 
 Explore = Callable[[TaskContext, Sequence[str]], Awaitable[bool]]  # given queries, gives whether the list is whole
-LONGEST_LIST = 500  # pages
+MAX_LIST_PAGES = 500  # pages
 
 
 async def find_rows(explore: Explore, survey: Callable[[TaskContext], Awaitable[None]], context: TaskContext) -> str:
@@ -39,17 +39,17 @@ async def find_rows(explore: Explore, survey: Callable[[TaskContext], Awaitable[
     if fault and (gaps or not (complete and context.gained)):
         missing = " ".join(gaps) or ("Rows may be missing." if state.coverage.rows else "")
         reached = e.Reached("rows", "failed", context.settings.redact(f"{missing} {fault}".strip()))
-    elif context.gained or state.coverage.shown() or state.plan.kind == "survey":  # a survey notes its own gaps
+    elif context.gained or state.coverage.shown_rows() or state.plan.kind == "survey":  # a survey notes its own gaps
         reached = e.Reached("rows")
     else:
         reached = e.Reached("rows", "not_found", _nothing_listed(context))
     context.store.commit(*map(e.NoteCleared, gaps), reached)
-    return f"{len(state.coverage.shown())} rows"
+    return f"{len(state.coverage.shown_rows())} rows"
 
 
 async def search_all(context: TaskContext, queries: Sequence[str]) -> list[Hit]:
     """The hits of several searches, each page once: every search's best, then every search's second best."""
-    results = await side_by_side(map(context.search, queries))
+    results = await gather_or_cancel(map(context.search, queries))
     hits: dict[str, Hit] = {}
     for hit in filter(None, chain.from_iterable(zip_longest(*results))):
         hits.setdefault(hit.url, hit)
@@ -64,9 +64,11 @@ def _nothing_listed(context: TaskContext) -> str:
     return f"{found}. Reword the question, name a page or folder in sources=, or give the rows."
 
 
-async def extract(recipe: Recipe, page: FetchedPage, goal: Goal, within: Sequence[Span] = ()) -> list[ExtractedRow]:
+async def extract_rows(
+    recipe: Recipe, page: FetchedPage, goal: Goal, within: Sequence[Span] = ()
+) -> list[ExtractedRow]:
     """Apply a recipe to a page, off the loop."""
-    return await asyncio.to_thread(apply, recipe, page.document, goal.columns, goal.key, within)
+    return await asyncio.to_thread(apply_recipe, recipe, page.document, goal.columns, goal.key, within)
 
 
 class ListReader:
@@ -77,9 +79,9 @@ class ListReader:
         self._lines: list[ExtractedRow] = []
         self._first: dict[tuple[str, ...], ExtractedRow] = {}  # by key
         self._count = 0  # of the list's own lines, each of which may make several rows
-        self.filed: list[tuple[Row, ExtractedRow, FetchedPage]] = []
+        self.recorded: list[tuple[Row, ExtractedRow, FetchedPage]] = []
 
-    async def file(
+    async def record_page(
         self, page: FetchedPage, rows: Sequence[ExtractedRow], goal: Goal | None = None, *, unchecked: bool = False
     ) -> int:
         """File one page's rows, and give how many. `goal` is what they were read for, if that has changed."""
@@ -87,16 +89,16 @@ class ListReader:
         self._count += len(rows)
         if self._goal.plan.for_each and self._goal.is_main:
             names, rows = _for_each(rows, self._goal)
-            await record(context, self._goal, page, names, add_rows=True, unchecked=unchecked)
+            await record_rows(context, self._goal, page, names, add_rows=True, unchecked=unchecked)
         self._tell_apart(rows)
         goal = self._goal
-        filed = await record(context, goal, page, rows, add_rows=True, unchecked=unchecked)
-        self.filed += [(row, extracted, page) for row, extracted in filed]
+        filed = await record_rows(context, goal, page, rows, add_rows=True, unchecked=unchecked)
+        self.recorded += [(row, extracted, page) for row, extracted in filed]
         if filed:
             context.store.commit(e.Listed(page.source.id, goal.table.columns))
         return len(filed)
 
-    async def read_on(
+    async def read_next_pages(
         self, recipe: Recipe, page: FetchedPage, *, unchecked: bool = False, elsewhere: Collection[str] = ()
     ) -> FetchedPage | None:
         """Follow a paginated list to its end, or to a page that is read `elsewhere`.
@@ -108,15 +110,15 @@ class ListReader:
         limit = recipe.limit if recipe.limit and not goal.plan.order else sys.maxsize
         while (url := page.document.next_url) and url not in seen and (left := limit - self._count) > 0:
             seen.add(url)
-            if len(seen) > LONGEST_LIST or not (following := await context.open(url)):
+            if len(seen) > MAX_LIST_PAGES or not (following := await context.open(url)):
                 note = f"The list goes on at {url}, which was not read, so rows may be missing."
                 context.services.note(note, "page_unread")
                 break
             page = following
-            if not await extract(recipe.unfiltered(), page, goal):
+            if not await extract_rows(recipe.unfiltered(), page, goal):
                 return page
-            await self.file(page, (await extract(recipe, page, goal))[:left], unchecked=unchecked)
-            if untested := await asyncio.to_thread(untestable, recipe, page.document):
+            await self.record_page(page, (await extract_rows(recipe, page, goal))[:left], unchecked=unchecked)
+            if untested := await asyncio.to_thread(untestable_texts, recipe, page.document):
                 note = f"{len(untested)} records of {url} were left out, since a test cannot read {untested[0]!r}."
                 context.services.note(note, "rows_missing")
         return None
@@ -180,7 +182,7 @@ def for_every_case(claim: Claim, column: str, goal: Goal) -> Claim:
     """A claim from a line with no period, as it is filed for each. A figure is doubted, since few hold for all."""
     if column in goal.table.key or not goal.columns[column].numeric:
         return claim
-    cases = " and ".join(map(goal.plan.name, goal.plan.for_each))
+    cases = " and ".join(map(goal.plan.column_name, goal.plan.for_each))
     return structs.replace(claim, doubt=claim.doubt or f"the same figure was given for every {cases}")
 
 
@@ -215,7 +217,9 @@ def note_unread(context: TaskContext, page: FetchedPage) -> None:
     context.services.note(note, "page_unread")
 
 
-async def extract_known(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> list[ExtractedRow]:
+async def extract_for_known_rows(
+    context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage
+) -> list[ExtractedRow]:
     """What a recipe reads of those of the goal's rows that it has yet to serve.
 
     Ten rows in a sheet of 200,000 then cost ten readings, and so do ten rows added to a table that the sheet filled.
@@ -227,7 +231,7 @@ async def extract_known(context: TaskContext, goal: Goal, recipe: Recipe, page: 
     # A blank part has no words to look for, and a composite key's alias does not say which of its words are which part.
     is_narrowed = None not in parts and not (plan.aliases and goal.key[1:])
     known = KnownRows(first, goal.columns[first], names.union(plan.aliases.values())) if is_narrowed else None
-    return await asyncio.to_thread(apply, recipe, page.document, goal.columns, goal.key, known=known)
+    return await asyncio.to_thread(apply_recipe, recipe, page.document, goal.columns, goal.key, known=known)
 
 
 def _rows_served(coverage: Coverage, goal: Goal, recipe: Recipe, source: Source) -> set[int]:
@@ -235,7 +239,7 @@ def _rows_served(coverage: Coverage, goal: Goal, recipe: Recipe, source: Source)
     name, columns = recipe.id, [column for column in recipe.picks if column in goal.columns and column not in goal.key]
     filed: defaultdict[int, list[str]] = defaultdict(list)
     for finding in map(coverage.findings.__getitem__, coverage.citing.get(source.id, ())):
-        if finding.recipe == name and coverage.status(finding) == "active":
+        if finding.recipe == name and coverage.finding_status(finding) == "active":
             filed[finding.row].append(finding.column)
 
     def is_settled(row: Row, column: str) -> bool:

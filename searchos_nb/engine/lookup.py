@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from searchos_nb.engine.context import TaskContext
-from searchos_nb.engine.listing import extract, extract_known
+from searchos_nb.engine.listing import extract_for_known_rows, extract_rows
 from searchos_nb.engine.pages import FetchedPage, domain_of
-from searchos_nb.engine.recorder import file_claims, record
+from searchos_nb.engine.recorder import record_claims, record_rows
 from searchos_nb.extract import Goal, Recipe, TargetRow
-from searchos_nb.extract.entities import likeness, match_page, match_title
+from searchos_nb.extract.entities import match_page, match_title, title_likeness
 from searchos_nb.state import Row, Source
 from searchos_nb.state.rows import key_text
 from searchos_nb.text import terms
@@ -19,8 +19,8 @@ from searchos_nb.web import Hit, host_of
 def stored_sources(context: TaskContext, row: Row) -> list[Source]:
     """The pages that have given this row a finding, the latest first."""
     coverage = context.state.coverage
-    findings = (finding for column in row.cells for finding in coverage.evidence(row, column))
-    sources = dict.fromkeys(coverage.current(f.source) for f in findings if f.version == row.version)
+    findings = (finding for column in row.cells for finding in coverage.all_findings(row, column))
+    sources = dict.fromkeys(coverage.latest_copy(f.source) for f in findings if f.version == row.version)
     return [source for source in reversed(sources) if source and context.services.web.permits(source.url)]
 
 
@@ -37,7 +37,7 @@ def row_queries(goal: Goal, subject: TargetRow) -> list[str]:
 
 def column_query(goal: Goal, subject: TargetRow) -> str:
     """A search for any page that has the row's missing columns."""
-    return " ".join(filter(None, (subject.names[-1], subject.context, *map(goal.plan.name, subject.wanted))))
+    return " ".join(filter(None, (subject.names[-1], subject.context, *map(goal.plan.column_name, subject.wanted))))
 
 
 def rank_hits(context: TaskContext, subject: TargetRow, topic: str, query: str, hits: Sequence[Hit]) -> list[Hit]:
@@ -51,7 +51,7 @@ def rank_hits(context: TaskContext, subject: TargetRow, topic: str, query: str, 
         elif any(match_title(other, hit.title) == "same" for other in subject.others):
             fit = -1
         else:
-            fit = max(likeness(name, hit.title) for name in subject.names) ** 2
+            fit = max(title_likeness(name, hit.title) for name in subject.names) ** 2
         in_context = bool(set(terms(subject.context)) & set(terms(f"{hit.title} {hit.snippet}")))
         on_site = is_on_named_site(context, query, hit)
         sibling = context.services.sites.is_like_own_page(hit.url)
@@ -66,10 +66,10 @@ def is_on_named_site(context: TaskContext, query: str, hit: Hit) -> bool:
     return bool(domain) and (domain in query.lower() or domain in map(domain_of, context.state.plan.sites))
 
 
-def is_own(context: TaskContext, row: Row, page: FetchedPage, topic: str) -> bool:
+def is_own_page(context: TaskContext, row: Row, page: FetchedPage, topic: str) -> bool:
     """Whether the page is surely about this row alone."""
     linked = page.source.url == row.url and context.services.rows.linking_to(page.source.url) == 1
-    return match_page(context.services.subject(row), page.document, topic, linked=linked) == "same"
+    return match_page(context.services.target_row(row), page.document, topic, linked=linked) == "same"
 
 
 async def read_by_recipes(context: TaskContext, row_id: int, page: FetchedPage, own: bool) -> None:
@@ -79,8 +79,8 @@ async def read_by_recipes(context: TaskContext, row_id: int, page: FetchedPage, 
     """
     goal = context.goal()
     for recipe in context.services.sites.recipes(page.source.host, goal):
-        if recipe.lists(goal.key):
-            if recipe.picks.keys() & set(context.wanted(row_id)) and _may_read(context, recipe, page):
+        if recipe.lists_rows(goal.key):
+            if recipe.picks.keys() & set(context.wanted_columns(row_id)) and _may_read(context, recipe, page):
                 await read_listing(context, goal, recipe, page)
         elif own:
             await read_own_page(context, goal, recipe, page, [row_id])
@@ -102,15 +102,15 @@ async def read_listing(context: TaskContext, goal: Goal, recipe: Recipe, page: F
 
 
 async def _read_listing(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> None:
-    await record(context, goal, page, await extract_known(context, goal, recipe, page))
+    await record_rows(context, goal, page, await extract_for_known_rows(context, goal, recipe, page))
 
 
 async def read_own_page(
     context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage, rows: Iterable[int]
 ) -> bool:
     """File what a recipe reads from the rows' own page. Gives whether it read anything."""
-    found = await extract(recipe, page, goal)
+    found = await extract_rows(recipe, page, goal)
     for row in filter(None, map(context.row, rows)):
         for extracted in found:
-            file_claims(context, goal, page, row, extracted)
+            record_claims(context, goal, page, row, extracted)
     return any(extracted.claims for extracted in found)

@@ -79,7 +79,7 @@ class FetchedPage:
         return [passage for passage in self.document.passages if passage.kind == "heading"]
 
 
-def is_private(url: str) -> bool:
+def is_user_document(url: str) -> bool:
     """Whether an address is that of one of the user's own documents."""
     return not url.startswith(("http://", "https://"))
 

@@ -21,7 +21,7 @@ async def plan(judge: Judge, context: TaskContext) -> str:
     """The "plan" job: have the judge read the question as a plan, and record it."""
     coverage = context.state.coverage
     await context.step("think", "Reading the question")
-    drafted = await judge.draft(context.state.request, [coverage.name(row) for row in coverage.shown()])
+    drafted = await judge.draft(context.state.request, [coverage.row_name(row) for row in coverage.shown_rows()])
     context.store.commit(e.Planned(with_criteria(drafted.plan, context.state.request.criteria)))
     rows = commands.AddRows(drafted.rows, given=True).events(context.state)
     notes = [e.Noted(caveat, True, "unchecked") for caveat in drafted.caveats]
@@ -36,9 +36,9 @@ async def steer(judge: Judge, reserved: Collection[Hashable], context: TaskConte
     """
     text = context.task.brief
     await context.step("think", text)
-    names = [context.state.coverage.name(row) for row in context.state.coverage.answer()]
+    names = [context.state.coverage.row_name(row) for row in context.state.coverage.answer_rows()]
     amendment = await judge.amend(context.state.request.question, context.state.plan, names, text)
-    state, said = context.state, dispatch.unanswered(context.state)[text]
+    state, said = context.state, dispatch.unanswered_messages(context.state)[text]
     refusals = list(amendment.refusals)
     wanted = list(_extensions(state, amendment, reserved))
     if said.kind == "steer":  # a follow-up question leaves what is there
@@ -63,7 +63,7 @@ async def steer(judge: Judge, reserved: Collection[Hashable], context: TaskConte
 
 
 def _extensions(state: State, amendment: Amendment, reserved: Collection[Hashable]) -> Iterator[Command]:
-    shown = set(map(state.plan.name, state.plan.shown))
+    shown = set(map(state.plan.column_name, state.plan.shown_columns))
     new = {column.name: column for column in amendment.columns if column.name not in shown}
     yield commands.AddRows(amendment.rows)
     yield column_commands.AddColumns(list(new.values()), reserved=reserved)
@@ -75,7 +75,7 @@ def _narrowings(state: State, amendment: Amendment, text: str, refusals: list[st
     coverage = state.coverage
     yield from map(column_commands.DropColumn, amendment.drop_columns)
     named = {
-        name: [row.id for row in coverage.answer() if match_names(coverage.name(row), name) == "same"]
+        name: [row.id for row in coverage.answer_rows() if match_names(coverage.row_name(row), name) == "same"]
         for name in amendment.drop_rows
     }
     refusals += [f"No row is called {name!r}." for name, rows in named.items() if not rows]

@@ -42,7 +42,7 @@ def cancel(store: Store, tasks: Sequence[Task], note: str) -> None:
 def move_up(store: Store) -> None:
     """Queue again, at their new priority, the tasks whose cells the user has put first."""
     rows, moved = store.state.coverage.rows, []
-    for task in pending(store) if store.state.revised else ():
+    for task in pending(store) if store.state.last_revision else ():
         priorities = (dispatch.priority_of(rows[row], task.columns) for row in task.rows if row in rows)
         if task.attempt == 1 and (priority := max(priorities, default=0)) > task.priority:
             moved.append(structs.replace(task, priority=priority, blocked_by=()))
@@ -65,7 +65,7 @@ def abandon(context: TaskContext, reason: str) -> None:
         context.leave_blank(row.id, "", read_its_page=False)
         if task.job == "arbitrate":
             store.commit(
-                *(e.Chosen(row.id, column, None, reason=reason, failed=True) for column in dispatch.unweighed(row))
+                *(e.Chosen(row.id, column, None, reason=reason, failed=True) for column in dispatch.open_conflicts(row))
             )
 
 
@@ -74,10 +74,13 @@ def abandon_all(store: Store, reason: str, *, failed: bool) -> None:
     state = store.state
     events: list[e.Event] = [
         e.Said("reply", f"This could not be done. {reason}", to=text, failed=True)
-        for text in dispatch.unanswered(state)
+        for text in dispatch.unanswered_messages(state)
     ]
     if failed and "plan" not in state.stages:
         events.append(e.Reached("plan", "failed", reason))
     if failed:
-        events += [e.Looked(row.id, gap, "failed", reason, version=row.version) for row, gap in dispatch.gaps(state)]
+        events += [
+            e.Looked(row.id, gap, "failed", reason, version=row.version)
+            for row, gap in dispatch.open_cells_by_row(state)
+        ]
     store.commit(*events)

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from searchos_nb.engine.context import TaskContext
 from searchos_nb.engine.pages import FetchedPage
-from searchos_nb.engine.rows import fits, name_of
+from searchos_nb.engine.rows import extracted_name, has_same_context
 from searchos_nb.extract import Claim, ExtractedRow, Goal
 from searchos_nb.pages import Span
 from searchos_nb.state import Finding, Row, shape_of
@@ -18,10 +18,10 @@ from searchos_nb.state.suggestions import is_worth_suggesting
 from searchos_nb.values import Data, as_read, compare, identity
 
 YIELD_EVERY = 50  # rows, so that a long table does not hold up an edit
-MOST_ROWS = 200_000
+MAX_ROWS = 200_000
 
 
-async def record(
+async def record_rows(
     context: TaskContext,
     goal: Goal,
     page: FetchedPage,
@@ -35,7 +35,7 @@ async def record(
     New rows are added only with `add_rows`. They are `unchecked` if the judge has not seen whether they belong.
     """
     filed, index = [], context.services.rows
-    written = {identity(name_of(goal, extracted)) for extracted in rows}
+    written = {identity(extracted_name(goal, extracted)) for extracted in rows}
     for count, extracted in enumerate(rows, 1):
         if context.state.coverage.is_blocked(page.source.host):
             break
@@ -43,7 +43,7 @@ async def record(
         if row is None and add_rows:
             row = _add_row(context, goal, page, extracted, unchecked)
         elif row and not row.dropped and not _is_former_name(context, goal, row, extracted):
-            file_claims(context, goal, page, row, extracted)
+            record_claims(context, goal, page, row, extracted)
         else:
             row = None
         if row:
@@ -53,13 +53,13 @@ async def record(
     return filed
 
 
-def file_claims(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, extracted: ExtractedRow) -> None:
+def record_claims(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, extracted: ExtractedRow) -> None:
     """File claims under a row that they are known to be about."""
     if not context.state.coverage.is_blocked(page.source.host):
         context.store.commit(*_findings(context, goal, page, row, extracted))
 
 
-def refusal(context: TaskContext, goal: Goal, row: Row, column: str, value: Data, source: str) -> str | None:
+def why_refused(context: TaskContext, goal: Goal, row: Row, column: str, value: Data, source: str) -> str | None:
     """Why a value that was read for `goal` may no longer be filed, if it may not."""
     coverage = context.state.coverage
     now, then = coverage.plan.columns.get(column), goal.plan.columns[column]
@@ -71,7 +71,7 @@ def refusal(context: TaskContext, goal: Goal, row: Row, column: str, value: Data
         return "the user has set the cell"
     if coverage.is_rejected(row, column, value):
         return "the user has rejected that value"
-    refuted = (f for f in coverage.evidence(row, column) if f.id in coverage.refuted) if coverage.refuted else ()
+    refuted = (f for f in coverage.all_findings(row, column) if f.id in coverage.refuted) if coverage.refuted else ()
     if wrong := next((f for f in refuted if (f.source, f.value) == (source, value)), None):
         return f"a check found that reading wrong ({coverage.withdrawn[wrong.id]})"
     return None
@@ -82,8 +82,8 @@ def _add_row(
 ) -> Row | None:
     """Add a row that a list gives, with its findings. None once the table is full."""
     state, claims = context.state, extracted.claims
-    if state.next_row >= MOST_ROWS:
-        context.services.note(f"Rows past the first {MOST_ROWS:,} were left out. Narrow the question.", "rows_missing")
+    if state.next_row >= MAX_ROWS:
+        context.services.note(f"Rows past the first {MAX_ROWS:,} were left out. Narrow the question.", "rows_missing")
         return None
     # The key may have been widened since the page was read.
     key = tuple(map(extracted.value, state.plan.table(goal.table.name).key))
@@ -98,7 +98,9 @@ def _is_former_name(context: TaskContext, goal: Goal, row: Row, extracted: Extra
     """Whether the line is about a key that the user has changed. It then belongs to no row, old or new."""
     if not row.version:
         return False
-    return row not in context.services.rows.named(row.table, name_of(goal, extracted)) or not fits(goal, row, extracted)
+    return row not in context.services.rows.named(row.table, extracted_name(goal, extracted)) or not has_same_context(
+        goal, row, extracted
+    )
 
 
 def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, extracted: ExtractedRow) -> list[e.Event]:
@@ -109,7 +111,7 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
     for column, why in extracted.unreadable.items():
         context.reasons[row.id, column] = f"{page.source.url} has {why}."
     for column, claim in (*extracted.claims.items(), *extracted.rivals):
-        if why_not := refusal(context, goal, row, column, claim.value, source):
+        if why_not := why_refused(context, goal, row, column, claim.value, source):
             context.reasons[row.id, column] = f"{page.source.url} gives {claim.value!r}, but {why_not}."
             continue
         cell, is_key = row.cell(column), column in goal.table.key

@@ -9,12 +9,12 @@ from typing import TypeVar
 from msgspec import structs
 
 from searchos_nb.engine import dispatch
-from searchos_nb.engine.context import TaskContext, side_by_side
+from searchos_nb.engine.context import TaskContext, gather_or_cancel
 from searchos_nb.engine.files import FileChanges, file_changes
-from searchos_nb.engine.listing import ListReader, extract, note_unread
+from searchos_nb.engine.listing import ListReader, extract_rows, note_unread
 from searchos_nb.engine.lookup import read_own_page
 from searchos_nb.engine.pages import FetchedPage
-from searchos_nb.engine.recorder import record
+from searchos_nb.engine.recorder import record_rows
 from searchos_nb.errors import CouldNotLook, UnreadablePage, WebError
 from searchos_nb.state import Finding, Row, Source, State
 from searchos_nb.state import events as e
@@ -41,7 +41,7 @@ async def refresh(context: TaskContext) -> str:
     if job.files_only:
         sources = list(filter(files.touches, sources))
     await _each(job.check, sources, services.settings.agents)
-    await _each(job.reconsider, list(dispatch.standing_rows(services.state)), services.settings.agents)
+    await _each(job.reconsider, list(dispatch.rows_to_research(services.state)), services.settings.agents)
     await job.seek_rows()
     if job.faults:
         note = f"{len(job.faults)} of the pages and searches could not be checked, so values may be out of date."
@@ -59,7 +59,7 @@ async def _each(work: Callable[[T], Awaitable[None]], items: Iterable[T], at_onc
         for item in queue:
             await work(item)
 
-    await side_by_side(take() for _ in range(at_once))
+    await gather_or_cancel(take() for _ in range(at_once))
 
 
 class _Refresh:
@@ -84,7 +84,7 @@ class _Refresh:
             new = await self._fetch(old)
         except CouldNotLook as error:  # not knowing is no reason to withdraw a value
             self.faults.append(error)
-            await self.context.failed(error)
+            await self.context.record_fault(error)
             return
         coverage = services.state.coverage
         findings = [coverage.findings[finding] for finding in coverage.citing.get(old.id, ())]
@@ -92,7 +92,7 @@ class _Refresh:
         if was_gone and new:
             self.changed.add(old.url)
             services.store.commit(e.PageReplaced(old.id, old.id))
-        elif was_gone and not any(services.state.coverage.status(finding) == "active" for finding in findings):
+        elif was_gone and not any(services.state.coverage.finding_status(finding) == "active" for finding in findings):
             return
         if new and new.source.digest == old.digest:
             services.store.commit(e.PageStored(structs.replace(old, fetched_at=new.source.fetched_at)))
@@ -145,7 +145,7 @@ class _Refresh:
             recipe = next((r for r in services.sites.recipes(page.source.host, goal) if r.id == recipe_id), None)
             if recipe is None:
                 continue
-            if not recipe.lists(goal.key):
+            if not recipe.lists_rows(goal.key):
                 read = {
                     f.row: f.version for f in findings if f.recipe == recipe_id and f.version == rows[f.row].version
                 }
@@ -154,11 +154,11 @@ class _Refresh:
             elif table == plan.main.name and not plan.rows_given:
                 self.relisted.add(page.source.url)
                 reader = ListReader(self.context, goal)
-                await reader.file(page, await extract(recipe, page, goal), unchecked=recipe.doubts)
-                if misfit := await reader.read_on(recipe, page, unchecked=recipe.doubts, elsewhere=self.known):
+                await reader.record_page(page, await extract_rows(recipe, page, goal), unchecked=recipe.doubts)
+                if misfit := await reader.read_next_pages(recipe, page, unchecked=recipe.doubts, elsewhere=self.known):
                     note_unread(self.context, misfit)
             else:
-                await record(self.context, goal, page, await extract(recipe, page, goal))
+                await record_rows(self.context, goal, page, await extract_rows(recipe, page, goal))
         services.store.commit(*_names_kept(services.state, findings, page))
 
     async def reconsider(self, row: Row) -> None:
@@ -170,7 +170,7 @@ class _Refresh:
         queries = [step for step in tried if not re.match(r"\w+://", step)]
         if blanks and (
             not self.changed.isdisjoint(tried)
-            or await self._finds_changed_file([self.services.state.coverage.name(row), *queries[:2]], TOP_HITS)
+            or await self._finds_changed_file([self.services.state.coverage.row_name(row), *queries[:2]], TOP_HITS)
             or await self._has_news(queries[:2], TOP_HITS)
         ):
             self.services.store.commit(e.Reopened(tuple((row.id, column) for column in blanks)))
@@ -199,7 +199,7 @@ class _Refresh:
                 hits = (await self.services.web.search(query, fresh=True)).hits
             except WebError as error:
                 self.faults.append(error)
-                await self.context.failed(error)
+                await self.context.record_fault(error)
                 continue
             if any(hit.url not in self.known for hit in hits[:top]):
                 return True
@@ -211,7 +211,7 @@ def _is_name(state: State, finding: Finding) -> bool:
 
 
 def _successors(state: State, finding: Finding, page: FetchedPage | None) -> list[Finding]:
-    active = state.coverage.active(state.coverage.rows[finding.row], finding.column)
+    active = state.coverage.active_findings(state.coverage.rows[finding.row], finding.column)
     return [other for other in active if page and other.source == page.source.id]
 
 
@@ -223,7 +223,7 @@ def _names_kept(state: State, findings: list[Finding], page: FetchedPage) -> Ite
             _is_name(state, finding)
             and not finding.other_quotes
             and finding.recipe not in state.recipes
-            and state.coverage.status(finding) == "active"
+            and state.coverage.finding_status(finding) == "active"
         ):
             start = page.document.text.find(finding.quote)
             if start >= 0 and not _successors(state, finding, page):
@@ -239,11 +239,11 @@ def _rivals_reopened(state: State, findings: list[Finding], page: FetchedPage | 
         for finding in findings
         if page
         and not _is_name(state, finding)
-        and state.coverage.status(finding) == "active"
+        and state.coverage.finding_status(finding) == "active"
         and not _successors(state, finding, page)
         and any(
             other.source != finding.source
-            for other in state.coverage.active(state.coverage.rows[finding.row], finding.column)
+            for other in state.coverage.active_findings(state.coverage.rows[finding.row], finding.column)
         )
     }
     return [e.Reopened(tuple(cells), recheck=True)] if cells else []

@@ -33,16 +33,16 @@ class RowIndex:
         `beside` are the names in its list. Where that has both "Watch" and "Watch SE", they are two things.
         """
         key = tuple(map(extracted.value, goal.table.key))
-        if row := self._store.state.coverage.find(goal.table.name, key):
+        if row := self._store.state.coverage.find_row(goal.table.name, key):
             return row
         if None not in key and goal.plan.context and not goal.plan.rows_given:  # a namesake that is not a row yet
             return None
-        name, coverage = name_of(goal, extracted), self._store.state.coverage
+        name, coverage = extracted_name(goal, extracted), self._store.state.coverage
         fitting = [
             row
             for row in self.named(goal.table.name, name)
-            if fits(goal, row, extracted)
-            and ((known := identity(coverage.name(row))) == identity(name) or known not in beside)
+            if has_same_context(goal, row, extracted)
+            and ((known := identity(coverage.row_name(row))) == identity(name) or known not in beside)
         ]
         return fitting[0] if len(fitting) == 1 else None
 
@@ -53,8 +53,8 @@ class RowIndex:
 
     def _catch_up(self) -> None:
         state = self._store.state
-        if self._revised != state.revised:
-            self._by_name, self._links, self._revised, self._next_row = {}, Counter(), state.revised, 0
+        if self._revised != state.last_revision:
+            self._by_name, self._links, self._revised, self._next_row = {}, Counter(), state.last_revision, 0
         for row in filter(None, map(state.coverage.rows.get, range(self._next_row, state.next_row))):
             self._links[row.url] += 1
             for name in self._names(row):
@@ -63,17 +63,17 @@ class RowIndex:
 
     def _names(self, row: Row) -> Iterable[str]:
         coverage = self._store.state.coverage
-        name = coverage.name(row)
+        name = coverage.row_name(row)
         return filter(None, (name, coverage.plan.aliases.get(name)))
 
 
-def name_of(goal: Goal, extracted: ExtractedRow) -> str:
+def extracted_name(goal: Goal, extracted: ExtractedRow) -> str:
     """The name that a page gives a row: its key, as text."""
     parts = ((extracted.value(column), goal.columns[column]) for column in goal.key)
     return " ".join(key_text(value, column) for value, column in parts if value is not None)
 
 
-def fits(goal: Goal, row: Row, extracted: ExtractedRow) -> bool:
+def has_same_context(goal: Goal, row: Row, extracted: ExtractedRow) -> bool:
     """Whether nothing that tells namesakes apart differs between the two."""
     return all(
         compare(extracted.claims[column].value, value, goal.columns[column]) != "different"

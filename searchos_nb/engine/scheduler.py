@@ -14,7 +14,7 @@ from searchos_nb import engine, skills
 from searchos_nb.engine import dispatch, lifecycle, planning, queue
 from searchos_nb.engine.context import INTERACTIVE_JOBS, TaskContext
 from searchos_nb.engine.files import file_changes
-from searchos_nb.engine.lifecycle import other_sources
+from searchos_nb.engine.lifecycle import describe_other_sources
 from searchos_nb.engine.strategy import JobFunction, Strategy
 from searchos_nb.errors import BudgetSpent, CouldNotLook, ModelError, SearchesSpent, SearchOSError, StorageError
 from searchos_nb.settings import Settings
@@ -106,18 +106,18 @@ class Scheduler:
     def has_work(self) -> bool:
         """Whether a run would find anything to do."""
         state = self.state
-        if not self._planned():
+        if not self._has_plan():
             return "plan" not in state.stages
-        first = (dispatch.first_looks(state), dispatch.joined_rows(state), dispatch.unanswered(state))
+        first = (dispatch.initial_tasks(state), dispatch.new_joined_rows(state), dispatch.unanswered_messages(state))
         strategy = self._strategy(self.store, self.settings, self._on_download)
         return any(map(any, first)) or bool(strategy.next_tasks(quiet=True) or strategy.last_tasks())
 
-    def reconsider(self) -> None:
+    def restart_or_end(self) -> None:
         """After an edit to a finished session: run again if there is now a gap, or else work out its status anew."""
         state = self.state
         self._forget_wrong_recipes()
         if self.has_work():
-            rewrite = [e.Reached("write", None)] if any(dispatch.first_looks(state)) else []
+            rewrite = [e.Reached("write", None)] if any(dispatch.initial_tasks(state)) else []
             lifecycle.start(self.store, *rewrite, by_edit=True)
         elif state.status != "failed":
             lifecycle.end(self.store)
@@ -125,22 +125,22 @@ class Scheduler:
     def wake(self) -> None:
         """After a change from outside: drop work that is no longer wanted, and look for new."""
         if self._exiting:
-            return self._settle()
+            return self._mark_idle()
         self.expect_work()
         self._look_again = True
         self._wake.set()
         for context, worker in self._workers.values():
             stopped = self.state.status == "stopped" and context.task.job not in ("steer", "answer")
-            needless = context.task.columns and not any(map(context.wanted, context.task.rows))
+            needless = context.task.columns and not any(map(context.wanted_columns, context.task.rows))
             if stopped or needless or context.is_outdated:
                 worker.cancel()
         if not self._driver:
-            self._driver = asyncio.create_task(self._drive())
+            self._driver = asyncio.create_task(self._run_to_end())
             _drivers[self._driver] = self
             self._driver.add_done_callback(_drivers.pop)
         return None
 
-    def take_up_settings(self) -> None:
+    def restart_if_settings_changed(self) -> None:
         """Have a run that is under way start its tasks again, if its settings have been replaced by others."""
         self._outdated = self.active and self.settings != self._running_with
 
@@ -150,11 +150,11 @@ class Scheduler:
         if self._driver:
             self._driver.cancel()
         await self._cancel_workers()
-        self._settle()
+        self._mark_idle()
         if self.state.status == "running":
             lifecycle.cut_off(self.store)
 
-    async def _drive(self) -> None:
+    async def _run_to_end(self) -> None:
         """One run, from its first task to its final status."""
         self.halt, self._failures, self._look_again = None, 0, False
         self._running_with, self._outdated = self.settings, False
@@ -171,7 +171,7 @@ class Scheduler:
         if self._look_again and (self.state.status == "running" or self.halt is None):  # an edit came while it closed
             self.wake()
         else:
-            self._settle()
+            self._mark_idle()
 
     def _new_run(self) -> Run:
         from searchos_nb.engine.refresh import refresh
@@ -213,7 +213,7 @@ class Scheduler:
             elif self._workers:
                 jobs = {context.task.job for context, _ in self._workers.values()}
                 if self.state.status == "paused" and jobs.isdisjoint(INTERACTIVE_JOBS):
-                    self._settle()
+                    self._mark_idle()
                 try:
                     await asyncio.wait_for(
                         self._wake.wait(), min(QUIET_AFTER, self._seconds_left()) if running else None
@@ -229,7 +229,7 @@ class Scheduler:
         if self._look_again:
             self._look_again = False
             self._queue_new_work(run)
-        if (self._task_ended or self._quiet) and state.status == "running" and self._planned():
+        if (self._task_ended or self._quiet) and state.status == "running" and self._has_plan():
             self._queue(run.strategy.next_tasks(quiet=self._quiet))
         self._task_ended = self._quiet = False
         if task := state.frontier.next():
@@ -241,7 +241,7 @@ class Scheduler:
         if state.frontier.active or state.status != "running":
             return False
         self._queue_new_work(run)
-        if not state.frontier.active and self._planned():
+        if not state.frontier.active and self._has_plan():
             self._queue(run.strategy.next_tasks(quiet=True) or run.strategy.last_tasks())
         return bool(state.frontier.active)
 
@@ -252,7 +252,7 @@ class Scheduler:
         jobs = [task.job, *(context.task.job for context, _ in self._workers.values())]
         return len(jobs) - min(jobs.count("read"), extra_turns) <= agents
 
-    def _planned(self) -> bool:
+    def _has_plan(self) -> bool:
         return "plan" in self.state.stages and self.state.stages["plan"].outcome == "done"
 
     def _queue_new_work(self, run: Run) -> None:
@@ -264,15 +264,15 @@ class Scheduler:
             research = [task for task in queue.pending(self.store) if task.job not in ("steer", "answer")]
             queue.cancel(self.store, research, "Stopped.")
         tasks = [task for task in dispatch.interactive_tasks(state) if task.job != "plan" or state.status != "stopped"]
-        if self._planned() and state.status == "running":
+        if self._has_plan() and state.status == "running":
             if state.plan.criteria and not run.strategy.models:
-                self.store.commit(*dispatch.untestable(state))
-            if state.plan.wants_second_source and not (state.frontier.active or dispatch.gaps(state)):
+                self.store.commit(*dispatch.fail_open_criteria(state))
+            if state.plan.wants_second_source and not (state.frontier.active or dispatch.open_cells_by_row(state)):
                 self.store.commit(*commands.Confirm().events(state))
-            for events in dispatch.joined_rows(state):
+            for events in dispatch.new_joined_rows(state):
                 self.store.commit(*events)
             queue.move_up(self.store)
-            due = list(dispatch.first_looks(state))
+            due = list(dispatch.initial_tasks(state))
             tasks += [task for task in due if task.job != "lookup"]
             tasks += run.strategy.admit([task for task in due if task.job == "lookup"])
         self._queue([task for task in tasks if not state.frontier.covering(task)])
@@ -292,7 +292,7 @@ class Scheduler:
         self.store.commit(e.TaskStarted(task.id, slot))
         context = TaskContext(run.services, task)
         worker = asyncio.create_task(self._perform(run, context))
-        worker.add_done_callback(lambda _: self._free(slot))
+        worker.add_done_callback(lambda _: self._release_slot(slot))
         self._workers[slot] = context, worker
 
     async def _perform(self, run: Run, context: TaskContext) -> None:
@@ -333,7 +333,7 @@ class Scheduler:
         else:
             self._failures = 0
 
-    def _free(self, slot: int) -> None:
+    def _release_slot(self, slot: int) -> None:
         """Release the slot of a task that has ended."""
         context, worker = self._workers.pop(slot)
         self._wake.set()
@@ -352,7 +352,7 @@ class Scheduler:
         """Wind a run down: end its tasks, save what it has learned, and set its status."""
         halt = self.halt
         if isinstance(halt, BudgetSpent) and self._seconds_left() > 0:
-            await self._drain(run)
+            await self._wait_for_paid_calls(run)
         await self._cancel_workers()
         if isinstance(halt, StorageError):
             raise halt
@@ -365,14 +365,14 @@ class Scheduler:
             queue.abandon_all(self.store, reason, failed=not isinstance(halt, BudgetSpent))
         run.services.note_warnings()
         if not halt and self.state.status == "running":
-            if elsewhere := other_sources(self.state):
+            if elsewhere := describe_other_sources(self.state):
                 run.services.note(elsewhere)
             await run.services.skills.learn()
         else:
             self._forget_wrong_recipes()
         if self._look_again and not halt and self.has_work():
             return
-        if self.state.status == "running" or (self.state.status == "paused" and halt and not self._planned()):
+        if self.state.status == "running" or (self.state.status == "paused" and halt and not self._has_plan()):
             lifecycle.end(self.store, reason, can_go_on=isinstance(halt, BudgetSpent))
         self._look_again &= not halt
 
@@ -381,7 +381,7 @@ class Scheduler:
             *(e.Noted(text) for text in skills.forget(self.settings, self.store) if text not in self.state.notes)
         )
 
-    async def _drain(self, run: Run) -> None:
+    async def _wait_for_paid_calls(self, run: Run) -> None:
         """Wait for the calls under way, since they are paid for."""
         if self._workers and run.services.unpaused.is_set():
             await asyncio.wait([worker for _, worker in self._workers.values()], timeout=self._seconds_left())
@@ -402,7 +402,7 @@ class Scheduler:
         spent = state.usage.seconds + (time.time() - state.updated) * (state.status == "running")
         return (self.settings.limits.fill(state.budget).seconds or 0) - spent
 
-    def _settle(self) -> None:
+    def _mark_idle(self) -> None:
         with self._idle_lock:
             if not self.idle.done():
                 self.idle.set_result(None)

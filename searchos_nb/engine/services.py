@@ -9,7 +9,7 @@ import msgspec
 from msgspec import structs
 
 from searchos_nb.collector import collector_paused
-from searchos_nb.engine.pages import PageCache, is_private
+from searchos_nb.engine.pages import PageCache, is_user_document
 from searchos_nb.engine.rows import RowIndex
 from searchos_nb.errors import SearchesSpent
 from searchos_nb.extract import Correction, Goal, Recipe, TargetRow
@@ -57,7 +57,7 @@ class SiteKnowledge:
         """Call `apply`, unless this recipe has read this list since the rows or the user's wishes changed."""
         async with self._listings[source.id]:
             state = self._store.state
-            if (occasion := (recipe.id, source.id, state.revised, state.next_row)) not in self._applied:
+            if (occasion := (recipe.id, source.id, state.last_revision, state.next_row)) not in self._applied:
                 with collector_paused():
                     await apply()
                 self._applied.add(occasion)
@@ -112,18 +112,18 @@ class Services:
     @property
     def is_on_the_web(self) -> bool:
         """Whether a query or an address can leave the machine."""
-        return bool(self.web.names) or not all(map(is_private, self.web.seeds))
+        return bool(self.web.names) or not all(map(is_user_document, self.web.seeds))
 
     def is_confidential(self, row: Row) -> bool:
         """Whether a row's name is a value that only the user's documents gave. It is then not sent to the web."""
         if row.origin != "joined" or not self.is_on_the_web:
             return False
         key = self.state.plan.table(row.table).key
-        naming = (self.state.coverage.evidence(row, column) for column in key)
+        naming = (self.state.coverage.all_findings(row, column) for column in key)
         return any(findings and all(map(self._is_from_documents, findings)) for findings in naming)
 
     def _is_from_documents(self, finding: Finding) -> bool:
-        return is_private(self.state.coverage.sources[finding.source].url)
+        return is_user_document(self.state.coverage.sources[finding.source].url)
 
     def note(self, text: str, shortfall: e.ShortfallKind | None = None, until: e.NoteEnd | None = None) -> None:
         """Tell the reader of the result. A shortfall keeps the run from ending as `done`."""
@@ -143,22 +143,22 @@ class Services:
     def goal(self, table: str | None = None) -> Goal:
         """What is wanted of a table, as the judge is told it. By default, of the main table."""
         state, plan = self.state, self.state.plan
-        if self._corrections[0] != state.revised:
-            self._corrections = state.revised, self._gather_corrections()
+        if self._corrections[0] != state.last_revision:
+            self._corrections = state.last_revision, self._gather_corrections()
         spec = plan.table(table) if table else plan.main
         unread = {*plan.formulas, *(() if self._has_model else plan.criteria)}.difference(spec.key)
         spec = structs.replace(spec, columns=tuple(c for c in spec.columns if c not in unread)) if unread else spec
         return Goal(state.request.question, plan, spec, self._corrections[1], asked_on(state))
 
-    def subject(self, row: Row, wanted: tuple[str, ...] = ()) -> TargetRow:
+    def target_row(self, row: Row, wanted: tuple[str, ...] = ()) -> TargetRow:
         """A row as the judge is told it, with the columns that are `wanted` for it."""
         coverage, plan = self.state.coverage, self.state.plan
         key = {c: v for c, v in zip(plan.table(row.table).key, row.key, strict=True) if v is not None}
         context = ", ".join(show(value, plan.columns[c]) for c, value in key.items() if c in plan.context)
         near = map(coverage.rows.get, range(row.id - NEIGHBOURS, row.id + NEIGHBOURS + 1))
         others = (o for o in near if o and o is not row and o.table == row.table and o.merged_into != row.id)
-        name = coverage.name(row)
-        return TargetRow(name, key, wanted, context, tuple(map(coverage.name, others)), plan.aliases.get(name, ""))
+        name = coverage.row_name(row)
+        return TargetRow(name, key, wanted, context, tuple(map(coverage.row_name, others)), plan.aliases.get(name, ""))
 
     def _pay(self, service: str) -> None:
         state = self.state
@@ -179,12 +179,14 @@ class Services:
                     continue
                 right = cell.pin.value if cell.pin and not cell.pin.given else None
                 # Only what was read from a page: a rejected value that came with the call is the user's own data.
-                rejected = [f.value for f in coverage.evidence(row, column) if f.value in cell.rejected]
+                rejected = [f.value for f in coverage.all_findings(row, column) if f.value in cell.rejected]
                 wrong = rejected[-1] if rejected else cell.verdict.winner.value if cell.verdict.winner else None
                 if (rejected or right is not None) and wrong != right:
                     private = column in self.state.request.private or self.is_confidential(row)
-                    private |= any(map(self._is_from_documents, coverage.evidence(row, column)))
-                    found.append(Correction(coverage.name(row), column, wrong, right, private and self.is_on_the_web))
+                    private |= any(map(self._is_from_documents, coverage.all_findings(row, column)))
+                    found.append(
+                        Correction(coverage.row_name(row), column, wrong, right, private and self.is_on_the_web)
+                    )
         return tuple(found)
 
 

@@ -6,9 +6,9 @@ from searchos_nb.lazy import export_lazily
 
 if TYPE_CHECKING:
     from searchos_nb.extract.answers import formula_gives
-    from searchos_nb.extract.claims import Claim, ExtractedRow, claim, locate
+    from searchos_nb.extract.claims import Claim, ExtractedRow, locate, read_claim
     from searchos_nb.extract.judge import Amendment, Correction, DraftPlan, Goal, Judge, TargetRow
-    from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply
+    from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply_recipe
 
 __all__ = [
     "Amendment",
@@ -23,10 +23,10 @@ __all__ = [
     "Pick",
     "Recipe",
     "TargetRow",
-    "apply",
-    "claim",
+    "apply_recipe",
     "formula_gives",
     "locate",
+    "read_claim",
 ]
 
 export_lazily(__name__)

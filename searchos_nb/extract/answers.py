@@ -15,9 +15,9 @@ from msgspec import structs
 
 from searchos_nb import sql
 from searchos_nb.errors import BadInput
-from searchos_nb.extract.claims import Claim, claim, doubted_claim, locate, quote_around, whole_values
+from searchos_nb.extract.claims import Claim, doubted_claim, locate, quote_around, read_claim, whole_values
 from searchos_nb.extract.lines import Line, Lines
-from searchos_nb.extract.records import path_of, style_of
+from searchos_nb.extract.records import field_path, style_of
 from searchos_nb.extract.views import short_address
 from searchos_nb.pages import Document, Passage, Span, sentences
 from searchos_nb.state import Quote
@@ -25,7 +25,7 @@ from searchos_nb.state.formulas import fitted
 from searchos_nb.values import Column, Convention, Data, Doubt, Mismatch, Unreadable, coerce, identity, show
 from searchos_nb.values.figures import find_figures, find_spelled
 
-QUOTED, INFERRED = 0.85, 0.6  # confidence
+QUOTED_CONFIDENCE, INFERRED_CONFIDENCE = 0.85, 0.6  # confidence
 MAX_QUOTE_LINES = 6
 SPARE_DIGITS = 2  # that a figure may have beyond its quotes': "monthly" gives 1, and "a fortnight" 14
 
@@ -36,7 +36,7 @@ CONSTANT_DIGITS = 3  # that a figure may have and stand in no quote, as 100, 365
 _FIGURE = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
 
 
-class Refused(ValueError):
+class AnswerRefused(ValueError):
     """The answer cannot be filed. The message tells the judge why, and what to do."""
 
 
@@ -62,7 +62,7 @@ class QuotePlace(NamedTuple):
 
 
 def find_quote(lines: Lines, number: int, words: str, shown: Collection[int] = ()) -> list[QuotePlace]:
-    """Find where quoted words stand. Raises `Refused` if they do not.
+    """Find where quoted words stand. Raises `AnswerRefused` if they do not.
 
     They are sought on line `number`, then running on from it, and last on the one `shown` line that has them.
     """
@@ -80,7 +80,7 @@ def find_quote(lines: Lines, number: int, words: str, shown: Collection[int] = (
     elsewhere = [places for other in sorted(shown) if (places := list(_on_line(lines, lines.all[other], plain)))]
     if len(elsewhere) == 1:
         return elsewhere[0]
-    raise Refused(
+    raise AnswerRefused(
         f"{words!r} is not on that line, which reads {lines.text(lines.all[number])[:200]!r}. Copy its words."
     )
 
@@ -97,7 +97,7 @@ def _on_line(lines: Lines, line: Line, words: str) -> Iterator[QuotePlace]:
         if cells:
             return
     if line.field and (span := locate(page.text, words, line.field.value.span)):
-        yield QuotePlace(span, line.field.value.span, line.field.span, path_of(line.field))
+        yield QuotePlace(span, line.field.value.span, line.field.span, field_path(line.field))
     elif span := locate(page.text, words, line.span):
         if line.kind == "text":
             around = _sentences_at(page, line, span)
@@ -116,7 +116,7 @@ def _values_in(page: Document, line: Line, span: Span) -> Iterator[QuotePlace]:
                 )
     elif line.field and span.end > line.field.value.span.start:
         value = line.field.value.span
-        yield QuotePlace(Span(max(span.start, value.start), span.end), value, line.span, path_of(line.field))
+        yield QuotePlace(Span(max(span.start, value.start), span.end), value, line.span, field_path(line.field))
     yield QuotePlace(span, span, line.span)
 
 
@@ -127,7 +127,7 @@ def _sentences_at(page: Document, line: Line, span: Span) -> Span:
 
 
 def to_claim(answer: CellAnswer, column: Column, lines: Lines, places: Sequence[QuotePlace]) -> Claim:
-    """Make a claim of an answer whose words stand at `places`. Raises `Refused`."""
+    """Make a claim of an answer whose words stand at `places`. Raises `AnswerRefused`."""
     page = lines.page
     if column.type == "url":
         return _address_claim(answer, lines, places[0])
@@ -135,7 +135,7 @@ def to_claim(answer: CellAnswer, column: Column, lines: Lines, places: Sequence[
         place = places[0]
         words = page.text[place.words.start : place.words.end]
         quote = quote_around(page.text, place.words, place.context)
-        return Claim(words, place.words, quote, "verbatim", QUOTED, place.label, _how(place), as_words=True)
+        return Claim(words, place.words, quote, "verbatim", QUOTED_CONFIDENCE, place.label, _how(place), as_words=True)
     if answer.value.startswith("=") and (column.numeric or column.type == "date"):
         return _calculated_claim(answer, column, page, places)
     readings, unreadable = _code_readings(page, column, places, answer.value)
@@ -144,7 +144,9 @@ def to_claim(answer: CellAnswer, column: Column, lines: Lines, places: Sequence[
     if not answer.value:
         if len({reading.value for reading in readings}) != 1:
             cause = unreadable or "it gives several values"
-            raise Refused(f"Code cannot read {answer.words!r} as {column.name!r}: {cause}. Give the value and why.")
+            raise AnswerRefused(
+                f"Code cannot read {answer.words!r} as {column.name!r}: {cause}. Give the value and why."
+            )
         return structs.replace(min(readings, key=lambda reading: bool(reading.doubt)), other_quotes=answer.other_quotes)
     value = _coerced(answer.value, column)
     if agreeing := [reading for reading in readings if _agrees(reading.value, value, answer.value, column)]:
@@ -153,34 +155,36 @@ def to_claim(answer: CellAnswer, column: Column, lines: Lines, places: Sequence[
         return structs.replace(
             found, value=value, method=method, reason=answer.reason, other_quotes=answer.other_quotes
         )
-    place = widest(places)
+    place = widest_place(places)
     quote = quote_around(page.text, place.words, place.context)
     grounds = [page.text[place.words.start : place.words.end], *(other.raw for other in answer.other_quotes)]
     if not readings and _is_copied(value, grounds[0], column):
-        return Claim(value, place.words, quote, "verbatim", QUOTED, place.label, _how(place))
-    check_grounds(value, column, grounds)
+        return Claim(value, place.words, quote, "verbatim", QUOTED_CONFIDENCE, place.label, _how(place))
+    check_digits_are_quoted(value, column, grounds)
     doubt, reason = _doubt(value, column, readings, grounds, answer.reason), answer.reason
     if not (doubt or reason):
         reason = "The model's reading of a date that does not show which part is which."
     how = "The model's reading of the quote"
-    found = Claim(value, place.words, quote, "inferred", INFERRED, place.label, how, reason=reason, doubt=doubt)
+    found = Claim(
+        value, place.words, quote, "inferred", INFERRED_CONFIDENCE, place.label, how, reason=reason, doubt=doubt
+    )
     return structs.replace(found, other_quotes=answer.other_quotes)
 
 
-def widest(places: Sequence[QuotePlace]) -> QuotePlace:
+def widest_place(places: Sequence[QuotePlace]) -> QuotePlace:
     """Return the longest place. For words that take in several cells, it covers them all."""
     return max(places, key=lambda place: place.words.end - place.words.start)
 
 
 def _calculated_claim(answer: CellAnswer, column: Column, page: Document, places: Sequence[QuotePlace]) -> Claim:
-    place, formula = widest(places), answer.value[1:].strip()
+    place, formula = widest_place(places), answer.value[1:].strip()
     quotes = [page.text[place.words.start : place.words.end], *(other.raw for other in answer.other_quotes)]
     try:
         value = _calculate(formula, column, quotes)
     except BadInput as error:
-        raise Refused(str(error)) from None
+        raise AnswerRefused(str(error)) from None
     quote = quote_around(page.text, place.words, place.context)
-    found = Claim(value, place.words, quote, "computed", QUOTED, place.label, f"Computed as {formula}")
+    found = Claim(value, place.words, quote, "computed", QUOTED_CONFIDENCE, place.label, f"Computed as {formula}")
     return structs.replace(found, formula=formula, reason=answer.reason, other_quotes=answer.other_quotes)
 
 
@@ -192,7 +196,7 @@ def _coerced(text: str, column: Column) -> Data:
     try:
         return coerce(text, column)
     except BadInput as error:
-        raise Refused(str(error)) from None
+        raise AnswerRefused(str(error)) from None
 
 
 def _code_readings(
@@ -216,19 +220,27 @@ def _code_readings(
 def _read(page: Document, column: Column, span: Span, place: QuotePlace, around: str, judged: bool) -> Claim:
     context, label, how = place.context, place.label, _how(place)
     try:
-        return claim(
-            page, column, span, context, label=label, confidence=QUOTED, how=how, convention=place.style, around=around
+        return read_claim(
+            page,
+            column,
+            span,
+            context,
+            label=label,
+            confidence=QUOTED_CONFIDENCE,
+            how=how,
+            convention=place.style,
+            around=around,
         )
     except Mismatch as doubt:
         return structs.replace(
-            doubted_claim(page, column, span, context, label, str(doubt)), confidence=QUOTED, how=how
+            doubted_claim(page, column, span, context, label, str(doubt)), confidence=QUOTED_CONFIDENCE, how=how
         )
     except Doubt as doubt:
         if doubt.otherwise is None:
             raise
         # A word that code does not know is settled if the judge, who quoted it, gave the value itself.
         quote, open_doubt = quote_around(page.text, span, context), "" if judged else str(doubt)
-        return Claim(doubt.otherwise, span, quote, "verbatim", QUOTED, label, how, doubt=open_doubt)
+        return Claim(doubt.otherwise, span, quote, "verbatim", QUOTED_CONFIDENCE, label, how, doubt=open_doubt)
 
 
 def _agrees(read: Data, value: Data, written: str, column: Column) -> bool:
@@ -244,15 +256,17 @@ def _is_copied(value: Data, words: str, column: Column) -> bool:
     return len(figures) == 1 and not figures[0].doubt and float(figures[0].value) == value
 
 
-def check_grounds(value: Data, column: Column, quotes: Sequence[str]) -> None:
-    """Raise `Refused` for a figure with more digits than its quotes could give, since it is from memory."""
+def check_digits_are_quoted(value: Data, column: Column, quotes: Sequence[str]) -> None:
+    """Raise `AnswerRefused` for a figure with more digits than its quotes could give, since it is from memory."""
     if not (column.numeric or column.type == "date"):
         return
     spelled = (str(figure.value) for text in quotes for figure in find_spelled(text))
     given = sum(character.isdecimal() for text in (*quotes, *spelled) for character in text)
     needed = SPARE_DIGITS + 1 if column.type == "date" else len(Decimal(str(value)).normalize().as_tuple().digits)
     if needed > given + SPARE_DIGITS:
-        raise Refused(f"{quotes[0][:80]!r} cannot give {show(value, column)}. Quote each figure that it rests on.")
+        raise AnswerRefused(
+            f"{quotes[0][:80]!r} cannot give {show(value, column)}. Quote each figure that it rests on."
+        )
 
 
 def _doubt(value: Data, column: Column, readings: Sequence[Claim], quotes: Sequence[str], reason: str) -> str:
@@ -280,18 +294,20 @@ def _address_claim(answer: CellAnswer, lines: Lines, place: QuotePlace) -> Claim
         links = [link for link in links if link.span.start < place.words.end and place.words.start < link.span.end]
     if links:
         quote = quote_around(page.text, links[0].span, line.span)
-        return Claim(links[0].url, links[0].span, quote, "converted", QUOTED, place.label, f"{_how(place)}, its link")
+        return Claim(
+            links[0].url, links[0].span, quote, "converted", QUOTED_CONFIDENCE, place.label, f"{_how(place)}, its link"
+        )
     if wanted.rstrip("/") == page.url.rstrip("/") and page.url.startswith("http"):
         quote = quote_around(page.text, place.words, place.context)
-        return Claim(page.url, place.words, quote, "converted", QUOTED, how="The address of the quoted page")
+        return Claim(page.url, place.words, quote, "converted", QUOTED_CONFIDENCE, how="The address of the quoted page")
     if wanted in {link.url for link in page.links if link.span.start == link.span.end}:
         quote = quote_around(page.text, place.words, place.context)
         reason = "It is a link of the page that has no words."
-        return Claim(wanted, place.words, quote, "inferred", INFERRED, reason=answer.reason or reason)
+        return Claim(wanted, place.words, quote, "inferred", INFERRED_CONFIDENCE, reason=answer.reason or reason)
     readings, _ = _code_readings(page, Column("Address", "url"), [place], wanted)
     if written := next((reading for reading in readings if wanted in ("", reading.value)), None):
         return written
-    raise Refused(
+    raise AnswerRefused(
         f"{wanted or answer.words!r} is no link on that line, nor the page's address. Quote the link's words."
     )
 

@@ -15,7 +15,7 @@ from searchos_nb.values import Column, Convention, Data, Mismatch, Unreadable, r
 from searchos_nb.values.periods import conflict, first_dated, period_of
 from searchos_nb.values.scales import rate_after
 
-LONGEST_QUOTE = 400  # characters, unless the value itself is longer
+MAX_QUOTE_LENGTH = 400  # characters, unless the value itself is longer
 ANY_FIGURE = Column("Figure", "number", label="any")  # with a label, no rate or unit is refused
 
 _ALIKE = ["-‐‑‒–—−", "'‘’ʼ′", '"“”″', ",，", ":：", "(（", ")）"]
@@ -86,12 +86,12 @@ def quote_around(text: str, raw: Span, context: Span) -> Span:
     """Return as much of `context` as a quote may hold, with `raw` inside it and no word cut."""
     if not (context.start <= raw.start and raw.end <= context.end):  # a merged cell stands in an earlier row
         return raw
-    if context.end - context.start <= LONGEST_QUOTE:
+    if context.end - context.start <= MAX_QUOTE_LENGTH:
         return context
-    spare = max(0, LONGEST_QUOTE - (raw.end - raw.start))
+    spare = max(0, MAX_QUOTE_LENGTH - (raw.end - raw.start))
     # What names a value mostly comes before it.
     start = max(context.start, raw.start - max(spare * 2 // 3, spare - (context.end - raw.end)))
-    end = min(context.end, max(raw.end, start + LONGEST_QUOTE))
+    end = min(context.end, max(raw.end, start + MAX_QUOTE_LENGTH))
     if start > context.start and (space := text.find(" ", start, raw.start)) >= 0:
         start = space + 1
     if end < context.end and (space := text.rfind(" ", raw.end, end)) >= 0:
@@ -99,7 +99,7 @@ def quote_around(text: str, raw: Span, context: Span) -> Span:
     return Span(start, end)
 
 
-def claim(
+def read_claim(
     page: Document,
     column: Column,
     span: Span,
@@ -166,14 +166,14 @@ def whole_values(page: Document, span: Span, around: Span, column: Column, label
 
 
 def doubted_claim(page: Document, column: Column, span: Span, context: Span, label: str, doubt: str) -> Claim:
-    """Read the figure at `span` despite the period, rate or currency that `claim` refused, and add the doubt."""
+    """Read the figure at `span` despite the period, rate or currency that `read_claim` refused, and add the doubt."""
     timeless = Column(
         "Figure", column.type, unit_of(column), minimum=column.minimum, maximum=column.maximum, label="any"
     )
     try:
-        found = claim(page, timeless, span, context, label=label)
+        found = read_claim(page, timeless, span, context, label=label)
     except Mismatch:
-        found = claim(page, replace(timeless, unit=None), span, span)
+        found = read_claim(page, replace(timeless, unit=None), span, span)
     return structs.replace(found, quote=quote_around(page.text, found.raw, context), label=label, doubt=doubt)
 
 

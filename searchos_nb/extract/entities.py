@@ -136,7 +136,7 @@ def _is_alike(other: str, subject: TargetRow) -> bool:
     return bool(subject.context) and name_key(other) == name_key(subject.name)
 
 
-def likeness(name: str, title: str) -> float:
+def title_likeness(name: str, title: str) -> float:
     """Score from 0 to 1 how well a title fits a name, for choosing among pages that are unsure.
 
     The score is the share of the name's words in the title, less a little for each word that the title adds.

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
-from searchos_nb.extract.claims import LONGEST_QUOTE, Claim, claim, whole_values
+from searchos_nb.extract.claims import MAX_QUOTE_LENGTH, Claim, read_claim, whole_values
 from searchos_nb.extract.entities import match_names, name_key
-from searchos_nb.extract.recipes import TAUGHT, Pick, Recipe, bind_to_table, read_record, records_of
-from searchos_nb.extract.records import HEADING, TEXT, Record, Slot, path_of, style_of
+from searchos_nb.extract.recipes import TAUGHT_CONFIDENCE, Pick, Recipe, bind_to_table, read_record, records_of
+from searchos_nb.extract.records import HEADING, TEXT, Record, Slot, field_path, style_of
 from searchos_nb.pages import Document, Span
 from searchos_nb.state import Finding
 from searchos_nb.values import Column, Data, Unreadable, compare, identity, unit_of
@@ -137,7 +137,7 @@ def claim_at(page: Document, column: Column, span: Span) -> Claim:
             raise Unreadable("it holds more than one value")
         span = touched[0] if touched else span
     how = "You pointed at it"
-    return claim(
+    return read_claim(
         page,
         column,
         span,
@@ -158,7 +158,7 @@ def _slot_at(page: Document, span: Span) -> Slot:
                 if _contains(cell.span, span):
                     return Slot(cell.span, row.span, table.headers[place], cell.links, style_of(page, table, place))
     if field := next((field for field in reversed(page.fields) if _contains(field.value.span, span)), None):
-        return Slot(field.value.span, field.span, path_of(field), field.value.links)
+        return Slot(field.value.span, field.span, field_path(field), field.value.links)
     end = page.text.find("\n", span.end)
     lines = Span(page.text.rfind("\n", 0, span.start) + 1, len(page.text) if end < 0 else end)
     return Slot(lines, lines, links=page.links)
@@ -181,7 +181,7 @@ class TaughtRule:
     ) -> "TaughtRule | None":
         """Return the plainest rule that reads the taught words again. `own` says the page is about that row alone."""
         for recipe in _candidate_recipes(column, Example(page, dict(key), own, taught.value, taught.raw)):
-            rule = cls(column, columns, structs.replace(recipe, doubts=False, confidence=TAUGHT))
+            rule = cls(column, columns, structs.replace(recipe, doubts=False, confidence=TAUGHT_CONFIDENCE))
             again = rule.reader(page)(key)
             overlaps = again and max(again.raw.start, taught.raw.start) < min(again.raw.end, taught.raw.end)
             if again and overlaps and again.value == taught.value:
@@ -189,7 +189,7 @@ class TaughtRule:
         return None
 
     @property
-    def lists(self) -> bool:
+    def lists_rows(self) -> bool:
         """Whether it finds a row by name. Otherwise it may read only the row's own page."""
         return self.recipe.shape != "page"
 
@@ -218,7 +218,7 @@ def may_hold(recipe: Recipe, read: Finding, value: Data, column: Column) -> bool
 
     Only the quote is looked at, which spares parsing a table that may be large.
     """
-    if recipe.shape != "table" or len(read.quote) > LONGEST_QUOTE // 2 or read.quote == read.raw:
+    if recipe.shape != "table" or len(read.quote) > MAX_QUOTE_LENGTH // 2 or read.quote == read.raw:
         return True
     if column.numeric and isinstance(value, int | float):  # a header may give it another scale or unit
         digits = re.sub(r"\D", "", f"{value:.12g}".partition("e")[0]).strip("0")

@@ -8,7 +8,7 @@ from typing import Literal
 
 from searchos_nb.pages import Document, Field, Link, Span, Table, TableRow
 
-LONGEST_LINE = 600  # characters; a longer block goes on in the next line
+MAX_LINE_LENGTH = 600  # characters; a longer block goes on in the next line
 _BREAKS = [re.compile(pattern) for pattern in (r"\n", r"(?<=[.;!?])\s|(?<=[。；])", r"\s")]  # the best first
 
 
@@ -110,13 +110,13 @@ def _place(blocks: list[Line], line: Line) -> None:
 
 def _split(text: str, line: Line) -> Iterator[Line]:
     start, end = line.span
-    if end - start <= (2 * LONGEST_LINE if line.row else LONGEST_LINE):
+    if end - start <= (2 * MAX_LINE_LENGTH if line.row else MAX_LINE_LENGTH):
         yield from [line] if text[start:end].strip() else []
         return
     while start < end:
-        stop = min(end, start + LONGEST_LINE)
+        stop = min(end, start + MAX_LINE_LENGTH)
         for pattern in _BREAKS if stop < end else ():
-            if found := list(pattern.finditer(text, start + LONGEST_LINE // 3, stop)):
+            if found := list(pattern.finditer(text, start + MAX_LINE_LENGTH // 3, stop)):
                 stop = found[-1].end()
                 break
         yield Line(Span(start, stop), table=line.table, field=line.field if start == line.span.start else None)
@@ -134,7 +134,7 @@ def _with_context(lines: list[Line]) -> list[Line]:
         elif line.kind == "header":
             # The short lines just above a table often give its title, period and scale.
             near = (n for n in (number - 2, number - 1) if n >= 0 and not lines[n].table)
-            remarks = [n for n in near if line.span.start - lines[n].span.start <= LONGEST_LINE // 2]
+            remarks = [n for n in near if line.span.start - lines[n].span.start <= MAX_LINE_LENGTH // 2]
             # A statement may be broken into several tables, of which only the first has the header.
             continues = (
                 line.table

@@ -48,7 +48,7 @@ def with_criteria(plan: Plan, criteria: Sequence[str]) -> Plan:
     )
 
 
-def grouped(plan: Plan, key: Sequence[str]) -> Plan:
+def with_groups(plan: Plan, key: Sequence[str]) -> Plan:
     """Make the answer a table of groups whose members are the main rows. With no key, all are one group.
 
     The new table has the shown columns and the formulas over members. Raises `ValueError` if the plan does not allow
@@ -56,9 +56,9 @@ def grouped(plan: Plan, key: Sequence[str]) -> Plan:
     """
     if unknown := [name for name in key if name not in plan.main.columns]:
         raise ValueError(f"group_by names {unknown[0]!r}, which is no column of the members.")
-    if shown := [name for name in plan.main.key if name in plan.shown and name not in key]:
+    if shown := [name for name in plan.main.key if name in plan.shown_columns and name not in key]:
         raise ValueError(f"The key {shown[0]!r} names a member, so it must be hidden. key is the members' own.")
-    moved = {name for name in plan.shown if name not in key and name in plan.main.columns}
+    moved = {name for name in plan.shown_columns if name not in key and name in plan.main.columns}
     for name in formulas.in_order(plan):
         formula = formulas.formula_of(plan, name)
         if formula.aggregates or (not moved.isdisjoint(formula.inputs.values()) and name not in key):
@@ -67,7 +67,7 @@ def grouped(plan: Plan, key: Sequence[str]) -> Plan:
             raise ValueError(f"The formula of {name!r} is for one member. Hide it, or aggregate over the members.")
     main = structs.replace(plan.main, columns=tuple(name for name in plan.main.columns if name not in moved))
     groups = TableSpec(GROUPS, tuple(name for name in plan.columns if name in key or name in moved), tuple(key))
-    if strays := [name for name in plan.shown if name not in groups.columns]:
+    if strays := [name for name in plan.shown_columns if name not in groups.columns]:
         raise ValueError(f"{strays[0]!r} is in a lookup of the members, so it must be hidden.")
     return structs.replace(plan, tables=(main, *plan.tables[1:], groups), groups=GROUPS, kind="table")
 
@@ -86,7 +86,7 @@ def settle_types(state: State) -> Iterator[e.ColumnChanged]:
     for name, column in plan.columns.items():
         guessed = name in request.untyped or not request.columns
         if guessed and column.type == "text" and name not in plan.main.key and not state.edits:
-            texts = [str(value) for row in coverage.shown() if (value := coverage.value(row, name)) is not None]
+            texts = [str(value) for row in coverage.shown_rows() if (value := coverage.value(row, name)) is not None]
             if texts[1:] and all(map(_NUMBER.fullmatch, texts)) and not CODED.search(column.name):
                 yield e.ColumnChanged(name, replace(column, type="number" if "." in "".join(texts) else "integer"))
             elif texts[1:] and all(map(_is_day, texts)):

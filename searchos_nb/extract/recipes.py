@@ -14,14 +14,14 @@ import regex
 from msgspec import Struct, structs
 
 from searchos_nb.collector import collector_paused
-from searchos_nb.extract.answers import check_grounds
+from searchos_nb.extract.answers import check_digits_are_quoted
 from searchos_nb.extract.claims import (
     Claim,
     ExtractedRow,
     OtherPeriod,
-    claim,
     doubted_claim,
     quote_around,
+    read_claim,
     whole_values,
 )
 from searchos_nb.extract.records import (
@@ -45,7 +45,7 @@ from searchos_nb.values.texts import is_placeholder
 
 BLANK = "a blank in its place"
 PATTERN_SECONDS = 0.2  # a model wrote the pattern and a stranger the page
-TAUGHT = 0.95  # the confidence of a recipe that corrections have mended
+TAUGHT_CONFIDENCE = 0.95  # the confidence of a recipe that corrections have mended
 # A short value without the remark or mark that trails it: "AA- (2016)", "Lee <a@example.org>", "A12 [PDF]", "Zug ‡".
 WITHOUT_REMARK = (
     r"\A([^\n(<]{1,60}?)(?:\s+(?:\([^()]*\)|<[^<>]*>)|(?:\s+\[[^\[\]]*\])+)?(?:\s*[†‡§♦]+|(?<=\w\w\w)\s*[*^]+)?\Z"
@@ -114,7 +114,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
         picks = [*self.picks.values(), *(check.pick for check in self.checks)]
         return {self.link, *(pick.slot for pick in picks), *([self.order.pick.slot] if self.order else [])}
 
-    def lists(self, key: tuple[str, ...]) -> bool:
+    def lists_rows(self, key: tuple[str, ...]) -> bool:
         return any(column in self.picks for column in key)
 
     def unfiltered(self) -> "Recipe":
@@ -129,7 +129,7 @@ class KnownRows(NamedTuple):
     names: set[str]
 
 
-def apply(
+def apply_recipe(
     recipe: Recipe,
     page: Document,
     columns: Mapping[str, Column],
@@ -174,7 +174,7 @@ def read_records(
     return (row for row in rows if row.claims or row.unreadable)
 
 
-def untestable(recipe: Recipe, page: Document, within: Sequence[Span] = ()) -> list[str]:
+def untestable_texts(recipe: Recipe, page: Document, within: Sequence[Span] = ()) -> list[str]:
     """The figures and dates that the recipe's tests cannot read. Their records are left out, but may qualify."""
     measured = [check for check in recipe.checks if check.column.type != "text"]
     unread = []
@@ -386,13 +386,13 @@ def _read_slot(page: Document, column: Column, pick: Pick, slot: Slot, whole: Sp
         return Claim(value, span, quote, "inferred" if pick.value else "converted", 0, slot.label, reason=pick.reason)
     if column.numeric and span != whole:
         _check_uncut(page, column, span, whole)
-    return claim(page, column, span, slot.context, label=slot.label, links=slot.links, convention=slot.style)
+    return read_claim(page, column, span, slot.context, label=slot.label, links=slot.links, convention=slot.style)
 
 
 def _as_told(text: str, pick: Pick, column: Column) -> Data:
     try:
         value = coerce(pick.value or datetime.strptime(text.strip(), pick.date_format).date(), column)
-        check_grounds(value, column, [text])
+        check_digits_are_quoted(value, column, [text])
     except (ValueError, re.error) as error:  # strptime raises the second for a directive that is given twice
         raise Unreadable(str(error)) from None
     return value

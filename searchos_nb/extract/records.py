@@ -18,7 +18,7 @@ from searchos_nb.values.periods import period_of
 TEXT, ITEM, LINK, GROUP, HEADING, TITLE = "@text", "@item", "@link", "@group", "@heading", "@title"
 HEADER, PAGE = "@header", "@page"  # a table's header and the whole text, for what is the same in every record
 AFTER = "@after "  # and a short line: the line under it, where a page marks up no label
-LONGEST_LABEL = 40
+MAX_LABEL_LENGTH = 40
 _COUNT = re.compile(r" \(\d{1,3}\)")
 _PLAIN_INTEGER = re.compile("[1-9][0-9]*")
 STYLE_SAMPLE = 2000  # rows: enough to show how a column writes its numbers and dates
@@ -39,7 +39,7 @@ Part = TypeVar("Part", Link, Field)
 Record = dict[str, list[Slot]]  # a name may stand several times on a page
 
 
-def path_of(field: Field) -> str:
+def field_path(field: Field) -> str:
     """A field's label after the labels that it stands under, as in "Area > Total"."""
     return " > ".join((*field.parents, field.label))
 
@@ -124,7 +124,7 @@ def list_records(page: Document, under: str) -> Iterator[Record]:
             block = _block(passage.span, passage.span, passage.links)
             yield around | block | {ITEM: block[TEXT] if passage.kind == "item" else []}
     for field in page.fields:
-        if under == path_of(field):
+        if under == field_path(field):
             yield _block(field.value.span, field.span, field.value.links)
 
 
@@ -160,12 +160,12 @@ def page_record(page: Document) -> Record:
     """A page about one entity as one record: its fields, its passages, and the line under each short one."""
     record: Record = {}
     for field in page.fields:
-        record.setdefault(path_of(field), []).extend(_slot(field.value, field.span, path_of(field)))
+        record.setdefault(field_path(field), []).extend(_slot(field.value, field.span, field_path(field)))
     for passage in page.passages:
         name = TITLE if passage.kind == "title" else TEXT
         record.setdefault(name, []).append(Slot(passage.span, passage.span, "", passage.links))
     for label, value in pairwise(page.passages):
-        if len(label.text) <= LONGEST_LABEL and value.span.start - label.span.end <= 1:
+        if len(label.text) <= MAX_LABEL_LENGTH and value.span.start - label.span.end <= 1:
             slot = Slot(value.span, Span(label.span.start, value.span.end), label.text, value.links)
             record.setdefault(AFTER + label.text, []).append(slot)
     return record

@@ -23,9 +23,9 @@ Seed = tuple[float, int, int]  # a line's priority, its number, and how many cha
 LINE_OVERHEAD = 7  # characters of a line's id and its end
 NEAR = 25  # lines: wanted things that stand this close are probably in one statement or section
 BEST_LINES = 4  # for each wanted thing
-LEAST_PRIORITY = 0.15
+MIN_PRIORITY = 0.15
 OWN_LINES, COMMON_NAME = 6, 40  # lines that have a row's name
-LONGEST_LABEL = 40  # characters
+MAX_LABEL_LENGTH = 40  # characters
 FIRST_WORDS = 5  # of a line, where its label stands
 AROUND_A_MATCH, AROUND_A_NAME, AROUND_THE_OPENING, AROUND_A_LIST = 160, 300, 450, 4000  # characters
 SHARE_FOR_OUTLINE = 0.08
@@ -120,7 +120,7 @@ class PageView:
         heapq.heapify(queue)
         chosen: set[int] = set()
         spread: dict[int, int] = {}
-        while queue and -queue[0][0] >= LEAST_PRIORITY and room > 0:
+        while queue and -queue[0][0] >= MIN_PRIORITY and room > 0:
             priority, number, reach = heapq.heappop(queue)
             if not 0 <= number < len(self._texts) or spread.get(number, -1) >= reach:
                 continue
@@ -131,8 +131,8 @@ class PageView:
             for neighbour, share in ((number + 1, 1), (number - 1, 0.5)) if reach else ():  # a value follows its label
                 if 0 <= neighbour < len(self._texts):
                     distance = min(len(self._texts[neighbour]), 200) + LINE_OVERHEAD
-                    if neighbour > number and len(self._texts[number]) <= LONGEST_LABEL:  # it says nothing alone
-                        distance = min(distance, LONGEST_LABEL)
+                    if neighbour > number and len(self._texts[number]) <= MAX_LABEL_LENGTH:  # it says nothing alone
+                        distance = min(distance, MAX_LABEL_LENGTH)
                     heapq.heappush(queue, (priority * math.exp(-distance / (reach * share)), neighbour, reach))
         return chosen
 

@@ -12,11 +12,11 @@ from urllib.parse import unquote
 from msgspec import structs
 
 from searchos_nb.engine import FetchedPage, TaskContext
-from searchos_nb.engine.context import side_by_side
-from searchos_nb.engine.listing import ListReader, extract, note_unread, search_all
+from searchos_nb.engine.context import gather_or_cancel
+from searchos_nb.engine.listing import ListReader, extract_rows, note_unread, search_all
 from searchos_nb.extract import ExtractedRow, Goal
 from searchos_nb.extract.entities import SEPARATOR, name_key
-from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply, tables_like
+from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply_recipe, tables_like
 from searchos_nb.extract.records import GROUP, ITEM
 from searchos_nb.keyless import lexicon, topic
 from searchos_nb.keyless.lexicon import PLAIN, YEAR, bare, content, proper_names, stem, stems
@@ -34,11 +34,11 @@ WAVES, PAGES_A_WAVE, LINKS_A_WAVE = 3, 6, 60
 LIKELY = 0.4  # the least score of a column: even odds, once the table is believed to be the right one
 ENOUGH = 1.0  # the least merit of a table
 CLOSE, TIED = 0.2, 0.02  # differences in merit: that the reader may overturn, and that mean nothing
-MOST_TABLES, FINALISTS = 60, 4
-FEWEST_ITEMS = 3
+MAX_TABLES, FINALISTS = 60, 4
+MIN_LIST_ITEMS = 3
 _NAME = r"\A((?:\S+ ){0,5}?\S+?)(?=[,:;，：（]| [(–—-]|\.?\Z)"  # a few words, up to what describes them
 _SUM = re.compile(r"(?i)\W*(?:(?:grand |sub)?totals?(?: \(.*\))?|sum|average|合计|总计)\W*")
-_MOST_VALUES = 2000  # in a column that a question may name one of
+_MAX_VALUES = 2000  # in a column that a question may name one of
 
 
 @dataclass
@@ -91,11 +91,15 @@ async def explore(embedder: Embedder, reader: Reader, context: TaskContext, quer
     hits = [hit.url for hit in await search_all(context, queries) if hit.url not in unread]
     for _ in range(WAVES if context.settings.explore else 1):
         urls, unread, hits = unread[:LINKS_A_WAVE] + hits[:PAGES_A_WAVE], unread[LINKS_A_WAVE:], hits[PAGES_A_WAVE:]
-        pages = {page.source.url: page for page in await side_by_side(map(context.open, urls)) if page}
+        pages = {page.source.url: page for page in await gather_or_cancel(map(context.open, urls)) if page}
         while pages:
             for url in [url for url in pages if url in services.web.seeds]:  # a known recipe spares the matching
                 for recipe in services.sites.recipes(pages[url].source.host, goal := context.goal()):
-                    if url in pages and recipe.lists(goal.key) and (rows := await extract(recipe, pages[url], goal)):
+                    if (
+                        url in pages
+                        and recipe.lists_rows(goal.key)
+                        and (rows := await extract_rows(recipe, pages[url], goal))
+                    ):
                         filed += await _file(context, pages.pop(url), recipe, rows)
             shown = [pages.pop(url) for url in list(pages)[: 2 * PAGES_A_WAVE]]
             await context.step("read", ", ".join(page.source.title or page.source.url for page in shown))
@@ -109,7 +113,7 @@ async def explore(embedder: Embedder, reader: Reader, context: TaskContext, quer
         if filed and not unread:
             break
     if matcher.fault and not filed:
-        await context.failed(matcher.fault)
+        await context.record_fault(matcher.fault)
     if refusal and not context.state.coverage.rows:
         services.note(" ".join(refusal), "unchecked")
     if unread and filed:
@@ -122,8 +126,8 @@ async def _file(context: TaskContext, page: FetchedPage, recipe: Recipe, rows: l
     services, reader = context.services, ListReader(context, context.goal())
     if rows:
         services.sites.learn(recipe)
-    filed = await reader.file(page, rows)
-    if misfit := await reader.read_on(recipe, page, elsewhere=services.web.seeds):
+    filed = await reader.record_page(page, rows)
+    if misfit := await reader.read_next_pages(recipe, page, elsewhere=services.web.seeds):
         note_unread(context, misfit)
     if recipe.checks:  # some come of a word in the question, and are not in the plan
         services.note(f"Rows were taken from {page.source.url} where {' and '.join(map(str, recipe.checks))}.")
@@ -162,7 +166,7 @@ def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
             for table in (table for table in page.tables if len(table.rows) > 1 or chosen):
                 offers = table_offers(page, table, goal.columns.values())
                 found.append(TableCandidate(page, table, offers, _topic(goal, page, table, anywhere), chosen))
-    return sorted(found, key=lambda candidate: -candidate.merit)[:MOST_TABLES]
+    return sorted(found, key=lambda candidate: -candidate.merit)[:MAX_TABLES]
 
 
 def _topic(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> float:
@@ -192,7 +196,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     recipe = structs.replace(recipe, checks=tuple(filters.checks), order=filters.order, limit=filters.limit)
     for page, place in {(page.url, place): (page, place) for page, place, _ in parts}.values():
         part = structs.replace(recipe, host=host_of(page.url), nth=place)
-        found.parts.append((page, part, apply(part, page, goal.columns, goal.key)))
+        found.parts.append((page, part, apply_recipe(part, page, goal.columns, goal.key)))
     rows = [row for _, _, rows in found.parts for row in rows]
     if not rows or (plan.kind == "item" and rows[1:] and not plan.limit):
         return None
@@ -264,7 +268,7 @@ def _from_items(goal: Goal, pages: Sequence[Document]) -> FoundList:
             said = stems(heading) - PLAIN
             if said & kind and said <= asked | kind and names <= said | stems(page.title):
                 recipe = Recipe("list", host_of(page.url), {key: Pick(ITEM, _NAME)}, under=heading, confidence=0.7)
-                if len(rows := apply(recipe, page, goal.columns, goal.key)) >= max(FEWEST_ITEMS, 0.8 * count):
+                if len(rows := apply_recipe(recipe, page, goal.columns, goal.key)) >= max(MIN_LIST_ITEMS, 0.8 * count):
                     # A list shows nothing but names, so nothing can be tested on it.
                     untested = [*_measures(plan), *(f"not {c.value}" for c in plan.conditions if c.column == ROW)]
                     left = topic.unmatched_note(topic.unmatched(plan, f"{heading} {len(rows)} {topic.opening(page)}"))
@@ -324,7 +328,7 @@ class RowFilters:
         plan, heading = goal.plan, stems(surroundings(page, table))
         cells = {str(n): (header, table.column(n)) for n, header in enumerate(table.headers)}
         cells[GROUP] = "Group", [row.group.text for row in table.rows if row.group]
-        values = {slot: (header, list(dict.fromkeys(texts))[:_MOST_VALUES]) for slot, (header, texts) in cells.items()}
+        values = {slot: (header, list(dict.fromkeys(texts))[:_MAX_VALUES]) for slot, (header, texts) in cells.items()}
 
         def test(slot: str, op: Op, text: str, choices: tuple[str, ...] = ()) -> None:
             header = values[slot][0] or "Row"

@@ -12,8 +12,8 @@ from msgspec import structs
 
 from searchos_nb.engine import FetchedPage, TaskContext
 from searchos_nb.engine import lookup as pages
-from searchos_nb.engine.listing import extract, extract_known
-from searchos_nb.engine.recorder import file_claims, record
+from searchos_nb.engine.listing import extract_for_known_rows, extract_rows
+from searchos_nb.engine.recorder import record_claims, record_rows
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.extract import ExtractedRow, Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import has_letters, in_context, name_key, topic_of
@@ -33,8 +33,8 @@ from searchos_nb.web import host_of
 LIKELY_HEADER, LIKELY_FIELD = 0.69, 0.75
 PAGES_A_SEARCH = 2
 INDEXED_PAGES = 64
-MOST_LINES = 50  # of a table, that are looked at for one name
-LONGEST_NAME = 100  # characters
+MAX_LINES = 50  # of a table, that are looked at for one name
+MAX_NAME_LENGTH = 100  # characters
 
 
 class PageMemory:
@@ -63,7 +63,7 @@ async def _is_in_no_file(context: TaskContext, row: Row) -> bool:
     # The first search, which may fail, is left to the usual look-up.
     if web.unread_files is None or web.names or any(map(host_of, web.seeds)) or row.url:
         return False
-    if coverage.name(row) in goal.plan.aliases:  # a file may have its other name
+    if coverage.row_name(row) in goal.plan.aliases:  # a file may have its other name
         return False
     parts = (coverage.value(row, name) for name in goal.key if goal.columns[name].type == "text")
     for part in filter(None, parts):
@@ -85,7 +85,7 @@ class RowLookup:
 
     @property
     def subject(self) -> TargetRow:
-        return self.context.services.subject(self.row, self.context.wanted(self.row.id))
+        return self.context.services.target_row(self.row, self.context.wanted_columns(self.row.id))
 
     async def run(self) -> None:
         context, row, final, read = self.context, self.row, bool(self.matcher.reader), 0
@@ -95,16 +95,18 @@ class RowLookup:
             # A list that one task has just read serves those that wait here.
             async with nullcontext() if own else self.memory.turns[page.source.url]:
                 await pages.read_by_recipes(context, row.id, page, own)
-                if context.wanted(row.id):
+                if context.wanted_columns(row.id):
                     await self._read(page, own)
             if is_enough := own and context.gained > gained and not final:
                 context.services.sites.note_own_page(page.source.url)
-            if all(is_enough and not row.cell(column).wants_second_opinion for column in context.wanted(row.id)):
+            if all(
+                is_enough and not row.cell(column).wants_second_opinion for column in context.wanted_columns(row.id)
+            ):
                 break
         if final:
             await self._suggest()
         if final and self.matcher.fault:
-            await context.failed(self.matcher.fault)
+            await context.record_fault(self.matcher.fault)
         reason = f"Not on the {read} {'pages' if read > 1 else 'page'} read." if read else "No page about it was found."
         # A search of the user's own documents covers them all, so finding no page there is an answer too.
         context.leave_blank(row.id, reason, read_its_page=read > 0 or not context.services.web.names, final=final)
@@ -141,7 +143,7 @@ class RowLookup:
     def _is_own(self, page: FetchedPage) -> bool:
         """Whether the page is about this row alone, and not about a namesake that the question is not about."""
         goal, subject, document = self.context.goal(), self.subject, page.document
-        if pages.is_own(self.context, self.row, page, topic_of(goal)) or topic.is_titled(goal, subject, document):
+        if pages.is_own_page(self.context, self.row, page, topic_of(goal)) or topic.is_titled(goal, subject, document):
             is_pointed_at = page.source.url == self.row.url or topic.named_site(goal, subject)
             return bool(is_pointed_at) or topic.has_names(goal.plan, document)
         return False
@@ -158,18 +160,18 @@ class RowLookup:
                 self.unsure.append((page, recipe))
         recipes += await self._from_tables(goal, page) if document.tables and on_topic else []
         for recipe in recipes:
-            if recipe.lists(goal.key):
+            if recipe.lists_rows(goal.key):
                 await context.services.sites.apply_once(recipe, page.source, partial(self._read_list, recipe, page))
             elif await pages.read_own_page(context, goal, recipe, page, [self.row.id]):
                 context.services.sites.learn(recipe)
-        if document.shortfalls and context.wanted(self.row.id):  # the value may stand in what could not be read
-            await context.failed(UnreadablePage(f"{page.source.url}: {' '.join(document.shortfalls)}"))
+        if document.shortfalls and context.wanted_columns(self.row.id):  # the value may stand in what could not be read
+            await context.record_fault(UnreadablePage(f"{page.source.url}: {' '.join(document.shortfalls)}"))
         is_about = own or (on_topic and in_context(subject.context, document))
         if self.matcher.reader and is_about and (is_named or goal.plan.rows_given):  # in prose, a year is any year
             left = [name for name in subject.wanted if not any(name in recipe.picks for recipe in recipes)]
             claims = await prose.answers(goal, subject, left, document, own, self.matcher)
             if claims and context.row(self.row.id):
-                file_claims(context, goal, page, self.row, ExtractedRow(claims))
+                record_claims(context, goal, page, self.row, ExtractedRow(claims))
 
     async def _from_fields(self, goal: Goal, page: FetchedPage) -> list[Recipe]:
         """The recipes for the row's own page: one for each column, so that a wrong one can go alone."""
@@ -220,20 +222,22 @@ class RowLookup:
     async def _read_list(self, recipe: Recipe, page: FetchedPage, *, unsure: bool = False) -> None:
         """File a table's lines under all the rows that they name. An unsure recipe is not kept, lest it fill cells."""
         goal = self.context.goal()
-        lines = await extract_known(self.context, goal, recipe, page)
-        await record(self.context, goal, page, [_as_suggestion(goal, line) for line in lines] if unsure else lines)
+        lines = await extract_for_known_rows(self.context, goal, recipe, page)
+        await record_rows(self.context, goal, page, [_as_suggestion(goal, line) for line in lines] if unsure else lines)
         if lines and not unsure:
             self.context.services.sites.learn(recipe)
 
     async def _suggest(self) -> None:
         """File what the unsure recipes read as suggestions, for the cells that are still empty."""
         context, row, goal = self.context, self.row, self.context.goal()
-        for page, recipe in (pair for pair in self.unsure if pair[1].picks.keys() & set(context.wanted(row.id))):
-            if recipe.lists(goal.key):
+        for page, recipe in (
+            pair for pair in self.unsure if pair[1].picks.keys() & set(context.wanted_columns(row.id))
+        ):
+            if recipe.lists_rows(goal.key):
                 read = partial(self._read_list, recipe, page, unsure=True)
                 await context.services.sites.apply_once(recipe, page.source, read)
-            elif (lines := await extract(recipe, page, goal)) and context.row(row.id):
-                file_claims(context, goal, page, row, _as_suggestion(goal, lines[0]))
+            elif (lines := await extract_rows(recipe, page, goal)) and context.row(row.id):
+                record_claims(context, goal, page, row, _as_suggestion(goal, lines[0]))
 
 
 def _as_suggestion(goal: Goal, line: ExtractedRow) -> ExtractedRow:
@@ -259,16 +263,16 @@ class TableIndex:
                 self.offers[number] = table_offers(page, table, goal.columns.values())
             for place in _key_places(goal, self.offers[number]):
                 if (number, place) not in self._words:
-                    self._words[number, place] = WordIndex(text[:LONGEST_NAME] for text in table.column(place))
+                    self._words[number, place] = WordIndex(text[:MAX_NAME_LENGTH] for text in table.column(place))
                 rows = map(table.rows.__getitem__, self._words[number, place].candidates(name_words(first)))
-                for row in islice((row for row in rows if _key(row.cells[place].text) == first), MOST_LINES):
+                for row in islice((row for row in rows if _key(row.cells[place].text) == first), MAX_LINES):
                     texts = [_key(cell.text) for cell in row.cells] if rest else []
                     if all(part in texts for part in rest):
                         yield number, (place, *map(texts.index, rest))
 
 
 def _key(text: str) -> str:
-    return name_key(bare(text[:LONGEST_NAME]))
+    return name_key(bare(text[:MAX_NAME_LENGTH]))
 
 
 def _key_places(goal: Goal, offers: list[LabelOffer]) -> list[int]:

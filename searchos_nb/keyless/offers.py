@@ -15,7 +15,7 @@ from searchos_nb.extract import Goal
 from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
-from searchos_nb.extract.records import path_of, style_of
+from searchos_nb.extract.records import field_path, style_of
 from searchos_nb.keyless.lexicon import ASIDE, PLAIN, YEAR, bare, differ, roots, stems
 from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, likeness, match, suitability
 from searchos_nb.pages import Document, Field, Table
@@ -26,7 +26,7 @@ from searchos_nb.web import host_of
 
 SAMPLES = 6
 LOOKED_AT = 200  # rows, spread over the table
-LONGEST_LABEL = 120  # characters; what is longer is a sentence
+MAX_LABEL_LENGTH = 120  # characters; what is longer is a sentence
 HEADLINE = 5  # words: a shorter title may be the name of what an article is about
 # The least likeness of a column to a property. A thing has few dates and durations, so less tells those apart.
 LIKE_A_DATE, HINTED = 0.5, 0.3
@@ -78,10 +78,10 @@ def field_offers(page: Document, name: str, topic: str) -> list[LabelOffer]:
     tables = Counter(table.headers for table in page.tables)
     parts = [table.span for table in page.tables if len(table.rows) == 1 and tables[table.headers] > 1]
     shown = (f for f in page.fields if not (_is_declared(page, f) or any(a <= f.span.start < b for a, b in parts)))
-    times = Counter(slot for slot, _ in {(path_of(field), field.value.text) for field in page.fields})
+    times = Counter(slot for slot, _ in {(field_path(field), field.value.text) for field in page.fields})
     offers: dict[str, LabelOffer] = {}
     for path, field in (*(("", field) for field in shown), *_declared_fields(page, name, topic)):
-        if len(slot := path_of(field)) <= LONGEST_LABEL and slot not in offers:
+        if len(slot := field_path(field)) <= MAX_LABEL_LENGTH and slot not in offers:
             around, label = "" if path else measure_around(page, field.span.start), path.replace(">", " > ") or slot
             offer = LabelOffer(slot, label, (field.value.text[:300],), around=around, linked=bool(field.value.links))
             offers[slot] = replace(offer, path=path, once=times[slot] == 1)

@@ -118,7 +118,7 @@ def _with_conditions(plan: Plan, parsed: ParsedQuestion) -> Plan:
 
     conditions = [c if c.column == ROW else replace(c, column=column_for(c.column, c.value)) for c in parsed.conditions]
     order = parsed.order and column_for(parsed.order, "" if parsed.limit else None)  # any column can be sorted by
-    descending = parsed.descending != bool(parsed.limit and order in plan.columns and is_rank(plan.name(order)))
+    descending = parsed.descending != bool(parsed.limit and order in plan.columns and is_rank(plan.column_name(order)))
     plan = structs.replace(plan, order=order, descending=descending, limit=parsed.limit)
     return structs.replace(plan, conditions=tuple(conditions), keywords=keywords)
 
@@ -147,8 +147,8 @@ def _edit(plan: Plan, rows: Sequence[str], order: str, change: Amendment) -> str
     if not (dropped := re.match(_DROP, order)):
         return ""
     names = [dropped[1]] if name_key(dropped[1]) in known else items(dropped[1])
-    droppable = [column for column in plan.shown if column not in plan.main.key]
-    columns = [c for name in names for c in droppable if stems(bare(name)) == stems(bare(plan.name(c)))]
+    droppable = [column for column in plan.shown_columns if column not in plan.main.key]
+    columns = [c for name in names for c in droppable if stems(bare(name)) == stems(bare(plan.column_name(c)))]
     if len(columns) == len(names):
         change.drop_columns += columns
     elif all(name_key(name) in known for name in names):
@@ -174,6 +174,6 @@ def _narrow(plan: Plan, order: str, change: Amendment) -> str:
         change.conditions = [*(c for c in before if (c.column, c.op[0]) not in sides), *wish.conditions]
     if parsed.order:
         change.ranking = wish.order, wish.descending, wish.limit or plan.limit
-        said += [f"Sorted by {plan.name(wish.order)}."] if wish.order else []
+        said += [f"Sorted by {plan.column_name(wish.order)}."] if wish.order else []
         said += [f"Kept the first {wish.limit}."] if wish.limit else []
     return " ".join(said)

@@ -4,7 +4,7 @@ import asyncio
 import re
 from typing import NamedTuple
 
-from searchos_nb.extract.claims import Claim, claim, locate
+from searchos_nb.extract.claims import Claim, locate, read_claim
 from searchos_nb.extract.entities import has_letters, mentions, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
 from searchos_nb.keyless.lexicon import PLAIN, alike, bare, content, proper_names, stem
@@ -13,7 +13,7 @@ from searchos_nb.pages import Document, Span, sentences
 from searchos_nb.values import Column, Unreadable, read_all
 from searchos_nb.values.units import measure_of
 
-LONGEST_ANSWER = 6  # words; a longer answer is the reader quoting, not answering
+MAX_ANSWER_WORDS = 6  # words; a longer answer is the reader quoting, not answering
 READINGS = 3  # sentences for each column
 SHORT = 3000  # characters: a page that has no room to stray from its subject
 MARGIN = {"text": 9.0, "list": 9.0, "category": 5.0}  # anything passes for text, so the reader must be surer
@@ -114,9 +114,9 @@ def _claim(page: Document, column: Column, span: Span, sentence: RowSentence, su
             return None
     raw = page.text[span.start : span.end]
     is_bare = measure_of(column) and re.fullmatch(r"[\d.,]+", raw)  # in prose, that is seldom in the column's unit
-    if is_bare or locate(subject.name, raw) or (len(raw.split()) > LONGEST_ANSWER and column.type == "text"):
+    if is_bare or locate(subject.name, raw) or (len(raw.split()) > MAX_ANSWER_WORDS and column.type == "text"):
         return None
     try:
-        return claim(page, column, span, sentence.span, confidence=0.6, how="Read from a sentence by the reader")
+        return read_claim(page, column, span, sentence.span, confidence=0.6, how="Read from a sentence by the reader")
     except Unreadable:
         return None

@@ -13,7 +13,7 @@ from searchos_nb.engine.listing import find_rows
 from searchos_nb.engine.strategy import JobFunction
 from searchos_nb.extract.induction import may_hold
 from searchos_nb.extract.plans import settle_types
-from searchos_nb.extract.recipes import TAUGHT, Pick, Recipe, slots_holding
+from searchos_nb.extract.recipes import TAUGHT_CONFIDENCE, Pick, Recipe, slots_holding
 from searchos_nb.keyless import topic
 from searchos_nb.keyless.listing import explore
 from searchos_nb.keyless.lookup import PageMemory, look_up
@@ -66,16 +66,18 @@ class KeylessStrategy:
     def last_tasks(self) -> list[Task]:
         """What is due once the sure labels are read: the reader's looks, the audit, and then follow-ups."""
         state = self._store.state
-        if reads := [dispatch.row_task(state, "read", row, columns) for row, columns in dispatch.gaps(state)]:
+        if reads := [
+            dispatch.row_task(state, "read", row, columns) for row, columns in dispatch.open_cells_by_row(state)
+        ]:
             return reads
-        is_due = state.questioned or any(settle_types(state)) or _review(state)
+        is_due = state.recipes_to_check or any(settle_types(state)) or _review(state)
         if is_due and not dispatch.has_failed(state, "audit"):
             return [Task("audit", "Check the columns")]
-        return dispatch.answers(state)
+        return dispatch.answer_tasks(state)
 
     async def _audit(self, context: TaskContext) -> str:
         context.store.commit(*settle_types(context.state), *_review(context.state))
-        for (name, column), cause in list(context.state.questioned.items()):
+        for (name, column), cause in list(context.state.recipes_to_check.items()):
             if name in context.state.recipes and column in context.state.plan.columns:
                 await _learn_from_corrections(context, name, column, cause)
             context.store.commit(e.RecipeChecked(name, column))
@@ -85,7 +87,9 @@ class KeylessStrategy:
         state, question = context.state, context.task.brief
         wish = await self._judge.amend(state.request.question, state.plan, [], question)
         otherwise = "No row meets that." if wish.conditions else f"{answering.NO_ANSWER} {wish.reply}"
-        context.store.commit(answering.reply(state, question, answering.recite(state, question, wish), otherwise))
+        context.store.commit(
+            answering.reply_event(state, question, answering.quote_cells(state, question, wish), otherwise)
+        )
         return ""
 
 
@@ -102,14 +106,18 @@ def _review(state: State) -> list[e.Event]:
 def _remarks(state: State) -> Iterator[tuple[str, bool]]:
     """Each note, and whether it keeps the run from ending as `done`."""
     plan, coverage, cited = state.plan, state.coverage, list[Finding]()
-    rows = [row for row in coverage.shown() if row.id not in state.held] if state.held else coverage.shown()
-    columns = [name for name in plan.shown if name not in plan.main.key]
+    rows = (
+        [row for row in coverage.shown_rows() if row.id not in state.held_rows]
+        if state.held_rows
+        else coverage.shown_rows()
+    )
+    columns = [name for name in plan.shown_columns if name not in plan.main.key]
     for name in (name for name in columns if name not in plan.formulas):
         cells = (row.cell(name) for row in rows)
         cited += (read := list(islice(filter(None, (c.verdict.winner for c in cells if not c.pin)), REVIEWED)))
         is_same = len({f.value for f in read}) == 1 and len({f.source for f in read}) >= SUSPECT
         if is_same and plan.columns[name].type not in ("bool", "category"):
-            yield f"{_SAME} {plan.name(name)}. Check that it is each row's, and not the site's own.", True
+            yield f"{_SAME} {plan.column_name(name)}. Check that it is each row's, and not the site's own.", True
     if plan.rows_given and cited and (names := topic.question_names(plan)):
         said = {f"{(s := coverage.sources[f.source]).url} {s.title} {f.section} {f.label} {f.quote}" for f in cited}
         for note in topic.unmatched_note([word for word in topic.unmatched(plan, " ".join(said)) if word in names]):
@@ -122,7 +130,7 @@ def _remarks(state: State) -> Iterator[tuple[str, bool]]:
 
 
 def _unfilled_cells(state: State, row: Row) -> Iterator[str]:
-    for name in (name for name in state.plan.shown if name not in state.plan.main.key):
+    for name in (name for name in state.plan.shown_columns if name not in state.plan.main.key):
         if state.coverage.value(row, name) is None:
             yield "blank"
         if open_suggestions(state.coverage, row, name):
@@ -137,7 +145,7 @@ async def _learn_from_corrections(context: TaskContext, recipe_id: str, column: 
         (finding, pin.value)
         for row in map(coverage.rows.__getitem__, sorted(coverage.corrected))
         if (pin := row.cell(column).pin) and pin.value is not None and not pin.given
-        for finding in coverage.active(row, column)
+        for finding in coverage.active_findings(row, column)
         if finding.recipe == recipe_id and finding.value != pin.value
     ]
     if len(mistakes) < AGREEING or not all(may_hold(recipe, wrong, right, spec) for wrong, right in mistakes):
@@ -147,7 +155,11 @@ async def _learn_from_corrections(context: TaskContext, recipe_id: str, column: 
         place = Span(wrong.start + wrong.offset, wrong.start + wrong.offset + len(wrong.raw))
         slots.append(await asyncio.to_thread(slots_holding, recipe, page.document, column, spec, place, right))
     if len(agreed := set.intersection(*slots)) == 1:
-        mended = msgspec.structs.replace(recipe, picks=recipe.picks | {column: Pick(agreed.pop())}, confidence=TAUGHT)
+        mended = msgspec.structs.replace(
+            recipe, picks=recipe.picks | {column: Pick(agreed.pop())}, confidence=TAUGHT_CONFIDENCE
+        )
         summary = f"Read {spec.name} again from the place where your corrections stand."
-        events = rechecks.disprove(context.state, recipe_id, column, "Your corrections stand under another label.")
+        events = rechecks.withdraw_readings(
+            context.state, recipe_id, column, "Your corrections stand under another label."
+        )
         context.store.decide(summary, [*events, e.RecipeLearned(mended.id, msgspec.to_builtins(mended))], cause)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import unquote
 
-from searchos_nb.extract.entities import likeness, match_page, match_title, mentions, topic_of
+from searchos_nb.extract.entities import match_page, match_title, mentions, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
 from searchos_nb.keyless.lexicon import PLAIN, ROOT, YEAR, bare, content, other_year, proper_names, stem, stems
 from searchos_nb.keyless.offers import declared_names
@@ -18,8 +18,8 @@ from searchos_nb.web import Hit, host_of
 
 OPENING, SKIMMED = 1500, 300_000  # characters
 REWORDED = 0.4  # the least likeness of a title that puts its page's heading in other words
-MOST_UNMATCHED = 3  # words of the question
-MOST_BEFORE = 3  # words of a title that may stand before the row's name, such as a brand's
+MAX_UNMATCHED = 3  # words of the question
+MAX_BEFORE = 3  # words of a title that may stand before the row's name, such as a brand's
 MENU_LINKS = 3  # that have a name, for it to be the site's own
 _CALENDAR = re.compile(f"{MONTH}|{YEAR.pattern}")
 UNMATCHED = "These words of the question were neither matched nor applied as a condition"
@@ -111,7 +111,7 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
     dates = [YEAR.findall(page.text[slice(*row.span)]) for row in table.rows[:200]]
     is_dated, menus = 2 * sum(map(bool, dates)) > len(dates), [k.text for k in page.links if k.span.start == k.span.end]
     extremes = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
-    kinds = stems(f"{head_noun(plan.scope)} {plan.name(plan.main.key[0])}") if plan.kind != "item" else set()
+    kinds = stems(f"{head_noun(plan.scope)} {plan.column_name(plan.main.key[0])}") if plan.kind != "item" else set()
 
     def narrows(word: str) -> bool:
         if _CALENDAR.fullmatch(word):
@@ -121,7 +121,7 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
         return is_name or any(map(str.isdecimal, content(word))) or bool(kinds & following) or word in extremes
 
     is_other_year = any(year not in found for year in _lacking(said, *YEAR.findall(plan.scope)) for found in dates)
-    return len(left) > MOST_UNMATCHED or any(map(narrows, left)) or (is_dated and is_other_year)
+    return len(left) > MAX_UNMATCHED or any(map(narrows, left)) or (is_dated and is_other_year)
 
 
 def is_top_few(goal: Goal, heading: str) -> bool:
@@ -145,7 +145,7 @@ def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
     keyed = {field.value.text for field in page.fields if [stems(field.label)] == keys}
     titles = [name for thing, name in declared_names(page).items() if thing not in ("Organization", "Person")]
     titles += keyed if len(keyed) == 1 else ()
-    if likeness(subject.name, page.title) >= REWORDED:
+    if title_likeness(subject.name, page.title) >= REWORDED:
         titles += (p.text.partition("\n")[0] for p in page.passages if p.kind == "heading" and len(p.headings) == 1)
     return any(match_page(subject, replace(page, title=title), topic_of(goal)) == "same" for title in titles)
 
@@ -161,5 +161,5 @@ def sole_hit(goal: Goal, subject: TargetRow, hits: Sequence[Hit]) -> str:
     if len(titled) != 1 or any(match_title(other, titled[0].title) != "different" for other in subject.others):
         return ""
     url, title = titled[0].url, titled[0].title
-    leads = set(words(title)[: MOST_BEFORE + 1]) & set(words(subject.name))
+    leads = set(words(title)[: MAX_BEFORE + 1]) & set(words(subject.name))
     return url if (leads if host_of(url) else mentions(title, subject.name, topic_of(goal))) else ""

@@ -15,7 +15,7 @@ from searchos_nb.session import Session
 ToolReply = dict[str, Any]
 
 PAGE_CHARACTERS = 30_000  # desktop assistants cut or refuse a reply of some tens of thousands of tokens
-MOST_NOTES = 20
+MAX_NOTES = 20
 EVIDENCE = ["finding", "row", "column", "value", "chosen", "status", "method", "quote", "url", "page", "title"]
 EVIDENCE += ["reason", "other_quotes", "fetched_at"]
 SUGGESTION = ["finding", "column", "value", "label", "quote", "url"]
@@ -53,8 +53,8 @@ def status(session: Session, *, is_at_work: bool) -> ToolReply:
             "columns": list(with_unique_names(states).columns),
             "rows": len(states),
             "cells": pd.Series(states.to_numpy().ravel()).value_counts().to_dict(),
-            "notes": [in_tool_words(note) for note in notes[:MOST_NOTES]],
-            "more_notes": len(notes[MOST_NOTES:]) or None,
+            "notes": [in_tool_words(note) for note in notes[:MAX_NOTES]],
+            "more_notes": len(notes[MAX_NOTES:]) or None,
             "conversation": _records(talk.tail(1)),
             "spent": {
                 "usd": None if usage.unpriced_tokens else round(usage.usd, 4),

@@ -23,7 +23,7 @@ from searchos_nb.state import Row, sampling
 from searchos_nb.values import coerce
 
 SAMPLE = 20  # cells
-MOST_CELLS = 200  # that one action may change: each is an edit of its own, and undoing one reads the whole log again
+MAX_CELLS = 200  # that one action may change: each is an edit of its own, and undoing one reads the whole log again
 
 DOWNLOAD_FORMATS = ("xlsx", "csv", "html")
 LARGEST_DOWNLOAD = 50 * 2**20  # bytes
@@ -178,7 +178,7 @@ class WorkbenchCommands:
     def sample(self) -> list[Topic]:
         """The cells of the random sample to check. A new one is drawn only when the last is finished."""
         with self._session.read() as state:
-            unchecked = len(sampling.unchecked(state))
+            unchecked = len(sampling.unchecked_cells(state))
         self._session.sample_cells(unchecked or SAMPLE)
         with self._session.read() as state:
             return sample_queue(state)
@@ -191,7 +191,7 @@ class WorkbenchCommands:
         """Mark a value as right. In a conflict, that chooses it."""
         standing, name = self._as_seen(row, column, text)
         with self._session.read() as state:
-            cell = (state.coverage.holder(standing, column) or standing).cell(column)
+            cell = (state.coverage.row_holding(standing, column) or standing).cell(column)
             disputed = cell.verdict.winner if cell.in_conflict else None
         if disputed:
             self._session.choose(disputed.id)
@@ -241,14 +241,14 @@ class WorkbenchCommands:
         excluded = self._row(row)
         with self._session.read() as state:
             plan = state.plan
-            failed = [test.column for test, met in state.coverage.tests(excluded) if met is False]
+            failed = [test.column for test, met in state.coverage.test_conditions(excluded) if met is False]
             parts = zip(plan.main.key, excluded.key, strict=True)
-            key = {plan.name(column): part for column, part in parts if part is not None}
-            name = state.coverage.name(excluded)
+            key = {plan.column_name(column): part for column, part in parts if part is not None}
+            name = state.coverage.row_name(excluded)
         with self._feed.undo.as_one(f"restoring {name}"):
             if set(failed) <= set(plan.criteria):
                 for criterion in failed:
-                    self._session.set(excluded, plan.name(criterion), True)
+                    self._session.set(excluded, plan.column_name(criterion), True)
             else:
                 self._session.add_rows([key])
 
@@ -263,7 +263,7 @@ class WorkbenchCommands:
         """Set a cell from typed text. One of a conflict's values is chosen instead, so that it keeps its citation."""
         name = self._name(column)
         with self._session.read() as state:
-            holder, findings = state.coverage.holder(row, column), []
+            holder, findings = state.coverage.row_holding(row, column), []
             if holder and text.strip() and holder.cell(column).in_conflict:
                 verdict, value = holder.cell(column).verdict, coerce(text, state.plan.columns[column])
                 findings = [found.id for found in (verdict.winner, *verdict.rivals) if found and found.value == value]
@@ -276,14 +276,14 @@ class WorkbenchCommands:
         """Find a cell's row and column name, and raise BadInput if it no longer shows the `text` that the user saw."""
         standing, name = self._row(row), self._name(column)
         with self._session.read() as state:
-            if state.coverage.text(standing, column) != text:
+            if state.coverage.cell_text(standing, column) != text:
                 raise BadInput("The value has just changed, so nothing was done.")
         return standing, name
 
     def _apply(self, paste: Paste, description: str) -> None:
         """Make a paste's edits as one action, which one Undo reverses."""
-        if len(paste.values) > MOST_CELLS:
-            raise BadInput(f"That would change {len(paste.values):,} cells, and {MOST_CELLS} can be changed at once.")
+        if len(paste.values) > MAX_CELLS:
+            raise BadInput(f"That would change {len(paste.values):,} cells, and {MAX_CELLS} can be changed at once.")
         with self._feed.undo.as_one(description):
             if paste.new_rows:
                 self._session.add_rows(paste.new_rows)
@@ -310,7 +310,7 @@ class WorkbenchCommands:
         if column not in plan.columns:
             own = column.startswith(OWN_PREFIX)
             raise BadInput("That column is your DataFrame's own." if own else "That column is no longer in the table.")
-        return plan.name(column)
+        return plan.column_name(column)
 
     def _cells(self, rows: list[int], columns: list[str]) -> list[tuple[Row, str]]:
         """The cells of a range, but for those that wait on a foreign key and so have nothing to look up yet."""
@@ -319,7 +319,7 @@ class WorkbenchCommands:
             return [
                 (row, name)
                 for row, column in pairs
-                if (name := self._name(column)) and state.coverage.holder(row, column)
+                if (name := self._name(column)) and state.coverage.row_holding(row, column)
             ]
 
 

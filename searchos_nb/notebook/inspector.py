@@ -11,13 +11,13 @@ from searchos_nb.report import day_fetched, link_to
 from searchos_nb.session import Session
 from searchos_nb.session.teaching import current_pages, pages_of
 from searchos_nb.state import Cell, Finding, Place, Row, Source, State, sampling
-from searchos_nb.state.evidence import relation, weigh
+from searchos_nb.state.evidence import compare_findings, weigh_findings
 from searchos_nb.state.suggestions import open_suggestions
 from searchos_nb.values import show
 from searchos_nb.web import SEARCH_TEXT
 
 CONTEXT = 110  # characters on each side of a quote
-MOST_FINDINGS = 30
+MAX_FINDINGS = 30
 FRAGMENT_WORDS = 5  # at each end of a long quote
 
 ROLES = ("shown", "rival", "agrees", "suggested", "set aside")
@@ -46,7 +46,7 @@ DOUBTS = {  # the most doubtful first
     "not_found": "Not found",
 }
 
-MOST_LISTED = 200
+MAX_LISTED = 200
 
 
 def cell_topic(session: Session, state: State, place: Place | None) -> Topic:
@@ -55,9 +55,9 @@ def cell_topic(session: Session, state: State, place: Place | None) -> Topic:
     if not (place and row and place[1] in state.plan.columns):
         return {}
     column = place[1]
-    holder = state.coverage.holder(row, column)
+    holder = state.coverage.row_holding(row, column)
     cell = holder.cell(column) if holder else Cell()
-    findings = state.coverage.evidence(holder, column) if holder else []
+    findings = state.coverage.all_findings(holder, column) if holder else []
     roles = sorted(((_role(state, cell, f), f) for f in findings), key=lambda pair: ROLES.index(pair[0]))
     if holder and state.coverage.is_computed(holder, column):
         inputs = (other.cell(name).verdict.winner for other, name in state.coverage.inputs(holder, column))
@@ -67,8 +67,8 @@ def cell_topic(session: Session, state: State, place: Place | None) -> Topic:
         "selected": {
             "row": row.id,
             "column": column,
-            "findings": [_describe(session, state, finding, role) for role, finding in roles[:MOST_FINDINGS]],
-            "pages": _pages(state, holder or row, column, [finding for _, finding in roles[:MOST_FINDINGS]]),
+            "findings": [_describe(session, state, finding, role) for role, finding in roles[:MAX_FINDINGS]],
+            "pages": _pages(state, holder or row, column, [finding for _, finding in roles[:MAX_FINDINGS]]),
             "why": _why(state, row, column, cell) if holder else state.why_blank(row, column),
             "criteria": criteria(state, row),
             "support": state.coverage.support(row, column),
@@ -90,9 +90,9 @@ def _pages(state: State, row: Row, column: str, findings: list[Finding]) -> list
         }
 
     sources = state.coverage.sources
-    quoted = [(sources[one.source], one) for finding in findings for one in (finding, *finding.supports)]
+    quoted = [(sources[one.source], one) for finding in findings for one in (finding, *finding.supporting_findings)]
     others = [source for source in pages_of(state, row, column, current_pages(state)) if source not in dict(quoted)]
-    pages = [page(*pair) for pair in quoted] + [page(source, None) for source in others[:MOST_FINDINGS]]
+    pages = [page(*pair) for pair in quoted] + [page(source, None) for source in others[:MAX_FINDINGS]]
     return [first for place, first in enumerate(pages) if all(first["id"] != other["id"] for other in pages[:place])]
 
 
@@ -125,28 +125,30 @@ def _role(state: State, cell: Cell, finding: Finding) -> str:
     winner = cell.verdict.winner
     if finding == cell.words and not cell.pin:
         return "shown"
-    if state.coverage.status(finding) == "suggested" and not (winner or cell.pin):
+    if state.coverage.finding_status(finding) == "suggested" and not (winner or cell.pin):
         return "suggested"
-    if winner is None or state.coverage.status(finding) != "active":
+    if winner is None or state.coverage.finding_status(finding) != "active":
         return "set aside"
     if cell.pin:
         return "agrees" if finding.value == cell.pin.value else "rival"
     if finding.id == winner.id:
         return "shown"
-    differs = cell.verdict.rivals and relation(finding, winner, state.plan.columns[finding.column]) == "different"
+    differs = (
+        cell.verdict.rivals and compare_findings(finding, winner, state.plan.columns[finding.column]) == "different"
+    )
     return "rival" if differs else "agrees"
 
 
 def _describe(session: Session, state: State, finding: Finding, role: str) -> Topic:
     coverage = state.coverage
-    source, status = coverage.sources[finding.source], coverage.status(finding)
+    source, status = coverage.sources[finding.source], coverage.finding_status(finding)
     return {
         "id": finding.id,
         "text": finding.raw if status == "unfit" else show(finding.value, state.plan.columns[finding.column]),
         "role": role,
         "label": finding.label,
         "cell": {"row": finding.row, "column": finding.column},
-        "of": f"{coverage.name(coverage.rows[finding.row])} · {state.plan.name(finding.column)}",
+        "of": f"{coverage.row_name(coverage.rows[finding.row])} · {state.plan.column_name(finding.column)}",
         "status": STATUSES.get(status) or coverage.withdrawn.get(finding.id, status),
         "context": _context(_page_text(session, finding), finding),
         "source": {"title": source.title, "url": _deep_link(source.url, finding), "host": source.host},
@@ -210,17 +212,17 @@ def sample_queue(state: State) -> list[Topic]:
     """The sampled cells that are still to be marked. See `Item` in protocol.ts."""
 
     def item(row: Row, column: str) -> Topic:
-        holder = state.coverage.holder(row, column) or row
-        cell, finding = holder.cell(column), sampling.judged(state, (holder.id, column))
+        holder = state.coverage.row_holding(row, column) or row
+        cell, finding = holder.cell(column), sampling.finding_to_mark(state, (holder.id, column))
         is_overruled = cell.pin or finding != (cell.verdict.winner or cell.words)
         drawn = (
             show(finding.value, state.plan.columns[column])
             if finding and is_overruled
-            else state.coverage.text(row, column)
+            else state.coverage.cell_text(row, column)
         )
         return {"row": row.id, "column": column, "why": "", "drawn": drawn, "rival": None}
 
-    return [item(*cell) for cell in sampling.unchecked(state)[:LONGEST_QUEUE]]
+    return [item(*cell) for cell in sampling.unchecked_cells(state)[:LONGEST_QUEUE]]
 
 
 def review_queue(state: State) -> list[Topic]:
@@ -248,17 +250,17 @@ def _doubted(state: State) -> Iterator[tuple[Row, str, str]]:
     for table in plan.tables:
         own = (c for c in columns_of(plan, table.name) if c in table.columns and c not in table.key)
         columns = [column for column in own if not plan.columns[column].formula]
-        for row in state.coverage.shown(table.name):
+        for row in state.coverage.shown_rows(table.name):
             yield from ((row, column, doubt) for column in columns if (doubt := _doubt(state, row, column)))
 
 
 def _doubt(state: State, row: Row, column: str) -> str | None:
     cell, kind = row.cell(column), state.cell_state(row, column)
-    shown, mark = cell.verdict.winner or cell.words, state.checks.latest.get((row.id, column))
+    shown, mark = cell.verdict.winner or cell.words, state.spot_checks.latest.get((row.id, column))
     is_accepted = mark and mark.right and mark.finding == (shown.id if shown else None)
     if kind == "conflict":
         return kind
-    if cell.is_users or is_accepted:
+    if cell.is_set_by_user or is_accepted:
         return None
     if open_suggestions(state.coverage, row, column):
         return "suggested"
@@ -271,29 +273,33 @@ def reliance(state: State, url: str) -> Topic:
     """The cells that a source supports, with those that would change without it first. A key stands for its row."""
     coverage = state.coverage
     copies = {source.id for source in coverage.sources.values() if source.url == url}
-    shown = {row.id for table in state.plan.tables for row in coverage.shown(table.name)}
+    shown = {row.id for table in state.plan.tables for row in coverage.shown_rows(table.name)}
     cited = (coverage.findings[number] for copy in sorted(copies) for number in coverage.citing.get(copy, ()))
-    places = dict.fromkeys((f.row, f.column) for f in cited if f.row in shown and coverage.status(f) == "active")
+    places = dict.fromkeys(
+        (f.row, f.column) for f in cited if f.row in shown and coverage.finding_status(f) == "active"
+    )
     cells = [cell for row, column in places if (cell := _supported(state, coverage.rows[row], column, copies))]
     cells.sort(key=lambda cell: not cell["without"])
-    return {"count": len(cells), "falling": sum(bool(cell["without"]) for cell in cells), "cells": cells[:MOST_LISTED]}
+    return {"count": len(cells), "falling": sum(bool(cell["without"]) for cell in cells), "cells": cells[:MAX_LISTED]}
 
 
 def _supported(state: State, row: Row, column: str, copies: set[str]) -> Topic | None:
     """Describe a cell and what it would be without the source. None if it does not show what the source says."""
     coverage, spec, cell = state.coverage, state.plan.columns[column], row.cell(column)
-    winner, active = cell.verdict.winner, coverage.active(row, column)
+    winner, active = cell.verdict.winner, coverage.active_findings(row, column)
     others = [finding for finding in active if not finding.sources & copies]
     if winner is None or cell.pin:
         return None
-    name, text = f"{coverage.name(row)} · {spec.name}", coverage.text(row, column)
+    name, text = f"{coverage.row_name(row)} · {spec.name}", coverage.cell_text(row, column)
     if column in state.plan.table(row.table).key:
-        name, text = coverage.name(row), ""
+        name, text = coverage.row_name(row), ""
         without = "the row would go" if not others and row.origin == "found" else ""
-    elif all(relation(f, winner, spec) == "different" for f in active if f.sources & copies):
+    elif all(compare_findings(f, winner, spec) == "different" for f in active if f.sources & copies):
         return None
-    elif instead := weigh(others, spec, coverage.sources, cell.ruling.finding if cell.ruling else None).winner:
-        without = f"would be {show(instead.value, spec)}" if relation(instead, winner, spec) == "different" else ""
+    elif instead := weigh_findings(others, spec, coverage.sources, cell.ruling.finding if cell.ruling else None).winner:
+        without = (
+            f"would be {show(instead.value, spec)}" if compare_findings(instead, winner, spec) == "different" else ""
+        )
     else:
         without = "would be blank"
     return {"row": row.id, "column": column, "name": name, "text": text, "without": without}

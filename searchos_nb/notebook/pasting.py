@@ -130,8 +130,8 @@ class PasteReader:
     def _row_with(self, key: dict[str, Data], *, needed: bool) -> Row | Key:
         coverage = self._state.coverage
         parts = tuple(key.get(name) for name in self._key)
-        row = coverage.find(self._table, parts)
-        if row and coverage.stands(row) and not coverage.is_former(row, parts):
+        row = coverage.find_row(self._table, parts)
+        if row and coverage.belongs(row) and not coverage.is_former_key(row, parts):
             return row
         if self._table != self._state.plan.main.name:
             raise BadInput(f"There is no row {' | '.join(map(str, key.values()))!r:.80} in this table.")
@@ -144,7 +144,7 @@ class PasteReader:
         coverage = self._state.coverage
         return any(
             all(identity(coverage.value(row, name) or "") == identity(part) for name, part in key.items())
-            for row in coverage.shown()
+            for row in coverage.shown_rows()
         )
 
     def _fields(self, columns: Sequence[str | None], line: PastedLine) -> dict[str, str]:
@@ -159,11 +159,11 @@ class PasteReader:
     def _write(self, row: Row | Key, name: str, text: str) -> None:
         """Add one cell's edit to the paste, unless the cell already shows that value and so can keep its evidence."""
         coverage, column = self._state.coverage, self._columns[name]
-        label = coverage.name(row) if isinstance(row, Row) else " ".join(map(str, row.values()))
+        label = coverage.row_name(row) if isinstance(row, Row) else " ".join(map(str, row.values()))
         before = coverage.value(row, name) if isinstance(row, Row) else None
         value = before if text == show(before, column) else _fitted(text, column, label)
         if isinstance(row, Row):
-            place: object = (coverage.holder(row, name) or row).id  # rows may share a cell of a joined table
+            place: object = (coverage.row_holding(row, name) or row).id  # rows may share a cell of a joined table
         else:
             place = tuple(map(identity, row.values()))
         if (place, name) not in self._written and value != before:

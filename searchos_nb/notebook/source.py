@@ -18,7 +18,7 @@ from searchos_nb.state import Finding, State
 from searchos_nb.values import show
 
 WINDOW_RADIUS = 6_000  # characters that are sent on each side of the place
-MOST_HITS = 1_000
+MAX_HITS = 1_000
 PARSER_WAIT = 0.1  # seconds to wait for the parser, after which the text is shown without its tables
 
 LONGEST_ROW = 8_000  # characters. A longer one is shown as text, which can be cut
@@ -26,7 +26,7 @@ LONGEST_ROW = 8_000  # characters. A longer one is shown as text, which can be c
 Marks = Mapping[str, Sequence[Span]]  # by the class that they are drawn with
 Piece = tuple[int, str, str]  # its offset in the text, its words, and its classes
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 
 
 class PageViewer:
@@ -75,7 +75,7 @@ class PageViewer:
             "earlier": window.start or None,
             "later": window.end if window.end < len(page.text) else None,
             "hits": len(hits),
-            "moreHits": len(hits) == MOST_HITS,
+            "moreHits": len(hits) == MAX_HITS,
         }
 
 
@@ -83,11 +83,11 @@ def _search(text: str, query: str) -> list[Span]:
     if not (words := query.split()):
         return []
     matches = re.finditer(r"[\s|]+".join(map(re.escape, words)), text, re.IGNORECASE)
-    return [Span(*match.span()) for match in islice(matches, MOST_HITS)]
+    return [Span(*match.span()) for match in islice(matches, MAX_HITS)]
 
 
 def _quoted(finding: Finding | None, source: str) -> dict[str, list[Span]]:
-    here = [one for one in (finding, *finding.supports) if one.source == source] if finding else []
+    here = [one for one in (finding, *finding.supporting_findings) if one.source == source] if finding else []
     return {
         "quote": [Span(one.start, one.start + len(one.quote)) for one in here],
         "value": [Span(one.start + one.offset, one.start + one.offset + len(one.raw)) for one in here],
@@ -210,11 +210,11 @@ def preview(state: State, lesson: Teach) -> Topic:
     coverage, column, changes = state.coverage, lesson.column, lesson.changes(state)
     listed = [
         {
-            "name": coverage.name(coverage.rows[row]),
-            "old": coverage.text(coverage.rows[row], column),
+            "name": coverage.row_name(coverage.rows[row]),
+            "old": coverage.cell_text(coverage.rows[row], column),
             "text": show(claim.value, state.plan.columns[column]),
             "quote": page.document.text[slice(*claim.quote)],
         }
-        for row, page, claim in changes[:MOST_LISTED]
+        for row, page, claim in changes[:MAX_LISTED]
     ]
     return {"count": len(changes), "changes": listed}

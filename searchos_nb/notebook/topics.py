@@ -17,7 +17,7 @@ from searchos_nb.session.frames import why_excluded
 from searchos_nb.session.overlay import Overlay
 from searchos_nb.settings import LOCAL
 from searchos_nb.state import Plan, Row, State, TableSpec, TaskEntry, evidence_graph
-from searchos_nb.state.column_commands import MOST_COLUMNS
+from searchos_nb.state.column_commands import MAX_COLUMNS
 from searchos_nb.values import Column, ColumnType, Condition, show
 
 Topic = dict[str, Any]
@@ -27,13 +27,13 @@ LONGEST_OWN_VALUE = 500  # characters of a value
 
 _NUMBER = Column("Value", "number")
 
-MOST_LISTED = 200
+MAX_LISTED = 200
 
-MOST_TASKS = 400
-MOST_STEPS = 600
+MAX_TASKS = 400
+MAX_STEPS = 600
 NEXT_IN_QUEUE = 8
 
-MOST_NODES = 500
+MAX_NODES = 500
 
 
 def run_topic(session: Session, state: State) -> Topic:
@@ -74,9 +74,9 @@ def _reading(plan: Plan) -> Iterator[tuple[str, str]]:
     if plan.columns:
         yield "Rows", "As given" if plan.rows_given else plan.scope or "To be found"
     yield from (("Condition", plan.describe(condition)) for condition in plan.conditions)
-    yield from (("Criterion", plan.name(criterion)) for criterion in plan.criteria)
+    yield from (("Criterion", plan.column_name(criterion)) for criterion in plan.criteria)
     if plan.order:
-        yield "Order", f"{plan.name(plan.order)}, {'descending' if plan.descending else 'ascending'}"
+        yield "Order", f"{plan.column_name(plan.order)}, {'descending' if plan.descending else 'ascending'}"
     if plan.limit:
         yield "Limit", f"The first {plan.limit}"
     yield from (("Guidance", text) for text in plan.guidance)
@@ -102,7 +102,7 @@ class OwnColumns:
         self._positions: dict[int | None, list[int]] = {}  # lines with the same key share a row
         if isinstance(frames := session._frames, Overlay):
             others = frames.other_columns(state)
-            places = [place for place, name in enumerate(frames.frame.columns) if name in others][:MOST_COLUMNS]
+            places = [place for place, name in enumerate(frames.frame.columns) if name in others][:MAX_COLUMNS]
             self._columns = {f"{OWN_PREFIX}{place}": frames.frame.iloc[:, place] for place in places}
             self._values = {name: column.tolist() for name, column in self._columns.items()}
             for position, row in enumerate(frames.rows):
@@ -151,7 +151,7 @@ def _text(value: Any) -> str:
 
 def columns_of(plan: Plan, table: str) -> list[str]:
     """The ids of the columns to show for a table. The answer's include those joined to it, as in `df`."""
-    return plan.shown if table == plan.answer.name else plan.shown_in(table)
+    return plan.shown_columns if table == plan.answer_table.name else plan.shown_columns_of(table)
 
 
 def heading(column: Column) -> str:
@@ -173,25 +173,25 @@ def tables(plan: Plan, own: OwnColumns) -> list[Topic]:
         researched = [describe(name, table.key) for name in columns_of(plan, table.name)]
         return researched + own.described() if researched and table is plan.main else researched
 
-    answer_first = sorted(plan.tables, key=lambda table: table is not plan.answer)
+    answer_first = sorted(plan.tables, key=lambda table: table is not plan.answer_table)
     return [{"name": table.name, "columns": columns(table)} for table in answer_first]
 
 
 def row_order(state: State) -> list[list[int]]:
     """For each table, the ids of its rows as they are shown."""
-    return [[row.id for row in state.coverage.shown(table.name)] for table in state.plan.tables]
+    return [[row.id for row in state.coverage.shown_rows(table.name)] for table in state.plan.tables]
 
 
 def row_of(state: State, row: Row, own: OwnColumns) -> Topic:
     """Describe one row for the front end: its id, table and name, and the cells that are not empty."""
     cells = {column: _cell(state, row, column) for column in columns_of(state.plan, row.table)}
     filled = {column: cell for column, cell in cells.items() if cell[0] != "empty"}
-    return {"id": row.id, "table": row.table, "name": state.coverage.name(row), "cells": filled | own.cells(row.id)}
+    return {"id": row.id, "table": row.table, "name": state.coverage.row_name(row), "cells": filled | own.cells(row.id)}
 
 
 def _cell(state: State, row: Row, name: str) -> list[Any]:
     column, value = state.plan.columns[name], state.coverage.value(row, name)
-    cell = [state.cell_state(row, name), state.coverage.text(row, name)]
+    cell = [state.cell_state(row, name), state.coverage.cell_text(row, name)]
     sorts_by_value = value is not None and (column.numeric or column.type == "date")
     return [*cell, value] if sorts_by_value else cell
 
@@ -204,22 +204,22 @@ def excluded_topic(state: State) -> Topic:
         is_criterion = test.column in plan.criteria
         return {
             "row": row.id,
-            "name": coverage.name(row),
-            "test": plan.name(test.column) if is_criterion else plan.describe(test),
+            "name": coverage.row_name(row),
+            "test": plan.column_name(test.column) if is_criterion else plan.describe(test),
             "why": why_excluded(state, row, test),
             "quotes": _quotes(state, row, test.column),
-            "restorable": not coverage.stands(row),  # as one that is out only by its rank, or a group, is not
+            "restorable": not coverage.belongs(row),  # as one that is out only by its rank, or a group, is not
         }
 
-    failures = coverage.excluded() if plan.conditions or plan.criteria else []
-    return {"count": len(failures), "rows": [describe(*failure) for failure in failures[:MOST_LISTED]]}
+    failures = coverage.excluded_rows() if plan.conditions or plan.criteria else []
+    return {"count": len(failures), "rows": [describe(*failure) for failure in failures[:MAX_LISTED]]}
 
 
 def criteria(state: State, row: Row) -> list[Topic]:
     """Whether a row meets each criterion, with the quotes."""
     return [
         {
-            "test": state.plan.name(criterion),
+            "test": state.plan.column_name(criterion),
             "met": state.coverage.value(row, criterion),
             "overruled": row.cell(criterion).pin is not None,
             "quotes": _quotes(state, row, criterion),
@@ -230,7 +230,9 @@ def criteria(state: State, row: Row) -> list[Topic]:
 
 
 def _quotes(state: State, row: Row, column: str) -> list[Topic]:
-    cited = ((finding, state.coverage.sources[finding.source]) for finding in state.coverage.grounds(row, column)[:3])
+    cited = (
+        (finding, state.coverage.sources[finding.source]) for finding in state.coverage.cited_findings(row, column)[:3]
+    )
     return [{"text": f.quote, "source": {"title": s.title, "url": s.url, "host": s.host}} for f, s in cited]
 
 
@@ -238,10 +240,10 @@ def agent_topics(state: State) -> dict[str, Topic]:
     """The topics of the Agents tab: tasks, steps and the queue."""
     frontier = state.frontier
     started = (entry for entry in frontier.entries.values() if entry.started is not None)
-    latest = heapq.nlargest(MOST_TASKS, started, key=lambda entry: entry.ended or float("inf"))
+    latest = heapq.nlargest(MAX_TASKS, started, key=lambda entry: entry.ended or float("inf"))
     waiting = [entry for entry in frontier.active.values() if entry.state == "pending"]
     first = heapq.nsmallest(NEXT_IN_QUEUE, waiting, key=lambda entry: (-entry.task.priority, entry.task.id))
-    steps = enumerate(state.activity[-MOST_STEPS:], max(0, len(state.activity) - MOST_STEPS))
+    steps = enumerate(state.activity[-MAX_STEPS:], max(0, len(state.activity) - MAX_STEPS))
     return {
         "tasks": {str(entry.task.id): _task(entry) for entry in latest},
         "steps": {str(n): {"task": step.task, "action": step.action, "detail": step.detail} for n, (_, step) in steps},
@@ -263,14 +265,14 @@ def _task(entry: TaskEntry) -> Topic:
 def neighbourhood(state: State, shown: Sequence[int], centre: int | None) -> list[Row]:
     """The rows nearest to `centre` in the table, as many as fit."""
     middle = shown.index(centre) if centre in shown else 0
-    near = range(max(0, middle - MOST_NODES), min(len(shown), middle + MOST_NODES))
+    near = range(max(0, middle - MAX_NODES), min(len(shown), middle + MAX_NODES))
     rows, sources, nodes = list[Row](), set[str](), 0
     for place in sorted(near, key=lambda place: abs(place - middle)):
         row = state.coverage.rows[shown[place]]
-        findings = [finding for column in row.cells for finding in state.coverage.evidence(row, column)]
+        findings = [finding for column in row.cells for finding in state.coverage.all_findings(row, column)]
         sources.update(finding.source for finding in findings)
         nodes += 1 + len(findings)
-        if rows and nodes + len(sources) > MOST_NODES:
+        if rows and nodes + len(sources) > MAX_NODES:
             break
         rows.append(row)
     return rows

@@ -13,7 +13,7 @@ from searchos_nb.state import Row, State
 
 LONGEST_DESCRIPTION = 160  # characters of a description
 
-MOST_ROWS_NAMED = 3  # rows in a notice
+MAX_ROWS_NAMED = 3  # rows in a notice
 
 
 class UndoButton:
@@ -136,13 +136,13 @@ class RowsBefore:
     """The main table's rows as they stood before an edit."""
 
     def __init__(self, state: State) -> None:
-        self._rows = state.coverage.shown()
+        self._rows = state.coverage.shown_rows()
         self._keys = [row.key for row in self._rows]
 
     def losses(self, state: State) -> str | None:
         """A notice of the rows and values that have left the table unasked since then. None if none has."""
         coverage = state.coverage
-        shown = {row.id for row in coverage.shown()}
+        shown = {row.id for row in coverage.shown_rows()}
         gone = [row for row in self._rows if row.id not in shown and not row.dropped and row.merged_into is None]
         renamed = [
             row for row, key in zip(self._rows, self._keys, strict=True) if row.key != key and _withdrawn(state, row)
@@ -161,10 +161,10 @@ def blocked_rows(state: State) -> str | None:
     coverage, key = state.coverage, state.plan.main.key
     hosts = Counter[str]()
     for row in coverage.rows.values() if coverage.blocked else ():
-        if row.table != state.plan.main.name or row.dropped or coverage.stands(row):
+        if row.table != state.plan.main.name or row.dropped or coverage.belongs(row):
             continue
-        findings = [finding for column in key for finding in coverage.evidence(row, column)]
-        if findings and all(coverage.status(finding) == "blocked" for finding in findings):
+        findings = [finding for column in key for finding in coverage.all_findings(row, column)]
+        if findings and all(coverage.finding_status(finding) == "blocked" for finding in findings):
             hosts[coverage.sources[findings[0].source].host] += 1
     if not hosts:
         return None
@@ -174,17 +174,17 @@ def blocked_rows(state: State) -> str | None:
 
 def _withdrawn(state: State, row: Row) -> bool:
     coverage, key = state.coverage, state.plan.main.key
-    findings = (finding for column in row.cells if column not in key for finding in coverage.evidence(row, column))
-    return any(coverage.status(finding) == "withdrawn" for finding in findings)
+    findings = (finding for column in row.cells if column not in key for finding in coverage.all_findings(row, column))
+    return any(coverage.finding_status(finding) == "withdrawn" for finding in findings)
 
 
 def _why_gone(state: State, row: Row) -> str:
     plan = state.plan
-    if failed := state.coverage.failed_test(row) or state.coverage.failed_test(row, among_others=True):
+    if failed := state.coverage.failed_condition(row) or state.coverage.failed_condition(row, among_others=True):
         return f", since the question asks that {plan.describe(failed)}"
     return f", since the question asks for only the first {plan.limit:,}" if plan.limit else ""
 
 
 def _listed(state: State, rows: Sequence[Row]) -> str:
-    names = ", ".join(map(state.coverage.name, rows[:MOST_ROWS_NAMED]))
-    return f"{names} and {len(rows) - MOST_ROWS_NAMED:,} more" if len(rows) > MOST_ROWS_NAMED else names
+    names = ", ".join(map(state.coverage.row_name, rows[:MAX_ROWS_NAMED]))
+    return f"{names} and {len(rows) - MAX_ROWS_NAMED:,} more" if len(rows) > MAX_ROWS_NAMED else names

@@ -100,7 +100,7 @@ def accuracy_statement(state: State, words: Wording = Wording()) -> str:  # noqa
     if not (figures := accuracy_figures(state, words)):
         return ""
     statement = words.measured.format(figures)
-    if left := len(sampling.unchecked(state)):
+    if left := len(sampling.unchecked_cells(state)):
         statement += " " + words.unchecked.format(left)
     return statement
 
@@ -147,7 +147,7 @@ class Citations:
 
     def cite(self, findings: Iterable[Finding]) -> tuple[Citation, ...]:
         """Record that these findings are cited, and return their sources by number."""
-        quoted = (quote for finding in findings for quote in (finding, *finding.supports))
+        quoted = (quote for finding in findings for quote in (finding, *finding.supporting_findings))
         cited = {citation.number: citation for citation in map(self._cite, quoted)}
         return tuple(cited[number] for number in sorted(cited))
 
@@ -209,18 +209,18 @@ class CitedTable:
     left_out: int = field(init=False)
 
     def __post_init__(self) -> None:
-        shown, plan = self.state.coverage.answer(), self.state.plan
+        shown, plan = self.state.coverage.answer_rows(), self.state.plan
         self.words = wording_for(plan.language)
-        self.rows, self.columns = shown[: self.most_rows], plan.shown
+        self.rows, self.columns = shown[: self.most_rows], plan.shown_columns
         self.left_out = len(shown) - len(self.rows)
-        self.headers = [plan.name(column) for column in self.columns]
+        self.headers = [plan.column_name(column) for column in self.columns]
         self.numeric = [plan.columns[column].numeric for column in self.columns]
         self.lines = [[self.cell(row, column) for column in self.columns] for row in self.rows]
 
     def cell(self, row: Row, column: str) -> CitedText:
         """Return a cell's text with its citations, and a mark such as "edited" or "not found"."""
         state, plan, sharing = self.state, self.state.plan, self.citations.sharing
-        how, grounds = state.cell_state(row, column), state.coverage.grounds(row, column)
+        how, grounds = state.cell_state(row, column), state.coverage.cited_findings(row, column)
         text = sharing.cell_text(row, column)
         marks = ["empty" if how == "searching" else how]
         if how in ("conflict", "computed") and any(finding.method == "inferred" for finding in grounds):
@@ -267,7 +267,7 @@ class ReportContent:
 
     def entries(self) -> Iterator[tuple[list[CitedText], list[tuple[str, CitedText]]]]:
         """Yield each row as its name, and its other values with their headers."""
-        key, grid = self._state.plan.answer.key, self.grid
+        key, grid = self._state.plan.answer_table.key, self.grid
         for line in grid.lines:
             cells = list(zip(grid.columns, grid.headers, line, strict=True))
             yield [c for name, _, c in cells if name in key], [(h, c) for name, h, c in cells if name not in key]
@@ -286,7 +286,7 @@ class ReportContent:
         coverage = self._state.coverage
         shown: set[int] = set()
         for table in coverage.plan.tables:
-            for row in coverage.shown(table.name):
+            for row in coverage.shown_rows(table.name):
                 cells = map(row.cell, table.columns)
                 shown.update(cell.verdict.winner.id for cell in cells if cell.verdict.winner and not cell.pin)
         return shown
@@ -318,12 +318,12 @@ class ReportContent:
     def _places(self) -> Iterator[tuple[Row, str]]:
         """Each shown cell and each input of a formula, once, though several rows may be joined to it."""
         coverage = self._state.coverage
-        holders = [(coverage.holder(row, c) or row, c) for row in self.grid.rows for c in self.grid.columns]
+        holders = [(coverage.row_holding(row, c) or row, c) for row in self.grid.rows for c in self.grid.columns]
         holders += [cell for row, c in holders if coverage.plan.columns[c].formula for cell in coverage.inputs(row, c)]
         return iter({(holder.id, column): (holder, column) for holder, column in holders}.values())
 
     def _label(self, row: Row, column: str) -> str:
-        return ", ".join(filter(None, (self._state.coverage.name(row), self._state.plan.name(column))))
+        return ", ".join(filter(None, (self._state.coverage.row_name(row), self._state.plan.column_name(column))))
 
     def _value(self, finding: Finding) -> CitedText:
         text = show(self._sharing.value(finding.value), self._state.plan.columns[finding.column])
@@ -332,24 +332,26 @@ class ReportContent:
 
     def _formulas(self) -> Iterator[str]:
         plan, coverage = self._state.plan, self._state.coverage
-        yield from (f"{plan.name(column)} = {plan.columns[column].formula}" for column in plan.formulas)
+        yield from (f"{plan.column_name(column)} = {plan.columns[column].formula}" for column in plan.formulas)
         for row, column in self._places():
-            if (winner := row.cell(column).verdict.winner) and winner.formula and coverage.grounds(row, column):
+            if (winner := row.cell(column).verdict.winner) and winner.formula and coverage.cited_findings(row, column):
                 yield f"{self._label(row, column)} = {winner.formula}"
 
     def _excluded(self) -> Iterator[ReportSection]:
         """For each criterion, the rows that it keeps out."""
         plan, coverage = self._state.plan, self._state.coverage
-        failures = coverage.excluded() if plan.criteria else []
+        failures = coverage.excluded_rows() if plan.criteria else []
         for criterion in plan.criteria:
             names = []
             for row in (row for row, test in failures if test.column == criterion):
                 mark = self.words.untested if coverage.value(row, criterion) is None else ""
                 names.append(
-                    CitedText(coverage.name(row), self._citations.cite(coverage.grounds(row, criterion)), mark)
+                    CitedText(
+                        coverage.row_name(row), self._citations.cite(coverage.cited_findings(row, criterion)), mark
+                    )
                 )
             if names:
-                yield ReportSection(plan.name(criterion), names)
+                yield ReportSection(plan.column_name(criterion), names)
 
     def _conflicts(self) -> Iterator[Conflict]:
         for row, column in self._places():

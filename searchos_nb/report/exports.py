@@ -98,7 +98,7 @@ def _write_json(tables: ExportTables, sharing: Sharing, path: Path) -> None:
         return [dict(zip(names, line, strict=True)) for line in converted_rows(frame, plain)]
 
     state, rows = tables.state, records(with_unique_names(tables.table))
-    computed = set(map(state.plan.name, state.plan.formulas))
+    computed = set(map(state.plan.column_name, state.plan.formulas))
 
     def citations(place: int) -> dict[str, int | list[int]]:
         cited: dict[str, int | list[int]] = {}
@@ -115,7 +115,7 @@ def _write_json(tables: ExportTables, sharing: Sharing, path: Path) -> None:
     }
     if measured := sampling.accuracy(state):
         whole["accuracy"] = measured._asdict()
-    whole["columns"] = plain([asdict(state.plan.columns[column]) for column in state.plan.shown])
+    whole["columns"] = plain([asdict(state.plan.columns[column]) for column in state.plan.shown_columns])
     whole["rows"] = rows
     whole["citations"] = [citations(place) for place in range(len(rows))]
     whole["evidence"] = records(tables.evidence())

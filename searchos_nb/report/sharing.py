@@ -45,7 +45,7 @@ class Sharing:
 
     def shows(self, finding: Finding) -> bool:
         """Whether others may see a finding. A suggestion that was not accepted may be another column's value."""
-        return not finding.suggested or self._state.coverage.status(finding) == "active"
+        return not finding.suggested or self._state.coverage.finding_status(finding) == "active"
 
     def quote(self, finding: Finding) -> str:
         """Return a finding's quote. A table's row is cut down to the row's key, the cell and its header."""
@@ -87,7 +87,7 @@ class Sharing:
         """Return a cell as a report writes it. The user's own wording of it comes first."""
         value = self.value(self._state.coverage.value(row, column))
         if value is None:
-            text = self._state.coverage.text(row, column)
+            text = self._state.coverage.cell_text(row, column)
         else:
             text = show(value, self._state.plan.columns[column])
         return self._own.get((row.id, column)) or text
@@ -125,9 +125,11 @@ class Sharing:
         """The row's key, in the page's own spelling if that is known, so that a wrong match can be seen."""
         coverage, place = self._state.coverage, (row.id, finding.source, finding.start)
         if place not in self._keys:
-            names = (name for column in coverage.plan.table(row.table).key for name in coverage.evidence(row, column))
+            names = (
+                name for column in coverage.plan.table(row.table).key for name in coverage.all_findings(row, column)
+            )
             here = [self.raw(name) for name in names if (name.source, name.start) == (finding.source, finding.start)]
-            self._keys[place] = CELL_BREAK.join(dict.fromkeys(here)) or coverage.name(row)
+            self._keys[place] = CELL_BREAK.join(dict.fromkeys(here)) or coverage.row_name(row)
         return self._keys[place]
 
     @cached_property

@@ -74,7 +74,7 @@ class ExportTables(NamedTuple):
 def other_quotes(state: State, finding: Finding, sharing: Sharing | None = None) -> str:
     """Write the further quotes that a finding rests on, one to a line, each with its address."""
     lines = []
-    for other in finding.supports if finding.other_quotes else ():
+    for other in finding.supporting_findings if finding.other_quotes else ():
         quote, url = other.quote, state.coverage.sources[other.source].url
         quote, url = (sharing.quote(other), sharing.address(url)) if sharing else (quote, url)
         lines.append(f"“{' '.join(quote.split())}” ({at_page(url, other.page)})")

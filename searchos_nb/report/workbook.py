@@ -23,10 +23,10 @@ MAX_ROWS = 1_048_575
 MAX_LINKS = 65_530  # on a sheet
 MAX_LINK_LENGTH = 2_079
 MAX_TEXT_LENGTH = 32_767
-LARGEST_EXACT = 10**15
+MAX_EXACT_INTEGER = 10**15
 FIRST_YEAR = 1900
 
-MOST_ROWS_IN_MEMORY = 150_000  # about 300 MB. Past it, rows go to disk one by one, which takes a sixth longer
+MAX_ROWS_IN_MEMORY = 150_000  # about 300 MB. Past it, rows go to disk one by one, which takes a sixth longer
 MIN_WIDTH, MAX_WIDTH = 8, 60  # characters
 ROWS_MEASURED = 1_000  # rows, by which a column's width is chosen
 LINK_STYLE = {"font_color": "#0563C1", "underline": 1}
@@ -58,7 +58,7 @@ def write_workbook(tables: ExportTables, sharing: Sharing, path: Path) -> None:
         raise BadInput(f"A sheet holds up to {MAX_ROWS:,} rows. Export to .parquet or .csv.")
     table = _table_sheet(tables, sharing)
     sheets = {"Table": table, "Evidence": _evidence_sheet(evidence), "About": _about_sheet(tables, sharing, table)}
-    is_large = len(evidence) > MOST_ROWS_IN_MEMORY
+    is_large = len(evidence) > MAX_ROWS_IN_MEMORY
     book = Workbook(path, {"constant_memory": is_large, "tmpdir": path.parent, "use_zip64": True})
 
     @cache
@@ -79,7 +79,7 @@ def _columns(frame: pd.DataFrame) -> list[SheetColumn]:
 
 def _table_sheet(tables: ExportTables, sharing: Sharing) -> list[SheetColumn]:
     plan, columns = tables.state.plan, _columns(tables.table)
-    specs = {spec.name: spec for spec in map(plan.columns.__getitem__, plan.shown)}
+    specs = {spec.name: spec for spec in map(plan.columns.__getitem__, plan.shown_columns)}
     link = cache(link_to)
     for column, (_, values) in zip(columns, tables.table.items(), strict=True):
         if isinstance(column.header, str) and (spec := specs.get(column.header)):
@@ -105,7 +105,9 @@ def _about_sheet(tables: ExportTables, sharing: Sharing, table: list[SheetColumn
     lines = [("Status", f"{state.status}. {sharing.text(state.reason)}")]
     if measured := accuracy_statement(state):
         lines.append(("Accuracy", measured))
-    lines += [("Formula", f"{state.plan.name(c)} = {state.plan.columns[c].formula}") for c in state.plan.formulas]
+    lines += [
+        ("Formula", f"{state.plan.column_name(c)} = {state.plan.columns[c].formula}") for c in state.plan.formulas
+    ]
     lines += [("Note", sharing.text(note)) for note in state.notes]
     if any(isinstance(cell, str) and len(cell) > MAX_TEXT_LENGTH for column in table for cell in column.cells):
         note = f"Texts were cut to Excel's {MAX_TEXT_LENGTH:,} characters. A .csv export has them whole."
@@ -157,7 +159,7 @@ def _sheet_value(value: Any) -> Any:
         value = value.replace(tzinfo=None)  # a sheet has no zones, so the clock time stays as the user knows it
     if isinstance(value, datetime.date):
         return value if value.year >= FIRST_YEAR else value.isoformat()
-    exact = isinstance(value, int) and abs(value) < LARGEST_EXACT
+    exact = isinstance(value, int) and abs(value) < MAX_EXACT_INTEGER
     if value is None or exact or (isinstance(value, float) and abs(value) < float("inf")):
         return value
     return printable(str(value))

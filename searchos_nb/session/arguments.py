@@ -18,7 +18,7 @@ from searchos_nb.session.frames import Frames
 from searchos_nb.settings import Budget
 from searchos_nb.state import Place, Plan, Request, Row, State, formulas
 from searchos_nb.state import events as e
-from searchos_nb.state.column_commands import MOST_COLUMNS
+from searchos_nb.state.column_commands import MAX_COLUMNS
 from searchos_nb.state.commands import Command
 from searchos_nb.state.suggestions import AcceptFindings, AcceptLabels
 from searchos_nb.values import Column, coerce, guess_type
@@ -60,8 +60,8 @@ def read_columns(columns: Columns | None) -> tuple[list[Column], list[str]]:
     names = [column.name for column in specs]
     if twice := [name for name in names if names.count(name) > 1]:
         raise BadInput(f"The column {twice[0]!r} is given twice.")
-    if len(specs) > MOST_COLUMNS:
-        raise BadInput(f"A table may have up to {MOST_COLUMNS} columns, not {len(specs)}.")
+    if len(specs) > MAX_COLUMNS:
+        raise BadInput(f"A table may have up to {MAX_COLUMNS} columns, not {len(specs)}.")
     return specs, untyped
 
 
@@ -146,8 +146,8 @@ def _read_criteria(criteria: str | Sequence[str] | None, columns: Sequence[str])
     given = [] if criteria is None else as_rows(criteria)
     if odd := [text for text in given if not (isinstance(text, str) and text.strip()) or text.strip() in columns]:
         raise BadInput(f"A criterion is words that no column is named by, as in 'is not a reservoir', not {odd[0]!r}.")
-    if len(given) + len(columns) > MOST_COLUMNS:
-        raise BadInput(f"A table may have up to {MOST_COLUMNS} columns and criteria together.")
+    if len(given) + len(columns) > MAX_COLUMNS:
+        raise BadInput(f"A table may have up to {MAX_COLUMNS} columns and criteria together.")
     return tuple(dict.fromkeys(str(text).strip() for text in given))
 
 
@@ -211,10 +211,12 @@ class IdResolver:
     def column(self, name: str) -> str:
         """Return a column's id, given its name or a name that it once had."""
         plan = self._state.plan
-        names = {plan.name(column): column for column in (*plan.hidden, *plan.shown)}
+        names = {plan.column_name(column): column for column in (*plan.hidden, *plan.shown_columns)}
         column = names.get(name, self._state.former_names.get(name)) if isinstance(name, str) else None
         if column is None or column not in plan.columns:
-            raise BadInput(f"There is no column {name!r}. The columns are {list(map(plan.name, plan.shown))}.")
+            raise BadInput(
+                f"There is no column {name!r}. The columns are {list(map(plan.column_name, plan.shown_columns))}."
+            )
         return column
 
     def row(self, label: Any) -> int:
@@ -223,7 +225,7 @@ class IdResolver:
         if not isinstance(label, Row | Mapping):
             return self._frames.row_at(self._state, label).id
         if (row := coverage.row(label.id) if isinstance(label, Row) else self._row_with_key(label)) is None:
-            raise BadInput(f"There is no row {coverage.name(label) if isinstance(label, Row) else label!r}.")
+            raise BadInput(f"There is no row {coverage.row_name(label) if isinstance(label, Row) else label!r}.")
         return row.id
 
     def cell(self, label: Any, name: str) -> Place:
@@ -238,7 +240,7 @@ class IdResolver:
         if not self._state.plan.columns:
             raise BadInput("The columns are still being planned. Add rows once they show.")
         if (plan := self._state.plan).groups and not all(isinstance(row, Mapping) for row in rows):
-            example = dict.fromkeys(map(plan.name, plan.main.key), "...")
+            example = dict.fromkeys(map(plan.column_name, plan.main.key), "...")
             raise BadInput(f"Groups follow from their members. Add a member, as in add_rows([{example}]).")
         return [read_key(plan, row) for row in rows]
 
@@ -256,7 +258,7 @@ class IdResolver:
 
     def _written(self, value: Any) -> str:
         if isinstance(value, Row):
-            return repr(self._state.coverage.name(value))
+            return repr(self._state.coverage.row_name(value))
         if isinstance(value, list | tuple):
             inside = ", ".join(map(self._written, value))
             return f"[{inside}]" if isinstance(value, list) else f"({inside})"
@@ -268,17 +270,19 @@ class IdResolver:
         plan, coverage = self._state.plan, self._state.coverage
         if not plan.columns:
             return None
-        if plan.groups and given.keys() == set(map(plan.name, plan.answer.key)):
-            return coverage.find(
-                plan.groups, tuple(coerce(given[plan.name(c)], plan.columns[c]) for c in plan.answer.key)
+        if plan.groups and given.keys() == set(map(plan.column_name, plan.answer_table.key)):
+            return coverage.find_row(
+                plan.groups, tuple(coerce(given[plan.column_name(c)], plan.columns[c]) for c in plan.answer_table.key)
             )
         key = read_key(plan, given)
-        if (row := coverage.find(plan.main.name, key)) or not plan.context:
+        if (row := coverage.find_row(plan.main.name, key)) or not plan.context:
             return row
         # Context may be left out where the name alone is enough.
-        fitting = [row for row in coverage.shown() if all(a in (None, b) for a, b in zip(key, row.key, strict=True))]
+        fitting = [
+            row for row in coverage.shown_rows() if all(a in (None, b) for a, b in zip(key, row.key, strict=True))
+        ]
         if len(fitting) > 1:
-            raise BadInput(f"{len(fitting)} rows fit {given!r}. Add {', '.join(map(plan.name, plan.context))}.")
+            raise BadInput(f"{len(fitting)} rows fit {given!r}. Add {', '.join(map(plan.column_name, plan.context))}.")
         return fitting[0] if fitting else None
 
 

@@ -15,7 +15,7 @@ from msgspec import structs
 
 from searchos_nb.brief import rendering
 from searchos_nb.brief.rendering import TABLES, as_record, describe_source
-from searchos_nb.brief.rows import file_survey
+from searchos_nb.brief.rows import record_survey
 from searchos_nb.brief.survey import DirectAccess, Survey, run_survey
 from searchos_nb.engine import Services, TaskContext, lifecycle
 from searchos_nb.errors import BadInput, ResearchFailed, StorageError
@@ -34,7 +34,7 @@ from searchos_nb.state import events as e
 from searchos_nb.web import Hit, Web, configured_services, host_of, note_export
 
 LIMITS = {"rounds": 10, "breadth": 20, "results": 50, "pages": 100}
-MOST_QUERIES = 20
+MAX_QUERIES = 20
 
 ShowStep = Callable[[str], None]
 
@@ -293,8 +293,8 @@ def _own_queries(given: object) -> tuple[str, ...]:
     queries: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if not all(isinstance(query, str) and query.strip() for query in queries):
         raise BadInput("queries= is a list of texts, none of them blank.")
-    if len(queries) > MOST_QUERIES:
-        raise BadInput(f"A brief takes up to {MOST_QUERIES} queries, not {len(queries)}.")
+    if len(queries) > MAX_QUERIES:
+        raise BadInput(f"A brief takes up to {MAX_QUERIES} queries, not {len(queries)}.")
     return tuple(dict.fromkeys(" ".join(query.split()) for query in queries))
 
 
@@ -318,7 +318,7 @@ async def _store_as_session(request: Request, found: Survey, warnings: Sequence[
     with closing(store):
         services = Services(store, settings)
         async with services.web:
-            await file_survey(TaskContext(services, Task("rows", request.question)), found)
+            await record_survey(TaskContext(services, Task("rows", request.question)), found)
         store.commit(*map(e.Noted, warnings), e.Reached("rows"))
         lifecycle.end_brief(store, len(found.points), whole=found.is_whole)
     return store.path

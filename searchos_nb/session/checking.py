@@ -26,16 +26,16 @@ def sample_cells(runner: Runner, frames: Frames, count: int) -> pd.DataFrame:
         raise BadInput(f"Give the number of cells to draw, such as 40, not {count!r}.")
 
     def draw() -> None:
-        if events := sampling.draw(runner.state, int(count)):
+        if events := sampling.draw_cells(runner.state, int(count)):
             runner.require_writer()
             runner.store.commit(*events)
 
     background.call(draw)
     with runner.store.lock:
         state = runner.state
-        cells = sampling.unchecked(state)[:count]
+        cells = sampling.unchecked_cells(state)[:count]
         labels = _labels(state, frames, [row for row, _ in cells])
-        names = [state.plan.name(column) for _, column in cells]
+        names = [state.plan.column_name(column) for _, column in cells]
     return pd.DataFrame({"row": pd.Series(labels, dtype=object), "column": pd.Series(names, dtype="string")})
 
 
@@ -46,7 +46,11 @@ def _labels(state: State, frames: Frames, rows: list[Row]) -> list[Any]:
     known = {line.row.id: line.label for line in reversed(lines) if line.row and uses[line.label] == 1}
 
     def label(row: Row) -> Any:
-        key = {plan.name(column): part for column, part in zip(plan.main.key, row.key, strict=True) if part is not None}
+        key = {
+            plan.column_name(column): part
+            for column, part in zip(plan.main.key, row.key, strict=True)
+            if part is not None
+        }
         return known.get(row.id, key)
 
     return list(map(label, rows))
@@ -54,8 +58,8 @@ def _labels(state: State, frames: Frames, rows: list[Row]) -> list[Any]:
 
 def accuracy(state: State) -> pd.DataFrame:
     """Return the measured accuracy of each sampled column."""
-    found = ((column, state.checks.accuracy({column})) for column in sampling.sampled_columns(state))
-    lines = {state.plan.name(column): figures for column, figures in found if figures}
+    found = ((column, state.spot_checks.accuracy({column})) for column in sampling.sampled_columns(state))
+    lines = {state.plan.column_name(column): figures for column, figures in found if figures}
     index = pd.Index(list(lines), name="column")
     return pd.DataFrame(list(lines.values()), index=index, columns=list(Accuracy._fields)).astype(ACCURACY_DTYPES)
 
@@ -79,11 +83,15 @@ def _miscalculated(store: Store, evidence: pd.DataFrame) -> "pd.Series[str]":
     with store.lock:
         coverage, plan = store.state.coverage, store.state.plan
         anew = coverage.recalculated(plan)
-        cells = ((row, name) for name in plan.formulas for row in coverage.shown(plan.home(name).name))
+        cells = ((row, name) for name in plan.formulas for row in coverage.shown_rows(plan.table_of(name).name))
         stale = [cell for cell in cells if anew.value(*cell) != coverage.value(*cell)]
-        wrong = {(finding.id, plan.name(name)) for row, name in stale for finding in coverage.grounds(row, name)}
+        wrong = {
+            (finding.id, plan.column_name(name))
+            for row, name in stale
+            for finding in coverage.cited_findings(row, name)
+        }
         for finding in map(coverage.as_found, coverage.findings):
             if finding.method == "computed" and not extract.formula_gives(finding.formula, finding.value):
-                wrong.add((finding.id, plan.name(finding.column)))
+                wrong.add((finding.id, plan.column_name(finding.column)))
     is_wrong = [line in wrong for line in zip(evidence["finding"], evidence["column"], strict=True)]
     return pd.Series("its calculation gives another value", evidence.index, "string").where(np.array(is_wrong, bool))

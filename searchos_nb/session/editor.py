@@ -40,9 +40,9 @@ def set_aside(runner: Runner) -> None:
     """
     state = runner.state
     ours = [edit for edit in state.history.values() if edit.by == "python"]
-    if runner.store.writable and any(edit.step not in state.aside for edit in ours):
+    if runner.store.writable and any(edit.step not in state.edits_aside for edit in ours):
         background.call(lambda: runner.rewind(e.SetAside(tuple(edit.step for edit in ours))))
-    if count := len({edit.call for edit in ours if edit.step in runner.state.aside}):
+    if count := len({edit.call for edit in ours if edit.step in runner.state.edits_aside}):
         edits = "1 edit that Python made is" if count == 1 else f"{count:,} edits that Python made are"
         _notify(f"{edits} set aside until made again. searchos.load({runner.store.path.stem!r}) gives them all.")
     if any(state.history[step].by == "unknown" for step in state.edits):
@@ -52,7 +52,7 @@ def set_aside(runner: Runner) -> None:
 
 def restore_all(runner: Runner) -> None:
     """Put every edit that was set aside back in force."""
-    if runner.store.writable and runner.state.aside:
+    if runner.store.writable and runner.state.edits_aside:
         background.call(lambda: runner.rewind(e.SetAside()))
 
 
@@ -105,7 +105,7 @@ def undo(runner: Runner, decision: int | None) -> None:
             _restore(runner, earlier)
             return
         if decision is None and not state.edits:
-            raise BadInput("There is nothing to undo." + (" Earlier edits are set aside." if state.aside else ""))
+            raise BadInput("There is nothing to undo." + (" Earlier edits are set aside." if state.edits_aside else ""))
         if decision is None or decision in state.decisions:
             runner.require_writer()
             runner.store.commit(e.Undone(next(reversed(state.edits)) if decision is None else int(decision), by))
@@ -174,16 +174,16 @@ def _is_shown(state: State, number: int) -> bool:
     if finding is None or finding.column not in state.plan.columns:
         return False
     row = state.coverage.rows[finding.row]
-    return state.coverage.stands(row) and finding in state.coverage.grounds(row, finding.column)
+    return state.coverage.belongs(row) and finding in state.coverage.cited_findings(row, finding.column)
 
 
 def _restore(runner: Runner, edit: Edit) -> None:
     """Put an edit that was set aside back in force, with what the agents found for it."""
     state, since = runner.state, edit.awaited_since
-    if edit.step not in state.aside:
+    if edit.step not in state.edits_aside:
         return
     runner.require_writer()
-    if state.ran_until < since and len(state.aside) > 1:
+    if state.ran_until < since and len(state.edits_aside) > 1:
         # Nothing has run since, so any gap is one that a later edit closes, such as a column dropped before its turn.
         runner.rewind(e.Restored(edit.step))
         return

@@ -67,7 +67,7 @@ class Frames:
 
     def lines(self, state: State) -> list[FrameLine]:
         """Return the lines of `df`, in order."""
-        return [FrameLine(row.id, row.id, row) for row in state.coverage.answer()]
+        return [FrameLine(row.id, row.id, row) for row in state.coverage.answer_rows()]
 
     def row_at(self, state: State, label: Any) -> Row:
         """Return the row under an index label, even a dropped one."""
@@ -85,17 +85,19 @@ class Frames:
         return False
 
     def df(self, state: State) -> pd.DataFrame:
-        return table_frame(state, state.coverage.answer(), state.plan.shown)
+        return table_frame(state, state.coverage.answer_rows(), state.plan.shown_columns)
 
     def states(self, state: State) -> pd.DataFrame:
-        rows, plan = state.coverage.answer(), state.plan
-        cells = {plan.name(column): [state.cell_state(row, column) for row in rows] for column in plan.shown}
+        rows, plan = state.coverage.answer_rows(), state.plan
+        cells = {
+            plan.column_name(column): [state.cell_state(row, column) for row in rows] for column in plan.shown_columns
+        }
         return pd.DataFrame(cells, index=_index(rows), dtype="string")
 
     def evidence(self, state: State) -> pd.DataFrame:
         plan = state.plan
         found = [entry for line in self.lines(state) for entry in self._evidence(state, line, plan.columns)]
-        for row in state.coverage.shown() if plan.groups else ():
+        for row in state.coverage.shown_rows() if plan.groups else ():
             found += self._evidence(state, FrameLine(row.id, row.id, row), plan.main.columns)
         frame = pd.DataFrame(found, columns=list(EVIDENCE_DTYPES), dtype=object)
         frame["fetched_at"] = pd.to_datetime(frame["fetched_at"].astype(float).round(), unit="s", utc=True)
@@ -105,8 +107,8 @@ class Frames:
     def support(self, state: State) -> pd.DataFrame:
         plan, lines, shape = state.plan, self.lines(state), self.df(state)
         counts = pd.DataFrame(0, index=shape.index, columns=shape.columns, dtype="int64")
-        for column in (column for column in plan.shown if plan.name(column) in shape.columns):
-            counts[plan.name(column)] = [
+        for column in (column for column in plan.shown_columns if plan.column_name(column) in shape.columns):
+            counts[plan.column_name(column)] = [
                 state.coverage.support(line.row, column) if line.row and self.grounds(state, line, column) else 0
                 for line in lines
             ]
@@ -114,7 +116,7 @@ class Frames:
 
     def grounds(self, state: State, line: FrameLine, column: str) -> list[Finding]:
         """Return the findings that a cell's value in `df` rests on."""
-        found = state.coverage.grounds(line.row, column) if line.row else []
+        found = state.coverage.cited_findings(line.row, column) if line.row else []
         return [] if found and column not in state.plan.main.key and self.keeps_own(state, line, column) else found
 
     def for_export(self, state: State) -> pd.DataFrame:
@@ -124,26 +126,27 @@ class Frames:
         """Gather what an export needs."""
         lines, plan = self.lines(state), state.plan
         findings: dict[Hashable, list[list[Finding]]] = {
-            plan.name(column): [self.grounds(state, line, column) for line in lines] for column in plan.shown
+            plan.column_name(column): [self.grounds(state, line, column) for line in lines]
+            for column in plan.shown_columns
         }
         unsought: dict[Hashable, set[int]] = {}
-        for column in plan.shown:
+        for column in plan.shown_columns:
             if plan.columns[column].blank:
                 states = (state.cell_state(line.row, column) if line.row else "empty" for line in lines)
                 open_places = {place for place, how in enumerate(states) if how in ("failed", "searching", "empty")}
-                unsought[plan.name(column)] = open_places
+                unsought[plan.column_name(column)] = open_places
         return ExportTables(state, self.for_export(state), findings, partial(self.evidence, state), unsought)
 
     def _evidence(self, state: State, line: FrameLine, columns: Iterable[str]) -> Iterator[tuple[Any, ...]]:
         coverage = state.coverage
         for column in columns:
-            if not (line.row and (holder := coverage.holder(line.row, column))):
+            if not (line.row and (holder := coverage.row_holding(line.row, column))):
                 continue
             chosen = self.grounds(state, line, column)
             if coverage.is_computed(holder, column):
                 findings = chosen = [_as_input(state, finding, holder, column) for finding in chosen]
             else:
-                findings = coverage.evidence(holder, column)
+                findings = coverage.all_findings(holder, column)
             numbers = {finding.id for finding in chosen}
             for finding in findings:
                 yield line.label, line.id, *_evidence_values(state, finding, chosen=finding.id in numbers)
@@ -169,7 +172,7 @@ def as_cell(value: Data | None) -> Any:
 def table_frame(state: State, rows: Sequence[Row], columns: Sequence[str]) -> pd.DataFrame:
     """Return these rows and columns as a typed DataFrame."""
     plan, value = state.plan, state.coverage.value
-    arrays = {plan.name(c): to_array([value(row, c) for row in rows], plan.columns[c]) for c in columns}
+    arrays = {plan.column_name(c): to_array([value(row, c) for row in rows], plan.columns[c]) for c in columns}
     return pd.DataFrame(arrays, index=_index(rows))
 
 
@@ -177,7 +180,7 @@ def tables(state: State) -> dict[str, pd.DataFrame]:
     """Return each of the plan's tables as a DataFrame, by name."""
     plan = state.plan
     return {
-        table.name: table_frame(state, state.coverage.shown(table.name), plan.shown_in(table.name))
+        table.name: table_frame(state, state.coverage.shown_rows(table.name), plan.shown_columns_of(table.name))
         for table in plan.tables
     }
 
@@ -185,13 +188,15 @@ def tables(state: State) -> dict[str, pd.DataFrame]:
 def excluded(state: State) -> pd.DataFrame:
     """Return the rows that a condition or a criterion keeps out, each with why and its quote."""
     plan, coverage = state.plan, state.coverage
-    failures, lines = coverage.excluded(), []
+    failures, lines = coverage.excluded_rows(), []
     for row, condition in failures:
-        name, grounds = plan.name(condition.column), coverage.grounds(row, condition.column)
+        name, grounds = plan.column_name(condition.column), coverage.cited_findings(row, condition.column)
         test = name if condition.column in plan.criteria else plan.describe(condition)
         lines.append((test, why_excluded(state, row, condition), *_quotes_and_urls(state, grounds)))
     rows = [row for row, _ in failures]
-    keys = table_frame(state, rows, [c for c in dict.fromkeys((*plan.answer.key, *plan.main.key)) if c in plan.columns])
+    keys = table_frame(
+        state, rows, [c for c in dict.fromkeys((*plan.answer_table.key, *plan.main.key)) if c in plan.columns]
+    )
     reasons = pd.DataFrame(lines, index=keys.index, columns=["condition", "why", "quote", "url"], dtype="string")
     return pd.concat([keys, reasons], axis=1)
 
@@ -202,8 +207,8 @@ def why_excluded(state: State, row: Row, condition: Condition) -> str:
     if (value := state.coverage.value(row, column)) is None:
         return f"It could not be tested. {state.why_blank(row, column)}".strip()
     if column in plan.criteria:
-        return " ".join(["It does not hold.", *(f.reason for f in state.coverage.grounds(row, column))]).strip()
-    return f"Its {plan.name(column)} is {show(value, plan.columns[column])}."
+        return " ".join(["It does not hold.", *(f.reason for f in state.coverage.cited_findings(row, column))]).strip()
+    return f"Its {plan.column_name(column)} is {show(value, plan.columns[column])}."
 
 
 def decisions(state: State) -> pd.DataFrame:
@@ -231,13 +236,13 @@ def _index(rows: Sequence[Row]) -> "pd.Index[int]":
 def _as_input(state: State, finding: Finding, row: Row, column: str) -> Finding:
     """Present an input's finding as evidence for the computed cell that it goes into."""
     plan, coverage = state.plan, state.coverage
-    owner = "" if finding.row == row.id else f" of {coverage.name(coverage.rows[finding.row])}"
+    owner = "" if finding.row == row.id else f" of {coverage.row_name(coverage.rows[finding.row])}"
     return structs.replace(
         finding,
         column=column,
         value=coverage.value(row, column),
         method="computed",
-        how=f"Computed from {plan.name(finding.column)}{owner}",
+        how=f"Computed from {plan.column_name(finding.column)}{owner}",
         reason=plan.columns[column].formula,
     )
 
@@ -246,7 +251,7 @@ def _evidence_values(state: State, finding: Finding, *, chosen: bool) -> tuple[A
     as_found = state.coverage.findings[finding.id]
     source = state.coverage.sources[finding.source]
     return (
-        state.plan.name(finding.column),
+        state.plan.column_name(finding.column),
         as_cell(finding.value),
         finding.raw,
         source.url,
@@ -254,7 +259,7 @@ def _evidence_values(state: State, finding: Finding, *, chosen: bool) -> tuple[A
         finding.method,
         finding.confidence,
         chosen,
-        state.coverage.status(as_found),
+        state.coverage.finding_status(as_found),
         source.fetched_at,
         finding.id,
         source.title,
@@ -271,8 +276,12 @@ def suggestions(state: State, frames: Frames) -> pd.DataFrame:
     coverage, lines = state.coverage, []
     for line in frames.lines(state):
         for column in state.plan.columns:
-            if line.row and (row := coverage.holder(line.row, column)) and not frames.keeps_own(state, line, column):
-                cell = line.label, coverage.name(line.row), state.plan.name(column)
+            if (
+                line.row
+                and (row := coverage.row_holding(line.row, column))
+                and not frames.keeps_own(state, line, column)
+            ):
+                cell = line.label, coverage.row_name(line.row), state.plan.column_name(column)
                 for f in open_suggestions(coverage, row, column):
                     url = coverage.sources[f.source].url
                     lines.append((*cell, as_cell(f.value), f.label, f.quote, url, f.confidence, f.id))
@@ -303,11 +312,13 @@ def shown_cells(state: State, frames: Frames, *, by_id: bool) -> _ShownCells:
     for label, _, row in frames.lines(state):
         if not row:
             continue
-        for column in plan.shown:
+        for column in plan.shown_columns:
             if (value := coverage.value(row, column)) is not None:
-                citation = _quotes_and_urls(state, coverage.grounds(row, column))
-                name = (row.id, column) if by_id else (key_identity("", row.key), plan.name(column))
-                cells.setdefault(name, _ShownCell((label, coverage.name(row), plan.name(column)), value, *citation))
+                citation = _quotes_and_urls(state, coverage.cited_findings(row, column))
+                name = (row.id, column) if by_id else (key_identity("", row.key), plan.column_name(column))
+                cells.setdefault(
+                    name, _ShownCell((label, coverage.row_name(row), plan.column_name(column)), value, *citation)
+                )
     return cells
 
 

@@ -45,7 +45,7 @@ class Overlay(Frames):
         own = [
             FrameLine(self._labels[place], place, row) for place, row in enumerate(rows) if not (row and row.dropped)
         ]
-        return own + [line for line in self._added(state) if line.row and coverage.stands(line.row)]
+        return own + [line for line in self._added(state) if line.row and coverage.belongs(line.row)]
 
     def _added(self, state: State) -> list[FrameLine]:
         """The lines of rows that were added later. They follow the caller's, and continue a numbered index."""
@@ -57,7 +57,9 @@ class Overlay(Frames):
         if pd.api.types.is_integer_dtype(index.dtype):
             labels: list[Hashable] = [int(index.max()) + 1 + row.id - first_id for row in rows]
         else:
-            labels = [(coverage.name(row),) * index.nlevels if self.nested else coverage.name(row) for row in rows]
+            labels = [
+                (coverage.row_name(row),) * index.nlevels if self.nested else coverage.row_name(row) for row in rows
+            ]
         return [FrameLine(label, len(index) + row.id - first_id, row) for label, row in zip(labels, rows, strict=True)]
 
     def row_at(self, state: State, label: Any) -> Row:
@@ -87,7 +89,7 @@ class Overlay(Frames):
         if column in state.plan.main.key:
             row = state.coverage.rows[self.rows[line.id] or 0]  # itself, though it may have been merged into another
             return not row.version or self._own(line, state, column) == state.coverage.value(row, column)
-        holder = state.coverage.holder(line.row, column) or line.row
+        holder = state.coverage.row_holding(line.row, column) or line.row
         cell = holder.cell(column)
         if (cell.pin and not cell.pin.given) or (cell.ruling and cell.ruling.by_user):
             return False
@@ -108,7 +110,7 @@ class Overlay(Frames):
     def df(self, state: State) -> pd.DataFrame:
         plan, lines = state.plan, self.lines(state)
         frame = self._own_rows(lines)
-        for column in plan.shown:
+        for column in plan.shown_columns:
             spec = plan.columns[column]
             if column in self.frame.columns:
                 taken = [(n, line.row) for n, line in enumerate(lines) if not self.keeps_own(state, line, column)]
@@ -130,7 +132,7 @@ class Overlay(Frames):
                 return "given" if own else "empty"
             return state.cell_state(line.row, column) if line.row else "empty"
 
-        for column in state.plan.shown:
+        for column in state.plan.shown_columns:
             if column in self.frame.columns or column not in frame.index.names:
                 frame[column] = [state_of(line, column) for line in lines]
         return self._renamed(state, frame).astype("string")
@@ -159,7 +161,7 @@ class Overlay(Frames):
 
         Reports need them, since the state holds "€500" as 500.
         """
-        columns = [c for c in state.plan.shown if c in self.frame.columns and c not in state.plan.main.key]
+        columns = [c for c in state.plan.shown_columns if c in self.frame.columns and c not in state.plan.main.key]
         cells = {column: self.frame[column].tolist() for column in columns}
         texts = {}
         for line in self.lines(state):
@@ -177,7 +179,7 @@ class Overlay(Frames):
         return not self._has_value(column)[line.id] and state.coverage.value(line.row, column) is None
 
     def _dropped(self, state: State) -> list[str]:
-        return [c.name for c in state.request.columns if state.plan.columns and c.name not in state.plan.shown]
+        return [c.name for c in state.request.columns if state.plan.columns and c.name not in state.plan.shown_columns]
 
     def _own_rows(self, lines: list[FrameLine]) -> pd.DataFrame:
         places = [line.id for line in lines if line.id < len(self.rows)]
@@ -192,7 +194,9 @@ class Overlay(Frames):
 
     def _renamed(self, state: State, frame: pd.DataFrame) -> pd.DataFrame:
         plan, dropped = state.plan, self._dropped(state)
-        names = {column: plan.name(column) for column in plan.shown if column != plan.name(column)}
+        names = {
+            column: plan.column_name(column) for column in plan.shown_columns if column != plan.column_name(column)
+        }
         frame = frame.drop(columns=dropped, errors="ignore") if dropped else frame
         return frame.rename(columns=names) if names else frame
 

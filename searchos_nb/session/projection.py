@@ -40,7 +40,7 @@ class Projection:
 
 def project(state: State) -> Projection | None:
     """Return the estimate, or None if no row is done yet."""
-    rows = state.coverage.shown()
+    rows = state.coverage.shown_rows()
     left = {row.id for row in rows if open_columns(state, row)}
     worked = {row for entry in state.frontier.entries.values() if entry.started for row in entry.task.rows}
     if not (done := sum(row.id in worked and row.id not in left for row in rows)):

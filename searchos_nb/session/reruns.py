@@ -75,13 +75,13 @@ class RerunDetector:
 
         The edit goes back in its old place in the log, so what stands after that place must not upset it.
         """
-        since = edit.awaited_since if edit.step in self._state.aside else self._began
+        since = edit.awaited_since if edit.step in self._state.edits_aside else self._began
         later = [other for step, other in self._state.history.items() if step > edit.step and other.overlaps(edit)]
         # The notebook has changed: these came before the call, or were made in its stead.
         displacing = [other for other in later if (other.by == "python" and other.step > since) or self._is_ours(other)]
         if any(other.subjects & edit.subjects for other in displacing):
             return False
-        if edit.step not in self._state.aside or any(other.by != "python" for other in later):
+        if edit.step not in self._state.edits_aside or any(other.by != "python" for other in later):
             return True  # making it anew would overrule what was done by hand since
         if displacing:
             return False
@@ -90,7 +90,7 @@ class RerunDetector:
         # A call that would do nothing may have done nothing then either, and the edit be that of a later line.
         does_nothing = events is not None or edit.call in self._state.edits.values()
         history = self._state.history
-        earlier_aside = (history[step] for step in self._state.aside if step < edit.step)
+        earlier_aside = (history[step] for step in self._state.edits_aside if step < edit.step)
         return not (does_nothing and any(other.awaited_since == since for other in earlier_aside))
 
 

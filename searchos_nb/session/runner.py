@@ -84,9 +84,9 @@ class Runner:
             self.follow()
             if not self.state.refreshed:
                 raise BadInput("This session has not been refreshed. Give diff() a session or a step.")
-            step, aside = self.state.refreshed[0], set(self.state.aside)
+            step, aside = self.state.refreshed[0], set(self.state.edits_aside)
         earlier = self.at(step)
-        if (aside := aside & earlier.state.history.keys()) != earlier.state.aside:
+        if (aside := aside & earlier.state.history.keys()) != earlier.state.edits_aside:
             supposed = e.Record(step + 1, earlier.state.updated, e.SetAside(tuple(aside)))
             earlier.store.state = replay([*earlier.store.records(), supposed])
         return earlier
@@ -161,7 +161,7 @@ class Runner:
         """Resume as the user asks for it: after a finished trial, with the other rows."""
         has_new_limit = self.state.budget.overlaid(budget or Budget()) != self.state.budget
         if has_new_limit or self.status not in ("running", "done") or self.state.is_refreshing:
-            past_trial = self.state.held and self.status == "partial" and not self.scheduler.has_work()
+            past_trial = self.state.held_rows and self.status == "partial" and not self.scheduler.has_work()
             self.resume(budget, *([e.Held()] if past_trial else []))
 
     def refresh(self, budget: Budget | None) -> None:
@@ -189,7 +189,7 @@ class Runner:
         if self.obstacle:
             raise BadInput(self.obstacle)
         self.configure(self.settings.with_current_keys())
-        self.scheduler.take_up_settings()
+        self.scheduler.restart_if_settings_changed()
         self.set_budget(budget)
         state, events = self.state, list(first)
         if (
@@ -213,7 +213,7 @@ class Runner:
             lifecycle.end(self.store, self.obstacle, can_go_on=True)
             return
         if finished:
-            scheduler.reconsider()
+            scheduler.restart_or_end()
         if self.state.status == "running" or scheduler.active or scheduler.has_waiting_message():
             scheduler.wake()
 

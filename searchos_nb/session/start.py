@@ -219,7 +219,7 @@ def _carry_on(runner: Runner, budget: Budget, held: frozenset[int], has_changed_
     state = runner.state
     only_drafted = state.status == "paused" and all(x.task.job == "plan" for x in state.frontier.entries.values())
     new_budget = budget if _is_new(runner, budget) else None
-    widened = [e.Held(tuple(sorted(state.held & held)))] if state.held - held else []
+    widened = [e.Held(tuple(sorted(state.held_rows & held)))] if state.held_rows - held else []
     was_cut_short = widened or state.cut_off or only_drafted or state.status == "failed"
     is_outdated = has_changed_files and state.status in ("done", "partial")
     if was_cut_short or is_outdated or (new_budget and state.status in ("running", "partial")):

@@ -25,7 +25,7 @@ from searchos_nb.pages import Document, Span
 from searchos_nb.session import background
 from searchos_nb.state import Place, Row, Source, State, Store
 from searchos_nb.state import events as e
-from searchos_nb.state.commands import Command, editable
+from searchos_nb.state.commands import Command, editable_row
 from searchos_nb.state.rows import key_text
 from searchos_nb.values import Unreadable, compare, show
 
@@ -91,7 +91,7 @@ def pages_of(state: State, row: Row, column: str, current: dict[str, Source]) ->
     """Return the `current` pages that were read for a row, with those for this column first."""
     coverage, urls = state.coverage, list[str | None]()
     for name in (column, *row.cells):
-        urls += (coverage.sources[finding.source].url for finding in coverage.evidence(row, name))
+        urls += (coverage.sources[finding.source].url for finding in coverage.all_findings(row, name))
         urls += (step for look in row.cell(name).looks for step in look.tried)
         urls.append(row.url)
     return [current[url] for url in dict.fromkeys(urls) if url in current]
@@ -139,7 +139,7 @@ class Teach(Command):
 
         def is_change(reading: TaughtValue) -> bool:
             row, value = coverage.rows[reading.row], reading.claim.value
-            if row.cell(column).is_users or coverage.is_rejected(row, column, value):
+            if row.cell(column).is_set_by_user or coverage.is_rejected(row, column, value):
                 return False
             now = coverage.exact_value(row, column)
             return now is None or compare(now, value, state.plan.columns[column]) != "same"
@@ -173,9 +173,11 @@ def lesson(
     """
     column = place[1]
     with session.read() as state:
-        row, plan, current = editable(state, *place), state.plan, current_pages(state)
+        row, plan, current = editable_row(state, *place), state.plan, current_pages(state)
         if column in plan.table(row.table).key or plan.columns[column].formula:
-            raise BadInput(f"{plan.name(column)!r} is a key or a formula, so it is not read from a quote. Set it.")
+            raise BadInput(
+                f"{plan.column_name(column)!r} is a key or a formula, so it is not read from a quote. Set it."
+            )
         if url is not None and url not in current:
             raise BadInput(f"No page of the address {url} is stored, or its site is blocked.")
         sources = pages_of(state, row, column, current) if url is None else [current[url]]
@@ -184,7 +186,7 @@ def lesson(
     try:
         claim = induction.claim_at(page.document, plan.columns[column], span)
     except Unreadable as why:
-        raise BadInput(f"“{quote:.60}” cannot be read as {plan.name(column)}: {why}.") from None
+        raise BadInput(f"“{quote:.60}” cannot be read as {plan.column_name(column)}: {why}.") from None
     taught = TaughtValue(row.id, page, claim)
     return Teach(column, taught, tuple(_read_others(session, column, taught)) if whole_column else ())
 
@@ -226,7 +228,7 @@ def _read_others(session: "Session", column: str, taught: TaughtValue) -> Iterat
     with session.read() as state:
         row, plan, current = state.coverage.rows[taught.row], state.plan, current_pages(state)
         goal = Goal(state.request.question, plan, plan.table(row.table))
-        rows = state.coverage.shown(row.table)
+        rows = state.coverage.shown_rows(row.table)
         subjects = {other.id: _subject(state, goal, other) for other in (row, *rows)}
         sources = {other.id: [s for s in pages_of(state, other, column, current) if s.host == site] for other in rows}
     names = Counter(name_key(subject.name) for subject in subjects.values())
@@ -245,7 +247,7 @@ def _read_others(session: "Session", column: str, taught: TaughtValue) -> Iterat
         raise BadInput("No label or heading marks that place, so the other rows cannot be read from it.")
     # A name alone does not tell which of two namesakes a line or a page is about.
     left = {number for number in sources if number != row.id and names[name_key(subjects[number].name)] == 1}
-    readers: dict[Source, list[int]] = {taught.page.source: sorted(left) if rule.lists else []}
+    readers: dict[Source, list[int]] = {taught.page.source: sorted(left) if rule.lists_rows else []}
     for number in sorted(left):
         for source in sources[number]:
             readers.setdefault(source, []).append(number)
@@ -257,13 +259,13 @@ def _read_others(session: "Session", column: str, taught: TaughtValue) -> Iterat
         page = _fetched(session, source)
         read = rule.reader(page.document)
         for number in numbers:
-            if number in left and (rule.lists or is_own(number, page)) and (claim := read(key_of(number))):
+            if number in left and (rule.lists_rows or is_own(number, page)) and (claim := read(key_of(number))):
                 left.remove(number)
                 yield TaughtValue(number, page, structs.replace(claim, recipe=None))
 
 
 def _subject(state: State, goal: Goal, row: Row) -> TargetRow:
-    plan, name = state.plan, state.coverage.name(row)
+    plan, name = state.plan, state.coverage.row_name(row)
     parts = {column: part for column, part in zip(goal.table.key, row.key, strict=True) if part is not None}
     context = ", ".join(show(part, plan.columns[column]) for column, part in parts.items() if column in plan.context)
     key = {column: part for column, part in parts.items() if column in goal.key}

@@ -58,11 +58,11 @@ def _same_rows(old: State, store: Store) -> Iterator[tuple[Row, Row]]:
     new = store.state
     tables = {table.name: table.key for table in new.plan.tables}
     for row in old.coverage.rows.values():
-        if not old.coverage.stands(row) or tables.get(row.table) != old.plan.table(row.table).key:
+        if not old.coverage.belongs(row) or tables.get(row.table) != old.plan.table(row.table).key:
             continue
-        if row.origin == "joined" and not new.coverage.find(row.table, row.key):
+        if row.origin == "joined" and not new.coverage.find_row(row.table, row.key):
             store.commit(e.RowAdded(new.next_row, row.table, row.key, "joined"))
-        if ours := new.coverage.find(row.table, row.key):
+        if ours := new.coverage.find_row(row.table, row.key):
             yield row, ours
 
 
@@ -72,7 +72,7 @@ def _copy_row(
     """Store the pages that a row cites, and return the events that copy its findings, edits and final blanks."""
     state, old = store.state, earlier.state.coverage
     untouched = [column for column in theirs.cells if column in columns and column not in ours.cells]
-    cells = (old.active(theirs, column) for column in untouched)
+    cells = (old.active_findings(theirs, column) for column in untouched)
     current = (cell for cell in cells if not any(files.touches(old.sources[s]) for f in cell for s in f.sources))
     # Their doubts are settled, and those that were suggested have been accepted.
     findings = [structs.replace(finding, doubt="", suggested=False) for cell in current for finding in cell]

@@ -78,7 +78,7 @@ class LearnedSites:
 
     def _question_words(self, goal: Goal) -> frozenset[str]:
         coverage = self._store.state.coverage
-        return question_words(goal, (coverage.name(r) for r in coverage.rows.values() if r.origin == "given"))
+        return question_words(goal, (coverage.row_name(r) for r in coverage.rows.values() if r.origin == "given"))
 
 
 def forget(settings: Settings, store: Store) -> list[str]:
@@ -114,13 +114,13 @@ def _outcomes(state: State) -> RowTally[tuple[str, str, Outcome]]:
 def _outcomes_in(state: State, row: Row) -> Iterator[tuple[str, str, Outcome]]:
     """For each value that a recipe read in a row: the recipe, the column, and how the value fared."""
     for column in row.cells:
-        for finding in state.coverage.evidence(row, column):
+        for finding in state.coverage.all_findings(row, column):
             if finding.recipe and (outcome := _outcome(state.coverage, finding)):
                 yield finding.recipe, column, outcome
 
 
 def _outcome(coverage: Coverage, finding: Finding) -> Outcome | None:
-    status, cell = coverage.status(finding), coverage.rows[finding.row].cell(finding.column)
+    status, cell = coverage.finding_status(finding), coverage.rows[finding.row].cell(finding.column)
     if status not in ("active", "rejected"):
         return None
     if status == "rejected" or (cell.pin and not cell.pin.given and cell.pin.value not in (None, finding.value)):
@@ -133,7 +133,7 @@ def _proof(state: State, recipe: str, column: str) -> Finding | None:
     rows = (row for row, marks in _outcomes(state).marked() if (recipe, column, "won") in marks)
     if len(proving := list(islice(rows, MIN_ROWS_PROVED))) < MIN_ROWS_PROVED:
         return None
-    findings = state.coverage.evidence(proving[0], column)
+    findings = state.coverage.all_findings(proving[0], column)
     return next(f for f in findings if f.recipe == recipe and _outcome(state.coverage, f) == "won")
 
 

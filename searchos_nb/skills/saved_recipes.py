@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from searchos_nb.extract import Check, Goal, Pick, Recipe, apply
+from searchos_nb.extract import Check, Goal, Pick, Recipe, apply_recipe
 from searchos_nb.extract.recipes import tables_like
-from searchos_nb.extract.records import TITLE, path_of
+from searchos_nb.extract.records import TITLE, field_path
 from searchos_nb.pages import Document
 from searchos_nb.text import terms, words
 from searchos_nb.text.patterns import YEAR
@@ -52,7 +52,7 @@ def make_saved_pick(
     recipe: Recipe, name: str, goal: Goal, said: frozenset[str], page: Document, by_model: bool
 ) -> SavedPick | None:
     """Take one column's pick out of a recipe, to save it. None if the recipe suits this question alone."""
-    lists = recipe.lists(goal.key)
+    lists = recipe.lists_rows(goal.key)
     if recipe.nth is not None or recipe.picks[name].value or (lists and not (recipe.shape == "table" and page.title)):
         return None
     layout = structs.replace(recipe, order=None, limit=None, doubts=False)  # no judge may be there to settle them
@@ -61,7 +61,7 @@ def make_saved_pick(
         layout = structs.replace(layout, checks=(on_page,))
     keys = [
         tuple(identity(row.claims[column].value) for column in goal.key if column in row.claims)
-        for row in apply(layout, page, goal.columns, goal.key)
+        for row in apply_recipe(layout, page, goal.columns, goal.key)
     ]
     if not keys or len(set(keys)) != len(keys):  # an entity has several records, and the question picked one
         return None
@@ -137,7 +137,7 @@ def _cues(layout: Recipe, column: Column, pick: Pick, page: Document) -> tuple[s
     if layout.shape == "table":
         labels = dict(zip(map(str, range(len(layout.headers))), layout.headers, strict=True))
     else:
-        labels = {path: path for path in map(path_of, page.fields)}
+        labels = {path: path for path in map(field_path, page.fields)}
     own, name = set(terms(labels.get(pick.slot, ""))), set(terms(column.name))
     others = [set(terms(label)) for slot, label in labels.items() if slot != pick.slot]
     cues = {word for other in others if other & (own | name) for word in other ^ own}

@@ -10,13 +10,13 @@ from msgspec import structs
 from searchos_nb.errors import BadInput
 from searchos_nb.state import events as e
 from searchos_nb.state import formulas
-from searchos_nb.state.commands import URGENT, Command
+from searchos_nb.state.commands import URGENT_PRIORITY, Command
 from searchos_nb.state.evidence import shape_of
 from searchos_nb.state.fold import changed_plan
 from searchos_nb.state.state import State
 from searchos_nb.values import Column, as_read, coerce, unit_of
 
-MOST_COLUMNS = 100
+MAX_COLUMNS = 100
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class AddColumns(Command):
         for column in new:
             _check_name(state, column.name, self.reserved)
         added = [self._added(state, column) for column in new]
-        if added and len({*plan.columns, *(event.id for event in added)}) > MOST_COLUMNS:
-            raise BadInput(f"A table may have up to {MOST_COLUMNS} columns.")
+        if added and len({*plan.columns, *(event.id for event in added)}) > MAX_COLUMNS:
+            raise BadInput(f"A table may have up to {MAX_COLUMNS} columns.")
         return _with_formulas_checked(state, added)
 
     def _added(self, state: State, column: Column) -> e.ColumnAdded:
@@ -45,14 +45,14 @@ class AddColumns(Command):
         A column that comes back with its old meaning takes its old id, and so has its findings again.
         """
         plan = state.plan
-        if hidden := next((name for name in plan.hidden if plan.name(name) == column.name), None):
-            if plan.groups and hidden not in plan.answer.columns:
+        if hidden := next((name for name in plan.hidden if plan.column_name(name) == column.name), None):
+            if plan.groups and hidden not in plan.answer_table.columns:
                 raise BadInput(f"The groups' members already have a column {column.name!r}. See it in `tables`.")
-            return e.ColumnAdded(hidden, plan.home(hidden).name, column, column.hidden)
+            return e.ColumnAdded(hidden, plan.table_of(hidden).name, column, column.hidden)
         name = column.name
         while name in plan.columns or _meaning(state.dropped_columns.get(name, column)) != _meaning(column):
             name += "'"
-        table = self.table or plan.answer.name
+        table = self.table or plan.answer_table.name
         return e.ColumnAdded(name, table, column, column.hidden or (bool(plan.groups) and table != plan.groups))
 
 
@@ -71,13 +71,13 @@ class EditColumn(Command):
             return []
         if new.name != old.name:
             _check_name(state, new.name, self.reserved)
-            if new.name in map(plan.name, plan.hidden) and (plan.formulas or new.formula):
+            if new.name in map(plan.column_name, plan.hidden) and (plan.formulas or new.formula):
                 raise BadInput(f"There is already a hidden column {new.name!r}.")
-        if new.hidden != old.hidden and plan.groups and self.column not in plan.answer.columns:
+        if new.hidden != old.hidden and plan.groups and self.column not in plan.answer_table.columns:
             raise BadInput(f"{old.name!r} belongs to the groups' members. See it in `tables`.")
         if self.column in plan.criteria and (new.type != "bool" or new.formula):
             raise BadInput(f"{old.name!r} is a criterion, which is judged as yes or no.")
-        if new.hidden and self.column in plan.answer.key:
+        if new.hidden and self.column in plan.answer_table.key:
             raise BadInput(f"{old.name!r} is the key, which tells the rows apart. It cannot be hidden.")
         if shape_of(new) != shape_of(old):
             _check_own_values(state, self.column, old, new)
@@ -94,7 +94,7 @@ class EditColumn(Command):
         column = self.column
         if _meaning(new) != _meaning(old):
             return RereadColumn(column, "The column was described anew.").events(state)
-        if column in state.plan.home(column).key or as_read(new) == as_read(old):
+        if column in state.plan.table_of(column).key or as_read(new) == as_read(old):
             return []
         cells = ((row.id, row.cell(column)) for row in state.coverage.rows.values())
         blanks = tuple((row, column) for row, cell in cells if cell.looks and not cell.verdict.winner)
@@ -109,7 +109,7 @@ class RereadColumn(Command):
     reason: str
 
     def events(self, state: State) -> list[e.Event]:
-        column, home = self.column, state.plan.home(self.column)
+        column, home = self.column, state.plan.table_of(self.column)
         if column in home.key or state.plan.columns[column].formula:
             return []
         rows = [row for row in state.coverage.rows.values() if row.table == home.name]
@@ -117,7 +117,7 @@ class RereadColumn(Command):
         return [
             e.Withdrawn(tuple(finding for row in rows for finding in row.cell(column).findings), self.reason),
             *(e.RecipeDropped(recipe, self.reason) for recipe in recipes),
-            e.Reopened(tuple((row.id, column) for row in rows), URGENT),
+            e.Reopened(tuple((row.id, column) for row in rows), URGENT_PRIORITY),
         ]
 
 
@@ -129,11 +129,11 @@ class DropColumn(Command):
 
     def events(self, state: State) -> list[e.Event]:
         plan, column = state.plan, state.plan.columns[self.column]
-        if self.column in (*plan.main.key, *plan.answer.key):
+        if self.column in (*plan.main.key, *plan.answer_table.key):
             raise BadInput(f"{column.name!r} is the key, which tells the rows apart. It cannot be dropped.")
         if formulas.dependents(plan, self.column):
             return [] if self.column in plan.hidden else [e.ColumnChanged(self.column, column, hidden=True)]
-        return [e.ColumnDropped(self.column)] if self.column in plan.shown or column.hidden else []
+        return [e.ColumnDropped(self.column)] if self.column in plan.shown_columns or column.hidden else []
 
 
 def _is_there(state: State, column: Column) -> bool:
@@ -151,8 +151,8 @@ def _with_formulas_checked(state: State, events: Sequence[e.ColumnAdded | e.Colu
         if isinstance(event, e.ColumnAdded) and event.column.formula:
             with formulas.explained(event.column):
                 of_groups = formulas.is_of_groups(plan, event.column)
-            home = plan.answer if of_groups else plan.main
-            event = structs.replace(event, table=home.name, hidden=event.column.hidden or home is not plan.answer)
+            home = plan.answer_table if of_groups else plan.main
+            event = structs.replace(event, table=home.name, hidden=event.column.hidden or home is not plan.answer_table)
         placed.append(event)
         plan = changed_plan(plan, event)
     if not plan.formulas:
@@ -175,7 +175,7 @@ def _meaning(column: Column) -> tuple[str | None, str | None]:
 
 
 def _check_name(state: State, name: str, reserved: Collection[Hashable]) -> None:
-    if name in map(state.plan.name, state.plan.shown):
+    if name in map(state.plan.column_name, state.plan.shown_columns):
         raise BadInput(f"There is already a column {name!r}.")
     if name in reserved:
         raise BadInput(f"Your table already has a column {name!r}. To fill its gaps, name it in enrich().")

@@ -15,12 +15,12 @@ from searchos_nb.errors import BadInput
 from searchos_nb.state import events as e
 from searchos_nb.state import rechecks
 from searchos_nb.state.rows import Place, Row, key_identity
-from searchos_nb.state.sampling import judged
+from searchos_nb.state.sampling import finding_to_mark
 from searchos_nb.state.state import State
 from searchos_nb.values import Condition, Data, coerce
 
-URGENT = 0.8  # what the user has just asked for goes before what was queued
-FIRST = 1  # and what they have pointed at goes before that
+URGENT_PRIORITY = 0.8  # what the user has just asked for goes before what was queued
+TOP_PRIORITY = 1  # and what they have pointed at goes before that
 
 
 class Command(ABC):
@@ -46,7 +46,7 @@ class SetValue(Command):
     value: Any  # as it was given. None pins a blank
 
     def events(self, state: State) -> list[e.Event]:
-        row, column = editable(state, self.row, self.column), self.column
+        row, column = editable_row(state, self.row, self.column), self.column
         value = None if self.value is None else coerce(self.value, state.plan.columns[column])
         if _is_key(state, row, column):
             return _rename(state, row, column, value)
@@ -54,7 +54,7 @@ class SetValue(Command):
         if cell.pin == pin:
             return []
         corrected = [winner] if (winner := cell.verdict.winner) and value not in (None, winner.value) else []
-        return [pin, *rechecks.doubt(corrected)]
+        return [pin, *rechecks.question_recipes(corrected)]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class RejectValue(Command):
     value: Any = None  # None for the one that the cell shows
 
     def events(self, state: State) -> list[e.Event]:
-        coverage, row, column = state.coverage, editable(state, self.row, self.column), self.column
+        coverage, row, column = state.coverage, editable_row(state, self.row, self.column), self.column
         if _is_key(state, row, column):
             raise BadInput("A key cannot be rejected. Set another, or drop the row.")
         if coverage.is_computed(row, column):
@@ -75,14 +75,18 @@ class RejectValue(Command):
         if value in (None, coverage.value(row, column)):  # `df` may have it rounded
             value = coverage.exact_value(row, column)
         if value is None and (words := row.cell(column).words):
-            return [e.Rejected(row.id, column, words.value), e.Reopened(((row.id, column),), URGENT)]
+            return [e.Rejected(row.id, column, words.value), e.Reopened(((row.id, column),), URGENT_PRIORITY)]
         if value is None:
             raise BadInput("The cell has no value to reject.")
         is_pinned = (pin := row.cell(column).pin) and pin.value == value
         if coverage.is_rejected(row, column, value) and not is_pinned:
             return []
-        wrong = [finding for finding in coverage.active(row, column) if finding.value == value]
-        return [e.Rejected(row.id, column, value), *rechecks.doubt(wrong), e.Reopened(((row.id, column),), URGENT)]
+        wrong = [finding for finding in coverage.active_findings(row, column) if finding.value == value]
+        return [
+            e.Rejected(row.id, column, value),
+            *rechecks.question_recipes(wrong),
+            e.Reopened(((row.id, column),), URGENT_PRIORITY),
+        ]
 
     def events_again(self, state: State) -> list[e.Event]:
         """A second rejection needs its value named, or it would take the one that replaced the first."""
@@ -98,7 +102,7 @@ class ChooseFinding(Command):
     def events(self, state: State) -> list[e.Event]:
         if (finding := state.coverage.findings.get(self.finding)) is None:
             raise BadInput(f"There is no finding {self.finding}. See the `finding` column of `evidence`.")
-        if (status := state.coverage.status(finding)) not in ("active", "suggested"):
+        if (status := state.coverage.finding_status(finding)) not in ("active", "suggested"):
             raise BadInput(f"That finding is {status}, so it cannot be chosen.")
         row = state.coverage.rows[finding.row]
         if _is_key(state, row, finding.column):
@@ -115,9 +119,9 @@ class Repair(Command):
     again: bool = False
 
     def events(self, state: State) -> list[e.Event]:
-        cells = _gaps(state) if self.cells is None else _holders(state, self.cells)
+        cells = _unsettled_cells(state) if self.cells is None else _input_cells(state, self.cells)
         places = tuple(dict.fromkeys((row.id, column) for row, column in cells if not _is_key(state, row, column)))
-        return [e.Reopened(places, FIRST, recheck=True)] if places else []
+        return [e.Reopened(places, TOP_PRIORITY, recheck=True)] if places else []
 
     def events_again(self, state: State) -> list[e.Event]:
         return self.events(state) if self.again else []
@@ -131,7 +135,7 @@ class Confirm(Command):
 
     def events(self, state: State) -> list[e.Event]:
         """A cell is looked up again if one source alone gives it, and no other has been sought."""
-        cells = _behind_the_answer(state) if self.cells is None else _holders(state, self.cells)
+        cells = _answer_input_cells(state) if self.cells is None else _input_cells(state, self.cells)
         lonely = (
             (row.id, column)
             for row, column in cells
@@ -139,7 +143,7 @@ class Confirm(Command):
             and state.coverage.support(row, column) == 1
         )
         places = tuple(dict.fromkeys(lonely))
-        return [e.Reopened(places, FIRST, recheck=True, independent=True)] if places else []
+        return [e.Reopened(places, TOP_PRIORITY, recheck=True, independent=True)] if places else []
 
 
 @dataclass(frozen=True)
@@ -149,9 +153,9 @@ class Prioritise(Command):
     cells: Sequence[Place]
 
     def events(self, state: State) -> list[e.Event]:
-        cells = _holders(state, self.cells)
+        cells = _input_cells(state, self.cells)
         waiting = tuple((row.id, column) for row, column in cells if state.cell_state(row, column) == "empty")
-        return [e.Reopened(waiting, FIRST)] if waiting else []
+        return [e.Reopened(waiting, TOP_PRIORITY)] if waiting else []
 
     def events_again(self, state: State) -> list[e.Event]:
         return []
@@ -176,16 +180,18 @@ def _holder(state: State, row_id: int, column: str) -> Row:
     """The row that has the cell: this one, or the one that it is joined to."""
     row = state.coverage.rows[row_id]
     if row.dropped:
-        raise BadInput(f"The row {state.coverage.name(row)!r} was dropped.")
-    if (holder := state.coverage.holder(row, column)) is None:
+        raise BadInput(f"The row {state.coverage.row_name(row)!r} was dropped.")
+    if (holder := state.coverage.row_holding(row, column)) is None:
         if row.table == state.plan.groups:
-            raise BadInput(f"{state.plan.name(column)!r} belongs to the group's members. Give a row of their table.")
-        key = ", ".join(map(state.plan.name, state.plan.home(column).key))
-        raise BadInput(f"{state.plan.name(column)!r} depends on {key}, which this row does not have yet.")
+            raise BadInput(
+                f"{state.plan.column_name(column)!r} belongs to the group's members. Give a row of their table."
+            )
+        key = ", ".join(map(state.plan.column_name, state.plan.table_of(column).key))
+        raise BadInput(f"{state.plan.column_name(column)!r} depends on {key}, which this row does not have yet.")
     return holder
 
 
-def editable(state: State, row_id: int, column: str) -> Row:
+def editable_row(state: State, row_id: int, column: str) -> Row:
     """The row in which an edit to this cell is made. Raises BadInput if the cell cannot be edited."""
     row, spec = _holder(state, row_id, column), state.plan.columns[column]
     if row.table == state.plan.groups and _is_key(state, row, column):
@@ -193,20 +199,25 @@ def editable(state: State, row_id: int, column: str) -> Row:
     return row
 
 
-def _holders(state: State, cells: Sequence[Place]) -> list[tuple[Row, str]]:
+def _input_cells(state: State, cells: Sequence[Place]) -> list[tuple[Row, str]]:
     """The cells that must be looked up for these to have values. For a computed cell, those are its inputs."""
     return [cell for row, column in cells for cell in state.coverage.inputs(_holder(state, row, column), column)]
 
 
-def _gaps(state: State) -> list[tuple[Row, str]]:
+def _unsettled_cells(state: State) -> list[tuple[Row, str]]:
     return [
-        cell for cell in _behind_the_answer(state) if state.cell_state(*cell) in ("not_found", "failed", "conflict")
+        cell for cell in _answer_input_cells(state) if state.cell_state(*cell) in ("not_found", "failed", "conflict")
     ]
 
 
-def _behind_the_answer(state: State) -> list[tuple[Row, str]]:
+def _answer_input_cells(state: State) -> list[tuple[Row, str]]:
     coverage = state.coverage
-    return [cell for row in coverage.answer() for column in state.plan.shown for cell in coverage.inputs(row, column)]
+    return [
+        cell
+        for row in coverage.answer_rows()
+        for column in state.plan.shown_columns
+        for cell in coverage.inputs(row, column)
+    ]
 
 
 def _rename(state: State, row: Row, column: str, value: Data | None) -> list[e.Event]:
@@ -217,11 +228,11 @@ def _rename(state: State, row: Row, column: str, value: Data | None) -> list[e.E
         raise BadInput("A key cannot be blank. Drop the row instead.")
     if key == row.key:
         return []
-    renamed, other = e.KeyChanged(row.id, key, version=state.step), coverage.find(row.table, key)
-    if other is None or other is row or other.dropped or coverage.is_former(other, key):
+    renamed, other = e.KeyChanged(row.id, key, version=state.step), coverage.find_row(row.table, key)
+    if other is None or other is row or other.dropped or coverage.is_former_key(other, key):
         return [renamed]
-    if any(other is shown for shown in coverage.shown(row.table)):
-        raise BadInput(f"There is already a row {coverage.name(other)!r}. Merge the two instead.")
+    if any(other is shown for shown in coverage.shown_rows(row.table)):
+        raise BadInput(f"There is already a row {coverage.row_name(other)!r}. Merge the two instead.")
     return [renamed, e.RowsMerged(row.id, other.id)]  # the user cannot see that row, and so could not merge it
 
 
@@ -240,10 +251,10 @@ class AddRows(Command):
         table, coverage, next_row = state.plan.main.name, state.coverage, state.next_row
         events: list[e.Event] = []
         for identity, key in {key_identity(table, key): key for key in self.keys}.items():
-            known = coverage.find(table, key)
-            if known is None or coverage.is_former(known, key):
+            known = coverage.find_row(table, key)
+            if known is None or coverage.is_former_key(known, key):
                 number = state.undone_rows.get(identity, next_row)
-            elif coverage.stands(known):
+            elif coverage.belongs(known):
                 continue
             else:
                 number = known.id
@@ -253,7 +264,7 @@ class AddRows(Command):
 
     def events_again(self, state: State) -> list[e.Event]:
         """Those that were renamed since are not added again."""
-        rows = ((key, state.coverage.find(state.plan.main.name, key)) for key in self.keys)
+        rows = ((key, state.coverage.find_row(state.plan.main.name, key)) for key in self.keys)
         return AddRows([key for key, row in rows if row is None or row.dropped]).events(state)
 
 
@@ -327,9 +338,9 @@ class MarkCell(Command):
     right: bool
 
     def events(self, state: State) -> list[e.Event]:
-        row, checks = editable(state, self.row, self.column), state.checks
+        row, checks = editable_row(state, self.row, self.column), state.spot_checks
         place = row.id, self.column
-        finding, cell = judged(state, place), row.cell(self.column)
+        finding, cell = finding_to_mark(state, place), row.cell(self.column)
         mark = e.Marked(*place, self.right, finding.id if finding else None)
         if self.right:
             return [mark] if checks.is_waiting(place) or checks.latest.get(place) != mark else []
@@ -342,5 +353,5 @@ class MarkCell(Command):
 
     def events_again(self, state: State) -> list[e.Event]:
         """The value that has replaced a wrong one is not rejected in its turn."""
-        is_waiting = state.checks.is_waiting((editable(state, self.row, self.column).id, self.column))
+        is_waiting = state.spot_checks.is_waiting((editable_row(state, self.row, self.column).id, self.column))
         return self.events(state) if is_waiting else []

@@ -15,12 +15,12 @@ from searchos_nb.state.evidence import (
     FindingStatus,
     Source,
     Verdict,
+    compare_findings,
     read_again,
     refit,
-    relation,
     shape_of,
     unit_in,
-    weigh,
+    weigh_findings,
 )
 from searchos_nb.state.formulas import FormulaCalculator
 from searchos_nb.state.frontier import Lead
@@ -54,7 +54,7 @@ class Coverage:
         self._as_found: dict[int, Finding] = {}  # the originals of findings that were read again
         self._shapes: dict[str, str] = {}
         # The main table's rows that stand as of a version, in order and by id.
-        self._standing: tuple[int, Sequence[Row], set[int]] = (-1, [], set())
+        self._main_rows: tuple[int, Sequence[Row], set[int]] = (-1, [], set())
         self._by_key: dict[tuple[str, ...], int] = {}  # former keys too, so that an old name is not found anew
 
     # Reading
@@ -71,12 +71,12 @@ class Coverage:
             return None  # rows then bear on each other
         return changed
 
-    def find(self, table: str, key: e.Key) -> Row | None:
+    def find_row(self, table: str, key: e.Key) -> Row | None:
         """The row that has a key, even if it was dropped."""
         row = self._by_key.get(key_identity(table, key))
         return None if row is None else self.row(row)
 
-    def is_former(self, row: Row, key: e.Key) -> bool:
+    def is_former_key(self, row: Row, key: e.Key) -> bool:
         """Whether the user has changed the row's key from this one, which is then free for another."""
         return bool(row.version) and key_identity(row.table, key) != key_identity(row.table, row.key)
 
@@ -85,32 +85,32 @@ class Coverage:
         row = self.rows.get(row_id)
         return self.row(row.merged_into) if row and row.merged_into is not None else row
 
-    def current(self, source: str | None) -> Source | None:
+    def latest_copy(self, source: str | None) -> Source | None:
         """The latest copy of a stored page. None if a refresh found it gone."""
         while source in self.replaced:
             source = self.replaced[source]
         return self.sources[source] if source else None
 
-    def name(self, row: Row, between: str = " ") -> str:
+    def row_name(self, row: Row, between: str = " ") -> str:
         """A row's key as text, without the parts that only tell namesakes apart."""
         parts = zip(self.plan.table(row.table).key, row.key, strict=True)
         return between.join(
             key_text(v, self.plan.columns[c]) for c, v in parts if v is not None and c not in self.plan.context
         )
 
-    def holder(self, row: Row, column: str) -> Row | None:
+    def row_holding(self, row: Row, column: str) -> Row | None:
         """The row whose cell stands under `column` when `row` is joined along its foreign keys."""
         if column in self.plan.table(row.table).columns:
             return row
-        home = self.plan.home(column)
+        home = self.plan.table_of(column)
         if home is self.plan.main:
             return None
-        return self.parent(row, home)
+        return self.joined_row(row, home)
 
-    def parent(self, row: Row, table: TableSpec) -> Row | None:
+    def joined_row(self, row: Row, table: TableSpec) -> Row | None:
         """The row of `table` that this one's foreign key names."""
         key = tuple(self.value(row, part) for part in table.key)
-        parent = None if None in key else self.find(table.name, key)
+        parent = None if None in key else self.find_row(table.name, key)
         return parent if parent and not parent.dropped else None
 
     def value(self, row: Row, column: str) -> Data | None:
@@ -118,13 +118,13 @@ class Coverage:
         value, spec = self.exact_value(row, column), self.plan.columns.get(column)
         if spec is None or spec.decimals is None or column in self.plan.table(row.table).key:
             return value
-        return value if (self.holder(row, column) or row).cell(column).pin else rounded(value, spec)
+        return value if (self.row_holding(row, column) or row).cell(column).pin else rounded(value, spec)
 
-    def text(self, row: Row, column: str) -> str:
+    def cell_text(self, row: Row, column: str) -> str:
         """A cell as it is written out: its value in the column's format, or the word that stands in place of one."""
         if (value := self.value(row, column)) is not None:
             return show(value, self.plan.columns[column])
-        cell = (self.holder(row, column) or row).cell(column)
+        cell = (self.row_holding(row, column) or row).cell(column)
         return str(cell.words.value) if cell.words and not cell.pin else ""
 
     def exact_value(self, row: Row, column: str) -> Data | None:
@@ -133,7 +133,7 @@ class Coverage:
         if column in table.key:
             return row.key[table.key.index(column)]
         if column not in table.columns:
-            parent = self.holder(row, column)
+            parent = self.row_holding(row, column)
             return self.exact_value(parent, column) if parent else None
         cell = row.cell(column)
         if cell.pin:
@@ -144,21 +144,21 @@ class Coverage:
 
     def is_computed(self, row: Row, column: str) -> bool:
         """Whether a cell's value comes from a formula. It does not where the user has set it."""
-        return bool(self.plan.columns[column].formula) and not (self.holder(row, column) or row).cell(column).pin
+        return bool(self.plan.columns[column].formula) and not (self.row_holding(row, column) or row).cell(column).pin
 
     def inputs(self, row: Row, column: str) -> list[tuple[Row, str]]:
         """The cells that are looked up or typed for this one to have a value: itself, unless it is computed."""
-        if (holder := self.holder(row, column)) is None:
+        if (holder := self.row_holding(row, column)) is None:
             return []
         if not self.is_computed(holder, column):
             return [(holder, column)]
         cells = (leaf for cell in self.calculator.input_cells(holder, column) for leaf in self.inputs(*cell))
         return list({(other.id, name): (other, name) for other, name in cells}.values())
 
-    def grounds(self, row: Row, column: str) -> list[Finding]:
+    def cited_findings(self, row: Row, column: str) -> list[Finding]:
         """The findings that a cell's value rests on. A value of the user's own has none."""
         if not self.plan.columns[column].formula:
-            cell = holder.cell(column) if (holder := self.holder(row, column)) else BLANK
+            cell = holder.cell(column) if (holder := self.row_holding(row, column)) else BLANK
             return [finding] if (finding := cell.verdict.winner or cell.words) and not cell.pin else []
         if self.value(row, column) is None:
             return []
@@ -178,13 +178,13 @@ class Coverage:
 
         def agrees(finding: Finding) -> bool:
             if winner and not row.cell(column).pin:
-                return is_key or relation(finding, winner, spec) != "different"
+                return is_key or compare_findings(finding, winner, spec) != "different"
             return value is not None and compare(finding.value, value, spec) != "different"
 
-        sources = (self.sources[finding.source] for finding in self.active(row, column) if agrees(finding))
+        sources = (self.sources[finding.source] for finding in self.active_findings(row, column) if agrees(finding))
         return {source.origin for source in {source.digest or source.id: source for source in sources}.values()}
 
-    def status(self, finding: Finding) -> FindingStatus:
+    def finding_status(self, finding: Finding) -> FindingStatus:
         """Whether a finding counts towards its cell's value ("active") and, if not, why."""
         row, column = self.rows[finding.row], self.plan.columns.get(finding.column)
         if finding.id in self.withdrawn or finding.version != row.version:
@@ -218,35 +218,37 @@ class Coverage:
         spec, rejected = self.plan.columns[column], row.cell(column).rejected
         if not rejected:
             return False
-        words = {finding.value for finding in self.evidence(row, column) if finding.shape == WORDS}
+        words = {finding.value for finding in self.all_findings(row, column) if finding.shape == WORDS}
         if isinstance(value, str) and (spec.numeric or value in words):
             return value in rejected
         return any(compare(value, other, spec) == "same" for other in rejected if other not in words)
 
-    def evidence(self, row: Row, column: str) -> list[Finding]:
+    def all_findings(self, row: Row, column: str) -> list[Finding]:
         """All of a cell's findings, whatever their status."""
         return [self.findings[finding] for finding in row.cell(column).findings]
 
-    def active(self, row: Row, column: str) -> list[Finding]:
+    def active_findings(self, row: Row, column: str) -> list[Finding]:
         """The findings that count towards a cell's value."""
-        return [finding for finding in self.evidence(row, column) if self.status(finding) == "active"]
+        return [finding for finding in self.all_findings(row, column) if self.finding_status(finding) == "active"]
 
     def live_findings(self, row: Row, column: str) -> list[Finding]:
         """The active findings, and those that wait for the judge or the user."""
-        return [f for f in self.evidence(row, column) if self.status(f) in ("active", "doubted", "suggested")]
+        return [
+            f for f in self.all_findings(row, column) if self.finding_status(f) in ("active", "doubted", "suggested")
+        ]
 
     def open_doubts(self) -> list[Finding]:
         """The findings that wait for the judge, in rows that stand."""
         findings = (self.findings[number] for number in sorted(self.doubts))
-        return [f for f in findings if self.status(f) == "doubted" and self.stands(self.rows[f.row])]
+        return [f for f in findings if self.finding_status(f) == "doubted" and self.belongs(self.rows[f.row])]
 
-    def stands(self, row: Row) -> bool:
+    def belongs(self, row: Row) -> bool:
         """Whether a row belongs in its table, as far as is known and whatever the other rows are."""
         if row.dropped or row.merged_into is not None:
             return False
         if row.table == self.plan.groups or not self.must_qualify(row):
             return True
-        return self.is_attested(row) and (row.table != self.plan.main.name or not self.failed_test(row))
+        return self.is_attested(row) and (row.table != self.plan.main.name or not self.failed_condition(row))
 
     def is_attested(self, row: Row) -> bool:
         """Whether a source that still counts names the row, or the user has a stake in it."""
@@ -259,13 +261,13 @@ class Coverage:
             return row.origin != "user"
         return row.origin == "found" or (row.origin == "given" and self.plan.selects)
 
-    def tests(self, row: Row, *, among_others: bool = False) -> Iterator[tuple[Condition, bool | None]]:
+    def test_conditions(self, row: Row, *, among_others: bool = False) -> Iterator[tuple[Condition, bool | None]]:
         """Each condition on a row, with whether it is met; None where that is not known.
 
         Those on ranks and on groups are tested `among_others`: the rows that meet the rest.
         """
         plan = self.plan
-        if row.table != (plan.answer if among_others else plan.main).name:
+        if row.table != (plan.answer_table if among_others else plan.main).name:
             return
         for condition in plan.conditions:
             if (column := plan.columns.get(condition.column)) and self._is_among_others(condition) == among_others:
@@ -281,60 +283,66 @@ class Coverage:
             yield Condition(criterion, "=", "yes"), True if value else None if is_open else False
 
     def _is_among_others(self, condition: Condition) -> bool:
-        return self.plan.home(condition.column).name == self.plan.groups or self.calculator.spans_rows(condition.column)
+        return self.plan.table_of(condition.column).name == self.plan.groups or self.calculator.spans_rows(
+            condition.column
+        )
 
-    def failed_test(self, row: Row, *, among_others: bool = False) -> Condition | None:
+    def failed_condition(self, row: Row, *, among_others: bool = False) -> Condition | None:
         """The first condition that a row is known not to meet."""
-        return next((test for test, met in self.tests(row, among_others=among_others) if met is False), None)
+        return next((test for test, met in self.test_conditions(row, among_others=among_others) if met is False), None)
 
     def is_untested(self, row: Row) -> bool:
         """Whether a row lacks the value on which one of its conditions is tested."""
-        tests = (*self.tests(row), *self.tests(row, among_others=True)) if self.must_qualify(row) else ()
+        tests = (
+            (*self.test_conditions(row), *self.test_conditions(row, among_others=True))
+            if self.must_qualify(row)
+            else ()
+        )
         return any(met is None for _, met in tests)
 
-    def excluded(self) -> list[tuple[Row, Condition]]:
+    def excluded_rows(self) -> list[tuple[Row, Condition]]:
         """The rows that a condition keeps out, each with the first that does."""
         rows = (row for row in self.rows.values() if not row.dropped and row.merged_into is None)
-        listed = (row for row in rows if self.must_qualify(row) and (self.is_attested(row) or self.stands(row)))
-        tested = ((row, self.failed_test(row) or self.failed_test(row, among_others=True)) for row in listed)
+        listed = (row for row in rows if self.must_qualify(row) and (self.is_attested(row) or self.belongs(row)))
+        tested = ((row, self.failed_condition(row) or self.failed_condition(row, among_others=True)) for row in listed)
         return [(row, failed) for row, failed in tested if failed]
 
-    def candidates(self, table: str) -> Sequence[Row]:
+    def candidate_rows(self, table: str) -> Sequence[Row]:
         """A table's rows before any order or limit."""
         if table == self.plan.main.name:
-            return self._standing_in_main()
-        rows = [row for row in self.rows.values() if row.table == table and self.stands(row)]
+            return self._belonging_in_main()
+        rows = [row for row in self.rows.values() if row.table == table and self.belongs(row)]
         spec = self.plan.table(table)
-        used = {parent.id for row in self.contenders() if (parent := self.parent(row, spec))}
+        used = {parent.id for row in self.shown_or_unranked_rows() if (parent := self.joined_row(row, spec))}
         return [row for row in rows if row.id in used or row.origin == "user"]
 
-    def _standing_in_main(self) -> Sequence[Row]:
+    def _belonging_in_main(self) -> Sequence[Row]:
         """The main table's rows that stand. It is the same list until one has come or gone, so nobody may change it."""
-        (version, rows, ids), now, main = self._standing, self.version, self.plan.main.name
+        (version, rows, ids), now, main = self._main_rows, self.version, self.plan.main.name
         changed = self.changed_since(version)
-        if changed is None or any((n in self.rows and self.stands(self.rows[n])) != (n in ids) for n in changed):
-            rows = [row for row in self.rows.values() if row.table == main and self.stands(row)]
+        if changed is None or any((n in self.rows and self.belongs(self.rows[n])) != (n in ids) for n in changed):
+            rows = [row for row in self.rows.values() if row.table == main and self.belongs(row)]
             ids = {row.id for row in rows}
-        self._standing = now, rows, ids
+        self._main_rows = now, rows, ids
         return rows
 
-    def contenders(self) -> Sequence[Row]:
+    def shown_or_unranked_rows(self) -> Sequence[Row]:
         """The main rows that are shown, and those past the limit whose place in the order is not known yet."""
-        plan, rows = self.plan, self.shown()
+        plan, rows = self.plan, self.shown_rows()
         if plan.groups or not (plan.limit and plan.order in plan.columns):
             return rows
         listed = {row.id for row in rows}
-        rest = (row for row in self.candidates(plan.main.name) if row.id not in listed)
+        rest = (row for row in self.candidate_rows(plan.main.name) if row.id not in listed)
         return [*rows, *(row for row in rest if self.value(row, plan.order) is None)]
 
-    def shown(self, table: str | None = None) -> Sequence[Row]:
+    def shown_rows(self, table: str | None = None) -> Sequence[Row]:
         """A table's rows as the user sees them. By default, the main table's."""
         plan = self.plan
-        rows = self.candidates(table := table or plan.main.name)
-        if table != plan.answer.name:
+        rows = self.candidate_rows(table := table or plan.main.name)
+        if table != plan.answer_table.name:
             return rows
         if (plan.groups or plan.formulas) and plan.conditions:
-            rows = [r for r in rows if not (self.must_qualify(r) and self.failed_test(r, among_others=True))]
+            rows = [r for r in rows if not (self.must_qualify(r) and self.failed_condition(r, among_others=True))]
         if plan.order in plan.columns:
             values = {row.id: self.exact_value(row, plan.order) for row in rows}
             keys = {row: sort_key(v, plan.columns[plan.order]) for row, v in values.items() if v is not None}
@@ -344,14 +352,14 @@ class Coverage:
             rows = [row for place, row in enumerate(rows) if place < plan.limit or not self.must_qualify(row)]
         return rows
 
-    def answer(self) -> Sequence[Row]:
+    def answer_rows(self) -> Sequence[Row]:
         """The rows of `df`."""
-        return self.shown(self.plan.answer.name)
+        return self.shown_rows(self.plan.answer_table.name)
 
     def recalculated(self, plan: Plan) -> "Coverage":
         """The same rows, for reading only, with no result remembered."""
         anew = copy(self)
-        anew.plan, anew._standing = plan, (-1, [], set())
+        anew.plan, anew._main_rows = plan, (-1, [], set())
         anew.calculator = FormulaCalculator(anew)
         return anew
 
@@ -365,14 +373,14 @@ class Coverage:
         """Raise BadInput if a new or changed formula of that plan fails on these rows, as one that runs away does."""
         trial = self.recalculated(plan)
         for column in (name for name in plan.formulas if plan.columns[name] != self.plan.columns.get(name)):
-            for row in trial.candidates(plan.home(column).name):
+            for row in trial.candidate_rows(plan.table_of(column).name):
                 trial.value(row, column)
             if error := trial.calculator.error(column):
                 raise BadInput(error)
 
     def digest(self, *, values: bool = True) -> str:
         """A hash of the plan and of the rows of all tables, to tell whether they have changed."""
-        tables = ((table.columns if values else table.key, self.shown(table.name)) for table in self.plan.tables)
+        tables = ((table.columns if values else table.key, self.shown_rows(table.name)) for table in self.plan.tables)
         cells = [[self.value(row, column) for column in columns] for columns, rows in tables for row in rows]
         return hashlib.sha256(ascii((str(self.plan), cells)).encode()).hexdigest()[:16]
 
@@ -388,7 +396,7 @@ class Coverage:
                 if column in plan.columns:
                     self._reshape(row, column, unit_in(before.get(column, "")))
                 elif column in row.cells:
-                    self.settle(row, column)
+                    self.pick_winner(row, column)
 
     def add_row(self, event: e.RowAdded) -> None:
         """Add a row, or bring back one that was dropped."""
@@ -411,7 +419,7 @@ class Coverage:
         for row, value in rows:
             row.key = (*row.key, value)
             self._by_key[key_identity(row.table, row.key)] = row.id
-            self.settle(row, column)
+            self.pick_winner(row, column)
 
     def change_key(self, row: Row, key: e.Key, version: int) -> None:
         """Rename a row. What was found under its old name no longer counts."""
@@ -420,7 +428,7 @@ class Coverage:
         self.leads.pop(row.id, None)
         for column, cell in row.cells.items():
             cell.looks, cell.ruling = (), None
-            self.settle(row, column)
+            self.pick_winner(row, column)
 
     def merge(self, kept: Row, merged: Row) -> None:
         """Move one row's findings and edits into another."""
@@ -428,7 +436,7 @@ class Coverage:
         if merged.id in self.corrected:
             self.corrected.add(kept.id)
         for column, theirs in merged.cells.items():
-            cell = self.touch(kept, column)
+            cell = self.cell_to_change(kept, column)
             for finding in theirs.findings:
                 version = kept.version if self.findings[finding].version == merged.version else -1
                 for table in filter(lambda table: finding in table, (self.findings, self._as_found)):
@@ -436,7 +444,7 @@ class Coverage:
             cell.findings += theirs.findings
             cell.rejected += theirs.rejected
             cell.pin, cell.ruling = cell.pin or theirs.pin, cell.ruling or theirs.ruling
-            self.settle(kept, column)
+            self.pick_winner(kept, column)
         merged.cells = {}
 
     def add_finding(self, finding: Finding) -> None:
@@ -449,12 +457,12 @@ class Coverage:
                 self.doubts.add(finding.id)
             if finding.recipe:
                 self.recipe_uses[finding.recipe] += 1
-            cell = self.touch(row, finding.column)
+            cell = self.cell_to_change(row, finding.column)
             cell.findings += (finding.id,)
             rivals = len(cell.verdict.rivals)
             if finding.shape != self._shapes.get(finding.column):
                 self._read_again(finding.id)
-            self.settle(row, finding.column)
+            self.pick_winner(row, finding.column)
             if len(cell.verdict.rivals) > rivals:  # a ruling did not weigh this value
                 self.reopen_conflict(row, finding.column)
 
@@ -465,7 +473,7 @@ class Coverage:
             return set()
         self.replaced[old], stale = new, self.citing.get(old, [])
         self.withdrawn |= dict.fromkeys(stale, "The page has changed." if new else "The page is gone.")
-        return self.settle_findings(stale)
+        return self.pick_winners(stale)
 
     def settle_doubts(self, findings: Iterable[int], reason: str) -> set[int]:
         """Let doubted findings count, now that the judge has seen them. Gives the rows that this changes."""
@@ -476,24 +484,24 @@ class Coverage:
                 if number in table and not table[number].reason:
                     table[number] = structs.replace(table[number], reason=reason)
             self.reopen_conflict(self.rows[self.findings[number].row], self.findings[number].column)
-        return self.settle_findings(settled)
+        return self.pick_winners(settled)
 
     def reopen_conflict(self, row: Row, column: str) -> None:
         """Forget the judge's ruling on a cell, so that it is weighed again. The user's stays."""
         if (cell := row.cell(column)).ruling and not cell.ruling.by_user:
             cell.ruling = None
-            self.settle(row, column)
+            self.pick_winner(row, column)
 
-    def touch(self, row: Row, column: str) -> Cell:
+    def cell_to_change(self, row: Row, column: str) -> Cell:
         """A row's cell for changing, which is made if the row has none yet."""
         return row.cells.get(column) or row.cells.setdefault(column, Cell())
 
-    def settle(self, row: Row, column: str) -> None:
+    def pick_winner(self, row: Row, column: str) -> None:
         """Pick a cell's winner again. A cell that loses its value is open for another look."""
-        cell, table = self.touch(row, column), self.plan.table(row.table)
+        cell, table = self.cell_to_change(row, column), self.plan.table(row.table)
         active, cell.doubted = [], False
         for number in cell.findings:
-            if (status := self.status(finding := self.findings[number])) == "active":
+            if (status := self.finding_status(finding := self.findings[number])) == "active":
                 active.append(finding)
             elif status == "doubted":
                 cell.doubted = True
@@ -505,20 +513,22 @@ class Coverage:
         else:
             had_value = cell.verdict.winner or cell.words
             choice = cell.ruling.finding if cell.ruling else None
-            cell.verdict = weigh(active, self.plan.columns[column], self.sources, choice)
+            cell.verdict = weigh_findings(active, self.plan.columns[column], self.sources, choice)
             cell.words = None if cell.verdict.winner else self._words(row, column)
             if had_value and not (cell.verdict.winner or cell.words):
                 cell.looks = ()
 
     def _words(self, row: Row, column: str) -> Finding | None:
-        stated = (finding for finding in self.evidence(row, column) if finding.shape == WORDS)
-        return next((f for f in stated if self.status(f) == "unfit" and f.value not in row.cell(column).rejected), None)
+        stated = (finding for finding in self.all_findings(row, column) if finding.shape == WORDS)
+        return next(
+            (f for f in stated if self.finding_status(f) == "unfit" and f.value not in row.cell(column).rejected), None
+        )
 
-    def settle_findings(self, findings: Iterable[int]) -> set[int]:
+    def pick_winners(self, findings: Iterable[int]) -> set[int]:
         """Pick the winners of these findings' cells again. Gives their rows."""
         places = {(f.row, f.column) for f in map(self.findings.get, findings) if f}
         for row, column in places:
-            self.settle(self.rows[row], column)
+            self.pick_winner(self.rows[row], column)
         return {row for row, _ in places}
 
     def _reshape(self, row: Row, name: str, old_unit: str) -> None:
@@ -533,7 +543,7 @@ class Coverage:
             cell.rejected = tuple(value for value in rejected if value is not None)
             for finding in cell.findings:
                 self._read_again(finding)
-            self.settle(row, name)
+            self.pick_winner(row, name)
 
     def _read_again(self, finding_id: int) -> None:
         finding = self.findings[finding_id] = self.as_found(finding_id)

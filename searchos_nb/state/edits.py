@@ -161,7 +161,7 @@ class StepsAside:
     with_work: set[int] = field(default_factory=set)  # the edits that took some of the agents' work with them
 
 
-def left_aside(log: Sequence[e.Event], first: int) -> StepsAside:
+def steps_set_aside(log: Sequence[e.Event], first: int) -> StepsAside:
     """Work out from a log which of its events are set aside."""
     edits, aside = _edits_aside(log), StepsAside()
     if not edits:

@@ -14,7 +14,7 @@ def estimate_rows(state: State) -> int | None:
 
     It is Chapman's capture and recapture, of the longest list against the rest.
     """
-    plan, coverage, rows = state.plan, state.coverage, state.coverage.shown()
+    plan, coverage, rows = state.plan, state.coverage, state.coverage.shown_rows()
     if plan.rows_given or len(rows) == plan.limit:
         return len(rows)
     if sum(count > 1 for count in state.tally(_naming_origins, rows).counts.values()) < 2:
@@ -22,7 +22,7 @@ def estimate_rows(state: State) -> int | None:
     seen: dict[str, set[int]] = defaultdict(set)
     quotes: dict[str, set[str]] = defaultdict(set)
     for row in rows:
-        for finding in (f for column in plan.main.key for f in coverage.active(row, column)):
+        for finding in (f for column in plan.main.key for f in coverage.active_findings(row, column)):
             origin = coverage.sources[finding.source].origin
             seen[origin].add(row.id)
             if finding.quote != finding.raw:  # a bare name reads the same on every site
@@ -40,4 +40,8 @@ def estimate_rows(state: State) -> int | None:
 
 def _naming_origins(state: State, row: Row) -> set[str]:
     coverage = state.coverage
-    return {coverage.sources[f.source].origin for column in state.plan.main.key for f in coverage.active(row, column)}
+    return {
+        coverage.sources[f.source].origin
+        for column in state.plan.main.key
+        for f in coverage.active_findings(row, column)
+    }

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from searchos_nb.settings import Budget
 from searchos_nb.state.evidence import Finding, Source
-from searchos_nb.state.frontier import Lead, Outcome, Subject, Task
+from searchos_nb.state.frontier import Lead, MemoryKind, Outcome, Task
 from searchos_nb.state.schema import Plan, Request
 from searchos_nb.values import Column, Condition, Data
 
@@ -436,7 +436,7 @@ class Searched(Event, frozen=True):
 class Remembered(Event, frozen=True):
     """A query, host or skill did not work, or an agent drew a lesson."""
 
-    kind: Subject
+    kind: MemoryKind
     name: str
     note: str
 
@@ -458,7 +458,7 @@ class RecipeDropped(Event, frozen=True):
 class RecipeQuestioned(Event, frozen=True):
     """The judge is to see a sample of what a recipe read for a column: it is new, or the user corrected it."""
 
-    id: str  # or, for values that the judge quoted itself, their label as `Finding.ways` has it
+    id: str  # or, for values that the judge quoted itself, their label as `Finding.ways_read` has it
     column: str
 
 

@@ -81,12 +81,12 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     suggested: bool = False  # its label may not be the column's. The cell does not show it until the user accepts it
 
     @property
-    def ways(self) -> tuple[str, ...]:
+    def ways_read(self) -> tuple[str, ...]:
         """Names for how it was read, which values that would be wrong with it share: its recipe, and its label."""
         return tuple(filter(None, (self.recipe, self.label and f"label {self.label}")))
 
     @property
-    def supports(self) -> list["Finding"]:
+    def supporting_findings(self) -> list["Finding"]:
         """Its other quotes, each as a finding, so that they are checked, cited and shared as its own quote is."""
         return [structs.replace(self, **structs.asdict(quote), other_quotes=()) for quote in self.other_quotes]
 
@@ -103,7 +103,7 @@ def shape_of(column: Column) -> str:
     return f"{column.type}|{unit_of(column) or ''}|{checks if checks != (None, None, None) else ''}"
 
 
-def relation(a: Finding, b: Finding, column: Column) -> Literal["same", "finer", "coarser", "different"]:
+def compare_findings(a: Finding, b: Finding, column: Column) -> Literal["same", "finer", "coarser", "different"]:
     """Whether two findings give the same value, one a more exact form of the other, or different values."""
     return compare(a.value, b.value, column, raws=(a.raw, b.raw))
 
@@ -115,7 +115,9 @@ class Verdict(Struct, frozen=True, gc=False):
     rivals: tuple[Finding, ...] = ()  # the best finding for each other value
 
 
-def weigh(findings: Sequence[Finding], column: Column, sources: Mapping[str, Source], choice: int | None) -> Verdict:
+def weigh_findings(
+    findings: Sequence[Finding], column: Column, sources: Mapping[str, Source], choice: int | None
+) -> Verdict:
     """Which of a cell's active findings it shows: the one chosen, else the value with the best independent support."""
     if len(findings) <= 1:
         return Verdict(findings[0] if findings else None)
@@ -135,12 +137,12 @@ def _weigh_several(
         return any(f.id == choice for f in camp), round(sum(by_origin.values()), 2), newest
 
     def best(camp: list[Finding]) -> Finding:
-        finest = [f for f in camp if not any(relation(other, f, column) == "finer" for other in camp)]
+        finest = [f for f in camp if not any(compare_findings(other, f, column) == "finer" for other in camp)]
         return next((f for f in camp if f.id == choice), (finest or camp)[0])
 
     camps: list[list[Finding]] = []
     for finding in sorted(findings, key=lambda f: (f.method == "inferred", -weight(f), f.id)):
-        agreeing = (camp for camp in camps if all(relation(finding, f, column) != "different" for f in camp))
+        agreeing = (camp for camp in camps if all(compare_findings(finding, f, column) != "different" for f in camp))
         if camp := next(agreeing, None):
             camp.append(finding)
         else:

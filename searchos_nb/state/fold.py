@@ -41,7 +41,7 @@ def fold(event: e.Event, state: State) -> Touched:
         case e.LinesUncounted(count=count):
             state.uncounted_lines = count
         case e.Held(rows=rows):
-            state.held = frozenset(rows)
+            state.held_rows = frozenset(rows)
         case e.Started(request=request):
             state.request = request
         case e.StatusChanged(status=status, reason=reason):
@@ -72,12 +72,12 @@ def fold(event: e.Event, state: State) -> Touched:
                 state.former_recipes[event.id] = learned
             state.dropped_recipes[event.id] = event.reason
         case e.RecipeQuestioned():
-            state.questioned[event.id, event.column] = state.editing.start if state.step in state.editing else 0
+            state.recipes_to_check[event.id, event.column] = state.editing.start if state.step in state.editing else 0
         case e.RecipeChecked():
-            state.questioned.pop((event.id, event.column), None)
-            state.checked[event.id, event.column] = state.step
+            state.recipes_to_check.pop((event.id, event.column), None)
+            state.recipes_checked[event.id, event.column] = state.step
         case e.Sampled() | e.Marked():
-            state.checks.add(event)
+            state.spot_checks.add(event)
         case e.RowsChecked(rows=rows):
             state.coverage.unchecked.difference_update(rows)
         case e.Led(row=row, leads=leads):
@@ -91,11 +91,11 @@ def fold(event: e.Event, state: State) -> Touched:
         case e.Edited(call=call):
             state.edits[state.step], state.fruitless_searches = call, 0
         case e.SetAside(steps=steps):
-            state.aside = set(steps)
+            state.edits_aside = set(steps)
             for edit in map(state.history.__getitem__, steps):
                 edit.awaited_since = edit.awaited_since or state.step
         case e.Restored(step=step):
-            state.aside.discard(step)
+            state.edits_aside.discard(step)
             state.history[step].awaited_since = 0
             if step in state.edits:
                 state.edits[step] = state.edits.pop(step)
@@ -148,7 +148,9 @@ def _plan(event: e.Planned, state: State) -> Touched:
 def _edit_schema(event: e.Narrowed | e.ColumnAdded | e.ColumnChanged | e.ColumnDropped, state: State) -> Touched:
     if isinstance(event, e.ColumnAdded | e.ColumnChanged):
         # While its edit was set aside, a column's name was free. With both edits standing, the later has it.
-        for namesake in [c for c in state.plan.shown if c != event.id and state.plan.name(c) == event.column.name]:
+        for namesake in [
+            c for c in state.plan.shown_columns if c != event.id and state.plan.column_name(c) == event.column.name
+        ]:
             _edit_schema(e.ColumnDropped(namesake), state)
     state.schema_edits.append(event)
     _change_plan(event, state)
@@ -229,7 +231,7 @@ def _change_row(event: e.RowDropped | e.KeyChanged | e.Looked, state: State) -> 
             state.coverage.change_key(row, event.key, event.version)
         case e.Looked() if event.version == row.version:
             for column in event.columns:
-                state.coverage.touch(row, column).looks += (event,)
+                state.coverage.cell_to_change(row, column).looks += (event,)
     return (row.id,)
 
 
@@ -248,7 +250,7 @@ def _add_finding(event: e.Found, state: State) -> Touched:
 def _change_cell(event: e.Pinned | e.Rejected | e.Chosen, state: State) -> Touched:
     if (row := state.coverage.row(event.row)) is None:
         return ()
-    cell = state.coverage.touch(row, event.column)
+    cell = state.coverage.cell_to_change(row, event.column)
     match event:
         case e.Pinned():
             cell.pin = event
@@ -264,7 +266,7 @@ def _change_cell(event: e.Pinned | e.Rejected | e.Chosen, state: State) -> Touch
             cell.ruling, cell.pin = event, None
         case e.Chosen() if not (cell.ruling and cell.ruling.by_user):
             cell.ruling = event
-    state.coverage.settle(row, event.column)
+    state.coverage.pick_winner(row, event.column)
     return (row.id,)
 
 
@@ -272,7 +274,7 @@ def _change_cell(event: e.Pinned | e.Rejected | e.Chosen, state: State) -> Touch
 def _reopen(event: e.Reopened, state: State) -> Touched:
     for row_id, column in event.cells:
         if row := state.coverage.row(row_id):
-            cell = state.coverage.touch(row, column)
+            cell = state.coverage.cell_to_change(row, column)
             cell.looks, cell.reopened = (), event
             state.coverage.leads.pop(row.id, None)
             if event.recheck or (cell.ruling and cell.ruling.failed):
@@ -285,7 +287,7 @@ def _withdraw(event: e.Withdrawn, state: State) -> Touched:
     state.coverage.withdrawn |= dict.fromkeys(event.findings, event.reason)
     if event.refuted:
         state.coverage.refuted.update(event.findings)
-    return state.coverage.settle_findings(event.findings)
+    return state.coverage.pick_winners(event.findings)
 
 
 @fold.register
@@ -297,7 +299,7 @@ def _settle_doubts(event: e.DoubtsSettled, state: State) -> Touched:
 def _accept_label(event: e.LabelAccepted, state: State) -> Touched:
     if column := state.plan.columns.get(event.column):  # unless the edit that added it was undone
         state.coverage.accepted[event.column, event.label] = column.description
-    return state.coverage.settle_findings([f.id for f in state.coverage.findings.values() if f.suggested])
+    return state.coverage.pick_winners([f.id for f in state.coverage.findings.values() if f.suggested])
 
 
 @fold.register
@@ -306,9 +308,9 @@ def _block(event: e.Blocked, state: State) -> Touched:
     coverage.blocked[event.host] = event.reason
     sources = {source.id for source in coverage.sources.values() if coverage.is_blocked(source.host)}
     coverage.journal.note(None)
-    before = len(coverage.candidates(state.plan.main.name))
-    touched = coverage.settle_findings([f.id for f in coverage.findings.values() if f.sources & sources])
+    before = len(coverage.candidate_rows(state.plan.main.name))
+    touched = coverage.pick_winners([f.id for f in coverage.findings.values() if f.sources & sources])
     coverage.journal.note(touched)
-    if len(coverage.candidates(state.plan.main.name)) < before:  # other sources may list the rows that it gave
+    if len(coverage.candidate_rows(state.plan.main.name)) < before:  # other sources may list the rows that it gave
         state.stages.pop("rows", None)
     return touched

@@ -60,8 +60,11 @@ def formula_of(plan: Plan, column: str) -> Formula:
 
 
 def _column_named(plan: Plan, name: str) -> str:
-    exact = [column for column in plan.columns if plan.name(column) == name]
-    if len(alike := exact or [column for column in plan.columns if plan.name(column).lower() == name.lower()]) != 1:
+    exact = [column for column in plan.columns if plan.column_name(column) == name]
+    if (
+        len(alike := exact or [column for column in plan.columns if plan.column_name(column).lower() == name.lower()])
+        != 1
+    ):
         names = ", ".join(sql.quoted(column.name) for column in plan.columns.values())
         raise BadInput(f"There is no column {name!r}. It can use {names}. Text goes in single quotes.")
     return alike[0]
@@ -71,7 +74,7 @@ def query_of(plan: Plan, formula: Formula) -> str:
     """The SQL that gives each row's id and its result, from a table `cells` of ids and inputs."""
     expression, row = f"({sql.with_decimal_division(formula.text, strict=not formula.spans_rows)})", sql.quoted(ROW)
     if formula.aggregates:
-        shared = [sql.quoted(name) for name, column in formula.inputs.items() if column in plan.answer.columns]
+        shared = [sql.quoted(name) for name, column in formula.inputs.items() if column in plan.answer_table.columns]
         return f"SELECT {row}, {expression} FROM cells GROUP BY {', '.join([row, *shared])}"
     # With TRY, a row whose inputs give no result costs that row alone. DuckDB has it only outside windows.
     return f"SELECT {row}, {expression if formula.has_window else f'TRY{expression}'} FROM cells"
@@ -87,7 +90,7 @@ def cells_table(formula: Formula, rows: list[int], arrays: "list[pa.Array]") -> 
 
 def dependents(plan: Plan, column: str) -> list[str]:
     """The columns whose formulas use a column."""
-    name = plan.name(column).lower()
+    name = plan.column_name(column).lower()
     used = ((other, sql.parse_expression(plan.columns[other].formula or "").columns) for other in plan.formulas)
     return [other for other, names in used if other != column and name in map(str.lower, names)]
 
@@ -101,7 +104,7 @@ def in_order(plan: Plan) -> list[str]:
     try:
         return [column for column in TopologicalSorter(needs).static_order() if column in needs]
     except CycleError as error:
-        circle = " needs ".join(repr(plan.name(column)) for column in reversed(error.args[1]))
+        circle = " needs ".join(repr(plan.column_name(column)) for column in reversed(error.args[1]))
         raise BadInput(f"The formulas go round in a circle: {circle}.") from None
 
 
@@ -175,7 +178,7 @@ def _typed(column: Column, result: ColumnType) -> Column:
 def is_of_groups(plan: Plan, column: Column) -> bool:
     """Whether a formula gives a value for each group, and not for each member."""
     expression = sql.parse_expression(column.formula or "")
-    own = {plan.name(other).lower() for other in plan.answer.columns}
+    own = {plan.column_name(other).lower() for other in plan.answer_table.columns}
     return bool(plan.groups) and (expression.aggregates or own.issuperset(map(str.lower, expression.columns)))
 
 
@@ -278,8 +281,8 @@ class FormulaCalculator:
         coverage = self._coverage
         if self._members[0] != coverage.version:
             members: dict[int, list[Row]] = {}
-            for row in coverage.candidates(self._plan.main.name):
-                if parent := coverage.parent(row, self._plan.answer):
+            for row in coverage.candidate_rows(self._plan.main.name):
+                if parent := coverage.joined_row(row, self._plan.answer_table):
                     members.setdefault(parent.id, []).append(row)
             self._members = coverage.version, members
         return self._members[1].get(group.id, [])
@@ -287,7 +290,7 @@ class FormulaCalculator:
     def input_cells(self, row: "Row", column: str) -> Iterator[tuple["Row", str]]:
         """The cells that a computed one is worked out from. Of a rank's or a running total's, only the row's own."""
         plan, formula = self._plan, self.formula(column)
-        if row.table == plan.groups and column in plan.answer.key:
+        if row.table == plan.groups and column in plan.answer_table.key:
             yield from ((member, column) for member in self.members(row))
         elif formula and formula.aggregates:
             counted = self.inputs(column) or plan.main.key
@@ -301,8 +304,8 @@ class FormulaCalculator:
         formula, plan = self.formula(column), self._plan
         if not (formula and formula.spans_rows):
             return []
-        needed = [*self.inputs(column), *(plan.answer.key if formula.aggregates else ())]
-        rows = self._coverage.candidates((plan.main if formula.aggregates else plan.home(column)).name)
+        needed = [*self.inputs(column), *(plan.answer_table.key if formula.aggregates else ())]
+        rows = self._coverage.candidate_rows((plan.main if formula.aggregates else plan.table_of(column)).name)
         return [row for row in rows if any(self._coverage.value(row, name) is None for name in needed)]
 
     def _neighbours_of(self, row: "Row", column: str, formula: Formula) -> list["Row"]:
@@ -323,7 +326,7 @@ class FormulaCalculator:
         coverage = self._coverage
         version, before, results = self._by_row.get(column, (-1, [], {}))
         if version != coverage.version:
-            rows = coverage.candidates(self._plan.home(column).name)
+            rows = coverage.candidate_rows(self._plan.table_of(column).name)
             pairs = ((row.id, other) for row in rows for other in (self.members(row) if formula.aggregates else [row]))
             lines = [(number, self._inputs_of(row, formula)) for number, row in pairs]
             whole = [line for line in lines if None not in line[1]]
@@ -353,7 +356,7 @@ class FormulaCalculator:
             # Of a date that is only a year or a month, a result stands if it is the same whichever day was meant.
             first, *others = map(results, range(PROBES if is_vague else 1))
         except (BadInput, OverflowError) as error:
-            self._set_error(column, f"The formula of {self._plan.name(column)!r} could not be run. {error}")
+            self._set_error(column, f"The formula of {self._plan.column_name(column)!r} could not be run. {error}")
             self._ran_away.update([column] if isinstance(error, sql.QueryOverLimit) else [])
             return {}
         self._set_error(column, None)

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from searchos_nb.text import words
 
-Subject = Literal["query", "host", "skill", "lesson"]
+MemoryKind = Literal["query", "host", "skill", "lesson"]
 
-STRIKES: dict[Subject, int] = {"query": 1, "host": 3, "skill": 2, "lesson": 1}
+STRIKES: dict[MemoryKind, int] = {"query": 1, "host": 3, "skill": 2, "lesson": 1}
 SHOWN = 8
 
 # These names are stored. An "audit" checks rows and values, and a "map" finds where a site keeps each row's page.
@@ -22,7 +22,7 @@ Outcome = Literal["done", "failed", "looped", "cancelled"]
 TaskState = Literal["pending", "running"] | Outcome
 
 
-def _signature(kind: Subject, name: str) -> str:
+def _signature(kind: MemoryKind, name: str) -> str:
     return " ".join(sorted(words(name))) if kind == "query" else name
 
 
@@ -30,22 +30,22 @@ class StrategyMemory:
     """The queries, hosts and skills that have failed, and the lessons that agents have drawn."""
 
     def __init__(self) -> None:
-        self._strikes: Counter[tuple[Subject, str]] = Counter()
-        self._notes: dict[Subject, dict[str, str]] = {kind: {} for kind in STRIKES}
+        self._strikes: Counter[tuple[MemoryKind, str]] = Counter()
+        self._notes: dict[MemoryKind, dict[str, str]] = {kind: {} for kind in STRIKES}
 
-    def add(self, kind: Subject, name: str, note: str) -> None:
+    def add(self, kind: MemoryKind, name: str, note: str) -> None:
         self._strikes[kind, _signature(kind, name)] += 1
         if self.avoids(kind, name):
             self._notes[kind][name] = note
 
-    def avoids(self, kind: Subject, name: str) -> bool:
+    def avoids(self, kind: MemoryKind, name: str) -> bool:
         """Whether something has failed too often to be tried again."""
         return self._strikes[kind, _signature(kind, name)] >= STRIKES[kind]
 
-    def count(self, kind: Subject) -> int:
+    def count(self, kind: MemoryKind) -> int:
         return len(self._notes[kind])
 
-    def recent(self, kind: Subject) -> dict[str, str]:
+    def recent(self, kind: MemoryKind) -> dict[str, str]:
         """The latest names to avoid, each with its reason."""
         return dict(list(self._notes[kind].items())[-SHOWN:])
 

@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 from searchos_nb.state.coverage import Coverage
-from searchos_nb.state.evidence import relation
+from searchos_nb.state.evidence import compare_findings
 from searchos_nb.state.rows import Row
 from searchos_nb.values import show
 
@@ -26,15 +26,15 @@ def evidence_graph(
 
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     plan = coverage.plan
-    rows = [row for table in plan.tables for row in coverage.shown(table.name)] if rows is None else list(rows)
+    rows = [row for table in plan.tables for row in coverage.shown_rows(table.name)] if rows is None else list(rows)
     for row in rows:
-        graph.add_node(f"entity:{row.id}", kind="entity", label=coverage.name(row), table=row.table, row_id=row.id)
+        graph.add_node(f"entity:{row.id}", kind="entity", label=coverage.row_name(row), table=row.table, row_id=row.id)
         for column in plan.table(row.table).columns:
             _add_cell(graph, coverage, row, column, address)
     for row in rows:
         columns = plan.table(row.table).columns
         for table in (t for t in plan.tables[1:] if t.name != row.table and set(t.key) <= set(columns)):
-            parent = coverage.find(table.name, tuple(coverage.value(row, part) for part in table.key))
+            parent = coverage.find_row(table.name, tuple(coverage.value(row, part) for part in table.key))
             if parent and f"entity:{parent.id}" in graph:
                 graph.add_edge(f"entity:{row.id}", f"entity:{parent.id}", kind="refers")
         for column in (column for column in columns if coverage.is_computed(row, column)):
@@ -51,7 +51,7 @@ def _add_computed(graph: "nx.MultiDiGraph[str]", coverage: Coverage, row: Row, n
         node, kind="computed", label=label, row_id=row.id, column=column.name, value=value, formula=column.formula
     )
     graph.add_edge(node, f"entity:{row.id}", kind="about")
-    for finding in coverage.grounds(row, name):
+    for finding in coverage.cited_findings(row, name):
         if f"finding:{finding.id}" in graph:
             graph.add_edge(f"finding:{finding.id}", node, kind="input")
 
@@ -60,9 +60,9 @@ def _add_cell(
     graph: "nx.MultiDiGraph[str]", coverage: Coverage, row: Row, name: str, address: Callable[[str], str]
 ) -> None:
     column, cell = coverage.plan.columns[name], row.cell(name)
-    for finding in coverage.evidence(row, name):
+    for finding in coverage.all_findings(row, name):
         node = f"finding:{finding.id}"
-        shown = finding.raw if coverage.status(finding) == "unfit" else show(finding.value, column)
+        shown = finding.raw if coverage.finding_status(finding) == "unfit" else show(finding.value, column)
         graph.add_node(
             node,
             kind="finding",
@@ -73,7 +73,7 @@ def _add_cell(
             quote=finding.quote,
             method=finding.method,
             confidence=finding.confidence,
-            status=coverage.status(finding),
+            status=coverage.finding_status(finding),
             chosen=finding == cell.verdict.winner and not cell.pin,
         )
         for source in map(coverage.sources.__getitem__, sorted(finding.sources)):
@@ -83,8 +83,8 @@ def _add_cell(
         graph.add_edge(node, f"entity:{row.id}", kind="about")
     if name in coverage.plan.table(row.table).key:
         return
-    for a, b in combinations(coverage.active(row, name), 2):
-        how = relation(a, b, column)
+    for a, b in combinations(coverage.active_findings(row, name), 2):
+        how = compare_findings(a, b, column)
         first, second = (a, b) if how == "finer" else (b, a)
         kind = {"same": "support", "different": "conflict"}.get(how, "refine")
         graph.add_edge(f"finding:{first.id}", f"finding:{second.id}", kind=kind)

@@ -82,7 +82,7 @@ class EventLog:
     def __init__(self, path: Path, *, writable: bool) -> None:
         self.path, self._writable = path, writable
         self._status = ""  # as of the last event that was read or written
-        with self._faults("open"):
+        with self._storage_errors("open"):
             mode = "rwc" if writable else "ro"
             self._db = sqlite3.connect(
                 f"{sqlite_uri(path.resolve())}?mode={mode}", uri=True, check_same_thread=False, isolation_level=None
@@ -122,7 +122,7 @@ class EventLog:
     def append(self, records: Sequence[Record], blobs: Sequence[Blob] = ()) -> None:
         """Write events and blobs in one transaction."""
         rows = [(step, at, msgspec.json.encode(event).decode()) for step, at, event in records]
-        with self._faults("write"), self._transaction():
+        with self._storage_errors("write"), self._transaction():
             for shelf, name, data in blobs:
                 packed = data if isinstance(data, Compressed) else zlib.compress(data, _LEVEL)
                 self._db.execute("insert or replace into blob values (?, ?, ?)", (shelf, name, packed))
@@ -130,11 +130,11 @@ class EventLog:
         statuses = [_status_after(event) for _, _, event in records if type(event) in _SET_STATUS]
         self._status = statuses[-1] if statuses else self._status
         if self._status != "running" and (statuses or self._status not in ("", "paused")):
-            self._settle()
+            self._checkpoint()
 
     def records(self, until: int | None = None, after: int = 0) -> Iterator[Record]:
         """The events past the step `after`, up to the step `until`. Read them all before using the log again."""
-        with self._faults("read"):
+        with self._storage_errors("read"):
             query = "select step, at, body from event where step > ? and step <= coalesce(?, step) order by step"
             for expected, (step, at, body) in enumerate(self._db.execute(query, (after, until)), after + 1):
                 if step != expected:
@@ -146,32 +146,32 @@ class EventLog:
 
     def events_of(self, kind: type[AnEvent], until: int) -> dict[int, AnEvent]:
         """The events of one kind up to a step, by their steps. The others are not decoded."""
-        with self._faults("read"):
+        with self._storage_errors("read"):
             query = "select step, body from event where step <= ? and body glob ? order by step"
             rows = self._db.execute(query, (until, f'{{"type":"{kind.__name__}"*'))
             return {step: msgspec.json.decode(body, type=kind) for step, body in rows}
 
     def last_event(self) -> tuple[int, float] | None:
         """The step and the time of the latest event."""
-        with self._faults("read"):
+        with self._storage_errors("read"):
             last = self._db.execute("select step, at from event order by step desc limit 1").fetchone()
         return (last[0], last[1]) if last else None
 
     def blob(self, shelf: Shelf, name: str) -> bytes | None:
         """The bytes that are stored under a name, if any are."""
-        with self._faults("read"):
+        with self._storage_errors("read"):
             row = self._db.execute("select data from blob where shelf = ? and name = ?", (shelf, name)).fetchone()
             return zlib.decompress(row[0]) if row else None
 
     def keep_only(self, shelf: Shelf, names: Sequence[str]) -> None:
         """Delete a shelf's other blobs."""
-        with self._faults("write"):
+        with self._storage_errors("write"):
             query = "delete from blob where shelf = ? and name not in (select value from json_each(?))"
             self._db.execute(query, (shelf, msgspec.json.encode(names).decode()))
 
     def copy(self, path: Path, until: int | None = None) -> None:
         """Write a file that stands alone, with the events up to a step."""
-        with self._faults("copy"), closing(sqlite3.connect(path, isolation_level=None)) as target:
+        with self._storage_errors("copy"), closing(sqlite3.connect(path, isolation_level=None)) as target:
             self._db.backup(target)
             target.execute("pragma journal_mode = delete")
             target.execute("delete from event where step > coalesce(?, step)", (until,))
@@ -183,7 +183,7 @@ class EventLog:
                 self._db.execute("pragma journal_mode = delete")
         self._db.close()
 
-    def _settle(self) -> None:
+    def _checkpoint(self) -> None:
         """Move everything from the -wal file into the session's own, so that a copy of that one file is whole."""
         with suppress(sqlite3.Error):  # the commit stands, and the next one tries again
             self._db.execute("pragma wal_checkpoint(truncate)")
@@ -195,7 +195,7 @@ class EventLog:
             yield
 
     @contextmanager
-    def _faults(self, verb: str) -> Iterator[None]:
+    def _storage_errors(self, verb: str) -> Iterator[None]:
         try:
             yield
         except (sqlite3.OperationalError, sqlite3.ProgrammingError, sqlite3.IntegrityError, OSError) as error:

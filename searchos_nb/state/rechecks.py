@@ -7,22 +7,23 @@ from searchos_nb.state.evidence import Finding
 from searchos_nb.state.state import State
 
 
-def doubt(wrong: Sequence[Finding]) -> list[e.Event]:
+def question_recipes(wrong: Sequence[Finding]) -> list[e.Event]:
     """The events that have the judge check each recipe or label by which one of these wrong values was read."""
-    suspects = {(way, finding.column) for finding in wrong for way in finding.ways[:1]}
+    suspects = {(way, finding.column) for finding in wrong for way in finding.ways_read[:1]}
     return [e.RecipeQuestioned(way, column) for way, column in suspects]
 
 
-def disprove(state: State, way: str, column: str, reason: str) -> list[e.Event]:
-    """Look up again what was read for a column in one of `Finding.ways`, or under the same label, and drop its recipes.
+def withdraw_readings(state: State, way: str, column: str, reason: str) -> list[e.Event]:
+    """The events that withdraw a column's values which were read in one `way`, and have their cells looked up again.
 
+    The way is one of `Finding.ways_read`. Values under the same label go too, and so do their recipes.
     What the user has pinned or chosen stays.
     """
     coverage = state.coverage
     findings = [finding for finding in coverage.findings.values() if finding.column == column]
-    ways = {other for finding in findings if way in finding.ways for other in finding.ways}
-    read = [finding for finding in findings if ways.intersection(finding.ways)]
-    ours = [finding for finding in read if not coverage.rows[finding.row].cell(column).is_users]
+    ways = {other for finding in findings if way in finding.ways_read for other in finding.ways_read}
+    read = [finding for finding in findings if ways.intersection(finding.ways_read)]
+    ours = [finding for finding in read if not coverage.rows[finding.row].cell(column).is_set_by_user]
     dropped = [e.RecipeDropped(recipe, reason) for recipe in {finding.recipe for finding in read} if recipe]
     cells = tuple(dict.fromkeys((finding.row, column) for finding in ours))
     return [*dropped, e.Withdrawn(tuple(finding.id for finding in ours), reason), e.Reopened(cells)]

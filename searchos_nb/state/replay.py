@@ -6,7 +6,7 @@ from itertools import count, islice
 
 from searchos_nb.collector import collector_paused
 from searchos_nb.state import events as e
-from searchos_nb.state.edits import PLAIN, UNDO, Edit, left_aside, undone_steps
+from searchos_nb.state.edits import PLAIN, UNDO, Edit, steps_set_aside, undone_steps
 from searchos_nb.state.fold import Touched, fold
 from searchos_nb.state.rows import key_identity
 from searchos_nb.state.state import State
@@ -27,12 +27,12 @@ def replay(records: Iterable[e.Record], earlier: State | None = None) -> State:
         times.append(at)
         events.append(event)
     first = state.step or 1
-    aside = left_aside(events, first)
+    aside = steps_set_aside(events, first)
     undone = undone_steps(events, first, aside.steps)
     omitted = aside.steps | undone
     added = {event.id for step, event in enumerate(events, first) if type(event) is e.RowAdded and step not in omitted}
     for step, at, event in islice(zip(count(first), times, events), 1 if earlier else 0, None):
-        _count(state, step, at, event)
+        _fold_bookkeeping(state, step, at, event)
         # A row that was added again begins where it first did, so that what was found for it then is folded too.
         if step not in omitted or (
             type(event) is e.RowAdded and event.id in added and event.id not in state.coverage.rows
@@ -44,7 +44,7 @@ def replay(records: Iterable[e.Record], earlier: State | None = None) -> State:
             _remember_addition(event, state)
     if not earlier:
         state.coverage.journal.note(None)
-    state.aside_alone = state.aside - aside.with_work - undone
+    state.edits_aside_alone = state.edits_aside - aside.with_work - undone
     return state
 
 
@@ -68,7 +68,7 @@ def reaches_back(state: State, later: Sequence[e.Event]) -> bool:
 
 
 def needs_replay(state: State, event: e.Event) -> bool:
-    """Whether an event changes which earlier ones count, so that `apply` cannot fold it."""
+    """Whether an event changes which earlier ones count, so that `apply_event` cannot fold it."""
     if type(event) is e.Restored:
         return not _can_be_folded_last(state, state.history[event.step])
     if type(event) is e.RowAdded:
@@ -79,10 +79,10 @@ def needs_replay(state: State, event: e.Event) -> bool:
     return type(event) is e.SetAside
 
 
-def apply(state: State, record: e.Record) -> Touched:
+def apply_event(state: State, record: e.Record) -> Touched:
     """Fold one new event into the state. Gives the rows that it changed."""
     step, at, event = record
-    _count(state, step, at, event)
+    _fold_bookkeeping(state, step, at, event)
     touched = _fold_in_turn(event, state)
     if type(event) is e.Restored:
         touched = _fold_last(state, state.history[event.step])
@@ -100,7 +100,9 @@ def _fold_in_turn(event: e.Event, state: State) -> Touched:
     edit = state.history[state.editing.start]
     edit.plan = state.plan
     if isinstance(event, e.RecipeQuestioned):
-        edit.questioned_before.setdefault((event.id, event.column), state.questioned.get((event.id, event.column)))
+        edit.questioned_before.setdefault(
+            (event.id, event.column), state.recipes_to_check.get((event.id, event.column))
+        )
         return fold(event, state)
     if (row := state.coverage.rows.get(event.row)) is None or row.merged_into is not None:
         edit.is_reversible = False
@@ -113,7 +115,7 @@ def _fold_in_turn(event: e.Event, state: State) -> Touched:
 
 def _can_be_taken_back(state: State, edit: Edit | None) -> bool:
     """Whether an edit is plain and the latest, and nothing has built on it, as is true of most that are undone."""
-    if edit is None or state.aside or edit.step != max(state.edits, default=None):
+    if edit is None or state.edits_aside or edit.step != max(state.edits, default=None):
         return False
     is_as_left = edit.plan is state.plan and all(state.coverage.rows[n] == row for n, row in edit.rows_after.items())
     return edit.is_plain and edit.is_reversible and is_as_left
@@ -126,12 +128,12 @@ def _take_back(state: State, edit: Edit) -> Touched:
         row = state.coverage.rows[number]
         row.dropped, row.cells = before.dropped, before.copy().cells
     for question, earlier in edit.questioned_before.items():
-        if state.questioned.get(question) != edit.step:  # the judge has seen to it
+        if state.recipes_to_check.get(question) != edit.step:  # the judge has seen to it
             continue
         if earlier is None:
-            del state.questioned[question]
+            del state.recipes_to_check[question]
         else:
-            state.questioned[question] = earlier
+            state.recipes_to_check[question] = earlier
     return edit.rows_before.keys()
 
 
@@ -141,8 +143,8 @@ def _fold_last(state: State, edit: Edit) -> Touched:
     for event in edit.events:
         if not isinstance(event, e.RecipeQuestioned):
             touched.update(fold(event, state) or ())
-        elif state.checked.get((event.id, event.column), 0) < edit.step:
-            state.questioned[event.id, event.column] = edit.step
+        elif state.recipes_checked.get((event.id, event.column), 0) < edit.step:
+            state.recipes_to_check[event.id, event.column] = edit.step
     return touched
 
 
@@ -152,7 +154,7 @@ def _can_be_folded_last(state: State, edit: Edit) -> bool:
     That is true of most pins and dropped rows, of which a notebook may restore thousands.
     """
     later = (state.history[step] for step in state.edits if step > edit.step)
-    return edit.is_plain and edit.step in state.aside_alone and not any(map(edit.overlaps, later))
+    return edit.is_plain and edit.step in state.edits_aside_alone and not any(map(edit.overlaps, later))
 
 
 def _remember_addition(event: e.Event, state: State) -> None:
@@ -163,7 +165,7 @@ def _remember_addition(event: e.Event, state: State) -> None:
         state.undone_rows[key_identity(event.table, event.key)] = event.id
 
 
-def _count(state: State, step: int, at: float, event: e.Event) -> None:
+def _fold_bookkeeping(state: State, step: int, at: float, event: e.Event) -> None:
     """Fold what holds even of an undone event: time passed, its ids are taken, and it was once made."""
     if state.status == "running" and type(event) is not e.CutOff:
         state.ran_until = step
@@ -177,7 +179,7 @@ def _count(state: State, step: int, at: float, event: e.Event) -> None:
     elif type(event) is e.RowAdded and event.id >= state.next_row:
         state.next_row = event.id + 1
     elif type(event) in _REVISIONS:
-        state.revised = step
+        state.last_revision = step
     if type(event) is e.Edited:
         state.editing = range(step, step + event.size + 1)
         state.history[step] = Edit(step, event.call, event.by)

@@ -34,7 +34,7 @@ class Cell(Struct, gc=False):
         return bool(self.verdict.rivals) and not ruled and not self.pin
 
     @property
-    def is_users(self) -> bool:
+    def is_set_by_user(self) -> bool:
         """Whether the user has set the cell, or chosen among its values."""
         return bool(self.pin or (self.ruling and self.ruling.by_user))
 

@@ -67,45 +67,51 @@ class SpotChecks:
 def sampled_columns(state: "State") -> list[str]:
     """The columns that agents fill. Where the answer is groups, they are the members'."""
     plan = state.plan
-    shown = plan.shown_in(plan.main.name) if plan.groups else plan.shown
+    shown = plan.shown_columns_of(plan.main.name) if plan.groups else plan.shown_columns
     return [column for column in shown if column not in plan.main.key and not plan.columns[column].formula]
 
 
 def accuracy(state: "State") -> Accuracy | None:
     """The accuracy of the whole table, as the checked sample shows it."""
-    return state.checks.accuracy(sampled_columns(state))
+    return state.spot_checks.accuracy(sampled_columns(state))
 
 
-def shown_cells(state: "State") -> dict[Place, Row]:
+def cells_to_sample(state: "State") -> dict[Place, Row]:
     """Each cell of those columns, with a row that shows it. A joined table's cell stands in many, and counts once."""
     coverage, columns = state.coverage, sampled_columns(state)
-    holders = ((coverage.holder(row, column), column, row) for row in reversed(coverage.shown()) for column in columns)
+    holders = (
+        (coverage.row_holding(row, column), column, row)
+        for row in reversed(coverage.shown_rows())
+        for column in columns
+    )
     return {(holder.id, column): row for holder, column, row in holders if holder}
 
 
-def unchecked(state: "State") -> list[tuple[Row, str]]:
+def unchecked_cells(state: "State") -> list[tuple[Row, str]]:
     """The drawn cells that have no verdict. One that was corrected meanwhile stays, or its error would not count."""
-    waiting = [place for place in state.checks.drawn if state.checks.is_waiting(place)]
-    cells = shown_cells(state) if waiting else {}
-    return [(cells[place], place[1]) for place in waiting if place in cells and judged(state, place)]
+    waiting = [place for place in state.spot_checks.drawn if state.spot_checks.is_waiting(place)]
+    cells = cells_to_sample(state) if waiting else {}
+    return [(cells[place], place[1]) for place in waiting if place in cells and finding_to_mark(state, place)]
 
 
-def draw(state: "State", count: int) -> list[e.Event]:
+def draw_cells(state: "State", count: int) -> list[e.Event]:
     """The events that draw new cells, until `count` are unchecked or none is left."""
-    cells = ((place, state.coverage.rows[place[0]].cell(place[1])) for place in shown_cells(state))
+    cells = ((place, state.coverage.rows[place[0]].cell(place[1])) for place in cells_to_sample(state))
     filled = [
         (*place, finding.id)
         for place, cell in cells
-        if (finding := cell.verdict.winner or cell.words) and not cell.is_users and place not in state.checks.drawn
+        if (finding := cell.verdict.winner or cell.words)
+        and not cell.is_set_by_user
+        and place not in state.spot_checks.drawn
     ]
-    drawn = random.sample(filled, max(0, min(count - len(unchecked(state)), len(filled))))
+    drawn = random.sample(filled, max(0, min(count - len(unchecked_cells(state)), len(filled))))
     return [e.Sampled(tuple(drawn))] if drawn else []
 
 
-def judged(state: "State", place: Place) -> Finding | None:
+def finding_to_mark(state: "State", place: Place) -> Finding | None:
     """What a verdict on a cell is about: what it shows, or what was drawn if that has been overruled or lost since."""
     coverage = state.coverage
     cell = coverage.rows[place[0]].cell(place[1])
     shown = cell.verdict.winner or cell.words
-    drawn = coverage.findings.get(state.checks.drawn[place]) if state.checks.is_waiting(place) else None
-    return drawn if drawn and (not shown or cell.is_users or drawn.value in cell.rejected) else shown
+    drawn = coverage.findings.get(state.spot_checks.drawn[place]) if state.spot_checks.is_waiting(place) else None
+    return drawn if drawn and (not shown or cell.is_set_by_user or drawn.value in cell.rejected) else shown

@@ -71,12 +71,12 @@ class Plan(Struct, frozen=True, omit_defaults=True):
         return self.tables[0]
 
     @property
-    def shown(self) -> list[str]:
+    def shown_columns(self) -> list[str]:
         """The columns of `df`."""
         return [column for column in self.columns if column not in self.hidden]
 
     @property
-    def answer(self) -> TableSpec:
+    def answer_table(self) -> TableSpec:
         """The table that `df` shows."""
         return self.table(self.groups) if self.groups else self.main
 
@@ -85,26 +85,30 @@ class Plan(Struct, frozen=True, omit_defaults=True):
         """The computed columns."""
         return [name for name, column in self.columns.items() if column.formula]
 
-    def shown_in(self, table: str) -> list[str]:
+    def shown_columns_of(self, table: str) -> list[str]:
         """A table's own columns, as the user sees them. Members show all that their groups are worked out from."""
         columns = self.table(table).columns
-        return list(columns) if self.groups and table == self.main.name else [c for c in columns if c in self.shown]
+        return (
+            list(columns)
+            if self.groups and table == self.main.name
+            else [c for c in columns if c in self.shown_columns]
+        )
 
     def table(self, name: str) -> TableSpec:
         main = self.tables[0]
         return main if main.name == name else next(table for table in self.tables if table.name == name)
 
-    def home(self, column: str) -> TableSpec:
+    def table_of(self, column: str) -> TableSpec:
         """The table in which a column is looked up."""
         return next(table for table in self.tables if column in table.columns)
 
-    def name(self, column: str) -> str:
+    def column_name(self, column: str) -> str:
         """A column's present name, from its id."""
         return self.columns[column].name if column in self.columns else column
 
     def describe(self, condition: Condition) -> str:
         """A condition in words, with its column's present name."""
-        return str(Condition(self.name(condition.column), condition.op, condition.value))
+        return str(Condition(self.column_name(condition.column), condition.op, condition.value))
 
     def _describe_column(self, column: str, table: TableSpec) -> str:
         marks = (mark for mark, columns in (("key", table.key), ("hidden", self.hidden)) if column in columns)
@@ -117,13 +121,15 @@ class Plan(Struct, frozen=True, omit_defaults=True):
             columns = (self._describe_column(column, table) for column in table.columns)
             lines.append(f"Table {table.name}: {', '.join(columns)}")
         lines.append("Rows: given" if self.rows_given else "Rows: to be found")
-        lines += [f"For each {self.name(c)}: {', '.join(map(str, values))}" for c, values in self.for_each.items()]
+        lines += [
+            f"For each {self.column_name(c)}: {', '.join(map(str, values))}" for c, values in self.for_each.items()
+        ]
         lines += [f"Condition: {self.describe(condition)}" for condition in self.conditions]
-        lines += [f"Criterion: {self.name(criterion)}" for criterion in self.criteria]
+        lines += [f"Criterion: {self.column_name(criterion)}" for criterion in self.criteria]
         if self.groups:
             lines.append(f"Shown: a row for each group, from the table {self.groups}")
         if self.order:
-            lines.append(f"Order: {self.name(self.order)}, {'descending' if self.descending else 'ascending'}")
+            lines.append(f"Order: {self.column_name(self.order)}, {'descending' if self.descending else 'ascending'}")
         if self.limit:
             lines.append(f"Limit: the first {self.limit}")
         return "\n".join([*lines, *(f"Guidance: {text}" for text in self.guidance)])

@@ -85,7 +85,7 @@ class Snapshots:
 
     def take(self, state: State) -> bool:
         """Copy the state, if a run has just ended far past the last snapshot. `write_part` must then write it."""
-        if state.step - self._latest < MIN_EVENTS or state.aside or state.frontier.running:
+        if state.step - self._latest < MIN_EVENTS or state.edits_aside or state.frontier.running:
             return False
         (last,) = self._log.records(state.step, after=state.step - 1)
         if not isinstance(last.event, e.StatusChanged) or last.event.status in ("running", "paused"):

@@ -81,9 +81,9 @@ class State:
     coverage: Coverage = field(default_factory=Coverage)
     frontier: Frontier = field(default_factory=Frontier)
     memory: StrategyMemory = field(default_factory=StrategyMemory)
-    checks: SpotChecks = field(default_factory=SpotChecks)
+    spot_checks: SpotChecks = field(default_factory=SpotChecks)
     stages: dict[e.Stage, e.Reached] = field(default_factory=dict)
-    held: frozenset[int] = frozenset()  # rows that a trial leaves alone
+    held_rows: frozenset[int] = frozenset()  # rows that a trial leaves alone
     refreshed: tuple[int, float] | None = None  # the step and time of the latest refresh
     refreshes_files_only: bool = False
     listed: dict[tuple[str, str], int] = field(default_factory=dict)  # at which step, by page and column
@@ -93,8 +93,8 @@ class State:
     former_recipes: dict[str, e.RecipeLearned] = field(default_factory=dict)  # those that were dropped
     dropped_recipes: dict[str, str] = field(default_factory=dict)  # with the reason
     # Recipes' columns that the judge has yet to check, each with the step of the edit that questioned it, or 0.
-    questioned: dict[tuple[str, str], int] = field(default_factory=dict)
-    checked: dict[tuple[str, str], int] = field(default_factory=dict)  # with the step of the latest check
+    recipes_to_check: dict[tuple[str, str], int] = field(default_factory=dict)
+    recipes_checked: dict[tuple[str, str], int] = field(default_factory=dict)  # with the step of the latest check
 
     notes: dict[str, e.ShortfallKind | None] = field(default_factory=dict)  # None where it is no shortfall
     note_ends: dict[str, e.NoteEnd | None] = field(default_factory=dict)  # by the note's text
@@ -104,12 +104,12 @@ class State:
 
     edits: dict[int, str] = field(default_factory=dict)  # the calls that stand, by step, the latest made last
     history: dict[int, Edit] = field(default_factory=dict)  # every edit and undo, standing or not
-    aside: set[int] = field(default_factory=set)  # those that are set aside
-    aside_alone: set[int] = field(default_factory=set)  # those of them that took none of the agents' work along
+    edits_aside: set[int] = field(default_factory=set)  # those that are set aside
+    edits_aside_alone: set[int] = field(default_factory=set)  # those of them that took none of the agents' work along
     decisions: dict[int, str] = field(default_factory=dict)  # the agents' that stand, by step
     editing: range = range(0)  # the steps of the latest edit
     undone_rows: dict[tuple[str, ...], int] = field(default_factory=dict)  # by key, those of edits that do not stand
-    revised: int = 0  # the step of the latest edit or correction
+    last_revision: int = 0  # the step of the latest edit or correction
     schema_edits: list[e.Event] = field(default_factory=list)
     dropped_columns: dict[str, Column] = field(default_factory=dict)
     former_names: dict[str, str] = field(default_factory=dict)  # of columns, with their ids
@@ -146,9 +146,9 @@ class State:
 
     def cell_state(self, row: Row, column: str) -> CellState:
         """A cell's state, as `Session.states` has it."""
-        holder = self.coverage.holder(row, column)
+        holder = self.coverage.row_holding(row, column)
         if holder is None:  # the cell waits on its foreign key, and shares that one's fate
-            states = {self.cell_state(row, part) for part in self.plan.home(column).key}
+            states = {self.cell_state(row, part) for part in self.plan.table_of(column).key}
             return "failed" if "failed" in states else "not_found" if "not_found" in states else "empty"
         if self.coverage.is_computed(holder, column):
             return self._computed_state(holder, column)
@@ -183,15 +183,16 @@ class State:
     def why_blank(self, row: Row, column: str) -> str:
         """The recorded reason for a cell that has no value, or nothing if it has yet to be looked up."""
         coverage, calculator = self.coverage, self.coverage.calculator
-        if (holder := coverage.holder(row, column)) is None:
-            return f"It depends on {', '.join(map(self.plan.name, self.plan.home(column).key))}, which this row lacks."
+        if (holder := coverage.row_holding(row, column)) is None:
+            key = ", ".join(map(self.plan.column_name, self.plan.table_of(column).key))
+            return f"It depends on {key}, which this row lacks."
         if not coverage.is_computed(holder, column):
             if words := holder.cell(column).words:
                 return f"Its source has {words.raw!r} in place of a value."
             return looks[-1].reason if (looks := holder.cell(column).looks) else ""
         cells = calculator.input_cells(holder, column)
         if lacking := dict.fromkeys(
-            self.plan.name(name) for other, name in cells if coverage.value(other, name) is None
+            self.plan.column_name(name) for other, name in cells if coverage.value(other, name) is None
         ):
             return f"It is computed from {', '.join(lacking)}, which has no value."
         return calculator.error(column) or "Its formula gives no value here, as when it divides by zero."

@@ -17,7 +17,7 @@ from searchos_nb.state import events as e
 from searchos_nb.state.evidence import Finding, Source
 from searchos_nb.state.fold import Touched
 from searchos_nb.state.log import AnEvent, Blob, Compressed, EventLog, Shelf
-from searchos_nb.state.replay import apply, needs_replay
+from searchos_nb.state.replay import apply_event, needs_replay
 from searchos_nb.state.snapshots import Snapshots
 from searchos_nb.state.state import State
 
@@ -70,7 +70,7 @@ class Store:
             now = time.time()
             records = [e.Record(self.state.step + place, now, event) for place, event in enumerate(events, 1)]
             self._log.append(records, blobs)
-            self._tell(self._fold(records))
+            self._notify_watchers(self._fold(records))
             if events and self.state.status != "running":
                 with suppress(StorageError):  # the events stand, and `history` can fold them instead
                     self._log.append([], [SessionSummary.of(self.state).as_blob()])
@@ -83,13 +83,13 @@ class Store:
         """
         with self.lock:
             for event in events:
-                self._tell(self._fold([e.Record(self.state.step, time.time(), event)]))
+                self._notify_watchers(self._fold([e.Record(self.state.step, time.time(), event)]))
 
     def catch_up(self) -> None:
         """For a reader: fold what the writer has added since. If the writer died mid-run, say so."""
         with self.lock:
             alive = self.state.status != "running" or is_claimed(self.path)  # asked first, so no last event is missed
-            self._tell(self._fold(list(self._log.records(after=self.state.step))))
+            self._notify_watchers(self._fold(list(self._log.records(after=self.state.step))))
             if not alive and self.state.status == "running":
                 self.fold_unlogged(e.CutOff())
 
@@ -131,7 +131,7 @@ class Store:
             return "its quote is not at that place on the stored page"
         if not finding.raw.strip() or finding.offset < 0 or not finding.quote.startswith(finding.raw, finding.offset):
             return "its raw text is not in its quote"
-        for other in finding.supports:
+        for other in finding.supporting_findings:
             if fault := self.citation_fault(other, text if other.source == finding.source else None):
                 return fault
         return None
@@ -170,7 +170,7 @@ class Store:
         while self._snapshots.write_part():
             time.sleep(0.001)  # so that a thread which waits for the lock gets it
 
-    def _tell(self, changes: list[Change]) -> None:
+    def _notify_watchers(self, changes: list[Change]) -> None:
         for change in changes:
             for watcher in self._watchers:
                 watcher(change)
@@ -181,7 +181,7 @@ class Store:
             if needs_replay(self.state, record.event):
                 self.state = self._snapshots.restore(records[-1].step)
                 return changes + [Change(rest, None) for rest in records[place:]]
-            changes.append(Change(record, apply(self.state, record)))
+            changes.append(Change(record, apply_event(self.state, record)))
         return changes
 
 
@@ -236,7 +236,7 @@ class SessionSummary(msgspec.Struct, frozen=True):
             step=state.step,
             question=state.request.question,
             status=state.status,
-            rows=len(state.coverage.answer()),
+            rows=len(state.coverage.answer_rows()),
             findings=len(state.coverage.findings),
             usd=None if state.usage.unpriced_tokens else state.usage.usd,
             model=state.request.options.get("model"),

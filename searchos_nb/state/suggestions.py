@@ -17,7 +17,9 @@ def open_suggestions(coverage: Coverage, row: Row, column: str) -> list[Finding]
     """The suggestions for a blank cell, the likeliest first."""
     if (cell := row.cell(column)).pin or cell.verdict.winner:
         return []
-    suggested = (finding for finding in coverage.evidence(row, column) if coverage.status(finding) == "suggested")
+    suggested = (
+        finding for finding in coverage.all_findings(row, column) if coverage.finding_status(finding) == "suggested"
+    )
     return sorted(suggested, key=lambda finding: -finding.confidence)
 
 
@@ -52,7 +54,7 @@ class AcceptLabels(Command):
 
     def events(self, state: State) -> list[e.Event]:
         coverage, column = state.coverage, self.column
-        holders = filter(None, (coverage.holder(row, column) for row in coverage.shown()))
+        holders = filter(None, (coverage.row_holding(row, column) for row in coverage.shown_rows()))
         labels = sorted({finding.label for row in holders for finding in open_suggestions(coverage, row, column)})
         if self.label is None:
             return [e.LabelAccepted(column, label) for label in labels]
@@ -60,5 +62,7 @@ class AcceptLabels(Command):
             return []
         if self.label not in labels:
             others = f"Its suggestions stand under {labels}." if labels else "It has no suggestions."
-            raise BadInput(f"Nothing is suggested for {state.plan.name(column)!r} under {self.label!r}. {others}")
+            raise BadInput(
+                f"Nothing is suggested for {state.plan.column_name(column)!r} under {self.label!r}. {others}"
+            )
         return [e.LabelAccepted(column, self.label)]

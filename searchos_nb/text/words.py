@@ -104,7 +104,7 @@ def language_of(text: str) -> str:
 class _TermCache(dict[str, str]):
     """The terms of each run of characters between spaces. A long text repeats most of its runs."""
 
-    LONGEST, MOST = 40, 50_000  # characters of a run that is kept, and runs
+    MAX_LENGTH, MAX_ENTRIES = 40, 50_000  # characters of a run that is kept, and runs
 
     def __missing__(self, run: str) -> str:
         if run.isascii() and run.replace(".", "", 1).isdigit() and run[0] != "." != run[-1]:
@@ -112,9 +112,9 @@ class _TermCache(dict[str, str]):
         if run.isascii() and run.isalnum() and not run.isalpha():
             return run.lower()  # and as many codes, which would crowd the words out
         found = " ".join([_stem(word) if word.isalpha() else word for word in words(run) if word not in STOP_WORDS])
-        if len(self) >= self.MOST:
+        if len(self) >= self.MAX_ENTRIES:
             self.clear()
-        if len(run) <= self.LONGEST:
+        if len(run) <= self.MAX_LENGTH:
             self[run] = found
         return found
 

@@ -30,7 +30,7 @@ from searchos_nb.values.units import (
 from searchos_nb.values.vocabulary import LETTER_MAGNITUDES
 
 _LENGTH = re.compile(r"height|length|depth|width|elevation|altitude|distance|span|diameter|高|长|深|宽|海拔", re.I)
-_LARGEST_INTEGER = 2**63 - 1
+_MAX_INTEGER = 2**63 - 1
 
 # What gives a figure its sign.
 _PROFIT = re.compile(r"profit|income|earnings|result|ebit|利益|損益|利润|収支", re.IGNORECASE)
@@ -145,7 +145,7 @@ def in_column_unit(
     if shift := rate_shift(rate, measure, column):
         value, power = value.scaleb(shift), power + shift
     converted = other_unit or bool(power) or not figure.plain
-    if not math.isfinite(value) or (column.type == "integer" and abs(value) > _LARGEST_INTEGER):
+    if not math.isfinite(value) or (column.type == "integer" and abs(value) > _MAX_INTEGER):
         raise Unreadable("it is too large")
     if column.type != "integer":
         return float(value) + 0.0, converted

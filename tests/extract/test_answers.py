@@ -2,7 +2,7 @@
 
 import pytest
 
-from searchos_nb.extract.answers import CellAnswer, Refused, find_quote, to_claim
+from searchos_nb.extract.answers import AnswerRefused, CellAnswer, find_quote, to_claim
 from searchos_nb.extract.lines import Lines
 from searchos_nb.pages import parse
 from searchos_nb.values import Column
@@ -88,7 +88,7 @@ def test_a_scale_period_or_currency_that_differs_is_a_doubt(heading, doubt):
 
 @pytest.mark.parametrize("words", ["Lyon, France", "Lyon 3"])
 def test_a_comma_or_a_stray_digit_is_no_grounds(words):
-    with pytest.raises(Refused, match="cannot give 48,213"):
+    with pytest.raises(AnswerRefused, match="cannot give 48,213"):
         answered(f"<p>Its seat is in {words}.</p>", Column("Employees", "integer"), words, "48213", "It is large.")
 
 
@@ -147,6 +147,6 @@ def test_an_address_is_a_link_on_the_line_or_the_pages_own(words, value, address
     ],
 )
 def test_a_refusal_gives_its_cause(column, words, value, cause):
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(AnswerRefused) as refusal:
         answered(TABLE, column, words, value, on="Lake Orta")
     assert cause in str(refusal.value)

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from searchos_nb.extract import Check, Order, Pick, Recipe, apply, locate
-from searchos_nb.extract.claims import LONGEST_QUOTE, quote_around
+from searchos_nb.extract import Check, Order, Pick, Recipe, apply_recipe, locate
+from searchos_nb.extract.claims import MAX_QUOTE_LENGTH, quote_around
 from searchos_nb.pages import Span, parse
 from searchos_nb.values import Column, Condition
 
@@ -36,7 +36,7 @@ def test_a_quote_holds_its_value_and_stays_in_its_context(seed):
         end = min(end, start + dice.randrange(1, 500))
         quote = quote_around(text, Span(start, end), Span(first, last))
         assert first <= quote.start <= start < end <= quote.end <= last
-        assert quote.end - quote.start <= max(LONGEST_QUOTE, end - start)
+        assert quote.end - quote.start <= max(MAX_QUOTE_LENGTH, end - start)
         if located := locate(text, text[start:end]):
             assert "".join(text[slice(*located)].split()) == "".join(text[start:end].split())
 
@@ -60,14 +60,14 @@ def table_recipe(name_pattern=r"^\w+", **more):
 def test_a_recipe_filters_sorts_trims_and_converts():
     no_total = Check(Pick("0"), Column("x"), Condition("x", "!=", "Total"))
     recipe = table_recipe(checks=(no_total,), order=Order(Pick("2"), Column("x", "number"), descending=True), limit=2)
-    garda, thun = apply(recipe, PAGE, COLUMNS, ("Lake",))
+    garda, thun = apply_recipe(recipe, PAGE, COLUMNS, ("Lake",))
     assert (garda.claims["Lake"].value, garda.url) == ("Garda", "https://lakes.example/garda")
     assert (round(thun.claims["Area"].value), thun.claims["Area"].method) == (49, "converted")
     assert PAGE.text[slice(*thun.claims["Area"].quote)] == "Thun | Switzerland | 19"
 
 
 def test_a_merged_cell_is_quoted_where_it_stands():
-    orta = apply(table_recipe(), PAGE, COLUMNS, ("Lake",))[1]
+    orta = apply_recipe(table_recipe(), PAGE, COLUMNS, ("Lake",))[1]
     assert orta.claims["Land"].value == "Italy"
     assert "Italy" in PAGE.text[slice(*orta.claims["Land"].quote)]
 
@@ -75,11 +75,11 @@ def test_a_merged_cell_is_quoted_where_it_stands():
 def test_a_pattern_that_would_never_end_matches_nothing():
     page = parse(f"<p>{'a' * 60}!</p>".encode(), "https://lakes.example/", "text/html")
     recipe = Recipe("page", "lakes.example", {"Land": Pick("@text", r"^(a|aa)+$")})
-    assert apply(recipe, page, COLUMNS) == []
+    assert apply_recipe(recipe, page, COLUMNS) == []
 
 
 def test_an_address_read_from_the_title_is_the_pages_own():
     recipe = Recipe("page", "lakes.example", {"Link": Pick("@title")})
-    (sighting,) = apply(recipe, PAGE, {"Link": Column("Link", "url")})
+    (sighting,) = apply_recipe(recipe, PAGE, {"Link": Column("Link", "url")})
     assert sighting.claims["Link"].value == "https://lakes.example/list"
     assert PAGE.text[slice(*sighting.claims["Link"].quote)] == "Lakes"

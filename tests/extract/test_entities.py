@@ -1,6 +1,6 @@
 import pytest
 
-from searchos_nb.extract.entities import likeness, match_names, match_title, mentions
+from searchos_nb.extract.entities import match_names, match_title, mentions, title_likeness
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_whether_two_names_are_one_entity(a, b, match):
 
 
 def test_the_bare_name_comes_first():
-    assert likeness("Peru", "Peru - Atlas") > likeness("Peru", "Peru national football team - Atlas")
+    assert title_likeness("Peru", "Peru - Atlas") > title_likeness("Peru", "Peru national football team - Atlas")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pytest
 
-from searchos_nb.extract import Pick, Recipe, apply, claim, locate
+from searchos_nb.extract import Pick, Recipe, apply_recipe, locate, read_claim
 from searchos_nb.pages import parse
 from searchos_nb.values import Column, Mismatch
 
@@ -20,7 +20,7 @@ def sightings(page, **picks):
     """Each pick is a column and its place in the table."""
     columns = {"name": Column("Company")} | {name: column for name, (column, _) in picks.items()}
     slots = {"name": Pick("0")} | {name: Pick(str(place)) for name, (_, place) in picks.items()}
-    return apply(Recipe("table", "", slots, page.tables[0].headers), page, columns, ("name",))
+    return apply_recipe(Recipe("table", "", slots, page.tables[0].headers), page, columns, ("name",))
 
 
 def values(page, **picks):
@@ -119,13 +119,13 @@ def test_each_line_may_have_its_own_currency_and_unit():
     ],
 )
 def test_a_field_takes_the_nearest_period(text, found):
-    (sighting,) = apply(Recipe("page", "", {"revenue": Pick("Revenue")}), document(text), {"revenue": REVENUE})
+    (sighting,) = apply_recipe(Recipe("page", "", {"revenue": Pick("Revenue")}), document(text), {"revenue": REVENUE})
     assert (sighting.claims["revenue"].value if sighting.claims else None) == found
 
 
 def quoted(sentence, words, column):
     page = document(f"# Alder\n\n{sentence}\n")
-    return claim(page, column, locate(page.text, words), page.passages[-1].span, confidence=1, how="").value
+    return read_claim(page, column, locate(page.text, words), page.passages[-1].span, confidence=1, how="").value
 
 
 def test_a_sentence_dates_each_of_its_figures():

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import searchos
-from searchos_nb.notebook.commands import MOST_CELLS
+from searchos_nb.notebook.commands import MAX_CELLS
 
 COLUMNS = {"Name": "text", "Depth": searchos.Column("Depth", "number", unit="m"), "Note": "text"}
 BEFORE = [["Ann", 1, None], ["Bob", 2, None], ["Cy", None, "old"]]
@@ -82,7 +82,7 @@ def test_new_rows_take_values_under_headings(s, front_end):
         ("Name\tDepth\nAnn\t7\nAnn\t8", ["Depth"], "gives Ann two values"),
         ("Name\tDepth\nAnn\t1\nAnn\t8", ["Depth"], "gives Ann two values"),
         ("Name\tDepth\nDi\t7\ndi\t8", ["Depth"], "gives di two values"),
-        ("Name\tDepth\n" + "".join(f"N{n}\t1\n" for n in range(MOST_CELLS + 1)), ["Depth"], "can be changed at once"),
+        ("Name\tDepth\n" + "".join(f"N{n}\t1\n" for n in range(MAX_CELLS + 1)), ["Depth"], "can be changed at once"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -14,14 +14,14 @@ YEARS = ("2019", "2020", "2021")
 
 
 def cell_states(state, row):
-    return [state.cell_state(row, column) for column in state.plan.shown]
+    return [state.cell_state(row, column) for column in state.plan.shown_columns]
 
 
 def seen(state):
-    rows = state.coverage.shown()
+    rows = state.coverage.shown_rows()
     tally = state.tally(cell_states, rows)
-    cells = [(row.id, [state.coverage.value(row, name) for name in state.plan.shown]) for row in rows]
-    return cells, [(row.id, marks) for row, marks in tally.marked()], tally.counts, state.edits, state.questioned
+    cells = [(row.id, [state.coverage.value(row, name) for name in state.plan.shown_columns]) for row in rows]
+    return cells, [(row.id, marks) for row, marks in tally.marked()], tally.counts, state.edits, state.recipes_to_check
 
 
 def random_step(store, chance):
@@ -67,10 +67,10 @@ def test_a_tally_asks_only_about_the_row_that_changed(store):
         return [state.coverage.value(row, "Year")]
 
     rows = [add_row(store, f"Model {number}") for number in range(50)]
-    assert store.state.tally(year, store.state.coverage.shown()).counts == {None: 50}
+    assert store.state.tally(year, store.state.coverage.shown_rows()).counts == {None: 50}
     asked.clear()
     store.edit("set", [e.Pinned(rows[7], "Year", 2020)])
-    assert store.state.tally(year, store.state.coverage.shown()).counts == {None: 49, 2020: 1}
+    assert store.state.tally(year, store.state.coverage.shown_rows()).counts == {None: 49, 2020: 1}
     assert asked == [rows[7]]
 
 

@@ -13,7 +13,7 @@ from searchos_nb.state.replay import replay
 from tests.state.test_quick_edits import random_step, seen
 from tests.support.stores import add_row, find
 
-UNCOMPARED = {"journal", "calculator", "corrected", "_standing", "_queue"}  # they only save work
+UNCOMPARED = {"journal", "calculator", "corrected", "_main_rows", "_queue"}  # they only save work
 
 
 @pytest.fixture(autouse=True)
@@ -71,8 +71,8 @@ def test_any_history_opens_as_folding_its_whole_log_gives(store, seed):
             store.commit(e.StatusChanged(chance.choice(["done", "partial", "stopped", "running"])))
         elif kind < 0.22:
             store.commit(e.SetAside(tuple(step for step in state.history if chance.random() < 0.7)))
-        elif kind < 0.3 and state.aside:
-            store.commit(e.Restored(min(state.aside)))
+        elif kind < 0.3 and state.edits_aside:
+            store.commit(e.Restored(min(state.edits_aside)))
         else:
             random_step(store, chance)
     store.close()

@@ -33,8 +33,8 @@ def test_a_finding_off_its_page_is_refused_with_all_that_came_with_it(store, for
 
 def test_names_that_differ_never_merge(store):
     four, omni = add_row(store, "GPT-4"), add_row(store, "GPT-4o")
-    assert [store.state.coverage.find("main", (name,)).id for name in ("gpt‑4 ", "GPT-4O")] == [four, omni]
-    assert store.state.coverage.find("main", ("GPT",)) is None
+    assert [store.state.coverage.find_row("main", (name,)).id for name in ("gpt‑4 ", "GPT-4O")] == [four, omni]
+    assert store.state.coverage.find_row("main", ("GPT",)) is None
 
 
 def test_independent_support_outweighs_one_site_and_its_mirrors(store):
@@ -80,10 +80,10 @@ def test_blocking_a_site_withdraws_its_values_and_the_rows_that_only_it_gave(sto
     find(store, kept, "Year", "2023", "www.a.example")
     find(store, lost, "Model", "GPT-9", "www.a.example")
     store.edit("block", [e.Blocked("a.example")])
-    assert [row.id for row in store.state.coverage.shown()] == [kept]
+    assert [row.id for row in store.state.coverage.shown_rows()] == [kept]
     assert cell(store, kept, "Year") == (None, "empty")
     undo(store)
-    assert len(store.state.coverage.shown()) == 2
+    assert len(store.state.coverage.shown_rows()) == 2
 
 
 def test_an_undone_row_does_not_give_its_id_to_another(store):
@@ -96,7 +96,7 @@ def test_an_undone_row_does_not_give_its_id_to_another(store):
 def test_an_edit_to_the_columns_outranks_a_plan_that_arrives_later(store):
     store.edit("drop", [e.ColumnDropped("Year")])
     store.commit(e.Planned(structs.replace(PLAN, scope="models")))
-    assert (store.state.plan.shown, store.state.plan.scope) == (["Model", "Mass (kg)"], "models")
+    assert (store.state.plan.shown_columns, store.state.plan.scope) == (["Model", "Mass (kg)"], "models")
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -161,7 +161,7 @@ def test_tasks_go_by_priority_and_wait_for_those_that_block_them(store):
 
 def list_on(store, host, numbers, wording="{host} lists {raw}."):
     for number in numbers:
-        known = store.state.coverage.find("main", (f"M{number}",))
+        known = store.state.coverage.find_row("main", (f"M{number}",))
         find(
             store,
             known.id if known else add_row(store, f"M{number}", "found"),

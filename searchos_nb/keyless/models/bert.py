@@ -133,7 +133,7 @@ def _gelu(x: Array) -> Array:
 
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-LONGEST = 256  # tokens, as in training; the rest of a text is ignored
+MAX_TOKENS = 256  # tokens, as in training; the rest of a text is ignored
 BATCH = 32
 REMEMBERED = 20_000  # texts, at 1.5 kB each
 
@@ -157,7 +157,7 @@ class _MiniLM:
 
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(LONGEST)
+        self._tokenizer.enable_truncation(MAX_TOKENS)
         # Rounding would make a text's vector depend on the other texts in its batch.
         self._encoder = Encoder(Weights(folder), exact_dense)
         self._known: dict[str, Array] = {}
@@ -177,9 +177,9 @@ class _MiniLM:
 
 # In tokens. The first two are what the model was trained with.
 WINDOW = 384
-LONGEST_QUESTION = 64
+MAX_QUESTION_TOKENS = 64
 OVERLAP = 96
-LONGEST_ANSWER = 30
+MAX_ANSWER_TOKENS = 30
 
 
 class ReaderAnswer(NamedTuple):
@@ -249,7 +249,7 @@ class _Roberta:
     def _windows(self, question: str, passage: str) -> Iterator[tuple[list[tuple[int, int]], Array]]:
         """Each window's tokens: where they stand in the passage, and their scores."""
         asked, text = (self._tokenizer.encode(part.encode(errors="replace").decode()) for part in (question, passage))
-        head = (self._open, *asked.ids[:LONGEST_QUESTION], self._close, self._close)
+        head = (self._open, *asked.ids[:MAX_QUESTION_TOKENS], self._close, self._close)
         tokens, offsets = text.ids, text.offsets
         length = WINDOW - len(head) - 1
         for at in range(0, max(1, len(tokens) - OVERLAP), length - OVERLAP):
@@ -264,6 +264,6 @@ class _Roberta:
 
 def _best_span(scores: Array) -> tuple[int, int, float]:
     spans = scores[:, :1] + scores[:, 1]
-    allowed = np.triu(np.tri(len(scores), k=LONGEST_ANSWER - 1, dtype=bool))
+    allowed = np.triu(np.tri(len(scores), k=MAX_ANSWER_TOKENS - 1, dtype=bool))
     first, last = divmod(int(np.where(allowed, spans, -np.inf).argmax()), len(scores))
     return first, last, float(spans[first, last])

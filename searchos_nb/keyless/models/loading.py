@@ -23,7 +23,7 @@ PATIENCE = 10  # seconds, to learn whether the hub can be reached at all
 M = TypeVar("M")
 R = TypeVar("R")
 
-MOST_THREADS = 4
+MAX_THREADS = 4
 RETRY_AFTER = 60  # seconds for which a failed download is not tried again
 
 
@@ -113,7 +113,7 @@ class ModelThread:
 
     def _work(self) -> None:
         # BLAS threads spin while they wait for each other, so with every core taken two are slower than one.
-        blas, threads = ThreadpoolController(), max(1, min(MOST_THREADS, (os.cpu_count() or 1) - 1))
+        blas, threads = ThreadpoolController(), max(1, min(MAX_THREADS, (os.cpu_count() or 1) - 1))
         while True:
             future, job = self._jobs.get()
             if future.set_running_or_notify_cancel():

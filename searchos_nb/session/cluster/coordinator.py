@@ -17,7 +17,7 @@ import msgspec
 from msgspec import structs
 
 from searchos_nb.engine.context import INTERACTIVE_JOBS, TaskContext
-from searchos_nb.engine.recorder import refusal
+from searchos_nb.engine.recorder import why_refused
 from searchos_nb.errors import BadInput, BudgetSpent, CouldNotLook, SearchOSError
 from searchos_nb.session.cluster.worker import REPORT_INTERVAL, Shard, ShardOutcome, ShardReport, run_shard
 from searchos_nb.session.stored_settings import settings_to_store
@@ -32,8 +32,8 @@ T = TypeVar("T")
 
 FIRST_SHARD = 4  # rows, which go alone so that the rest start from their recipes
 FEW_ROWS = 8  # so many stay here, where what they teach of their site serves every shard
-LARGEST_SHARD = 200
-LARGEST_MODEL_SHARD = 2000  # rows, which a model reads in about a hundred calls
+MAX_SHARD_ROWS = 200
+MAX_MODEL_SHARD_ROWS = 2000  # rows, which a model reads in about a hundred calls
 SHARDS_A_WORKER = 4  # at least, so that the workers finish together
 MAX_LOSSES = 3  # of one shard, before its rows count as failed
 SHUTDOWN_GRACE_SECONDS = 10  # seconds for a stopped shard to report what it has spent
@@ -56,7 +56,7 @@ def opening_events(context: TaskContext, allowance: Budget) -> list[e.Event]:
         *(e.Blocked(*blocked) for blocked in state.coverage.blocked.items()),
     ]
     for row in filter(None, map(context.row, context.task.rows)):
-        if wanted := context.wanted(row.id):
+        if wanted := context.wanted_columns(row.id):
             events.append(e.RowAdded(row.id, row.table, row.key, "given", row.url))
             events.append(e.Led(row.id, state.coverage.leads.get(row.id, ())))
             events += [e.Pinned(row.id, c, None, given=True) for c in columns if c not in (*wanted, *main.key)]
@@ -103,7 +103,7 @@ class ReportMerger:
     def _admits(self, finding: Finding) -> Row | None:
         """The row that a worker's finding belongs to, or None if the finding may no longer be filed."""
         row = self._context.row(finding.row)
-        if row and not refusal(self._context, self._goal, row, finding.column, finding.value, finding.source):
+        if row and not why_refused(self._context, self._goal, row, finding.column, finding.value, finding.source):
             return row
         return None
 
@@ -133,7 +133,7 @@ class ReportMerger:
             case e.RecipeQuestioned():  # it is checked here too, on what every shard has read by it
                 yield event
             case e.Looked(final=True) if row := context.row(event.row):
-                if columns := tuple(column for column in event.columns if column in context.wanted(row.id)):
+                if columns := tuple(column for column in event.columns if column in context.wanted_columns(row.id)):
                     yield structs.replace(event, columns=columns, version=row.version)
             case e.Chosen(finding=int(number)):
                 yield from (structs.replace(event, finding=ours) for ours in self._ours([number]))
@@ -184,11 +184,11 @@ class Cluster:
     def _shard_starts(self, rows: int) -> list[int]:
         """The place of each shard's first row."""
         if not self._has_model:
-            size = max(FIRST_SHARD, min(LARGEST_SHARD, rows // (self.slots * SHARDS_A_WORKER)))
+            size = max(FIRST_SHARD, min(MAX_SHARD_ROWS, rows // (self.slots * SHARDS_A_WORKER)))
             return [0, *range(FIRST_SHARD, rows, size)]
         # A worker runs one shard at a time, and each waits some rounds for the model, however few rows it has.
         # So the shards are as few as will give every worker the same load.
-        shards = self.slots * math.ceil(rows / (self.slots * LARGEST_MODEL_SHARD))
+        shards = self.slots * math.ceil(rows / (self.slots * MAX_MODEL_SHARD_ROWS))
         return list(range(0, rows, max(FIRST_SHARD, math.ceil(rows / shards))))
 
     async def perform(self, context: TaskContext, job: Callable[[TaskContext], Awaitable[str]]) -> str:
@@ -197,7 +197,7 @@ class Cluster:
             return await self._here(context, job)
         alone, losses = self._needs_first_shard, 0
         self._needs_first_shard = False
-        while any(map(context.wanted, context.task.rows)):
+        while any(map(context.wanted_columns, context.task.rows)):
             await context.services.unpaused.wait()
             async with self._lock.take("alone" if alone else "shards"):
                 if self._urgent:  # it is further back in the line
