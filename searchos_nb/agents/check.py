@@ -217,7 +217,7 @@ async def _row_line(context: TaskContext, row: Row) -> str:
     if not (naming := _key_finding(context.state, row)):
         return name
     page = await context.services.pages.stored(context.state.coverage.sources[naming.source])
-    table = next((table for table in page.document.tables if table.span.start <= naming.start < table.span.end), None)
+    table = next((table for table in page.document.tables if table.span.has(naming.start)), None)
     under = "; ".join(filter(None, (clip(naming.section, 60), clip(" | ".join(table.headers), 300) if table else "")))
     quote, cells = clip(naming.quote, 220), (cell.verdict.winner for cell in row.cells.values())
     values = (clip(finding.raw, 60) for finding in cells if finding and finding is not naming)
@@ -342,7 +342,7 @@ class Rulings(BaseModel):
 async def arbitrate(models: Models, context: TaskContext) -> str:
     """Run the "arbitrate" job: have the model choose between the conflicting values of cells, with a reason."""
     state, coverage = context.state, context.state.coverage
-    rows = filter(None, map(context.row, context.task.rows))
+    rows = context.rows()
     shown: dict[tuple[int, str], list[Finding]] = {}
     cases, room = [], models.room("orchestrator") // 2
     cells = [(row, column) for row in rows for column in dispatch.open_conflicts(row)]

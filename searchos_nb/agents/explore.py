@@ -246,7 +246,7 @@ class Explorer:
         if not rows:
             return
         for (quoted_on, column, at), record in product(exceptions, rows):
-            if quoted_on == page.source.id and record.span.start <= at < record.span.end:
+            if quoted_on == page.source.id and record.span.has(at):
                 record.claims.pop(column, None)
                 record.unreadable.pop(column, None)
         # Rows from another source may be known ones under other names.

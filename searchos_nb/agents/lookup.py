@@ -116,9 +116,7 @@ class _PageSearch:
         for finding in filter(None, (cell.verdict.winner for cell in self._row.cells.values())):
             page = await services.pages.stored(services.state.coverage.sources[finding.source])
             name = Span(finding.start + finding.offset, finding.start + finding.offset + len(finding.raw))
-            leads += [
-                link.url for link in page.document.links if link.span.start < name.end and name.start < link.span.end
-            ]
+            leads += [link.url for link in page.document.links if link.span.overlaps(name)]
         return [Lead("open", url) for url in leads[:1]]
 
     async def follow(self, lead: Lead) -> None:
@@ -193,7 +191,7 @@ async def read_waiting(reader: PageReader, context: TaskContext) -> str:
     leads = {row: coverage.leads.get(row, ()) for row in context.task.rows}
     pages: dict[int, list[tuple[FetchedPage, Lead]]] = defaultdict(list)
     results: dict[int, list[Lead]] = {}
-    for row in filter(None, map(context.row, leads)):
+    for row in context.rows(leads):
         results[row.id] = [lead for lead in leads[row.id] if lead.kind == "result"]
         for lead in (lead for lead in leads[row.id] if lead.kind == "page"):
             if context.services.web.permits((source := coverage.sources[lead.target]).url):
@@ -204,7 +202,7 @@ async def read_waiting(reader: PageReader, context: TaskContext) -> str:
     unsure = {r: hits for r, hits in results.items() if not _has_own_page(context, r, pages[r], topic)}
     outcomes = await reader.read(context, pages, unsure)
     await learn_recipes(context, outcomes)
-    for row in filter(None, map(context.row, leads)):
+    for row in context.rows(leads):
         tried = [step for page, lead in pages[row.id] for step in (lead.query, page.source.url) if step]
         _conclude(context, row, outcomes[row.id], tried, results.get(row.id, []))
     return f"{context.gained} cells filled"
@@ -269,7 +267,7 @@ async def learn_recipes(context: TaskContext, outcomes: Mapping[int, RowOutcome]
         return
     examples: defaultdict[tuple[str, str], list[Example]] = defaultdict(list)
     pages: dict[str, FetchedPage] = {}
-    for row in filter(None, map(context.row, outcomes)):
+    for row in context.rows(outcomes):
         parts = context.services.target_row(row).key.items()
         key = {column: key_text(value, goal.columns[column]) for column, value in parts if column in goal.key}
         for column, page, claim in outcomes[row.id].claims:

@@ -32,7 +32,7 @@ from searchos_nb.extract.views import Focus
 from searchos_nb.llm import Models, utf8_size
 from searchos_nb.llm.prompts import build_prompt, clip, fenced, retry_if_too_large
 from searchos_nb.state import Lead, Quote, Row, events
-from searchos_nb.values import Column, show
+from searchos_nb.values import Column, is_number_or_date, show
 
 # How much of its pages a prompt shows. In the code below, such a number of characters is called `room`.
 MAX_CHARS_PER_CALL = 44_000
@@ -97,7 +97,7 @@ class PageReader:
 
         def skip(request: PageRequest, why: str) -> None:
             context.record_step("warning", why)
-            for row in filter(None, map(context.row, request.rows)):
+            for row in context.rows(request.rows):
                 outcomes[row.id].problems.append(why)
                 # On record as an error, so that no other page can show the value to be absent.
                 look = events.Looked(
@@ -155,7 +155,7 @@ def _requests(
     """Say what to show of each page and in how much room. A page comes once, however many rows it is for."""
     requests: dict[str, PageRequest] = {}
     table_rows = sum(row.table == goal.table.name for row in context.state.coverage.rows.values())
-    for row in filter(None, map(context.row, pages)):
+    for row in context.rows(pages):
         wanted = context.wanted_columns(row.id)
         share = min(
             MAX_CHARS_PER_ROW, max(CHARS_FOR_ALL_ROWS // table_rows, MIN_CHARS_PER_ROW + CHARS_PER_COLUMN * len(wanted))
@@ -212,7 +212,7 @@ def _widened(
         clauses=focus.clauses,
         queries=(*focus.queries, lead.query),
         lines=(*focus.lines, lead.lines) if lead.lines else focus.lines,
-        figures=focus.figures or all(column.numeric or column.type == "date" for column in columns),
+        figures=focus.figures or all(is_number_or_date(column) for column in columns),
         addresses=focus.addresses or any(column.type == "url" for column in columns),
     )
 
@@ -251,7 +251,7 @@ class _ReadingCall:
     async def quote(self) -> None:
         """Ask for the plain reply, which is only quotes, about one page and one row at a time."""
         context, models, goal = self._context, self._reader.models, self._goal
-        for row in filter(None, map(context.row, self._rows)):
+        for row in context.rows(self._rows):
             names = {
                 goal.plan.column_name(column): goal.table.columns.index(column) + 1
                 for column in context.wanted_columns(row.id)

@@ -252,7 +252,7 @@ async def browse(reader: PageReader, context: TaskContext) -> str:
     Once several agents in a row have found nothing, no more are sent, and cells keep the verdict of their earlier
     looks.
     """
-    for row in filter(context.services.is_confidential, filter(None, map(context.row, context.task.rows))):
+    for row in filter(context.services.is_confidential, context.rows()):
         context.store.commit(
             e.Looked(row.id, context.wanted_columns(row.id), "failed", CONFIDENTIAL, (), True, row.version, True)
         )
@@ -367,7 +367,7 @@ class SearchAgent:
         else:
             rows = [row for row in rows if row in context.task.rows] or context.task.rows
             outcomes = await self._reader.read(context, {row: [(page, lead)] for row in rows}, {})
-            for row in filter(None, map(context.row, list(outcomes))):
+            for row in context.rows(list(outcomes)):
                 close_absent(context, row, outcomes[row.id], context.tried)
             said = [text for outcome in outcomes.values() for text in (*outcome.notes, *outcome.problems)]
             leads = [lead for outcome in outcomes.values() for lead in outcome.leads]

@@ -211,7 +211,7 @@ class Point:
 
     @property
     def text(self) -> str:
-        return self.page.document.text[self.span.start : self.span.end]
+        return self.page.document.text_at(self.span)
 
     @property
     def is_snippet(self) -> bool:

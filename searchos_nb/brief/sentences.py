@@ -101,7 +101,7 @@ class PageProse:
 
     def _quotable(self, passage: Passage) -> Iterator[QuotableSentence]:
         for span in sentences(passage):
-            text = self.page.document.text[span.start : span.end]
+            text = self.page.document.text_at(span)
             linked = sum(max(0, min(span.end, to.span.end) - max(span.start, to.span.start)) for to in passage.links)
             if linked < 0.7 * len(text) and _stands_alone(text):
                 yield QuotableSentence(text, span, passage, self)

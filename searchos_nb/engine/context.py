@@ -1,7 +1,7 @@
 """One task's access to the table and the web. It keeps within the task's limits, and puts each step on record."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -65,7 +65,7 @@ class TaskContext:
     @property
     def _is_confidential(self) -> bool:
         """Whether the task is for a row whose name must not reach the web."""
-        rows = filter(None, map(self.row, self.task.rows))
+        rows = self.rows()
         return self.task.job == "lookup" and any(map(self.services.is_confidential, rows))
 
     def row(self, row_id: int) -> Row | None:
@@ -73,6 +73,10 @@ class TaskContext:
         coverage = self.state.coverage
         row = coverage.rows.get(row_id)
         return row if row and row.version == self.versions.get(row_id) and coverage.belongs(row) else None
+
+    def rows(self, row_ids: Iterable[int] | None = None) -> Iterator[Row]:
+        """The rows with these ids, or else all of the task's, that `row` still gives when their turn comes."""
+        return filter(None, map(self.row, self.task.rows if row_ids is None else row_ids))
 
     def wanted_columns(self, row_id: int) -> tuple[str, ...]:
         """Those of the task's columns that the row still needs."""
@@ -129,7 +133,7 @@ class TaskContext:
 
     def _known_origins(self) -> set[str]:
         """Where a second source is all that the task seeks: the sites and files that it must not be."""
-        rows = filter(None, map(self.row, self.task.rows))
+        rows = self.rows()
         cells = [(row, column) for row in rows for column in self.wanted_columns(row.id)]
         if not all(row.cell(column).wants_other_site for row, column in cells):
             return set()

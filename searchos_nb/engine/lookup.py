@@ -110,7 +110,7 @@ async def read_own_page(
 ) -> bool:
     """File what a recipe reads from the rows' own page. Gives whether it read anything."""
     found = await extract_rows(recipe, page, goal)
-    for row in filter(None, map(context.row, rows)):
+    for row in context.rows(rows):
         for extracted in found:
             record_claims(context, goal, page, row, extracted)
     return any(extracted.claims for extracted in found)

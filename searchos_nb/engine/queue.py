@@ -61,7 +61,7 @@ def abandon(context: TaskContext, reason: str) -> None:
         store.commit(e.Reached(STAGES[task.job], "failed", reason))
     elif task.job in ("steer", "answer"):
         store.commit(e.Said("reply", f"This could not be done. {reason}", to=task.brief, failed=True))
-    for row in filter(None, map(context.row, task.rows)):
+    for row in context.rows(task.rows):
         context.leave_blank(row.id, "", read_its_page=False)
         if task.job == "arbitrate":
             store.commit(

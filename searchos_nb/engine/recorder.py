@@ -146,7 +146,7 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
 
 def _was_quoted_from(words: Span, finding: Finding) -> bool:
     """Whether a finding was read from within these words, and not by a recipe."""
-    return not finding.recipe and words.start <= finding.start + finding.offset < words.end
+    return not finding.recipe and words.has(finding.start + finding.offset)
 
 
 def _is_new_copy(context: TaskContext, finding: int | None, page: FetchedPage, claim: Claim) -> bool:

@@ -22,7 +22,18 @@ from searchos_nb.extract.views import short_address
 from searchos_nb.pages import Document, Passage, Span, sentences
 from searchos_nb.state import Quote
 from searchos_nb.state.formulas import fitted
-from searchos_nb.values import Column, Convention, Data, Doubt, Mismatch, Unreadable, coerce, identity, show
+from searchos_nb.values import (
+    Column,
+    Convention,
+    Data,
+    Doubt,
+    Mismatch,
+    Unreadable,
+    coerce,
+    identity,
+    is_number_or_date,
+    show,
+)
 from searchos_nb.values.figures import find_figures, find_spelled
 
 QUOTED_CONFIDENCE, INFERRED_CONFIDENCE = 0.85, 0.6  # confidence
@@ -110,7 +121,7 @@ def _values_in(page: Document, line: Line, span: Span) -> Iterator[QuotePlace]:
     """Yield a place for each value in a quote that takes in a label or several cells."""
     if line.row and line.table:
         for place, cell in enumerate(line.row.cells):
-            if cell.text and span.start <= cell.span.start and cell.span.end <= span.end:
+            if cell.text and span.contains(cell.span):
                 yield QuotePlace(
                     cell.span, cell.span, line.span, line.table.headers[place], style_of(page, line.table, place)
                 )
@@ -121,8 +132,8 @@ def _values_in(page: Document, line: Line, span: Span) -> Iterator[QuotePlace]:
 
 
 def _sentences_at(page: Document, line: Line, span: Span) -> Span:
-    found = sentences(Passage(page.text[line.span.start : line.span.end], line.span))
-    touched = [span, *(sentence for sentence in found if sentence.start < span.end and span.start < sentence.end)]
+    found = sentences(Passage(page.text_at(line.span), line.span))
+    touched = [span, *(sentence for sentence in found if sentence.overlaps(span))]
     return Span(min(part.start for part in touched), max(part.end for part in touched))
 
 
@@ -131,12 +142,12 @@ def to_claim(answer: CellAnswer, column: Column, lines: Lines, places: Sequence[
     page = lines.page
     if column.type == "url":
         return _address_claim(answer, lines, places[0])
-    if answer.as_words and (column.numeric or column.type == "date"):
+    if answer.as_words and is_number_or_date(column):
         place = places[0]
-        words = page.text[place.words.start : place.words.end]
+        words = page.text_at(place.words)
         quote = quote_around(page.text, place.words, place.context)
         return Claim(words, place.words, quote, "verbatim", QUOTED_CONFIDENCE, place.label, _how(place), as_words=True)
-    if answer.value.startswith("=") and (column.numeric or column.type == "date"):
+    if answer.value.startswith("=") and is_number_or_date(column):
         return _calculated_claim(answer, column, page, places)
     readings, unreadable = _code_readings(page, column, places, answer.value)
     if scale := "\n".join(other.quote for other in answer.other_quotes if column.numeric and answer.value):
@@ -157,7 +168,7 @@ def to_claim(answer: CellAnswer, column: Column, lines: Lines, places: Sequence[
         )
     place = widest_place(places)
     quote = quote_around(page.text, place.words, place.context)
-    grounds = [page.text[place.words.start : place.words.end], *(other.raw for other in answer.other_quotes)]
+    grounds = [page.text_at(place.words), *(other.raw for other in answer.other_quotes)]
     if not readings and _is_copied(value, grounds[0], column):
         return Claim(value, place.words, quote, "verbatim", QUOTED_CONFIDENCE, place.label, _how(place))
     check_digits_are_quoted(value, column, grounds)
@@ -178,7 +189,7 @@ def widest_place(places: Sequence[QuotePlace]) -> QuotePlace:
 
 def _calculated_claim(answer: CellAnswer, column: Column, page: Document, places: Sequence[QuotePlace]) -> Claim:
     place, formula = widest_place(places), answer.value[1:].strip()
-    quotes = [page.text[place.words.start : place.words.end], *(other.raw for other in answer.other_quotes)]
+    quotes = [page.text_at(place.words), *(other.raw for other in answer.other_quotes)]
     try:
         value = _calculate(formula, column, quotes)
     except BadInput as error:
@@ -205,7 +216,7 @@ def _code_readings(
     """Return every value that code reads in the quoted words, and why it could read none, if so."""
     readings, unreadable = [], ""
     for place in places:
-        if column.numeric or column.type == "date":
+        if is_number_or_date(column):
             spans = whole_values(page, place.words, place.around, column, place.label) or [place.words]
         else:
             spans = [locate(page.text, value, place.words) or place.words]
@@ -258,7 +269,7 @@ def _is_copied(value: Data, words: str, column: Column) -> bool:
 
 def check_digits_are_quoted(value: Data, column: Column, quotes: Sequence[str]) -> None:
     """Raise `AnswerRefused` for a figure with more digits than its quotes could give, since it is from memory."""
-    if not (column.numeric or column.type == "date"):
+    if not is_number_or_date(column):
         return
     spelled = (str(figure.value) for text in quotes for figure in find_spelled(text))
     given = sum(character.isdecimal() for text in (*quotes, *spelled) for character in text)
@@ -271,7 +282,7 @@ def check_digits_are_quoted(value: Data, column: Column, quotes: Sequence[str]) 
 
 def _doubt(value: Data, column: Column, readings: Sequence[Claim], quotes: Sequence[str], reason: str) -> str:
     """Say why code doubts a value that is not what it reads in the quote, or return ""."""
-    if not (column.numeric or column.type == "date"):
+    if not is_number_or_date(column):
         return "" if reason else "it is not the quoted words, and no reason was given"
     if readings:
         return readings[0].doubt or f"code reads the quote as {show(readings[0].value, column)}"
@@ -291,7 +302,7 @@ def _address_claim(answer: CellAnswer, lines: Lines, place: QuotePlace) -> Claim
     if wanted:
         links = [link for link in links if wanted in (link.url, short_address(link.url, page.url))]
     else:
-        links = [link for link in links if link.span.start < place.words.end and place.words.start < link.span.end]
+        links = [link for link in links if link.span.overlaps(place.words)]
     if links:
         quote = quote_around(page.text, links[0].span, line.span)
         return Claim(

@@ -84,7 +84,7 @@ def locate(text: str, words: str, within: Span | None = None) -> Span | None:
 
 def quote_around(text: str, raw: Span, context: Span) -> Span:
     """Return as much of `context` as a quote may hold, with `raw` inside it and no word cut."""
-    if not (context.start <= raw.start and raw.end <= context.end):  # a merged cell stands in an earlier row
+    if not context.contains(raw):  # a merged cell stands in an earlier row
         return raw
     if context.end - context.start <= MAX_QUOTE_LENGTH:
         return context
@@ -122,7 +122,7 @@ def read_claim(
     qualifiers = qualifiers_of(page, span, context, label) if is_number or period else Qualifiers()
     rate = rate_after(page.text, span.end) if is_number else None  # the span may stop short of "per 1,000"
     reading = read(
-        page.text[span.start : span.end],
+        page.text_at(span),
         column,
         label=f"{label} ({rate.words})" if rate else label,
         around=around or qualifiers.measures,
@@ -130,7 +130,7 @@ def read_claim(
         convention=convention,
     )
     raw = Span(span.start + reading.start, span.start + reading.end)
-    if not page.text[raw.start : raw.end].strip():
+    if not page.text_at(raw).strip():
         raise Unreadable("it is blank")
     if period:
         own = own_period(page, span, raw, context, label) if is_number else ""
@@ -146,7 +146,7 @@ def read_claim(
 
 def _address(page: Document, span: Span, context: Span, links: tuple[Link, ...]) -> Claim | None:
     """Claim the address that words stand for: their link's, or the page's own if they are its title."""
-    if link := next((link for link in links if link.span.start < span.end and span.start < link.span.end), None):
+    if link := next((link for link in links if link.span.overlaps(span)), None):
         return Claim(link.url, link.span, quote_around(page.text, link.span, context), "converted", 0, how=", its link")
     title = next((passage.span for passage in page.passages[:1] if passage.kind == "title"), None)
     if title and span.start < title.end and page.url.startswith("http"):
@@ -156,11 +156,11 @@ def _address(page: Document, span: Span, context: Span, links: tuple[Link, ...])
 
 def whole_values(page: Document, span: Span, around: Span, column: Column, label: str = "") -> list[Span]:
     """Return the figures or dates in `around` that `span` touches, each with its sign, magnitude and unit."""
-    text = page.text[around.start : around.end]
+    text = page.text_at(around)
     for kind in (column, ANY_FIGURE) if column.numeric else (column,):
         readings = read_all(text, kind, label=label, language=page.language)
         found = (Span(around.start + reading.start, around.start + reading.end) for reading in readings)
-        if touched := [whole for whole in found if whole.start < span.end and span.start < whole.end]:
+        if touched := [whole for whole in found if whole.overlaps(span)]:
             return touched
     return []
 
@@ -179,5 +179,5 @@ def doubted_claim(page: Document, column: Column, span: Span, context: Span, lab
 
 def as_quote(source: str, page: Document, raw: Span, quote: Span, label: str) -> Quote:
     """Copy a quote out of its page, in the form in which it is stored."""
-    text, words = page.text[quote.start : quote.end], page.text[raw.start : raw.end]
+    text, words = page.text_at(quote), page.text_at(raw)
     return Quote(source, quote.start, text, raw.start - quote.start, words, label, page.page_number(raw.start))

@@ -16,7 +16,7 @@ from searchos_nb.extract.recipes import TAUGHT_CONFIDENCE, Pick, Recipe, bind_to
 from searchos_nb.extract.records import HEADING, TEXT, Record, Slot, field_path, style_of
 from searchos_nb.pages import Document, Span
 from searchos_nb.state import Finding
-from searchos_nb.values import Column, Data, Unreadable, compare, identity, unit_of
+from searchos_nb.values import Column, Data, Unreadable, compare, identity, is_number_or_date, unit_of
 from searchos_nb.web import host_of
 
 MIN_EXAMPLES = 2  # examples that a recipe must reproduce
@@ -69,28 +69,24 @@ def _values(recipe: Recipe, name: str, columns: Mapping[str, Column], example: E
 
 
 def _names_row(example: Example, column: str, slots: Sequence[Slot]) -> bool:
-    return any(match_names(example.page.text[slice(*slot.span)], example.key[column]) == "same" for slot in slots)
+    return any(match_names(example.page.text_at(slot.span), example.key[column]) == "same" for slot in slots)
 
 
 def _candidate_recipes(name: str, example: Example) -> Iterator[Recipe]:
     """Yield the recipes that read the example's place, the plainest first."""
     page, span = example.page, example.span
     blank = Recipe("page", host_of(page.url), {}, doubts=True)
-    layouts = [bind_to_table(blank, page, table) for table in page.tables if _contains(table.span, span)]
+    layouts = [bind_to_table(blank, page, table) for table in page.tables if table.span.contains(span)]
     layouts += [blank] if example.own else [structs.replace(blank, shape="blocks")]
     for layout in layouts:
         for record in records_of(layout, page):
-            holding = [(label, slot) for label, slots in record.items() for slot in slots if _contains(slot.span, span)]
+            holding = [(label, slot) for label, slots in record.items() for slot in slots if slot.span.contains(span)]
             key = _key_picks(record, example) if holding and layout.shape != "page" else {}
             if key is None:
                 continue
             for label, slot in sorted(holding, key=lambda pair: (pair[0].startswith("@"), pair[0] == TEXT)):
                 for pattern in _patterns(page.text, slot.span, span, labelled=label != TEXT):
                     yield structs.replace(layout, picks=key | {name: Pick(label, pattern)})
-
-
-def _contains(outer: Span, inner: Span) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end
 
 
 def _key_picks(record: Record, example: Example) -> dict[str, Pick] | None:
@@ -131,7 +127,7 @@ def claim_at(page: Document, column: Column, span: Span) -> Claim:
     A figure or a date is taken whole, with its sign and magnitude, even if only a part of it is selected.
     """
     slot = _slot_at(page, span)
-    if column.numeric or column.type == "date":
+    if is_number_or_date(column):
         touched = whole_values(page, span, slot.span, column, slot.label)
         if len(touched) > 1:
             raise Unreadable("it holds more than one value")
@@ -152,12 +148,12 @@ def claim_at(page: Document, column: Column, span: Span) -> Claim:
 
 def _slot_at(page: Document, span: Span) -> Slot:
     """Find the table's cell, the field or else the lines that hold a span."""
-    for table in (table for table in page.tables if table.layout == "grid" and _contains(table.span, span)):
-        for row in (row for row in table.rows if _contains(row.span, span)):
+    for table in (table for table in page.tables if table.layout == "grid" and table.span.contains(span)):
+        for row in (row for row in table.rows if row.span.contains(span)):
             for place, cell in enumerate(row.cells):
-                if _contains(cell.span, span):
+                if cell.span.contains(span):
                     return Slot(cell.span, row.span, table.headers[place], cell.links, style_of(page, table, place))
-    if field := next((field for field in reversed(page.fields) if _contains(field.value.span, span)), None):
+    if field := next((field for field in reversed(page.fields) if field.value.span.contains(span)), None):
         return Slot(field.value.span, field.span, field_path(field), field.value.links)
     end = page.text.find("\n", span.end)
     lines = Span(page.text.rfind("\n", 0, span.start) + 1, len(page.text) if end < 0 else end)
@@ -200,7 +196,7 @@ class TaughtRule:
         records: defaultdict[tuple[str, ...], list[tuple[list[str], Record]]] = defaultdict(list)
         for record in records_of(recipe, page, recipe.slots):
             slots = (record.get(recipe.picks[column].slot) for column in naming)
-            names = [page.text[slice(*slot[0].span)] if slot else "" for slot in slots]
+            names = [page.text_at(slot[0].span) if slot else "" for slot in slots]
             records[tuple(map(name_key, names))].append((names, record))
 
         def read(key: Key) -> Claim | None:

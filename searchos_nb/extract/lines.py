@@ -89,7 +89,7 @@ def _cut(page: Document) -> Iterator[Line]:
 
 
 def _uncovered(page: Document, row: TableRow, headers: tuple[str, ...]) -> tuple[Span, ...]:
-    cells = sorted(cell.span for cell in row.cells if cell.text and row.span.start <= cell.span.start < row.span.end)
+    cells = sorted(cell.span for cell in row.cells if cell.text and row.span.has(cell.span.start))
     gaps = zip(
         [row.span.start, *(cell.end for cell in cells)], [*(cell.start for cell in cells), row.span.end], strict=True
     )
@@ -104,7 +104,7 @@ def _uncovered(page: Document, row: TableRow, headers: tuple[str, ...]) -> tuple
 def _place(blocks: list[Line], line: Line) -> None:
     """Add a block in order, unless it overlaps one that is there."""
     at = bisect_left(blocks, line.span, key=lambda other: other.span)
-    if not any(o.span.start < line.span.end and line.span.start < o.span.end for o in blocks[max(0, at - 1) : at + 1]):
+    if not any(o.span.overlaps(line.span) for o in blocks[max(0, at - 1) : at + 1]):
         insort(blocks, line, key=lambda other: other.span)
 
 

@@ -49,7 +49,7 @@ class Qualifiers(NamedTuple):
 
 def qualifiers_of(page: Document, span: Span, context: Span, label: str) -> Qualifiers:
     """Collect the captions, headings and other cells that may date or scale the value at `span`."""
-    at = span.start if context.start <= span.start < context.end else context.start  # a merged cell stands elsewhere
+    at = span.start if context.has(span.start) else context.start  # a merged cell stands elsewhere
     if table := _holding(page.tables, at):
         row = table.rows.holding(at) if isinstance(table.rows, SheetRows) else _holding(table.rows, at)
         above = [row.group.text] if row and row.group else []
@@ -65,7 +65,7 @@ def qualifiers_of(page: Document, span: Span, context: Span, label: str) -> Qual
 
 def own_period(page: Document, span: Span, raw: Span, context: Span, label: str) -> str:
     """Return the words of a figure's own cell or sentence that may date it."""
-    start, end = span if label or not context.start <= span.start < context.end else context
+    start, end = span if label or not context.has(span.start) else context
     if tag := _OWN_TAG.match(page.text, raw.end, max(end, context.end) if not label else _line_end(page, raw)):
         return tag[0]
     before, after = page.text[max(start, raw.start - 300) : raw.start], page.text[raw.end : min(end, raw.end + 300)]

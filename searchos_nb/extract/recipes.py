@@ -181,7 +181,7 @@ def untestable_texts(recipe: Recipe, page: Document, within: Sequence[Span] = ()
     for record in records_of(recipe, page, recipe.slots, within) if measured else ():
         failed = [check for check in recipe.checks if not _passes(page, record, check)]
         if all(check in measured and _value(page, record, check.pick, check.column) is None for check in failed):
-            texts = (page.text[slice(*slot.span)] for check in failed for slot, _ in _narrow(page, record, check.pick))
+            texts = (page.text_at(slot.span) for check in failed for slot, _ in _narrow(page, record, check.pick))
             unread += [text[:60] for text in texts if regex.search(r"\d", text)][:1]
     return unread
 
@@ -195,7 +195,7 @@ def has_key(row: ExtractedRow, key: Sequence[str]) -> bool:
 def slots_holding(recipe: Recipe, page: Document, name: str, column: Column, wrong: Span, right: Data) -> set[str]:
     """The slots that hold the value `right`, in the record in which the recipe read the text at `wrong`."""
     for record in records_of(recipe, page):
-        if any(slot.span.start <= wrong.start < slot.span.end for slot in slots_named(record, recipe.picks[name].slot)):
+        if any(slot.span.has(wrong.start) for slot in slots_named(record, recipe.picks[name].slot)):
             values = {slot: _value(page, record, Pick(slot), column) for slot in record if not slot.startswith("@")}
             return {slot for slot, v in values.items() if v is not None and compare(v, right, column) == "same"}
     return set()
@@ -247,7 +247,7 @@ def _single_blocks(
         for record in list_records(page, recipe.under):
             block = record[TEXT][0]
             for span in _matches(page, block.span, recipe.each):
-                links = [slot for slot in record[LINK] if span.start <= slot.span.start < span.end]
+                links = [slot for slot in record[LINK] if span.has(slot.span.start)]
                 yield record | {TEXT: [replace(block, span=span)], LINK: links}
 
 
@@ -273,7 +273,7 @@ def _section(page: Document, heading: str) -> list[Span]:
 
 def _starts(page: Document, part: Span, pattern: str) -> list[int]:
     if not pattern:
-        return [p.span.start for p in page.passages if p.kind == "heading" and part.start <= p.span.start < part.end]
+        return [p.span.start for p in page.passages if p.kind == "heading" and part.has(p.span.start)]
     return sorted({page.text.rfind("\n", 0, span.start) + 1 for span in _matches(page, part, pattern)})
 
 
@@ -281,7 +281,7 @@ def _matches(page: Document, span: Span, pattern: str) -> list[Span]:
     if not pattern:
         return [span]
     try:
-        found = _compiled(pattern).finditer(page.text[span.start : span.end], timeout=PATTERN_SECONDS)
+        found = _compiled(pattern).finditer(page.text_at(span), timeout=PATTERN_SECONDS)
         places = [match.span(next((n for n, g in enumerate(match.groups(), 1) if g), 0)) for match in found]
     except (TimeoutError, regex.error):
         return []
@@ -334,8 +334,8 @@ def read_record(
             pair for pair in readings if not isinstance(pair[1], OtherPeriod) and not getattr(pair[1], "doubt", "")
         ]
         (slot, found), *others = readings[:1] if pick.slot == LINK else in_period or readings
-        text = page.text[slot.span.start : slot.span.end]
-        if not isinstance(found, OtherPeriod) and any(page.text[slice(*other.span)] != text for other, _ in others):
+        text = page.text_at(slot.span)
+        if not isinstance(found, OtherPeriod) and any(page.text_at(other.span) != text for other, _ in others):
             found = Unreadable("its label stands more than once")
         if isinstance(found, Unreadable):
             # "NA" is a blank only here, where it cannot be read: as a text it may be Namibia.
@@ -346,7 +346,7 @@ def read_record(
             continue
         row.claims[name] = found
         if name in key and not row.url:
-            named = (k.url for k in slot.links if k.span.start < found.raw.end and found.raw.start < k.span.end)
+            named = (k.url for k in slot.links if k.span.overlaps(found.raw))
             row.url = next(named, None)
     if recipe.link:
         row.url = next((link.url for slot in slots_named(record, recipe.link) for link in slot.links), row.url)
@@ -380,7 +380,7 @@ def _read_slot(page: Document, column: Column, pick: Pick, slot: Slot, whole: Sp
     span = slot.span
     if pick.value or pick.date_format:
         value, quote = (
-            _as_told(page.text[span.start : span.end], pick, column),
+            _as_told(page.text_at(span), pick, column),
             quote_around(page.text, span, slot.context),
         )
         return Claim(value, span, quote, "inferred" if pick.value else "converted", 0, slot.label, reason=pick.reason)
@@ -405,7 +405,7 @@ def _check_uncut(page: Document, column: Column, span: Span, slot: Span) -> None
         outside = page.text[whole.start : span.start] + page.text[span.end : whole.end]
         sizes = [[f.value.scaleb(f.measure.power) for f in find_figures(page.text[a:b])] for a, b in (whole, span)]
         if outside.strip() and len(sizes[0]) == 1 and sizes[0] != sizes[1]:
-            raise Unreadable(f'the pattern cuts the figure "{page.text[whole.start : whole.end]}"')
+            raise Unreadable(f'the pattern cuts the figure "{page.text_at(whole)}"')
 
 
 def _describe(recipe: Recipe, slot: Slot) -> str:

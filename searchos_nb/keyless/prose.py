@@ -51,7 +51,7 @@ def _about(subject: TargetRow, page: Document, own: bool, topic: str) -> list[Ro
             heading = heading if first in heading.casefold() and mentions(heading, subject.name, topic) else ""
         lead = heading
         for span in sentences(passage) if heading or first in passage.text.casefold() else ():
-            text = page.text[span.start : span.end]
+            text = page.text_at(span)
             if mentions(text, subject.name, topic) or (own and locate(text, subject.name)):
                 found.append(RowSentence(span, text, ""))
                 lead = text[:200]
@@ -108,11 +108,11 @@ def _claim(page: Document, column: Column, span: Span, sentence: RowSentence, su
     if column.type not in MARGIN:
         start = sentence.span.start
         spans = (Span(start + found.start, start + found.end) for found in read_all(sentence.text, column))
-        touched = [other for other in spans if other.start < span.end and span.start < other.end]
+        touched = [other for other in spans if other.overlaps(span)]
         span = touched[0] if len(touched) == 1 else span
         if not _states(page.text[start : span.start], column, subject):
             return None
-    raw = page.text[span.start : span.end]
+    raw = page.text_at(span)
     is_bare = measure_of(column) and re.fullmatch(r"[\d.,]+", raw)  # in prose, that is seldom in the column's unit
     if is_bare or locate(subject.name, raw) or (len(raw.split()) > MAX_ANSWER_WORDS and column.type == "text"):
         return None

@@ -108,7 +108,7 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
     Many words may narrow the answer. So do a number, a superlative, a word before the rows' noun, and a name that is
     not all over the site's menus. If rows are dated, so do a month, and a year that some lack and that is not `said`.
     """
-    dates = [YEAR.findall(page.text[slice(*row.span)]) for row in table.rows[:200]]
+    dates = [YEAR.findall(page.text_at(row.span)) for row in table.rows[:200]]
     is_dated, menus = 2 * sum(map(bool, dates)) > len(dates), [k.text for k in page.links if k.span.start == k.span.end]
     extremes = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
     kinds = stems(f"{head_noun(plan.scope)} {plan.column_name(plan.main.key[0])}") if plan.kind != "item" else set()

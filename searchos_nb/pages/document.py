@@ -22,6 +22,18 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    def has(self, offset: int) -> bool:
+        """Whether the character at an offset is in this span."""
+        return self.start <= offset < self.end
+
+    def contains(self, other: "Span") -> bool:
+        """Whether all of another span lies within this one."""
+        return self.start <= other.start and other.end <= self.end
+
+    def overlaps(self, other: "Span") -> bool:
+        """Whether the two have a character in common."""
+        return self.start < other.end and other.start < self.end
+
 
 class PageBox(NamedTuple):
     """A rectangle on a page of a PDF, in points from the top left corner of the page as it is shown."""
@@ -182,6 +194,10 @@ class Document:
         for at in range(0, len(self.text), _HASHED_AT_ONCE):
             digest.update(self.text[at : at + _HASHED_AT_ONCE].encode(errors="replace"))
         return digest.hexdigest()[:16]
+
+    def text_at(self, span: Span) -> str:
+        """The words at a place in the text."""
+        return self.text[span.start : span.end]
 
     def page_number(self, offset: int) -> int | None:
         return bisect_right(self.page_starts, offset) if self.page_starts else None

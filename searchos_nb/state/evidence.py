@@ -9,7 +9,19 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from searchos_nb.errors import BadInput
-from searchos_nb.values import Column, Condition, Convention, Data, Unreadable, coerce, compare, read, show, unit_of
+from searchos_nb.values import (
+    Column,
+    Condition,
+    Convention,
+    Data,
+    Unreadable,
+    coerce,
+    compare,
+    is_number_or_date,
+    read,
+    show,
+    unit_of,
+)
 
 Method = Literal["verbatim", "converted", "inferred", "computed"]
 FindingStatus = Literal["active", "rejected", "blocked", "withdrawn", "unfit", "doubted", "suggested"]
@@ -172,7 +184,7 @@ def refit(value: Data | None, column: Column, old_unit: str = "") -> Data | None
 def read_again(finding: Finding, column: Column, source: Source) -> Finding:
     """The finding as its column now reads it. One that cannot be read so keeps its old shape, and is unfit."""
     unit, shape = unit_in(finding.shape), shape_of(column)
-    if finding.shape == WORDS and (column.numeric or column.type == "date"):
+    if finding.shape == WORDS and is_number_or_date(column):
         return finding
     is_derived = finding.method in ("inferred", "computed")
     with suppress(Unreadable):

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING
 from searchos_nb.lazy import export_lazily
 
 if TYPE_CHECKING:
-    from searchos_nb.values.column import Column, ColumnType, Data, Doubt, Mismatch, Unreadable, as_read
+    from searchos_nb.values.column import (
+        Column,
+        ColumnType,
+        Data,
+        Doubt,
+        Mismatch,
+        Unreadable,
+        as_read,
+        is_number_or_date,
+    )
     from searchos_nb.values.comparison import Condition, Op, Relation, compare, holds, sort_key
     from searchos_nb.values.display import rounded, show, to_array
     from searchos_nb.values.locales import Convention, convention
@@ -33,6 +42,7 @@ __all__ = [
     "guess_type",
     "holds",
     "identity",
+    "is_number_or_date",
     "read",
     "read_all",
     "rounded",

@@ -180,6 +180,11 @@ class Column:
                 raise self._refuse(f"{self.format!r} is no format for a {self.type}. Try ',.1f' or ',.0f'") from None
 
 
+def is_number_or_date(column: Column) -> bool:
+    """Whether code works out the column's values from a page's words, instead of copying those."""
+    return column.numeric or column.type == "date"
+
+
 def as_read(column: Column) -> Column:
     """Return the column without the fields that only say how it is shown."""
     return replace(column, format=None, hidden=False, decimals=None, blank=None)

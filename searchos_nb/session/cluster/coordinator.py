@@ -55,7 +55,7 @@ def opening_events(context: TaskContext, allowance: Budget) -> list[e.Event]:
         *state.recipes.values(),
         *(e.Blocked(*blocked) for blocked in state.coverage.blocked.items()),
     ]
-    for row in filter(None, map(context.row, context.task.rows)):
+    for row in context.rows():
         if wanted := context.wanted_columns(row.id):
             events.append(e.RowAdded(row.id, row.table, row.key, "given", row.url))
             events.append(e.Led(row.id, state.coverage.leads.get(row.id, ())))
