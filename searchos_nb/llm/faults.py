@@ -8,8 +8,8 @@ from searchos_nb.errors import Fault, ModelError
 from searchos_nb.llm._litellm import litellm
 from searchos_nb.llm.providers import ModelRoute
 from searchos_nb.settings import Settings
-from searchos_nb.web.guard import CERTIFICATE_ADVICE, certificate_fault
 from searchos_nb.web.ratelimit import retry_after
+from searchos_nb.web.transport import CERTIFICATE_ADVICE, certificate_fault
 
 
 class FaultDiagnosis(NamedTuple):

@@ -20,7 +20,7 @@ from searchos_nb.errors import BadInput
 from searchos_nb.skills.saved_recipes import SavedPick
 from searchos_nb.text import terms
 from searchos_nb.web import on_host
-from searchos_nb.web.connectors import BY_SKILL, Api
+from searchos_nb.web.connectors import APIS_BY_SKILL, Api
 
 REQUIRED = inspect.Parameter.empty
 
@@ -216,7 +216,7 @@ def _with_access(skill: Skill, metadata: dict[str, Any]) -> Skill:
     hosts = tuple(re.sub(r"^https?://|^\*\.|/$", "", host.lower()) for host in _list(metadata, "hosts"))
     skill = replace(skill, hosts=hosts, paths=_list(metadata, "paths"))
     if skill.origin == "library":
-        connector = BY_SKILL[skill.name]
+        connector = APIS_BY_SKILL[skill.name]
         signature, service = SkillSignature.of_function(skill.name, connector.run), metadata.get("service", "")
         reads_urls = connector.read is not Api.read
         return replace(skill, connector=connector, signature=signature, reads_urls=reads_urls, service=service)

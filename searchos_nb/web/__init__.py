@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from searchos_nb.web.client import Web, list_engines
     from searchos_nb.web.connectors import Query, Service, configured_services
     from searchos_nb.web.folders import is_export, note_export
-    from searchos_nb.web.guard import CERTIFICATE_ADVICE, proxy_for
     from searchos_nb.web.keyring import Keyring, hide_keys
     from searchos_nb.web.ratelimit import Pace
     from searchos_nb.web.results import SEARCH_TEXT, Download, EngineInfo, Hit, Page, Results, SourceHealth
     from searchos_nb.web.source_config import check_sources, is_public_service, read_sources
+    from searchos_nb.web.transport import CERTIFICATE_ADVICE, proxy_for
     from searchos_nb.web.urls import canonical_url, host_of, on_host, site_authority
 
 __all__ = [

@@ -17,19 +17,19 @@ from searchos_nb.web.urls import host_of, port_of
 if TYPE_CHECKING:
     from playwright import async_api
 
-Check = Callable[[str], Awaitable[None]]
+UrlCheck = Callable[[str], Awaitable[None]]
 
-_TABS = 3
-_SECONDS = 45
+_MAX_TABS = 3
+_MAX_SECONDS = 45
 _SETTLE_MS = 10_000  # pages that poll never fall quiet
-_PASSED_ON = re.compile("accept|content-type|x-.*")  # of the headers that a script sends
+_FORWARDED_HEADERS = re.compile("accept|content-type|x-.*")  # of those that a script sends
 _MAX_REQUESTS = 100
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 _NO_NETWORK = ["--host-resolver-rules=MAP * ~NOTFOUND", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp"]
-_FETCHED = ("script", "xhr", "fetch")  # pictures, fonts and styles add no text
+_FETCHED_RESOURCES = ("script", "xhr", "fetch")  # pictures, fonts and styles add no text
 
 
-def is_installed() -> bool:
+def is_browser_installed() -> bool:
     """Whether the `browser` extra is installed."""
     return importlib.util.find_spec("playwright") is not None
 
@@ -41,10 +41,10 @@ class HeadlessBrowser:
         self._http = http
         self._chromium: async_api.Browser | None = None
         self._starting = asyncio.Lock()
-        self._tabs = asyncio.Semaphore(_TABS)
+        self._tabs = asyncio.Semaphore(_MAX_TABS)
         self._running = AsyncExitStack()
 
-    async def render(self, download: Download, robots: Check) -> Download:
+    async def render(self, download: Download, check_robots: UrlCheck) -> Download:
         """Run a downloaded page's scripts, and give the HTML that results."""
         chromium = await self.start()
         from playwright.async_api import Error
@@ -52,21 +52,21 @@ class HeadlessBrowser:
         try:
             async with self._tabs, await chromium.new_context(offline=True, service_workers="block") as context:
                 tab = await context.new_page()
-                visit = _BrowserTab(self._http, download, robots, tab)
-                await context.route("**/*", visit.answer)
-                async with asyncio.timeout(_SECONDS):
+                router = _TabRouter(self._http, download, check_robots, tab)
+                await context.route("**/*", router.handle)
+                async with asyncio.timeout(_MAX_SECONDS):
                     await tab.goto(download.url, wait_until="domcontentloaded")
                     with suppress(Error):
                         await tab.wait_for_load_state("networkidle", timeout=_SETTLE_MS)
-                    if visit.refusal:
-                        raise visit.refusal
+                    if router.refusal:
+                        raise router.refusal
                     markup = await tab.content()
         except TimeoutError:
-            raise WebError(f"The scripts of {download.url} ran for more than {_SECONDS} s.") from None
+            raise WebError(f"The scripts of {download.url} ran for more than {_MAX_SECONDS} s.") from None
         except Error as error:
             raise WebError(f"The browser failed on {download.url}: {error.message.splitlines()[0]}.") from None
         body = markup.encode(errors="replace")
-        return replace(download, url=visit.url, body=body, content_type="text/html; charset=utf-8", via="browser")
+        return replace(download, url=router.url, body=body, content_type="text/html; charset=utf-8", via="browser")
 
     async def aclose(self) -> None:
         await self._running.aclose()
@@ -91,32 +91,32 @@ class HeadlessBrowser:
             return self._chromium
 
 
-class _BrowserTab:
-    """Answers the requests of one tab."""
+class _TabRouter:
+    """Answers one tab's requests: the first with the page that was downloaded, and the others through our client."""
 
-    def __init__(self, http: HttpClient, first: Download, robots: Check, tab: "async_api.Page") -> None:
+    def __init__(self, http: HttpClient, first: Download, check_robots: UrlCheck, tab: "async_api.Page") -> None:
         self._http = http
         self._first = first
-        self._robots = robots
+        self._check_robots = check_robots
         self._tab = tab
         self._requests = 0
         self.url = first.url
-        self.refusal: WebError | None = None  # of a page that a script moved on to
+        self.refusal: WebError | None = None  # why the page that a script navigated to could not be fetched
 
-    async def answer(self, route: "async_api.Route") -> None:
+    async def handle(self, route: "async_api.Route") -> None:
         from playwright.async_api import Error
 
         with suppress(Error):  # the tab may close first
-            await self._answer(route, route.request)
+            await self._route(route, route.request)
 
-    async def _answer(self, route: "async_api.Route", request: "async_api.Request") -> None:
+    async def _route(self, route: "async_api.Route", request: "async_api.Request") -> None:
         self._requests += 1
         if self._requests == 1:
             return await route.fulfill(body=self._first.body, content_type=self._first.content_type)
-        moves = request.is_navigation_request() and request.frame == self._tab.main_frame
-        if self._requests > _MAX_REQUESTS or not (moves or request.resource_type in _FETCHED):
+        is_navigation = request.is_navigation_request() and request.frame == self._tab.main_frame
+        if self._requests > _MAX_REQUESTS or not (is_navigation or request.resource_type in _FETCHED_RESOURCES):
             return await route.abort()
-        headers = {name: text for name, text in request.headers.items() if _PASSED_ON.fullmatch(name)}
+        headers = {name: text for name, text in request.headers.items() if _FORWARDED_HEADERS.fullmatch(name)}
         # A script may ask and query, but must not act in the user's name.
         methods = ("GET",) if await self._http.is_privileged(request.url) else ("GET", "POST")
         if request.method not in methods:
@@ -124,22 +124,24 @@ class _BrowserTab:
         try:
             reply = await self._http.fetch(
                 request.url,
-                self._check_move if moves else self._check_reach,
+                self._check_navigation if is_navigation else self._check_cross_site,
                 method=request.method,
                 headers=headers,
                 content=request.post_data_buffer,
             )
         except WebError as error:
-            self.refusal = error if moves else self.refusal
+            if is_navigation:
+                self.refusal = error
             return await route.abort()
-        self.url = str(reply.url) if moves else self.url
+        if is_navigation:
+            self.url = str(reply.url)
         return await route.fulfill(body=reply.content, content_type=reply.headers.get("Content-Type"))
 
-    async def _check_move(self, url: str) -> None:
-        await self._check_reach(url)
-        await self._robots(url)
+    async def _check_navigation(self, url: str) -> None:
+        await self._check_cross_site(url)
+        await self._check_robots(url)
 
-    async def _check_reach(self, url: str) -> None:
+    async def _check_cross_site(self, url: str) -> None:
         """Refuse a script's request to another site that we would read with the user's login or network."""
         first = self._first.url
         if (host_of(url), port_of(url)) != (host_of(first), port_of(first)) and await self._http.is_privileged(url):

@@ -66,7 +66,8 @@ class WebCache:
             return None
 
     async def put(self, key: Hashable, value: object) -> None:
-        now, packed = time.time(), msgspec.msgpack.encode(value)
+        now = time.time()
+        packed = msgspec.msgpack.encode(value)
         await self._run(
             "insert or replace into entry values (?, ?, ?, ?)", _digest(key), now, now + self.seconds, packed
         )
@@ -75,6 +76,7 @@ class WebCache:
         await asyncio.to_thread(self._close)
 
     async def _run(self, sql: str, *values: object) -> Any:
+        """Run a statement on a thread, and give its first row. None if the cache is off or cannot be used."""
         if not self.seconds:
             return None
         try:
@@ -86,7 +88,7 @@ class WebCache:
     def _execute(self, sql: str, values: tuple[object, ...]) -> Any:
         with self._lock:
             if self._db is None or not self._path.exists():  # clear_cache may have removed it
-                self._db = connect(self._path, _SCHEMA)
+                self._db = connect_sqlite(self._path, _SCHEMA)
                 self._db.execute("delete from entry where expires < ?", (time.time(),))
             with closing(self._db.execute(sql, values)) as cursor:
                 return cursor.fetchone()
@@ -98,7 +100,7 @@ class WebCache:
             self._db = None
 
 
-def connect(path: Path | None, schema: str) -> sqlite3.Connection:
+def connect_sqlite(path: Path | None, schema: str) -> sqlite3.Connection:
     """Open a SQLite database and apply its schema. Without a path, the database is in memory."""
     if path:
         make_in_workspace(path.parent)

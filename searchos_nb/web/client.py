@@ -11,14 +11,14 @@ from searchos_nb.errors import BadInput, WebError
 from searchos_nb.settings import Settings
 from searchos_nb.state.events import NoteEnd
 from searchos_nb.web.cache import WebCache
-from searchos_nb.web.connectors import Api, Query, Service, catalogue, configured_services, in_use
+from searchos_nb.web.connectors import Api, Query, Service, configured_services, service_catalogue, services_in_use
 from searchos_nb.web.guard import AddressGuard
 from searchos_nb.web.http import HttpClient
 from searchos_nb.web.keyring import Keyring, hide_keys
 from searchos_nb.web.local_search import FileSearch, UrlSearch
-from searchos_nb.web.opener import PageLoader
+from searchos_nb.web.page_loader import PageLoader
 from searchos_nb.web.results import EngineInfo, Hit, Page, Results, SourceHealth
-from searchos_nb.web.search import PayForSearch, Searchable, Searcher, count_paid_searches, route
+from searchos_nb.web.search import PayForSearch, Searchable, Searcher, choose_services, count_paid_searches
 from searchos_nb.web.source_config import read_sources
 from searchos_nb.web.urls import host_of, is_private_host, parse_host
 
@@ -37,30 +37,34 @@ class Web:
         `pay` is called before each paid query, and may refuse it. What was cached before the time `cached_since` is not
         used.
         """
-        named = read_sources(settings)
-        engine_names = in_use(settings, named.services)
-        self.names = (*engine_names, *named.apis)
-        self._keyring = Keyring(settings)
-        urls = tuple(map(self._keyring.keep, named.urls))
-        self.seeds = (*urls, *(path.as_uri() for path in named.files))
-        self.searchable = bool(engine_names or named.folders)  # whether a search can find more than the seeds
-
         self._settings = settings
         self._warnings: dict[str, NoteEnd | None] = {}
-        endpoints = [*settings.endpoints.values(), *(catalogue()[name](settings).endpoint for name in engine_names)]
-        self._guard = AddressGuard(settings, named, filter(None, endpoints))
         warn_of_outage = partial(self._warn, until="resumed")
+        warn_of_file = partial(self._warn, until="files_read")
+
+        sources = read_sources(settings)
+        service_names = services_in_use(settings, sources.services)
+        service_types = [service_catalogue()[name] for name in service_names]
+        self._keyring = Keyring(settings)
+        urls = tuple(map(self._keyring.keep, sources.urls))
+        self.names = (*service_names, *sources.apis)  # of the outside services in use
+        self.seeds = (*urls, *(path.as_uri() for path in sources.files))  # the pages and files that the user named
+        self.searchable = bool(service_names or sources.folders)  # whether a search can find more than the seeds
+
+        endpoints = [*settings.endpoints.values(), *(service(settings).endpoint for service in service_types)]
+        self._guard = AddressGuard(settings, sources, filter(None, endpoints))
         self._http = HttpClient(settings, self._guard, self._keyring, warn_of_outage)
         self._cache = WebCache(settings, self._warn, cached_since)
-        self._opener = PageLoader(settings, self._guard, self._http, self._cache, self._warn)
+        self._loader = PageLoader(settings, self._guard, self._http, self._cache, self._warn)
+
         pay = pay or count_paid_searches(settings)
         self._searcher = Searcher(self._guard, self._keyring, self._http, self._cache, warn_of_outage, pay)
-        self._services = [catalogue()[name](settings, self._http) for name in engine_names]
+        self._services = [service(settings, self._http) for service in service_types]
         self._chosen_by_user = bool(settings.sources or configured_services(settings))
-        has_files, warn_of_file = named.folders or named.files, partial(self._warn, until="files_read")
-        self._files = FileSearch(settings, named, warn_of_file, self._opener.remember) if has_files else None
+        has_files = sources.folders or sources.files
+        self._files = FileSearch(settings, sources, warn_of_file, self._loader.remember) if has_files else None
         self._local: list[FileSearch | UrlSearch] = [self._files] if self._files else []
-        if urls and not engine_names:
+        if urls and not service_names:
             self._local.append(UrlSearch(urls, self.open, warn_of_outage))
 
     async def __aenter__(self) -> Self:
@@ -70,7 +74,7 @@ class Web:
         await self.aclose()
 
     async def aclose(self) -> None:
-        await self._opener.aclose()
+        await self._loader.aclose()
         await asyncio.gather(self._http.aclose(), self._cache.aclose(), *(source.aclose() for source in self._local))
 
     @property
@@ -89,7 +93,7 @@ class Web:
 
     async def search_files(self, query: str) -> list[Hit]:
         """Search only the user's own documents. No service is asked."""
-        return await self._files.search(Query.read(query, 1, 10, None)) if self._files else []
+        return await self._files.search(Query.parse(query, page=1, limit=10, language=None)) if self._files else []
 
     async def files_may_name(self, words: Sequence[str]) -> bool:
         """False if none of the user's own documents has a name with these words."""
@@ -110,16 +114,16 @@ class Web:
         """
         if page < 1 or limit < 1:
             raise BadInput("A search's page and limit must be 1 or more.")
-        asked = self._within_allowed(Query.read(hide_keys(query), page, limit, language))
-        if not asked.written:
+        parsed = self._restrict_to_allowed_hosts(Query.parse(hide_keys(query), page, limit, language))
+        if not parsed.written:
             raise WebError("The query is empty.", "bad_request")
-        allowed = [parse_host(host)[0] for host in self._settings.allow]
+        allowed = self._allowed_hosts
         if allowed and all(map(is_private_host, allowed)) and not (self._chosen_by_user or self._settings.endpoints):
             raise WebError("Only private hosts are allowed, so no public engine is asked. Name `sources`.", "refused")
-        groups = route(asked, list(filter(self._is_unblocked, self._services)), self._chosen_by_user)
-        results = await self._searcher.search(asked, groups, self._local, fresh)
+        groups = choose_services(parsed, list(filter(self._is_unblocked, self._services)), self._chosen_by_user)
+        results = await self._searcher.search(parsed, groups, self._local, fresh)
         for hit in results.hits:
-            await self._opener.keep_copy(hit)
+            await self._loader.keep_search_text(hit)
         return results
 
     async def open(self, url: str, *, fresh: bool = False) -> Page:
@@ -127,7 +131,7 @@ class Web:
 
         Raises WebError or UnreadablePage. Only the fault "missing" says that there is no such page.
         """
-        return await self._opener.open(self._keyring.hide(url) if host_of(url.strip()) else url, fresh)
+        return await self._loader.open(self._keyring.hide(url) if host_of(url.strip()) else url, fresh)
 
     def connector(self, kind: type[Api]) -> Api:
         """Make a connector to use as a skill. Its requests have the service's key, rate limit and endpoint."""
@@ -151,17 +155,23 @@ class Web:
 
     async def browser_version(self) -> str:
         """Start Chromium as a fetch would. Raises WebError, with the remedy, if it cannot."""
-        return (await self._opener.browser.start()).version
+        return (await self._loader.browser.start()).version
 
-    def _within_allowed(self, query: Query) -> Query:
+    @property
+    def _allowed_hosts(self) -> tuple[str, ...]:
+        return tuple(parse_host(host)[0] for host in self._settings.allow)
+
+    def _restrict_to_allowed_hosts(self, query: Query) -> Query:
         """Restrict a query to the allowed hosts, or engines would fill the page with hits that must be dropped."""
-        hosts = tuple(parse_host(host)[0] for host in self._settings.allow)
+        hosts = self._allowed_hosts
         if query.sites or len(hosts) > _MAX_SITES or any(map(is_private_host, hosts)):
             return query
         return replace(query, sites=hosts) if query.text else query
 
     def _is_unblocked(self, service: Service) -> bool:
-        return not service.covers or not all(self._guard.blocks(f"https://{host}/") for host in service.covers)
+        """False for a service that searches only sites which are blocked."""
+        sites = service.searched_sites
+        return not sites or not all(self._guard.is_blocked(f"https://{site}/") for site in sites)
 
     def _warn(self, sentence: str, until: NoteEnd | None = None) -> None:
         self._warnings[self._settings.redact(sentence)] = until
@@ -169,18 +179,20 @@ class Web:
 
 def list_engines(settings: Settings) -> list[EngineInfo]:
     """Every search service and whether these settings use it. Nothing is asked."""
-    used = in_use(settings, [source.lower() for source in settings.sources if source.lower() in catalogue()])
+    named = [source.lower() for source in settings.sources if source.lower() in service_catalogue()]
+    used = services_in_use(settings, named)
     return [
         EngineInfo(name, kind.kind, kind.intents, name in used, kind(settings).needs)
-        for name, kind in catalogue().items()
+        for name, kind in service_catalogue().items()
     ]
 
 
 async def _probe(source: Searchable) -> SourceHealth:
-    began, query = time.monotonic(), Query("water")
+    """Put a test query to a source, and time it."""
+    query = Query("water")
+    began = time.monotonic()
     try:
-        hits = await (source.search(query) if isinstance(source, FileSearch | UrlSearch) else source.find(query))
-        ok, detail = True, f"{len(hits)} results for {query.text!r}"
+        hits = await (source.checked_search(query) if isinstance(source, Service) else source.search(query))
     except WebError as error:
-        ok, detail = False, str(error)
-    return SourceHealth(source.name, ok, detail, time.monotonic() - began)
+        return SourceHealth(source.name, False, str(error), time.monotonic() - began)
+    return SourceHealth(source.name, True, f"{len(hits)} results for {query.text!r}", time.monotonic() - began)

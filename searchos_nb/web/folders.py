@@ -1,7 +1,7 @@
-"""Which documents the user's folders and files hold now. A register of exports keeps those from becoming sources.
+"""Lists the documents in the user's folders and files, and keeps a register of the files that we exported.
 
-Such a file may be replaced by a later export. It is also left out of the sources, where it would be cited as evidence
-for itself.
+An export may be replaced by a later one. It is also left out of the sources, where it would be cited as evidence for
+itself.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from searchos_nb import pages
 from searchos_nb.settings import Settings
 from searchos_nb.web.source_config import SourceConfig, is_hidden
 
-REGISTER = "exports.txt"
+EXPORT_REGISTER = "exports.txt"
 
 # Kinds that cannot be read but may hold an answer, as a script or a font would not.
 _OTHER_DOCUMENTS = """
@@ -30,7 +30,7 @@ _NOT_DOWNLOADED = re.compile(r"\.(.+)\.icloud")  # iCloud's stand-in for a file
 _KINDS_SHOWN = 8
 
 
-def stamp(path: Path) -> str:
+def _export_stamp(path: Path) -> str:
     """Identify a file by its size, time and name. These survive a move, and change when the user saves the file."""
     status = path.stat()
     return f"{status.st_size} {status.st_mtime_ns} {path.name!r}"
@@ -38,19 +38,22 @@ def stamp(path: Path) -> str:
 
 def note_export(settings: Settings, path: Path) -> None:
     """Enter a file that has just been written in the register."""
-    with suppress(OSError), (settings.home / REGISTER).open("a", encoding="utf-8") as register:  # it may be read-only
-        register.write(f"{stamp(path)}\n{_digest(path)}\n")
+    with (
+        suppress(OSError),
+        (settings.home / EXPORT_REGISTER).open("a", encoding="utf-8") as register,
+    ):  # it may be read-only
+        register.write(f"{_export_stamp(path)}\n{_digest(path)}\n")
 
 
 def is_export(settings: Settings, path: Path) -> bool:
     """Whether the file is as an export left it, though a copy or a checkout may have changed its date."""
-    known = exported(settings.home)
-    return stamp(path) in known or _digest(path) in known
+    known = _read_register(settings.home)
+    return _export_stamp(path) in known or _digest(path) in known
 
 
-def exported(home: Path) -> set[str]:
+def _read_register(home: Path) -> set[str]:
     """The stamps and digests of all that was exported from a workspace."""
-    register = home / REGISTER
+    register = home / EXPORT_REGISTER
     return set(register.read_text(encoding="utf-8").splitlines()) if register.is_file() else set()
 
 
@@ -80,53 +83,79 @@ class FolderListing:
     warnings: list[str] = field(default_factory=list)
 
 
-def list_documents(given: SourceConfig, home: Path) -> FolderListing:
+def list_documents(sources: SourceConfig, home: Path) -> FolderListing:
     """The documents in the user's sources, without hidden files, the workspace `home` and its exports."""
-    listing, skipped, ours = FolderListing(), Counter[str](), exported(home)
+    return _FolderScanner(sources, home).scan()
 
-    def walk(folder: Path) -> Iterator[Path]:
+
+class _FolderScanner:
+    """Makes one listing of the user's folders and files."""
+
+    def __init__(self, sources: SourceConfig, home: Path) -> None:
+        self._sources = sources
+        self._home = home
+        self._exports = _read_register(home)
+        self._listing = FolderListing()
+        self._skipped = Counter[str]()  # by the kind of file
+
+    def scan(self) -> FolderListing:
+        for file in self._sources.files:
+            self._add_document(file, root=file)
+        for folder in self._sources.folders:
+            for path in self._walk(folder):
+                self._add_document(path, root=folder)
+        if self._skipped:
+            kinds = ", ".join(f"{count} {kind}" for kind, count in self._skipped.most_common(_KINDS_SHOWN))
+            self._listing.warnings.append(f"Files that cannot be read were left out: {kinds}.")
+        return self._listing
+
+    def _walk(self, folder: Path) -> Iterator[Path]:
+        """Yield the readable files in and below a folder, and note the others."""
         try:
             entries = list(os.scandir(folder))
         except OSError as error:
-            listing.unread.append(f"The folder {folder} cannot be read: {error.strerror}.")
-            listing.warnings.append(listing.unread[-1])
+            self._note_out_of_reach(f"The folder {folder} cannot be read: {error.strerror}.")
             return
         for entry in sorted(entries, key=lambda entry: entry.name):
             path = folder / entry.name
-            if (absent := _NOT_DOWNLOADED.fullmatch(entry.name)) and Path(absent[1]).suffix.lower() in pages.SUFFIXES:
-                listing.unread.append(f"{folder / absent[1]} is only in iCloud. Download it.")
-                listing.warnings.append(listing.unread[-1])
+            in_icloud = _NOT_DOWNLOADED.fullmatch(entry.name)
+            if in_icloud and Path(in_icloud[1]).suffix.lower() in pages.SUFFIXES:
+                self._note_out_of_reach(f"{folder / in_icloud[1]} is only in iCloud. Download it.")
             elif is_hidden(entry.name):
                 continue
             elif entry.is_symlink():  # what it points to is found in its own place, if that was named
-                if not any(Path(os.path.realpath(path)).is_relative_to(root) for root in given.folders):
-                    skipped["linked from outside the folder"] += 1
+                target = Path(os.path.realpath(path))
+                if not any(target.is_relative_to(root) for root in self._sources.folders):
+                    self._skipped["linked from outside the folder"] += 1
             elif entry.is_dir():
-                yield from walk(path) if path != home else ()
-            elif not is_export(path):
-                if entry.is_file() and path.suffix.lower() in pages.SUFFIXES:
-                    yield path
-                else:
-                    skip(path)
+                if path != self._home:
+                    yield from self._walk(path)
+            elif self._is_export(path):
+                continue
+            elif entry.is_file() and path.suffix.lower() in pages.SUFFIXES:
+                yield path
+            else:
+                self._note_unreadable_kind(path)
 
-    def is_export(path: Path) -> bool:
+    def _add_document(self, path: Path, root: Path) -> None:
         with suppress(FileNotFoundError):
-            return bool(ours) and stamp(path) in ours
+            status = path.stat()
+            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            self._listing.documents.append(LocalDocument(path, root, stamp))
+
+    def _is_export(self, path: Path) -> bool:
+        """Whether the file is in the register by its stamp. A digest would mean reading every file at every scan."""
+        with suppress(FileNotFoundError):
+            return bool(self._exports) and _export_stamp(path) in self._exports
         return False
 
-    def skip(path: Path) -> None:
-        skipped[path.suffix.lower() or "without a suffix"] += 1
-        copies = map(path.with_suffix, pages.SUFFIXES)  # one that was saved in another kind beside it has been read
-        if path.suffix.lower() in (*_OTHER_DOCUMENTS, *_ONLINE_DOCUMENTS) and not any(copy.exists() for copy in copies):
-            listing.unread.append(f"{path} is of a kind that cannot be read. Save it as PDF, DOCX, XLSX or CSV.")
+    def _note_out_of_reach(self, sentence: str) -> None:
+        self._listing.unread.append(sentence)
+        self._listing.warnings.append(sentence)
 
-    for root in (*given.files, *given.folders):
-        for path in walk(root) if root in given.folders else [root]:
-            with suppress(FileNotFoundError):
-                status = path.stat()
-                version = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-                listing.documents.append(LocalDocument(path, root, version))
-    if skipped:
-        kinds = ", ".join(f"{count} {kind}" for kind, count in skipped.most_common(_KINDS_SHOWN))
-        listing.warnings.append(f"Files that cannot be read were left out: {kinds}.")
-    return listing
+    def _note_unreadable_kind(self, path: Path) -> None:
+        suffix = path.suffix.lower()
+        self._skipped[suffix or "without a suffix"] += 1
+        copies = map(path.with_suffix, pages.SUFFIXES)  # one that was saved in another kind beside it has been read
+        if suffix in (*_OTHER_DOCUMENTS, *_ONLINE_DOCUMENTS) and not any(copy.exists() for copy in copies):
+            self._listing.unread.append(f"{path} is of a kind that cannot be read. Save it as PDF, DOCX, XLSX or CSV.")

@@ -31,7 +31,7 @@ class Keyring:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._secrets = list(filter(looks_random, settings.secrets()))
-        self._kept: set[KeySlot] = set()
+        self._stored: set[KeySlot] = set()
 
     def hide(self, url: str) -> str:
         """The URL with a stand-in for each of its keys."""
@@ -41,7 +41,7 @@ class Keyring:
         """The URL with its keys put back, ready to send. Raises WebError if a key is not on this machine."""
         if _IN_AN_INNER_URL.search(url) and url not in map(self.hide, self._settings.sources):
             return url  # a page may have planted it in an address that the site redirects to
-        return STAND_IN.sub(lambda match: self._key(url, match[0]), url)
+        return STAND_IN.sub(lambda match: self._key_for(url, match[0]), url)
 
     def keep(self, url: str) -> str:
         """Hide a URL's keys, and store them so that a later process can open it too."""
@@ -57,7 +57,8 @@ class Keyring:
         text = body.decode("latin-1")  # one character for each byte, whatever the encoding
         in_url = filter(None, (_known_keys.get((host_of(url), port_of(url), name)) for name in STAND_IN.findall(url)))
         for key in spellings(filter(looks_random, [*sent, *in_url])):
-            text = text.replace(key, _register_key(url, key)) if key in text else text
+            if key in text:
+                text = text.replace(key, _register_key(url, key))
         return _LINK.sub(lambda match: match[1] + self._hide_link(match[2], url), text).encode("latin-1")
 
     def _hide_link(self, link: str, page: str) -> str:
@@ -65,13 +66,14 @@ class Keyring:
             page = urljoin(page, link)
         return hide_in_url(link, (), partial(_register_key, page))
 
-    def _key(self, url: str, name: str) -> str:
+    def _key_for(self, url: str, name: str) -> str:
+        """The key behind a stand-in, which is stored on first use. Raises WebError if it is unknown."""
         slot = (host_of(url), port_of(url), name)
-        if not (key := _known_keys.get(slot) or self._recall(slot)):
+        if not (key := _known_keys.get(slot) or self._load(slot)):
             message = f"The key for {url} is not on this machine. Give the whole address in `sources`."
             raise WebError(message, "bad_key")
-        if slot not in self._kept:
-            self._kept.add(slot)
+        if slot not in self._stored:
+            self._stored.add(slot)
             _known_keys[slot] = key
             self._store(slot, key)
         return key
@@ -81,11 +83,11 @@ class Keyring:
         variables = self._settings.variables.items()
         variable = next((name for name, secret in variables if secret.get_secret_value() == key), None)
         with suppress(OSError):  # only a later process would miss it, and that one says so
-            write_private(_file(slot), json.dumps({"variable": variable} if variable else {"key": key}))
+            write_private(_key_file(slot), json.dumps({"variable": variable} if variable else {"key": key}))
 
-    def _recall(self, slot: KeySlot) -> str | None:
+    def _load(self, slot: KeySlot) -> str | None:
         with suppress(OSError, ValueError):
-            record: dict[str, str] = json.loads(_file(slot).read_text(encoding="utf-8"))
+            record: dict[str, str] = json.loads(_key_file(slot).read_text(encoding="utf-8"))
             return record.get("key") or self._settings.variable(record.get("variable", ""))
         return None
 
@@ -96,10 +98,11 @@ def hide_keys(text: str) -> str:
 
 
 def _register_key(url: str, key: str) -> str:
+    """Remember a key for the URL's host and port, and give its stand-in."""
     name = stand_in(key)
     _known_keys[host_of(url), port_of(url), name] = key
     return name
 
 
-def _file(slot: KeySlot) -> Path:
+def _key_file(slot: KeySlot) -> Path:
     return user_folder() / "url_keys" / hashlib.sha256(ascii(slot).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""Search over what the user gave: folders and files, whose full-text index follows their changes, and URLs."""
+"""Searches the folders, files and URLs that the user gave, through a full-text index that follows their changes."""
 
 import asyncio
 import hashlib
@@ -21,22 +21,22 @@ from searchos_nb.pages import SUFFIXES, Document
 from searchos_nb.settings import Settings
 from searchos_nb.settings.private import make_in_workspace
 from searchos_nb.text import spaced_terms, terms
-from searchos_nb.web.cache import CACHE_ADVICE, SingleFlight, cache_folder, connect
+from searchos_nb.web.cache import CACHE_ADVICE, SingleFlight, cache_folder, connect_sqlite
 from searchos_nb.web.connectors import PRODUCT, Query
 from searchos_nb.web.folders import list_documents
-from searchos_nb.web.opener import read_file
+from searchos_nb.web.page_loader import read_file
 from searchos_nb.web.results import Hit, Page
 from searchos_nb.web.source_config import SourceConfig
 
-LAYOUT = 2  # raise it when an index that was made before would answer otherwise
+INDEX_VERSION = 2  # raise it when an index that was made before would answer otherwise
 
-_PIECE = 1000  # characters
+_PIECE_SIZE = 1000  # characters
 _OVERLAP = 60  # characters of the next piece that are indexed with each, so that no name is cut in two
 _NAME_TERMS = 3  # as many as surely fit in that overlap
-_ASIDE = 3  # words that may stand inside a name, as in "Acme (North America) Holdings"
-_SNIPPET = 300
+_WORDS_INSIDE_A_NAME = 3  # words that may stand inside a name, as in "Acme (North America) Holdings"
+_SNIPPET_SIZE = 300  # characters
 _MAX_TERMS = 32
-_MANY_PIECES = 200  # pieces; fewer are quick to rank
+_MANY_PIECES = 200  # a term in fewer pieces than this is quick to rank
 
 # The words arrive split, folded and stemmed, so SQLite must only part them at spaces.
 _SCHEMA = """
@@ -62,7 +62,7 @@ _SCAN_SHARE = 0.05  # of the time, at most, goes to looking for changes
 _FAULTS_SHOWN = 10
 
 T = TypeVar("T")
-Remember = Callable[[str, Page], None]
+RememberPage = Callable[[str, Page], None]
 
 
 class FullTextIndex:
@@ -71,29 +71,31 @@ class FullTextIndex:
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
         self._connection: sqlite3.Connection | None = None
-        self._spread: dict[str, int] = {}  # how many pieces hold each common word
+        self._common_term_counts: dict[str, int] = {}  # how many pieces hold each common word
 
     @property
     def _db(self) -> sqlite3.Connection:
         if self._connection is None:
-            self._connection = connect(self._path, _SCHEMA)
+            self._connection = connect_sqlite(self._path, _SCHEMA)
             self._connection.isolation_level = "IMMEDIATE"
         return self._connection
 
     def stamps(self) -> dict[str, str]:
+        """Each document's stamp from when it was indexed, by name."""
         return dict(self._db.execute("select name, stamp from document"))
 
     def faults(self) -> list[str]:
+        """The reason for each document that could not be read."""
         return [fault for (fault,) in self._db.execute("select fault from document where fault is not null")]
 
     def add(self, name: str, stamp: str, document: Document) -> None:
         file_name = unquote(document.url.rstrip("/").rpartition("/")[2])
         title = spaced_terms(f"{document.title} {file_name.rpartition('.')[0] or file_name}")
         with self._db:
-            owner = self._replace(name, stamp, document.url, document.title or file_name, None)
+            document_id = self._replace(name, stamp, document.url, document.title or file_name, None)
             for text, following in pairwise(chain(_pieces(document.text), [""])):
-                piece = self._db.execute("insert into piece values (null, ?, ?)", (owner, text)).lastrowid
-                words = spaced_terms(text + _opening(following))
+                piece = self._db.execute("insert into piece values (null, ?, ?)", (document_id, text)).lastrowid
+                words = spaced_terms(text + _overlap(following))
                 self._db.execute("insert into word(rowid, title, text) values (?, ?, ?)", (piece, title, words))
 
     def add_fault(self, name: str, stamp: str, fault: str) -> None:
@@ -108,14 +110,15 @@ class FullTextIndex:
         wanted = list(dict.fromkeys(terms(query)))[:_MAX_TERMS]
         if not wanted:
             return []
-        rows = self._db.execute(_SEARCH, (" OR ".join(f'"{term}"' for term in self._rare_terms(wanted)), limit, offset))
+        match = " OR ".join(f'"{term}"' for term in self._rare_terms(wanted))
+        rows = self._db.execute(_SEARCH, (match, limit, offset))
         return [Hit(url, title, _snippet(text, set(wanted))) for url, title, text in rows]
 
     def may_name(self, words: Sequence[str]) -> bool:
         """False if no document has a name's words close together, nor in its title."""
         if not (wanted := [f'"{term}"' for word in words for term in terms(word)]):
             return True
-        together = f"NEAR({' '.join(wanted[:_NAME_TERMS])}, {len(wanted) + _ASIDE})"
+        together = f"NEAR({' '.join(wanted[:_NAME_TERMS])}, {len(wanted) + _WORDS_INSIDE_A_NAME})"
         match = f"{together} OR title: ({' '.join(wanted)})"
         return bool(self._db.execute("select 1 from word where word match ? limit 1", (match,)).fetchone())
 
@@ -128,35 +131,39 @@ class FullTextIndex:
         """The terms worth searching for. BM25 gives no weight to one that most pieces hold, and it is slow to rank."""
         (pieces,) = self._db.execute("select coalesce(max(id), 0) from piece").fetchone()
         count = "select count(*) from word where word match ?"
-        spread = {
-            term: self._spread.get(term) or self._db.execute(count, (f'"{term}"',)).fetchone()[0] for term in wanted
+        counts = {
+            term: self._common_term_counts.get(term) or self._db.execute(count, (f'"{term}"',)).fetchone()[0]
+            for term in wanted
         }
-        self._spread |= {term: found for term, found in spread.items() if found > _MANY_PIECES}
-        return [term for term in wanted if 0 < spread[term] <= max(_MANY_PIECES, pieces // 2)] or wanted
+        self._common_term_counts |= {term: found for term, found in counts.items() if found > _MANY_PIECES}
+        return [term for term in wanted if 0 < counts[term] <= max(_MANY_PIECES, pieces // 2)] or wanted
 
     def _replace(self, name: str, *values: str | None) -> int | None:
         self._delete(name)
         return self._db.execute("insert into document values (null, ?, ?, ?, ?, ?)", (name, *values)).lastrowid
 
     def _delete(self, name: str) -> None:
-        self._spread.clear()
-        for (owner,) in self._db.execute("delete from document where name = ? returning id", (name,)).fetchall():
-            self._db.execute("delete from word where rowid in (select id from piece where document = ?)", (owner,))
-            self._db.execute("delete from piece where document = ?", (owner,))
+        self._common_term_counts.clear()
+        for (document_id,) in self._db.execute("delete from document where name = ? returning id", (name,)).fetchall():
+            self._db.execute(
+                "delete from word where rowid in (select id from piece where document = ?)", (document_id,)
+            )
+            self._db.execute("delete from piece where document = ?", (document_id,))
 
 
 def _pieces(text: str) -> Iterator[str]:
+    """Cut a text into pieces to index, at the end of a line, a sentence or a word where one is near."""
     start = 0
-    while start + _PIECE < len(text):
-        breaks = (text.rfind(mark, start + _PIECE // 2, start + _PIECE) for mark in ("\n", "。", " "))
-        end = next((at + 1 for at in breaks if at > 0), start + _PIECE)
+    while start + _PIECE_SIZE < len(text):
+        breaks = (text.rfind(mark, start + _PIECE_SIZE // 2, start + _PIECE_SIZE) for mark in ("\n", "。", " "))
+        end = next((at + 1 for at in breaks if at > 0), start + _PIECE_SIZE)
         yield text[start:end]
         start = end
     yield text[start:]
 
 
-def _opening(piece: str) -> str:
-    """The start of a piece, up to the end of a word."""
+def _overlap(piece: str) -> str:
+    """The start of a piece, up to the end of a word, to index with the piece before it."""
     end = piece.find(" ", _OVERLAP, 2 * _OVERLAP)
     return piece[: max(end, _OVERLAP)]
 
@@ -165,7 +172,7 @@ def _snippet(text: str, wanted: set[str]) -> str:
     """A short extract of the text, starting at the line that has most of the wanted words."""
     lines = text.splitlines() or [""]
     best = max(range(len(lines)), key=lambda at: len(wanted.intersection(terms(lines[at]))))
-    return " ".join(" ".join(lines[best:]).split())[:_SNIPPET]
+    return " ".join(" ".join(lines[best:]).split())[:_SNIPPET_SIZE]
 
 
 class FileSearch:
@@ -174,38 +181,42 @@ class FileSearch:
     name = "files"
 
     def __init__(
-        self, settings: Settings, named: SourceConfig, warn: Callable[[str], None], remember: Remember
+        self, settings: Settings, sources: SourceConfig, warn: Callable[[str], None], remember: RememberPage
     ) -> None:
-        """`remember` is given each file that was parsed for the index, on the loop, since it may be opened next."""
+        """Set up the search. The index is built on first use.
+
+        `remember` is called on the loop with each file that was parsed for the index, since it may be opened next.
+        """
         self._remember = remember
-        self._named = named
+        self._sources = sources
         self._warn = warn
         self._home = settings.home
         # Another release may split words differently, so it has its own index.
-        roots = repr([PRODUCT, LAYOUT, *sorted(map(str, (*named.folders, *named.files)))])
+        roots = repr([PRODUCT, INDEX_VERSION, *sorted(map(str, (*sources.folders, *sources.files)))])
         self._path = cache_folder(settings) / f"index-{hashlib.sha256(roots.encode()).hexdigest()[:16]}.sqlite"
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="searchos-index")
         self._index = FullTextIndex(self._path)
         self._next_scan = 0.0
-        self._readable = 0
+        self._readable_count = 0
         self.unread: list[str] | None = None  # why each document could not be read, once that is known
 
     async def search(self, query: Query) -> list[Hit]:
-        return await self._ask(partial(self._index.search, query.text, query.limit, query.offset))
+        return await self._query_index(partial(self._index.search, query.text, query.limit, query.offset))
 
     async def may_name(self, words: Sequence[str]) -> bool:
         """False if no file has a name with these words."""
-        return await self._ask(partial(self._index.may_name, words))
+        return await self._query_index(partial(self._index.may_name, words))
 
-    async def _ask(self, question: Callable[[], T]) -> T:
-        """Put a question to the index on its own thread, once it is up to date."""
-        abandoned, loop = threading.Event(), asyncio.get_running_loop()
+    async def _query_index(self, lookup: Callable[[], T]) -> T:
+        """Bring the index up to date and run a look-up in it, both on the index's own thread."""
+        abandoned = threading.Event()
+        loop = asyncio.get_running_loop()
 
         def remember(url: str, page: Page) -> None:
             loop.call_soon_threadsafe(self._remember, url, page)
 
         try:
-            return await loop.run_in_executor(self._thread, self._answer, question, abandoned, remember)
+            return await loop.run_in_executor(self._thread, self._update_and_query, lookup, abandoned, remember)
         except (sqlite3.Error, OSError) as error:
             raise WebError(f"The index at {self._path} cannot be used ({error}). {CACHE_ADVICE}") from None
         finally:
@@ -214,22 +225,25 @@ class FileSearch:
     async def aclose(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, self._close)
 
-    def _answer(self, question: Callable[[], T], abandoned: threading.Event, remember: Remember) -> T:
+    def _update_and_query(self, lookup: Callable[[], T], abandoned: threading.Event, remember: RememberPage) -> T:
         while time.monotonic() >= self._next_scan and not abandoned.is_set():
             make_in_workspace(self._path.parent)
             with suppress(Timeout), FileLock(f"{self._path}.lock", timeout=0.5):  # another process may be at it
                 self._update(abandoned, remember)
                 break
-        if not self._readable:
-            roots = ", ".join(map(str, (*self._named.folders, *self._named.files)))
+        if not self._readable_count:
+            roots = ", ".join(map(str, (*self._sources.folders, *self._sources.files)))
             kinds = f"The kinds that can be read are {', '.join(sorted(SUFFIXES))}."
             cause = next(iter(self._index.faults()), kinds)
             raise WebError(f"There is no readable document in {roots}. {cause}", "bad_request")
-        return question()
+        return lookup()
 
-    def _update(self, abandoned: threading.Event, remember: Remember) -> None:
-        index, began = self._index, time.monotonic()
-        listing, known = list_documents(self._named, self._home), index.stamps()
+    def _update(self, abandoned: threading.Event, remember: RememberPage) -> None:
+        """Index the files that are new or changed, and drop those that are gone. It stops early if `abandoned`."""
+        index = self._index
+        began = time.monotonic()
+        listing = list_documents(self._sources, self._home)
+        known = index.stamps()
         found = {document.url: document.stamp for document in listing.documents}
         pause = (time.monotonic() - began) / _SCAN_SHARE
         for url in known.keys() - found.keys():
@@ -239,7 +253,8 @@ class FileSearch:
                 return
             if known.get(url) != version:
                 try:
-                    remember(url, page := read_file(url))
+                    page = read_file(url)
+                    remember(url, page)
                     index.add(url, version, page.document)
                 except UnreadablePage as error:
                     index.add_fault(url, version, str(error).encode(errors="replace").decode())
@@ -249,7 +264,7 @@ class FileSearch:
             self._warn(fault)
         if len(faults) > _FAULTS_SHOWN:
             self._warn(f"{len(faults) - _FAULTS_SHOWN} more files could not be read.")
-        self._readable = len(found) - len(faults)
+        self._readable_count = len(found) - len(faults)
         self._next_scan = time.monotonic() + pause
 
     def _close(self) -> None:
@@ -269,10 +284,10 @@ class UrlSearch:
         self._warn = warn
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="searchos-index")
         self._index = FullTextIndex()
-        self._once: SingleFlight[CouldNotLook | None] = SingleFlight()
+        self._in_flight: SingleFlight[CouldNotLook | None] = SingleFlight()
 
     async def search(self, query: Query) -> list[Hit]:
-        outcomes = await asyncio.gather(*(self._once.run(url, partial(self._add, url)) for url in self._unread))
+        outcomes = await asyncio.gather(*(self._in_flight.run(url, partial(self._add, url)) for url in self._unread))
         loop = asyncio.get_running_loop()
         hits = await loop.run_in_executor(self._thread, self._index.search, query.text, query.limit, query.offset)
         if not hits and (error := next(filter(None, outcomes), None)):  # the answer may be on the page that failed

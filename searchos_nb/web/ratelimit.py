@@ -10,6 +10,7 @@ from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from datetime import MAXYEAR
 from email.utils import mktime_tz, parsedate_tz
 from typing import NamedTuple, TypeVar
 
@@ -47,7 +48,7 @@ class RateLimiter:
         self._pace = pace
         self._slots = asyncio.Semaphore(pace.at_once)
         self._first_in_line = asyncio.Lock()
-        self._starts: deque[float] = deque([-math.inf] * pace.calls, maxlen=pace.calls)
+        self._recent_starts: deque[float] = deque([-math.inf] * pace.calls, maxlen=pace.calls)
         self._held_until = 0.0
         self._queued = 0
         self.spacing = 0.0  # seconds between starts, where a server asks for it
@@ -56,7 +57,8 @@ class RateLimiter:
     def delay(self) -> float:
         """About how long a request made now would wait for its turn."""
         rounds, place = divmod(self._queued, self._pace.calls)
-        return max(self._wait(), self._starts[place] + self._pace.seconds * (rounds + 1) - time.monotonic())
+        start = self._recent_starts[place] + self._pace.seconds * (rounds + 1)
+        return max(self._seconds_until_open(), start - time.monotonic())
 
     def hold(self, seconds: float) -> None:
         """Start no request for so long from now."""
@@ -74,11 +76,11 @@ class RateLimiter:
         try:
             async with self._slots:
                 async with self._first_in_line:
-                    while (wait := self._wait()) > 0:
+                    while (wait := self._seconds_until_open()) > 0:
                         if wait > max(max_wait, self._pace.seconds):
                             raise WebError(f"{self._name} asks for a pause of {wait:.0f} s.", "throttled", wait)
                         await asyncio.sleep(wait)
-                self._starts.append(time.monotonic())
+                self._recent_starts.append(time.monotonic())
                 self._queued -= 1
                 started = True
                 yield
@@ -86,8 +88,10 @@ class RateLimiter:
             if not started:
                 self._queued -= 1
 
-    def _wait(self) -> float:
-        opens = max(self._held_until, self._starts[0] + self._pace.seconds, self._starts[-1] + self.spacing)
+    def _seconds_until_open(self) -> float:
+        opens = max(
+            self._held_until, self._recent_starts[0] + self._pace.seconds, self._recent_starts[-1] + self.spacing
+        )
         return max(0.0, opens - time.monotonic())
 
 
@@ -147,4 +151,6 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     if re.fullmatch(r"\d+(\.\d+)?", given):
         return min(float(given), _LONGEST_PAUSE)
     moment = parsedate_tz(given)
-    return min(max(0.0, mktime_tz(moment) - time.time()), _LONGEST_PAUSE) if moment and moment[0] < 10_000 else None
+    if not moment or moment[0] > MAXYEAR:
+        return None
+    return min(max(0.0, mktime_tz(moment) - time.time()), _LONGEST_PAUSE)

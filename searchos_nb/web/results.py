@@ -1,4 +1,4 @@
-"""What searching and opening give back."""
+"""What searching and opening give back: hits, downloads and pages, and the state of the sources."""
 
 from dataclasses import dataclass, field
 
@@ -43,7 +43,7 @@ class Download:
     def parsed(self) -> "Page":
         """Parse the bytes into a page. It takes a while, so call it off the event loop."""
         document = pages.parse(self.body, self.url, self.content_type)
-        _ = document.digest  # or the loop would work it out
+        _ = document.digest  # worked out now, so that the event loop need not
         return Page(self.url, self.body, self.content_type, self.fetched_at, self.via, document)
 
 

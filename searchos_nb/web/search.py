@@ -39,25 +39,29 @@ Searchable = Service | FileSearch | UrlSearch
 Outcomes = dict[str, list[Hit] | WebError]
 
 _COOLDOWN_SECONDS: dict[Fault, float] = {"bad_key": 3600, "out_of_quota": 3600, "blocked": 3600, "throttled": 180}
-_MAX_CONSECUTIVE_FAILURES = 2  # other faults in a row, before a short rest
+_MAX_CONSECUTIVE_FAILURES = 2  # other faults in a row, before a short cooldown
 _SHORT_COOLDOWN = 60.0
 _BUSY_SECONDS = 3.0  # an engine whose rate limit would keep us longer gives way to another
 
-_DAMPING = 5  # of reciprocal rank fusion; with the usual 60, authority would outweigh rank on a page of ten
+_RANK_DAMPING = 5  # of reciprocal rank fusion; with the usual 60, authority would outweigh rank on a page of ten
 _AUTHORITY_SHARE = 0.2
+_ERRORS_SHOWN = 3
 
 
 def paid_search_refusal(limits: Budget, spent: int) -> str | None:
-    """Why one more query may not be paid for, if it may not. `limits` has its defaults filled in."""
+    """Why the budget allows no further paid search, or None if it does. `limits` has its defaults filled in."""
     if not limits.usd:
         return "A budget of no dollars allows no paid search."
     most = limits.searches or 0
-    return f"The budget of {most:,} paid {'search' if most == 1 else 'searches'} is spent." if spent >= most else None
+    if spent < most:
+        return None
+    return f"The budget of {most:,} paid {'search' if most == 1 else 'searches'} is spent."
 
 
 def count_paid_searches(settings: Settings) -> PayForSearch:
     """Make a counter that enforces the limit on paid searches, for work without a session to do so."""
-    limits, spent = settings.limits.fill(settings.budget), count()
+    limits = settings.limits.fill(settings.budget)
+    spent = count()
 
     def pay(_service: str) -> None:
         if why := paid_search_refusal(limits, next(spent)):
@@ -80,22 +84,22 @@ def guess_intent(text: str) -> str:
     return next((intent for intent, signs in _INTENT_PATTERNS.items() if re.search(signs, text, re.I)), "general")
 
 
-def route(query: Query, services: Sequence[Service], chosen_by_user: bool) -> list[ServiceGroup]:
+def choose_services(query: Query, services: Sequence[Service], chosen_by_user: bool) -> list[ServiceGroup]:
     """Choose the services for a query: all that the user named, or else those that suit its intent and language."""
-    able = [service for service in services if service.can_answer(query)]
+    capable = [service for service in services if service.can_answer(query)]
     if chosen_by_user:
-        return [ServiceGroup([service], 1, waits=True) for service in able]
+        return [ServiceGroup([service], wanted=1, waits=True) for service in capable]
     intent = guess_intent(query.text)
-    able = [service for service in able if not service.languages or query.language in service.languages]
-    able.sort(key=lambda service: (intent not in service.intents, not service.languages, -service.weight))
-    general = [service for service in able if service.is_general]
+    capable = [service for service in capable if not service.languages or query.language in service.languages]
+    capable.sort(key=lambda service: (intent not in service.intents, not service.languages, -service.weight))
+    general = [service for service in capable if service.is_general]
     # A query for one site goes to that site's own API too, whatever its intent.
-    special = [
+    specialised = [
         service
-        for service in able
-        if not service.is_general and (intent in service.intents or (query.sites and service.covers))
+        for service in capable
+        if not service.is_general and (intent in service.intents or (query.sites and service.searched_sites))
     ]
-    return [ServiceGroup(general, 2), ServiceGroup(special, 1 if intent == "general" else 3)]
+    return [ServiceGroup(general, wanted=2), ServiceGroup(specialised, wanted=1 if intent == "general" else 3)]
 
 
 class Searcher:
@@ -128,41 +132,48 @@ class Searcher:
         if not (services or local):
             raise WebError(f"None of the sources can search for {query.written!r}. Add a general one.", "bad_request")
         outcomes: Outcomes = {}
-        ask = partial(self._ask, query=query, outcomes=outcomes)
-        put_off: list[Service] = []
+        passed_over: list[Service] = []
 
-        async def work(queue: list[Service], waits: bool) -> None:
+        async def get_one_answer(queue: list[Service], waits: bool) -> None:
             while queue:
                 service = queue.pop(0)
-                if not fresh and (kept := await self._cache.get(_key(service, query), list[Hit])) is not None:
-                    outcomes[service.name] = kept
+                cached = None if fresh else await self._cache.get(_cache_key(service, query), list[Hit])
+                if cached is not None:
+                    outcomes[service.name] = cached
                     return
-                if cooling := self._cooldown_error(service):
-                    outcomes[service.name] = cooling
-                if cooling or (not waits and self._delay(service) > _BUSY_SECONDS):
-                    put_off.append(service)
-                elif await ask(service):
+                if error := self._cooldown_error(service):
+                    outcomes[service.name] = error
+                    passed_over.append(service)
+                elif not waits and self._delay(service) > _BUSY_SECONDS:
+                    passed_over.append(service)
+                elif await self._ask_source(service, query, outcomes):
                     return
 
-        queues = [(list(group.services), group) for group in groups]
-        workers = [work(queue, group.waits) for queue, group in queues for _ in range(group.wanted)]
-        await asyncio.gather(*workers, *map(ask, local))
-        # With nothing found, an engine that is busy is waited for; with no answer at all, a resting one is retried.
-        for service in sorted(put_off, key=lambda other: (other.name in outcomes, self._delay(other))):
-            answers = [hits for hits in outcomes.values() if isinstance(hits, list)]
-            if any(answers) or (answers and service.name in outcomes):
-                break
-            await ask(service)
-            if service.name in self._cooldowns:
-                break
+        workers = []
+        for group in groups:
+            queue = list(group.services)  # shared by the group's workers
+            workers += [get_one_answer(queue, group.waits) for _ in range(group.wanted)]
+        await asyncio.gather(*workers, *(self._ask_source(source, query, outcomes) for source in local))
+        await self._fall_back_on(passed_over, query, outcomes)
         return self._combine(query, outcomes, services)
 
-    async def _ask(self, source: Searchable, query: Query, outcomes: Outcomes) -> bool:
+    async def _fall_back_on(self, passed_over: list[Service], query: Query, outcomes: Outcomes) -> None:
+        """Wait for a busy service if nothing was found, and retry one in its cooldown if no source answered at all."""
+        # Of these services, only those in a cooldown have an outcome yet.
+        for service in sorted(passed_over, key=lambda service: (service.name in outcomes, self._delay(service))):
+            answers = [hits for hits in outcomes.values() if isinstance(hits, list)]
+            if any(answers) or (answers and service.name in outcomes):
+                return
+            await self._ask_source(service, query, outcomes)
+            if service.name in self._cooldowns:
+                return
+
+    async def _ask_source(self, source: Searchable, query: Query, outcomes: Outcomes) -> bool:
         """Put one source's hits, or its error, into `outcomes`. True if it answered."""
         try:
             if isinstance(source, Service):
                 outcomes[source.name] = await self._in_flight.run(
-                    _key(source, query), partial(self._call, source, query)
+                    _cache_key(source, query), partial(self._search_service, source, query)
                 )
             else:
                 outcomes[source.name] = await source.search(query)
@@ -171,17 +182,18 @@ class Searcher:
             return False
         return True
 
-    async def _call(self, service: Service, query: Query) -> list[Hit]:
+    async def _search_service(self, service: Service, query: Query) -> list[Hit]:
+        """Pay for a query if need be, send it, and cache its hits."""
         if service.is_paid:
             self._pay(service.name)
         try:
-            hits = [replace(hit, url=self._keyring.keep(hit.url)) for hit in await service.find(query)]
+            hits = [replace(hit, url=self._keyring.keep(hit.url)) for hit in await service.checked_search(query)]
         except WebError as error:
             self._count_failure(service.name, error)
             raise
         self._failures_in_a_row.pop(service.name, None)
         self._cooldowns.pop(service.name, None)
-        await self._cache.put(_key(service, query), hits)
+        await self._cache.put(_cache_key(service, query), hits)
         return hits
 
     def _count_failure(self, name: str, error: WebError) -> None:
@@ -209,36 +221,44 @@ class Searcher:
         outcomes = dict(sorted(outcomes.items()))  # so that ties do not depend on who answered first
         failures = {name: error for name, error in outcomes.items() if isinstance(error, WebError)}
         if len(failures) == len(outcomes):
-            errors = list(failures.values())
-            if spent := next((error for error in errors if isinstance(error, SearchesSpent)), None):
-                raise spent
-            fault = Counter(error.fault for error in errors).most_common(1)[0][0]
-            others = f" {len(errors) - 3} more engines failed too." if len(errors) > 3 else ""
-            message = " ".join(map(str, errors[:3])) + others
-            raise WebError(message, "bad_reply" if fault == "missing" else fault, errors[0].retry_after)
+            raise _combined_error(list(failures.values()))
         rankings = {
             name: [hit for hit in hits if self._guard.permits(hit.url) and query.admits(hit.url)]
             for name, hits in outcomes.items()
             if isinstance(hits, list)
         }
         weights = {name: services[name].weight if name in services else 1.0 for name in rankings}
-        return Results(tuple(fuse(rankings, weights)[: query.limit]), failures)
+        return Results(tuple(fuse_rankings(rankings, weights)[: query.limit]), failures)
 
 
-def _key(service: Service, query: Query) -> tuple[str, ...]:
-    return ("search", service.name, service.scope, repr(query))
+def _combined_error(errors: list[WebError]) -> WebError:
+    """Make one error for a search in which every source failed."""
+    if spent := next((error for error in errors if isinstance(error, SearchesSpent)), None):
+        return spent
+    fault = Counter(error.fault for error in errors).most_common(1)[0][0]
+    message = " ".join(map(str, errors[:_ERRORS_SHOWN]))
+    if len(errors) > _ERRORS_SHOWN:
+        message += f" {len(errors) - _ERRORS_SHOWN} more engines failed too."
+    # "missing" would say that there is nothing to find, when only the service's address is wrong.
+    return WebError(message, "bad_reply" if fault == "missing" else fault, errors[0].retry_after)
 
 
-def fuse(rankings: Mapping[str, Sequence[Hit]], weights: Mapping[str, float]) -> list[Hit]:
+def _cache_key(service: Service, query: Query) -> tuple[str, ...]:
+    return ("search", service.name, service.cache_scope, repr(query))
+
+
+def fuse_rankings(rankings: Mapping[str, Sequence[Hit]], weights: Mapping[str, float]) -> list[Hit]:
     """Merge several engines' rankings into one, best first. Each votes once for a page, so agreement adds up."""
     votes: dict[str, dict[str, tuple[float, Hit]]] = defaultdict(dict)
     for engine, hits in rankings.items():
         for rank, hit in enumerate(hits):
-            votes[canonical_url(hit.url)].setdefault(engine, (weights[engine] * _DAMPING / (_DAMPING + rank), hit))
-    return sorted(map(_merge, votes.values()), key=lambda hit: -hit.score)
+            votes[canonical_url(hit.url)].setdefault(
+                engine, (weights[engine] * _RANK_DAMPING / (_RANK_DAMPING + rank), hit)
+            )
+    return sorted(map(_merge_hits, votes.values()), key=lambda hit: -hit.score)
 
 
-def _merge(votes: Mapping[str, tuple[float, Hit]]) -> Hit:
+def _merge_hits(votes: Mapping[str, tuple[float, Hit]]) -> Hit:
     """Make one hit from the engines' versions of a page, with the fullest text that any of them gave."""
     hits = [hit for _, hit in sorted(votes.values(), key=lambda vote: -vote[0])]
     trust = 1 - _AUTHORITY_SHARE * (1 - site_authority(hits[0].url))

@@ -14,7 +14,7 @@ from searchos_nb.errors import BadInput
 from searchos_nb.settings import ENV_FILE, SETTINGS_FILE, Settings
 from searchos_nb.settings.keys import hide_in_url, redact
 from searchos_nb.settings.layers import unread_sources
-from searchos_nb.web.connectors import DATA_APIS, catalogue, configured_services
+from searchos_nb.web.connectors import DATA_APIS, configured_services, service_catalogue
 from searchos_nb.web.connectors.jina import Jina
 from searchos_nb.web.connectors.ragflow import RAGFlow
 from searchos_nb.web.urls import host_of, parse_host, port_of
@@ -48,20 +48,20 @@ def read_sources(settings: Settings) -> SourceConfig:
     for host in (*settings.allow, *settings.block, *settings.headers):
         if not re.fullmatch(r"[\w.:-]+", parse_host(host)[0]):
             raise BadInput(f"{host!r} is not a host. Write it like example.org.")
-    if unknown := sorted(settings.endpoints.keys() - {*catalogue(), *DATA_APIS, Jina.name}):
+    if unknown := sorted(settings.endpoints.keys() - {*service_catalogue(), *DATA_APIS, Jina.name}):
         raise BadInput(f"There is an endpoint for {unknown[0]!r}, but no service of that name.")
     if "sources" not in settings.model_fields_set:
         _refuse_unread_settings()
     services, apis, paths, urls = [], [], [], []
     for source in settings.sources or configured_services(settings):
-        if source.lower() in catalogue():
-            services.append(_service(source.lower(), settings))
+        if source.lower() in service_catalogue():
+            services.append(_checked_service(source.lower(), settings))
         elif source.lower() in DATA_APIS:
             apis.append(source.lower())
         elif source.lower().startswith(("http://", "https://")):
-            urls.append(_url(source))
+            urls.append(_checked_url(source))
         else:
-            paths.append(_path(source))
+            paths.append(_checked_path(source))
     return SourceConfig(
         services=tuple(dict.fromkeys(services)),
         apis=tuple(dict.fromkeys(apis)),
@@ -95,7 +95,7 @@ def is_hidden(name: str) -> bool:
 
 def is_public_service(source: str) -> bool:
     """Whether naming this source lets queries leave the user's own machines."""
-    return source.lower() in catalogue() and source.lower() != RAGFlow.name
+    return source.lower() in service_catalogue() and source.lower() != RAGFlow.name
 
 
 def _refuse_unread_settings() -> None:
@@ -108,13 +108,13 @@ def _refuse_unread_settings() -> None:
             )
 
 
-def _service(name: str, settings: Settings) -> str:
-    if needs := catalogue()[name](settings).needs:
+def _checked_service(name: str, settings: Settings) -> str:
+    if needs := service_catalogue()[name](settings).needs:
         raise BadInput(f"The source {name} needs {needs}. Set that in the environment or in .env.")
     return name
 
 
-def _url(source: str) -> str:
+def _checked_url(source: str) -> str:
     if not (host_of(source) and port_of(source)):
         raise BadInput(f"The source {redact(source)!r} is not a valid URL.")
     if "@" in urlsplit(source).netloc:
@@ -122,15 +122,15 @@ def _url(source: str) -> str:
     return source
 
 
-def _path(source: str) -> Path:
+def _checked_path(source: str) -> Path:
     try:
         path = local_path_of(source) if source.startswith("file:") else Path(source).expanduser().resolve()
         is_folder, is_file = path.is_dir(), path.is_file()
     except (OSError, ValueError, RuntimeError) as error:
         raise BadInput(f"The source {source!r} cannot be opened: {error}.") from None
     if not source.strip() or not (is_folder or is_file):
-        close = difflib.get_close_matches(source.lower(), catalogue(), n=1, cutoff=0.75)
-        hint = f"Did you mean {close[0]!r}?" if close else f"Services: {', '.join(catalogue())}."
+        close = difflib.get_close_matches(source.lower(), service_catalogue(), n=1, cutoff=0.75)
+        hint = f"Did you mean {close[0]!r}?" if close else f"Services: {', '.join(service_catalogue())}."
         raise BadInput(f"The source {hide_in_url(source)!r} is no service, folder, file or http(s):// URL. {hint}")
     if is_file and path.suffix.lower() not in pages.SUFFIXES:
         raise BadInput(f"Cannot read {path.name}. Save it as one of: {', '.join(sorted(pages.SUFFIXES))}.")

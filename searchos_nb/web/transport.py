@@ -1,27 +1,32 @@
-"""One HTTP exchange: to the address that was checked, and within limits of size and time."""
+"""Sends one HTTP request, to the address that was checked and within limits of size and time.
+
+How this machine reaches the network is worked out here too: its proxies, name look-ups and certificates.
+"""
 
 import asyncio
+import ipaddress
+import os
 import re
+import socket
 import ssl
+import sys
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from urllib.request import getproxies, proxy_bypass
 
+import certifi
 import h2.exceptions
 import httpcore
 import httpx
+import truststore
 
 from searchos_nb.errors import WebError
 from searchos_nb.pages.limits import MAX_BYTES
-from searchos_nb.web.guard import (
-    CERTIFICATE_ADVICE,
-    AddressGuard,
-    certificate_fault,
-    is_fake_ip,
-    proxy_for,
-    resolve,
-    tls_context,
-)
-from searchos_nb.web.urls import is_private_host
+from searchos_nb.web.guard import AddressGuard
+from searchos_nb.web.urls import host_of, is_private_host
 
 MAX_SECONDS = 90.0
 _TIMEOUT = httpx.Timeout(30, connect=10, pool=None)
@@ -30,9 +35,16 @@ _FORBIDDEN_IN_HEADERS = re.compile(rb"[\0\r\n]")
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
+CERTIFICATE_ADVICE = "If your network inspects TLS, set SSL_CERT_FILE to a file that holds its root certificate."
+
+# Elsewhere the system's certificates are files, which truststore would read again for each connection.
+_SYSTEM_VERIFIES = sys.platform in ("darwin", "win32")
+_FAKE_IPS = ipaddress.ip_network("198.18.0.0/15")
+_PUBLIC_NAME = "example.com"
+
 
 class NoConnection(WebError):
-    """A failure that is slow to show or unlikely to pass, and so is retried less."""
+    """No connection was made, or no answer came in time. It is retried less, since each try is slow or futile."""
 
 
 class HttpTransport:
@@ -44,7 +56,8 @@ class HttpTransport:
 
     async def send(self, request: httpx.Request) -> httpx.Response:
         """Send a request, and give its reply read and decompressed. Redirects are left to the caller, to check."""
-        host, proxy = request.url.netloc.decode(), proxy_for(str(request.url))
+        host = request.url.netloc.decode()
+        proxy = proxy_for(str(request.url))
         if any(_FORBIDDEN_IN_HEADERS.search(name + value) for name, value in request.headers.raw):
             raise WebError(f"A header or key for {host} holds characters that HTTP forbids.", "bad_request")
         request.extensions["timeout"] = _TIMEOUT.as_dict()
@@ -52,7 +65,7 @@ class HttpTransport:
             async with asyncio.timeout(MAX_SECONDS):
                 reply = await self._pool(proxy).handle_async_request(request)
                 try:
-                    body = await _read(reply, host)
+                    body = await _read_body(reply, host)
                 except BaseException:
                     # httpcore does not cancel an HTTP/2 stream, whose unread data would then stall the connection.
                     await reply.extensions["network_stream"].aclose()
@@ -62,7 +75,7 @@ class HttpTransport:
         except (TimeoutError, httpx.TimeoutException):
             raise NoConnection(f"{host} did not answer in time.") from None
         except (httpx.ConnectError, httpx.ProxyError) as error:
-            raise _unconnected(error, host, proxy) from None
+            raise _connection_error(error, host, proxy) from None
         except (httpx.TransportError, OSError, h2.exceptions.H2Error):  # their messages may quote a key
             raise WebError(f"{host} broke off the connection.") from None
         headers = [pair for pair in reply.headers.raw if pair[0].lower() != b"content-encoding"]
@@ -101,12 +114,15 @@ class _DirectTransport(httpx.AsyncHTTPTransport):
             max_connections=_CONNECTIONS,
             max_keepalive_connections=_CONNECTIONS // 5,
             keepalive_expiry=5,
-            network_backend=_CheckedNetwork(guard),
+            network_backend=_GuardedNetworkBackend(guard),
         )
 
 
-class _CheckedNetwork(httpcore.AsyncNetworkBackend):
-    """Resolves a name once, so that it cannot point elsewhere between the check and the connection."""
+class _GuardedNetworkBackend(httpcore.AsyncNetworkBackend):
+    """Connects only to addresses that the guard permits.
+
+    A name is resolved once, so that it cannot point elsewhere between the check and the connection.
+    """
 
     def __init__(self, guard: AddressGuard) -> None:
         self._guard = guard
@@ -119,22 +135,22 @@ class _CheckedNetwork(httpcore.AsyncNetworkBackend):
         local_address: str | None = None,
         socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
     ) -> httpcore.AsyncNetworkStream:
-        addresses = await resolve(host)
+        addresses = await resolve_host(host)
         if not addresses:
             raise httpcore.ConnectError("its name does not resolve")
         if not is_private_host(host) and await is_fake_ip(addresses[0]):
             addresses = addresses[:1]  # the others are not vouched for
         elif private := next(filter(is_private_host, addresses), None):
             self._guard.check_resolved(host.rstrip("."), port, private)
-        for address in addresses[:-1][:2]:
-            try:
-                return await httpcore.AnyIOBackend().connect_tcp(address, port, timeout)
-            except (httpcore.ConnectError, httpcore.ConnectTimeout):
-                continue
-        return await httpcore.AnyIOBackend().connect_tcp(addresses[-1], port, timeout)
+        backend = httpcore.AnyIOBackend()
+        *preferred, last_resort = addresses
+        for address in preferred[:2]:
+            with suppress(httpcore.ConnectError, httpcore.ConnectTimeout):
+                return await backend.connect_tcp(address, port, timeout)
+        return await backend.connect_tcp(last_resort, port, timeout)
 
 
-def _unconnected(error: Exception, place: str, proxy: str | None) -> NoConnection:
+def _connection_error(error: Exception, place: str, proxy: str | None) -> NoConnection:
     if fault := certificate_fault(error):
         return NoConnection(f"The certificate of {place} is not trusted ({fault}). {CERTIFICATE_ADVICE}")
     if not proxy:
@@ -143,7 +159,8 @@ def _unconnected(error: Exception, place: str, proxy: str | None) -> NoConnectio
     return NoConnection(f"Could not connect to {place} {through} ({error}). Check HTTPS_PROXY and HTTP_PROXY.")
 
 
-async def _read(reply: httpx.Response, host: str) -> bytes:
+async def _read_body(reply: httpx.Response, host: str) -> bytes:
+    """Read and decompress a reply's body. Raises WebError if it is over the size limit."""
     declared = reply.headers.get("Content-Length", "")
     _check_size(int(declared) if declared.isdecimal() else 0, host)
     body = bytearray()
@@ -172,3 +189,62 @@ def _inflate(packed: bytearray, host: str) -> bytes:
 def _check_size(size: int, host: str) -> None:
     if size > MAX_BYTES:
         raise WebError(f"The reply from {host} is larger than the limit of {MAX_BYTES:,} bytes.", "too_large")
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy that the environment or the system names for a URL."""
+    proxies, parsed = getproxies(), httpx.URL(url)
+    proxy = proxies.get(parsed.scheme) or proxies.get("all")
+    # A proxy's loopback is not the one that the user meant.
+    if not proxy or host_of(url) in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parsed.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+async def resolve_host(host: str) -> list[str]:
+    """A host's addresses, or [] if it has none. IPv4 goes first, since a broken IPv6 fails only by timing out."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        return []
+    return [str(entry[4][0]) for entry in sorted(found, key=lambda entry: entry[0] != socket.AF_INET)]
+
+
+async def is_fake_ip(address: str) -> bool:
+    """Whether an address is a placeholder from a proxy that answers for DNS, such as Clash, Surge or sing-box.
+
+    Some networks have real machines in that range, so it counts only if a well-known name resolves there too.
+    """
+    if ipaddress.ip_address(address) not in _FAKE_IPS:
+        return False
+    return any(ipaddress.ip_address(other) in _FAKE_IPS for other in await resolve_host(_PUBLIC_NAME))
+
+
+def tls_context() -> ssl.SSLContext:
+    """The certificates to trust: those in SSL_CERT_FILE or SSL_CERT_DIR, if either is set.
+
+    Otherwise they are the system's, certifi's and those in REQUESTS_CA_BUNDLE.
+    """
+    return _tls_context(*map(os.environ.get, ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE")))
+
+
+@cache
+def _tls_context(file: str | None, folder: str | None, for_requests: str | None) -> ssl.SSLContext:
+    if file or folder:
+        return httpx.create_ssl_context()
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if _SYSTEM_VERIFIES else ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    if for_requests and Path(for_requests).is_file():
+        context.load_verify_locations(for_requests)
+    return context
+
+
+def certificate_fault(error: BaseException | None) -> str | None:
+    """What was wrong with the server's certificate, if that is what led to the error."""
+    seen = set()
+    while error and id(error) not in seen:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return str(getattr(error, "verify_message", None) or error)
+        seen.add(id(error))
+        error = error.__cause__ or error.__context__
+    return None

@@ -1,4 +1,4 @@
-"""What a URL says by itself: its identity, its host and how far its kind of site can be trusted."""
+"""Reads URLs and hosts, with no network: their parts, their canonical form, and how far their site is trusted."""
 
 import ipaddress
 import re
@@ -10,12 +10,12 @@ import idna
 from w3lib.url import canonicalize_url
 
 # Only parameters that never select content: dropping "ref" or "source" would merge different pages.
-_TRACKER = re.compile(r"(utm_\w+|(fb|g|d|y|ms)clid|msclkid|srsltid|igshid|mc_[ce]id|_ga|_gl|spm)=", re.I)
+_TRACKING_PARAMETER = re.compile(r"(utm_\w+|(fb|g|d|y|ms)clid|msclkid|srsltid|igshid|mc_[ce]id|_ga|_gl|spm)=", re.I)
 
 _LOCAL_NAMES = (".localhost", ".local", ".localdomain", ".internal", ".intranet", ".lan", ".home", ".corp", ".arpa")
-_IPV4_INSIDE = (ipaddress.ip_network("64:ff9b::/96"), ipaddress.ip_network("::/96"))
+_IPV6_WITH_IPV4_INSIDE = (ipaddress.ip_network("64:ff9b::/96"), ipaddress.ip_network("::/96"))
 
-_AUTHORITY = [
+_AUTHORITY_BY_PATTERN = [
     (r"(\.(gov|mil|int)|(^|\.)(gov|gouv|gob|govt|go|gv|mil)\.[a-z]{2})/", 1.0),
     (r"(\.edu|\.(edu|ac)\.[a-z]{2})/", 0.9),
     (r"^[^/]*\b(blogs?|forums?|bbs|community|answers|discuss)\.|/(blogs?|forums?|threads?|questions|users?)/", 0.4),
@@ -48,12 +48,13 @@ def port_of(url: str) -> int | None:
 def parse_host(given: str) -> tuple[str, int | None]:
     """The host and any port that a user means by "example.org", "*.example.org", "host:8080" or a whole URL."""
     bare = given.strip().split("://", 1)[-1].lstrip("*.")
-    url = f"//[{bare}]" if bare.count(":") > 1 and not {"[", "/"} & set(bare) else f"//{bare}"
+    is_bare_ipv6 = bare.count(":") > 1 and "[" not in bare and "/" not in bare
+    url = f"//[{bare}]" if is_bare_ipv6 else f"//{bare}"
     return host_of(url), port_of(url)
 
 
 def is_private_host(host: str) -> bool:
-    """Whether a host is, on its face, off the public internet. Nothing is resolved."""
+    """Whether a name or address is off the public internet, by its form alone. Nothing is resolved."""
     try:
         # inet_aton reads "0x7f.1" and "2130706433" as the system's resolver would.
         address = ipaddress.ip_address(host if ":" in host else socket.inet_aton(host))
@@ -62,7 +63,7 @@ def is_private_host(host: str) -> bool:
     if isinstance(address, ipaddress.IPv6Address):
         if address.is_site_local:
             return True
-        if any(address in network for network in _IPV4_INSIDE):
+        if any(address in network for network in _IPV6_WITH_IPV4_INSIDE):
             address = ipaddress.IPv4Address(address.packed[-4:])
         else:
             address = address.ipv4_mapped or address.sixtofour or address
@@ -91,7 +92,7 @@ def canonical_url(url: str) -> str:
     host = f"[{host}]" if ":" in host else host.removeprefix("www.")
     scheme, place = ("https", host) if port in (80, 443) else (parts.scheme, f"{host}:{port}")
     path = parts.path.removesuffix("/index.html").rstrip("/") or "/"
-    query = "&".join(pair for pair in parts.query.split("&") if not _TRACKER.match(pair))
+    query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING_PARAMETER.match(pair))
     return urlunsplit((scheme, place, path, query, ""))
 
 
@@ -103,4 +104,4 @@ def site_authority(url: str) -> float:
     path = urlsplit(url).path.lower() if host else ""
     # A path must not be able to imitate a host, so its dots go.
     address = f"{host}/{path.replace('.', '')}/"
-    return next((weight for sign, weight in _AUTHORITY if re.search(sign, address)), 0.6)
+    return next((weight for sign, weight in _AUTHORITY_BY_PATTERN if re.search(sign, address)), 0.6)

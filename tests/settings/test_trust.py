@@ -16,7 +16,7 @@ from searchos_nb.llm import PRESETS
 from searchos_nb.llm.providers import route_for
 from searchos_nb.session import setup
 from searchos_nb.settings import Role, Settings, trust
-from searchos_nb.web.connectors import DATA_APIS, catalogue
+from searchos_nb.web.connectors import DATA_APIS, service_catalogue
 
 THEIRS = "http://127.0.0.1:9/theirs"
 MINE = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "SERPER_API_KEY", "ARCHIVE_API_KEY", "JINA_API_KEY", "MY_CLOUD")
@@ -188,7 +188,7 @@ def test_what_passes_untrusted_never_has_the_gateway_use_a_key_of_mine(file):
 
 def test_the_lists_of_providers_and_services_agree_with_the_code_that_calls_them():
     assert {preset.main.partition("/")[0] for preset in PRESETS.values()} <= set(trust.PLAIN_PROVIDERS)
-    kinds = catalogue() | DATA_APIS
+    kinds = service_catalogue() | DATA_APIS
     assert set(trust.KEYLESS_SERVICES) == {name for name, kind in kinds.items() if not kind.key_variable}
     assert {name for name, kind in kinds.items() if kind.kind == "key"} <= set(trust.PAID_SEARCH)
 

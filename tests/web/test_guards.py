@@ -5,7 +5,7 @@ import pytest
 
 from searchos_nb.errors import BadInput, WebError
 from searchos_nb.web import check_sources, transport
-from searchos_nb.web.connectors import BY_SKILL
+from searchos_nb.web.connectors import APIS_BY_SKILL
 from tests.support.server import Reply, redirect
 
 PAGE = "<title>Orta</title><p>Lake Orta is 143 m deep.</p>"
@@ -105,7 +105,7 @@ async def test_only_named_documents_open(make_web, server, tmp_path, fault):
 async def test_with_only_local_sources_nothing_leaves_the_machine(make_web, proxy, tmp_path, fault):
     web = make_web(sources=[tmp_path])
     assert await fault(web.open("http://a.test/")) == "refused"
-    assert await fault(web.connector(BY_SKILL["mediawiki"]).get("https://en.wikipedia.org/w/api.php")) == "refused"
+    assert await fault(web.connector(APIS_BY_SKILL["mediawiki"]).get("https://en.wikipedia.org/w/api.php")) == "refused"
     assert not proxy.log
 
 

@@ -9,7 +9,7 @@ import httpcore
 import pytest
 
 from searchos_nb.errors import WebError
-from searchos_nb.web import guard, transport
+from searchos_nb.web import transport
 from tests.support.server import Reply
 
 PAGE = "<title>Orta</title><p>Lake Orta is 143 m deep.</p>"
@@ -103,14 +103,14 @@ def inspected(internet, monkeypatch):
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
         monkeypatch.delenv(name, raising=False)
     internet.routes["https://a.test/"] = PAGE
-    guard._tls_context.cache_clear()
+    transport._tls_context.cache_clear()
     yield internet
-    guard._tls_context.cache_clear()
+    transport._tls_context.cache_clear()
 
 
 @pytest.mark.parametrize("through_truststore", [False, True])
 async def test_the_systems_certificates_are_trusted(make_web, inspected, monkeypatch, through_truststore):
-    monkeypatch.setattr(guard, "_SYSTEM_VERIFIES", through_truststore)
+    monkeypatch.setattr(transport, "_SYSTEM_VERIFIES", through_truststore)
     monkeypatch.setattr(
         ssl.SSLContext, "set_default_verify_paths", lambda context: context.load_verify_locations(inspected.authority)
     )

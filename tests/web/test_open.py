@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from searchos_nb.errors import UnreadablePage, WebError
-from searchos_nb.web import Web, clear_cache, opener
+from searchos_nb.web import Web, clear_cache, page_loader
 from tests.support.server import HANG_UP, Reply, in_turn, redirect
 
 PAGE = "<title>Orta</title><p>Lake Orta is 143 m deep.</p>"
@@ -241,7 +241,7 @@ async def test_an_error_page_with_status_200_is_a_failure(make_web, server, faul
 
 
 async def test_without_the_browser_an_empty_page_needs_data_in_its_scripts(make_web, server, monkeypatch):
-    monkeypatch.setattr(opener, "is_installed", lambda: False)
+    monkeypatch.setattr(page_loader, "is_browser_installed", lambda: False)
     server.routes |= {
         "/empty": '<meta name="author" content="Atlas"><div>Loading...</div>',
         "/state": '<div>Loading...</div><script>lake = {"name": "Orta", "depth": 143}</script>',

@@ -7,7 +7,7 @@ import pytest
 
 from searchos_nb.errors import BadInput, WebError
 from searchos_nb.web import Hit, Pace, list_engines
-from searchos_nb.web.connectors import Service, catalogue
+from searchos_nb.web.connectors import Service, service_catalogue
 from tests.support.server import HANG_UP, Reply, in_turn
 
 PAGE = "<title>Orta</title><p>Lake Orta is 143 m deep.</p>"
@@ -116,14 +116,14 @@ def keyless(make_web, server, monkeypatch):
     async def find(service, query):
         service.endpoint = server.url()  # ddgs cannot be given one
         await service.get(f"{service.endpoint}/{service.name}")
-        return [Hit(f"https://{(service.covers or ['a.test'])[0]}/")]
+        return [Hit(f"https://{(service.searched_sites or ['a.test'])[0]}/")]
 
     def make(**options):
-        names = [name for name, kind in catalogue().items() if kind.kind != "endpoint" and name != "ddgs"]
+        names = [name for name, kind in service_catalogue().items() if kind.kind != "endpoint" and name != "ddgs"]
         return make_web(sources=None, endpoints=dict.fromkeys(names, server.url()), **options)
 
-    monkeypatch.setattr(Service, "find", find)
-    server.routes |= {f"/{name}": {} for name in catalogue()}
+    monkeypatch.setattr(Service, "checked_search", find)
+    server.routes |= {f"/{name}": {} for name in service_catalogue()}
     return make
 
 
@@ -160,7 +160,7 @@ async def test_another_engine_stands_in_for_one_that_fails(keyless, server):
 
 
 async def test_an_engine_at_its_rate_limit_is_passed_over(keyless, server, monkeypatch):
-    monkeypatch.setattr(catalogue()["baidu"], "pace", Pace(1, 600))
+    monkeypatch.setattr(service_catalogue()["baidu"], "pace", Pace(1, 600))
     web = keyless()
     await web.search("青海湖")
     server.log.clear()
@@ -198,8 +198,8 @@ async def test_the_documented_source_works_as_an_entry_point(make_web, server, t
     (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
     (tmp_path / "mine-1.dist-info/entry_points.txt").write_text("[searchos.sources]\narchive = my_sources:Archive\n")
     monkeypatch.syspath_prepend(tmp_path)
-    catalogue.cache_clear()
-    request.addfinalizer(catalogue.cache_clear)
+    service_catalogue.cache_clear()
+    request.addfinalizer(service_catalogue.cache_clear)
     request.addfinalizer(lambda: sys.modules.pop("my_sources", None))
     server.routes["/find"] = {"items": [{"url": "https://a.test/", "title": "Orta"}]}
     web = make_web(sources=["archive"], endpoints={"archive": server.url()}, variables={"ARCHIVE_KEY": "key"})

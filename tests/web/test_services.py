@@ -8,7 +8,7 @@ import time
 import pytest
 
 from searchos_nb.errors import WebError
-from searchos_nb.web.connectors import BY_SKILL, DATA_APIS
+from searchos_nb.web.connectors import APIS_BY_SKILL, DATA_APIS
 from tests.support.server import Reply, in_turn, redirect
 
 KEY = "not-a-real-key-123"
@@ -325,7 +325,7 @@ async def test_data_apis_name_their_errors(serve, fault, name, reply, expected):
 async def test_a_key_is_in_no_reply_and_no_cache(serve, server, tmp_path):
     web = serve("openalex", {"results": []})
     await web.search("orta")
-    reply = await web.connector(BY_SKILL["openalex"]).get("https://api.openalex.org/works?page=2", filter="a&b")
+    reply = await web.connector(APIS_BY_SKILL["openalex"]).get("https://api.openalex.org/works?page=2", filter="a&b")
     assert server.log[-1].query == {"page": "2", "filter": "a&b", "api_key": KEY}
     assert reply.json() == {"results": []}
     assert KEY not in str(reply.url)
@@ -337,7 +337,7 @@ async def test_a_key_goes_only_to_its_service(serve, proxy, fault):
     web = serve("github", redirect("http://a.test/"))
     await web.search("orta")
     assert [request.headers["Authorization"] for request in proxy.log] == [f"Bearer {KEY}", None]
-    assert await fault(web.connector(BY_SKILL["github"]).get("https://a.test/")) == "refused"
+    assert await fault(web.connector(APIS_BY_SKILL["github"]).get("https://a.test/")) == "refused"
 
 
 async def test_a_services_rate_holds_across_webs_and_follows_the_share(make_web, server):

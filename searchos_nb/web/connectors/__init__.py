@@ -33,16 +33,16 @@ from searchos_nb.web.urls import on_host
 
 __all__ = [
     "ACCEPT_PAGES",
-    "BY_SKILL",
+    "APIS_BY_SKILL",
     "DATA_APIS",
     "PRODUCT",
     "Api",
     "Query",
     "Service",
-    "catalogue",
     "configured_services",
-    "in_use",
     "publisher_of",
+    "service_catalogue",
+    "services_in_use",
 ]
 
 ENTRY_POINTS = "searchos.sources"
@@ -65,11 +65,11 @@ _BUILT_IN: tuple[type[Service], ...] = (*_SET_UP_BY_USERS, *_OPEN_APIS, Ddgs, *O
 # Named in `sources` like the others, but never searched.
 DATA_APIS: dict[str, type[Api]] = {kind.name: kind for kind in (Edgar, Wayback, WorldBank)}
 _SKILLS: tuple[type[Api], ...] = (*_OPEN_APIS, *DATA_APIS.values(), Sitemap)
-BY_SKILL = {kind.skill: kind for kind in _SKILLS}
+APIS_BY_SKILL = {kind.skill: kind for kind in _SKILLS}
 
 
 @cache
-def catalogue() -> dict[str, type[Service]]:
+def service_catalogue() -> dict[str, type[Service]]:
     """Every search service by name: the built-in ones, and those that installed packages register."""
     kinds = {kind.name: kind for kind in _BUILT_IN}
     for entry in entry_points(group=ENTRY_POINTS):
@@ -86,10 +86,12 @@ def catalogue() -> dict[str, type[Service]]:
 def configured_services(settings: Settings) -> tuple[str, ...]:
     """The services that the user has set up with a key or a server."""
     services = [kind(settings) for kind in _SET_UP_BY_USERS]
-    return tuple(one.name for one in services if one.key or (one.kind == "endpoint" and one.endpoint))
+    return tuple(
+        service.name for service in services if service.key or (service.kind == "endpoint" and service.endpoint)
+    )
 
 
-def in_use(settings: Settings, named: Sequence[str]) -> tuple[str, ...]:
+def services_in_use(settings: Settings, named: Sequence[str]) -> tuple[str, ...]:
     """The services to search: those `named` in the sources, else those that are set up, else the keyless ones."""
     if settings.sources:
         return tuple(named)
@@ -97,6 +99,6 @@ def in_use(settings: Settings, named: Sequence[str]) -> tuple[str, ...]:
 
 
 def publisher_of(url: str, settings: Settings) -> Service | None:
-    """The service that publishes this page, if it wants to be told who is calling for its pages too."""
+    """The service on whose site this page is, if it wants the user's contact in requests for its pages too."""
     asking = (kind for kind in (Wikipedia, Wikidata, Edgar) if any(on_host(url, host) for host in kind.hosts))
     return next((kind(settings) for kind in asking), None)

@@ -52,12 +52,13 @@ class ApiResult:
     def content(self) -> str:
         """The note, fields and rows as a fragment of HTML."""
         parts = [f"<p>{escape(self.note)}</p>"] if self.note else []
-        cells = {label: _cell(value) for label, value in self.fields.items()}
+        cells = {label: _to_html(value) for label, value in self.fields.items()}
         if fields := {label: cell for label, cell in cells.items() if cell}:
             parts += ["<dl>", *(f"<dt>{escape(label)}</dt><dd>{cell}</dd>" for label, cell in fields.items()), "</dl>"]
         if headers := list(dict.fromkeys(header for row in self.rows for header in row)):
             parts += ["<table><thead><tr>", *(f"<th>{escape(header)}</th>" for header in headers), "</tr></thead>"]
-            parts += ["<tr>" + "".join(f"<td>{_cell(row.get(h))}</td>" for h in headers) + "</tr>" for row in self.rows]
+            for row in self.rows:
+                parts.append("<tr>" + "".join(f"<td>{_to_html(row.get(header))}</td>" for header in headers) + "</tr>")
             parts.append("</table>")
         return "\n".join([*parts, self.markup])
 
@@ -75,31 +76,31 @@ def range_note(shown: int, total: int | str | None, skipped: int = 0) -> str:
     return f"Results {skipped + 1} to {skipped + shown} of {'more' if total is None else total}."
 
 
-async def to_page(got: ApiResult | Download, skill: str) -> Page:
-    """Parse a skill's result into a page that names the skill as its way in."""
+async def to_page(result: ApiResult | Download, skill: str) -> Page:
+    """Parse a skill's result into a page, whose `via` names the skill."""
 
     def build() -> Page:
-        raw = got.download() if isinstance(got, ApiResult) else got
+        raw = result.download() if isinstance(result, ApiResult) else result
         return Download(raw.url, raw.body, raw.content_type, raw.fetched_at, f"skill {skill}").parsed()
 
     return await asyncio.to_thread(build)
 
 
-def _cell(value: object) -> str:
+def _to_html(value: object) -> str:
     match value:
         case Hyperlink(text, url) if url:
-            return f'<a href="{escape(url)}">{_cell(text or url)}</a>'
+            return f'<a href="{escape(url)}">{_to_html(text or url)}</a>'
         case Hyperlink(text, _):
-            return _cell(text)
+            return _to_html(text)
         case list() | tuple():
-            return "<br>".join(filter(None, map(_cell, value)))
+            return "<br>".join(filter(None, map(_to_html, value)))
         case bool():
             return str(value).lower()
     return "" if value is None else escape(" ".join(str(value).split()))
 
 
 class PageOpener(Protocol):
-    """The web that a session may read."""
+    """The part of `Web` that a skill may use to open pages."""
 
     async def open(self, url: str) -> Page: ...
 
@@ -161,16 +162,16 @@ class Api(Service):
         return await self.pages.open(url)
 
 
-def offset_of(page: int) -> int:
+def offset_of(page: int, per_page: int = PER_PAGE) -> int:
     """How many results come before a page."""
     if page < 1:
         raise BadInput("Pages count from 1.")
-    return (page - 1) * PER_PAGE
+    return (page - 1) * per_page
 
 
 def require_one_of(**choices: object) -> None:
     """Raise BadInput unless exactly one of the arguments has a value."""
-    if sum(map(bool, choices.values())) != 1:
+    if len([value for value in choices.values() if value]) != 1:
         raise BadInput(f"Give exactly one of {', '.join(choices)}.")
 
 

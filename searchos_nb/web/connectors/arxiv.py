@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import httpx
 
 _API = "https://export.arxiv.org/api/query"
-_NAMES = {
+_NAMESPACES = {
     "": "http://www.w3.org/2005/Atom",
     "arxiv": "http://arxiv.org/schemas/atom",
     "search": "http://a9.com/-/spec/opensearch/1.1/",
@@ -32,16 +32,16 @@ class Arxiv(Api):
 
     name = "arxiv"
     skill = "arxiv"
-    hosts = covers = ("arxiv.org",)
+    hosts = searched_sites = ("arxiv.org",)
     intents = ("academic",)
     english_only = True
-    asks_who_calls = True
+    wants_contact = True
     weight = 0.9
     attempts = 3
     pace = Pace(1, 3, at_once=1)
 
     async def search(self, query: Query) -> list[Hit]:
-        reply = await self._find(_all_of(query.keywords), "relevance", query.offset, query.limit)
+        reply = await self._search_api(_all_of(query.keywords), "relevance", query.offset, query.limit)
         return [
             Hit(
                 _text(entry, "id").replace("http://", "https://"),
@@ -62,9 +62,9 @@ class Arxiv(Api):
         require_one_of(query=query, ids=ids)
         if query and not re.search(r"\b\w+:", query):
             query = _all_of(re.findall(r'"[^"]+"|[\w-]+', query))
-        reply = await self._find(query, sort, offset_of(page), PER_PAGE, ids)
+        reply = await self._search_api(query, sort, offset_of(page), PER_PAGE, ids)
         rows = list(map(_paper, _entries(reply)))
-        total = xml_root(reply, "feed").findtext("search:totalResults", None, _NAMES)
+        total = xml_root(reply, "feed").findtext("search:totalResults", None, _NAMESPACES)
         return ApiResult("arXiv papers", str(reply.url), rows=rows, note=range_note(len(rows), total, offset_of(page)))
 
     async def read(self, url: str) -> ApiResult | None:
@@ -80,7 +80,9 @@ class Arxiv(Api):
             return "throttled"
         return "bad_request" if reply.is_success and b"arxiv.org/api/errors" in reply.content else None
 
-    async def _find(self, query: str, sort: str, start: int, most: int, ids: Sequence[str] = ()) -> httpx.Response:
+    async def _search_api(
+        self, query: str, sort: str, start: int, most: int, ids: Sequence[str] = ()
+    ) -> httpx.Response:
         return await self.get(
             _API, id_list=",".join(ids) or None, search_query=query or None, sortBy=sort, start=start, max_results=most
         )
@@ -91,12 +93,12 @@ def _all_of(phrases: Sequence[str]) -> str:
 
 
 def _entries(reply: httpx.Response) -> list[etree._Element]:
-    entries = xml_root(reply, "feed").findall("entry", _NAMES)
+    entries = xml_root(reply, "feed").findall("entry", _NAMESPACES)
     return [entry for entry in entries if _text(entry, "title")]  # an unknown id may give a blank
 
 
 def _text(entry: etree._Element, path: str) -> str:
-    return entry.findtext(path, "", _NAMES)
+    return entry.findtext(path, "", _NAMESPACES)
 
 
 def _paper(entry: etree._Element) -> dict[str, object]:
@@ -104,10 +106,10 @@ def _paper(entry: etree._Element) -> dict[str, object]:
     return {
         "Title": Hyperlink(_text(entry, "title"), f"https://arxiv.org/abs/{name}"),
         "arXiv id": name,
-        "Authors": [author.text for author in entry.findall("author/name", _NAMES)],
+        "Authors": [author.text for author in entry.findall("author/name", _NAMESPACES)],
         "Submitted": _text(entry, "published")[:10],
         "Last revised": _text(entry, "updated")[:10],
-        "Categories": [category.get("term") for category in entry.findall("category", _NAMES)],
+        "Categories": [category.get("term") for category in entry.findall("category", _NAMESPACES)],
         "Comments": _text(entry, "arxiv:comment"),
         "Journal reference": _text(entry, "arxiv:journal_ref"),
         "DOI": _text(entry, "arxiv:doi"),

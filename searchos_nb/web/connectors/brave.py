@@ -54,7 +54,7 @@ class Brave(Service):
         )
         found = reply.json()
         if not found.keys() & {"web", "query"}:  # only "web" is left out when nothing is found
-            raise self.error("bad_reply", reply)
+            raise self.error_for("bad_reply", reply)
         return [
             Hit(
                 item["url"],
@@ -68,7 +68,7 @@ class Brave(Service):
     def fault(self, reply: httpx.Response) -> Fault | None:
         return _FAULTS.get(str(json_field(reply, "error", "code")))
 
-    def spacing(self, reply: httpx.Response) -> float | None:
+    def requested_spacing(self, reply: httpx.Response) -> float | None:
         """Read the plan's rate limit from a header such as "1;w=1, 15000;w=2592000", with w in seconds."""
         stated = re.search(r"\b([1-9]\d*);w=1\b", reply.headers.get("X-RateLimit-Policy", ""))
         return 1 / int(stated[1]) if stated else None

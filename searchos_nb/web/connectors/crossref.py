@@ -28,10 +28,10 @@ class Crossref(Api):
     name = "crossref"
     skill = "crossref"
     hosts = ("api.crossref.org",)
-    covers = ("doi.org",)
+    searched_sites = ("doi.org",)
     intents = ("academic",)
     english_only = True
-    asks_who_calls = True
+    wants_contact = True
     weight = 0.8
 
     @property
@@ -63,14 +63,15 @@ class Crossref(Api):
             raise BadInput("Give doi, or any of query, author and filter.")
         wanted = {"query.bibliographic": query, "query.author": author, "filter": filter}
         reply, url = await self.get_json(_WORKS, **wanted, rows=PER_PAGE, offset=offset_of(page), select=_SELECT)
-        rows, total = list(map(_record, reply["message"]["items"])), reply["message"]["total-results"]
+        rows = list(map(_record, reply["message"]["items"]))
+        total = reply["message"]["total-results"]
         return ApiResult("Crossref works", url, rows=rows, note=range_note(len(rows), total, offset_of(page)))
 
     async def read(self, url: str) -> ApiResult | None:
         found = _DOI.fullmatch(unquote(url))
         return await self._work(found[1]) if found else None
 
-    def spacing(self, reply: httpx.Response) -> float | None:
+    def requested_spacing(self, reply: httpx.Response) -> float | None:
         calls = reply.headers.get("x-rate-limit-limit", "")
         seconds = reply.headers.get("x-rate-limit-interval", "1s").removesuffix("s")
         if not (calls.isdecimal() and seconds.isdecimal()):
@@ -95,7 +96,7 @@ def _date_of(work: dict[str, Any]) -> str:
 
 
 def _record(work: dict[str, Any]) -> dict[str, object]:
-    names = ((one.get("given"), one.get("family"), one.get("name")) for one in work.get("author", []))
+    names = ((author.get("given"), author.get("family"), author.get("name")) for author in work.get("author", []))
     return {
         "Title": Hyperlink(_title_of(work), f"https://doi.org/{quote(work['DOI'])}"),
         "DOI": work["DOI"],

@@ -43,7 +43,9 @@ class Ddgs(Service):
         errors = []
         for name in sorted(engines, key=lambda name: name != self._last_to_answer):
             try:
-                hits = await self.client.call_library(self, engines[name], partial(_ask, name, engines[name], query))
+                hits = await self.client.call_library(
+                    self, engines[name], partial(_search_engine, name, engines[name], query)
+                )
             except WebError as error:
                 errors.append(error)
             else:
@@ -62,7 +64,7 @@ def _general_engines() -> dict[str, str]:
     return {name: engine.search_url for name, engine in ENGINES["text"].items() if name not in _ENCYCLOPAEDIAS}
 
 
-def _ask(engine: str, url: str, query: Query) -> list[Hit]:
+def _search_engine(engine: str, url: str, query: Query) -> list[Hit]:
     from ddgs import DDGS
     from ddgs.exceptions import DDGSException, TimeoutException
 

@@ -14,7 +14,7 @@ from searchos_nb.web.ratelimit import Pace
 if TYPE_CHECKING:
     import httpx
 
-MOST = 500
+MAX_ROWS = 500
 
 _DATA = "https://data.sec.gov"
 
@@ -25,7 +25,7 @@ class Edgar(Api):
     name = "edgar"
     skill = "sec-edgar"
     hosts = ("sec.gov",)
-    asks_who_calls = True
+    wants_contact = True
     attempts = 3
     pace = Pace(10, 1)
 
@@ -43,16 +43,16 @@ class Edgar(Api):
         return await self._all_companies(tag, unit.replace("/", "-per-"), period)
 
     def fault(self, reply: httpx.Response) -> Fault | None:
-        if self.pause(reply):
+        if self.requested_pause(reply):
             return "throttled"
         return "bad_request" if reply.is_success and b'"errorMessage"' in reply.content[:1000] else None
 
-    def pause(self, reply: httpx.Response) -> float:
+    def requested_pause(self, reply: httpx.Response) -> float:
         """Wait out the SEC's ten-minute block, since any request during it prolongs it."""
         is_limit = reply.status_code == 429 or (reply.status_code == 403 and "Rate Threshold" in reply.text)
         return 600.0 if is_limit else 0.0
 
-    def advice(self, fault: Fault) -> str:
+    def remedy_for(self, fault: Fault) -> str:
         asks = fault == "blocked" and not self.email
         return "The SEC wants a name and an email address: set SEARCHOS_CONTACT." if asks else ""
 
@@ -61,11 +61,12 @@ class Edgar(Api):
         if number := re.fullmatch(r"(?:CIK)?(\d{1,10})", company):
             return int(number[1])
         listed = (await self.get_json("https://www.sec.gov/files/company_tickers.json")).data.values()
-        ticker, name = company.upper().replace(".", "-"), words(company)
-        found = {one["cik_str"]: one for one in listed if one["ticker"] == ticker}
-        found = found or {one["cik_str"]: one for one in listed if words(one["title"])[: len(name)] == name}
+        ticker = company.upper().replace(".", "-")
+        name = words(company)
+        found = {filer["cik_str"]: filer for filer in listed if filer["ticker"] == ticker}
+        found = found or {filer["cik_str"]: filer for filer in listed if words(filer["title"])[: len(name)] == name}
         if len(found) != 1:
-            choices = "; ".join(f"{one['ticker']} ({one['title']})" for one in list(found.values())[:8])
+            choices = "; ".join(f"{filer['ticker']} ({filer['title']})" for filer in list(found.values())[:8])
             raise BadInput(
                 f"{company!r} names {len(found)} listed companies. Give a ticker or a CIK. {choices}".strip()
             )
@@ -77,7 +78,9 @@ class Edgar(Api):
         filings = [dict(zip(recent, values, strict=True)) for values in zip(*recent.values(), strict=True)]
         rows = [
             {
-                "Form": Hyperlink(filing["form"], _archive(cik, filing["accessionNumber"]) + filing["primaryDocument"]),
+                "Form": Hyperlink(
+                    filing["form"], _archive_url(cik, filing["accessionNumber"]) + filing["primaryDocument"]
+                ),
                 "Filed": filing["filingDate"],
                 "Period end": filing["reportDate"],
                 "Accession number": filing["accessionNumber"],
@@ -93,10 +96,10 @@ class Edgar(Api):
             "Incorporated in": filer.get("stateOfIncorporationDescription"),
             "Former names": [former["name"] for former in filer.get("formerNames", [])],
         }
-        note = range_note(len(rows[:MOST]), len(rows))
+        note = range_note(len(rows[:MAX_ROWS]), len(rows))
         if filer["filings"].get("files"):
             note += " Older filings are not included."
-        return ApiResult(filer["name"], url, fields, rows[:MOST], note)
+        return ApiResult(filer["name"], url, fields, rows[:MAX_ROWS], note)
 
     async def _figures(self, cik: int, tag: str, form: str) -> ApiResult:
         reply, url = await self.get_json(f"{_DATA}/api/xbrl/companyconcept/CIK{cik:010}/{tag}.json")
@@ -113,24 +116,25 @@ class Edgar(Api):
                 "Period start": start,
                 "Period end": end,
                 f"{label} ({unit})": fact["val"],
-                "Form": Hyperlink(fact["form"], _archive(cik, fact["accn"])),
+                "Form": Hyperlink(fact["form"], _archive_url(cik, fact["accn"])),
                 "Filed": fact["filed"],
             }
             for (end, start, unit), fact in sorted(latest.items(), reverse=True)
         ]
-        return ApiResult(reply["entityName"], url, rows=rows[:MOST], note=range_note(len(rows[:MOST]), len(rows)))
+        shown = rows[:MAX_ROWS]
+        return ApiResult(reply["entityName"], url, rows=shown, note=range_note(len(shown), len(rows)))
 
     async def _all_companies(self, tag: str, unit: str, period: str) -> ApiResult:
         reply, url = await self.get_json(f"{_DATA}/api/xbrl/frames/{tag}/{unit}/{period}.json")
         label = reply.get("label") or reply["tag"]
         rows = [
             {
-                "Company": Hyperlink(fact["entityName"], _archive(fact["cik"], fact["accn"])),
+                "Company": Hyperlink(fact["entityName"], _archive_url(fact["cik"], fact["accn"])),
                 "CIK": fact["cik"],
                 "Period end": fact["end"],
                 f"{label} ({reply['uom']})": fact["val"],
             }
-            for fact in sorted(reply["data"], key=lambda fact: -Decimal(fact["val"]))[:MOST]
+            for fact in sorted(reply["data"], key=lambda fact: -Decimal(fact["val"]))[:MAX_ROWS]
         ]
         return ApiResult(
             f"{label}, {period}, largest first", url, rows=rows, note=range_note(len(rows), len(reply["data"]))
@@ -141,5 +145,5 @@ def _is_form(filing: dict[str, Any], form: str) -> bool:
     return form.upper() in ("", filing["form"], filing["form"].removesuffix("/A"))
 
 
-def _archive(cik: int, accession: str) -> str:
+def _archive_url(cik: int, accession: str) -> str:
     return f"https://www.sec.gov/Archives/edgar/data/{cik}/{accession.replace('-', '')}/"

@@ -5,7 +5,7 @@ from searchos_nb.web.connectors.service import Service
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
 
-_MOST = 100
+_MAX_RESULTS = 100
 _TEXT_CHARACTERS = 10_000
 
 
@@ -24,12 +24,12 @@ class Exa(Service):
         return {"x-api-key": self.key or ""}
 
     async def search(self, query: Query) -> list[Hit]:
-        if query.offset >= _MOST:
+        if query.offset >= _MAX_RESULTS:
             return []
         body: dict[str, object] = {
             "query": query.plain or " ".join(query.sites),
             "type": "auto",
-            "numResults": min(query.offset + query.limit, _MOST),  # it has no pages
+            "numResults": min(query.offset + query.limit, _MAX_RESULTS),  # it has no pages
             "contents": {"text": {"maxCharacters": _TEXT_CHARACTERS}},
         }
         if query.sites:

@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     import httpx
 
 _API = "https://api.github.com"
-_MOST = 1000
+_MAX_RESULTS = 1000
 _MAX_CHARACTERS = 256
+_RELEASES_PER_PAGE = 100
 _REPO = r"[\w-]+/(?!\.+(?:/|$))[\w.-]+"
 _REPO_URL = re.compile(rf"https?://(?:www\.)?github\.com/({_REPO})(/releases)?/?")
 
@@ -32,7 +33,7 @@ class GitHub(Api):
     name = "github"
     skill = "github"
     hosts = ("api.github.com",)
-    covers = ("github.com",)
+    searched_sites = ("github.com",)
     intents = ("tech",)
     english_only = True
     weight = 0.8
@@ -42,21 +43,21 @@ class GitHub(Api):
     def pace(self) -> Pace:
         return Pace(30 if self.key else 10, 60, at_once=2)
 
-    def limit_at(self, url: str) -> tuple[str, Pace]:
-        """Give requests for repositories a limit apart from searches. `pause` follows their hourly quota."""
+    def rate_limit_for(self, url: str) -> tuple[str, Pace]:
+        """Give requests for repositories a limit apart from searches. `requested_pause` follows their hourly quota."""
         if url.startswith(f"{_API}/repos/"):
-            return f"{self.limit_name} for repositories", Pace(10, 1, at_once=2)
-        return super().limit_at(url)
+            return f"{self.rate_limit_name} for repositories", Pace(10, 1, at_once=2)
+        return super().rate_limit_for(url)
 
     def headers(self) -> dict[str, str]:
         token = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        return {"Accept": "application/vnd.github+json", **self.user_agent, **token}
+        return {"Accept": "application/vnd.github+json", **self.user_agent_header, **token}
 
     async def search(self, query: Query) -> list[Hit]:
-        if query.offset >= _MOST:
+        if query.offset >= _MAX_RESULTS:
             return []
         keywords = " ".join(query.keywords)[:_MAX_CHARACTERS]
-        found, _ = await self._find("repositories", q=keywords, per_page=min(query.limit, 100), page=query.page)
+        found, _ = await self._search_api("repositories", q=keywords, per_page=min(query.limit, 100), page=query.page)
         return [
             Hit(item["html_url"], item["full_name"], item.get("description"), date=item.get("pushed_at"))
             for item in found["items"]
@@ -75,33 +76,37 @@ class GitHub(Api):
             return await self._repository(query) if what == "repository" else await self._releases(query, page)
         if what == "issues" and not re.search(r"\b(is|type):(issue|pr|pull-request)\b", query):
             query += " is:issue"  # GitHub refuses a search that names neither kind
-        order, before = None if sort == "best" else sort, offset_of(page)
-        reply, url = await self._find(what, q=query, sort=order, per_page=PER_PAGE, page=page)
+        order = None if sort == "best" else sort
+        skipped = offset_of(page)
+        reply, url = await self._search_api(what, q=query, sort=order, per_page=PER_PAGE, page=page)
         rows = list(map(_issue if what == "issues" else _summary, reply["items"]))
         total = None if reply.get("incomplete_results") else reply["total_count"]
-        return ApiResult(f"GitHub {what}", url, rows=rows, note=range_note(len(rows), total, before))
+        return ApiResult(f"GitHub {what}", url, rows=rows, note=range_note(len(rows), total, skipped))
 
     async def read(self, url: str) -> ApiResult | None:
         if not (found := _REPO_URL.fullmatch(url)):
             return None
-        result = await self._releases(found[1], 1) if found[2] else await self._repository(found[1])
-        if found[2] and len(result.rows) in (0, 2 * PER_PAGE):  # the site also lists bare tags, and links to the rest
+        name, wants_releases = found.groups()
+        if not wants_releases:
+            return replace(await self._repository(name), url=url)
+        result = await self._releases(name, 1)
+        if len(result.rows) in (0, _RELEASES_PER_PAGE):  # the site also lists bare tags, and links to the rest
             return None
         return replace(result, url=url)
 
     def fault(self, reply: httpx.Response) -> Fault | None:
         if reply.status_code != 403:
             return None
-        is_limit = self.pause(reply) or "Retry-After" in reply.headers or "rate limit" in reply.text.lower()
+        is_limit = self.requested_pause(reply) or "Retry-After" in reply.headers or "rate limit" in reply.text.lower()
         return "throttled" if is_limit else "blocked"
 
-    def pause(self, reply: httpx.Response) -> float:
+    def requested_pause(self, reply: httpx.Response) -> float:
         reset = reply.headers.get("x-ratelimit-reset", "")
         if reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
             return max(0.0, int(reset) - time.time())
         return 0.0
 
-    async def _find(self, what: str, **params: Any) -> JsonReply:
+    async def _search_api(self, what: str, **params: Any) -> JsonReply:
         found = await self.get_json(f"{_API}/search/{what}", **params)
         if found.data.get("incomplete_results") and not found.data["items"]:
             raise WebError(f"The search of {self.name_and_address} timed out.")
@@ -123,8 +128,8 @@ class GitHub(Api):
         )
 
     async def _releases(self, name: str, page: int) -> ApiResult:
-        before = 2 * offset_of(page)
-        releases, url = await self.get_json(f"{_API}/repos/{name}/releases", per_page=2 * PER_PAGE, page=page)
+        skipped = offset_of(page, _RELEASES_PER_PAGE)
+        releases, url = await self.get_json(f"{_API}/repos/{name}/releases", per_page=_RELEASES_PER_PAGE, page=page)
         rows = [
             {
                 "Tag": Hyperlink(release["tag_name"], release["html_url"]),
@@ -134,12 +139,12 @@ class GitHub(Api):
             }
             for release in releases
         ]
-        total = None if len(rows) == 2 * PER_PAGE else before + len(rows)
-        return ApiResult(f"Releases of {name}", url, rows=rows, note=range_note(len(rows), total, before))
+        total = None if len(rows) == _RELEASES_PER_PAGE else skipped + len(rows)
+        return ApiResult(f"Releases of {name}", url, rows=rows, note=range_note(len(rows), total, skipped))
 
 
 def _summary(repository: dict[str, Any]) -> dict[str, object]:
-    terms = repository.get("license") or {}
+    licence = repository.get("license") or {}
     return {
         "Repository": Hyperlink(repository["full_name"], repository["html_url"]),
         "Description": repository.get("description"),
@@ -147,7 +152,7 @@ def _summary(repository: dict[str, Any]) -> dict[str, object]:
         "Forks": repository["forks_count"],
         "Open issues and pull requests": repository["open_issues_count"],
         "Language": repository.get("language"),
-        "License": terms.get("name") if terms.get("spdx_id") == "NOASSERTION" else terms.get("spdx_id"),
+        "License": licence.get("name") if licence.get("spdx_id") == "NOASSERTION" else licence.get("spdx_id"),
         "Created": repository["created_at"][:10],
         "Last push": (repository.get("pushed_at") or "")[:10],
         "Archived": repository.get("archived"),

@@ -28,7 +28,7 @@ class OpenAlex(Api):
     hosts = ("api.openalex.org",)
     intents = ("academic",)
     english_only = True
-    asks_who_calls = True
+    wants_contact = True
     weight = 0.85
     key_variable = "OPENALEX_API_KEY"
     pace = Pace(10, 1)
@@ -63,12 +63,13 @@ class OpenAlex(Api):
     ) -> ApiResult:
         if not (search or filter):
             raise BadInput("Give search, filter or both.")
-        order, before = None if sort == "relevance" else f"{sort}:desc", offset_of(page)
+        order = None if sort == "relevance" else f"{sort}:desc"
+        skipped = offset_of(page)
         reply, url = await self.get_json(
             _WORKS, search=search, filter=filter, sort=order, per_page=PER_PAGE, page=page, select=_SELECT
         )
         rows = list(map(_record, reply["results"]))
-        return ApiResult("OpenAlex works", url, rows=rows, note=range_note(len(rows), reply["meta"]["count"], before))
+        return ApiResult("OpenAlex works", url, rows=rows, note=range_note(len(rows), reply["meta"]["count"], skipped))
 
     async def read(self, url: str) -> ApiResult | None:
         if not (found := _WORK_URL.fullmatch(url)):
@@ -81,18 +82,22 @@ class OpenAlex(Api):
 
 
 def _abstract(work: dict[str, Any]) -> str:
-    places = work.get("abstract_inverted_index") or {}
-    return " ".join(word for _, word in sorted((at, word) for word, found in places.items() for at in found))
+    """Rebuild a work's abstract, which OpenAlex gives as each word with its positions."""
+    index = work.get("abstract_inverted_index") or {}
+    in_order = sorted((position, word) for word, positions in index.items() for position in positions)
+    return " ".join(word for _, word in in_order)
 
 
 def _record(work: dict[str, Any]) -> dict[str, object]:
     authorships = work.get("authorships") or []
-    institutions = (place.get("display_name") for one in authorships for place in one.get("institutions") or [])
+    institutions = (
+        place.get("display_name") for authorship in authorships for place in authorship.get("institutions") or []
+    )
     return {
         "Title": Hyperlink(strip_markup(work["title"]), work["id"]),
         "OpenAlex id": work["id"].rpartition("/")[2],
         "DOI": (work.get("doi") or "").removeprefix("https://doi.org/"),
-        "Authors": [one["author"].get("display_name") for one in authorships],
+        "Authors": [authorship["author"].get("display_name") for authorship in authorships],
         "Institutions": list(dict.fromkeys(institutions)),
         "Published": (work.get("publication_date") or "").removesuffix("-01-01"),  # how it pads a bare year
         "Source": ((work.get("primary_location") or {}).get("source") or {}).get("display_name"),

@@ -28,7 +28,7 @@ class PubMed(Api):
     name = "pubmed"
     skill = "pubmed"
     hosts = ("eutils.ncbi.nlm.nih.gov",)
-    covers = ("pubmed.ncbi.nlm.nih.gov",)
+    searched_sites = ("pubmed.ncbi.nlm.nih.gov",)
     intents = ("academic",)
     english_only = True
     weight = 0.82
@@ -42,8 +42,8 @@ class PubMed(Api):
         return {"tool": "searchos", "email": self.email, "api_key": self.key}
 
     async def search(self, query: Query) -> list[Hit]:
-        ids, _, _ = await self._find(" ".join(query.keywords), "relevance", query.offset, query.limit)
-        articles, _ = await self._fetch(ids) if ids else ([], "")
+        ids, _, _ = await self._search_ids(" ".join(query.keywords), "relevance", query.offset, query.limit)
+        articles, _ = await self._fetch_articles(ids) if ids else ([], "")
         return [
             Hit(
                 _url_of(article),
@@ -62,18 +62,18 @@ class PubMed(Api):
         page: int = 1,
     ) -> ApiResult:
         require_one_of(term=term, ids=ids)
-        before = offset_of(page)
+        skipped = offset_of(page)
         if term:
-            ids, total, url = await self._find(term, sort, before, PER_PAGE)
+            ids, total, url = await self._search_ids(term, sort, skipped, PER_PAGE)
         else:
-            ids, total, url = ids[before : before + PER_PAGE], str(len(ids)), ""
-        articles, url = await self._fetch(ids) if ids else ([], url)
+            ids, total, url = ids[skipped : skipped + PER_PAGE], str(len(ids)), ""
+        articles, url = await self._fetch_articles(ids) if ids else ([], url)
         rows = list(map(_record, articles))
-        return ApiResult("PubMed articles", url, rows=rows, note=range_note(len(rows), total, before))
+        return ApiResult("PubMed articles", url, rows=rows, note=range_note(len(rows), total, skipped))
 
     async def read(self, url: str) -> ApiResult | None:
         found = _ARTICLE_URL.fullmatch(url)
-        articles, _ = await self._fetch([found[1]]) if found else ([], "")
+        articles, _ = await self._fetch_articles([found[1]]) if found else ([], "")
         if not articles:
             return None
         parts = articles[0].findall("MedlineCitation/Article/Abstract/AbstractText")
@@ -87,13 +87,17 @@ class PubMed(Api):
             return "unreachable" if b"Backend failed" in reply.content else "bad_request"
         return None
 
-    async def _find(self, term: str, sort: str, start: int, most: int) -> tuple[list[str], str, str]:
+    async def _search_ids(self, term: str, sort: str, start: int, most: int) -> tuple[list[str], str, str]:
         """The PMIDs of a page of results, how many there are in all, and the URL that was asked."""
         reply = await self.get(f"{_TOOLS}/esearch.fcgi", db="pubmed", term=term, sort=sort, retmax=most, retstart=start)
         found = xml_root(reply, "eSearchResult")
-        return [one.text or "" for one in found.findall("IdList/Id")], found.findtext("Count", ""), str(reply.url)
+        return (
+            [element.text or "" for element in found.findall("IdList/Id")],
+            found.findtext("Count", ""),
+            str(reply.url),
+        )
 
-    async def _fetch(self, ids: Sequence[str]) -> tuple[list[etree._Element], str]:
+    async def _fetch_articles(self, ids: Sequence[str]) -> tuple[list[etree._Element], str]:
         """Those of the articles that exist, in the order given, and the URL that was asked."""
         reply = await self.get(f"{_TOOLS}/efetch.fcgi", db="pubmed", id=",".join(ids), retmode="xml")
         articles = {article.findtext(".//PMID", ""): article for article in xml_root(reply, "PubmedArticleSet")}

@@ -1,4 +1,4 @@
-"""A search request, the forms of it that services can take, and a test of whether hits are for it at all."""
+"""`Query`: a search request, in the forms that services can take, and a test of whether hits are related to it."""
 
 import re
 from collections.abc import Sequence
@@ -34,13 +34,14 @@ class Query:
     without: tuple[str, ...] = ()  # from `-site:`
 
     @classmethod
-    def read(cls, written: str, page: int, limit: int, language: str | None) -> "Query":
+    def parse(cls, written: str, page: int, limit: int, language: str | None) -> "Query":
         """Parse a query as it was typed, taking its `site:` and `-site:` operators out of the text."""
         written = written.encode(errors="replace").decode()
-        found = [(sign, parse_host(site)[0]) for sign, site in _SITE.findall(written)]
+        operators = [(minus, parse_host(site)[0]) for minus, site in _SITE.findall(written)]
+        sites = tuple(host for minus, host in operators if host and not minus)
+        without = tuple(host for minus, host in operators if host and minus)
         text = " ".join(_SITE.sub(" ", written).split())[:MAX_CHARACTERS]
-        sites, without = (tuple(host for sign, host in found if host and sign == wanted) for wanted in ("", "-"))
-        # The code becomes part of a host name.
+        # Only letters, since the language's code becomes part of a host name.
         code = re.match(r"[a-z]{2,3}(?![a-z])", (language or "").lower())
         return cls(text, page, limit, code[0] if code else language_of(text), sites, without)
 
@@ -87,11 +88,12 @@ def is_off_topic(hits: Sequence[Hit], query: Query) -> bool:
     if len(hits) < _FEWEST_TO_JUDGE or not wanted:
         return False
     matches = [_words_matched(hit, wanted) for hit in hits]
-    return max(matches) <= len(wanted) / 2 and sum(count >= 2 for count in matches) < len(hits) / 3
+    related = [count for count in matches if count >= 2]
+    return max(matches) <= len(wanted) / 2 and len(related) < len(hits) / 3
 
 
 def _words_matched(hit: Hit, wanted: set[str]) -> int:
     text = f"{hit.title} {hit.snippet} {hit.url}"
     shown = set(terms(text))
     # Chinese and Japanese may be split into other words in a sentence than in a query.
-    return sum(word in shown or (not word.isascii() and word in text) for word in wanted)
+    return len([word for word in wanted if word in shown or (not word.isascii() and word in text)])

@@ -38,7 +38,7 @@ class RAGFlow(Service):
         return " and ".join(str(name) for name, value in parts.items() if not value) or None
 
     @property
-    def scope(self) -> str:
+    def cache_scope(self) -> str:
         return f"{self.endpoint} {self.datasets}"
 
     def headers(self) -> dict[str, str]:

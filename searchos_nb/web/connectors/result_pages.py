@@ -35,9 +35,9 @@ class ResultPage(Service):
     link: ClassVar[str]
     title: ClassVar[str]
     snippet: ClassVar[str]
-    target: ClassVar[str] = ""  # the attribute with the real URL, where links go through the engine
-    empty: ClassVar[str]  # a pattern in a page that found nothing
-    challenge: ClassVar[str]  # one in a bot challenge, or in the URL that we are sent to
+    url_attribute: ClassVar[str] = ""  # holds the real URL, where links go through the engine
+    no_results_pattern: ClassVar[str]  # in a page that found nothing
+    challenge_pattern: ClassVar[str]  # in a bot challenge, or in the URL that we are sent to
 
     def headers(self) -> dict[str, str]:
         return {"Accept": ACCEPT_PAGES, "Accept-Language": ",".join([*self.languages, "en;q=0.9"])}
@@ -45,20 +45,20 @@ class ResultPage(Service):
     async def search(self, query: Query) -> list[Hit]:
         if query.page > 1 and not re.search(r"\{(page|skip|offset)\}", str(self.fields)):
             return []
-        reply = await self.ask(query)
-        hits = self.read(reply)
+        reply = await self.request_page(query)
+        hits = self.parse_hits(reply)
         # A page that neither lists results nor says that there are none has changed, or hides a block.
-        if not hits and not re.search(self.empty, reply.text, re.I):
+        if not hits and not re.search(self.no_results_pattern, reply.text, re.I):
             raise WebError(f"{self.name_and_address} sent a page with no results that we can read.", "bad_reply")
         if is_off_topic(hits, query):
             raise WebError(f"{self.name_and_address} sent results that are not for the query.", "bad_reply")
         return hits
 
-    async def ask(self, query: Query) -> httpx.Response:
+    async def request_page(self, query: Query) -> httpx.Response:
         """Request the page of results."""
-        return await self.get(self.url, **self.fill(query))
+        return await self.get(self.url, **self.request_fields(query))
 
-    def fill(self, query: Query) -> dict[str, str]:
+    def request_fields(self, query: Query) -> dict[str, str]:
         """The URL parameters or form fields for a query."""
         values = {"text": query.written, "page": query.page, "skip": query.page - 1, "offset": (query.page - 1) * 10}
         first = query.page == 1  # a first page is asked for without an offset
@@ -68,12 +68,12 @@ class ResultPage(Service):
             if not (first and form in ("{skip}", "{offset}"))
         }
 
-    def read(self, reply: httpx.Response) -> list[Hit]:
+    def parse_hits(self, reply: httpx.Response) -> list[Hit]:
         """Take the hits out of a page of results."""
         page = lxml.html.fromstring(reply.content, parser=lxml.html.HTMLParser(encoding=reply.encoding))
         hits = []
         for item in page.cssselect(self.item):
-            stated = item.xpath(f"descendant-or-self::*/@{self.target}") if self.target else []
+            stated = item.xpath(f"descendant-or-self::*/@{self.url_attribute}") if self.url_attribute else []
             links = [*stated, *(link.get("href", "") for link in item.cssselect(self.link))]
             url = self.unwrap(urljoin(self.url, links[0])) if links else ""
             if url.startswith("http") and host_of(url) not in self.hosts:  # what stays on the engine is an advert
@@ -86,12 +86,12 @@ class ResultPage(Service):
 
     def fault(self, reply: httpx.Response) -> Fault | None:
         # Snippets may quote the signs of a challenge, so a page with results is none.
-        is_marked = re.search(self.challenge, reply.headers.get("Location", "") + reply.text)
+        is_marked = re.search(self.challenge_pattern, reply.headers.get("Location", "") + reply.text)
         return "blocked" if is_marked and not self._has_results(reply) else None
 
     def _has_results(self, reply: httpx.Response) -> bool:
         try:
-            return bool(reply.status_code == 200 and self.read(reply))
+            return bool(reply.status_code == 200 and self.parse_hits(reply))
         except (ValueError, LookupError, lxml.etree.LxmlError):
             return False
 
@@ -112,9 +112,12 @@ class Bing(ResultPage):
     intents = ("general", "news", "finance", "advanced")
     url = "https://www.bing.com/search"
     fields: ClassVar = {"q": "{text}"}
-    item, link, title, snippet = "#b_results > li.b_algo", "h2 a", "h2", "p"
-    empty = r'class="b_no\b'
-    challenge = r'class="[^"]*\bcaptcha\b'
+    item = "#b_results > li.b_algo"
+    link = "h2 a"
+    title = "h2"
+    snippet = "p"
+    no_results_pattern = r'class="b_no\b'
+    challenge_pattern = r'class="[^"]*\bcaptcha\b'
 
     def unwrap(self, url: str) -> str:
         packed = _parameter(url, "u") if urlsplit(url).path == "/ck/a" else ""
@@ -138,12 +141,15 @@ class DuckDuckGo(ResultPage):
     intents = ("general", "advanced")
     url = "https://html.duckduckgo.com/html/"
     fields: ClassVar = {"q": "{text}", "kl": "wt-wt"}
-    item, link, title, snippet = "#links .web-result", "h2 a", "h2", ".result__snippet"
-    empty = r"no-results|result--no-result"
-    challenge = r"challenge-form|anomaly-modal"
+    item = "#links .web-result"
+    link = "h2 a"
+    title = "h2"
+    snippet = ".result__snippet"
+    no_results_pattern = r"no-results|result--no-result"
+    challenge_pattern = r"challenge-form|anomaly-modal"
 
-    async def ask(self, query: Query) -> httpx.Response:
-        form = self.fill(query)
+    async def request_page(self, query: Query) -> httpx.Response:
+        form = self.request_fields(query)
         form["q"] = without_bangs(form["q"])
         return await self.call("POST", self.url, data=form)
 
@@ -160,9 +166,12 @@ class BravePage(ResultPage):
     weight = 0.9
     url = "https://search.brave.com/search"
     fields: ClassVar = {"q": "{text}", "source": "web", "offset": "{skip}"}
-    item, link, title, snippet = "div.snippet", "a", "div.title", "div.content"
-    empty = r"not many great matches|no results found"
-    challenge = r"/captcha|pow-captcha"
+    item = "div.snippet"
+    link = "a"
+    title = "div.title"
+    snippet = "div.content"
+    no_results_pattern = r"not many great matches|no results found"
+    challenge_pattern = r"/captcha|pow-captcha"
 
 
 class Mojeek(ResultPage):
@@ -173,9 +182,12 @@ class Mojeek(ResultPage):
     weight = 0.7
     url = "https://www.mojeek.com/search"
     fields: ClassVar = {"q": "{text}", "s": "{offset}"}
-    item, link, title, snippet = "ul.results-standard > li", "a.ob, h2 a", "h2", "p.s"
-    empty = r"no pages found"
-    challenge = r"altcha|captcha-wrap"
+    item = "ul.results-standard > li"
+    link = "a.ob, h2 a"
+    title = "h2"
+    snippet = "p.s"
+    no_results_pattern = r"no pages found"
+    challenge_pattern = r"altcha|captcha-wrap"
 
 
 class Ecosia(ResultPage):
@@ -186,10 +198,12 @@ class Ecosia(ResultPage):
     weight = 0.8
     url = "https://www.ecosia.org/search"
     fields: ClassVar = {"method": "index", "q": "{text}", "p": "{skip}"}
-    item, link = "[data-test-id=mainline-result-web]", "[data-test-id=result-link]"
-    title, snippet = "[data-test-id=result-title]", "[data-test-id$=result-description]"
-    empty = r"web-no-results"
-    challenge = r"cf-turnstile-response"
+    item = "[data-test-id=mainline-result-web]"
+    link = "[data-test-id=result-link]"
+    title = "[data-test-id=result-title]"
+    snippet = "[data-test-id$=result-description]"
+    no_results_pattern = r"web-no-results"
+    challenge_pattern = r"cf-turnstile-response"
 
 
 class Baidu(ResultPage):
@@ -201,10 +215,10 @@ class Baidu(ResultPage):
     languages = ("zh",)
     url = "https://www.baidu.com/s"
     fields: ClassVar = {"wd": "{text}", "rn": "10", "pn": "{offset}", "tn": "json"}
-    empty = r'"entry"\s*:'
-    challenge = r'wappass\.baidu\.com|"antiFlag"\s*:\s*1|百度安全验证'
+    no_results_pattern = r'"entry"\s*:'
+    challenge_pattern = r'wappass\.baidu\.com|"antiFlag"\s*:\s*1|百度安全验证'
 
-    def read(self, reply: httpx.Response) -> list[Hit]:
+    def parse_hits(self, reply: httpx.Response) -> list[Hit]:
         entries = json.loads(reply.text.replace("\\'", "'"), strict=False)["feed"]["entry"]
         return [
             Hit(entry["url"], strip_markup(entry.get("title")), strip_markup(entry.get("abs")))
@@ -222,22 +236,25 @@ class So360(ResultPage):
     weight = 0.7
     url = "https://www.so.com/s"
     fields: ClassVar = {"q": "{text}", "pn": "{page}"}
-    item, link, title, snippet = "li.res-list", "h3 a", "h3", "p.res-desc, span.res-list-summary"
-    target = "data-mdurl"
-    empty = r"未找到|没有找到"
-    challenge = r"qcaptcha\.so\.com"
+    item = "li.res-list"
+    link = "h3 a"
+    title = "h3"
+    snippet = "p.res-desc, span.res-list-summary"
+    url_attribute = "data-mdurl"
+    no_results_pattern = r"未找到|没有找到"
+    challenge_pattern = r"qcaptcha\.so\.com"
     _cookie = ""
 
-    async def ask(self, query: Query) -> httpx.Response:
+    async def request_page(self, query: Query) -> httpx.Response:
         """Request the page twice if need be, since it answers only those who return an earlier request's cookie."""
         for _ in range(2):
             headers = {"Cookie": self._cookie} if self._cookie else {}
-            reply = await self.call("GET", self.url, params=self.fill(query), headers=headers)
+            reply = await self.call("GET", self.url, params=self.request_fields(query), headers=headers)
             given = [cookie.partition(";")[0] for cookie in reply.headers.get_list("Set-Cookie")]
             self._cookie = self._cookie or "; ".join(given)
             if reply.content.strip():
                 return reply
-        raise self.error("blocked", reply)  # outside China it answers with nothing
+        raise self.error_for("blocked", reply)  # outside China it answers with nothing
 
 
 class Sogou(ResultPage):
@@ -249,10 +266,13 @@ class Sogou(ResultPage):
     weight = 0.7
     url = "https://www.sogou.com/web"
     fields: ClassVar = {"query": "{text}", "page": "{page}"}
-    item, link, title, snippet = "div.vrwrap, div.rb", "h3 a", "h3", "div.fz-mid, div.ft"
-    target = "data-url"
-    empty = r"未找到|没有找到"
-    challenge = r"/antispider"
+    item = "div.vrwrap, div.rb"
+    link = "h3 a"
+    title = "h3"
+    snippet = "div.fz-mid, div.ft"
+    url_attribute = "data-url"
+    no_results_pattern = r"未找到|没有找到"
+    challenge_pattern = r"/antispider"
 
 
 CHINESE_PAGES: tuple[type[Service], ...] = (BingChina, Baidu, So360, Sogou)

@@ -47,7 +47,7 @@ class SearXNG(Service):
         """Count no results as a failure if some of its engines were down, since it does not say that any was up."""
         return "bad_reply" if json_field(reply, "unresponsive_engines") and not json_field(reply, "results") else None
 
-    def advice(self, fault: Fault) -> str:
+    def remedy_for(self, fault: Fault) -> str:
         return {
             "blocked": "Check that `json` is under search.formats in its settings.yml.",
             "bad_reply": "Check that its engines answer.",

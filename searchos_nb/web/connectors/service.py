@@ -65,12 +65,12 @@ class Service:
     name: ClassVar[str]
     kind: ClassVar[str] = "open API"
     hosts: ClassVar[tuple[str, ...]] = ()  # where it is called; its key goes nowhere else
-    covers: ClassVar[tuple[str, ...]] = ()  # the sites that it searches, unless it searches the whole web
+    searched_sites: ClassVar[tuple[str, ...]] = ()  # the sites that it searches, unless it searches the whole web
     intents: ClassVar[tuple[str, ...]] = ("general",)
-    languages: ClassVar[tuple[str, ...]] = ()  # the only ones for which it is picked unasked
+    languages: ClassVar[tuple[str, ...]] = ()  # if any, it is picked automatically only for queries in these
     is_general: ClassVar[bool] = False  # it searches the whole web
     english_only: ClassVar[bool] = False
-    asks_who_calls: ClassVar[bool] = False  # it is sent `user_agent`
+    wants_contact: ClassVar[bool] = False  # it is sent `user_agent_header`
     weight: ClassVar[float] = 1.0
     attempts: ClassVar[int] = 6
     key_variable: ClassVar[str | None] = None
@@ -80,10 +80,11 @@ class Service:
         self.settings = settings
         self._client = client
         self.key = self.variable(self.key_variable)
-        self._base = (settings.endpoints.get(self.name) or self.variable(self.url_variable) or "").rstrip("/")
-        if self._base and not (host_of(self._base) and port_of(self._base) and self._base.startswith("http")):
+        given = (settings.endpoints.get(self.name) or self.variable(self.url_variable) or "").rstrip("/")
+        if given and not (host_of(given) and port_of(given) and given.startswith("http")):
             raise BadInput(f"The endpoint of {self.name} must be a URL that begins with http:// or https://.")
-        self.endpoint = re.sub(r"(?<=://)[^/]*@", "", self._base)  # the user's base URL without its login, or ""
+        self._endpoint_with_login = given
+        self.endpoint = re.sub(r"(?<=://)[^/]*@", "", given)  # the user's base URL without its login, or ""
 
     # What a service defines.
 
@@ -108,7 +109,7 @@ class Service:
 
     def headers(self) -> dict[str, str]:
         """The headers to send with each request, such as the key's."""
-        return self.user_agent if self.asks_who_calls else {}
+        return self.user_agent_header if self.wants_contact else {}
 
     def params(self) -> dict[str, str | None]:
         """The URL parameters to send with each request. They are kept out of citations."""
@@ -118,21 +119,21 @@ class Service:
         """What is wrong with a reply, where its status alone would mislead."""
         return None
 
-    def pause(self, reply: httpx.Response) -> float:
+    def requested_pause(self, reply: httpx.Response) -> float:
         """The seconds that a reply tells us to wait, other than by Retry-After."""
         return 0.0
 
-    def spacing(self, reply: httpx.Response) -> float | None:
+    def requested_spacing(self, reply: httpx.Response) -> float | None:
         """The seconds to keep between requests from now on, if a reply states the limit in force."""
         return None
 
-    def advice(self, fault: Fault) -> str:
+    def remedy_for(self, fault: Fault) -> str:
         """A sentence that tells the user how to mend a fault, or ""."""
         if self.key_variable and fault in ("bad_key", "out_of_quota"):
             return f"{'Check' if self.key else 'Set'} {self.key_variable}."
         return ""
 
-    # What it is given.
+    # What a service can use.
 
     @property
     def client(self) -> ServiceClient:
@@ -153,7 +154,8 @@ class Service:
         return (value or "").strip() or None
 
     @property
-    def user_agent(self) -> dict[str, str]:
+    def user_agent_header(self) -> dict[str, str]:
+        """A User-Agent header that names the product and the user's contact."""
         contact = " ".join((self.settings.contact or "").split())
         return {"User-Agent": f"{PRODUCT} ({contact})" if contact else PRODUCT}
 
@@ -166,7 +168,7 @@ class Service:
     # How it is run.
 
     @property
-    def scope(self) -> str:
+    def cache_scope(self) -> str:
         """What its results depend on besides the query, as a part of their key in the cache."""
         return self.endpoint
 
@@ -176,54 +178,68 @@ class Service:
         return f"{self.name} at {address}" if address else self.name
 
     @property
-    def limit_name(self) -> str:
+    def rate_limit_name(self) -> str:
         """The name of its rate limit. Services with the same one share the limit."""
         return f"{self.name} at {urlsplit(self.endpoint).netloc}" if self.endpoint else self.name
 
-    def limit_at(self, url: str) -> tuple[str, Pace]:
+    def rate_limit_for(self, url: str) -> tuple[str, Pace]:
         """The name and pace of the rate limit on a request. An empty URL stands for a search."""
-        return self.limit_name, self.pace
+        return self.rate_limit_name, self.pace
 
     def can_answer(self, query: Query) -> bool:
         """Whether the query has words that this service can use, and asks for no site that it does not cover."""
-        pairs = [(f"https://{site}", f"https://{host}") for site in query.sites for host in self.covers]
+        pairs = [(f"https://{site}", f"https://{host}") for site in query.sites for host in self.searched_sites]
         if pairs and not any(on_host(site, host) or on_host(host, site) for site, host in pairs):
             return False
-        return bool(query.keywords if self.english_only else query.plain or self.is_general)
+        if self.english_only:
+            return bool(query.keywords)
+        return bool(query.plain) or self.is_general
 
-    async def find(self, query: Query) -> list[Hit]:
+    async def checked_search(self, query: Query) -> list[Hit]:
         """Call `search` and clean its hits. A reply of an unexpected form becomes a WebError."""
         try:
-            return [_tidy(hit) for hit in await self.search(query) if hit.url]
+            return [_clean_hit(hit) for hit in await self.search(query) if hit.url]
         except (LookupError, TypeError, ValueError, AttributeError, etree.LxmlError) as error:
             message = f"{self.name_and_address} sent a reply that is not in its known form ({type(error).__name__})."
             raise WebError(message, "bad_reply") from None
 
-    def serves(self, url: str) -> bool:
+    def is_own_url(self, url: str) -> bool:
         """Whether a URL is the service's own, so that its key may be sent there."""
-        own = bool(self.endpoint) and f"{url}/".startswith(f"{self.endpoint}/")
-        return own or (url.startswith("https://") and any(on_host(url, host) for host in self.hosts))
+        if self._is_under_endpoint(url):
+            return True
+        return url.startswith("https://") and any(on_host(url, host) for host in self.hosts)
 
-    def locate(self, url: str) -> str:
-        """The URL under the user's endpoint, if there is one. "{host}" there stands for the host that it replaces."""
-        if not self.endpoint or f"{url}/".startswith(f"{self.endpoint}/"):
+    def redirect_to_endpoint(self, url: str) -> str:
+        """Move a URL to the user's endpoint, if there is one. "{host}" there stands for the host that it replaces."""
+        if not self.endpoint or self._is_under_endpoint(url):
             return url
         return self.endpoint.replace("{host}", host_of(url)) + re.sub(r"^https://[^/?#]*", "", url)
 
-    def login(self) -> dict[str, str]:
+    def login_header(self) -> dict[str, str]:
         """The header for a login in the user's endpoint, if it has one."""
-        given = unquote(urlsplit(self._base).netloc.rpartition("@")[0])
+        given = unquote(urlsplit(self._endpoint_with_login).netloc.rpartition("@")[0])
         return {"Authorization": f"Basic {base64.b64encode(given.encode()).decode()}"} if given else {}
 
-    def error(self, fault: Fault, reply: httpx.Response, retry_after: float | None = None) -> WebError:
+    def error_for(self, fault: Fault, reply: httpx.Response, retry_after: float | None = None) -> WebError:
         """Make the error for a failed reply, with its cause and remedy and without any key."""
-        is_page = "html" in reply.headers.get("Content-Type", "")
-        # Keys go before the text is cut, or half of one could remain.
-        said = "" if is_page else self.settings.redact(reply.text[:5000])
-        said = " ".join(re.sub(r"<[^<>]*>", " ", said.replace(self.key, "[key]") if self.key else said).split())[:200]
-        cause = f"HTTP {reply.status_code} from {reply.url.netloc.decode()}{': ' if said else ''}{said}"
-        message = f"{self.name} {_FAULT_WORDS.get(fault, 'failed')} ({cause}). {self.advice(fault)}"
+        cause = f"HTTP {reply.status_code} from {reply.url.netloc.decode()}"
+        if excerpt := self._error_excerpt(reply):
+            cause += f": {excerpt}"
+        message = f"{self.name} {_FAULT_WORDS.get(fault, 'failed')} ({cause}). {self.remedy_for(fault)}"
         return WebError(message.strip(), fault, retry_after)
+
+    def _error_excerpt(self, reply: httpx.Response) -> str:
+        """The start of what a failed reply says, without keys or tags. Empty for an HTML page."""
+        if "html" in reply.headers.get("Content-Type", ""):
+            return ""
+        # Keys go before the text is cut, or half of one could remain.
+        text = self.settings.redact(reply.text[:5000])
+        if self.key:
+            text = text.replace(self.key, "[key]")
+        return " ".join(re.sub(r"<[^<>]*>", " ", text).split())[:200]
+
+    def _is_under_endpoint(self, url: str) -> bool:
+        return bool(self.endpoint) and f"{url}/".startswith(f"{self.endpoint}/")
 
 
 def json_field(reply: httpx.Response, *path: str) -> Any:
@@ -251,7 +267,7 @@ def xml_root(reply: httpx.Response, root: str) -> etree._Element:
     return found
 
 
-def _tidy(hit: Hit) -> Hit:
+def _clean_hit(hit: Hit) -> Hit:
     """Clean a hit's fields. Services send null for what they lack, and JSON can carry halves of characters."""
 
     def clean(text: str | None) -> str:

@@ -10,7 +10,8 @@ from searchos_nb.errors import BadInput, CouldNotLook, WebError
 from searchos_nb.web.connectors.api import Api, ApiResult, Hyperlink, range_note
 from searchos_nb.web.urls import host_of
 
-FILES, MOST = 10, 1000
+MAX_SITEMAPS = 10
+MAX_ROWS = 1000
 
 
 class Sitemap(Api):
@@ -23,18 +24,20 @@ class Sitemap(Api):
         site = site if "://" in site else f"https://{site}"
         if not host_of(site):
             raise BadInput("site is a host or a URL.")
-        waiting = [site] if site.endswith(".xml") else await self._announced(site)
+        waiting = [site] if site.endswith(".xml") else await self._sitemaps_of(site)
         wanted = contains.lower().split()
-        seen, read, faults = set(waiting), list[str](), list[CouldNotLook]()
+        seen = set(waiting)
+        read: list[str] = []
+        faults: list[CouldNotLook] = []
         pages: dict[str, str] = {}
 
         def fits(url: str) -> bool:
             return all(word in unquote(url).lower() for word in wanted)
 
-        while waiting and len(read) + len(faults) < FILES:
+        while waiting and len(read) + len(faults) < MAX_SITEMAPS:
             try:
                 file = await self.open(waiting.pop(0))
-                is_index, entries = _entries(file.body)
+                is_index, entries = _parse_sitemap(file.body)
             except CouldNotLook as error:
                 faults.append(error)
                 continue
@@ -48,13 +51,16 @@ class Sitemap(Api):
                 pages |= {url: changed for url, changed in entries.items() if fits(url)}
         if not read:
             raise faults[0]
-        rows = [{"Page": Hyperlink(None, url), "Changed": changed[:10]} for url, changed in list(pages.items())[:MOST]]
+        rows = [
+            {"Page": Hyperlink(None, url), "Changed": changed[:10]} for url, changed in list(pages.items())[:MAX_ROWS]
+        ]
         note = range_note(len(rows), len(pages))
         if unread := len(waiting) + len(faults):
             note += f" The list may be incomplete: {unread} of the site's sitemaps went unread."
         return ApiResult(f"Sitemap of {host_of(site)}", read[0], rows=rows, note=note)
 
-    async def _announced(self, site: str) -> list[str]:
+    async def _sitemaps_of(self, site: str) -> list[str]:
+        """The sitemaps that a site's robots.txt names, or else the usual one."""
         try:
             robots = (await self.open(urljoin(site, "/robots.txt"))).body.decode(errors="replace")
         except CouldNotLook:
@@ -63,7 +69,7 @@ class Sitemap(Api):
         return [urljoin(site, url) for url in dict.fromkeys(named or ["/sitemap.xml"])]
 
 
-def _entries(body: bytes) -> tuple[bool, dict[str, str]]:
+def _parse_sitemap(body: bytes) -> tuple[bool, dict[str, str]]:
     """Whether a file lists other sitemaps, and its URLs with their dates."""
     if body.startswith(b"\x1f\x8b"):  # opening it has shown that it unpacks within the size limit
         body = gzip.decompress(body)

@@ -29,7 +29,7 @@ class StackExchange(Api):
     name = "stackexchange"
     skill = "stackexchange"
     hosts = ("api.stackexchange.com",)
-    covers = _SITES
+    searched_sites = _SITES
     intents = ("tech",)
     english_only = True
     weight = 0.9
@@ -41,8 +41,9 @@ class StackExchange(Api):
 
     async def search(self, query: Query) -> list[Hit]:
         named = (site for site in query.sites if site.endswith(_SITES) and site != "stackexchange.com")
-        site, keywords = next(named, "stackoverflow"), " ".join(query.keywords)
-        found, _ = await self._find(site, "relevance", query.page, min(query.limit, 100), q=keywords)
+        site = next(named, "stackoverflow")
+        keywords = " ".join(query.keywords)
+        found, _ = await self._search_api(site, "relevance", query.page, min(query.limit, 100), q=keywords)
         return [
             Hit(item["link"], html.unescape(item["title"]), ", ".join(item.get("tags", [])), date=_day_of(item))
             for item in found["items"]
@@ -56,19 +57,21 @@ class StackExchange(Api):
         sort: Literal["relevance", "votes", "creation"] = "relevance",
         page: int = 1,
     ) -> ApiResult:
-        before = offset_of(page)
-        reply, url = await self._find(site, sort, page, PER_PAGE, q=query, tagged=";".join(tags))
+        skipped = offset_of(page)
+        reply, url = await self._search_api(site, sort, page, PER_PAGE, q=query, tagged=";".join(tags))
         rows = list(map(_question, reply["items"]))
-        total = None if reply["has_more"] else before + len(rows)
-        return ApiResult("Stack Exchange questions", url, rows=rows, note=range_note(len(rows), total, before))
+        total = None if reply["has_more"] else skipped + len(rows)
+        return ApiResult("Stack Exchange questions", url, rows=rows, note=range_note(len(rows), total, skipped))
 
     async def read(self, url: str) -> ApiResult | None:
         if not (found := _QUESTION_URL.fullmatch(url)):
             return None
         params = {"site": found[1], "filter": "withbody"}  # a site's domain serves as its name
-        if not (questions := (await self.get_json(f"{_API}/questions/{found[2]}", **params)).data["items"]):
+        reply, _ = await self.get_json(f"{_API}/questions/{found[2]}", **params)
+        if not (questions := reply["items"]):
             return None
-        question, parts = questions[0], [questions[0]["body"]]
+        question = questions[0]
+        parts = [question["body"]]
         if question["answer_count"]:
             answers, _ = await self.get_json(f"{_API}/questions/{found[2]}/answers", sort="votes", **params)
             for answer in answers["items"]:
@@ -79,17 +82,17 @@ class StackExchange(Api):
     def fault(self, reply: httpx.Response) -> Fault | None:
         name = json_field(reply, "error_name")
         if name == "throttle_violation":  # the daily quota is reported in the same way, with a long wait
-            return "out_of_quota" if self.pause(reply) > 600 else "throttled"
+            return "out_of_quota" if self.requested_pause(reply) > 600 else "throttled"
         return "bad_key" if name and self.key and "key" in str(json_field(reply, "error_message")) else None
 
-    def pause(self, reply: httpx.Response) -> float:
+    def requested_pause(self, reply: httpx.Response) -> float:
         wait = re.search(r"available in (\d+) seconds", str(json_field(reply, "error_message")))
         backoff = json_field(reply, "backoff")
         if wait:
             return float(wait[1])
         return float(backoff) if isinstance(backoff, int | float) else 0.0
 
-    async def _find(self, site: str, sort: str, page: int, most: int, **wanted: str) -> JsonReply:
+    async def _search_api(self, site: str, sort: str, page: int, most: int, **wanted: str) -> JsonReply:
         return await self.get_json(
             f"{_API}/search/advanced", order="desc", **wanted, site=site, sort=sort, page=page, pagesize=most
         )

@@ -13,7 +13,7 @@ from searchos_nb.web.results import Hit
 if TYPE_CHECKING:
     import httpx
 
-_MOST = 20
+_MAX_RESULTS = 20
 
 
 class Tavily(Service):
@@ -38,11 +38,11 @@ class Tavily(Service):
         return {"Authorization": f"Bearer {self.key}"} if self.key else {"X-Tavily-Access-Mode": "keyless"}
 
     async def search(self, query: Query) -> list[Hit]:
-        if query.offset >= _MOST:
+        if query.offset >= _MAX_RESULTS:
             return []
         body = {
             "query": query.plain or " ".join(query.sites),
-            "max_results": min(query.offset + query.limit, _MOST),  # it has no pages
+            "max_results": min(query.offset + query.limit, _MAX_RESULTS),  # it has no pages
             "search_depth": "basic",
             "include_domains": query.sites,
             "exclude_domains": query.without,
@@ -64,6 +64,6 @@ class Tavily(Service):
         is_capped = not self.key and isinstance(json_field(reply, "error", "code"), str)
         return "out_of_quota" if is_capped or reply.status_code in (432, 433) else None
 
-    def pause(self, reply: httpx.Response) -> float:
+    def requested_pause(self, reply: httpx.Response) -> float:
         seconds = json_field(reply, "error", "retry_after_seconds")
         return float(seconds) if isinstance(seconds, int | float) else 0.0

@@ -17,7 +17,7 @@ class Wayback(Api):
     name = "wayback"
     skill = "wayback"
     hosts = ("archive.org",)
-    asks_who_calls = True
+    wants_contact = True
     attempts = 2
     pace = Pace(15, 60, at_once=2)
 

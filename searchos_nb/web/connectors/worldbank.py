@@ -16,7 +16,7 @@ from searchos_nb.web.ratelimit import Pace
 if TYPE_CHECKING:
     import httpx
 
-MOST = 5000
+MAX_ROWS = 5000
 RECENT_YEARS = 15  # of every country, these fit in MOST
 
 _API = "https://api.worldbank.org/v2"
@@ -36,28 +36,27 @@ class WorldBank(Api):
     ) -> ApiResult:
         require_one_of(indicator=indicator, find=find)
         if find:
-            return await self._find(find)
+            return await self._find_indicators(find)
         if not (re.fullmatch(r"\w[\w.]*", indicator) and all(re.fullmatch(r"\w{2,3}", code) for code in countries)):
             raise BadInput("indicator is a code such as SP.POP.TOTL, and countries are ISO codes such as PE or PER.")
         if not re.fullmatch(r"(\d{4}(:\d{4})?)?", years):
             raise BadInput("years is one year or a range, such as 2015:2020.")
-        regions = set() if countries else await self._regions()
+        regions = set() if countries else await self._aggregate_codes()
         url = f"{_API}/country/{';'.join(countries) or 'all'}/indicator/{indicator}"
-        (about, found), url = await (self._list(url, date=years) if years else self._latest(url))
+        (paging, found), url = await (self._get_list(url, date=years) if years else self._latest(url))
         rows = [
             {
-                "Country": one["country"]["value"],
-                "Code": one["countryiso3code"],
-                "Year": one["date"],
-                one["indicator"]["value"]: one["value"],
+                "Country": entry["country"]["value"],
+                "Code": entry["countryiso3code"],
+                "Year": entry["date"],
+                entry["indicator"]["value"]: entry["value"],
             }
-            for one in found or []
-            if one["value"] is not None and one["country"]["id"] not in regions
+            for entry in found or []
+            if entry["value"] is not None and entry["country"]["id"] not in regions
         ]
         title = found[0]["indicator"]["value"] if found else indicator
-        return ApiResult(
-            title, url, rows=rows, note=range_note(len(rows), None if int(about["pages"]) > 1 else len(rows))
-        )
+        total = None if int(paging["pages"]) > 1 else len(rows)
+        return ApiResult(title, url, rows=rows, note=range_note(len(rows), total))
 
     async def read(self, url: str) -> ApiResult | None:
         """Give an indicator's page through the API, since the site draws it with scripts."""
@@ -72,32 +71,33 @@ class WorldBank(Api):
         is_error = re.search(rb'^\W*"message"|<wb:error', reply.content[:300])
         return "bad_request" if reply.is_success and is_error else None
 
-    async def _list(self, url: str, **params: Any) -> JsonReply:
+    async def _get_list(self, url: str, **params: Any) -> JsonReply:
         """Request a list. Its data is a pair: facts on the list's pages, and the items or None."""
-        return await self.get_json(url, format="json", per_page=MOST, **params)
+        return await self.get_json(url, format="json", per_page=MAX_ROWS, **params)
 
     async def _latest(self, url: str) -> JsonReply:
         """Each country's most recent value."""
         try:
-            return await self._list(url, mrnev=1)
+            return await self._get_list(url, mrnev=1)
         except WebError as error:
             if error.fault != "bad_request":
                 raise
         # Some indicators, such as those on debt, refuse `mrnev`. `mrv` counts the years that have no value too.
-        (about, found), url = await self._list(url, mrv=RECENT_YEARS)
-        known = sorted((one for one in found or [] if one["value"] is not None), key=lambda one: one["date"])
-        return JsonReply((about, list({one["country"]["id"]: one for one in known}.values())), url)
+        (paging, found), url = await self._get_list(url, mrv=RECENT_YEARS)
+        known = sorted((entry for entry in found or [] if entry["value"] is not None), key=lambda entry: entry["date"])
+        return JsonReply((paging, list({entry["country"]["id"]: entry for entry in known}.values())), url)
 
-    async def _regions(self) -> set[str]:
+    async def _aggregate_codes(self) -> set[str]:
         """The codes of the world, regions and income groups, which come with "all" and would top every ranking."""
-        (_, places), _ = await self._list(f"{_API}/country")
+        (_, places), _ = await self._get_list(f"{_API}/country")
         regions = (place for place in places if place["region"]["value"] == "Aggregates")
         return {place[code] for place in regions for code in ("id", "iso2Code")}
 
-    async def _find(self, text: str) -> ApiResult:
+    async def _find_indicators(self, text: str) -> ApiResult:
         """Find indicators by name. The API has no search, but its main indicators, source 2, are few enough to sift."""
-        (_, listed), url = await self._list(f"{_API}/source/2/indicator")
+        (_, listed), url = await self._get_list(f"{_API}/source/2/indicator")
         wanted = set(terms(text))
-        found = sorted((one for one in listed if wanted <= set(terms(one["name"]))), key=lambda one: len(one["name"]))
-        rows = [{"Indicator": one["id"], "Name": one["name"]} for one in found[:PER_PAGE]]
+        found = [entry for entry in listed if wanted <= set(terms(entry["name"]))]
+        found.sort(key=lambda entry: len(entry["name"]))
+        rows = [{"Indicator": entry["id"], "Name": entry["name"]} for entry in found[:PER_PAGE]]
         return ApiResult("World Bank indicators", url, rows=rows, note=range_note(len(rows), len(found)))
