@@ -200,6 +200,44 @@ def test_a_faint_watermark_of_any_size_stays_out_of_the_cells(size, angle, copie
     assert grid(table_of(draw)) == ROWS
 
 
+def faded(canvas, text, x, y, is_grouped):
+    """Pale text, by its own colour or by the opacity of a group around it."""
+    canvas.saveState()
+    if is_grouped:
+        canvas.beginForm("mark")
+        canvas.drawString(x, y, text)
+        canvas.endForm()
+        canvas.setFillAlpha(0.3)
+        canvas.doForm("mark")
+    else:
+        canvas.setFillGray(0.75)
+        canvas.drawString(x, y, text)
+    canvas.restoreState()
+
+
+@pytest.mark.parametrize("is_grouped", [False, True])
+@pytest.mark.parametrize("is_under", [False, True])
+@pytest.mark.parametrize(("x", "y"), [(88, 661), (115, 668), (185, 655), (245, 643)])
+def test_a_level_watermark_as_small_as_the_text_stays_out_of_the_cells(x, y, is_under, is_grouped):
+    def draw(canvas):
+        steps = [lambda: write(canvas, ROWS, step=26), lambda: faded(canvas, "COPY 17", x, y, is_grouped)]
+        for step in reversed(steps) if is_under else steps:
+            step()
+
+    document = read(drawn(draw))
+    assert grid(document.tables[0]) == ROWS
+    assert document.text.endswith("\nCOPY 17")
+
+
+@pytest.mark.parametrize("rise", [0, 3])
+def test_a_dimmed_cell_that_is_drawn_last_stays(rise):
+    def draw(canvas):
+        write(canvas, [ROWS[0], ROWS[1], ROWS[2][:2], ROWS[3]])
+        faded(canvas, "198", 300, 668 + rise, is_grouped=True)
+
+    assert grid(table_of(draw)) == ROWS
+
+
 def test_pale_cells_that_lie_across_nothing_stay():
     def draw(canvas):
         write(canvas, ROWS[:2])

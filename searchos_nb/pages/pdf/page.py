@@ -5,12 +5,9 @@ Places are in points from the page's top left corner, with its text upright.
 
 import ctypes
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import pairwise
-from statistics import median
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -22,7 +19,6 @@ from searchos_nb.pages.plain import ITEM, join_lines
 
 _MAX_SEGMENTS = 20_000  # more is a drawing, not a table
 _MAX_THICKNESS = 3.5  # points, of a line
-_MAX_SUSPECTS = 100  # words of one size that are tested for lying across others
 
 
 class PageFrame(NamedTuple):
@@ -299,36 +295,6 @@ def _parts(above: PdfWord, line: PdfWord) -> bool:
     return not is_close or abs(line.size - above.size) > 0.12 * line.size or bool(ITEM.match(line.text))
 
 
-def remove_watermarks(page: PdfPage) -> None:
-    """Move watermarks from the page's words to its stamps.
-
-    Text of one size is a watermark if it is faint or larger than the rest, and other words lie across it.
-    """
-    if not (plain := [word for word in page.words if not word.is_faint]):
-        return
-    usual = median(word.size for word in plain)
-    suspects: defaultdict[tuple[int, float | None], list[PdfWord]] = defaultdict(list)
-    for word in page.words:
-        if word.is_faint or (word.size > 1.2 * usual and len(word.text) > 1):  # one large letter opens a paragraph
-            suspects[round(word.size), None if word.is_faint else word.baseline].append(word)
-    stamps: list[PdfWord] = []
-    for words in suspects.values():
-        under = plain if words[0].is_faint else [word for word in plain if 1.2 * word.size < words[0].size]
-        sample = words[:: len(words) // _MAX_SUSPECTS + 1]
-        crossed = sum(any(_lies_across(word, other) for other in under) for word in sample)
-        is_tiled = len(words) > 8 * len({word.text for word in words})
-        if crossed >= (1 if is_tiled else len(sample) / 10):
-            stamps += words
-    if taken := set(stamps):
-        page.stamps += {stamp.text: stamp for stamp in phrases(stamps)}.values()
-        page.words = [word for word in page.words if word not in taken]
-
-
-def _lies_across(word: PdfWord, other: PdfWord) -> bool:
-    top, middle = word.baseline - (word.rise or 0.7 * word.size), other.baseline - 0.3 * other.size
-    return top < middle < word.baseline and min(word.right, other.right) - max(word.left, other.left) > other.size / 2
-
-
 def take_typed_rules(page: PdfPage) -> None:
     """Turn the runs of dashes that rule a typewritten table into rules."""
     typed = {word for word in page.words if len(word.text) > 4 and not word.text.strip("-=_")}
@@ -341,14 +307,12 @@ def take_typed_rules(page: PdfPage) -> None:
         page.words = [word for word in page.words if word not in typed]
 
 
-def drawn_rules(source: Any, upright: Any) -> list[RuledLine]:
+def drawn_rules(paths: Sequence[Any], upright: Any) -> list[RuledLine]:
     """The level and upright strokes, and the thin filled boxes that stand for some. Shading rules nothing off."""
     rules: list[RuledLine] = []
     x, y, count, own = ctypes.c_float(), ctypes.c_float(), 0, raw.FS_MATRIX()
     fill, is_stroked, bounds = ctypes.c_int(), ctypes.c_int(), [ctypes.c_float() for _ in range(4)]
-    for path in map(partial(raw.FPDFPage_GetObject, source.raw), range(raw.FPDFPage_CountObjects(source.raw))):
-        if raw.FPDFPageObj_GetType(path) != raw.FPDF_PAGEOBJ_PATH:
-            continue
+    for path in paths:
         segments = raw.FPDFPath_CountSegments(path)
         if (count := count + segments) > _MAX_SEGMENTS:
             return []

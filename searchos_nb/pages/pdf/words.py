@@ -22,9 +22,9 @@ from searchos_nb.pages.pdf.page import (
     PdfPage,
     PdfWord,
     drawn_rules,
-    remove_watermarks,
     take_typed_rules,
 )
+from searchos_nb.pages.pdf.watermarks import remove_watermarks
 
 # PDFium marks a hyphen that ends a line with \x02 or \ufffe. A run of dots that leads the eye to a figure is no word.
 _WORD = re.compile(r"(?:[^\s\x02\ufffe.…]|[.…](?![.…]{3}))+[\x02\ufffe]?|[.…]{4,}")
@@ -39,6 +39,7 @@ _PALE = 0.55  # of black
 _LAM = "\u0644"  # it shares one glyph, and so one place, with an alef that follows it
 _SAMPLE = 40  # characters that show which way a page's text runs
 _FEW_WORDS = 40  # beside a large picture, so few are its caption or a stamp
+_MAX_WRAPPED = 500  # objects; an opaque group with more is a drawing, and is not searched for a watermark
 _OUTLINES = 300  # shapes on a page with no text, from which on they are letters
 
 _SIZE = 10.0  # points, where no label gives one
@@ -66,13 +67,42 @@ def read_page(pdf: Any, number: int) -> PdfPage:
         if 3 * len(_UNMAPPED.findall(characters)) > count:  # its fonts do not say which letters they draw
             page.is_scan = True
             return page
-        _WordReader(text.raw, upright, page, direction).read(characters)
+        objects = _objects_by_type(source)
+        opacities = dict(_text_opacities(objects[raw.FPDF_PAGEOBJ_FORM]))
+        _WordReader(text.raw, upright, page, direction, opacities).read(characters)
         remove_watermarks(page)
-        page.rules = drawn_rules(source, upright)
+        page.rules = drawn_rules(objects[raw.FPDF_PAGEOBJ_PATH], upright)
         take_typed_rules(page)
         add_form_values(pdf, source, upright, page)
         page.is_scan = page.word_count < _FEW_WORDS and not page.frame.is_ocr and _is_picture(source, page)
         return page
+
+
+def _objects_by_type(source: Any) -> defaultdict[int, list[Any]]:
+    objects = defaultdict(list)
+    for number in range(raw.FPDFPage_CountObjects(source.raw)):
+        found = raw.FPDFPage_GetObject(source.raw, number)
+        objects[raw.FPDFPageObj_GetType(found)].append(found)
+    return objects
+
+
+def _text_opacities(groups: list[Any], outer: float = 1) -> Iterator[tuple[bytes, float]]:
+    """Yield the address of each text object in a translucent group (a form XObject), with the group's opacity.
+
+    Browsers and stamping tools fade a watermark in this way, while the text's own colour stays black.
+    """
+    colour = [ctypes.c_uint() for _ in range(4)]
+    for group in groups:
+        opacity = outer * (colour[3].value / 255 if raw.FPDFPageObj_GetFillColor(group, *colour) else 1)
+        count = raw.FPDFFormObj_CountObjects(group)
+        if opacity == 1 and count > _MAX_WRAPPED:
+            continue
+        for inner in map(partial(raw.FPDFFormObj_GetObject, group), range(count)):
+            kind = raw.FPDFPageObj_GetType(inner)
+            if kind == raw.FPDF_PAGEOBJ_FORM:
+                yield from _text_opacities([inner], opacity)
+            elif kind == raw.FPDF_PAGEOBJ_TEXT:
+                yield bytes(inner), opacity
 
 
 def _characters(handle: Any, count: int) -> str:
@@ -126,8 +156,9 @@ class _Style(NamedTuple):
 
 
 class _WordReader:
-    def __init__(self, handle: Any, upright: Any, page: PdfPage, direction: int) -> None:
+    def __init__(self, handle: Any, upright: Any, page: PdfPage, direction: int, opacities: dict[bytes, float]) -> None:
         self._handle = handle
+        self._opacities = opacities
         self._upright: tuple[float, ...] = upright.get()
         self._page = page
         self._direction = direction
@@ -314,7 +345,8 @@ class _WordReader:
             font = self._font.value if 0 < length <= len(self._font) else b""
             raw.FPDFText_GetFillColor(self._handle, index, *self._colour)
             red, green, blue, alpha = self._colour
-            ink = (1 - (red.value + green.value + blue.value) / 765) * alpha.value / 255
+            opacity = min(alpha.value / 255, self._opacities.get(key, 1))
+            ink = (1 - (red.value + green.value + blue.value) / 765) * opacity
             is_faint = ink < _PALE or 5 < abs(angle) % 90 < 85
             self._styles[key] = _Style(size if 0 < size < 10_000 else 10.0, angle, _is_bold(font), is_faint, font)
         return self._styles[key]
