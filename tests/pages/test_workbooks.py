@@ -42,6 +42,47 @@ def test_tables_under_one_another_stay_apart(between, second):
     assert tables([*LAKES, *between, *second]) == [LAKES, second]
 
 
+DAMS = [["Dam", "Built", "Height"], ["Emosson", "1974", "180"], ["Mauvoisin", "1957", "250"], ["Moiry", "1958", "148"]]
+
+
+@pytest.mark.parametrize("title", [[], [["Others"]]])
+@pytest.mark.parametrize(
+    "second",
+    [
+        [["Ferry", "Seats", "Crew"], ["Heron", "120", "4"], ["Swan", "80", "3"]],
+        [["Ferry", "Seats"], ["Heron", "120"], ["Swan", "80"]],
+        [["Ferry", "Port"], ["Heron", "Thun"], ["Swan", "Spiez"]],
+        [["Ferry", "Port", "Flag", "Seats"], ["Heron", "Thun", "Swiss", "120"], ["Swan", "Spiez", "Swiss", "80"]],
+    ],
+)
+def test_a_table_directly_under_another_stays_apart(title, second):
+    document = read(csv([*DAMS, *title, *second]), "a.csv")
+    assert ([grid(table) for table in document.tables], document.shortfalls) == ([DAMS, second], ())
+
+
+def test_a_row_that_may_be_a_header_is_named_and_stays_among_the_users_rows(tmp_path):
+    second = [["Tunnel", "Opened", "Length"], ["Furka", "1982", "154"], ["Vereina", "1999", "190"]]
+    (tmp_path / "a.csv").write_text(text := csv([*DAMS, *second]))
+    document = read(text, "a.csv")
+    assert [grid(table) for table in document.tables] == [DAMS, second]
+    assert [shortfall.startswith('Row 5 ("Tunnel")') for shortfall in document.shortfalls] == [True]
+    assert len(read_sheet(tmp_path / "a.csv").rows) == 6
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        ["Gries", "Planned", "60"],
+        ["Gries", "Planned", "Planned"],
+        ["Gries", "n/a", "unknown"],
+        ["Gries", "Planned", ""],
+    ],
+)
+def test_a_row_with_words_for_its_figures_stays_a_row(odd):
+    rows = [*DAMS, odd, ["Luzzone", "1963", "225"], ["Contra", "1965", "220"]]
+    assert tables(rows)[0] == rows
+
+
 def test_each_block_keeps_its_title_and_the_sheets_measure():
     rows = [["All figures in thousands"], ["2023"], *LAKES, [], ["2024"], *LAKES]
     captions = [table.caption for table in read(csv(rows), "a.csv").tables]

@@ -17,6 +17,7 @@ from searchos_nb.pages.sheets.table import (
     states_measure,
     to_nodes,
 )
+from searchos_nb.pages.sheets.unmarked_headers import has_figure, judge_header
 from searchos_nb.pages.tables import is_figure, is_quantity
 from searchos_nb.values import Column, Unreadable, read
 
@@ -58,6 +59,7 @@ def to_tree(sheets: list[Named]) -> Tree:
         tree.nodes += blocks(name, "heading", 1) if tables else []
         for table in tables:
             tree.nodes += to_nodes(table)
+            tree.shortfalls += [table.doubt] if table.doubt else []
             tree.decimal, tree.decimal_in_doubt = table.decimal, table.decimal_in_doubt
     return tree
 
@@ -75,8 +77,8 @@ def _tables(source: list[Row], as_source: bool, is_delimited: bool) -> list[Shee
         row[:] = map(tidy, row)  # in place, so that a large sheet is not held twice
     if not (numbered := [(number, row) for number, row in enumerate(source, 1) if any(row)]):
         return []
-    # The user's own rows keep all their columns, whatever empty ones stand between them.
-    first, *later = (find_table(region, is_delimited) for region in regions(numbered, beside=as_source))
+    regions = _regions(numbered, as_source)
+    first, *later = (replace(find_table(region, is_delimited), doubt=doubt) for region, doubt in regions)
     measures = tuple(filter(states_measure, first.titles))  # "All figures in thousands" holds for the whole sheet
     return [
         first,
@@ -84,30 +86,56 @@ def _tables(source: list[Row], as_source: bool, is_delimited: bool) -> list[Shee
     ]
 
 
-def regions(rows: Numbered, beside: bool) -> Iterator[Numbered]:
-    """The rows of each table, with its titles and notes. Only with `beside` is a sheet also divided into columns."""
-    for strip in _strips(rows) if beside else [rows]:
-        bands = list(_bands(strip))
-        for band in bands:
-            yield from _strips(band) if beside and len(bands) > 1 else [band]
+def _regions(rows: Numbered, as_source: bool) -> Iterator[tuple[Numbered, str]]:
+    """Yield the rows of each table, with its titles and notes, and any doubt about where it starts.
+
+    The user's own rows keep all their columns, whatever empty ones stand between them, and are not divided on a guess.
+    """
+    for strip in _strips(rows) if as_source else [rows]:
+        starts = dict(_table_starts(strip, may_guess=as_source))
+        for start, end in pairwise([*starts, len(strip)]):
+            band = strip[start:end]
+            for region in _strips(band) if as_source and len(starts) > 1 else [band]:
+                yield region, starts[start]
 
 
-def _bands(rows: Numbered) -> Iterator[Numbered]:
-    start, top = 0, header_index(rows)
+def _table_starts(rows: Numbered, may_guess: bool) -> Iterator[tuple[int, str]]:
+    """Yield the index at which each of the tables under one another starts, with a sentence if that is a guess."""
+    yield 0, ""
+    top = header_index(rows)
     index, names = top + 2, set(filter(None, rows[top][1]))
+    has_figures = [has_figure(row) for _, row in rows]
     while index < len(rows) - 1:
         header, row = rows[top][1], rows[index][1]
         follows_gap = rows[index][0] > rows[index - 1][0] + 1
         is_title = not any(row[1:2]) and count_filled(row) == 1
+        found, doubt = None, ""
         if follows_gap or not names.isdisjoint(rows[index + is_title][1]):
-            near = range(index, min(index + _MAX_TITLES + 1, len(rows) - 1))
-            found = next((number for number in near if count_filled(rows[number][1]) > 1), None)
-            if found is not None and _is_new_header(rows, found, header, is_titled=found > index):
-                yield rows[start:index]
-                start, top, index = index, found, found + 1
-                names = set(filter(None, rows[top][1]))
+            found = _marked_header(rows, index, header)
+        at = index + is_title
+        if found is None and not has_figures[at] and (has_figures[index - 1] or any(has_figures[at + 1 : at + 2])):
+            above, below = rows[max(top + 1, index - _SAMPLE) : index], rows[at + 1 : at + 1 + _SAMPLE]
+            verdict = judge_header([row for _, row in above], rows[at][1], [row for _, row in below])
+            if verdict == "sure" or (verdict == "likely" and may_guess):
+                found, doubt = at, "" if verdict == "sure" else _doubt(*rows[at])
+        if found is not None:
+            yield index, doubt
+            top, index, names = found, found + 1, set(filter(None, rows[found][1]))
         index += 1
-    yield rows[start:]
+
+
+def _marked_header(rows: Numbered, index: int, header: Row) -> int | None:
+    """The index of a new table's header at or just below `index`, where a gap or a repeated name suggests one."""
+    near = range(index, min(index + _MAX_TITLES + 1, len(rows) - 1))
+    found = next((number for number in near if count_filled(rows[number][1]) > 1), None)
+    return found if found is not None and _is_new_header(rows, found, header, is_titled=found > index) else None
+
+
+def _doubt(number: int, row: Row) -> str:
+    return (
+        f'Row {number} ("{next(filter(None, row))}") has words among figures, and was read as the header of another '
+        "table. If it is none, the table above lacks the rows from there on."
+    )
 
 
 def _is_new_header(rows: Numbered, index: int, header: Row, is_titled: bool) -> bool:

@@ -33,6 +33,7 @@ class Sheet:
     decimal: Literal[".", ","] | None = None
     decimal_in_doubt: bool = False  # the file leaves open whether 1.234 and 1,234 are thousands or fractions
     inherited: tuple[str, ...] = ()  # the titles of the whole sheet that state a measure
+    doubt: str = ""  # a sentence, if the header may instead be a row of the table above
 
 
 def find_table(numbered: Numbered, is_delimited: bool) -> Sheet:
