@@ -24,6 +24,7 @@ _ARROW = re.compile(r"(caret|arrow|trend(ing)?|triangle)[-_a-z]*?[-_](up|down)")
 _ICON_CLASS = re.compile(r"icon|\b(fa|bi|mdi|lucide|feather)-|^\w+$")
 _WINGDINGS = {"ü": "check", "þ": "check", "û": "cross", "ý": "cross"}
 _PROMPT = re.compile(r"\W.*\W|(please )?(select|choose)\b.*", re.IGNORECASE)
+_GLYPH_NAME = re.compile(r"[a-z][a-z_]+|[a-z\d]+(_[a-z\d]+)+")
 _PICTOGRAPHS = re.compile("[\U0001f300-\U0001f5f3\u260e\u2709\ufe0f]+")
 _PERMALINKS = {"¶", "§", "#", "🔗", "↩", "↩︎", "↑", "^"}
 _NOTE_LINK = re.compile(r"\[\w{1,3}\]")
@@ -50,7 +51,7 @@ def shown_by(element: Element, is_ligature: bool) -> str:
     if element.tag == "img" and len(alt := element.get("alt", "").rstrip("\ufe0f")) == 1 and not alt.isascii():
         return alt  # an emoji that is drawn as a picture
     name = _WINGDINGS.get(name := text_of(element), name) if is_ligature else _icon_name(element)
-    if (arrow := _ARROW.search(name)) and _is_before_figure(element):
+    if (arrow := _ARROW.search(name)) and re.match(r"[$€£]?\d", _text_after(element)):
         return "▼" if arrow[3] == "down" else "▲"
     mark = TICK if _TICK.search(name) else CROSS if _CROSS.search(name) else ""
     return mark if mark and _is_value(element) else ""
@@ -107,20 +108,36 @@ def stand_in(cell: Element) -> str:
 
 
 def is_ligature(element: Element, found: MarkupHint) -> bool:
-    """Whether the element's text is the name of a glyph in an icon font, such as "location_on"."""
+    """Whether the element's text is the name of a glyph in an icon font, such as "location_on".
+
+    It must be marked as an icon or as decoration, and show one more sign of it, since such marks are also put on words.
+    """
     if MarkupHint.ICON_FONT in found:
         return True
-    name = (element.text or "").strip()
-    if len(element) or not (re.fullmatch(r"[a-z][a-z_]+", name) or _PICTOGRAPHS.fullmatch(name)):
+    is_icon = MarkupHint.ICON in found or "Icon" in element.get("class", "")
+    is_custom_icon = str(element.tag).endswith("-icon")
+    if not (is_icon or is_custom_icon or MarkupHint.UNSPOKEN in found):
         return False
-    hints = (
-        MarkupHint.ICON in found or "Icon" in element.get("class", ""),
-        MarkupHint.UNSPOKEN in found,
+    inner = element
+    while len(inner) == 1 and inner[0].tag in ("i", "span") and not f"{inner.text or ''}{inner[0].tail or ''}".strip():
+        inner = inner[0]  # the mark may be on a wrapper
+    name = (inner.text or "").strip()
+    if len(inner) or not (_GLYPH_NAME.fullmatch(name) or _PICTOGRAPHS.fullmatch(name)):
+        return False
+    evidence = (
+        is_icon,
+        MarkupHint.UNSPOKEN in found or MarkupHint.UNSPOKEN in signs(inner),
         "_" in name or not name.isascii(),
-        element.tag == "i" or element.get("translate") == "no",
-        MarkupHint.ICON in found and bool((element.tail or "").strip()),
+        inner.tag == "i" or inner.get("translate") == "no",
+        is_icon and _is_before_name(element),
     )
-    return str(element.tag).endswith("-icon") or ((hints[0] or hints[1]) and sum(hints) > 1)
+    return is_custom_icon or sum(evidence) > 1
+
+
+def _is_before_name(icon: Element) -> bool:
+    """Whether bare text follows an element, or another element that starts with a capital or a digit."""
+    first = _text_after(icon)[:1]
+    return bool((icon.tail or "").strip()) or first.isupper() or first.isdigit()
 
 
 def is_content(button: Element) -> bool:
@@ -180,10 +197,9 @@ def _icon_name(element: Element) -> str:
     return re.sub("(?<=[a-z])(?=[A-Z])", "-", " ".join(names)).lower()
 
 
-def _is_before_figure(icon: Element) -> bool:
-    following = icon.getnext()
-    text = (icon.tail or "").strip() or ("" if following is None else text_of(following))
-    return bool(re.match(r"[$€£]?\d", text))
+def _text_after(element: Element) -> str:
+    following = element.getnext()
+    return (element.tail or "").strip() or ("" if following is None else text_of(following))
 
 
 def _is_value(icon: Element) -> bool:

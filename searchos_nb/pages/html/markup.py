@@ -27,9 +27,12 @@ _INLINE_TAGS = ("span", "small", "b", "i", "em", "strong")
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)", re.DOTALL)
 _BRACES = re.compile(r"([^{}]*)([{}])")
+# Only the first font counts, since a list of fonts for text often ends with one for symbols.
+_ICON_FAMILY = r"font-family: ?[^;,]{0,30}(?i:icon|icomoon|symbol|glyph|awesome)[^;,]*"
 # What a style sheet can do to a few characters that changes a value, and the columns of a grid.
 _TELLING = re.compile(
     r"display: ?none|text-decoration(?:-line)?: ?line-through|vertical-align: ?super|grid-template-columns:[^;]+"
+    f"|{_ICON_FAMILY}"
 )
 _SHOWN = re.compile(r"display: ?(?!none)\w")
 _LAST_CLASS = re.compile(r"\.([\w-]+)$")
@@ -75,7 +78,7 @@ _CLASSES = {
     MarkupHint.INFOBOX: r"infobox(_\w+)?",
     MarkupHint.STRUCK: r"(.+[-_])?(line-through|strike(d|-?through)?|crossed(-?out)?"
     r"|(old|was)[-_]*price|price[-_]*(old|was))|was",
-    MarkupHint.ICON: r"(.+[-_])?icons?",
+    MarkupHint.ICON: r"(.+[-_])?(ico|icn|icons?|glyph(icon)?)|icon-?font",
     MarkupHint.ICON_FONT: r"(material|google)-(icons?|symbols)([-_]\w+)?|mat-icon",
     MarkupHint.CENTS: r"(.+[-_])?(cents?|pence|fraction|decimals?)",
     MarkupHint.PANEL: r"(.+[-_])?(tab[-_]*(pane|panel|content|body)|tabs?|accordion|collapsed?|collapsible)([-_]+\w+)?",
@@ -88,6 +91,7 @@ _STYLES = {
     MarkupHint.STRUCK: r"text-decoration(-line)?: ?line-through",
     MarkupHint.RAISED: r"vertical-align: ?super",
     MarkupHint.ICON_FONT: r"font-family: ?['\"]?(material (icons|symbols)|wingdings['\"]?(;|,|$))",
+    MarkupHint.ICON: _ICON_FAMILY,
     MarkupHint.LINE: r"display: ?block",
     MarkupHint.INDENTED: r"(padding-left|text-indent): ?([1-9][\d.]*em|[1-9]\dpx)",
 }
