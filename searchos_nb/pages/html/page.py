@@ -10,6 +10,7 @@ from lxml.etree import _Element as Element
 from searchos_nb.pages.compose import compose
 from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.pages.html.cards import find_cards
+from searchos_nb.pages.html.letter_pager import letter_paging
 from searchos_nb.pages.html.links import LinkResolver, is_content, name_frames, seen_frames, source_of
 from searchos_nb.pages.html.markup import normalise, set_attribute, text_of
 from searchos_nb.pages.html.page_data import HEADING, page_data
@@ -55,8 +56,13 @@ def read_html(text: str, url: str) -> Document:
         frames=own_frames,
     )
     remainder = unread_remainder(document, controls, walker.positions, walker.menus)
+    next_letter, missed_letters = letter_paging(document, controls)
     walker.positions.release()
-    return replace(document, shortfalls=(*document.shortfalls, remainder)) if remainder else document
+    return replace(
+        document,
+        next_url=document.next_url or next_letter,  # one letter may have several numbered pages
+        shortfalls=(*document.shortfalls, *filter(None, [remainder]), *missed_letters),
+    )
 
 
 def embed_frames(text: str, url: str, frames: Mapping[str, str]) -> str:

@@ -22,6 +22,7 @@ _NEXT = re.compile(
 )
 _LOADS_MORE = re.compile(rf"(?:{_MORE})\W*", re.IGNORECASE)
 _NUMBER = re.compile(r"\W*(?:(?:current |go to )?(?:page|seite) ?)?(\d{1,3})(?: ?[-–] ?(\d{1,4}))?\W*", re.IGNORECASE)
+LETTERS = re.compile(r"([^\W\d_])(?: ?[-–—] ?([^\W\d_]))?")  # "B" or "A–C"
 _PAGER = re.compile(r"pagin|pager|paging|page-?(numbers|nav|links)", re.IGNORECASE)
 _NAMES_PAGES = re.compile(r"(?<![a-z])(pages?|seite|list|index|results?)(?![a-z])", re.IGNORECASE)
 _PAGING = re.compile(r".*(page|offset|cursor|continue|token).*|p|pg|pn|start\w*|from|skip|after|first", re.IGNORECASE)
@@ -58,14 +59,14 @@ class PageControl(NamedTuple):
 
 
 def page_controls(root: Element, url: str, resolve: LinkResolver) -> list[PageControl]:
-    """The controls that are named like a page's number, or like the way to the next page."""
+    """The controls that are named like a page's number or letter, or like the way to the next page."""
     controls = []
     for element in root.iter("a", "button", "option", "link"):
         if "next" in element.get("rel", "").lower().split():
             name = "next"
         elif element.tag == "link" or len(name := text_of(element) or _spoken_name(element)) > _MAX_NAME:
             continue
-        if _NUMBER.fullmatch(name) or _NEXT.fullmatch(name):
+        if _NUMBER.fullmatch(name) or _NEXT.fullmatch(name) or LETTERS.fullmatch(name):
             controls.append(PageControl(element, name, _target(element, url, resolve)))
         elif _LOADS_MORE.fullmatch(spoken := element.get("aria-label") or element.get("title") or ""):
             controls.append(PageControl(element, spoken, _target(element, url, resolve)))
@@ -139,7 +140,7 @@ def _follows_current(element: Element, number: int, links: dict[Element, str | N
         return False
     text = (parent.text if before is None else before.tail) or ""
     if before is not None and not any(map(str.isdigit, text)):
-        is_open = _is_current(before) or all(links.get(one) in (None, url) for one in before.iter())
+        is_open = is_current(before) or all(links.get(one) in (None, url) for one in before.iter())
         text = text_of(before) if is_open else ""
     shown = re.search(r"(?<!\d)(\d{1,4})\W*(?:\(current\))?$", text[-_MAX_NAME:])
     return shown is not None and int(shown[1]) == number - 1
@@ -149,17 +150,17 @@ def _has_text(element: Element) -> bool:
     return bool((element.text or "").strip())
 
 
-def _is_current(element: Element) -> bool:
+def is_current(element: Element) -> bool:
     return any(
         one.get("aria-current") not in (None, "false")
         or one.get("selected") is not None
-        or _is_disabled(one)
+        or is_disabled(one)
         or re.search("active|current|selected", one.get("class", ""))
         for one in element.iter("*")
     )
 
 
-def _is_disabled(element: Element) -> bool:
+def is_disabled(element: Element) -> bool:
     is_marked = element.get("disabled") is not None or element.get("aria-disabled") == "true"
     return is_marked or bool(re.search(r"disabled(?![:\w])", element.get("class", "")))
 
@@ -252,12 +253,12 @@ def _scripted_control(controls: list[PageControl], table: Table, positions: Elem
         return ""
     for element, name, url in controls:
         parent = element.getparent()
-        if url or element.tag == "option" or parent is None or _is_disabled(element) or _is_disabled(parent):
+        if url or element.tag == "option" or parent is None or is_disabled(element) or is_disabled(parent):
             continue
         if any(MarkupHint.HIDDEN in signs(one) for one in (element, *element.iterancestors())):
             continue
         is_postback = "Page$" in element.get("href", "")
-        is_onward = _NEXT.fullmatch(name) or (name == "2" and not _is_current(parent if len(parent) == 1 else element))
+        is_onward = _NEXT.fullmatch(name) or (name == "2" and not is_current(parent if len(parent) == 1 else element))
         is_pager = is_onward and (is_postback or _is_in_pager(element))
         if (is_pager or _LOADS_MORE.fullmatch(name)) and _stands_under(element, table, positions):
             return name
