@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from searchos_nb.settings import Settings
-from searchos_nb.skills import Skills, catalogue, sandbox
+from searchos_nb.skills import Skills, catalogue, runner
 from searchos_nb.state import Store
 from searchos_nb.web import Web
 
@@ -55,7 +55,7 @@ async def _measure(home: Path) -> dict[str, float]:
             urls.append(time.process_time() - routed)
     for _ in range(5):
         began = time.perf_counter()
-        await sandbox.execute(_SCRIPT, "read", {"url": ""}, _no_fetch)
+        await runner.run_in_sandbox(_SCRIPT, "read", {"url": ""}, _no_fetch)
         calls.append(time.perf_counter() - began)
     return {
         "loading 500 skills and the first routing in a process (ms of CPU)": (starts[0] + routes[0]) * 1e3,

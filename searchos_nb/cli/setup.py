@@ -220,7 +220,7 @@ def _switch_skills(options: argparse.Namespace) -> int:
     switches = skills.switch(Settings.read(), options.verb, options.names)
     for warning in setup.save({name: value or None for name, value in switches.items()}):
         terminal.print_stderr(warning)
-    terminal.print_stderr(f"{skills.catalogue(Settings.read()).tally} Saved in {SETTINGS_FILE}.")
+    terminal.print_stderr(f"{skills.catalogue(Settings.read()).summary} Saved in {SETTINGS_FILE}.")
     return 0
 
 
@@ -281,7 +281,7 @@ def _shown(line: SettingEntry) -> str:
     name = line.name.upper()
     setting = line.path[0] if line.path else name.removeprefix(PREFIX).partition("__")[0].lower()
     is_ours = line.path or name.startswith(PREFIX)
-    if not line.template and (setting in SECRETS if is_ours else not trust.ADDRESS.fullmatch(name)):
+    if not line.template and (setting in SECRETS if is_ours else not trust.ADDRESS_VARIABLE.fullmatch(name)):
         return "(hidden)"
     text = json.dumps(line.template or line.value, ensure_ascii=False, default=str)
     return text if line.template else redact(text)

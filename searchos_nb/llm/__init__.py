@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from searchos_nb.lazy import export_lazily
 
 if TYPE_CHECKING:
-    from searchos_nb.llm.endpoint import Message, utf8_size
     from searchos_nb.llm.gateway import Models
+    from searchos_nb.llm.prompts import Message, utf8_size
     from searchos_nb.llm.providers import PRESETS, ProviderPreset, profile_for
 
 __all__ = [

@@ -71,20 +71,20 @@ _WRAPPING = re.compile(r"\A(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)(?::| 
 
 def to_model_error(error: Exception, route: ModelRoute, settings: Settings) -> ModelError:
     """Make a ModelError, without any key in it, from whatever litellm raised."""
-    said = settings.redact(str(error))
+    detail = settings.redact(str(error))
     for secret in filter(None, (route.api_key, urlsplit(route.api_base or "").password)):  # from any variable
-        said = said.replace(secret, "[key]") if len(secret) >= 8 else said
-    said = " ".join(_WRAPPING.sub("", said).partition("Traceback (most")[0].split())
-    wait = _retry_after(error, said)
+        detail = detail.replace(secret, "[key]") if len(secret) >= 8 else detail
+    detail = " ".join(_WRAPPING.sub("", detail).partition("Traceback (most")[0].split())
+    wait = _retry_after(error, detail)
     if fault := certificate_fault(error):
         return model_error(route, _UNTRUSTED, fault)
-    return model_error(route, _diagnose(error, said, wait, route), said, wait)
+    return model_error(route, _diagnose(error, detail, wait, route), detail, wait)
 
 
-def model_error(route: ModelRoute, diagnosis: FaultDiagnosis, said: str, wait: float | None = None) -> ModelError:
-    """Make the ModelError for a diagnosis, quoting what the provider `said`."""
+def model_error(route: ModelRoute, diagnosis: FaultDiagnosis, detail: str, wait: float | None = None) -> ModelError:
+    """Make the ModelError for a diagnosis, quoting the provider's own words, `detail`."""
     where = f" at {route.host}" if route.host else ""
-    message = f"{route.model}{where} {diagnosis.cause} ({said[:300].rstrip('.')}). {diagnosis.remedy}"
+    message = f"{route.model}{where} {diagnosis.cause} ({detail[:300].rstrip('.')}). {diagnosis.remedy}"
     return ModelError(message, diagnosis.fault, wait)
 
 
@@ -93,30 +93,31 @@ def may_be_billed(error: Exception) -> bool:
     return isinstance(error, litellm().Timeout) or not hasattr(error, "status_code")
 
 
-def _diagnose(error: Exception, said: str, wait: float | None, route: ModelRoute) -> FaultDiagnosis:
+def _diagnose(error: Exception, detail: str, wait: float | None, route: ModelRoute) -> FaultDiagnosis:
     """Tell the kind of failure by litellm's type, or else by the status and the message.
 
     For most providers litellm leaves a 402, 403, 413 or 529 untyped.
     """
-    types, status = litellm(), getattr(error, "status_code", None)
+    types = litellm()
+    status = getattr(error, "status_code", None)
     is_rate_limit = isinstance(error, types.RateLimitError)
     if status is None:
         return _NOT_A_MODEL
     if isinstance(error, types.Timeout):
         return _TIMED_OUT
-    if isinstance(error, types.ContentPolicyViolationError) or _SAYS_DECLINED.search(said):
+    if isinstance(error, types.ContentPolicyViolationError) or _SAYS_DECLINED.search(detail):
         return DECLINED
-    if is_rate_limit and _SAYS_DAILY.search(said):  # Gemini says to retry in seconds even then
+    if is_rate_limit and _SAYS_DAILY.search(detail):  # Gemini says to retry in seconds even then
         return _DAILY_QUOTA
     # Gemini words its per-minute limit as a spent quota, but says when to come back.
-    if status == 402 or (_SAYS_NO_CREDIT.search(said) and wait is None):
+    if status == 402 or (_SAYS_NO_CREDIT.search(detail) and wait is None):
         return _NO_CREDIT
-    if isinstance(error, types.AuthenticationError) or _SAYS_BAD_KEY.search(said):
-        return FaultDiagnosis("bad_key", "refused the key", f"Check {route.key_variable}.{_about_regions(route)}")
+    if isinstance(error, types.AuthenticationError) or _SAYS_BAD_KEY.search(detail):
+        return FaultDiagnosis("bad_key", "refused the key", f"Check {route.key_variable}.{_region_advice(route)}")
     if status == 403:
         remedy = f"Check {route.key_variable}, and that your account and country may use this model."
-        return FaultDiagnosis("bad_key", "denied access", remedy + _about_regions(route))
-    if isinstance(error, types.ContextWindowExceededError) or status == 413 or _SAYS_TOO_LARGE.search(said):
+        return FaultDiagnosis("bad_key", "denied access", remedy + _region_advice(route))
+    if isinstance(error, types.ContextWindowExceededError) or status == 413 or _SAYS_TOO_LARGE.search(detail):
         return _TOO_LARGE
     if is_rate_limit:
         return _THROTTLED
@@ -125,18 +126,18 @@ def _diagnose(error: Exception, said: str, wait: float | None, route: ModelRoute
     if status < 500:
         return _BAD_REQUEST
     # litellm turns Anthropic's 529 and Gemini's 503 into a 500, and 1.113 can type a 503 as a bad request.
-    if status in (503, 529) or _SAYS_OVERLOADED.search(said):
+    if status in (503, 529) or _SAYS_OVERLOADED.search(detail):
         return _OVERLOADED
-    return _EMPTY if _SAYS_EMPTY.search(said) else _UNREACHABLE
+    return _EMPTY if _SAYS_EMPTY.search(detail) else _UNREACHABLE
 
 
-def _about_regions(route: ModelRoute) -> str:
+def _region_advice(route: ModelRoute) -> str:
     regions = route.preset.regions if route.preset else {}
     others = " or ".join(region for region, base in regions.items() if urlsplit(base).netloc != route.host)
     return f" A key works in one region only: if yours is {others}, set SEARCHOS_REGION to that." if others else ""
 
 
-def _retry_after(error: Exception, said: str) -> float | None:
+def _retry_after(error: Exception, detail: str) -> float | None:
     stated = retry_after(getattr(error, "litellm_response_headers", None) or {})
-    hint = _RETRY_IN.search(said)
+    hint = _RETRY_IN.search(detail)
     return float(hint[1]) if stated is None and hint else stated

@@ -1,4 +1,4 @@
-"""The one way to a language model: ask for an object, and get it or a clear error."""
+"""`Models`, through which every call to a language model goes. It gives a checked object or a clear error."""
 
 import asyncio
 import hashlib
@@ -11,42 +11,44 @@ from weakref import WeakValueDictionary
 
 from searchos_nb.errors import ModelError
 from searchos_nb.llm._litellm import litellm
-from searchos_nb.llm.budget import BudgetLedger
 from searchos_nb.llm.call import ModelCall
-from searchos_nb.llm.endpoint import MAX_CONCURRENT_CALLS, Message, ModelEndpoint
+from searchos_nb.llm.endpoint import MAX_CONCURRENT_CALLS, ModelEndpoint
 from searchos_nb.llm.faults import DECLINED, model_error
+from searchos_nb.llm.ledger import BudgetLedger
+from searchos_nb.llm.prompts import Message
 from searchos_nb.llm.providers import ModelRoute, route_for
-from searchos_nb.llm.replies import SchemaMismatch, T, json_schema_of, parse, without_thoughts
+from searchos_nb.llm.replies import SchemaMismatch, T, json_schema_of, parse_reply, without_thoughts
 from searchos_nb.settings import Role, Settings, keys
 from searchos_nb.state import State, Store
 from searchos_nb.web import Keyring
 
 MAX_REPAIRS = 2
-ECHOED_CHARACTERS = 2000  # characters of a bad reply that its repair shows
+ECHOED_CHARACTERS = 2000  # of a bad reply, in the request to correct it
 
 
 class CallSlots(asyncio.Semaphore):
-    """Turns for a run's reading calls: one for each agent at first, and more once the model has shown itself quick."""
+    """Limits a run's concurrent reading calls: to one for each agent at first, and more if the model proves quick."""
 
     def __init__(self, agents: int, share: float = 1) -> None:
-        """With a `share` below 1, other workers use the same server."""
-        self._agents, self._share = agents, share
-        self._turns = agents if share == 1 else max(1, min(agents, int(MAX_CONCURRENT_CALLS * share)))
+        """Start with a slot for each agent. With a `share` below 1, other workers use the same server."""
+        self._agents = agents
+        self._share = share
+        self._slots = agents if share == 1 else max(1, min(agents, int(MAX_CONCURRENT_CALLS * share)))
         self._slowest = 0.0
-        super().__init__(self._turns)
+        super().__init__(self._slots)
 
     @property
     def extra(self) -> int:
-        """The turns beyond one for each agent."""
-        return max(0, self._turns - self._agents)
+        """The slots beyond one for each agent."""
+        return max(0, self._slots - self._agents)
 
     def note_reply(self, seconds: float, timeout: float) -> None:
         """Allow as many calls as would end well before the timeout, even on a server that answers one at a time."""
         wants_few = self._agents < Settings.model_fields["agents"].default
         most = self._agents if wants_few else MAX_CONCURRENT_CALLS
         self._slowest = max(self._slowest, seconds)
-        while self._turns < most and (self._turns + 1) * self._slowest < self._share * timeout / 2:
-            self._turns += 1
+        while self._slots < most and (self._slots + 1) * self._slowest < self._share * timeout / 2:
+            self._slots += 1
             self.release()
 
 
@@ -54,16 +56,17 @@ class Models:
     """A session's language models, by role. Each reply is stored, so the same request is paid for only once."""
 
     def __init__(self, settings: Settings, store: Store) -> None:
-        self._settings, self._store = settings, store
+        self._settings = settings
+        self._store = store
         self._ledger = BudgetLedger(settings, store)
         self.slots = CallSlots(settings.agents, settings.share)
         self._ready = False
-        self._roles: dict[Role, ModelEndpoint] = {}
-        self._endpoints: dict[ModelRoute, ModelEndpoint] = {}
-        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._endpoint_by_role: dict[Role, ModelEndpoint] = {}
+        self._endpoint_by_route: dict[ModelRoute, ModelEndpoint] = {}
+        self._request_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def ready(self) -> None:
-        """Import litellm without holding up the loop. `ask` does so itself; `room` would block."""
+        """Import litellm on a thread. `ask` does this itself, but `room` would block the loop without it."""
         if not self._ready:
             await asyncio.to_thread(litellm)
             self._ready = True
@@ -86,39 +89,42 @@ class Models:
         A reply that does not fit the type, or for which `check` raises ValueError, goes back to the model to correct.
         """
         await self.ready()
-        endpoint, messages = self._endpoint(role), self._stored_keys.hidden(messages)
+        endpoint = self._endpoint(role)
+        messages = self._stored_keys.hide_in(messages)
         request = json.dumps([endpoint.route.model, messages, json_schema_of(reply, strict=False)], sort_keys=True)
-        name = hashlib.sha256(request.encode()).hexdigest()
+        request_id = hashlib.sha256(request.encode()).hexdigest()
 
         def accept(text: str) -> T:
-            answer = parse(text, reply)
+            answer = parse_reply(text, reply)
             if check:
                 check(answer)
             return answer
 
-        async with self._asking.setdefault(name, asyncio.Lock()):  # a twin waits, and then finds the reply stored
-            if stored := self._store.blob("reply", name):
+        # The same request from another task waits here, and then finds the reply stored.
+        async with self._request_locks.setdefault(request_id, asyncio.Lock()):
+            if stored := self._store.blob("reply", request_id):
                 with suppress(ValueError):  # this caller's check may be stricter
                     return accept(stored.decode())
             call = ModelCall(role, endpoint, self._ledger, messages, reply, max_tokens)
             began = time.monotonic()
-            answer = await self._ask_until_valid(call, name, accept)
+            answer = await self._ask_until_valid(call, request_id, accept)
         if role == "extract":  # only its prompts are as long as those that would wait
             self.slots.note_reply(time.monotonic() - began, endpoint.timeout)
         return answer
 
-    async def _ask_until_valid(self, call: ModelCall, name: str, accept: Callable[[str], T]) -> T:
+    async def _ask_until_valid(self, call: ModelCall, request_id: str, accept: Callable[[str], T]) -> T:
         """Make the call, and ask for a correction until `accept` takes the reply or the tries run out."""
-        endpoint, asked = call.endpoint, call.messages
+        endpoint = call.endpoint
+        asked = call.messages
         tries = 1 + MAX_REPAIRS
         for _ in range(tries):
-            async with call.made() as reply:
+            async with call.complete() as reply:
                 try:
                     answer = accept(reply.text)
                 except ValueError as error:
                     fault = error
                 else:
-                    reply.keep_as = name
+                    reply.store_as = request_id
                     if reply.had_schema:
                         endpoint.schema_misses = 0
                     return answer
@@ -131,7 +137,7 @@ class Models:
             elif isinstance(fault, SchemaMismatch):
                 if reply.had_schema:
                     endpoint.schema_misses += 1
-                call.plain = True
+                call.schema_in_prompt = True
             call.messages = [
                 *asked,
                 {"role": "assistant", "content": without_thoughts(reply.text)[:ECHOED_CHARACTERS] or "(nothing)"},
@@ -148,10 +154,12 @@ class Models:
         return StoredKeyFilter(self._settings, self._store.state)
 
     def _endpoint(self, role: Role) -> ModelEndpoint:
-        if role not in self._roles:
+        if role not in self._endpoint_by_role:
             route = route_for(role, self._settings)
-            self._roles[role] = self._endpoints.setdefault(route, ModelEndpoint(route, self._settings))
-        return self._roles[role]
+            self._endpoint_by_role[role] = self._endpoint_by_route.setdefault(
+                route, ModelEndpoint(route, self._settings)
+            )
+        return self._endpoint_by_role[role]
 
 
 class StoredKeyFilter:
@@ -170,9 +178,9 @@ class StoredKeyFilter:
         # Hiding one also lets the page be opened by its stand-in, should the model ask for it.
         keyed = " ".join(url for url in urls if keyring.hide(url) != url)
         self._keys = {*keys.keys_in(keyed), *(secret for secret in settings.secrets() if secret in keyed)}
-        self._unlike_words = keys.spellings(filter(keys.looks_random, self._keys))
+        self._random_keys = keys.spellings(filter(keys.looks_random, self._keys))
 
-    def hidden(self, messages: list[Message]) -> list[Message]:
+    def hide_in(self, messages: list[Message]) -> list[Message]:
         """The messages with a stand-in for each such key."""
         if not self._keys:
             return messages
@@ -180,7 +188,7 @@ class StoredKeyFilter:
 
     def _hide(self, text: str) -> str:
         text = keys.URL.sub(lambda url: keys.hide_in_url(url[0], (), self._stand_in), text)
-        for key in self._unlike_words:  # in a path, or echoed by a page
+        for key in self._random_keys:  # in a path, or echoed by a page
             text = text.replace(key, keys.stand_in(key))
         return text
 

@@ -1,15 +1,26 @@
-"""The parts that every prompt is made of."""
+"""Builds prompts: their messages, the fence around text from the web, and keeping them within a size."""
 
 import re
 from collections.abc import Awaitable, Callable
 from functools import cache
 from importlib.resources import files
-from typing import TypeVar
+from typing import Literal, TypedDict, TypeVar
 
 from searchos_nb.errors import ModelError
-from searchos_nb.llm.endpoint import Message
 
 T = TypeVar("T")
+
+
+class Message(TypedDict):
+    """One message of a chat, in the form that a model's API takes."""
+
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+def utf8_size(text: str) -> int:
+    """A text's size in UTF-8 bytes, as `Models.room` counts: 1 for a Latin letter and 3 for a CJK character."""
+    return len(text.encode(errors="replace"))
 
 
 @cache

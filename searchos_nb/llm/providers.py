@@ -1,4 +1,4 @@
-"""The common providers, and for each role its model, the model's address, its key and how much it should think.
+"""Presets for the common providers, and how a role resolves to a model, an address, a key and a thinking level.
 
 The presets' hosted models are all in litellm's price map.
 """
@@ -16,7 +16,7 @@ FAST_ROLES: frozenset[Role] = frozenset({"extract", "router", "post_mortem"})
 
 # Given no key, litellm would send the provider's own from the environment, whatever the address.
 NO_KEY = "none"
-SIGNED_IN = ("azure", "bedrock", "vertex_ai")  # these can use a cloud account in place of a key
+CLOUD_PROVIDERS = ("azure", "bedrock", "vertex_ai")  # these can use a cloud account in place of a key
 
 # They copy from pages and choose from lists, in most of a run's calls.
 LOW_THINKING_ROLES: frozenset[Role] = FAST_ROLES | {"explore"}
@@ -178,13 +178,10 @@ def route_for(role: Role, settings: Settings) -> ModelRoute:
     profile = profile_for(role, settings)
     if not profile.model:
         raise ModelError(f"The {role} role needs a language model. Set SEARCHOS_MODEL.", "missing")
-    model = _qualified(profile.model, profile.api_base or settings.api_base)
+    model = _with_provider(profile.model, profile.api_base or settings.api_base)
     provider = model.partition("/")[0]
 
-    top = settings.model if settings.model != LOCAL else settings.profiles.get("main", Profile()).model
-    inherits = profile.api_base in (None, settings.api_base) and (
-        top is not None and _qualified(top, profile.api_base or settings.api_base).startswith(f"{provider}/")
-    )
+    inherits = _inherits_address_and_key(profile, provider, settings)
     named_base = profile.api_base or (settings.api_base if inherits else None)
     prefix = provider.removesuffix("_chat").upper()
     base = named_base or settings.variable(f"{prefix}_API_BASE")
@@ -192,11 +189,14 @@ def route_for(role: Role, settings: Settings) -> ModelRoute:
         raise ModelError(f"The address of {model} must begin with http:// or https://.", "bad_request")
 
     if profile.api_key_variable:
-        variable, key = profile.api_key_variable, settings.variable(profile.api_key_variable)
+        variable = profile.api_key_variable
+        key = settings.variable(profile.api_key_variable)
     elif inherits and settings.api_key:
-        variable, key = "SEARCHOS_API_KEY", settings.api_key.get_secret_value()
+        variable = "SEARCHOS_API_KEY"
+        key = settings.api_key.get_secret_value()
     elif named_base and provider == "openai":  # the prefix of any compatible server, which must not see OpenAI's key
-        variable, key = "SEARCHOS_API_KEY" if inherits else "the profile's api_key_variable", None
+        variable = "SEARCHOS_API_KEY" if inherits else "the profile's api_key_variable"
+        key = None
     else:
         variable = f"{prefix}_API_KEY"
         key = settings.variable(variable)
@@ -204,13 +204,21 @@ def route_for(role: Role, settings: Settings) -> ModelRoute:
     needs_key = profile.api_key_variable or (not base and provider in PRESETS and PRESETS[provider].key_variable)
     if needs_key and not key:
         raise ModelError(f"{model} needs a key. Set {variable}, or run `searchos setup`.", "bad_key")
-    if not key and base and provider not in SIGNED_IN:
+    if not key and base and provider not in CLOUD_PROVIDERS:
         key = NO_KEY
-    base = base or _address_in(profile.region or settings.region, provider)
+    base = base or _regional_address(profile.region or settings.region, provider)
     return ModelRoute(model, profile, base, key and key.strip(), variable)
 
 
-def _address_in(region: Region | None, provider: str) -> str | None:
+def _inherits_address_and_key(profile: Profile, provider: str, settings: Settings) -> bool:
+    """Whether the top-level `api_base` and `api_key` hold for a profile. They are for the main model's provider."""
+    main = settings.model if settings.has_model else settings.profiles.get("main", Profile()).model
+    if main is None or profile.api_base not in (None, settings.api_base):
+        return False
+    return _with_provider(main, settings.api_base).startswith(f"{provider}/")
+
+
+def _regional_address(region: Region | None, provider: str) -> str | None:
     """A provider's address in a region. None if it has no regions, so that one setting can serve a mix of them."""
     regions = PRESETS[provider].regions if provider in PRESETS else {}
     if not (region and regions):
@@ -220,7 +228,7 @@ def _address_in(region: Region | None, provider: str) -> str | None:
     return regions[region]
 
 
-def _qualified(model: str, api_base: str | None) -> str:
+def _with_provider(model: str, api_base: str | None) -> str:
     """The name with its provider in front."""
     if model.startswith("ollama/"):  # litellm's other route to Ollama flattens the messages into one prompt
         return model.replace("ollama/", "ollama_chat/", 1)

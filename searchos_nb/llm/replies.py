@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-Node = dict[str, Any]
+SchemaNode = dict[str, Any]
 
-_UNUSED = {"title", "default", "discriminator", "uniqueItems", "$defs"}
+_DROPPED_KEYWORDS = {"title", "default", "discriminator", "uniqueItems", "$defs"}
 _SCALARS = [{"type": name} for name in ("string", "integer", "number", "boolean", "null")]
 
 T = TypeVar("T", bound=BaseModel)
@@ -29,7 +29,7 @@ class JsonSchema(NamedTuple):
     """A schema, with the fields that `response_format` takes."""
 
     name: str
-    schema: Node
+    schema: SchemaNode
     strict: bool  # false if it has a part that strict mode cannot state: a mapping, a fixed tuple or Any
 
 
@@ -39,22 +39,34 @@ def json_schema_of(reply: type[BaseModel], *, strict: bool) -> JsonSchema:
 
     With `strict`, every field is required, as OpenAI's strict mode demands.
     """
-    all_required = strict
     full = reply.model_json_schema()
-    definitions: dict[str, Node] = full.get("$defs", {})
-    shared: dict[str, Node] = {}
+    compactor = _SchemaCompactor(full, all_required=strict)
+    schema = compactor.compact(full["$defs"][reply.__name__] if "$ref" in full else full)
+    if compactor.shared:
+        schema |= {"$defs": compactor.shared}
+    name = re.sub(r"[^0-9A-Za-z]", "_", reply.__name__)[:64]
+    return JsonSchema(name, schema, strict and compactor.fits_strict_mode)
 
-    def compact(node: Node) -> Node:
-        nonlocal strict
-        node = {keyword: value for keyword, value in node.items() if keyword not in _UNUSED}
+
+class _SchemaCompactor:
+    """Rewrites the nodes of one of pydantic's schemas in fewer tokens."""
+
+    def __init__(self, full: SchemaNode, *, all_required: bool) -> None:
+        self._full = full
+        self._all_required = all_required
+        self.shared: dict[str, SchemaNode] = {}  # the definitions that are used more than once
+        self.fits_strict_mode = True
+
+    def compact(self, node: SchemaNode) -> SchemaNode:
+        node = {keyword: value for keyword, value in node.items() if keyword not in _DROPPED_KEYWORDS}
         if "$ref" in node:
-            return resolve(node)
+            return self._resolve(node)
         if "properties" in node:
-            fields = {name: compact(field) for name, field in node["properties"].items()}
-            required = list(fields) if all_required else node.get("required", [])
+            fields = {name: self.compact(field) for name, field in node["properties"].items()}
+            required = list(fields) if self._all_required else node.get("required", [])
             return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
         if choices := node.pop("anyOf", None) or node.pop("oneOf", None):
-            choices = [compact(choice) for choice in choices]
+            choices = [self.compact(choice) for choice in choices]
             if all(choice in _SCALARS for choice in choices):
                 return {"type": [choice["type"] for choice in choices], **node}
             return {"anyOf": choices, **node}
@@ -62,26 +74,25 @@ def json_schema_of(reply: type[BaseModel], *, strict: bool) -> JsonSchema:
             node["enum"] = [node.pop("const")]
         for keyword in ("items", "additionalProperties"):
             if isinstance(node.get(keyword), dict):
-                node[keyword] = compact(node[keyword])
+                node[keyword] = self.compact(node[keyword])
         if "prefixItems" in node:
-            node["prefixItems"] = [compact(item) for item in node["prefixItems"]]
-        strict = strict and node.get("type", "object") != "object" and "prefixItems" not in node
+            node["prefixItems"] = [self.compact(item) for item in node["prefixItems"]]
+        if node.get("type", "object") == "object" or "prefixItems" in node:
+            self.fits_strict_mode = False
         return node
 
-    def resolve(node: Node) -> Node:
+    def _resolve(self, node: SchemaNode) -> SchemaNode:
+        """Put a definition in the place of its only reference, or else keep it among the shared ones."""
         reference = node.pop("$ref")
         name = reference.rpartition("/")[2]
-        definition = {keyword: value for keyword, value in definitions[name].items() if keyword != "description"}
-        if str(full).count(repr(reference)) == 1:
-            return compact(definition) | node
-        if name not in shared:
-            shared[name] = {}  # it may refer to itself
-            shared[name] = compact(definition)
+        definition = dict(self._full["$defs"][name])
+        definition.pop("description", None)
+        if str(self._full).count(repr(reference)) == 1:
+            return self.compact(definition) | node
+        if name not in self.shared:
+            self.shared[name] = {}  # it may refer to itself
+            self.shared[name] = self.compact(definition)
         return {"anyOf": [{"$ref": reference}], **node} if node else {"$ref": reference}  # a $ref must stand alone
-
-    schema = compact(definitions[reply.__name__] if "$ref" in full else full)
-    name = "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in reply.__name__)[:64]
-    return JsonSchema(name, schema | {"$defs": shared} if shared else schema, strict)
 
 
 class SchemaMismatch(ValueError):
@@ -98,10 +109,10 @@ def without_thoughts(text: str) -> str:
     return text  # a tag inside it is quoted from a page
 
 
-def parse(text: str, reply: type[T]) -> T:
+def parse_reply(text: str, reply: type[T]) -> T:
     """Find the object in a reply: of several, the last that fits. Raises ValueError, with words meant for the model."""
     faults = []
-    for candidate in reversed(list(_objects(without_thoughts(text)))):
+    for candidate in reversed(list(_json_objects(without_thoughts(text)))):
         try:
             return _validate(candidate, reply)
         except ValueError as fault:
@@ -109,7 +120,7 @@ def parse(text: str, reply: type[T]) -> T:
     raise faults[0] if faults else SchemaMismatch("It holds no JSON object.")
 
 
-def _objects(text: str) -> Iterator[dict[str, object]]:
+def _json_objects(text: str) -> Iterator[dict[str, object]]:
     """The top-level JSON objects in a text, among fences and chatter. No part of a broken object or a list counts."""
     if text.removeprefix("```").removeprefix("json").lstrip().startswith("["):
         return

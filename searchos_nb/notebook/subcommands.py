@@ -14,6 +14,7 @@ from searchos_nb.llm import PRESETS
 from searchos_nb.notebook import magic_options, settings_widget
 from searchos_nb.session import Session, history, load
 from searchos_nb.settings import EFFORTS, ENV_FILE, LOCAL, SECRETS, Settings
+from searchos_nb.settings.layers import variable_name
 from searchos_nb.web import check_sources, list_engines
 
 COMMANDS = ("new", "resume", "history", "effort", "model", "search", "config", "skill", "verbose", "stop", "help")
@@ -168,7 +169,7 @@ def _change(changes: Mapping[str, Any]) -> Settings:
     """Change settings for this kernel, through variables so that the Python API obeys too. A refusal changes none."""
     # An empty variable counts as unset, so an empty list is written as a comma.
     texts = {n: (",".join(v) or ",") if isinstance(v, list | tuple) else str(v) for n, v in changes.items()}
-    variables = {f"SEARCHOS_{name.replace('.', '__').upper()}": text for name, text in texts.items()}
+    variables = {variable_name(name): text for name, text in texts.items()}
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:
@@ -197,7 +198,7 @@ def _print_skills(*, every: bool) -> None:
         print(f"{'on ' if skill.enabled else 'off'}  {skill.kind:<12}  {skill.name}")
     for skill in catalogue.staged:
         print(f"{skill.name} waits for approval: read {skill.path}, then %searchos skill approve {skill.name}")
-    print(catalogue.tally, *catalogue.warnings, sep="\n")
+    print(catalogue.summary, *catalogue.warnings, sep="\n")
 
 
 def complete_searchos(_shell: object, event: Any) -> list[str]:

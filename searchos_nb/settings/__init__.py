@@ -7,7 +7,7 @@ from searchos_nb.lazy import export_lazily
 if TYPE_CHECKING:
     from searchos_nb.settings.budget import EFFORTS, Budget, Effort, EffortName
     from searchos_nb.settings.layers import CONTACT_VARIABLE, ENV_FILE, SETTINGS_FILE
-    from searchos_nb.settings.model import AUTOMATIC, LOCAL, SECRETS, BriefDefaults, Profile, Region, Role, Settings
+    from searchos_nb.settings.schema import AUTOMATIC, LOCAL, SECRETS, BriefDefaults, Profile, Region, Role, Settings
 
 __all__ = [
     "AUTOMATIC",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from urllib.parse import quote
 
-SHORTEST = 8  # characters: a shorter value is a switch or a placeholder
+MIN_KEY_LENGTH = 8  # characters: a shorter value is a switch or a placeholder
 STAND_IN = re.compile(r"REDACTED-[0-9a-f]{10}")
 URL = re.compile(r"""(https?://[^\s/?#"'<>]+)([^\s"'<>]*)""", re.IGNORECASE)  # the origin, and the rest
 
@@ -34,7 +34,7 @@ def is_secret_name(variable: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Whether a value is too unlike a word for a page to hold it by chance."""
-    return len(value) >= SHORTEST and (len(value) >= 16 or any(map(str.isdigit, value)))
+    return len(value) >= MIN_KEY_LENGTH and (len(value) >= 16 or any(map(str.isdigit, value)))
 
 
 def stand_in(key: str) -> str:
@@ -52,7 +52,7 @@ def keys_in(text: str) -> Iterator[str]:
 
 def spellings(secrets: Iterable[str]) -> list[str]:
     """Each secret as it is and as a URL holds it, the longest first."""
-    long_enough = (secret for secret in secrets if len(secret) >= SHORTEST)
+    long_enough = (secret for secret in secrets if len(secret) >= MIN_KEY_LENGTH)
     forms = {form for secret in long_enough for form in (secret, quote(secret, safe="", errors="replace"))}
     return sorted(forms, key=lambda form: (-len(form), form))
 
@@ -76,6 +76,7 @@ def redact(text: str, secrets: Iterable[str] = ()) -> str:
 
 
 def _is_key(name: str, value: str) -> bool:
+    """Whether a URL parameter holds a key, by its name and, where that is unsure, its value."""
     name = name.lower()
     if STAND_IN.fullmatch(value):
         return False

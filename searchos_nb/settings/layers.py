@@ -25,7 +25,13 @@ SETTINGS_FILE = Path("searchos.toml")
 PREFIX = "SEARCHOS_"
 CONTACT_VARIABLE = f"{PREFIX}CONTACT"  # it is saved with the keys, since searchos.toml is for sharing
 
-_PLACES = ("HOME", "USERPROFILE", "USER", "PWD", "PATH")  # variables that say where things are, and hold no secret
+_PATH_VARIABLES = (
+    "HOME",
+    "USERPROFILE",
+    "USER",
+    "PWD",
+    "PATH",
+)  # variables that say where things are, and hold no secret
 _MISNAMED = re.compile(r"\.?searchos\.toml(\.txt)?", re.IGNORECASE)
 
 SettingPath = tuple[str, ...]
@@ -62,7 +68,7 @@ class SettingLayers:
         """The entries that no later one overrides."""
         kept: list[SettingEntry] = []
         for entry in self.entries:
-            kept = [*(other for other in kept if not _overlap(entry.path, other.path)), entry]
+            kept = [*(other for other in kept if not _paths_overlap(entry.path, other.path)), entry]
         return kept
 
     @cached_property
@@ -85,6 +91,11 @@ class SettingLayers:
             return tuple(entry for entry in entries if (entry.file, entry.name) not in names)
 
         return SettingLayers(kept(self.entries), kept(self.variables))
+
+
+def variable_name(setting: str) -> str:
+    """The variable that gives a setting, such as SEARCHOS_BUDGET__USD for "budget.usd"."""
+    return PREFIX + setting.replace(".", "__").upper()
 
 
 def entries_of(table: Mapping[str, Any], file: Path | None = None) -> Iterator[SettingEntry]:
@@ -114,10 +125,12 @@ def unread_sources() -> Iterator[tuple[Path, list[str]]]:
             if path.is_file():
                 entries = _settings_in(_read_env(path)) if path.name == ENV_FILE.name else _read_toml(path)
                 for given in (entry.value for entry in entries if entry.path == ("sources",)):
-                    yield path, list(map(str, given)) if isinstance(given, list) else str(given).split(",")
+                    sources = list(map(str, given)) if isinstance(given, list) else str(given).split(",")
+                    yield path, sources
 
 
-def _overlap(one: SettingPath, other: SettingPath) -> bool:
+def _paths_overlap(one: SettingPath, other: SettingPath) -> bool:
+    """Whether two paths are the same, or one is a table that holds the other."""
     return one[: len(other)] == other[: len(one)]
 
 
@@ -130,6 +143,7 @@ def _leaves(path: SettingPath, value: Any) -> Iterator[tuple[SettingPath, Any]]:
 
 
 def _settings_in(variables: Iterable[SettingEntry]) -> Iterator[SettingEntry]:
+    """The settings that the SEARCHOS_* variables among these give."""
     for variable in variables:
         if variable.name.upper().startswith(PREFIX) and (value := variable.value):
             if value.lstrip().startswith("{"):  # a whole table
@@ -139,7 +153,7 @@ def _settings_in(variables: Iterable[SettingEntry]) -> Iterator[SettingEntry]:
                 yield SettingEntry(variable.name, path, leaf, variable.file, variable.template, variable.uses)
 
 
-def _text_of(path: Path) -> str:
+def _read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig") if path.exists() and not path.is_dir() else ""
     except (OSError, UnicodeDecodeError) as error:
@@ -148,7 +162,7 @@ def _text_of(path: Path) -> str:
 
 def _read_toml(path: Path) -> Iterator[SettingEntry]:
     try:
-        return entries_of(tomllib.loads(_text_of(path)), path)
+        return entries_of(tomllib.loads(_read_text(path)), path)
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"Could not read the settings in {path}: {error}") from None
 
@@ -156,17 +170,19 @@ def _read_toml(path: Path) -> Iterator[SettingEntry]:
 def _read_env(path: Path) -> Iterator[SettingEntry]:
     """Read a .env file as `dotenv_values` does, but note which values take something from the environment."""
     values = dict(os.environ)
-    templates = {name: text if name in _PLACES else f"${{{name}}}" for name, text in values.items()}
+    templates = {name: text if name in _PATH_VARIABLES else f"${{{name}}}" for name, text in values.items()}
     uses: dict[str, frozenset[str]] = {}
-    for line in parse_stream(io.StringIO(_text_of(path))):
+    for line in parse_stream(io.StringIO(_read_text(path))):
         text = line.original.string
         if (line.error or (line.key and line.value is None)) and PREFIX in text.upper():
             number = line.original.line + text[: text.upper().index(PREFIX)].count("\n")
             raise BadInput(f"Line {number} of {path} cannot be read. Write it like SEARCHOS_EFFORT=low.")
         if line.key and line.value is not None:
             parts = list(parse_variables(line.value))
-            value, template = ("".join(part.resolve(known) for part in parts) for known in (values, templates))
-            values[line.key], templates[line.key] = value, template
+            value = "".join(part.resolve(values) for part in parts)
+            template = "".join(part.resolve(templates) for part in parts)
+            values[line.key] = value
+            templates[line.key] = template
             named = [part.name for part in parts if isinstance(part, Variable) and part.name in uses]
             uses[line.key] = frozenset(named).union(*(uses[name] for name in named))
             yield SettingEntry(line.key, (), value, path, "" if template == value else template, uses[line.key])

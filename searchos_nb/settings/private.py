@@ -1,4 +1,4 @@
-"""Files and folders that only their owner may read, and that git leaves alone."""
+"""Files and folders that only their owner may read, and the signatures made with the user's own secret."""
 
 import hmac
 import os
@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 DEFAULT_HOME = Path("searchos_workspace")
-_FOR_THIS_PROCESS = secrets.token_hex()
+_FALLBACK_SECRET = secrets.token_hex()
 
 
 def user_folder() -> Path:
@@ -32,11 +32,12 @@ def signature(message: bytes) -> str:
 
 
 def _secret(path: Path) -> bytes:
+    """The secret in a file, which is made on first use."""
     with suppress(OSError):  # where it cannot be kept, a later process only distrusts what this one signed
         if not path.exists():
             write_private(path, secrets.token_hex())
         return path.read_bytes()
-    return _FOR_THIS_PROCESS.encode()
+    return _FALLBACK_SECRET.encode()
 
 
 def make_in_workspace(folder: Path) -> None:

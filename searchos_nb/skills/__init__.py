@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from searchos_nb.lazy import export_lazily
 
 if TYPE_CHECKING:
-    from searchos_nb.skills.folders import SkillCatalogue, approve, catalogue, discard, switch
+    from searchos_nb.skills.discovery import SkillCatalogue, approve, catalogue, discard, switch
     from searchos_nb.skills.learning import forget
     from searchos_nb.skills.registry import Skills
-    from searchos_nb.skills.sandbox import try_out
+    from searchos_nb.skills.runner import try_out
     from searchos_nb.skills.skill import Skill
 
 __all__ = ["Skill", "SkillCatalogue", "Skills", "approve", "catalogue", "discard", "forget", "switch", "try_out"]

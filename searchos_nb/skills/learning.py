@@ -15,9 +15,9 @@ from msgspec import structs
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.extract import Goal, Recipe
 from searchos_nb.settings import Settings
-from searchos_nb.skills.folders import workspace
-from searchos_nb.skills.saved_recipes import SavedPick, is_same, make_saved_pick, question_words, to_recipes
-from searchos_nb.skills.skill import MANIFEST, RECIPES, Skill, load, manifest, name_for
+from searchos_nb.skills.discovery import workspace_folder
+from searchos_nb.skills.saved_recipes import SavedPick, is_same_pick, make_saved_pick, question_words, to_recipes
+from searchos_nb.skills.skill import MANIFEST, RECIPES, Skill, load_skill, render_manifest, skill_name_for
 from searchos_nb.state import Coverage, Finding, Row, Source, State, Store
 from searchos_nb.state.tally import RowTally
 from searchos_nb.web import Download, Page
@@ -32,7 +32,9 @@ class LearnedSites:
     """One session's access to what earlier ones learned of each site."""
 
     def __init__(self, folder: Path, skills: Sequence[Skill], store: Store, has_model: bool) -> None:
-        self._folder, self._store, self._has_model = folder, store, has_model
+        self._folder = folder
+        self._store = store
+        self._has_model = has_model
         self._known: defaultdict[str, list[SavedPick]] = defaultdict(list)
         for saved in (saved for skill in skills for saved in skill.saved_picks):
             if saved.by_model or not has_model:  # a model judges better than the labels' likeness did
@@ -43,11 +45,12 @@ class LearnedSites:
         """The saved recipes for a host that fit this goal."""
         if host not in self._known:
             return []
-        state, place = self._store.state, (host, goal.table.name)
+        state = self._store.state
+        place = (host, goal.table.name)
         version = goal.plan, len(state.dropped_recipes)
         if place not in self._recalled or self._recalled[place][0] != version:
             # What this session has judged for itself, for or against, is not put to it again under another id.
-            judged = [*_standing(self._store).values(), *_dropped(self._store).values()]
+            judged = [*_recipes_in_use(self._store).values(), *_dropped_recipes(self._store).values()]
             fresh = [saved for saved in self._known[host] if not any(map(saved.is_part_of, judged))]
             self._recalled[place] = version, to_recipes(fresh, goal, self._question_words(goal))
         return self._recalled[place][1]
@@ -57,15 +60,20 @@ class LearnedSites:
 
         Gives any failures, as sentences.
         """
-        state, standing, right = self._store.state, _standing(self._store), list[SavedPick]()
-        disproved = _disproved(self._store)
-        for name, column in [(name, column) for name, recipe in standing.items() for column in recipe.picks]:
-            if (recipe := standing[name]).host and (won := _proof(state, name, column)):
-                goal = Goal(state.request.question, state.plan, state.plan.table(state.coverage.rows[won.row].table))
-                saved = None if column in goal.key else await self._saved_pick(recipe, column, goal, won)
+        state = self._store.state
+        disproved = _disproved_picks(self._store)
+        proved: list[SavedPick] = []
+        for recipe_id, recipe in _recipes_in_use(self._store).items():
+            for column in recipe.picks if recipe.host else ():
+                if not (finding := _proving_finding(state, recipe_id, column)):
+                    continue
+                table = state.plan.table(state.coverage.rows[finding.row].table)
+                goal = Goal(state.request.question, state.plan, table)
+                saved = None if column in goal.key else await self._saved_pick(recipe, column, goal, finding)
                 if saved and not any(map(saved.is_part_of, disproved)):
-                    right.append(saved)
-        return await asyncio.to_thread(_update, self._folder, [*_dropped(self._store).values(), *disproved], right)
+                    proved.append(saved)
+        wrong = [*_dropped_recipes(self._store).values(), *disproved]
+        return await asyncio.to_thread(_update_skills, self._folder, wrong, proved)
 
     async def _saved_pick(self, recipe: Recipe, column: str, goal: Goal, finding: Finding) -> SavedPick | None:
         try:
@@ -78,33 +86,33 @@ class LearnedSites:
 
     def _question_words(self, goal: Goal) -> frozenset[str]:
         coverage = self._store.state.coverage
-        return question_words(goal, (coverage.row_name(r) for r in coverage.rows.values() if r.origin == "given"))
+        return question_words(goal, (coverage.row_name(row) for row in coverage.rows.values() if row.origin == "given"))
 
 
 def forget(settings: Settings, store: Store) -> list[str]:
     """Take what a session has shown to be wrong out of the learned skills. Gives a sentence for each that failed."""
-    return _update(workspace(settings), _disproved(store), [])
+    return _update_skills(workspace_folder(settings), _disproved_picks(store), [])
 
 
-def _standing(store: Store) -> dict[str, Recipe]:
+def _recipes_in_use(store: Store) -> dict[str, Recipe]:
     """The session's recipes that are in use, by id."""
     return {name: msgspec.convert(event.recipe, Recipe) for name, event in store.state.recipes.items()}
 
 
-def _dropped(store: Store) -> dict[str, Recipe]:
+def _dropped_recipes(store: Store) -> dict[str, Recipe]:
     return {name: msgspec.convert(event.recipe, Recipe) for name, event in store.state.former_recipes.items()}
 
 
-def _disproved(store: Store) -> list[Recipe]:
+def _disproved_picks(store: Store) -> list[Recipe]:
     """Each pick that the user corrected, or that lost half its cells to other sources, as a recipe of its own."""
-    counts, recipes = _outcomes(store.state).counts, _standing(store) | _dropped(store)
-    return [
-        structs.replace(recipe, picks={column: recipe.picks[column]})
-        for recipe_id, column, outcome in counts
-        if (recipe := recipes.get(recipe_id))
-        and outcome != "won"
-        and (outcome == "corrected" or counts[recipe_id, column, "lost"] >= counts[recipe_id, column, "won"])
-    ]
+    counts = _outcomes(store.state).counts
+    recipes = _recipes_in_use(store) | _dropped_recipes(store)
+    disproved = []
+    for recipe_id, column, outcome in counts:
+        lost_half = outcome == "lost" and counts[recipe_id, column, "lost"] >= counts[recipe_id, column, "won"]
+        if (outcome == "corrected" or lost_half) and (recipe := recipes.get(recipe_id)):
+            disproved.append(structs.replace(recipe, picks={column: recipe.picks[column]}))
+    return disproved
 
 
 def _outcomes(state: State) -> RowTally[tuple[str, str, Outcome]]:
@@ -120,7 +128,9 @@ def _outcomes_in(state: State, row: Row) -> Iterator[tuple[str, str, Outcome]]:
 
 
 def _outcome(coverage: Coverage, finding: Finding) -> Outcome | None:
-    status, cell = coverage.finding_status(finding), coverage.rows[finding.row].cell(finding.column)
+    """How a value fared: it won its cell, lost to a rival, or was corrected by the user. None if it was set aside."""
+    status = coverage.finding_status(finding)
+    cell = coverage.rows[finding.row].cell(finding.column)
     if status not in ("active", "rejected"):
         return None
     if status == "rejected" or (cell.pin and not cell.pin.given and cell.pin.value not in (None, finding.value)):
@@ -128,53 +138,59 @@ def _outcome(coverage: Coverage, finding: Finding) -> Outcome | None:
     return "lost" if finding in cell.verdict.rivals else "won"
 
 
-def _proof(state: State, recipe: str, column: str) -> Finding | None:
+def _proving_finding(state: State, recipe: str, column: str) -> Finding | None:
     """A value that a recipe read and that stands, if that is true in enough rows."""
     rows = (row for row, marks in _outcomes(state).marked() if (recipe, column, "won") in marks)
-    if len(proving := list(islice(rows, MIN_ROWS_PROVED))) < MIN_ROWS_PROVED:
+    proving = list(islice(rows, MIN_ROWS_PROVED))
+    if len(proving) < MIN_ROWS_PROVED:
         return None
     findings = state.coverage.all_findings(proving[0], column)
-    return next(f for f in findings if f.recipe == recipe and _outcome(state.coverage, f) == "won")
+    return next(
+        finding for finding in findings if finding.recipe == recipe and _outcome(state.coverage, finding) == "won"
+    )
 
 
-def _update(root: Path, wrong: Sequence[Recipe], right: Sequence[SavedPick]) -> list[str]:
-    """Remove the `wrong` picks from the sites' skills, and add the `right` ones. Gives any failures, as sentences."""
+def _update_skills(root: Path, wrong: Sequence[Recipe], proved: Sequence[SavedPick]) -> list[str]:
+    """Remove the `wrong` picks from the sites' skills, and add the `proved` ones. Gives any failures, as sentences."""
     faults = []
-    for host in {recipe.host for recipe in wrong} | {saved.layout.host for saved in right}:
-        folder = root / name_for(host, "site")
+    for host in {recipe.host for recipe in wrong} | {saved.layout.host for saved in proved}:
+        folder = root / skill_name_for(host, "site")
         try:
-            _save(folder, wrong, [saved for saved in right if saved.layout.host == host])
+            _update_skill(folder, wrong, [saved for saved in proved if saved.layout.host == host])
         except (OSError, ValueError) as error:
             faults.append(f"What was learned could not be saved as the skill {folder.name}: {error}")
     return faults
 
 
-def _save(folder: Path, wrong: Sequence[Recipe], right: Sequence[SavedPick]) -> None:
-    if not (right or folder.exists()):
+def _update_skill(folder: Path, wrong: Sequence[Recipe], proved: Sequence[SavedPick]) -> None:
+    """Rewrite one site's skill without the `wrong` picks and with the `proved` ones. An empty one is deleted."""
+    if not (proved or folder.exists()):
         return
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.parent / ".lock", timeout=10):  # other sessions may share the workspace
         if (folder / MANIFEST).exists() and not (folder / RECIPES).exists():
             raise ValueError("a skill of that name is in the way")
-        before = load(folder, "workspace").saved_picks if (folder / MANIFEST).exists() else ()
+        before = load_skill(folder, "workspace").saved_picks if (folder / MANIFEST).exists() else ()
         kept = [saved for saved in before if not any(map(saved.is_part_of, wrong))]
-        for saved in right:
-            twin = next((other for other in kept if is_same(saved, other)), None)
+        for saved in proved:
+            twin = next((other for other in kept if is_same_pick(saved, other)), None)
             if twin is None or (saved.by_model and not twin.by_model):
                 kept = [other for other in kept if other is not twin] + [saved]
         if not kept:
             shutil.rmtree(folder)
         elif tuple(kept) != before:
-            _write(folder, kept[-MAX_PICKS_PER_SITE:])
+            _write_skill(folder, kept[-MAX_PICKS_PER_SITE:])
 
 
-def _write(folder: Path, kept: list[SavedPick]) -> None:
+def _write_skill(folder: Path, kept: list[SavedPick]) -> None:
     hosts = ", ".join(dict.fromkeys(saved.layout.host for saved in kept))
     columns = ", ".join(dict.fromkeys(saved.column.name for saved in kept))
     text = f"Learned from earlier sessions. The recipes are in {RECIPES}. Delete this folder to forget them."
     files = {
         RECIPES: msgspec.json.format(msgspec.json.encode(kept)),
-        MANIFEST: manifest(folder.name, f"Reads {columns[:600]} on {hosts} with no model.", text, hosts=hosts).encode(),
+        MANIFEST: render_manifest(
+            folder.name, f"Reads {columns[:600]} on {hosts} with no model.", text, hosts=hosts
+        ).encode(),
     }
     draft = folder.with_name(".draft")  # so that a session which starts now never sees half a skill
     draft.mkdir(exist_ok=True)

@@ -17,10 +17,10 @@ from searchos_nb.extract import Goal, Recipe
 from searchos_nb.llm import Models
 from searchos_nb.llm.prompts import build_prompt
 from searchos_nb.settings import Settings
-from searchos_nb.skills import builder, folders
+from searchos_nb.skills import builder, discovery
 from searchos_nb.skills.learning import LearnedSites
-from searchos_nb.skills.sandbox import SkillCaller
-from searchos_nb.skills.skill import Skill, name_for
+from searchos_nb.skills.runner import SkillRunner
+from searchos_nb.skills.skill import Skill, skill_name_for
 from searchos_nb.state import Store
 from searchos_nb.state import events as e
 from searchos_nb.text import fold, language_of, rarity, terms
@@ -31,41 +31,48 @@ _NOT_ITS_FAULT = ("missing", "refused")
 
 SHARED_WORDS = 2  # with its description, for a skill that has no keywords
 SHOWN_TO_MODEL = 3  # times as many as it may keep
-MAX_SKILLS_PER_TASK, MAX_ADVICE_CHARACTERS = 3, 2000  # skills, and their characters
+MAX_SKILLS_PER_TASK = 3
+MAX_ADVICE_CHARACTERS = 2000
 
 
 class Skills:
     """The skills that are on for one run."""
 
     def __init__(self, settings: Settings, web: Web, models: Models | None, store: Store) -> None:
-        self._settings, self._models, self._store = settings, models, store
-        catalogue = folders.catalogue(settings)
+        self._settings = settings
+        self._models = models
+        self._store = store
+        catalogue = discovery.catalogue(settings)
         self.warnings = [] if settings.skills_disabled else list(catalogue.warnings)
-        self._names = {skill.name for skill in (*catalogue.entries, *catalogue.staged)} | catalogue.broken.keys()
-        self._on = {skill.name: skill for skill in catalogue.entries if skill.enabled}
-        self._caller = SkillCaller(settings, web)
-        self._sites = LearnedSites(folders.workspace(settings), list(self._on.values()), store, models is not None)
+        self._taken_names = {skill.name for skill in (*catalogue.entries, *catalogue.staged)} | catalogue.broken.keys()
+        self._enabled = {skill.name: skill for skill in catalogue.entries if skill.enabled}
+        self._runner = SkillRunner(settings, web)
+        self._sites = LearnedSites(
+            discovery.workspace_folder(settings), list(self._enabled.values()), store, models is not None
+        )
         # The user's own come first, so that one of theirs can take over a URL from one of ours.
-        self._readers = sorted((s for s in self._on.values() if s.reads_urls), key=lambda s: s.origin == "library")
+        self._url_readers = [skill for skill in self._enabled.values() if skill.reads_urls]
+        self._url_readers.sort(key=lambda skill: skill.origin == "library")
         self._shortlist: list[Skill] | None = None  # None while it leaves nothing out
-        self._routed, self._routing = "", asyncio.Lock()
+        self._shortlisted_for = ""
+        self._shortlist_lock = asyncio.Lock()
 
     def playbooks(self) -> str:
         """The text of the orchestrator skills, for the planner's prompt."""
-        text = "\n".join(skill.text for skill in self._on.values() if skill.kind == "orchestrator")
+        text = "\n".join(skill.text for skill in self._enabled.values() if skill.kind == "orchestrator")
         if len(text) > PLAYBOOK_ROOM:
             self.warnings.append(f"The orchestrator skills were cut to {PLAYBOOK_ROOM:,} characters. Turn some off.")
         return text[:PLAYBOOK_ROOM]
 
     async def shortlist(self, question: str) -> None:
         """Where more skills bear on the question than the effort level allows, keep the best for `advice`."""
-        async with self._routing:
-            if question != self._routed:
+        async with self._shortlist_lock:
+            if question != self._shortlisted_for:
                 ranked = await asyncio.to_thread(rank_skills, self._offered(), question)
                 most = self._settings.limits.skills
                 too_many = len(ranked) > most
                 self._shortlist = await narrow_shortlist(ranked, question, most, self._models) if too_many else None
-                self._routed = question
+                self._shortlisted_for = question
 
     def advice(self, task: str) -> str:
         """The text of the skills that suit a task, for a search agent's prompt.
@@ -82,10 +89,10 @@ class Skills:
     async def open(self, url: str) -> Page | None:
         """Read a URL through its access skill. None if it has none. Raises SkillError."""
         url = url.strip().partition("#")[0]
-        for skill in self._readers if host_of(url) else ():
-            if skill.matches(url) and self._may_ask(skill):
+        for skill in self._url_readers if host_of(url) else ():
+            if skill.matches(url) and self._may_use(skill):
                 try:
-                    if page := await self._caller.read(skill, url):
+                    if page := await self._runner.read(skill, url):
                         return page
                 except BadInput:  # the URL is not of a form that the service takes
                     continue
@@ -100,12 +107,12 @@ class Skills:
 
         Raises BadInput where other arguments might work, and SkillError where the skill could not look.
         """
-        skill = self._on.get(name.strip().replace("_", "-"))
-        if not (skill and skill.signature and self._may_ask(skill)):
+        skill = self._enabled.get(name.strip().replace("_", "-"))
+        if not (skill and skill.signature and self._may_use(skill)):
             usable = [other.name for other in self._offered(self._shortlist) if other.signature]
             raise BadInput(f"The skill {name!r} cannot be called here. These can: {', '.join(usable[:20]) or 'none'}.")
         try:
-            return await self._caller.run(skill, skill.signature.check(arguments))
+            return await self._runner.run(skill, skill.signature.check(arguments))
         except SkillError as error:
             if error.fault in (*_NOT_ITS_FAULT, "bad_request"):
                 raise BadInput(str(error)) from None
@@ -129,24 +136,28 @@ class Skills:
             self._note("No skill was built, since that takes a language model.")
 
     async def _build(self, models: Models) -> None:
-        hosts = builder.badly_read(self._store.state)
-        for host in islice((host for host in hosts if name_for(host, "read") not in self._names), builder.MAX_SITES):
+        hosts = builder.badly_read_hosts(self._store.state)
+        for host in islice(
+            (host for host in hosts if skill_name_for(host, "read") not in self._taken_names), builder.MAX_SITES
+        ):
             try:
-                folder = await builder.build(host, hosts[host], folders.staging(self._settings), self._store, models)
+                folder = await builder.build_skill(
+                    host, hosts[host], discovery.staging_folder(self._settings), self._store, models
+                )
             except (CouldNotLook, BudgetSpent, OSError) as error:
                 self._note(f"No skill was built for {host}: {error}")
                 return
-            self._names.add(name_for(host, "read"))
+            self._taken_names.add(skill_name_for(host, "read"))
             if folder:
                 self._note(f"A skill for {host} waits in {folder}. Use it with: searchos skills approve {folder.name}")
 
     def _offered(self, among: list[Skill] | None = None) -> list[Skill]:
         """The skills that an agent may be told of: strategies, and access skills that it may call."""
-        skills = self._on.values() if among is None else among
-        return [s for s in skills if s.kind == "strategy" or (s.signature and self._may_ask(s))]
+        skills = self._enabled.values() if among is None else among
+        return [skill for skill in skills if skill.kind == "strategy" or (skill.signature and self._may_use(skill))]
 
-    def _may_ask(self, skill: Skill) -> bool:
-        return self._caller.may_ask(skill, self._store.state)
+    def _may_use(self, skill: Skill) -> bool:
+        return self._runner.may_use(skill, self._store.state)
 
     def _note(self, text: str) -> None:
         if (text := self._settings.redact(text)) not in self._store.state.notes:
@@ -159,13 +170,14 @@ class Shortlist(BaseModel):
 
 def rank_skills(skills: Sequence[Skill], text: str) -> list[Skill]:
     """The skills that bear on the text, best first."""
-    folded, asked = fold(text), terms(text)
+    folded = fold(text)
+    asked = terms(text)
     spaced = f" {' '.join(asked)} "
     shared = [skill.vocabulary.intersection(asked) for skill in skills]
     spread = Counter(word for common in shared for word in common)
     scored = []
     for skill, common in zip(skills, shared, strict=True):
-        hits = sum(_is_in(keyword, folded, spaced) for keyword in skill.keywords)
+        hits = len([keyword for keyword in skill.keywords if _has_keyword(keyword, folded, spaced)])
         if any(host in folded for host in skill.hosts):
             hits += 2
         if hits or (not skill.keywords and len(common) >= SHARED_WORDS):
@@ -198,7 +210,7 @@ def advice_text(ranked: Sequence[Skill]) -> str:
     return "\n\n".join(texts)[:MAX_ADVICE_CHARACTERS]
 
 
-def _is_in(keyword: str, folded: str, spaced: str) -> bool:
+def _has_keyword(keyword: str, folded: str, spaced: str) -> bool:
     phrase = _phrase(keyword)
     return phrase in spaced if phrase else fold(keyword) in folded
 

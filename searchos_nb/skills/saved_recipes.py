@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from msgspec import Struct, structs
 
@@ -14,7 +15,9 @@ from searchos_nb.text.patterns import YEAR
 from searchos_nb.values import Column, Condition, identity, unit_of
 
 # A column so named leaves it to the question to say of what.
-_VAGUE = "year date time name value number amount total count rank score type status 年份 日期 时间 名称 数量 排名 类型"
+_VAGUE_NAMES = (
+    "year date time name value number amount total count rank score type status 年份 日期 时间 名称 数量 排名 类型"
+)
 
 
 class SavedPick(Struct, frozen=True, omit_defaults=True):
@@ -30,26 +33,27 @@ class SavedPick(Struct, frozen=True, omit_defaults=True):
     within: tuple[str, ...] | None = None  # for a vague column, the question's words; a later one may add none
     by_model: bool = False
 
-    def holds(self, goal: Goal, said: frozenset[str]) -> bool:
-        """Whether it fits a new question, of which `said` has the words."""
-        is_narrowed = self.within is not None and not said.issubset(self.within)
-        return self.about == _about(goal) and self.asked == _asked(self.cues, said) and not is_narrowed
+    def fits(self, goal: Goal, question_terms: frozenset[str]) -> bool:
+        """Whether it fits a new question, given its goal and its terms."""
+        is_narrowed = self.within is not None and not question_terms.issubset(self.within)
+        return (
+            self.about == _key_terms(goal) and self.asked == _cues_asked(self.cues, question_terms) and not is_narrowed
+        )
 
     def is_part_of(self, recipe: Recipe) -> bool:
         """Whether the recipe has this pick, on the same layout."""
-        here, there = ((one.host, one.shape, one.headers, one.under) for one in (self.layout, recipe))
-        return here == there and self.pick in recipe.picks.values()
+        return _place_of(self.layout) == _place_of(recipe) and self.pick in recipe.picks.values()
 
 
 def question_words(goal: Goal, names: Iterable[str]) -> frozenset[str]:
     """The terms and years of the question, other than those that name its columns and rows."""
-    said = " ".join((goal.question, *goal.plan.guidance))
+    question_terms = " ".join((goal.question, *goal.plan.guidance))
     named = " ".join((*(column.name for column in goal.plan.columns.values()), *names))
-    return frozenset(terms(said) + YEAR.findall(said)).difference(terms(named))
+    return frozenset(terms(question_terms) + YEAR.findall(question_terms)).difference(terms(named))
 
 
 def make_saved_pick(
-    recipe: Recipe, name: str, goal: Goal, said: frozenset[str], page: Document, by_model: bool
+    recipe: Recipe, name: str, goal: Goal, question_terms: frozenset[str], page: Document, by_model: bool
 ) -> SavedPick | None:
     """Take one column's pick out of a recipe, to save it. None if the recipe suits this question alone."""
     lists = recipe.lists_rows(goal.key)
@@ -65,68 +69,78 @@ def make_saved_pick(
     ]
     if not keys or len(set(keys)) != len(keys):  # an entity has several records, and the question picked one
         return None
-    column, pick = goal.columns[name], recipe.picks[name]
+    column = goal.columns[name]
+    pick = recipe.picks[name]
     cues = _cues(layout, column, pick, page)
     return SavedPick(
         structs.replace(layout, picks={}, limit=None if lists or recipe.shape == "page" else 1),
         column,
         pick,
-        _about(goal),
+        _key_terms(goal),
         tuple((goal.columns[part], recipe.picks[part]) for part in goal.key if part in recipe.picks),
         cues,
-        _asked(cues, said),
-        tuple(sorted(said)) if _is_vague(column) else None,
+        _cues_asked(cues, question_terms),
+        tuple(sorted(question_terms)) if _is_vague(column) else None,
         by_model,
     )
 
 
-def to_recipes(saved_picks: Sequence[SavedPick], goal: Goal, said: frozenset[str]) -> list[Recipe]:
+def to_recipes(saved_picks: Sequence[SavedPick], goal: Goal, question_terms: frozenset[str]) -> list[Recipe]:
     """Combine the saved picks that fit this goal into as few recipes as can be, under its column ids."""
-    ids = {_meaning(column): name for name, column in goal.columns.items()}
+    ids = {_column_identity(column): name for name, column in goal.columns.items()}
     # A judge decides which rows qualify. Where they are being sought, a listing would add them all.
     may_list = goal.plan.rows_given or not goal.is_main
     drafts: list[tuple[tuple[object, ...], Recipe]] = []
     for saved in saved_picks:
-        name = ids.get(_meaning(saved.column))
-        key = {ids.get(_meaning(column), ""): pick for column, pick in saved.key}
-        if name is None or name in goal.key or not saved.holds(goal, said):
+        name = ids.get(_column_identity(saved.column))
+        key = {ids.get(_column_identity(column), ""): pick for column, pick in saved.key}
+        if name is None or name in goal.key or not saved.fits(goal, question_terms):
             continue
         if key and not (may_list and key.keys() == set(goal.key)):
             continue
-        frame = saved.layout, key
-        if any(theirs == frame and recipe.picks.get(name) == saved.pick for theirs, recipe in drafts):
+        scope = saved.layout, key
+        if any(other_scope == scope and recipe.picks.get(name) == saved.pick for other_scope, recipe in drafts):
             continue
-        recipe = next((recipe for theirs, recipe in drafts if theirs == frame and name not in recipe.picks), None)
+        recipe = next(
+            (recipe for other_scope, recipe in drafts if other_scope == scope and name not in recipe.picks), None
+        )
         if recipe is None:
             recipe = structs.replace(saved.layout, picks=dict(key))
-            drafts.append((frame, recipe))
+            drafts.append((scope, recipe))
         recipe.picks[name] = saved.pick
     return [recipe for _, recipe in drafts]
 
 
-def is_same(a: SavedPick, b: SavedPick) -> bool:
+def is_same_pick(first: SavedPick, second: SavedPick) -> bool:
     """Whether two saved picks read the same thing from the same place."""
-    here, there = ((one.layout, one.pick, _meaning(one.column), one.about, one.asked, one.within) for one in (a, b))
-    return here == there
+    what_and_where = attrgetter("layout", "pick", "about", "asked", "within")
+    same_column = _column_identity(first.column) == _column_identity(second.column)
+    return same_column and what_and_where(first) == what_and_where(second)
 
 
-def _about(goal: Goal) -> tuple[str, ...]:
+def _place_of(recipe: Recipe) -> tuple[object, ...]:
+    """Where a recipe reads: its site, and the kind of place on that site's pages."""
+    return recipe.host, recipe.shape, recipe.headers, recipe.under
+
+
+def _key_terms(goal: Goal) -> tuple[str, ...]:
     return tuple(sorted(terms(" ".join(goal.columns[column].name for column in goal.key))))
 
 
 def _is_vague(column: Column) -> bool:
-    return not (column.description or column.label) and all(word in _VAGUE.split() for word in words(column.name))
+    return not (column.description or column.label) and all(word in _VAGUE_NAMES.split() for word in words(column.name))
 
 
-def _meaning(column: Column) -> tuple[object, ...]:
+def _column_identity(column: Column) -> tuple[object, ...]:
     """What must be equal for two sessions' columns to count as the same column."""
     unit = unit_of(column) or ""
     name = frozenset(terms(column.name)).difference(terms(unit)) or column.name
     return name, column.type, unit, frozenset(terms(column.description)), column.label
 
 
-def _asked(cues: tuple[str, ...], said: frozenset[str]) -> tuple[str, ...]:
-    return tuple(sorted(word for word in said if word in cues or YEAR.fullmatch(word)))
+def _cues_asked(cues: tuple[str, ...], question_terms: frozenset[str]) -> tuple[str, ...]:
+    """The cues that a question uses, and its years."""
+    return tuple(sorted(word for word in question_terms if word in cues or YEAR.fullmatch(word)))
 
 
 def _cues(layout: Recipe, column: Column, pick: Pick, page: Document) -> tuple[str, ...]:
@@ -138,14 +152,15 @@ def _cues(layout: Recipe, column: Column, pick: Pick, page: Document) -> tuple[s
         labels = dict(zip(map(str, range(len(layout.headers))), layout.headers, strict=True))
     else:
         labels = {path: path for path in map(field_path, page.fields)}
-    own, name = set(terms(labels.get(pick.slot, ""))), set(terms(column.name))
+    own = set(terms(labels.get(pick.slot, "")))
+    name = set(terms(column.name))
     others = [set(terms(label)) for slot, label in labels.items() if slot != pick.slot]
     cues = {word for other in others if other & (own | name) for word in other ^ own}
-    cues.update(terms(" ".join(_choices(layout, pick, page))))
+    cues.update(terms(" ".join(_choice_words(layout, pick, page))))
     return tuple(sorted(cues - name))
 
 
-def _choices(layout: Recipe, pick: Pick, page: Document) -> Iterator[str]:
+def _choice_words(layout: Recipe, pick: Pick, page: Document) -> Iterator[str]:
     """The words by which a recipe takes one place on the page, and those of the places that it passes over."""
     yield from (word for word in re.findall(r"(?<!\\)[^\W_]+", pick.pattern) if len(word) > 2 or not word.isascii())
     yield from (layout.under, *(check.condition.value for check in layout.checks))

@@ -24,7 +24,7 @@ from searchos_nb.web.connectors import APIS_BY_SKILL, Api
 
 REQUIRED = inspect.Parameter.empty
 
-_TYPES: dict[str, Any] = {
+_PARAMETER_TYPES: dict[str, Any] = {
     **{kind.__name__: kind for kind in (str, int, float, bool)},
     **{str(kind): kind for kind in (list[str], list[int])},
 }
@@ -34,7 +34,9 @@ Kind = Literal["orchestrator", "strategy", "access"]
 Origin = Literal["library", "home", "project", "workspace", "staged"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-MANIFEST, SCRIPT, RECIPES = "SKILL.md", "scripts/skill.py", "recipes.json"
+MANIFEST = "SKILL.md"
+SCRIPT = "scripts/skill.py"
+RECIPES = "recipes.json"
 MAX_BYTES = 1_000_000  # of each file
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)", re.DOTALL)
@@ -58,11 +60,9 @@ class SkillParameter:
             kind = f"list[{get_args(self.type)[0].__name__}]" if get_origin(self.type) else self.type.__name__
         if self.default is REQUIRED:
             return f"{self.name}: {kind}"
-        return (
-            f"{self.name}: {kind} = {json.dumps(self.default, default=str)}"
-            if self.default
-            else f"{self.name}?: {kind}"
-        )
+        if not self.default:
+            return f"{self.name}?: {kind}"
+        return f"{self.name}: {kind} = {json.dumps(self.default, default=str)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,9 @@ class SkillSignature:
     def of_function(cls, name: str, function: Callable[..., Any]) -> "SkillSignature":
         """Read the parameters of one of our own connectors' methods."""
         _, *given = inspect.signature(function, eval_str=True).parameters.values()  # the first is `self`
-        return cls(name, tuple(SkillParameter(one.name, one.annotation, one.default) for one in given))
+        return cls(
+            name, tuple(SkillParameter(parameter.name, parameter.annotation, parameter.default) for parameter in given)
+        )
 
     @classmethod
     def of_source(cls, name: str, function: ast.FunctionDef) -> "SkillSignature":
@@ -89,14 +91,18 @@ class SkillSignature:
             raise ValueError("run() may have only named parameters")
         defaults = [None] * (len(given.args) - len(given.defaults)) + [*given.defaults, *given.kw_defaults]
         parameters = []
-        for one, default in zip([*given.args, *given.kwonlyargs], defaults, strict=True):
-            kind = _TYPES.get(ast.unparse(one.annotation).removesuffix(" | None") if one.annotation else "")
+        for parameter, default in zip([*given.args, *given.kwonlyargs], defaults, strict=True):
+            kind = _PARAMETER_TYPES.get(
+                ast.unparse(parameter.annotation).removesuffix(" | None") if parameter.annotation else ""
+            )
             if kind is None:
-                raise ValueError(f"the parameter {one.arg} needs one of the types {', '.join(_TYPES)}")
+                raise ValueError(f"the parameter {parameter.arg} needs one of the types {', '.join(_PARAMETER_TYPES)}")
             try:
-                parameters.append(SkillParameter(one.arg, kind, ast.literal_eval(default) if default else REQUIRED))
+                parameters.append(
+                    SkillParameter(parameter.arg, kind, ast.literal_eval(default) if default else REQUIRED)
+                )
             except ValueError:
-                raise ValueError(f"the default of {one.arg} must be a plain value") from None
+                raise ValueError(f"the default of {parameter.arg} must be a plain value") from None
         return cls(name, tuple(parameters))
 
     def check(self, arguments: object) -> dict[str, Any]:
@@ -161,10 +167,12 @@ class Skill:
         return not self.paths or any(fnmatchcase(path, pattern) for pattern in self.paths)
 
 
-def load(folder: Path, origin: Origin) -> Skill:
+def load_skill(folder: Path, origin: Origin) -> Skill:
     """Read the skill in a folder. Raises InvalidSkill."""
-    front, text = _split(_read(folder / MANIFEST))
-    name, description, metadata = front.get("name"), front.get("description"), front.get("metadata") or {}
+    front, text = _split_front_matter(_read_text(folder / MANIFEST))
+    name = front.get("name")
+    description = front.get("description")
+    metadata = front.get("metadata") or {}
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise InvalidSkill("its name must be up to 64 lower-case letters, digits and hyphens")
     if name != folder.name:
@@ -176,7 +184,8 @@ def load(folder: Path, origin: Origin) -> Skill:
     has_code = (folder / SCRIPT).exists() or (folder / RECIPES).exists()
     if (kind := metadata.get("kind") or ("access" if has_code else "strategy")) not in KINDS:
         raise InvalidSkill(f"its kind must be one of {', '.join(KINDS)}")
-    description, keywords = " ".join(description.split()), _list(metadata, "keywords")
+    description = " ".join(description.split())
+    keywords = _metadata_list(metadata, "keywords")
     skill = Skill(name, kind, description, origin, folder, text=text, keywords=keywords)
     if kind == "access":
         return _with_access(skill, metadata)
@@ -185,13 +194,13 @@ def load(folder: Path, origin: Origin) -> Skill:
     return skill
 
 
-def manifest(name: str, description: str, text: str, **metadata: str) -> str:
+def render_manifest(name: str, description: str, text: str, **metadata: str) -> str:
     """The text of a SKILL.md for an access skill that we write ourselves."""
     front = {"name": name, "description": description, "metadata": {"kind": "access", **metadata}}
     return f"---\n{yaml.safe_dump(front, sort_keys=False, allow_unicode=True, width=2000)}---\n{text}\n"
 
 
-def name_for(host: str, prefix: str) -> str:
+def skill_name_for(host: str, prefix: str) -> str:
     """The name of a skill that we write for a host, such as "site-example-org"."""
     return "-".join([prefix, *re.findall(r"[a-z0-9]+", host)])[:64].rstrip("-")
 
@@ -213,24 +222,27 @@ def with_script(skill: Skill, script: str) -> Skill:
 
 def _with_access(skill: Skill, metadata: dict[str, Any]) -> Skill:
     """Add what makes an access skill work: our connector, its script, or its saved recipes."""
-    hosts = tuple(re.sub(r"^https?://|^\*\.|/$", "", host.lower()) for host in _list(metadata, "hosts"))
-    skill = replace(skill, hosts=hosts, paths=_list(metadata, "paths"))
+    hosts = tuple(re.sub(r"^https?://|^\*\.|/$", "", host.lower()) for host in _metadata_list(metadata, "hosts"))
+    skill = replace(skill, hosts=hosts, paths=_metadata_list(metadata, "paths"))
     if skill.origin == "library":
         connector = APIS_BY_SKILL[skill.name]
-        signature, service = SkillSignature.of_function(skill.name, connector.run), metadata.get("service", "")
+        signature = SkillSignature.of_function(skill.name, connector.run)
+        service = metadata.get("service", "")
         reads_urls = connector.read is not Api.read
         return replace(skill, connector=connector, signature=signature, reads_urls=reads_urls, service=service)
     if not (skill.path / RECIPES).exists():
         if not hosts or not all(map(_HOST.fullmatch, hosts)):
             raise InvalidSkill("an access skill must name its hosts, as in `hosts: example.org` under `metadata`")
-        return with_script(skill, _read(skill.path / SCRIPT))
+        return with_script(skill, _read_text(skill.path / SCRIPT))
     try:
-        return replace(skill, saved_picks=msgspec.json.decode(_read(skill.path / RECIPES), type=tuple[SavedPick, ...]))
+        return replace(
+            skill, saved_picks=msgspec.json.decode(_read_text(skill.path / RECIPES), type=tuple[SavedPick, ...])
+        )
     except msgspec.MsgspecError as error:
         raise InvalidSkill(f"{RECIPES} is damaged ({error})") from None
 
 
-def _read(path: Path) -> str:
+def _read_text(path: Path) -> str:
     try:
         if not path.is_file():
             raise InvalidSkill(f"it has no file {path.name}")
@@ -243,7 +255,7 @@ def _read(path: Path) -> str:
         raise InvalidSkill(f"{path.name} must be saved as UTF-8") from None
 
 
-def _split(text: str) -> tuple[dict[str, Any], str]:
+def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     """Part a SKILL.md into its front matter and its text."""
     if not (found := _FRONT_MATTER.match(text)):
         raise InvalidSkill(f"{MANIFEST} must begin with front matter between two lines of ---")
@@ -252,10 +264,11 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
     except (yaml.YAMLError, ValueError) as error:
         cause = " ".join(str(error).split())[:160]
         raise InvalidSkill(f"its front matter is not YAML; quote any value with a colon in it ({cause})") from None
-    return front if isinstance(front, dict) else {}, text[found.end() :].strip()
+    body = text[found.end() :].strip()
+    return (front if isinstance(front, dict) else {}), body
 
 
-def _list(metadata: dict[str, Any], key: str) -> tuple[str, ...]:
+def _metadata_list(metadata: dict[str, Any], key: str) -> tuple[str, ...]:
     """Read a list from the metadata. The format allows only text with commas, but people write YAML lists too."""
     given = metadata.get(key) or []
     items = given if isinstance(given, list) else [given]

@@ -81,7 +81,9 @@ class HttpClient:
             if not (target := _redirect_target(reply, url) or _meta_refresh_target(reply, url)):
                 return reply
             cookies.extract_cookies(reply)
-            url, method, content = target, "GET", None
+            url = target
+            method = "GET"
+            content = None
         raise WebError(f"{host_of(url)} redirected more than {MAX_REDIRECTS} times.", "bad_reply")
 
     async def call(
@@ -127,7 +129,9 @@ class HttpClient:
                 if name in target.params:
                     target = target.copy_remove_param(name)
             if reply.status_code == 303:
-                method, json, data = "GET", None, None
+                method = "GET"
+                json = None
+                data = None
         raise WebError(f"{service.name_and_address} redirected more than {MAX_REDIRECTS} times.", "bad_reply")
 
     async def call_library(self, service: Service, url: str, request: Callable[[], T]) -> T:

@@ -239,7 +239,8 @@ class PageLoader:
 
 def read_file(url: str, earlier: Page | None = None) -> Page:
     """Read and parse a local file. If its bytes are still those of the `earlier` page, that parse is used."""
-    path, now = local_path_of(url), time.time()
+    path = local_path_of(url)
+    now = time.time()
     try:
         if not path.is_file():  # reading a pipe would never end
             raise UnreadablePage(f"{path} is no longer there.")

@@ -52,7 +52,10 @@ def read_sources(settings: Settings) -> SourceConfig:
         raise BadInput(f"There is an endpoint for {unknown[0]!r}, but no service of that name.")
     if "sources" not in settings.model_fields_set:
         _refuse_unread_settings()
-    services, apis, paths, urls = [], [], [], []
+    services = []
+    apis = []
+    paths = []
+    urls = []
     for source in settings.sources or configured_services(settings):
         if source.lower() in service_catalogue():
             services.append(_checked_service(source.lower(), settings))
@@ -125,7 +128,8 @@ def _checked_url(source: str) -> str:
 def _checked_path(source: str) -> Path:
     try:
         path = local_path_of(source) if source.startswith("file:") else Path(source).expanduser().resolve()
-        is_folder, is_file = path.is_dir(), path.is_file()
+        is_folder = path.is_dir()
+        is_file = path.is_file()
     except (OSError, ValueError, RuntimeError) as error:
         raise BadInput(f"The source {source!r} cannot be opened: {error}.") from None
     if not source.strip() or not (is_folder or is_file):

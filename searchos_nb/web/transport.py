@@ -193,7 +193,8 @@ def _check_size(size: int, host: str) -> None:
 
 def proxy_for(url: str) -> str | None:
     """The proxy that the environment or the system names for a URL."""
-    proxies, parsed = getproxies(), httpx.URL(url)
+    proxies = getproxies()
+    parsed = httpx.URL(url)
     proxy = proxies.get(parsed.scheme) or proxies.get("all")
     # A proxy's loopback is not the one that the user meant.
     if not proxy or host_of(url) in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parsed.netloc.decode()):

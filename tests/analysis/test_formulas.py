@@ -6,7 +6,7 @@ import pytest
 
 import searchos
 from searchos import Column
-from searchos_nb.sql import client
+from searchos_nb import sql
 from tests.analysis.conftest import COLUMNS, DENSITY, NAMES, TOWNS, values
 
 
@@ -111,7 +111,7 @@ def test_a_rank_follows_the_other_rows_and_says_which_it_left_out(s):
     ids=lambda text: text[:30],
 )
 def test_a_bad_formula_gets_its_cause_and_changes_nothing(s, monkeypatch, formula, cause):
-    monkeypatch.setattr(client, "MEMORY", 600 * 1024**2)
+    monkeypatch.setattr(sql, "MAX_MEMORY", 600 * 1024**2)
     step = s.step
     with pytest.raises(searchos.BadInput, match=cause):
         s.add_column("New", formula=formula)

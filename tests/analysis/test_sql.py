@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import searchos
-from searchos_nb.sql import client
+from searchos_nb import sql
 from tests.analysis.conftest import COLUMNS, NAMES
 
 
@@ -45,6 +45,6 @@ def test_a_query_reaches_nothing_else(s, tmp_path, query):
 def test_a_query_that_never_ends_is_stopped_and_the_next_one_runs(s, monkeypatch):
     s.sql("SELECT 1 FROM df")
     with monkeypatch.context() as patch, pytest.raises(searchos.BadInput, match="was stopped"):
-        patch.setattr(client, "SECONDS", 0.5)
+        patch.setattr(sql, "MAX_SECONDS", 0.5)
         s.sql("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n")
     assert s.sql("SELECT count(*) AS n FROM df")["n"].tolist() == [5]

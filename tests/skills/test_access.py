@@ -7,7 +7,7 @@ import pytest
 
 from searchos_nb.errors import BadInput, SkillError
 from searchos_nb.pages import parse
-from searchos_nb.skills import sandbox
+from searchos_nb.skills import runner
 from tests.support.server import Reply, in_turn
 
 SERVICES = "wikipedia wikidata arxiv crossref openalex pubmed github stackexchange hackernews edgar worldbank wayback"
@@ -417,7 +417,7 @@ async def test_a_service_outside_the_sources_is_not_asked(make, options, server,
 
 @pytest.mark.parametrize("reply", [Reply("Down", 503), Reply("<p>Not JSON</p>"), Reply({"other": "form"})])
 async def test_a_failing_service_is_given_up_after_two_tries(skills, server, monkeypatch, reply):
-    monkeypatch.setattr(sandbox, "SERVICE_SECONDS", 0.2)
+    monkeypatch.setattr(runner, "SERVICE_SECONDS", 0.2)
     server.routes["/api.github.com/repos/lakes/tides"] = reply
     for _ in range(2):
         with pytest.raises(SkillError, match="github failed"):

@@ -6,7 +6,7 @@ import pytest
 
 from searchos_nb.errors import BadInput, SkillError
 from searchos_nb.pages import parse
-from searchos_nb.skills import sandbox
+from searchos_nb.skills import runner
 from tests.support.server import Reply, Server, redirect
 
 PAGE = '<title>Orta</title><p>A lake.</p><script>lake = {"depth": 143, "shore": "Om\\u00e9gna"}</script>'
@@ -26,7 +26,7 @@ def call(make, write, server):
 
 
 def limit(monkeypatch, **limits):
-    monkeypatch.setattr(sandbox, "LIMITS", replace(sandbox.LIMITS, **limits))
+    monkeypatch.setattr(runner, "LIMITS", replace(runner.LIMITS, **limits))
 
 
 async def test_a_script_gives_a_page_that_parses_again(call, server):
@@ -50,7 +50,7 @@ async def test_a_script_cannot_catch_its_time_limit(call, monkeypatch):
 
 
 async def test_waiting_for_pages_is_limited(call, server, monkeypatch):
-    monkeypatch.setattr(sandbox, "CALL_SECONDS", 0.3)
+    monkeypatch.setattr(runner, "CALL_SECONDS", 0.3)
     server.latency = 0.5
     with pytest.raises(SkillError, match=r"over 0\.3 s"):
         await call("fetch(url)")

@@ -25,17 +25,19 @@ LOCKED_DOWN: dict[str, Any] = {
 }
 
 
-def watch(answered: threading.Event, seconds: float, memory: int) -> None:
+def exit_if_over_limits(answered: threading.Event, seconds: float, memory: int) -> None:
     """End this process if a query takes too much time or memory before it is answered."""
-    process, cpu, clock = psutil.Process(), time.process_time(), time.monotonic()
+    process = psutil.Process()
+    cpu_start = time.process_time()
+    clock_start = time.monotonic()
     while not answered.wait(0.02):
         # Processor time, so that a busy machine fails no query. The clock catches one that only sleeps.
-        is_slow = time.process_time() - cpu > seconds or time.monotonic() - clock > 6 * seconds
+        is_slow = time.process_time() - cpu_start > seconds or time.monotonic() - clock_start > 6 * seconds
         if is_slow or process.memory_info().rss > memory:
             os._exit(1)
 
 
-def answer(database: duckdb.DuckDBPyConnection, query: str, tables: dict[str, Any], parameters: list[str]) -> Any:
+def run_query(database: duckdb.DuckDBPyConnection, query: str, tables: dict[str, Any], parameters: list[str]) -> Any:
     """Run a query, and return an Arrow table or the error's message."""
     try:
         with database.cursor() as cursor:
@@ -53,8 +55,8 @@ def serve() -> None:
     while True:
         query, tables, parameters, limits = pickle.load(sys.stdin.buffer)
         answered = threading.Event()
-        threading.Thread(target=watch, args=(answered, *limits), daemon=True).start()
-        reply = pickle.dumps(answer(database, query, tables, parameters))
+        threading.Thread(target=exit_if_over_limits, args=(answered, *limits), daemon=True).start()
+        reply = pickle.dumps(run_query(database, query, tables, parameters))
         answered.set()
         sys.stdout.buffer.write(reply)
         sys.stdout.buffer.flush()

@@ -1,4 +1,4 @@
-"""The settings: an immutable value that a session is given."""
+"""`Settings`: every setting with its type and default, as an immutable value that a session is given."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt,
 from searchos_nb.errors import BadInput
 from searchos_nb.settings import keys
 from searchos_nb.settings.budget import EFFORTS, Budget, Effort, EffortName
-from searchos_nb.settings.layers import PREFIX, SETTINGS_FILE, SettingEntry, SettingLayers, as_table
+from searchos_nb.settings.layers import SETTINGS_FILE, SettingEntry, SettingLayers, as_table, variable_name
 from searchos_nb.settings.private import DEFAULT_HOME
 from searchos_nb.settings.trust import require_trust
 
@@ -25,7 +25,7 @@ Region = Literal["international", "china", "us"]
 Thinking = Literal["off", "low", "medium", "high", "default"]  # "default" is the provider's own
 
 
-def _names(given: Any) -> Any:
+def _split_names(given: Any) -> Any:
     if isinstance(given, str):
         return [name.strip() for name in given.split(",") if name.strip()]
     if isinstance(given, os.PathLike):
@@ -33,7 +33,7 @@ def _names(given: Any) -> Any:
     return [str(name) for name in given] if isinstance(given, Iterable) else given
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
 
 
 class _SettingsSection(BaseModel):
@@ -151,13 +151,14 @@ class Settings(_SettingsSection):
             "headers": now.headers,
             "contact": now.contact,
         }
-        if now._models == self._models:  # or the key is another model's
+        if now._model_choices == self._model_choices:  # or the key is another model's
             changes |= {"api_key": now.api_key, "api_base": now.api_base or self.api_base, "profiles": now.profiles}
             changes["region"] = now.region or self.region
         return self.model_copy(update=changes)
 
     @property
-    def _models(self) -> object:
+    def _model_choices(self) -> object:
+        """Which models the settings choose, without their keys and addresses, for comparing."""
         profiles = {name: (profile.model, bool(profile.api_base)) for name, profile in self.profiles.items()}
         return self.model, self.fast_model, self.roles, profiles
 
@@ -172,7 +173,7 @@ class Settings(_SettingsSection):
     @classmethod
     def layers(cls, **arguments: Any) -> SettingLayers:
         """Read each place that settings come from, without combining them yet."""
-        if unknown := sorted(arguments.keys() - set(_NAMES)):
+        if unknown := sorted(arguments.keys() - set(_SETTING_NAMES)):
             raise BadInput(f"There is no option {unknown[0]!r}.{_did_you_mean(unknown[0])}")
         if isinstance(budget := arguments.get("budget"), Budget):  # Budget(calls=9) must not lift a file's dollars
             arguments["budget"] = {name: limit for name, limit in vars(budget).items() if limit is not None}
@@ -187,7 +188,7 @@ class Settings(_SettingsSection):
         try:
             settings = cls(**table, variables=variables)
         except ValidationError as error:
-            raise BadInput(_explain(error.errors()[0])) from None
+            raise BadInput(_explain_validation_error(error.errors()[0])) from None
         if not settings.sources and "sources" in table and str(table["sources"]) != AUTOMATIC:
             raise BadInput("The list of sources is empty. Name at least one, or leave it out to search the web.")
         return settings.model_copy(update={"home": settings.home.expanduser().resolve()})
@@ -225,8 +226,8 @@ class Settings(_SettingsSection):
     __str__ = __repr__
 
 
-_NAMES = tuple(name for name in Settings.model_fields if name != "variables")
-_TABLES = {
+_SETTING_NAMES = tuple(name for name in Settings.model_fields if name != "variables")
+_NAMES_BY_TABLE = {
     "budget": tuple(limit.name for limit in fields(Budget)),
     "brief": tuple(BriefDefaults.model_fields),
     "profiles.NAME": tuple(Profile.model_fields),
@@ -248,9 +249,9 @@ def _known_entries(layers: SettingLayers) -> Iterator[SettingEntry]:
     Ignoring such a name could send private work to the public engines.
     """
     for entry in layers.in_force:
-        if entry.file == SETTINGS_FILE and entry.path[0] == "headers" and entry.path[-1] in _NAMES:
+        if entry.file == SETTINGS_FILE and entry.path[0] == "headers" and entry.path[-1] in _SETTING_NAMES:
             raise BadInput(f"{entry.name} in {SETTINGS_FILE} is not a header.{_did_you_mean(entry.path[-1])}")
-        if entry.path[0] in _NAMES:
+        if entry.path[0] in _SETTING_NAMES:
             yield entry
         elif entry.file != SETTINGS_FILE and "key" in entry.path[0].split("_"):
             continue  # a key that a profile may name as its `api_key_variable`
@@ -262,17 +263,18 @@ def _known_entries(layers: SettingLayers) -> Iterator[SettingEntry]:
 
 def _did_you_mean(name: str, *, as_variable: bool = False) -> str:
     """A sentence that suggests the setting which a wrong name may have meant, or ""."""
-    places = {inner: f"{table}.{inner}" for table, names in reversed(_TABLES.items()) for inner in names}
-    places |= {place.replace(".", "_"): place for place in places.values()} | {known: known for known in _NAMES}
-    if not (close := get_close_matches(name.lower(), places, n=1, cutoff=0.75)):
+    meant_by = {inner: f"{table}.{inner}" for table, names in reversed(_NAMES_BY_TABLE.items()) for inner in names}
+    meant_by |= {dotted.replace(".", "_"): dotted for dotted in meant_by.values()}
+    meant_by |= {known: known for known in _SETTING_NAMES}
+    if not (close := get_close_matches(name.lower(), meant_by, n=1, cutoff=0.75)):
         return ""
-    meant = places[close[0]]
+    meant = meant_by[close[0]]
     if meant == name:
         return f" Move {name} above the first [table]."
-    return f" Did you mean {PREFIX + meant.replace('.', '__').upper() if as_variable else meant}?"
+    return f" Did you mean {variable_name(meant) if as_variable else meant}?"
 
 
-def _explain(fault: Mapping[str, Any]) -> str:
+def _explain_validation_error(fault: Mapping[str, Any]) -> str:
     name = ".".join(map(str, fault["loc"]))
     if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"There is no setting {name}.{_did_you_mean(str(fault['loc'][-1]))}"

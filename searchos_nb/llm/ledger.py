@@ -19,13 +19,18 @@ class CallCost(NamedTuple):
     tokens_out: int
     usd: float | None  # None where the price is unknown
 
+    @property
+    def tokens(self) -> int:
+        return self.tokens_in + self.tokens_out
+
 
 class BudgetLedger:
     """Reserves and records the cost of a session's model calls, in its log."""
 
     def __init__(self, settings: Settings, store: Store) -> None:
-        self._settings, self._store = settings, store
-        self._held: list[CallCost] = []
+        self._settings = settings
+        self._store = store
+        self._reserved: list[CallCost] = []
         self._released = asyncio.Event()
 
     @asynccontextmanager
@@ -34,19 +39,19 @@ class BudgetLedger:
 
         It waits if other calls' reservations are in the way, and raises BudgetSpent if the budget itself is.
         """
-        while self._refusal(worst, self._held):
-            if refusal := self._refusal(worst, []):
+        while self._why_not_covered(worst, self._reserved):
+            if refusal := self._why_not_covered(worst, []):
                 raise BudgetSpent(refusal)
             await self._released.wait()
-        self._held.append(worst)
+        self._reserved.append(worst)
         try:
             yield
         finally:
-            self._held.remove(worst)
+            self._reserved.remove(worst)
             self._released.set()
             self._released = asyncio.Event()
 
-    def send(self, role: str, model: str, estimate: CallCost) -> str:
+    def record_sent(self, role: str, model: str, estimate: CallCost) -> str:
         """Put a call on record before it leaves, so that it counts even if the process dies. Gives its id."""
         call = secrets.token_hex(6)  # not a count, since a cluster's workers report to one log
         self._store.commit(events.CallSent(call, events.Called(role, model, *estimate)))
@@ -61,12 +66,16 @@ class BudgetLedger:
 
         `reply` is a name and a text to store. They go in the same commit, so that no crash makes the reply cost twice.
         """
-        blobs: list[Blob] = [("reply", reply[0], reply[1].encode(errors="replace"))] if reply else []
+        blobs: list[Blob] = []
+        if reply:
+            name, text = reply
+            blobs.append(("reply", name, text.encode(errors="replace")))
         self._store.commit(events.CallEnded(call), events.Called(role, model, *cost), blobs=blobs)
 
-    def _refusal(self, call: CallCost, others: list[CallCost]) -> str | None:
+    def _why_not_covered(self, call: CallCost, others: list[CallCost]) -> str | None:
         """Why the budget cannot cover a call beside the `others` under way. None if it can."""
-        budget, spent = self._store.state.budget, self._store.state.usage
+        budget = self._store.state.budget
+        spent = self._store.state.usage
         limits = self._settings.limits.fill(budget)
         assert limits.usd is not None and limits.tokens is not None
         calls = [call, *others]
@@ -81,14 +90,16 @@ class BudgetLedger:
             )
 
         if budget.tokens is not None:
-            used, why = spent.tokens, ""
-        elif call.usd is None:
-            used, why = spent.unpriced_tokens, ", which holds because the model's price is unknown,"
+            used = spent.tokens
+            why = ""
+        elif call.usd is None:  # the default limit on tokens stands in for the one on dollars
+            used = spent.unpriced_tokens
+            why = ", which holds because the model's price is unknown,"
             calls = [cost for cost in calls if cost.usd is None]
         else:
             return None
-        if used + sum(cost.tokens_in + cost.tokens_out for cost in calls) > limits.tokens:
-            most = call.tokens_in + call.tokens_out
+        if used + sum(cost.tokens for cost in calls) > limits.tokens:
+            most = call.tokens
             return (
                 f"The budget of {limits.tokens:,} tokens{why} cannot cover the next model call: {used:,} are spent, "
                 f"and it may take {most:,}. {_how_to_resume('tokens', round(spent.tokens + most + 10_000, -4))}"
