@@ -16,7 +16,7 @@ from msgspec import structs
 from pydantic import BaseModel
 
 from searchos_nb.agents.prompting import describe_column, describe_finding, describe_goal, shown_address
-from searchos_nb.agents.read import CHARS_FOR_INSTRUCTIONS, PageReader
+from searchos_nb.agents.read import PageReader
 from searchos_nb.agents.replies import ReplyModel
 from searchos_nb.engine import TaskContext, dispatch
 from searchos_nb.engine.context import gather_or_cancel
@@ -135,13 +135,7 @@ async def audit(reader: PageReader, context: TaskContext) -> str:
     items: list[tuple[Row | Finding, str]] = [(row, await _row_line(context, row)) for row in rows]
     values = {finding.id: finding for group in groups for finding in (*group.samples, *group.outliers)}
     items += [(finding, await _value_lines(context, finding)) for finding in values.values()]
-    room = max(
-        1_000,
-        min(
-            MAX_CHARS_PER_CALL,
-            reader.models.room("orchestrator") - utf8_size(describe_goal(goal)) - CHARS_FOR_INSTRUCTIONS,
-        ),
-    )
+    room = max(1_000, min(MAX_CHARS_PER_CALL, reader.room("orchestrator", goal)))
     others = [
         f"{row.id} {state.coverage.row_name(row)}"
         for row in state.coverage.shown_rows()
@@ -213,6 +207,7 @@ def _key_finding(state: State, row: Row) -> Finding | None:
 
 
 async def _row_line(context: TaskContext, row: Row) -> str:
+    """Write a row for the prompt: the heading and header that it stood under, and then its name and quote."""
     name = f"Row {row.id}: {clip(context.state.coverage.row_name(row), 100)}."
     if not (naming := _key_finding(context.state, row)):
         return name
@@ -226,6 +221,7 @@ async def _row_line(context: TaskContext, row: Row) -> str:
 
 
 async def _value_lines(context: TaskContext, finding: Finding) -> str:
+    """Write a value for the prompt, with its source, any doubt about it, and the lines around its quote."""
     state, coverage = context.state, context.state.coverage
     source, column = coverage.sources[finding.source], state.plan.columns[finding.column]
     page = await context.services.pages.stored(source)
@@ -233,7 +229,7 @@ async def _value_lines(context: TaskContext, finding: Finding) -> str:
     def around() -> str:
         if page.source.id != source.id:  # the parser has changed, so the old offsets do not index this text
             return finding.quote
-        number = page.view.lines.number_at(finding.start + finding.offset)
+        number = page.view.lines.number_at(finding.raw_span[0])
         return page.view.lines_around(number, CHARS_AROUND_A_VALUE)
 
     lines = [
@@ -251,7 +247,7 @@ def _settle_rows(context: TaskContext, listed: Sequence[int], verdicts: Verdicts
     """Drop and merge rows as the model says. It may drop only listed rows, and none that the user gave or edited."""
     store, coverage = context.store, context.state.coverage
 
-    def ours(number: int) -> Row | None:
+    def changeable(number: int) -> Row | None:
         row = coverage.rows.get(number)
         if row and row.origin == "found" and coverage.belongs(row) and not any(cell.pin for cell in row.cells.values()):
             return row
@@ -259,11 +255,13 @@ def _settle_rows(context: TaskContext, listed: Sequence[int], verdicts: Verdicts
         return None
 
     for drop in verdicts.drop:
-        if row := ours(drop.row if drop.row in listed else -1):
+        if drop.row not in listed:
+            context.record_step("warning", f"The check would drop row {drop.row}, which it was not asked about.")
+        elif row := changeable(drop.row):
             store.decide(f"Left out {coverage.row_name(row)}: {drop.why}", [e.RowDropped(row.id, drop.why)])
     for first, *aliases in filter(None, verdicts.merge):
         kept = coverage.row(first)
-        for alias in filter(None, map(ours, aliases)):
+        for alias in filter(None, map(changeable, aliases)):
             if kept and kept is not alias and kept.table == alias.table and coverage.belongs(kept):
                 summary = f"Took {coverage.row_name(alias)} as another name for {coverage.row_name(kept)}."
                 store.decide(summary, [e.RowsMerged(kept.id, alias.id)])

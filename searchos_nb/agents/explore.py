@@ -4,7 +4,6 @@ It quotes the rows of a short list. For a long one it writes a rule, which code 
 """
 
 import asyncio
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,42 +11,36 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-import regex
-from msgspec import structs
-
 from searchos_nb.agents import replies
 from searchos_nb.agents.prompting import (
     PageRequest,
     ShownPages,
-    column_numbered,
     describe_goal,
     into_calls,
     wanted_phrases,
 )
 from searchos_nb.agents.read import (
     CHARS_FOR_INSTRUCTIONS,
+    ColumnClaim,
     PageReader,
     note_caveat,
     record_quoted,
     skipping_declined,
     unite_lists,
 )
+from searchos_nb.agents.rules import bind_rule, columns_to_check, naming_columns, rule_problems
 from searchos_nb.engine import FetchedPage, TaskContext
 from searchos_nb.engine.context import gather_or_cancel
 from searchos_nb.engine.listing import ListReader, extract_rows, for_every_case, search_all
 from searchos_nb.engine.pages import domain_of, is_user_document
-from searchos_nb.extract import Check, Claim, ExtractedRow, Goal, Order, Pick, Recipe
+from searchos_nb.extract import ExtractedRow, Goal
 from searchos_nb.extract.answers import AnswerRefused
 from searchos_nb.extract.entities import match_names
-from searchos_nb.extract.recipes import BLANK, bind_to_table, has_key, read_records, untestable_texts
-from searchos_nb.extract.records import HEADER, PAGE, TITLE, field_path
+from searchos_nb.extract.recipes import BLANK
 from searchos_nb.extract.views import Focus
-from searchos_nb.llm import utf8_size
 from searchos_nb.llm.prompts import build_prompt, clip, fenced, retry_if_too_large
-from searchos_nb.pages import Span
 from searchos_nb.state import Lead, Row
 from searchos_nb.state import events as e
-from searchos_nb.values import Column, Condition
 from searchos_nb.web import Hit, host_of
 
 MAX_WAVES = 5
@@ -155,7 +148,7 @@ class Explorer:
             self._context.services.pages.keep(page)
 
         async def read_all() -> None:
-            room = self._reader.models.room("explore") - utf8_size(describe_goal(goal)) - 2 * CHARS_FOR_INSTRUCTIONS
+            room = self._reader.room("explore", goal, 2 * CHARS_FOR_INSTRUCTIONS)
             room = max(MIN_CHARS_PER_PAGE // 2, min(MAX_CHARS_PER_CALL, room))
             least = min(room, MIN_CHARS_PER_LIST if self._lists else MIN_CHARS_PER_PAGE)
             requests = _requests(goal, pages, min(room, CHARS_PER_WAVE), least)
@@ -235,13 +228,13 @@ class Explorer:
         """
         context = self._context
         try:
-            rule = _bind_rule(written, goal, shown)
+            rule = bind_rule(written, goal, shown)
         except AnswerRefused as refusal:
             _look_again(progress, shown, written.source, str(refusal))
             return
         recipe, page = rule.recipe, rule.request.page
         rows = await extract_rows(recipe, page, goal, rule.within)
-        for problem in await asyncio.to_thread(list, _rule_problems(rule, goal, rows)):
+        for problem in await asyncio.to_thread(list, rule_problems(rule, goal, rows)):
             _look_again(progress, shown, written.source, problem)
         if not rows:
             return
@@ -266,7 +259,7 @@ class Explorer:
                 progress.problems.append(f"The list goes on at {misfit.source.url}, which the rule does not fit.")
         filed = reader.recorded[before:]
         self._list.recorded += filed
-        to_check = _columns_to_check(recipe, goal, [extracted for _, extracted, _ in filed])
+        to_check = columns_to_check(recipe, goal, [extracted for _, extracted, _ in filed])
         context.store.commit(*(e.RecipeQuestioned(recipe.id, column) for column in to_check))
         absent = _numbered(goal, written.absent)
         for row, extracted, source in filed:
@@ -280,7 +273,7 @@ class Explorer:
         self, listed: replies.ListedRow, goal: Goal, shown: ShownPages, progress: ListProgress
     ) -> None:
         """File a row that the model quoted cell by cell."""
-        context, found = self._context, list[tuple[str, FetchedPage, Claim]]()
+        context, found = self._context, list[ColumnClaim]()
         periods = [goal.table.columns.index(column) + 1 for column in goal.plan.for_each]
         for cell in listed.cells:
             try:
@@ -292,7 +285,7 @@ class Explorer:
                     return  # without its own, the row would speak for every period
         found = unite_lists(found)
         row = context.state.coverage.row(listed.row) if listed.row is not None else None
-        keys = [(page, claim) for column, page, claim in found if column in _naming(goal)]
+        keys = [(page, claim) for column, page, claim in found if column in naming_columns(goal)]
         # The number may be a slip. If the other name is an alias, the check will merge the two.
         renamed = row is not None and any(
             match_names(str(claim.value), context.state.coverage.row_name(row)) == "different" for _, claim in keys[:1]
@@ -310,7 +303,7 @@ class Explorer:
             )
             rows = [filed for filed, _, _ in self._list.recorded[before:]]
         elif row is None and found:
-            line, names = listed.cells[0].line, " or ".join(sorted(map(goal.plan.column_name, _naming(goal))))
+            line, names = listed.cells[0].line, " or ".join(sorted(map(goal.plan.column_name, naming_columns(goal))))
             _look_again(progress, shown, line, f"The row at {line} had no key. Quote its {names}, or give its number.")
         if len(rows) > 1:
             found = [(column, page, for_every_case(claim, column, goal)) for column, page, claim in found]
@@ -329,11 +322,6 @@ def _quoted_places(rows: Sequence[replies.ListedRow], goal: Goal, shown: ShownPa
             if column not in goal.table.key:
                 places.append(QuotedPlace(pages[0].page.source.id, column, claim.raw.start))
     return places
-
-
-def _naming(goal: Goal) -> set[str]:
-    """Return the key columns that a page must give, since the question does not."""
-    return set(goal.key) - goal.plan.for_each.keys()
 
 
 def _describe_for_each(goal: Goal) -> Iterator[str]:
@@ -388,119 +376,3 @@ def _lead_to(context: TaskContext, row: Row, leads: Sequence[Lead]) -> None:
     if leads:
         linked = [Lead("open", row.url)] if row.url and any(lead.kind == "page" for lead in leads) else []
         context.store.commit(e.Led(row.id, (*leads, *linked)))
-
-
-@dataclass(frozen=True)
-class BoundRule:
-    """A rule that the model wrote for a list, as a recipe for its page."""
-
-    request: PageRequest
-    recipe: Recipe
-    within: tuple[Span, ...]  # the records that the model picked; with none, the recipe serves other pages too
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it copies slots as they stand, so that whoever has seen a record knows what it gives."""
-        recipe = self.recipe
-        return not (recipe.start or recipe.each or any(pick.pattern for pick in recipe.picks.values()))
-
-
-def _bind_rule(rule: replies.Rule, goal: Goal, shown: ShownPages) -> BoundRule:
-    """Turn a rule that the model wrote into a recipe. Raises `AnswerRefused`."""
-    request, number = shown.line(rule.source)
-    page, lines = request.page.document, request.page.view.lines
-    picks = {column_numbered(goal, take.column): _pick(take, shown) for take in rule.take}
-    if not picks.keys() & _naming(goal):
-        raise AnswerRefused("A rule must take the key.")
-    checks, order = [], None
-    for test in rule.tests:
-        # A slot is tested as it is taken, in the same unit and order of day and month.
-        taken = next((pick for pick in picks.values() if pick.slot == _slot(test.slot) and not pick.value), Pick(""))
-        alike = test.type != "text" and test.pattern in ("", taken.pattern) and taken.slot
-        where, how = taken if alike else Pick(_slot(test.slot), _compiled(test.pattern)), Column("test", test.type)
-        if test.op in ("ascending", "descending"):
-            order = Order(where, how, test.op == "descending")
-        elif test.value or test.op == "present":
-            checks.append(Check(where, how, Condition("test", test.op, test.value)))
-        else:
-            raise AnswerRefused(f"The test {test.op!r} needs a value. To test for a blank, use 'present'.")
-    limit = rule.limit if rule.limit and rule.limit > 0 else None
-    recipe = Recipe(
-        "list", request.page.source.host, picks, checks=tuple(checks), order=order, limit=limit, doubts=True
-    )
-    recipe = structs.replace(recipe, link=_slot(rule.link))
-    within, line = tuple(map(shown.span, rule.lines)), lines.all[number]
-    if line.table and not (rule.start or rule.each):
-        return BoundRule(request, bind_to_table(recipe, page, line.table), within)
-    # Without a choice of lines, the rule keeps to the section in which its first record stands.
-    first = next((passage for passage in page.passages if passage.span.end > line.span.start), None)
-    headings: tuple[str, ...] = ()
-    if first and not within:
-        headings = first.headings[:-1] if first.kind == "heading" else first.headings
-    under = "".join(headings[-1:])
-    if rule.start:
-        return BoundRule(
-            request, structs.replace(recipe, shape="blocks", under=under, start=_compiled(rule.start)), within
-        )
-    under = field_path(line.field) if line.field and rule.each else under
-    return BoundRule(request, structs.replace(recipe, under=under, each=_compiled(rule.each)), within)
-
-
-def _pick(take: replies.Take, shown: ShownPages) -> Pick:
-    pick = Pick(_slot(take.slot), _compiled(take.pattern), take.unit, take.date_format, take.value, take.why)
-    if not re.fullmatch(r"[A-Z]{1,2}\d+", take.slot) or take.slot.rstrip("0123456789") not in shown.requests:
-        return pick
-    request, number = shown.line(take.slot)
-    line, text = request.page.view.lines.all[number], request.page.document.text
-    if line.kind == "header" or number == 0:
-        return structs.replace(pick, slot=HEADER if line.kind == "header" else TITLE)
-    words = text[line.span.start : line.span.end]
-    found = regex.search(pick.pattern or r"(?s).+", words, timeout=1)
-    if not found:
-        raise AnswerRefused(f"The pattern {pick.pattern!r} finds nothing in {words[:100]!r}.")
-    start, end = found.span(1 if found.lastindex else 0)
-    return structs.replace(pick, slot=PAGE, pattern=f"{re.escape(words[:start])}({re.escape(words[start:end])})")
-
-
-def _slot(name: str) -> str:
-    """Return a slot as recipes name it. The model counts a table's columns from 1, and recipes from 0."""
-    return str(int(name) - 1) if name.isdecimal() else name
-
-
-def _compiled(pattern: str) -> str:
-    try:
-        regex.compile(pattern)
-    except regex.error as error:
-        raise AnswerRefused(f"The pattern {pattern!r} does not compile: {error}.") from None
-    return pattern
-
-
-def _columns_to_check(recipe: Recipe, goal: Goal, rows: Sequence[ExtractedRow]) -> Iterator[str]:
-    """Yield the columns that a rule does not simply copy: those cut by a pattern, or given a doubtful fixed value.
-
-    So too those in which code doubts only some values, since it may have read the others in another way.
-    """
-    for column, pick in recipe.picks.items():
-        is_told = pick.value and (goal.columns[column].numeric or not pick.reason)
-        is_mixed = len({bool(row.claims[column].doubt) for row in rows if column in row.claims}) > 1
-        if column not in goal.table.key and (pick.pattern or is_told or is_mixed):
-            yield column
-
-
-def _rule_problems(rule: BoundRule, goal: Goal, rows: Sequence[ExtractedRow]) -> Iterator[str]:
-    """Yield what the model should hear of a rule that left out or could not read something. `rows` are its result."""
-    recipe, page = rule.recipe, rule.request.page.document
-    key = [column for column in goal.key if column in recipe.picks]
-    records = read_records(recipe, page, goal.columns, goal.key, rule.within)
-    reasons_by_key = (row.unreadable.get(column, BLANK) for row in records if not has_key(row, key) for column in key)
-    keyless = [why for why in reasons_by_key if why != BLANK]
-    if keyless:
-        yield f"A rule left out {len(keyless)} records of {page.url}, whose key code cannot read, such as {keyless[0]}."
-    elif not rows:
-        yield f"A rule on {page.url} matched no record that has its key."
-    if untested := untestable_texts(recipe, page, rule.within):
-        yield f"A rule left out {len(untested)} records of {page.url}, since a test cannot read {untested[0]!r}."
-    for column in recipe.picks if rows else ():
-        reasons = {row.unreadable.get(column, "no match") for row in rows}
-        if not any(column in row.claims for row in rows) and reasons != {BLANK}:
-            yield f"A rule gave no {goal.plan.column_name(column)!r}: {min(reasons - {BLANK})}."

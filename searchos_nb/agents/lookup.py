@@ -92,9 +92,8 @@ class _PageSearch:
         context, row = self._context, self._row
         cells = {column: row.cell(column) for column in context.wanted_columns(row.id)}
         stored = stored_sources(context, row)
-        if row.origin == "joined" and not any(
-            c not in context.goal().table.key for c in row.cells if row.cell(c).findings
-        ):
+        has_only_its_name = all(column in context.goal().table.key for column in row.cells if row.cell(column).findings)
+        if row.origin == "joined" and has_only_its_name:
             return await self._links_from_its_name()
         if any(cell.wants_second_opinion and cell.verdict.winner for cell in cells.values()):
             self._seen |= {source.url for source in stored}
@@ -115,7 +114,7 @@ class _PageSearch:
         services, leads = self._context.services, []
         for finding in filter(None, (cell.verdict.winner for cell in self._row.cells.values())):
             page = await services.pages.stored(services.state.coverage.sources[finding.source])
-            name = Span(finding.start + finding.offset, finding.start + finding.offset + len(finding.raw))
+            name = Span(*finding.raw_span)
             leads += [link.url for link in page.document.links if link.span.overlaps(name)]
         return [Lead("open", url) for url in leads[:1]]
 
@@ -144,9 +143,11 @@ class _PageSearch:
         if not hits and "site:" in query and not context.fault:
             hits = await context.search(" ".join(word for word in query.split() if not word.startswith("site:")))
         ranked = [hit for hit in rank_hits(context, subject, self._topic, query, hits) if hit.url not in self._seen]
-        best, left = 0.0, 2
+        best = 0.0  # how well the title of the page that was opened fits the row's name
+        left = 2  # pages that may still be opened
         while ranked and left and context.wanted_columns(self._row.id):
-            hit, faults = ranked[0], len(context.faults)
+            hit = ranked[0]
+            faults = len(context.faults)
             fit = max(title_likeness(name, hit.title) for name in subject.names)
             if left == 1 and (fit <= best / 2 or any(match_title(o, hit.title) == "same" for o in subject.others)):
                 break
@@ -325,7 +326,8 @@ def address_pattern(examples: Sequence[tuple[str, str]]) -> Spelling | None:
     fits: Counter[tuple[Spelling, str, str]] = Counter()
     for spell, (name, url) in product(_spellings(), examples):
         before, spelled, after = url.rpartition(spell(name) or " ")
-        fits[spell, before, after] += bool(spelled and before.count("/") > 2)  # in its path, and not its host
+        is_in_path = spelled and before.count("/") > 2  # and not in its host
+        fits[spell, before, after] += 1 if is_in_path else 0
     ((spell, before, after), count), *_ = fits.most_common(1)
     return (
         (lambda name: before + spell(name) + after) if count >= max(MIN_EXAMPLE_PAGES, 0.75 * len(examples)) else None

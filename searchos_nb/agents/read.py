@@ -31,6 +31,7 @@ from searchos_nb.extract.records import AFTER
 from searchos_nb.extract.views import Focus
 from searchos_nb.llm import Models, utf8_size
 from searchos_nb.llm.prompts import build_prompt, clip, fenced, retry_if_too_large
+from searchos_nb.settings import Role
 from searchos_nb.state import Lead, Quote, Row, events
 from searchos_nb.values import Column, is_number_or_date, show
 
@@ -53,6 +54,8 @@ LINES_AROUND_A_GLANCE = 3  # lines
 MAX_PAGES_PER_CALL = 60
 TOKENS_PER_CELL = 80
 RESULTS_SHOWN = 3
+
+ColumnClaim = tuple[str, FetchedPage, Claim]  # a column's id, the page that was quoted for it, and the claim
 
 
 @dataclass
@@ -78,6 +81,10 @@ class PageReader:
         self.models = models
         self.call_slots = models.slots
         self._usable = self._unusable = 0  # full replies
+
+    def room(self, role: Role, goal: Goal, instructions: int = CHARS_FOR_INSTRUCTIONS) -> int:
+        """How many characters a prompt has left, once it holds the question, the columns and the instructions."""
+        return self.models.room(role) - utf8_size(describe_goal(goal)) - instructions
 
     async def read(
         self,
@@ -118,7 +125,7 @@ class PageReader:
         async def read_all() -> None:
             room = min(
                 MAX_CHARS_PER_CALL,
-                self.models.room("extract") - utf8_size(describe_goal(goal)) - CHARS_FOR_INSTRUCTIONS,
+                self.room("extract", goal),
             )
             if room < SMALL_WINDOW or self._unusable - self._usable >= MAX_BAD_REPLIES:
                 await read_plainly(requests)
@@ -257,7 +264,7 @@ class _ReadingCall:
                 for column in context.wanted_columns(row.id)
             }
             asked = f"The row: {context.state.coverage.row_name(row)!r}. Wanted: {list(names)}"
-            room = max(600, models.room("extract") - utf8_size(describe_goal(goal)) - CHARS_FOR_INSTRUCTIONS // 2)
+            room = max(600, self._reader.room("extract", goal, CHARS_FOR_INSTRUCTIONS // 2))
             shown = await ShownPages.of([replace(self._pages[0], rows=[row.id])], room, on_the_web=self._on_the_web)
             lines = [f"A{number}" for number in sorted(shown.excerpts["A"].numbers)]
             if not (names and lines):
@@ -273,6 +280,7 @@ class _ReadingCall:
             self._record_reply(shown, [replies.RowReading(row=row.id, cells=cells)])
 
     def _describe_row(self, row: Row, results: list[Lead]) -> str:
+        """Write a row for the prompt: what is wanted of it, what is known, and what earlier looks gave."""
         context, goal, coverage = self._context, self._goal, self._context.state.coverage
         wanted = context.wanted_columns(row.id)
         subject, private = context.services.target_row(row), self._pages[0].private
@@ -281,7 +289,7 @@ class _ReadingCall:
         lines = [f"Row {row.id}: {subject.name}{about}. Wanted: {numbers}."]
         # What came from the user's documents is not shown beside the web's pages, where a reply may search.
         winners = (cell.verdict.winner for c, cell in row.cells.items() if c not in goal.table.key and not cell.pin)
-        known = [f for f in winners if f and (private or not is_user_document(coverage.sources[f.source].url))]
+        known = [f for f in winners if f and (private or not context.services.is_from_documents(f))]
         facts = [
             f"{goal.plan.column_name(f.column)}: {clip(show(f.value, coverage.plan.columns[f.column]), 80)}"
             for f in known
@@ -299,6 +307,7 @@ class _ReadingCall:
         return "\n".join(lines)
 
     def _record_reply(self, shown: ShownPages, readings: Sequence[replies.RowReading]) -> None:
+        """Record the values of a reply, and add all else that it says of each row to that row's outcome."""
         context, topic = self._context, topic_of(self._goal)
         for reading in readings:
             if reading.row not in self._rows or not (asked := context.row(reading.row)):
@@ -321,7 +330,7 @@ class _ReadingCall:
         self, shown: ShownPages, row: Row, cells: Sequence[replies.QuotedCell], outcome: RowOutcome
     ) -> None:
         context, goal = self._context, self._goal
-        found: list[tuple[str, FetchedPage, Claim]] = []
+        found: list[ColumnClaim] = []
         winners = filter(None, (cell.verdict.winner for cell in row.cells.values()))
         earlier = {f.column: Quote(f.source, f.start, f.quote, f.offset, f.raw, f.label, f.page) for f in winners}
         for cell in sorted(cells, key=lambda cell: bool(cell.uses)):
@@ -348,6 +357,7 @@ class _ReadingCall:
         outcome.claims += [each for each in found if not each[2].as_words]
 
     def _note_absent(self, shown: ShownPages, row: Row, reading: replies.RowReading, outcome: RowOutcome) -> None:
+        """Note the columns that, as the model says, the row's right source lacks."""
         own = [request for request in shown.requests.values() if row.id in request.rows]
         try:
             request = shown.page(reading.page) if reading.page and reading.absent else own[0]
@@ -355,11 +365,11 @@ class _ReadingCall:
                 if row.id not in request.rows:
                     outcome.leads.append(Lead("page", request.page.source.id, alone=True))
                     break
-                source, unread = request.page.source.url, " ".join(request.page.document.shortfalls)
-                said = (
-                    f"{source} was not read whole. {unread}" if unread else f"{source} does not give it. {reading.note}"
-                )
-                outcome.absent[column] = said.strip(), not unread
+                url = request.page.source.url
+                if unread := " ".join(request.page.document.shortfalls):
+                    outcome.absent[column] = f"{url} was not read whole. {unread}".strip(), False
+                else:
+                    outcome.absent[column] = f"{url} does not give it. {reading.note}".strip(), True
                 outcome.claims.append((column, request.page, None))
         except AnswerRefused as refusal:
             outcome.problems.append(str(refusal))
@@ -371,7 +381,7 @@ def note_caveat(context: TaskContext, caveat: str) -> None:
         context.services.note(f"The reader notes: {clip(caveat, 300)}")
 
 
-def record_quoted(context: TaskContext, goal: Goal, row: Row, found: list[tuple[str, FetchedPage, Claim]]) -> None:
+def record_quoted(context: TaskContext, goal: Goal, row: Row, found: list[ColumnClaim]) -> None:
     """File a row's claims, those of one page in one commit."""
     commits: list[tuple[FetchedPage, dict[str, Claim]]] = []
     for column, page, claim in found:
@@ -382,9 +392,9 @@ def record_quoted(context: TaskContext, goal: Goal, row: Row, found: list[tuple[
         record_claims(context, goal, page, row, ExtractedRow(claims))
 
 
-def unite_lists(found: Sequence[tuple[str, FetchedPage, Claim]]) -> list[tuple[str, FetchedPage, Claim]]:
+def unite_lists(found: Sequence[ColumnClaim]) -> list[ColumnClaim]:
     """Join several claims for one list column into one, since they are its items and not rivals."""
-    united: dict[object, tuple[str, FetchedPage, Claim]] = {}
+    united: dict[object, ColumnClaim] = {}
     for place, (column, page, claim) in enumerate(found):
         if not isinstance(claim.value, tuple) or column not in united:
             united[column if isinstance(claim.value, tuple) else place] = column, page, claim

@@ -110,19 +110,23 @@ class SearchContext:
             names = list(map(state.plan.column_name, columns))
             needs = f"Row {row} {coverage.row_name(coverage.rows[row])!r} still needs {names}"
             lines.append(
-                clip(f"{needs}\n{self._first_looks(coverage.rows[row])}", room * 3 // 4 // len(wanted), flat=False)
+                clip(
+                    f"{needs}\n{self._describe_earlier_looks(coverage.rows[row])}",
+                    room * 3 // 4 // len(wanted),
+                    flat=False,
+                )
             )
         if not context.task.rows:
             names = [coverage.row_name(row) for row in coverage.shown_rows()]
             lines.append(f"{len(names)} rows so far: {clip('; '.join(names), min(2000, room // 2))}")
         return "\n".join(lines)
 
-    def _first_looks(self, row: Row) -> str:
+    def _describe_earlier_looks(self, row: Row) -> str:
         """Say what is known of a row and what was tried for it, leaving out the user's documents."""
         context, coverage = self.context, self.context.state.coverage
         hides = context.services.is_on_the_web
         found = [cell.verdict.winner for cell in row.cells.values() if cell.verdict.winner and not cell.pin]
-        public = [f for f in found if not (hides and is_user_document(coverage.sources[f.source].url))]
+        public = [f for f in found if not (hides and context.services.is_from_documents(f))]
         known = "; ".join(f"{coverage.plan.column_name(f.column)}: {f.raw}" for f in public)
         looks = [look for column in context.wanted_columns(row.id) for look in row.cell(column).looks]
         looks = [look for look in looks if not (hides and look.read_documents)]
@@ -159,7 +163,7 @@ def hard_loop(turns: Sequence[Turn]) -> bool:
 
 
 def state_stall(turns: Sequence[Turn]) -> bool:
-    """Whether six turns have passed. Only the turns since the last gain are given."""
+    """Whether six turns have added nothing. Like every detector, it is given only the turns since the last gain."""
     return len(turns) >= 6
 
 
@@ -278,7 +282,7 @@ class SearchAgent:
     async def run(self, leads: Sequence[Lead] = ()) -> Step:
         """Take turns until done or at a limit, and return the last step. Raises `Looped` if the sensors stop it."""
         context, limits, sensors = self._context, self._context.settings.limits, Sensors()
-        memory = SearchContext(context, self._models, await self._brief(leads))
+        memory = SearchContext(context, self._models, await self._describe_task(leads))
         deadline = context.state.usage.seconds + limits.seconds * SHARE_OF_TIME
         last = Step(note=CUT_SHORT)
         try:
@@ -331,13 +335,13 @@ class SearchAgent:
             else f"{clip(hit.title, 100)} <{hit.url}> {clip(hit.snippet, 200)}"
             for hit in hits
         )
-        return "\n".join(lines) or self._why(faults, "No results.")
+        return "\n".join(lines) or self._latest_fault(faults, "No results.")
 
     async def _open(self, call: Call) -> str:
         faults = len(self._context.faults)
         if page := await self._context.open(call.target.strip("<> ")):
             return await self._read(page, call.rows, call.words)
-        missing = self._why(faults, "There is no such page, or it is not allowed.")
+        missing = self._latest_fault(faults, "There is no such page, or it is not allowed.")
         return f"{missing}\n{self._skills.advice('dead link')}".strip()
 
     async def _skill(self, call: Call) -> str:
@@ -381,12 +385,12 @@ class SearchAgent:
             return f"{lead.kind} {lead.target}"
         return f"open {self._context.state.coverage.sources[lead.target].url} with the words {lead.words!r}"
 
-    def _why(self, faults: int, otherwise: str) -> str:
+    def _latest_fault(self, faults: int, otherwise: str) -> str:
         """The latest fault since there were `faults` of them, or `otherwise` if there is none."""
         new = self._context.faults[faults:]
         return clip(self._context.settings.redact(str(new[-1])), 100) if new else otherwise
 
-    async def _brief(self, leads: Sequence[Lead]) -> str:
+    async def _describe_task(self, leads: Sequence[Lead]) -> str:
         """Write the agent's task, with the advice of the skills that bear on it."""
         context, question = self._context, self._context.state.request.question
         task = "Find the rows that are still missing." if self._explorer else "Fill the cells that are still needed."

@@ -34,9 +34,7 @@ def quote_cells(state: State, question: str, wish: Amendment) -> list[Cited]:
     attributes = [column for column in plan.shown_columns if column not in plan.answer_table.key]
     new_conditions = (condition for condition in wish.conditions or () if condition not in plan.conditions)
     used = {*(condition.column for condition in new_conditions), *(wish.ranking or ())[:1]}
-    columns = [
-        c for c in attributes if c in used or set() < set(terms(re.split(r"[(（]", plan.column_name(c))[0])) <= asked
-    ]
+    columns = [column for column in attributes if column in used or _is_named_in(asked, plan.column_name(column))]
     named = _named_rows(coverage, question)
     rows = _narrowed(coverage, named or coverage.answer_rows(), wish) if named or columns else []
     return _at_most([cell for row in rows for column in columns or attributes if (cell := _cell(state, row, column))])
@@ -50,6 +48,12 @@ def explain_blanks(state: State, question: str) -> list[Cited]:
         (row, column) for row in rows for column in state.plan.shown_columns if coverage.value(row, column) is None
     )
     return _at_most([cell for row, column in blanks if (cell := _cell(state, row, column))])
+
+
+def _is_named_in(asked: set[str], column_name: str) -> bool:
+    """Whether a question's terms hold all of a column's name, up to its bracket."""
+    name = set(terms(re.split(r"[(（]", column_name)[0]))
+    return bool(name) and name <= asked
 
 
 def _named_rows(coverage: Coverage, question: str) -> list[Row]:

@@ -52,10 +52,13 @@ def rank_hits(context: TaskContext, subject: TargetRow, topic: str, query: str, 
             fit = -1
         else:
             fit = max(title_likeness(name, hit.title) for name in subject.names) ** 2
-        in_context = bool(set(terms(subject.context)) & set(terms(f"{hit.title} {hit.snippet}")))
-        on_site = is_on_named_site(context, query, hit)
-        sibling = context.services.sites.is_like_own_page(hit.url)
-        return fit + on_site + in_context / 2 + sibling / 4 + len(title & asked) / len(asked or "-") + 0.6 / (1 + rank)
+        if is_on_named_site(context, query, hit):
+            fit += 1
+        if set(terms(subject.context)) & set(terms(f"{hit.title} {hit.snippet}")):
+            fit += 0.5
+        if context.services.sites.is_like_own_page(hit.url):
+            fit += 0.25
+        return fit + len(title & asked) / max(1, len(asked)) + 0.6 / (1 + rank)
 
     return [hit for _, hit in sorted(enumerate(hits), key=lambda ranked: -promise(*ranked))]
 

@@ -119,7 +119,8 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
             continue
         standing = [f for f in coverage.live_findings(row, column) if not f.suggested] if cell.findings else []
         if claim.as_words:
-            context.gained += cell.wants_value
+            if cell.wants_value:
+                context.gained += 1
             if cell.reopened and (cell.words or cell.verdict.winner):
                 events.append(e.Looked(row.id, (column,), "not_found", "Rechecked.", version=row.version))
             events.append(e.Found(as_finding(number, goal, page, row, column, claim)))
@@ -136,7 +137,8 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
             if is_new_origin if cell.wants_other_site else not (cell.wants_second_opinion and same):
                 events.append(e.Looked(row.id, (column,), "not_found", "Rechecked.", version=row.version))
         if not same:
-            context.gained += not standing and not is_key
+            if not (standing or is_key):
+                context.gained += 1
             events.append(e.Found(as_finding(number, goal, page, row, column, claim)))
             if cell.ruling and _is_new_copy(context, cell.ruling.finding, page, claim):
                 events.append(structs.replace(cell.ruling, finding=number))
@@ -146,7 +148,7 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
 
 def _was_quoted_from(words: Span, finding: Finding) -> bool:
     """Whether a finding was read from within these words, and not by a recipe."""
-    return not finding.recipe and words.has(finding.start + finding.offset)
+    return not finding.recipe and words.has(finding.raw_span[0])
 
 
 def _is_new_copy(context: TaskContext, finding: int | None, page: FetchedPage, claim: Claim) -> bool:

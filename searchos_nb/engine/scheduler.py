@@ -76,12 +76,14 @@ class Scheduler:
         self._driver: asyncio.Task[None] | None = None
         self._workers: dict[int, tuple[TaskContext, asyncio.Task[None]]] = {}  # by slot
         self._wake = asyncio.Event()
-        self._look_again = False  # for first looks, which takes a pass over every row
-        self._task_ended = self._quiet = False
-        self.halt: SearchOSError | None = None
-        self._failures = 0
+        self._look_again = False  # for new work, which takes a pass over every row
+        self._task_ended = False  # since the strategy was last asked for tasks
+        self._quiet = False  # no task has ended for `QUIET_AFTER` seconds
+        self.halt: SearchOSError | None = None  # why the run cannot go on
+        self._failures = 0  # tasks in a row that could reach nothing
         self._running_with = settings
-        self._outdated = self._exiting = False
+        self._outdated = False  # the settings have changed since the run began
+        self._exiting = False  # the process is ending
         self._idle_lock = threading.Lock()
 
     @property
@@ -125,7 +127,8 @@ class Scheduler:
     def wake(self) -> None:
         """After a change from outside: drop work that is no longer wanted, and look for new."""
         if self._exiting:
-            return self._mark_idle()
+            self._mark_idle()
+            return
         self.expect_work()
         self._look_again = True
         self._wake.set()
@@ -138,7 +141,6 @@ class Scheduler:
             self._driver = asyncio.create_task(self._run_to_end())
             _drivers[self._driver] = self
             self._driver.add_done_callback(_drivers.pop)
-        return None
 
     def restart_if_settings_changed(self) -> None:
         """Have a run that is under way start its tasks again, if its settings have been replaced by others."""
@@ -203,7 +205,10 @@ class Scheduler:
         while not (self.halt or self._outdated):
             self._wake.clear()
             running = self.state.status == "running"
-            (run.services.unpaused.set if running else run.services.unpaused.clear)()
+            if running:
+                run.services.unpaused.set()
+            else:
+                run.services.unpaused.clear()
             if running and self._seconds_left() <= 0:
                 self.halt = BudgetSpent(
                     "The time budget is spent. resume(budget=searchos.Budget(seconds=...)) goes on."
@@ -399,7 +404,9 @@ class Scheduler:
 
     def _seconds_left(self) -> float:
         state = self.state
-        spent = state.usage.seconds + (time.time() - state.updated) * (state.status == "running")
+        spent = state.usage.seconds
+        if state.status == "running":
+            spent += time.time() - state.updated
         return (self.settings.limits.fill(state.budget).seconds or 0) - spent
 
     def _mark_idle(self) -> None:

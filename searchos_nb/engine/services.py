@@ -95,7 +95,9 @@ class Services:
         self, store: Store, settings: Settings, models: Models | None = None, on_rows: Callable[[], None] = lambda: None
     ) -> None:
         self.store, self.settings = store, settings
-        self.web = Web(settings, pay=self._pay, cached_since=store.state.request.options.get("fresh_since", 0))
+        self.web = Web(
+            settings, pay=self._charge_search, cached_since=store.state.request.options.get("fresh_since", 0)
+        )
         self.skills = Skills(settings, self.web, models, store)
         self._has_model = models is not None
         self.pages = PageCache(store)
@@ -120,9 +122,10 @@ class Services:
             return False
         key = self.state.plan.table(row.table).key
         naming = (self.state.coverage.all_findings(row, column) for column in key)
-        return any(findings and all(map(self._is_from_documents, findings)) for findings in naming)
+        return any(findings and all(map(self.is_from_documents, findings)) for findings in naming)
 
-    def _is_from_documents(self, finding: Finding) -> bool:
+    def is_from_documents(self, finding: Finding) -> bool:
+        """Whether a finding quotes one of the user's own documents."""
         return is_user_document(self.state.coverage.sources[finding.source].url)
 
     def note(self, text: str, shortfall: e.ShortfallKind | None = None, until: e.NoteEnd | None = None) -> None:
@@ -160,7 +163,8 @@ class Services:
         name = coverage.row_name(row)
         return TargetRow(name, key, wanted, context, tuple(map(coverage.row_name, others)), plan.aliases.get(name, ""))
 
-    def _pay(self, service: str) -> None:
+    def _charge_search(self, service: str) -> None:
+        """Charge one query to a paid search service. Raises `SearchesSpent` if the budget does not allow it."""
         state = self.state
         limits, spent = self.settings.limits.fill(state.budget, state.given_rows), state.usage.paid_searches
         if why := paid_search_refusal(limits, spent):
@@ -183,7 +187,7 @@ class Services:
                 wrong = rejected[-1] if rejected else cell.verdict.winner.value if cell.verdict.winner else None
                 if (rejected or right is not None) and wrong != right:
                     private = column in self.state.request.private or self.is_confidential(row)
-                    private |= any(map(self._is_from_documents, coverage.all_findings(row, column)))
+                    private |= any(map(self.is_from_documents, coverage.all_findings(row, column)))
                     found.append(
                         Correction(coverage.row_name(row), column, wrong, right, private and self.is_on_the_web)
                     )

@@ -15,6 +15,7 @@ from searchos_nb.extract.claims import locate
 from searchos_nb.extract.judge import Goal, TargetRow
 from searchos_nb.pages import Document, Span
 from searchos_nb.text import terms, words
+from searchos_nb.text.patterns import ASIDE
 
 Match = Literal["same", "different", "unsure"]
 
@@ -22,7 +23,6 @@ OPENING_LENGTH = 2000  # characters: where a page says which of several namesake
 LEAD_LENGTH = 300
 SEPARATOR = r"\s[-–—|:·»]+\s|\s*[|｜]\s*|:\s"  # between the parts of a title
 
-_ASIDE = re.compile(r"\s*[(（]([^()（）]*)[)）]")
 _SIGNS = re.compile(r"(?<=\w)[+#−-]+(?![\w+#−-])|(?<![\w.])[−-](?=\d)")  # of "AB+" and "-5"
 
 
@@ -80,7 +80,7 @@ def _is_name(name: str, part: str, expected: set[str]) -> bool:
     """Whether a part of a title is the name, with nothing beside it but the `expected` terms."""
     if match_names(name, part) == "same":
         return True
-    part = _ASIDE.sub(lambda aside: "" if expected & set(terms(aside[1])) else aside[0], part)
+    part = ASIDE.sub(lambda aside: "" if expected & set(terms(aside[1])) else aside[0], part)
     wanted, found = _name_words(name), _name_words(basename(part, middle=True))
     if _SIGNS.findall(name) != _SIGNS.findall(part):
         return False

@@ -152,7 +152,7 @@ async def _learn_from_corrections(context: TaskContext, recipe_id: str, column: 
         return
     for wrong, right in mistakes:
         page = await context.services.pages.stored(coverage.sources[wrong.source])
-        place = Span(wrong.start + wrong.offset, wrong.start + wrong.offset + len(wrong.raw))
+        place = Span(*wrong.raw_span)
         slots.append(await asyncio.to_thread(slots_holding, recipe, page.document, column, spec, place, right))
     if len(agreed := set.intersection(*slots)) == 1:
         mended = msgspec.structs.replace(

@@ -21,6 +21,7 @@ from searchos_nb.state import events as e
 from searchos_nb.state.column_commands import MAX_COLUMNS
 from searchos_nb.state.commands import Command
 from searchos_nb.state.suggestions import AcceptFindings, AcceptLabels
+from searchos_nb.text.patterns import ASIDE
 from searchos_nb.values import Column, coerce, guess_type
 from searchos_nb.web import hide_keys, host_of
 
@@ -50,7 +51,7 @@ def read_columns(columns: Columns | None) -> tuple[list[Column], list[str]]:
         specs = [replace(t, name=name) if isinstance(t, Column) else Column(name, t) for name, t in columns.items()]
         untyped = []
     else:
-        if isinstance(columns, str) and re.search(r"[,，;、]", re.sub(r"[(（].*?[)）]", "", columns)):
+        if isinstance(columns, str) and re.search(r"[,，;、]", ASIDE.sub("", columns)):
             raise BadInput(f"Give several columns as a list, such as ['Lake', 'Depth (m)'], not as {columns!r}.")
         given = [columns] if isinstance(columns, str) else [] if columns is None else list(columns)
         if odd := [column for column in given if not isinstance(column, str | Column)]:

@@ -152,8 +152,8 @@ class Teach(Command):
         goal = Goal(state.request.question, plan, plan.table(row.table))
         finding = as_finding(next(numbers), goal, reading.page, row, column, reading.claim)
         here = [other for other in state.coverage.live_findings(row, column) if other.source == finding.source]
-        place = finding.start + finding.offset, finding.value
-        same = next((f for f in here if (f.start + f.offset, f.value) == place and not f.doubt), None)
+        place = finding.raw_span[0], finding.value
+        same = next((f for f in here if (f.raw_span[0], f.value) == place and not f.doubt), None)
         if wrong := tuple(other.id for other in here if other.value != finding.value):
             yield e.Withdrawn(wrong, "You pointed at another place on this page.", refuted=True)
         if not same:

@@ -87,14 +87,21 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     reason: str = ""  # the judge's, for an inferred value
     formula: str = ""  # of a computed value: arithmetic on the figures of its quotes
     other_quotes: tuple[Quote, ...] = ()  # that the value also rests on
-    doubt: str = (
-        ""  # why code would read the quote otherwise. The cell does not show it until the judge has settled that
-    )
+    doubt: str = ""  # why code would read the quote otherwise. The cell waits for the judge to settle that
     suggested: bool = False  # its label may not be the column's. The cell does not show it until the user accepts it
 
     @property
+    def raw_span(self) -> tuple[int, int]:
+        """Where the words that give the value start and end in the page's text."""
+        start = self.start + self.offset
+        return start, start + len(self.raw)
+
+    @property
     def ways_read(self) -> tuple[str, ...]:
-        """Names for how it was read, which values that would be wrong with it share: its recipe, and its label."""
+        """The recipe that read it and the label that it stood under.
+
+        If it is wrong, other values that were read in one of the same ways are likely to be wrong too.
+        """
         return tuple(filter(None, (self.recipe, self.label and f"label {self.label}")))
 
     @property
@@ -139,27 +146,31 @@ def weigh_findings(
 def _weigh_several(
     findings: Sequence[Finding], column: Column, sources: Mapping[str, Source], choice: int | None
 ) -> Verdict:
+    """Sort findings into groups that agree, and rank those. Copies of one text, or one site's pages, count once."""
+
     def weight(finding: Finding) -> float:
         return finding.confidence * sources[finding.source].authority
 
-    def support(camp: list[Finding]) -> tuple[bool, float, str]:
-        by_text = {sources[f.source].digest: f for f in reversed(camp)}
+    def support(group: list[Finding]) -> tuple[bool, float, str]:
+        by_text = {sources[f.source].digest: f for f in reversed(group)}
         by_origin = {sources[f.source].origin: weight(f) for f in sorted(by_text.values(), key=weight)}
-        newest = max(sources[f.source].published or "" for f in camp)
-        return any(f.id == choice for f in camp), round(sum(by_origin.values()), 2), newest
+        newest = max(sources[f.source].published or "" for f in group)
+        return any(f.id == choice for f in group), round(sum(by_origin.values()), 2), newest
 
-    def best(camp: list[Finding]) -> Finding:
-        finest = [f for f in camp if not any(compare_findings(other, f, column) == "finer" for other in camp)]
-        return next((f for f in camp if f.id == choice), (finest or camp)[0])
+    def best(group: list[Finding]) -> Finding:
+        finest = [f for f in group if not any(compare_findings(other, f, column) == "finer" for other in group)]
+        return next((f for f in group if f.id == choice), (finest or group)[0])
 
-    camps: list[list[Finding]] = []
+    groups: list[list[Finding]] = []
     for finding in sorted(findings, key=lambda f: (f.method == "inferred", -weight(f), f.id)):
-        agreeing = (camp for camp in camps if all(compare_findings(finding, f, column) != "different" for f in camp))
-        if camp := next(agreeing, None):
-            camp.append(finding)
+        agreeing = (
+            group for group in groups if all(compare_findings(finding, f, column) != "different" for f in group)
+        )
+        if group := next(agreeing, None):
+            group.append(finding)
         else:
-            camps.append([finding])
-    winner, *rivals = map(best, sorted(camps, key=support, reverse=True))
+            groups.append([finding])
+    winner, *rivals = map(best, sorted(groups, key=support, reverse=True))
     return Verdict(winner, tuple(rivals))
 
 

@@ -20,8 +20,10 @@ def fold(event: e.Event, state: State) -> Touched:
         case e.Stepped(action=action):
             state.activity.append((state.updated, event))
             state.frontier.note_step(event.task, is_warning=action == "warning")
-            state.usage.searches += action == "search"
-            state.usage.pages += action == "open"
+            if action == "search":
+                state.usage.searches += 1
+            elif action == "open":
+                state.usage.pages += 1
         case e.Called():
             for spend in (state.usage, state.usage.by_role.setdefault(event.role, Spend())):
                 spend.add(event.tokens_in, event.tokens_out, event.usd)
@@ -200,7 +202,8 @@ def changed_plan(plan: Plan, event: e.Event) -> Plan:
 
 @fold.register
 def _add_row(event: e.RowAdded, state: State) -> Touched:
-    state.given_rows += event.origin in ("given", "user") and event.id not in state.coverage.rows
+    if event.origin in ("given", "user") and event.id not in state.coverage.rows:
+        state.given_rows += 1
     state.coverage.add_row(event)
     return [row.id] if (row := state.coverage.row(event.id)) else []
 

@@ -30,7 +30,7 @@ class Compressed(bytes):
 
     @classmethod
     def of(cls, data: str | bytes) -> "Compressed":
-        """Compress ahead of a commit. This can be done on any thread, and does not hold up the others."""
+        """Compress in parts, so that a thread which does so ahead of a commit does not hold up the others."""
         compressor = zlib.compressobj(_LEVEL)
         parts = (data[at : at + _COMPRESSED_AT_ONCE] for at in range(0, len(data), _COMPRESSED_AT_ONCE))
         packed = [compressor.compress(p.encode(errors="replace") if isinstance(p, str) else p) for p in parts]
@@ -124,7 +124,7 @@ class EventLog:
         rows = [(step, at, msgspec.json.encode(event).decode()) for step, at, event in records]
         with self._storage_errors("write"), self._transaction():
             for shelf, name, data in blobs:
-                packed = data if isinstance(data, Compressed) else zlib.compress(data, _LEVEL)
+                packed = data if isinstance(data, Compressed) else Compressed.of(data)
                 self._db.execute("insert or replace into blob values (?, ?, ?)", (shelf, name, packed))
             self._db.executemany("insert into event values (?, ?, ?)", rows)
         statuses = [_status_after(event) for _, _, event in records if type(event) in _SET_STATUS]

@@ -5,7 +5,6 @@ import time
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +19,8 @@ from searchos_nb.state.log import AnEvent, Blob, Compressed, EventLog, Shelf
 from searchos_nb.state.replay import apply_event, needs_replay
 from searchos_nb.state.snapshots import Snapshots
 from searchos_nb.state.state import State
+
+TEXTS_IN_MEMORY = 32
 
 
 class Change(NamedTuple):
@@ -48,9 +49,7 @@ class Store:
             raise
         self._snapshots = Snapshots(log, self.lock)
         self.close = weakref.finalize(self, _release, log, claim, self._snapshots)
-        at_hand: dict[str, str] = {}  # the text of a large page as it is stored, which need not be read back
-        self._at_hand = at_hand
-        self._text = lru_cache(32)(lambda source: at_hand.pop(source, "") or (log.blob("text", source) or b"").decode())
+        self._texts: dict[str, str] = {}  # of the pages that were used lately, by id, the latest last
         self.state = self._snapshots.restore(until)  # an undo replaces it, so keep the store and not the state
         if writable and (self.state.status == "running" or self.state.frontier.running):
             self.commit(e.CutOff())
@@ -107,16 +106,18 @@ class Store:
             return
         text_data, body_data = compressed or (text.encode(errors="replace"), body)
         self.commit(e.PageStored(source), blobs=[("text", source.id, text_data), ("body", source.id, body_data)])
-        if compressed:
+        if compressed:  # so that a large text need not be read back at once
             with self.lock:
-                self._at_hand[source.id] = text
-                self._text(source.id)
-                self._at_hand.clear()
+                self._keep_text(source.id, text)
 
     def text(self, source: str) -> str:
         """The stored text of a page, which findings' offsets index."""
         with self.lock:
-            return self._text(source) if source in self.state.coverage.sources else ""
+            if source not in self.state.coverage.sources:
+                return ""
+            text = self._texts.pop(source, "") or (self._log.blob("text", source) or b"").decode()
+            self._keep_text(source, text)
+            return text
 
     def blob(self, shelf: Shelf, name: str) -> bytes | None:
         with self.lock:
@@ -161,6 +162,11 @@ class Store:
         with self.lock:
             self._watchers = [*self._watchers, watcher]
         return unwatch
+
+    def _keep_text(self, source: str, text: str) -> None:
+        self._texts[source] = text
+        if len(self._texts) > TEXTS_IN_MEMORY:
+            del self._texts[next(iter(self._texts))]
 
     def _take_snapshot(self) -> None:
         if self._snapshots.take(self.state):

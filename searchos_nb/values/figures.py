@@ -70,18 +70,20 @@ _FEET = re.compile(r"[′'] ?(\d\d?(?:\.\d)?)(?:[″\"]|'')")
 _SMALL_TEXT = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
 seventeen eighteen nineteen"""
 _TENS_TEXT = "twenty thirty forty fifty sixty seventy eighty ninety"
-_PLACES_TEXT = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_CARDINALS = {word: n for n, word in enumerate(_SMALL_TEXT.split())} | {
+_ORDINALS_TEXT = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+CARDINALS = {word: n for n, word in enumerate(_SMALL_TEXT.split())} | {
     word: n * 10 for n, word in enumerate(_TENS_TEXT.split(), 2)
 }
-_PLACES = {word: n for n, word in enumerate(_PLACES_TEXT.split(), 1)}
+ORDINALS = {word: n for n, word in enumerate(_ORDINALS_TEXT.split(), 1)}
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _TO_99 = r"(?:(?:{})(?:[ -](?:{}))?|{})\b".format(
     *("|".join(words) for words in (_TENS_TEXT.split(), _SMALL_TEXT.split()[1:10], _SMALL_TEXT.split()))
 )
 _TO_999 = rf"{_TO_99}(?: hundred\b(?: (?:and )?{_TO_99})?)?"
+# A pattern for a number in English words. It stops before a last magnitude, as in "two million".
+SPELLED_NUMBER = rf"{_TO_999}(?: (?:thousand|million|billion),? (?:and )?{_TO_999})*"
 _SPELLED = re.compile(
-    rf"\b(?<!-)(?!one of\b){_TO_999}(?: (?:thousand|million|billion),? (?:and )?{_TO_999})*"
+    rf"\b(?<!-)(?!one of\b){SPELLED_NUMBER}"
     r"(?![ -](?:half|third|quarter|fifth|point|dozen)|-(?:first|second|\w+th)\b)",
     re.IGNORECASE | re.ASCII,
 )
@@ -123,21 +125,35 @@ def _iso_duration(match: re.Match[str], start: int) -> Figure:
 
 def find_spelled(text: str) -> list[Figure]:
     """Return every figure that is written in English or Chinese words."""
-    if place := _PLACES.get(text.strip().lower()):
+    if place := ORDINALS.get(text.strip().lower()):
         return [Figure(Decimal(place), NO_MEASURE, len(text) - len(text.lstrip()), len(text.rstrip()), plain=False)]
     if match := _CHINESE.match(text):
         return _chinese(text, match)
     figures = []
     for match in _SPELLED.finditer(text):
         measure, end = measure_after(text, match.end())
-        total = group = 0
-        for word in re.findall("[a-z]+", match[0].lower()):
-            if word in _SCALES:
-                total, group = total + group * _SCALES[word], 0
-            else:
-                group = group * 100 if word == "hundred" else group + _CARDINALS.get(word, 0)
+        total, group = _add_up(match[0])
         figures.append(Figure(Decimal(total).scaleb(-measure.power) + group, measure, match.start(), end, plain=False))
     return _mark_ranges(text, figures)
+
+
+def spelled_value(words: str) -> int:
+    """The number that English words such as "two hundred and five" spell."""
+    return sum(_add_up(words))
+
+
+def _add_up(words: str) -> tuple[int, int]:
+    """Return what a spelled number's thousands and millions come to, and what its last group of up to 999 does."""
+    total = group = 0
+    for word in re.findall("[a-z]+", words.lower()):
+        if word in _SCALES:
+            total += group * _SCALES[word]
+            group = 0
+        elif word == "hundred":
+            group *= 100
+        else:
+            group += CARDINALS.get(word, 0)
+    return total, group
 
 
 def _chinese(text: str, match: re.Match[str]) -> list[Figure]:

@@ -27,7 +27,7 @@ from searchos_nb.values.units import NO_MEASURE, Measure, measure_of, measures_i
 _MAX_CHARACTERS = 10_000
 _NOTE = re.compile(r"\[[^\[\]]{0,30}\]")
 _ASIDE = re.compile(r"\([^()]*\)")
-_AS_OF = re.compile(r"[^()\d\n]{0,24}\([^()\d]{0,12}((?:19|20)\d\d)[^()\d]{0,16}\)")
+_AS_OF = re.compile(rf"[^()\d\n]{{0,24}}\([^()\d]{{0,12}}({YEAR.pattern})[^()\d]{{0,16}}\)")
 _MAY_BE_DATE = re.compile(rf"\d{{4}}|\d[月/]|(?i:{SHORT_MONTHS})")
 _OTHER_DAY = re.compile(r"\b\d\d? ?[-–] ?(?=\0)|(?<=\0)[-–]\d\d?\b")  # of "4–6 May"
 _RATE_BASE = re.compile(r"(?:(?<=[a-z)]/)|(?<=per ))(?:1|10|100)(?:,?000)*(?<=0)(?!\d|[.,]\d)")  # of "13 per 1,000"

@@ -57,9 +57,13 @@ def test_a_name_that_no_file_has_costs_no_search_of_its_own(research):
 
 def test_a_large_file_is_compressed_once_off_the_loop_and_stored_whole(research, monkeypatch):
     threads, compress = [], Compressed.of
-    monkeypatch.setattr(
-        Compressed, "of", lambda data: threads.append(threading.current_thread().name) or compress(data)
-    )
+
+    def noting_thread(data):
+        if len(data) > 500_000:  # the file's text and its bytes, and no summary or seal
+            threads.append(threading.current_thread().name)
+        return compress(data)
+
+    monkeypatch.setattr(Compressed, "of", noting_thread)
     lines = "".join(f"Firm {number}x,{number},{'Zürich ' * 40}\n" for number in range(4500))
     columns, rows = {"Company": "text", "Staff": "integer"}, ["Firm 1999x", "Firm 2000x", "Firm 4499x"]
     session = research("Firms", {"a.csv": f"Company,Staff,Seat\n{lines}"}, columns=columns, rows=rows)
