@@ -4,21 +4,17 @@ import re
 from functools import lru_cache
 
 from searchos_nb.text import patterns, terms, words
+from searchos_nb.text.patterns import ASIDE
+from searchos_nb.values.figures import CARDINALS, ORDINALS
 
-ASIDE = re.compile(r"\s*[(（][^()（）]*[)）]")
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
 ROOT = 5  # letters that "Canadian" and "Canada" share
 
-_CARDINALS = "one two three four five six seven eight nine ten eleven twelve"
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-NUMBERS = {
-    word: str(number)
-    for series in (_CARDINALS.split(), _ORDINALS.split(), "一二三四五六七八九十")
-    for number, word in enumerate(series, 1)
-} | {"zero": "0", "fifteen": "15", "twenty": "20", "thirty": "30", "fifty": "50", "两": "2"}
+_CHINESE_NUMBERS = {word: number for number, word in enumerate("一二三四五六七八九十", 1)} | {"两": 2}
+NUMBERS = {word: str(number) for word, number in (CARDINALS | ORDINALS | _CHINESE_NUMBERS).items()}  # each in digits
 
-# They say what kind of value a label has, not which.
-PLAIN = frozenset(
+# Generic words: they say what kind of value a label has, but not which.
+GENERIC_WORDS = frozenset(
     terms("name number no total overall all count amount value date day year rate code list 名称 数量 日期")
 )
 
@@ -79,7 +75,7 @@ def stems(text: str) -> set[str]:
 
 @lru_cache(maxsize=50_000)
 def roots(text: str) -> frozenset[str]:
-    """How each word begins, without such as "de" and "am". It serves languages that the stemmer does not know."""
+    """The first letters of each word but the shortest. They stand in for stems in other languages than English."""
     return frozenset(word[:ROOT] for word in words(text) if len(word) > 2 or not word.isascii())
 
 
@@ -93,7 +89,8 @@ def alike(a: str, b: str) -> float:
     if stem(a) == stem(b):
         return 1
     short, long = sorted((a, b), key=len)
-    return 0.85 * (len(short) >= 3 and short.isalpha() and long.startswith(short) and len(long) - len(short) > 1)
+    is_abbreviation = len(short) >= 3 and short.isalpha() and long.startswith(short) and len(long) - len(short) > 1
+    return 0.85 if is_abbreviation else 0
 
 
 @lru_cache(maxsize=50_000)
@@ -104,7 +101,7 @@ def differ(name: str, label: str) -> bool:
         first, second = ({place for place, side in enumerate(sides) if side & said} for said in both)
         if first and second and not first & second:
             return True
-    shared = (stems(bare(name)) & both[1]) - PLAIN
+    shared = (stems(bare(name)) & both[1]) - GENERIC_WORDS
     return other_year(name, label) or _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
 
 

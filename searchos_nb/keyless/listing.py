@@ -19,7 +19,7 @@ from searchos_nb.extract.entities import SEPARATOR, name_key
 from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply_recipe, tables_like
 from searchos_nb.extract.records import GROUP, ITEM
 from searchos_nb.keyless import lexicon, topic
-from searchos_nb.keyless.lexicon import PLAIN, YEAR, bare, content, proper_names, stem, stems
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, bare, content, proper_names, stem, stems
 from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, Scores, assign
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
@@ -30,11 +30,15 @@ from searchos_nb.text import terms, words
 from searchos_nb.values import Column, Condition, Op
 from searchos_nb.web import host_of
 
-WAVES, PAGES_A_WAVE, LINKS_A_WAVE = 3, 6, 60
-LIKELY = 0.4  # the least score of a column: even odds, once the table is believed to be the right one
-ENOUGH = 1.0  # the least merit of a table
-CLOSE, TIED = 0.2, 0.02  # differences in merit: that the reader may overturn, and that mean nothing
-MAX_TABLES, FINALISTS = 60, 4
+MAX_WAVES = 3
+PAGES_PER_WAVE = 6  # of the search results
+LINKS_PER_WAVE = 60  # of the addresses that the user named
+MIN_SCORE = 0.4  # the least score of a column: even odds, once the table is believed to be the right one
+MIN_MERIT = 1.0  # the least merit of a table
+CLOSE = 0.2  # a difference in merit that the reader may overturn
+TIED = 0.02  # and one that means nothing
+MAX_TABLES = 60
+MAX_FINALISTS = 4  # tables that are put to the reader
 MIN_LIST_ITEMS = 3
 _NAME = r"\A((?:\S+ ){0,5}?\S+?)(?=[,:;，：（]| [(–—-]|\.?\Z)"  # a few words, up to what describes them
 _SUM = re.compile(r"(?i)\W*(?:(?:grand |sub)?totals?(?: \(.*\))?|sum|average|合计|总计)\W*")
@@ -63,13 +67,15 @@ class TableCandidate:
 
     @property
     def merit(self) -> float:
+        """How likely it is the list: by its topic, its source, its length and how well its labels fit the columns."""
         matched, _ = assign(self.scores, 0)
         fits = [matched[name].score if name in matched else 0 for name in self.scores]
         fits += [matches[0].score if matches else 0 for matches in self.measures.values()]
         size = math.log2(min(len(self.table.rows), 64) + 1) / 25
-        return self.topic + self.chosen / 2 + size + fmean([min(fit, 0.9) for fit in fits] or [0])
+        return self.topic + (0.5 if self.chosen else 0) + size + fmean([min(fit, 0.9) for fit in fits] or [0])
 
     def names(self) -> set[str]:
+        """The names of its rows, from the column that looks most like names."""
         place = int(max(self.offers, key=lambda offer: offer.naming).slot)
         return {name_key(bare(text)) for text in self.table.column(place)}
 
@@ -82,46 +88,55 @@ class TableCandidate:
 
 
 async def explore(embedder: Embedder, reader: Reader, context: TaskContext, queries: Sequence[str]) -> bool:
-    """Gives whether a list was found and read whole.
+    """Find the table's rows, and record them. Return whether a list was found and read whole.
 
     The addresses that the user named come first, and each wave takes the next few search results.
     """
-    services, matcher, filed = context.services, LabelMatcher(embedder, reader), 0
-    unread, refusal = list(dict.fromkeys(services.web.seeds)), list[str]()
+    services = context.services
+    matcher = LabelMatcher(embedder, reader)
+    unread = list(dict.fromkeys(services.web.seeds))
     hits = [hit.url for hit in await search_all(context, queries) if hit.url not in unread]
-    for _ in range(WAVES if context.settings.explore else 1):
-        urls, unread, hits = unread[:LINKS_A_WAVE] + hits[:PAGES_A_WAVE], unread[LINKS_A_WAVE:], hits[PAGES_A_WAVE:]
+    recorded = 0
+    refusal: list[str] = []  # why the first list that was found was not taken
+    for _ in range(MAX_WAVES if context.settings.explore else 1):
+        urls = unread[:LINKS_PER_WAVE] + hits[:PAGES_PER_WAVE]
+        unread, hits = unread[LINKS_PER_WAVE:], hits[PAGES_PER_WAVE:]
         pages = {page.source.url: page for page in await gather_or_cancel(map(context.open, urls)) if page}
         while pages:
-            for url in [url for url in pages if url in services.web.seeds]:  # a known recipe spares the matching
-                for recipe in services.sites.recipes(pages[url].source.host, goal := context.goal()):
-                    if (
-                        url in pages
-                        and recipe.lists_rows(goal.key)
-                        and (rows := await extract_rows(recipe, pages[url], goal))
-                    ):
-                        filed += await _file(context, pages.pop(url), recipe, rows)
-            shown = [pages.pop(url) for url in list(pages)[: 2 * PAGES_A_WAVE]]
+            recorded += await _take_by_known_recipes(context, pages)
+            shown = [pages.pop(url) for url in list(pages)[: 2 * PAGES_PER_WAVE]]
             await context.step("read", ", ".join(page.source.title or page.source.url for page in shown))
             documents = [page.document for page in shown]
             found = await _list_rows(context.goal(), documents, matcher, set(context.settings.sources or ()))
             for document, recipe, rows in found.parts:
-                filed += await _file(context, shown[documents.index(document)], recipe, rows)
+                recorded += await _record_list(context, shown[documents.index(document)], recipe, rows)
             for caveat in found.caveats if found.parts else ():
                 services.note(caveat, "unchecked")
             refusal = refusal or found.caveats
-        if filed and not unread:
+        if recorded and not unread:
             break
-    if matcher.fault and not filed:
+    if matcher.fault and not recorded:
         await context.record_fault(matcher.fault)
     if refusal and not context.state.coverage.rows:
         services.note(" ".join(refusal), "unchecked")
-    if unread and filed:
+    if unread and recorded:
         services.note(f"{len(unread):,} pages that may list more rows were not read.", "page_unread")
-    return filed > 0 and not unread
+    return recorded > 0 and not unread
 
 
-async def _file(context: TaskContext, page: FetchedPage, recipe: Recipe, rows: list[ExtractedRow]) -> int:
+async def _take_by_known_recipes(context: TaskContext, pages: dict[str, FetchedPage]) -> int:
+    """Record the rows of the pages that the user named and a known recipe reads, and take those out of `pages`."""
+    recorded = 0
+    for url in [url for url in pages if url in context.services.web.seeds]:
+        goal = context.goal()
+        for recipe in context.services.sites.recipes(pages[url].source.host, goal):
+            if recipe.lists_rows(goal.key) and (rows := await extract_rows(recipe, pages[url], goal)):
+                recorded += await _record_list(context, pages.pop(url), recipe, rows)
+                break
+    return recorded
+
+
+async def _record_list(context: TaskContext, page: FetchedPage, recipe: Recipe, rows: list[ExtractedRow]) -> int:
     """File a list's rows, follow it to its last page, and note what it leaves out. Gives how many were on this page."""
     services, reader = context.services, ListReader(context, context.goal())
     if rows:
@@ -145,12 +160,12 @@ async def _list_rows(goal: Goal, pages: Sequence[Document], matcher: LabelMatche
         candidate.scores = await matcher.scores(goal.columns, candidate.offers, naming)
         candidate.measures = await matcher.scores(_measures(goal.plan), candidate.offers)
     ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
-    finalists = [c for c in ranked[:FINALISTS] if c.merit > max(ENOUGH, ranked[0].merit) - CLOSE]
+    finalists = [c for c in ranked[:MAX_FINALISTS] if c.merit > max(MIN_MERIT, ranked[0].merit) - CLOSE]
     for candidate in finalists:
         candidate.scores = await matcher.second_opinion(goal.columns, candidate.scores, candidate.offers)
         candidate.measures = await matcher.second_opinion(_measures(goal.plan), candidate.measures, candidate.offers)
     finalists.sort(key=lambda candidate: -candidate.merit)
-    for best in (c for c in finalists if c.merit >= max(ENOUGH, finalists[0].merit - CLOSE / 2)):
+    for best in (c for c in finalists if c.merit >= max(MIN_MERIT, finalists[0].merit - CLOSE / 2)):
         if found := await asyncio.to_thread(_from_table, goal, best, ranked):
             return found
     return await asyncio.to_thread(_from_items, goal, pages)
@@ -165,18 +180,23 @@ def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
             anywhere = set(terms(text))
             for table in (table for table in page.tables if len(table.rows) > 1 or chosen):
                 offers = table_offers(page, table, goal.columns.values())
-                found.append(TableCandidate(page, table, offers, _topic(goal, page, table, anywhere), chosen))
+                found.append(TableCandidate(page, table, offers, _topic_fit(goal, page, table, anywhere), chosen))
     return sorted(found, key=lambda candidate: -candidate.merit)[:MAX_TABLES]
 
 
-def _topic(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> float:
+def _topic_fit(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> float:
     """How well a table's title and headings fit the question. `anywhere` are the terms of its whole page."""
     asked, names = stems(goal.plan.scope), stems(" ".join(proper_names(goal.plan.scope)))
     around, headers = stems(f"{surroundings(page, table)} {unquote(page.url)}"), stems(" ".join(table.headers))
-    met = [1 if word in around else 0.6 if word in headers else 0.3 * (word in anywhere) for word in asked]
+    worth = dict.fromkeys(anywhere & asked, 0.3) | dict.fromkeys(headers, 0.6) | dict.fromkeys(around, 1)
+    met = [worth.get(word, 0) for word in asked]
     covered = fmean(met, [2 if word in names else 1 for word in asked]) if asked else 0
-    title = max((stems(part) - PLAIN for part in re.split(SEPARATOR, page.title)), key=lambda part: len(part & asked))
-    top_few = 0.2 * topic.is_top_few(goal, surroundings(page, table)) + 0.3 * topic.is_top_few(goal, page.title)
+    title = max(
+        (stems(part) - GENERIC_WORDS for part in re.split(SEPARATOR, page.title)), key=lambda part: len(part & asked)
+    )
+    top_few = 0.2 if topic.is_top_few(goal, surroundings(page, table)) else 0
+    if topic.is_top_few(goal, page.title):
+        top_few += 0.3
     return 0.6 * covered + 0.3 * len(title & asked) / max(1, len(title)) - top_few
 
 
@@ -188,7 +208,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     used = [best, *{other.page.url: other for other in ranked if other.continues(best)}.values()]
     parts = [(c.page, place, table) for c in used for place, table in _parts(goal, c)]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
-    filters.by_figures(plan, assign(best.measures, LIKELY)[0], best.measures, () if best.chosen else picked)
+    filters.by_figures(plan, assign(best.measures, MIN_SCORE)[0], best.measures, () if best.chosen else picked)
     if filters.blind:
         return FoundList(caveats=[refusal, *filters.caveats])
     filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
@@ -223,10 +243,10 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
 def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch]:
     """The table's column for each of the goal's that it has. Empty if the key is not among them."""
     picked, asked = {}, stems(goal.plan.scope) if goal.plan.kind == "item" else set()
-    for name, match in assign(candidate.scores, LIKELY)[0].items():
+    for name, match in assign(candidate.scores, MIN_SCORE)[0].items():
         # "How many foreign visitors came?" is not after "Total visitors".
-        said = stems(match.offer.label) - PLAIN
-        narrower = [m for m in candidate.scores[name] if said and said < stems(m.offer.label) - PLAIN <= asked]
+        said = stems(match.offer.label) - GENERIC_WORDS
+        narrower = [m for m in candidate.scores[name] if said and said < stems(m.offer.label) - GENERIC_WORDS <= asked]
         # With no header, only a row's name, its date and its place can be told from their values.
         if match.offer.label or match.offer.ranks or name in goal.key or goal.columns[name].type == "date":
             picked[name] = narrower[0] if len(narrower) == 1 else match
@@ -240,8 +260,13 @@ def _parts(goal: Goal, candidate: TableCandidate) -> list[tuple[int | None, Tabl
     headings = [stems(" ".join([*table.headings, table.caption])) for table in like]
     shared, asked = set.intersection(*headings), stems(goal.plan.scope)
     ruled_out = stems(" ".join(c.value for c in goal.plan.conditions if c.column == ROW)) - asked
-    owns = [heading - shared for heading in headings]
-    fits = [-1 if own & ruled_out else len(own & asked) and len(own & asked) - len(own - asked) / 100 for own in owns]
+
+    def fit(own: set[str]) -> float:
+        if own & ruled_out:
+            return -1
+        return len(own & asked) - len(own - asked) / 100 if own & asked else 0
+
+    fits = [fit(heading - shared) for heading in headings]
     return [(n if len(set(fits)) > 1 else None, table) for n, table in enumerate(like) if fits[n] == max(fits)]
 
 
@@ -251,7 +276,9 @@ def _rivals(goal: Goal, used: list[TableCandidate], ranked: list[TableCandidate]
     for other in (other for other in ranked if (other.page.url, other.table.headers) not in layouts):
         # The user's files may each have only some of the columns. A header that is the key's very name weighs much.
         is_keyed = any(m.score >= 1 for n in goal.key for m in other.scores[n] if best.scores[n][0].score < SURE)
-        slack = 2 * CLOSE if other.chosen and other.page is not best.page else CLOSE if is_keyed else TIED
+        slack = CLOSE if is_keyed else TIED
+        if other.chosen and other.page is not best.page:
+            slack = 2 * CLOSE
         if best.merit - other.merit <= slack and other.names().difference(*(candidate.names() for candidate in used)):
             rivals.add(unquote(other.page.url))
     return ", ".join(sorted(rivals))
@@ -261,11 +288,13 @@ def _from_items(goal: Goal, pages: Sequence[Document]) -> FoundList:
     """A bulleted list. Its heading must say what the rows are and, with the title, name all that the question names."""
     plan, (key, *more) = goal.plan, goal.key
     asked, names = stems(plan.scope), stems(" ".join(proper_names(plan.scope)))
-    kind = stems(f"{head_noun(plan.scope)} {bare(goal.columns[key].name)}") - PLAIN
-    for page in pages if not more and plan.kind != "item" and goal.columns[key].type == "text" else ():
+    kind = stems(f"{head_noun(plan.scope)} {bare(goal.columns[key].name)}") - GENERIC_WORDS
+    if more or plan.kind == "item" or goal.columns[key].type != "text":
+        return FoundList()
+    for page in pages:
         items = Counter(p.headings[-1] for p in page.passages if p.kind == "item" and p.headings)
         for heading, count in items.most_common():
-            said = stems(heading) - PLAIN
+            said = stems(heading) - GENERIC_WORDS
             if said & kind and said <= asked | kind and names <= said | stems(page.title):
                 recipe = Recipe("list", host_of(page.url), {key: Pick(ITEM, _NAME)}, under=heading, confidence=0.7)
                 if len(rows := apply_recipe(recipe, page, goal.columns, goal.key)) >= max(MIN_LIST_ITEMS, 0.8 * count):
@@ -341,14 +370,15 @@ class RowFilters:
         for phrase in (condition.value for condition in plan.conditions if condition.column == ROW):
             before = len(self.checks)
             for slot, (header, texts) in values.items():
-                for text in _named(phrase, header, texts, stems(plan.scope), set()):
+                for text in _texts_named_in(phrase, header, texts, stems(plan.scope), set()):
                     test(slot, "!=", text)
-            self.unapplied += [f"not {phrase}"] if len(self.checks) == before else []
+            if len(self.checks) == before:
+                self.unapplied.append(f"not {phrase}")
         # What the page and the columns' names account for says nothing about which rows.
         names = [bare(column.name) for column in goal.columns.values() if plan.kind == "table"]
         spent = heading | stems(" ".join([*table.headers, *names]))
         for slot, (header, texts) in values.items():
-            named = _named(plan.scope, header, texts, spent, heading) if slot not in key else []
+            named = _texts_named_in(plan.scope, header, texts, spent, heading) if slot not in key else []
             if len(named) == 1:
                 test(slot, "=", named[0])
             elif named and len(named) < len(texts):
@@ -362,11 +392,12 @@ def _ends_in_sums(table: Table) -> bool:
         texts = [row.cells[place].text.replace(",", "") for row in table.rows]
         if all(re.fullmatch(r"\d+(?:\.\d+)?", text) for text in texts):
             *parts, last = map(float, texts)
-            sums += max(parts) < last and math.isclose(sum(parts), last, rel_tol=0.01)
+            if max(parts) < last and math.isclose(sum(parts), last, rel_tol=0.01):
+                sums += 1
     return sums >= 2
 
 
-def _named(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
+def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
     """The texts that stand in the phrase, word for word but for their endings."""
     said = f" {' '.join(map(stem, content(phrase)))} "
     spoken = f" {' '.join(stem(lexicon.NUMBERS.get(word, word)) for word in words(phrase))} "
@@ -374,7 +405,7 @@ def _named(phrase: str, header: str, texts: Sequence[str], spent: set[str], head
     for text in (text for text in texts if 0 < len(text) < 60):
         wording = " ".join(map(stem, content(bare(text))))
         if not wording.isdecimal() or (YEAR.fullmatch(wording) and kinds & {"year", "season"}):
-            fits = len(wording) > 1 and f" {wording} " in said and bool(set(wording.split()) - spent - PLAIN)
+            fits = len(wording) > 1 and f" {wording} " in said and bool(set(wording.split()) - spent - GENERIC_WORDS)
         else:  # "round 3" or "third round" names a number, unless that is the table's heading
             labelled = any(f" {kind} {wording} " in spoken or f" {wording} {kind} " in spoken for kind in kinds)
             fits = labelled and not (wording in heading and kinds & heading)

@@ -19,7 +19,7 @@ from searchos_nb.extract import ExtractedRow, Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import has_letters, in_context, name_key, topic_of
 from searchos_nb.extract.records import name_words
 from searchos_nb.keyless import prose, topic
-from searchos_nb.keyless.lexicon import PLAIN, bare, stems
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, bare, stems
 from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, assign, likeness
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
@@ -31,7 +31,7 @@ from searchos_nb.web import host_of
 
 # Higher than in a list of the rows: among a page's many labels, some always look alike.
 LIKELY_HEADER, LIKELY_FIELD = 0.69, 0.75
-PAGES_A_SEARCH = 2
+PAGES_PER_SEARCH = 2
 INDEXED_PAGES = 64
 MAX_LINES = 50  # of a table, that are looked at for one name
 MAX_NAME_LENGTH = 100  # characters
@@ -47,10 +47,11 @@ class PageMemory:
 
 async def look_up(memory: PageMemory, embedder: Embedder, reader: Reader | None, context: TaskContext) -> str:
     """The job for one row's empty cells. With no `reader` it takes only labels that are sure, and so never waits."""
-    if (row := context.row(context.task.rows[0])) and await _is_in_no_file(context, row):
-        context.leave_blank(row.id, "No document has its name.", read_its_page=True)
-    elif row:
-        await RowLookup(context, row, LabelMatcher(embedder, reader), memory).run()
+    for row in context.rows(context.task.rows[:1]):
+        if await _is_in_no_file(context, row):
+            context.leave_blank(row.id, "No document has its name.", read_its_page=True)
+        else:
+            await RowLookup(context, row, LabelMatcher(embedder, reader), memory).run()
     return ""
 
 
@@ -88,20 +89,25 @@ class RowLookup:
         return self.context.services.target_row(self.row, self.context.wanted_columns(self.row.id))
 
     async def run(self) -> None:
-        context, row, final, read = self.context, self.row, bool(self.matcher.reader), 0
+        """Read the row's pages until its cells are filled, and record why any stay blank."""
+        context, row = self.context, self.row
+        final = bool(self.matcher.reader)  # a look with the reader is the last
+        read = 0
         async for page in self._pages():
             context.services.pages.keep(page)
-            read, gained, own = read + 1, context.gained, self._is_own(page)
+            read += 1
+            gained_before = context.gained
+            own = self._is_own(page)
             # A list that one task has just read serves those that wait here.
             async with nullcontext() if own else self.memory.turns[page.source.url]:
                 await pages.read_by_recipes(context, row.id, page, own)
                 if context.wanted_columns(row.id):
                     await self._read(page, own)
-            if is_enough := own and context.gained > gained and not final:
+            is_enough = own and context.gained > gained_before and not final
+            if is_enough:
                 context.services.sites.note_own_page(page.source.url)
-            if all(
-                is_enough and not row.cell(column).wants_second_opinion for column in context.wanted_columns(row.id)
-            ):
+            open_cells = [row.cell(column) for column in context.wanted_columns(row.id)]
+            if not open_cells or (is_enough and not any(cell.wants_second_opinion for cell in open_cells)):
                 break
         if final:
             await self._suggest()
@@ -124,6 +130,7 @@ class RowLookup:
                 yield page
 
     async def _addresses(self) -> AsyncIterator[str]:
+        """Where the row's pages may be: its list's link, the best search results, and the pages that the user named."""
         context, goal, subject = self.context, self.context.goal(), self.subject
         if self.row.url:
             yield self.row.url
@@ -135,9 +142,9 @@ class RowLookup:
             hits = [h for h in await context.search(query) if f".{host_of(h.url)}".endswith(f".{site}") or not site]
             self.maybe_own.add(sole := topic.sole_hit(goal, subject, hits))
             best = [hit.url for hit in pages.rank_hits(context, subject, topic_of(goal), query, hits)]
-            for url in filter(None, (sole, *best[:PAGES_A_SEARCH])):
+            for url in filter(None, (sole, *best[:PAGES_PER_SEARCH])):
                 yield url
-        for url in context.services.web.seeds[:PAGES_A_SEARCH]:
+        for url in context.services.web.seeds[:PAGES_PER_SEARCH]:
             yield url
 
     def _is_own(self, page: FetchedPage) -> bool:
@@ -158,7 +165,8 @@ class RowLookup:
         if not own and page.source.url in self.maybe_own:  # it may be a variant's page, as "Heron lamp XL" is
             for recipe in await self._from_fields(goal, page):
                 self.unsure.append((page, recipe))
-        recipes += await self._from_tables(goal, page) if document.tables and on_topic else []
+        if document.tables and on_topic:
+            recipes += await self._from_tables(goal, page)
         for recipe in recipes:
             if recipe.lists_rows(goal.key):
                 await context.services.sites.apply_once(recipe, page.source, partial(self._read_list, recipe, page))
@@ -169,7 +177,7 @@ class RowLookup:
         is_about = own or (on_topic and in_context(subject.context, document))
         if self.matcher.reader and is_about and (is_named or goal.plan.rows_given):  # in prose, a year is any year
             left = [name for name in subject.wanted if not any(name in recipe.picks for recipe in recipes)]
-            claims = await prose.answers(goal, subject, left, document, own, self.matcher)
+            claims = await prose.read_values(goal, subject, left, document, own, self.matcher)
             if claims and context.row(self.row.id):
                 record_claims(context, goal, page, self.row, ExtractedRow(claims))
 
@@ -188,7 +196,9 @@ class RowLookup:
         picked, unsure = assign(scores, LIKELY_FIELD if self.matcher.reader else SURE)
         for name, (offer, score, _) in (picked | unsure).items():
             picks, confidence = {name: pick_of(offer, columns[name])}, min(0.85, round(score, 1))
-            is_broader = stems(offer.label) - PLAIN < stems(bare(columns[name].name)) - PLAIN  # "Roads", "Paved roads"
+            is_broader = (
+                stems(offer.label) - GENERIC_WORDS < stems(bare(columns[name].name)) - GENERIC_WORDS
+            )  # "Roads", "Paved roads"
             recipe = Recipe("page", page.source.host, picks, confidence=confidence)
             if name in picked and (score >= SURE or not is_broader):
                 recipes.append(recipe)
@@ -213,7 +223,8 @@ class RowLookup:
                 if lines > 1 and subject.context and not picked.keys() & set(goal.plan.context):
                     continue  # nothing tells the row from its namesakes
                 write = partial(table_recipe, goal, page.document, table)
-                recipes += [await asyncio.to_thread(write, key | picked)] if picked.keys() & set(subject.wanted) else []
+                if picked.keys() & set(subject.wanted):
+                    recipes.append(await asyncio.to_thread(write, key | picked))
                 guesses = [key | {name: guess} for name, guess in unsure.items() if matcher.reader]
                 index.answered[asked] = [await asyncio.to_thread(write, guess) for guess in guesses]
             self.unsure += ((page, recipe) for recipe in index.answered[asked])
@@ -230,9 +241,9 @@ class RowLookup:
     async def _suggest(self) -> None:
         """File what the unsure recipes read as suggestions, for the cells that are still empty."""
         context, row, goal = self.context, self.row, self.context.goal()
-        for page, recipe in (
-            pair for pair in self.unsure if pair[1].picks.keys() & set(context.wanted_columns(row.id))
-        ):
+        for page, recipe in self.unsure:
+            if recipe.picks.keys().isdisjoint(context.wanted_columns(row.id)):
+                continue
             if recipe.lists_rows(goal.key):
                 read = partial(self._read_list, recipe, page, unsure=True)
                 await context.services.sites.apply_once(recipe, page.source, read)
@@ -241,7 +252,7 @@ class RowLookup:
 
 
 def _as_suggestion(goal: Goal, line: ExtractedRow) -> ExtractedRow:
-    """The key only says whose line it is, and is no finding."""
+    """A line with its values marked as suggested. Its key only says whose line it is, and gives no finding."""
     claims = {n: structs.replace(c, suggested=True, recipe=None) for n, c in line.claims.items() if n not in goal.key}
     return ExtractedRow(claims, key_parts={n: c.value for n, c in line.claims.items() if n in goal.key})
 

@@ -11,10 +11,11 @@ from statistics import fmean
 from typing import NamedTuple, TypeVar
 
 from searchos_nb.errors import ModelError
-from searchos_nb.keyless.lexicon import ASIDE, PLAIN, YEAR, alike, bare, content, differ, is_rank, stem, stems
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, alike, bare, content, differ, is_rank, stem, stems
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.models.dense import Array
 from searchos_nb.text import language_of
+from searchos_nb.text.patterns import ASIDE
 from searchos_nb.values import Column, Convention, Unreadable, read
 from searchos_nb.values.names import CODED, holds_years
 from searchos_nb.values.periods import conflict
@@ -88,6 +89,7 @@ def _cosine(a: str, b: str, vectors: Vectors) -> float:
 
 
 def _phrase(label: str) -> str:
+    """A label as plain words, without its years."""
     return " ".join(YEAR.sub("", label).replace(">", " ").split())
 
 
@@ -96,8 +98,9 @@ def _words(label: str) -> tuple[str, ...]:
 
 
 def _covered(these: Sequence[str], those: Sequence[str], vectors: Vectors) -> float:
+    """From 0 to 1: how well each of these words has its like among those. Generic words count less."""
     best = [max((max(alike(w, other), _cosine(w, other, vectors)) for other in those), default=0) for w in these]
-    return fmean(best, [0.25 if stem(word) in PLAIN else 1 for word in these])
+    return fmean(best, [0.25 if stem(word) in GENERIC_WORDS else 1 for word in these])
 
 
 @lru_cache(maxsize=20_000)
@@ -117,13 +120,17 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
     years = fmean(bool(YEAR.fullmatch(raw)) for raw in raws) > 0.7
     if column.type == "date" or holds_years(column):
         counts = not years and all(raw.isdecimal() for raw in raws)  # "0203" reads as a year
-        return None if counts else -0.2 if offer.wordy else 0.15 if years == column.numeric else 0
+        if counts:
+            return None
+        if offer.wordy:
+            return -0.2
+        return 0.15 if years == column.numeric else 0
     if not column.numeric:
         return 0
     measured = bool(measures_in(label)) or fmean(bool(re.search(r"[^\d\s.,+−-]", raw)) for raw in raws) > 0.5
     if measure_of(column):
-        return (0.15 if measured else -0.1) - 0.2 * (offer.wordy or years)
-    return -0.1 * (measured + years) - 0.2 * offer.wordy
+        return (0.15 if measured else -0.1) - (0.2 if offer.wordy or years else 0)
+    return -((0.1 if measured else 0) + (0.1 if years else 0) + (0.2 if offer.wordy else 0))
 
 
 def match(column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = False) -> LabelMatch | None:
@@ -133,34 +140,62 @@ def match(column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = Fa
             return None
         # Of two columns with one label, the one for the value's period must come first.
         return LabelMatch(offer, 1.9 if conflict(column, *offer.samples[:1], offer.label, offer.around) else 2)
-    suits = None if differ(column.name, offer.label) or conflict(column, offer.label) else suitability(column, offer)
-    if suits is None:
+    if differ(column.name, offer.label) or conflict(column, offer.label):
         return None
-    like = max(likeness(name, offer.label, vectors) for name in (column.name, column.description) if name)
-    like = 1 if column.name == offer.header else like
-    said, years = stems(offer.label), YEAR.findall(offer.label)
-    if holds_years(column) and said and said | stems(column.name) <= PLAIN:  # a "Date" holds a "Year"
-        like = max(like, 0.9)
-    # Of labels that differ in their year alone, the column's year wins, or else the latest.
-    suits += 0.05 * bool(set(years) & set(YEAR.findall(column.name))) + int(max(years, default=0)) / 1e7
+    if (suits := suitability(column, offer)) is None:
+        return None
+    suits += _year_bonus(column, offer)
+    like = _label_likeness(column, offer, vectors)
     if key and column.type == "text":
-        if not offer.naming and not stems(bare(column.name)) & said - PLAIN and like < SURE:
+        said = stems(offer.label)
+        if not offer.naming and not stems(bare(column.name)) & said - GENERIC_WORDS and like < SURE:
             return None
-        like = max(like, 0.9 * offer.naming * (said <= _UNNAMED and not CODED.search(column.name)))
-        suits += 0.3 * (offer.naming - 0.6) if offer.naming else 0
-    like = max(like, 0.9 - int(offer.slot) / 40) if offer.ranks and is_rank(column.name) else like  # the leftmost
-    # A place in the list, a constant or a paragraph needs a better label, since it seldom holds what was asked.
-    if (like < SURE and offer.ranks) or (like < EXACT and (offer.constant or (offer.wordy and column.type == "text"))):
+        may_be_unnamed = said <= _UNNAMED and not CODED.search(column.name)
+        like = max(like, 0.9 * offer.naming if may_be_unnamed else 0)
+        if offer.naming:
+            suits += 0.3 * (offer.naming - 0.6)
+    if offer.ranks and is_rank(column.name):
+        like = max(like, 0.9 - int(offer.slot) / 40)  # the leftmost wins
+    if _needs_better_label(column, offer, like, vectors):
         return None
-    if column.type == "text" and (vectors or like >= SURE) and all(map(_FIGURE.match, offer.samples)):
-        # Anything passes for text, so figures are a text column's only under a synonym of its name.
-        own = (word for word in _words(bare(offer.label.rpartition(" > ")[2])) if stem(word) not in PLAIN)
-        if any(_covered([word], _words(column.name), vectors) < SYNONYM for word in own):
-            return None
     if like >= SURE:
         return LabelMatch(offer, like + max(0, suits) / 2)
     is_unit = ASIDE.fullmatch(offer.label)  # which does not say what is measured
     return None if is_unit else LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits)
+
+
+def _year_bonus(column: Column, offer: LabelOffer) -> float:
+    """Of labels that differ in their year alone, the column's year wins, or else the latest."""
+    years = YEAR.findall(offer.label)
+    is_columns_year = not set(years).isdisjoint(YEAR.findall(column.name))
+    return (0.05 if is_columns_year else 0) + int(max(years, default=0)) / 1e7
+
+
+def _label_likeness(column: Column, offer: LabelOffer, vectors: Vectors) -> float:
+    """How like the column's name, or its description, a label is."""
+    if column.name == offer.header:
+        return 1
+    like = max(likeness(name, offer.label, vectors) for name in (column.name, column.description) if name)
+    said = stems(offer.label)
+    if holds_years(column) and said and said | stems(column.name) <= GENERIC_WORDS:  # a "Date" holds a "Year"
+        return max(like, 0.9)
+    return like
+
+
+def _needs_better_label(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
+    """Whether the values are of a kind that seldom holds what was asked, and the label is not close enough for that.
+
+    Such are a place in the list, a constant, a paragraph, and figures for a text column.
+    """
+    if like < SURE and offer.ranks:
+        return True
+    if like < EXACT and (offer.constant or (offer.wordy and column.type == "text")):
+        return True
+    if column.type == "text" and (vectors or like >= SURE) and all(map(_FIGURE.match, offer.samples)):
+        # Anything passes for text, so figures are a text column's only under a synonym of its name.
+        own = (word for word in _words(bare(offer.label.rpartition(" > ")[2])) if stem(word) not in GENERIC_WORDS)
+        return any(_covered([word], _words(column.name), vectors) < SYNONYM for word in own)
+    return False
 
 
 def assign(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], dict[str, LabelMatch]]:
@@ -188,6 +223,7 @@ def assign(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], dict[st
 
 
 def _place(name: str, match: LabelMatch) -> tuple[str, ...]:
+    """What a column uses up by taking a label. One whose values carry their own years serves a column for each."""
     return match.offer.slot, *(YEAR.findall(name) if match.offer.dated and not YEAR.search(match.offer.label) else ())
 
 
@@ -207,6 +243,8 @@ class LabelMatcher:
         return {} if vectors is None else dict(zip(english, vectors, strict=True))
 
     async def scores(self, columns: Mapping[str, Column], offers: Offers, key: Sequence[str] = ()) -> Scores:
+        """Score each label for each column: by spelling, and then by meaning where no label is exact."""
+
         def rank(names: Iterable[str], vectors: Vectors) -> Scores:
             found = {n: [match(columns[n], o, vectors, key=n in key) for o in offers] for n in names}
             return {name: sorted(filter(None, matches), key=lambda m: -m.score) for name, matches in found.items()}
@@ -255,7 +293,10 @@ class LabelMatcher:
 
 
 def _chance(match: LabelMatch, margins: dict[str, float]) -> float:
-    """The weights are rounded from a logistic regression; see docs/architecture.md."""
+    """The chance that a label is right, given the reader's `margins`, scaled to stay under `SURE`.
+
+    The weights are rounded from a logistic regression; see docs/architecture.md.
+    """
     odds = match.odds + 3 * match.score - 4.5
     if margins:
         margin = max(-15, margins[match.offer.slot])

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from statistics import fmean
@@ -16,22 +15,23 @@ from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import field_path, style_of
-from searchos_nb.keyless.lexicon import ASIDE, PLAIN, YEAR, bare, differ, roots, stems
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, bare, differ, roots, stems
 from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, likeness, match, suitability
 from searchos_nb.pages import Document, Field, Table
+from searchos_nb.text.patterns import ASIDE
 from searchos_nb.values import Column
 from searchos_nb.values.texts import is_placeholder
 from searchos_nb.values.units import time_unit_in
 from searchos_nb.web import host_of
 
 SAMPLES = 6
-LOOKED_AT = 200  # rows, spread over the table
+MAX_ROWS_SAMPLED = 200  # spread over the table
 MAX_LABEL_LENGTH = 120  # characters; what is longer is a sentence
-HEADLINE = 5  # words: a shorter title may be the name of what an article is about
+MIN_HEADLINE_WORDS = 5  # a shorter title may be the name of what an article is about
 # The least likeness of a column to a property. A thing has few dates and durations, so less tells those apart.
 LIKE_A_DATE, HINTED = 0.5, 0.3
 
-_WRITING = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
+_PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
 _NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W)(?=.*[^\W\d]).{,79}")  # short, and no date or figure
 # Declared figures should have a decimal point, but some sites write them as they show them: "1.299" may be either.
 _UNAMBIGUOUS = r"\A(?![1-9]\d{0,2}[.,]\d{3}(?![\d.,]))(?s:.+)"
@@ -44,7 +44,7 @@ def surroundings(page: Document, table: Table) -> str:
 
 def table_offers(page: Document, table: Table, asked: Collection[Column]) -> list[LabelOffer]:
     """A table's columns. Where nothing marks a header, a first row that has an `asked` column's name is one."""
-    headers, rows = table.headers, table.rows[:: len(table.rows) // LOOKED_AT + 1]
+    headers, rows = table.headers, table.rows[:: len(table.rows) // MAX_ROWS_SAMPLED + 1]
     if not any(headers) and rows and {cell.text for cell in rows[0].cells} & {column.name for column in asked}:
         headers, rows = tuple(cell.text for cell in rows[0].cells), rows[1:]
     offers, texts_before, around = [], 0, measure_for(page, table)
@@ -56,15 +56,26 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
         # Names are words, differ from row to row, and stand to the left.
         is_text = distinct and fmean(bool(_NAME.fullmatch(text)) for text in distinct) > 0.7
         naming = len(distinct) / len(rows) * 0.6**texts_before if is_text else 0
-        texts_before += naming > 0.5 * 0.6**texts_before
+        if naming > 0.5 * 0.6**texts_before:
+            texts_before += 1
         label = f"{bare(over)} {header}" if YEAR.fullmatch(header) else header  # the measure then stands over the table
         samples = tuple(distinct[:: len(distinct) // SAMPLES + 1])
         if not re.search(r"\d", "".join(samples)):  # a few figures may stand among many a "Call us"
             samples += tuple(text for text in distinct if re.search(r"\d", text))[:1]
-        offer = LabelOffer(str(place), label, samples, style_of(page, table, place), naming, around, dated, header)
-        ranks = [row.cells[place].text for row in table.rows[:6]] == list("123456")
-        linked, constant = any(cell.links for cell in cells), len(rows) > 2 and len({c.text for c in cells}) == 1
-        offers.append(replace(offer, linked=linked, constant=constant, ranks=ranks))
+        offer = LabelOffer(
+            slot=str(place),
+            label=label,
+            samples=samples,
+            style=style_of(page, table, place),
+            naming=naming,
+            around=around,
+            dated=dated,
+            header=header,
+            linked=any(cell.links for cell in cells),
+            ranks=[row.cells[place].text for row in table.rows[:6]] == list("123456"),
+            constant=len(rows) > 2 and len({cell.text for cell in cells}) == 1,
+        )
+        offers.append(offer)
     return offers
 
 
@@ -81,10 +92,17 @@ def field_offers(page: Document, name: str, topic: str) -> list[LabelOffer]:
     times = Counter(slot for slot, _ in {(field_path(field), field.value.text) for field in page.fields})
     offers: dict[str, LabelOffer] = {}
     for path, field in (*(("", field) for field in shown), *_declared_fields(page, name, topic)):
-        if len(slot := field_path(field)) <= MAX_LABEL_LENGTH and slot not in offers:
-            around, label = "" if path else measure_around(page, field.span.start), path.replace(">", " > ") or slot
-            offer = LabelOffer(slot, label, (field.value.text[:300],), around=around, linked=bool(field.value.links))
-            offers[slot] = replace(offer, path=path, once=times[slot] == 1)
+        slot = field_path(field)
+        if len(slot) <= MAX_LABEL_LENGTH and slot not in offers:
+            offers[slot] = LabelOffer(
+                slot=slot,
+                label=path.replace(">", " > ") or slot,
+                samples=(field.value.text[:300],),
+                around="" if path else measure_around(page, field.span.start),
+                path=path,
+                once=times[slot] == 1,
+                linked=bool(field.value.links),
+            )
     return list(offers.values())
 
 
@@ -105,10 +123,10 @@ def _declared_fields(page: Document, name: str, topic: str) -> Iterator[tuple[st
     An article's date and author are the row's only if the row is the article, and not what the article is about.
     """
     things, fields = declared_names(page), (field for field in page.fields if _is_declared(page, field))
-    is_article = len(name.split()) >= HEADLINE or (not name.isascii() and len(name) > 3 * HEADLINE)
-    for field in sorted(fields, key=lambda field: bool(_WRITING.fullmatch(field.parents[0]))):
+    is_article = len(name.split()) >= MIN_HEADLINE_WORDS or (not name.isascii() and len(name) > 3 * MIN_HEADLINE_WORDS)
+    for field in sorted(fields, key=lambda field: bool(_PAGE_TYPES.fullmatch(field.parents[0]))):
         thing, *path = *field.parents, field.label
-        if _WRITING.fullmatch(thing):
+        if _PAGE_TYPES.fullmatch(thing):
             is_rows = is_article or "price" in field.label
         else:  # the site's owner and the writer are described too
             is_rows = thing in ("Product", "Recipe") or match_title(name, things.get(thing, name), topic) != "different"
@@ -132,8 +150,12 @@ class SchemaProperty(NamedTuple):
 @cache
 def _vocabulary() -> list[SchemaProperty]:
     entries = yaml.safe_load(files(__package__).joinpath("vocabulary.yaml").read_text(encoding="utf-8"))
-    parts = ((key.split(), *value.partition("; ")) for key, value in entries.items())
-    return [SchemaProperty(kind, paths, own.split(", "), other.split(", ")) for (kind, *paths), own, _, other in parts]
+    properties = []
+    for key, value in entries.items():
+        kind, *paths = key.split()
+        names, _, translations = value.partition("; ")
+        properties.append(SchemaProperty(kind, paths, names.split(", "), translations.split(", ")))
+    return properties
 
 
 async def as_property(
@@ -155,22 +177,31 @@ async def as_property(
 
 async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> tuple[SchemaProperty | None, float]:
     """The one property that the column names, in the vocabulary's words or in English like them, and how surely."""
-    kind = "date" if column.type == "date" else "number" if column.numeric else "text"
-    kind = "duration" if column.numeric and time_unit_in(column) else kind
+    kind = _property_kind(column)
     name = " ".join(word for word in bare(column.name).split() if not time_unit_in(Column(word)))
     able = [known for known in _vocabulary() if kind in ("text", known.kind) and roots(name) and not column.label]
     worded = (k for k in able if any(roots(name) <= roots(" ".join(names)) for names in (k.names, k.translations)))
-    if (named := [known for known in able if known.is_called(name)] or list(worded)) or not able:
+    named = [known for known in able if known.is_called(name)] or list(worded)
+    if named or not able:
         return (named[0], 1) if len(named) == 1 else (None, 0)
-    names = [(k, other) for k in able if k.kind == kind for other in k.names if stems(other) - PLAIN - {"time"}]
+    names = [(k, other) for k in able if k.kind == kind for other in k.names if stems(other) - GENERIC_WORDS - {"time"}]
     vectors = await matcher.vectors([name, *(other for _, other in names)])
     # The question may spell out what the column's name only hints at.
     hints = stems(question) - stems(name) if kind in ("date", "duration") else set()
     fits = []
     for known, other in (pair for pair in names if not differ(name, pair[1])):
-        least = HINTED if stems(other) - PLAIN - {"time"} <= hints else LIKE_A_DATE if kind == "date" else SURE
-        fits += [(known, fit)] if (fit := likeness(name, other, vectors)) >= least else []
+        least = LIKE_A_DATE if kind == "date" else SURE
+        if stems(other) - GENERIC_WORDS - {"time"} <= hints:
+            least = HINTED
+        if (fit := likeness(name, other, vectors)) >= least:
+            fits.append((known, fit))
     return max(fits, key=lambda pair: pair[1], default=(None, 0))
+
+
+def _property_kind(column: Column) -> str:
+    if column.numeric:
+        return "duration" if time_unit_in(column) else "number"
+    return "date" if column.type == "date" else "text"
 
 
 def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pick:

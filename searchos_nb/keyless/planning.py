@@ -15,7 +15,7 @@ from searchos_nb.keyless import question as wording
 from searchos_nb.keyless.lexicon import bare, content, differ, is_rank, proper_names, stems
 from searchos_nb.keyless.matching import likeness
 from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, ParsedQuestion, head_noun, items
-from searchos_nb.state import Plan, Request
+from searchos_nb.state import Kind, Plan, Request
 from searchos_nb.values import Column, Data, Unreadable, coerce, guess_type, read, unit_of
 from searchos_nb.values.names import holds_years
 
@@ -23,7 +23,7 @@ UNDERSTOOD = (
     "Without a model, these can be understood: 'add column Depth (m)', 'drop column Area', 'only Area above 50', "
     "'top 5 by Area', 'sort by Area', 'add rows A, B', 'drop A' and 'block example.com'."
 )
-_MEANS = 0.55  # the least likeness of a phrase to its column
+_MIN_LIKENESS = 0.55  # the least likeness of a phrase to its column
 _WANTS_TABLE = re.compile(r"(?i)\b(?:table|tabulate|spreadsheet|dataframe|csv|for (?:each|every))\b|表格|列表")
 _WANTS_NAMES = re.compile(r"(?i)^(?:list|name|rank)\b|\b(?:list|name) (?:all|every)\b|\bnames\b|列出")
 _WANTS_ONE = re.compile(r"(?i)^(?:how|when|who|where)\b|\b(?:one|single) (?:number|name|word|date)\b|哪个|多少")
@@ -40,35 +40,25 @@ class KeylessJudge:
     async def draft(self, request: Request, rows: Sequence[str]) -> DraftPlan:
         parsed = wording.read_question(request.question, rows if request.rows_given else None)
         if not request.columns:
-            if not (names := parsed.columns or _sole_column(request.question, parsed)):
+            names = parsed.columns or _sole_column(request.question, parsed)
+            if not names:
                 return DraftPlan(survey_plan(request))
-            per = stems(" ".join(re.findall(r"(?i)one row (?:per|for each) ([^:,.]+)", request.question)))
-            key = tuple(name for name in names if set() < stems(bare(name)) <= per and not parsed.rows)
-            columns = tuple(Column(name, guess_type(name)) for name in names)
-            request = structs.replace(request, columns=columns, untyped=tuple(names), key=key if key[1:] else ())
-        plan = plain_plan(request)
-        # A column whose type was a guess holds figures, if the question compares it with one.
-        compared = [c.column for c in parsed.conditions if c.column != ROW]
-        compared += [parsed.order] if parsed.order and parsed.limit else []
-        for name in (name for name in request.untyped if name not in plan.main.key):
-            if plan.columns[name].type == "text" and any(likeness(phrase, name, {}) >= _MEANS for phrase in compared):
-                plan.columns[name] = replace(plan.columns[name], type="number")
-        plan = _with_conditions(plan, parsed)
-        keys, subject = _keys(plan, parsed.rows), plan.columns[plan.main.key[0]]
+            request = _with_columns(request, names, parsed)
+        plan = _with_conditions(_plan_with_number_columns(request, parsed), parsed)
+        keys = _keys(plan, parsed.rows)
+        key_column = plan.columns[plan.main.key[0]]
         named = " ".join(dict.fromkeys(proper_names(parsed.topic)))
-        single = len(plan.columns) == 1 and not (request.rows_given or parsed.rows)
-        one = single and (plan.limit == 1 or (_WANTS_ONE.search(request.question) and not head_noun(parsed.topic)))
         # Whole questions search badly, so there is also a short query, and one with the words of a table's header.
         plain = " ".join(re.sub(r"[?:;()？：]|[.,](?!\S)", " ", parsed.topic).split()[:30])
         headers = " ".join(bare(column.name) for column in request.columns[:6])
-        queries = (plain, f"{named} {head_noun(parsed.topic) or bare(subject.name)}", f"{named} {headers}")
+        queries = (plain, f"{named} {head_noun(parsed.topic) or bare(key_column.name)}", f"{named} {headers}")
         plan = structs.replace(
             plan,
-            kind="item" if one else "table" if not single else "list" if plan.order else "set",
+            kind=_kind_of_answer(plan, request, parsed),
             rows_given=request.rows_given or bool(keys),
             scope=parsed.topic,
             queries=tuple(dict.fromkeys(query.strip() for query in queries if content(query))),
-            row_query=f"{bare(subject.name) if subject.numeric else ''} {{row}} {named}".strip(),
+            row_query=f"{bare(key_column.name) if key_column.numeric else ''} {{row}} {named}".strip(),
         )
         caveats = [f"The condition '{text}' was not applied. {HOW_TO_STATE}" for text in parsed.unread]
         return DraftPlan(plan, keys, caveats)
@@ -80,6 +70,34 @@ class KeylessJudge:
             replies.append(reply or f"'{order}' was not understood. {UNDERSTOOD}")
         change.reply = " ".join(replies) or UNDERSTOOD
         return change
+
+
+def _with_columns(request: Request, names: list[str], parsed: ParsedQuestion) -> Request:
+    """The request with the columns that its question spells out. "One row per A and B" makes those two the key."""
+    per = stems(" ".join(re.findall(r"(?i)one row (?:per|for each) ([^:,.]+)", request.question)))
+    key = tuple(name for name in names if stems(bare(name)) and stems(bare(name)) <= per and not parsed.rows)
+    columns = tuple(Column(name, guess_type(name)) for name in names)
+    return structs.replace(request, columns=columns, untyped=tuple(names), key=key if len(key) > 1 else ())
+
+
+def _plan_with_number_columns(request: Request, parsed: ParsedQuestion) -> Plan:
+    """The request's plan. A column whose type was a guess holds figures, if the question compares it with one."""
+    plan = plain_plan(request)
+    compared = [condition.column for condition in parsed.conditions if condition.column != ROW]
+    if parsed.order and parsed.limit:
+        compared.append(parsed.order)
+    for name in (name for name in request.untyped if name not in plan.main.key):
+        if plan.columns[name].type == "text" and any(likeness(p, name, {}) >= _MIN_LIKENESS for p in compared):
+            plan.columns[name] = replace(plan.columns[name], type="number")
+    return plan
+
+
+def _kind_of_answer(plan: Plan, request: Request, parsed: ParsedQuestion) -> Kind:
+    if len(plan.columns) != 1 or request.rows_given or parsed.rows:
+        return "table"
+    if plan.limit == 1 or (_WANTS_ONE.search(request.question) and not head_noun(parsed.topic)):
+        return "item"
+    return "list" if plan.order else "set"
 
 
 def _sole_column(question: str, parsed: ParsedQuestion) -> list[str]:
@@ -94,6 +112,7 @@ def _sole_column(question: str, parsed: ParsedQuestion) -> list[str]:
 
 
 def _keys(plan: Plan, names: list[str]) -> list[tuple[Data, ...]]:
+    """The keys of rows with these names. There are none if the key has several parts, or a name does not fit it."""
     with suppress(BadInput):  # then the list was of something else
         return [(coerce(name, plan.columns[plan.main.key[0]]),) for name in names if len(plan.main.key) == 1]
     return []
@@ -104,26 +123,48 @@ def _with_conditions(plan: Plan, parsed: ParsedQuestion) -> Plan:
 
     A phrase that means no column stays, to be tested on the source's table.
     """
-    keywords = {}
+    keywords: dict[str, str] = {}
 
     def column_for(phrase: str, bound: str | None) -> str:
-        dated, unit = phrase.startswith(WHEN), re.sub(r"[-\d.,]+", "", bound or "").strip()
-        able = {n: c for n, c in plan.columns.items() if bound is None or _can_hold(c, bound, dated)}
-        fits = {n: likeness(phrase, c.name, {}) + (stems(bare(c.name)) <= stems(phrase)) for n, c in able.items()}
-        fits = {name: fit for name, fit in fits.items() if fit >= _MEANS and not differ(phrase, able[name].name)}
-        sure = [name for name, column in able.items() if dated or unit_of(column) == unit != ""]
-        name = sure[0] if len(sure) == 1 else max(fits, key=fits.__getitem__, default=phrase)
-        keywords.update({name: phrase} if name in able else {})
+        columns = _columns_for_bound(plan, phrase, bound)
+        name = _column_meant_by(phrase, bound, columns)
+        if name in columns:
+            keywords[name] = phrase
         return name
 
     conditions = [c if c.column == ROW else replace(c, column=column_for(c.column, c.value)) for c in parsed.conditions]
     order = parsed.order and column_for(parsed.order, "" if parsed.limit else None)  # any column can be sorted by
-    descending = parsed.descending != bool(parsed.limit and order in plan.columns and is_rank(plan.column_name(order)))
-    plan = structs.replace(plan, order=order, descending=descending, limit=parsed.limit)
-    return structs.replace(plan, conditions=tuple(conditions), keywords=keywords)
+    descending = parsed.descending
+    if parsed.limit and order in plan.columns and is_rank(plan.column_name(order)):
+        descending = not descending  # the top ranks are the lowest numbers
+    return structs.replace(
+        plan, conditions=tuple(conditions), keywords=keywords, order=order, descending=descending, limit=parsed.limit
+    )
+
+
+def _columns_for_bound(plan: Plan, phrase: str, bound: str | None) -> dict[str, Column]:
+    dated = phrase.startswith(WHEN)
+    return {name: column for name, column in plan.columns.items() if bound is None or _can_hold(column, bound, dated)}
+
+
+def _column_meant_by(phrase: str, bound: str | None, columns: dict[str, Column]) -> str:
+    """The only column with the bound's unit or with dates, else the one most like the phrase, else the phrase."""
+    unit = re.sub(r"[-\d.,]+", "", bound or "").strip()
+    sure = [name for name, column in columns.items() if phrase.startswith(WHEN) or (unit and unit_of(column) == unit)]
+    if len(sure) == 1:
+        return sure[0]
+    fits = {}
+    for name, column in columns.items():
+        fit = likeness(phrase, column.name, {})
+        if stems(bare(column.name)) <= stems(phrase):
+            fit += 1
+        if fit >= _MIN_LIKENESS and not differ(phrase, column.name):
+            fits[name] = fit
+    return max(fits, key=fits.__getitem__, default=phrase)
 
 
 def _can_hold(column: Column, bound: str, dated: bool) -> bool:
+    """Whether a column's values can be compared with a bound, which is a date or else an amount."""
     if dated or column.type == "date" or holds_years(column):
         return dated and (column.type == "date" or holds_years(column))
     with suppress(Unreadable):
@@ -159,8 +200,9 @@ def _edit(plan: Plan, rows: Sequence[str], order: str, change: Amendment) -> str
 
 
 def _narrow(plan: Plan, order: str, change: Amendment) -> str:
-    """The same for a condition or a ranking."""
-    wish = _with_conditions(plan, parsed := wording.read_conditions(order))
+    """Carry out an order that states a condition or a ranking, and say what was done. "" if it is no such order."""
+    parsed = wording.read_conditions(order)
+    wish = _with_conditions(plan, parsed)
     if wish.limit and parsed.order == "rank":  # a bare "top 5"
         wish = structs.replace(wish, order=plan.order, descending=plan.descending)
     elif wish.order not in (None, *plan.columns):
@@ -174,6 +216,8 @@ def _narrow(plan: Plan, order: str, change: Amendment) -> str:
         change.conditions = [*(c for c in before if (c.column, c.op[0]) not in sides), *wish.conditions]
     if parsed.order:
         change.ranking = wish.order, wish.descending, wish.limit or plan.limit
-        said += [f"Sorted by {plan.column_name(wish.order)}."] if wish.order else []
-        said += [f"Kept the first {wish.limit}."] if wish.limit else []
+        if wish.order:
+            said.append(f"Sorted by {plan.column_name(wish.order)}.")
+        if wish.limit:
+            said.append(f"Kept the first {wish.limit}.")
     return " ".join(said)

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from searchos_nb.extract.claims import Claim, locate, read_claim
 from searchos_nb.extract.entities import has_letters, mentions, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
-from searchos_nb.keyless.lexicon import PLAIN, alike, bare, content, proper_names, stem
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, alike, bare, content, proper_names, stem
 from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.pages import Document, Span, sentences
 from searchos_nb.values import Column, Unreadable, read_all
 from searchos_nb.values.units import measure_of
 
-MAX_ANSWER_WORDS = 6  # words; a longer answer is the reader quoting, not answering
-READINGS = 3  # sentences for each column
-SHORT = 3000  # characters: a page that has no room to stray from its subject
+MAX_ANSWER_WORDS = 6  # a longer answer is the reader quoting, not answering
+SENTENCES_PER_COLUMN = 3
+SHORT_PAGE = 3000  # characters: a page that has no room to stray from its subject
 MARGIN = {"text": 9.0, "list": 9.0, "category": 5.0}  # anything passes for text, so the reader must be surer
 TYPED_MARGIN = 4.5
 
@@ -39,13 +39,13 @@ class RowSentence(NamedTuple):
     lead: str  # what tells the reader whom it is about, if it does not name the row
 
 
-def _about(subject: TargetRow, page: Document, own: bool, topic: str) -> list[RowSentence]:
+def _sentences_about(subject: TargetRow, page: Document, own: bool, topic: str) -> list[RowSentence]:
     """The sentences that name the row or go on from one with a pronoun, and those of its section or short page."""
     found: list[RowSentence] = []
     first = max(content(subject.name) or [subject.name], key=len)
     for passage in (p for p in page.passages if p.kind != "code"):
         if own:
-            heading = page.title[:100] if len(page.text) < SHORT else ""
+            heading = page.title[:100] if len(page.text) < SHORT_PAGE else ""
         else:
             heading = passage.headings[-1][:100] if passage.headings and passage.kind != "heading" else ""
             heading = heading if first in heading.casefold() and mentions(heading, subject.name, topic) else ""
@@ -57,20 +57,23 @@ def _about(subject: TargetRow, page: Document, own: bool, topic: str) -> list[Ro
                 lead = text[:200]
             elif any(other in text and locate(text, other) for other in (subject.name, *subject.others)):
                 lead = ""
-            elif lead := (lead if _PRONOUN.match(text) else lead and heading):
-                found.append(RowSentence(span, text, f"{lead}. "))
+            else:
+                if lead and not _PRONOUN.match(text):
+                    lead = heading
+                if lead:
+                    found.append(RowSentence(span, text, f"{lead}. "))
     return [sentence for sentence in found if len(sentence.text) < 600]
 
 
-async def answers(
+async def read_values(
     goal: Goal, subject: TargetRow, wanted: list[str], page: Document, own: bool, matcher: LabelMatcher
 ) -> dict[str, Claim]:
     """For each wanted column, the value that the row's sentences give, unless they give several."""
     if not (matcher.reader and wanted and (page.language or "en").startswith("en")):
         return {}
-    scope, claims = await asyncio.to_thread(_about, subject, page, own, topic_of(goal)), {}
+    scope, claims = await asyncio.to_thread(_sentences_about, subject, page, own, topic_of(goal)), {}
     # "Ruby 3.1" makes a better question than "3.1".
-    called = " ".join([*proper_names(goal.plan.scope)[: not has_letters(subject.name)], subject.name])
+    called = subject.name if has_letters(subject.name) else " ".join([*proper_names(goal.plan.scope)[:1], subject.name])
     for name in wanted:
         column, found = goal.columns[name], list[tuple[Claim, float]]()
         question = f"What is the {bare(column.label or column.name).lower()} of {called}?"
@@ -78,8 +81,9 @@ async def answers(
             said = await matcher.unless_missing(matcher.reader.answer(question, sentence.lead + sentence.text))
             if said and said.start >= len(sentence.lead):
                 start = sentence.span.start - len(sentence.lead)
-                made = _claim(page, column, Span(start + said.start, start + said.end), sentence, subject)
-                found += [(made, said.margin)] if made else []
+                made = _claim_for_answer(page, column, Span(start + said.start, start + said.end), sentence, subject)
+                if made:
+                    found.append((made, said.margin))
         sure = [made for made, margin in found if margin >= MARGIN.get(column.type, TYPED_MARGIN)]
         if sure and len({str(made.value) for made, _ in found}) == 1:
             claims[name] = sure[0]
@@ -88,13 +92,13 @@ async def answers(
 
 def _shortlist(scope: list[RowSentence], column: Column) -> list[RowSentence]:
     """Sentences with a value of the column's type and each of its words, since the reader finds an answer in most."""
-    cues = [word for word in content(bare(column.label or column.name)) if stem(word) not in PLAIN]
+    cues = [word for word in content(bare(column.label or column.name)) if stem(word) not in GENERIC_WORDS]
     worded = (s for s in scope if cues and all(any(alike(c, w) for w in content(s.lead + s.text)) for c in cues))
     typed = [s for s in worded if column.type in ("text", "list") or read_all(s.text, column)]
-    return sorted(typed, key=lambda sentence: bool(sentence.lead))[:READINGS]
+    return sorted(typed, key=lambda sentence: bool(sentence.lead))[:SENTENCES_PER_COLUMN]
 
 
-def _states(before: str, column: Column, subject: TargetRow) -> bool:
+def _is_stated_as_fact(before: str, column: Column, subject: TargetRow) -> bool:
     """Whether the words `before` a figure give it as a fact about the row. A column may ask for a plan or a change."""
     if any(not locate(other[1] or "", subject.name) for other in _ANOTHERS.finditer(before)):
         return False
@@ -103,14 +107,19 @@ def _states(before: str, column: Column, subject: TargetRow) -> bool:
     return not _UNSTATED.search(re.split(r"[;:]|, (?:and|but) ", before)[-1]) or bool(_UNSTATED.search(column.name))
 
 
-def _claim(page: Document, column: Column, span: Span, sentence: RowSentence, subject: TargetRow) -> Claim | None:
-    """The reader may stop short of a unit, so a typed value is read from the sentence, where the answer touches it."""
+def _claim_for_answer(
+    page: Document, column: Column, span: Span, sentence: RowSentence, subject: TargetRow
+) -> Claim | None:
+    """Make a claim of the reader's answer, or return None if it cannot be the column's value.
+
+    The reader may stop short of a unit, so a typed value is read from the sentence, where the answer touches it.
+    """
     if column.type not in MARGIN:
         start = sentence.span.start
         spans = (Span(start + found.start, start + found.end) for found in read_all(sentence.text, column))
         touched = [other for other in spans if other.overlaps(span)]
         span = touched[0] if len(touched) == 1 else span
-        if not _states(page.text[start : span.start], column, subject):
+        if not _is_stated_as_fact(page.text[start : span.start], column, subject):
             return None
     raw = page.text_at(span)
     is_bare = measure_of(column) and re.fullmatch(r"[\d.,]+", raw)  # in prose, that is seldom in the column's unit

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
-from searchos_nb.keyless.lexicon import ASIDE, NUMBERS, YEAR, bare, content
+from searchos_nb.keyless.lexicon import NUMBERS, YEAR, bare, content
 from searchos_nb.text import terms, words
+from searchos_nb.text.patterns import ASIDE
 from searchos_nb.text.sentences import sentence_ends
 from searchos_nb.values import Condition, Op
+from searchos_nb.values.figures import SPELLED_NUMBER, spelled_value
 
 SITE = r"[(（]((?:[\w-]+\.)+[a-z]{2,})[)）]"  # as in "Ratatouille (example.org)"
+# The words that bring in a list of columns, as in "Columns: A, B" and "with their A and B".
 _NAMED = re.compile(
     r"\b(?i:columns?|fields|headers)(?: are)?(?:[^,.:;()\n]{0,20}:\s*| (?=[A-Z\"']))"
     r"|(?:列名|表头|字段)(?:依次|分别)?(?:[为是][:：]?|[:：])\s*"
@@ -18,11 +21,13 @@ _NAMED = re.compile(
 # A list that is not called columns may as well be of rows, so each of its items must begin as a heading does.
 _INTRODUCED = re.compile(r"(?i)(?::\s+|：|\b(?:give(?: me)?|with|want|need|tabulate) )(?=(?-i:[A-Z\u3400-\u9fff]))")
 _POSSESSED = re.compile(r"(?i)(?:,? (?:with|and|giving|showing|including)|\bgive|\bfind) (?:their|its) |及其")
+# A list of rows, as in "these lakes: A, B" and "Compare A, B and C".
 _THESE = r"(?i:\b(?:these|following)\b[^:?]*|以下[^：]*)[:：]\s*"
 _WORD = r"(?:[A-Z]\.|St\.|[A-Z\d](?:[\w&'’+#-]|\.(?=\w))*)"
 _NAME = rf"(?=[A-Z]|\d+ [A-Z]){_WORD}(?: (?:(?:of|the|de) )?{_WORD})*"  # a bare number is none
 _ROWS = rf"(?:\b(?i:compare|for) | (?=(?:{_NAME}, ){{4}}))((?:{_NAME}, )*{_NAME}(?:,? and|(?:, {_NAME}){{2}},) {_NAME})"
 _COMMA = re.compile(r"(?:,(?!\d{3}\b)|[，、])\s*(?:and |or )?")
+# Sentences and phrases about the answer's form, which are no part of the topic.
 _ABOUT_FORM = re.compile(
     r"(?i)^\W*(?:write|dates? as|use na|format|just the|only the|names? (?:only|without)|one (?:number|markdown)"
     r"|identify|give (?:one|the \w+ as|a table)|output|answer|return|table\W*$|i (?:need|want)\W*$|用一张|只需|请?以)"
@@ -32,6 +37,7 @@ _FILLER = re.compile(
     r"|one row (?:per|for each) [^:,.]+|for each(?=:| give|$)|i (?:need|want)|give me|table|as of \w*\s?\d{4})\b"
     r"|请|整理|一张表格|表格"
 )
+# The plural noun that says what the rows are, as in "Which Swiss lakes".
 _PLURAL = re.compile(
     r"(?i)(?:\b(?:which|what|list|name|rank|compare|find|top)\b(?: (?:are|were|of|all|the|\d+|[\w-]+(?<![^s']s)))*?)"
     r" (?!(?:is|was|has|does|its|this|as)\b)((?-i:[a-z]|(?<=the )[A-Z])[\w-]+[^\Wsu]s)\b(?!['’]| (?-i:[A-Z]))"
@@ -41,7 +47,7 @@ ROW = "the row"  # what an exclusion is about: any of a row's cells, or the head
 WHEN = "date"  # how a phrase begins whose bound is a date
 HOW_TO_STATE = "Make it a column and compare that with a figure, as in 'Area above 10 km²', or set SEARCHOS_MODEL."
 
-_COUNT = rf"\d{{1,3}}|{'|'.join(word for word in NUMBERS if not re.search('(st|nd|rd|th)$', word))}"
+_COUNT = rf"\d{{1,3}}|{SPELLED_NUMBER}|[一二两三四五六七八九十]"
 _UNIT = r"(?: ?(?:%|万|亿|thousand|million|billion|trillion|percent|sq\.? \w+|square \w+|[kcm]?[mg][²2]?|ft|feet|miles|"
 _UNIT += r"(?:kilo)?met(?:re|er)s|acres|tonnes|tons|平方公里|公里|千米|米)(?![A-Za-z]))*"
 MONTH = r"(?:(?:Jan|Febr?)(?:uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|(?:Sept?|Oct|Nov|Dec)(?:\w+ber)?)"
@@ -55,10 +61,12 @@ _MEASURES = {"long": "length", "short": "length", "tall": "height", "deep": "dep
 _MEASURES |= {"heavi": "weight", "light": "weight", "wid": "width", "fast": "speed", "slow": "speed"}
 _MEASURES |= {"larg": "size", "bigg": "size", "small": "size", "high": "height", "low": "height"}
 _MEASURES |= dict.fromkeys(("lat", "new", "earli", "old"), WHEN)
+_ANY_MEASURE = ("highest", "lowest", "largest", "biggest", "smallest")  # these are also said of scores and prices
 SUPERLATIVE = re.compile(rf"(?i)\b(?:{_MOST}|{_LEAST}|top)\b")
 _FEW = r"(?: [\w-]+){0,3}?"
 _NOT = r"(?:\bnot|n['’]t|\bnever)"
 
+# Each wording of a bound, with the comparison for each amount or date in it. The first that fits is taken.
 _BOUNDS: list[tuple[str, tuple[Op, ...]]] = [
     (rf"\b(?:between|from) ({_DATE}) (?:and|to|through|until) ({_DATE})", (">=", "<=")),
     (rf"\bbetween ({_AMOUNT}) and ({_AMOUNT})", (">=", "<=")),
@@ -75,6 +83,7 @@ _BOUNDS: list[tuple[str, tuple[Op, ...]]] = [
 ]
 _OPPOSITE: dict[Op, Op] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _UNTIL = "(?:and|to|through|until)"
+# Periods that are written short, such as "from 3 to 5 May 2020", each with its rewriting in full.
 _SHORT_PERIODS = [
     (rf"\b(from|between) (\d\d?) ({_UNTIL} \d\d? ({MONTH} \d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(from|between) ((?:\d\d? )?{MONTH}) ({_UNTIL} (?:\d\d? )?{MONTH} (\d{{4}}))", r"\1 \2 \4 \3"),
@@ -104,8 +113,10 @@ _CLAUSE = re.compile(
     r"| (?:in|for|at|of|on|from|during|among) (?:the |an? |his |her |its |[A-Z])"
 )
 _OR_MORE = re.compile(rf" or (?:{_MORE}|{_LESS}|above|over|below|under|none)\b|及?以[上下]")
+# Wordings that narrow the rows in a way that code cannot apply. They are reported, so that none is ignored.
 _UNREAD = re.compile(
     rf"(?i)\b(?:{_MORE}|{_LESS})(?: [\w-]+){{0,2}} than [^,.;:?()]+|\b(?:above|below) average"
+    r"|\b(?:over|above|under|below) (?:an? (?:hundred|thousand|[mb]illion|dozen)|(?:\w+ ){1,4}(?:half|dozen))\b"
     rf"|\b(?:second|third|fourth|fifth|\d+(?:nd|rd|th))[ -](?:{_MOST}|{_LEAST})\b"
     r"|\b(?:first|second|third|fourth|last) (?:quarter|half|week)\b|\bin the top \w+"
     rf"|\b(?:{_MOST}|{_LEAST})(?: [\w-]+){{1,2}} (?:in|of|for) each \w+"
@@ -128,7 +139,10 @@ class ParsedQuestion:
 
 
 def read_question(question: str, given: Sequence[str] | None = None) -> ParsedQuestion:
-    """Where the question repeats the rows that were `given` with it, their names and sites are no part of its topic."""
+    """Take a question apart into its columns, rows, conditions and topic.
+
+    Where it repeats the rows that were `given` with it, their names and sites are no part of its topic.
+    """
     text = re.sub(r"\n\s*(?:[-*•]|\d+[.)])\s+", ", ", question.strip()).replace(":,", ":")
     for name in sorted((name for name in given or () if name in text), key=len, reverse=True):
         text = re.sub(rf"[“\"]?(?<![\w.]){re.escape(name)}(?!\.?\w)[”\"]?(?: ?{SITE})?[;,、]?", "", text)
@@ -216,8 +230,10 @@ def read_conditions(text: str) -> ParsedQuestion:
         text = re.sub(pattern, in_full, text)
     found = _read_bounds(text)
     found.conditions += (Condition(ROW, "lacks", m[m.lastindex or 0]) for m in _EXCLUSION.finditer(found.topic))
-    found.unread += _UNREAD.findall(text := _EXCLUSION.sub(" ", found.topic))
-    if top := _TOP.search(text := _UNREAD.sub(" ", text)):
+    text = _EXCLUSION.sub(" ", found.topic)
+    found.unread += _UNREAD.findall(text)
+    text = _UNREAD.sub(" ", text)
+    if top := _TOP.search(text):
         _rank(found, top)
     if (order := _ORDER.search(text)) and not found.limit:
         found.order, after = order[1], text[order.end() : order.end() + 30]
@@ -245,6 +261,7 @@ def _read_bounds(text: str) -> ParsedQuestion:
 
 
 def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
+    """The conditions for a match of one of `_BOUNDS`, on the words beside it that say what is measured."""
     values = [value for value in match.groups() if value][: len(ops)]
     before = _CLAUSE.split(match.string[: match.start()])[-1]
     after = _OR_MORE.sub("", _CLAUSE.split(match.string[match.end() :])[0])
@@ -256,22 +273,34 @@ def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
         runs = [list(run) for meant, run in groupby(words(before), lambda word: bool(terms(word))) if meant]
         phrase = _measure(match[0].split()[0]) or " ".join(runs[-1][-3:] if runs else ())
         phrase += "".join(f" {year}" for year in YEAR.findall(after))
-    numbers = (re.sub(r"^[^\W\d]+", lambda word: NUMBERS.get(word[0].lower(), word[0]), value) for value in values)
-    return [Condition(" ".join(phrase.split()) or "value", op, number) for op, number in zip(ops, numbers, strict=True)]
+    column = " ".join(phrase.split()) or "value"
+    return [Condition(column, op, _in_digits(value)) for op, value in zip(ops, values, strict=True)]
+
+
+def _in_digits(amount: str) -> str:
+    """An amount that may begin with a number in words, with that in digits: "200 metres" for "two hundred metres"."""
+    if spelled := re.match(SPELLED_NUMBER, amount, re.IGNORECASE):
+        return f"{spelled_value(spelled[0])}{amount[spelled.end() :]}"
+    return re.sub(r"^[^\W\d]+", lambda word: NUMBERS.get(word[0], word[0]), amount)
 
 
 def _measure(adjective: str) -> str:
+    """What a comparative or a superlative is about: "depth" for "deeper". "" for any other word."""
     return _MEASURES.get(re.sub("(?:er|est)$", "", adjective.lower()), "") if adjective.endswith(("er", "est")) else ""
 
 
 def _rank(found: ParsedQuestion, top: re.Match[str]) -> None:
+    """Set the order and the limit that words such as "the five deepest" ask for."""
     count = (top["count"] or top["top"] or "1").lower()
     adjective, after = top["most"] or top["single"] or "most", top.string[top.end() :]
     if by := re.match(r"[^,.;:?]*? by (?!the )(.+)", after):
         found.order = _CLAUSE.split(by[1])[0].strip()
     elif not top["top"]:  # "the highest peak" is about height, and "with the highest score" is not
-        is_plain = re.search(r"with|ha[sd]|have", top[0]) and adjective[:3] in "hig low lar big sma"
-        found.order = f"{'' if is_plain else _measure(adjective)} {_CLAUSE.split(after)[0].strip()}".strip()
-    found.order, found.descending = found.order or "rank", not re.fullmatch(_LEAST, adjective)
+        measure = _measure(adjective)
+        if re.search(r"with|ha[sd]|have", top[0]) and adjective in _ANY_MEASURE:
+            measure = ""
+        found.order = f"{measure} {_CLAUSE.split(after)[0].strip()}".strip()
+    found.order = found.order or "rank"
+    found.descending = not re.fullmatch(_LEAST, adjective)
     # "Which lakes are the deepest?" says how to sort, and not how many.
-    found.limit = None if top["single"] and head_noun(top[0]) else int(NUMBERS.get(count, count)) or None
+    found.limit = None if top["single"] and head_noun(top[0]) else int(_in_digits(count)) or None

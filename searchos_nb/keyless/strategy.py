@@ -27,9 +27,9 @@ from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job
 from searchos_nb.state.suggestions import open_suggestions
 
-SUSPECT = 3  # rows whose own pages all give one value
-REVIEWED = 200  # values of a column
-AGREEING = 2  # corrections: one value may stand elsewhere on its line by chance
+MIN_PAGES_TO_SUSPECT = 3  # rows whose own pages all give one value
+MAX_VALUES_REVIEWED = 200  # values of a column
+MIN_CORRECTIONS = 2  # one value may stand elsewhere on its line by chance
 _WITH_A_MODEL = (
     "Many cells are blank. With no key, a value is taken only from under a label that is surely its column's, or from "
     "a plain sentence. A model would also read other wordings, other languages and longer prose: set SEARCHOS_MODEL."
@@ -66,17 +66,16 @@ class KeylessStrategy:
     def last_tasks(self) -> list[Task]:
         """What is due once the sure labels are read: the reader's looks, the audit, and then follow-ups."""
         state = self._store.state
-        if reads := [
-            dispatch.row_task(state, "read", row, columns) for row, columns in dispatch.open_cells_by_row(state)
-        ]:
-            return reads
-        is_due = state.recipes_to_check or any(settle_types(state)) or _review(state)
+        if open_cells := dispatch.open_cells_by_row(state):
+            return [dispatch.row_task(state, "read", row, columns) for row, columns in open_cells]
+        is_due = state.recipes_to_check or any(settle_types(state)) or _note_events(state)
         if is_due and not dispatch.has_failed(state, "audit"):
             return [Task("audit", "Check the columns")]
         return dispatch.answer_tasks(state)
 
     async def _audit(self, context: TaskContext) -> str:
-        context.store.commit(*settle_types(context.state), *_review(context.state))
+        """The "audit" job: settle guessed types, bring the notes up to date, and learn from corrections."""
+        context.store.commit(*settle_types(context.state), *_note_events(context.state))
         for (name, column), cause in list(context.state.recipes_to_check.items()):
             if name in context.state.recipes and column in context.state.plan.columns:
                 await _learn_from_corrections(context, name, column, cause)
@@ -84,6 +83,7 @@ class KeylessStrategy:
         return ""
 
     async def _answer(self, context: TaskContext) -> str:
+        """The "answer" job: reply to a follow-up with the cells that it names."""
         state, question = context.state, context.task.brief
         wish = await self._judge.amend(state.request.question, state.plan, [], question)
         otherwise = "No row meets that." if wish.conditions else f"{answering.NO_ANSWER} {wish.reply}"
@@ -93,9 +93,9 @@ class KeylessStrategy:
         return ""
 
 
-def _review(state: State) -> list[e.Event]:
+def _note_events(state: State) -> list[e.Event]:
     """The notes that are due and not yet made, and the clearing of those that no longer hold."""
-    due = dict(_remarks(state)) if state.plan.kind != "survey" else {}
+    due = dict(_due_notes(state)) if state.plan.kind != "survey" else {}
     # Where the rows were found, it is their list that has left words unmatched.
     ours = (_WITH_A_MODEL, _SUGGESTED, _SAME, *([topic.UNMATCHED] if state.plan.rows_given else []))
     stale = (e.NoteCleared(text) for text in state.notes if text.startswith(ours) and text not in due)
@@ -103,30 +103,38 @@ def _review(state: State) -> list[e.Event]:
     return [*stale, *(e.Noted(text, True, "unchecked") if due[text] else e.Noted(text) for text in new)]
 
 
-def _remarks(state: State) -> Iterator[tuple[str, bool]]:
-    """Each note, and whether it keeps the run from ending as `done`."""
-    plan, coverage, cited = state.plan, state.coverage, list[Finding]()
-    rows = (
-        [row for row in coverage.shown_rows() if row.id not in state.held_rows]
-        if state.held_rows
-        else coverage.shown_rows()
-    )
+def _due_notes(state: State) -> Iterator[tuple[str, bool]]:
+    """Each note on the finished table, and whether it keeps the run from ending as `done`."""
+    plan = state.plan
+    rows = state.coverage.shown_rows()
+    if state.held_rows:
+        rows = [row for row in rows if row.id not in state.held_rows]
     columns = [name for name in plan.shown_columns if name not in plan.main.key]
+    cited: list[Finding] = []
     for name in (name for name in columns if name not in plan.formulas):
         cells = (row.cell(name) for row in rows)
-        cited += (read := list(islice(filter(None, (c.verdict.winner for c in cells if not c.pin)), REVIEWED)))
-        is_same = len({f.value for f in read}) == 1 and len({f.source for f in read}) >= SUSPECT
+        winners = filter(None, (cell.verdict.winner for cell in cells if not cell.pin))
+        findings = list(islice(winners, MAX_VALUES_REVIEWED))
+        cited += findings
+        is_same = len({f.value for f in findings}) == 1 and len({f.source for f in findings}) >= MIN_PAGES_TO_SUSPECT
         if is_same and plan.columns[name].type not in ("bool", "category"):
             yield f"{_SAME} {plan.column_name(name)}. Check that it is each row's, and not the site's own.", True
-    if plan.rows_given and cited and (names := topic.question_names(plan)):
-        said = {f"{(s := coverage.sources[f.source]).url} {s.title} {f.section} {f.label} {f.quote}" for f in cited}
-        for note in topic.unmatched_note([word for word in topic.unmatched(plan, " ".join(said)) if word in names]):
-            yield note, True
+    if plan.rows_given and cited:
+        yield from ((note, True) for note in topic.unmatched_note(_unmatched_names(state, cited)))
     unfilled = state.tally(_unfilled_cells, rows).counts
     if unfilled["suggested"]:
         yield _SUGGESTED, False
     if 3 * unfilled["blank"] > len(rows) * len(columns):
         yield _WITH_A_MODEL, False
+
+
+def _unmatched_names(state: State, cited: list[Finding]) -> list[str]:
+    """The question's proper names that none of these findings has in or around its quote."""
+    if not (names := topic.question_names(state.plan)):
+        return []
+    sources = state.coverage.sources
+    said = {f"{sources[f.source].url} {sources[f.source].title} {f.section} {f.label} {f.quote}" for f in cited}
+    return [word for word in topic.unmatched(state.plan, " ".join(said)) if word in names]
 
 
 def _unfilled_cells(state: State, row: Row) -> Iterator[str]:
@@ -148,7 +156,7 @@ async def _learn_from_corrections(context: TaskContext, recipe_id: str, column: 
         for finding in coverage.active_findings(row, column)
         if finding.recipe == recipe_id and finding.value != pin.value
     ]
-    if len(mistakes) < AGREEING or not all(may_hold(recipe, wrong, right, spec) for wrong, right in mistakes):
+    if len(mistakes) < MIN_CORRECTIONS or not all(may_hold(recipe, wrong, right, spec) for wrong, right in mistakes):
         return
     for wrong, right in mistakes:
         page = await context.services.pages.stored(coverage.sources[wrong.source])

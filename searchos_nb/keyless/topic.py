@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from searchos_nb.extract.entities import match_page, match_title, mentions, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
-from searchos_nb.keyless.lexicon import PLAIN, ROOT, YEAR, bare, content, other_year, proper_names, stem, stems
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, ROOT, YEAR, bare, content, other_year, proper_names, stem, stems
 from searchos_nb.keyless.offers import declared_names
 from searchos_nb.keyless.question import MONTH, SITE, SUPERLATIVE, head_noun
 from searchos_nb.pages import Document, Table
@@ -16,16 +16,16 @@ from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
 from searchos_nb.web import Hit, host_of
 
-OPENING, SKIMMED = 1500, 300_000  # characters
+OPENING_LENGTH, SKIMMED_LENGTH = 1500, 300_000  # characters
 REWORDED = 0.4  # the least likeness of a title that puts its page's heading in other words
 MAX_UNMATCHED = 3  # words of the question
-MAX_BEFORE = 3  # words of a title that may stand before the row's name, such as a brand's
+MAX_WORDS_BEFORE_NAME = 3  # in a title, such as a brand's
 MENU_LINKS = 3  # that have a name, for it to be the site's own
 _CALENDAR = re.compile(f"{MONTH}|{YEAR.pattern}")
 UNMATCHED = "These words of the question were neither matched nor applied as a condition"
 
 # They ask for an answer, and say nothing of which rows belong in it.
-_ASKING = PLAIN | stems(
+_ASKING = GENERIC_WORDS | stems(
     "all every many much give show find get tell make tabulate compare rank sort order please want need know there "
     "one use only just na table row column facts details data 列出 所有 全部 请 给出"
 )
@@ -51,17 +51,17 @@ def _lacking(text: str, *phrases: str) -> list[str]:
     return [phrase for phrase in phrases if not all(is_met(w, phrase) for w in content(phrase))]
 
 
-def opening(page: Document, before: int = OPENING) -> str:
+def opening(page: Document, before: int = OPENING_LENGTH) -> str:
     """Where a page says what it is about: its address and title, and its first and latest words `before` a place."""
     first = [passage.text for passage in page.passages if passage.span.start < before]
     site = (field.value.text for field in page.fields if field.label == "og:site_name")
     address = unquote(page.url if host_of(page.url) else page.url.rpartition("/")[2])
-    return " ".join([address, page.title, *site, " ".join(first)[:OPENING], *first[-1:]])
+    return " ".join([address, page.title, *site, " ".join(first)[:OPENING_LENGTH], *first[-1:]])
 
 
 def skim(page: Document) -> str:
     """As much of a page as is searched for the question's names."""
-    return f"{opening(page)} {page.text[:SKIMMED]}"
+    return f"{opening(page)} {page.text[:SKIMMED_LENGTH]}"
 
 
 def has_names(plan: Plan, page: Document) -> bool:
@@ -73,8 +73,11 @@ def is_on_topic(plan: Plan, page: Document) -> bool:
     """Whether a page also opens with some of those names, and is not about another year."""
     # Where the rows come from a list, another page with the same rows is mostly about a sibling event.
     spared = 0.6 * len(missing_names(plan, "")) if plan.rows_given else 0
-    is_own_file, is_of_year = not host_of(page.url), not other_year(plan.scope, page.title)
-    return is_own_file or (is_of_year and len(missing_names(plan, opening(page))) <= spared and has_names(plan, page))
+    if not host_of(page.url):  # one of the user's own files
+        return True
+    if other_year(plan.scope, page.title):
+        return False
+    return len(missing_names(plan, opening(page))) <= spared and has_names(plan, page)
 
 
 def missing_names(plan: Plan, text: str) -> list[str]:
@@ -109,7 +112,8 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
     not all over the site's menus. If rows are dated, so do a month, and a year that some lack and that is not `said`.
     """
     dates = [YEAR.findall(page.text_at(row.span)) for row in table.rows[:200]]
-    is_dated, menus = 2 * sum(map(bool, dates)) > len(dates), [k.text for k in page.links if k.span.start == k.span.end]
+    is_dated = 2 * sum(map(bool, dates)) > len(dates)
+    menus = [link.text for link in page.links if link.span.start == link.span.end]
     extremes = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
     kinds = stems(f"{head_noun(plan.scope)} {plan.column_name(plan.main.key[0])}") if plan.kind != "item" else set()
 
@@ -144,7 +148,8 @@ def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
     keys = [stems(bare(goal.columns[name].name)) for name in goal.key]
     keyed = {field.value.text for field in page.fields if [stems(field.label)] == keys}
     titles = [name for thing, name in declared_names(page).items() if thing not in ("Organization", "Person")]
-    titles += keyed if len(keyed) == 1 else ()
+    if len(keyed) == 1:
+        titles += keyed
     if title_likeness(subject.name, page.title) >= REWORDED:
         titles += (p.text.partition("\n")[0] for p in page.passages if p.kind == "heading" and len(p.headings) == 1)
     return any(match_page(subject, replace(page, title=title), topic_of(goal)) == "same" for title in titles)
@@ -156,10 +161,14 @@ def sole_hit(goal: Goal, subject: TargetRow, hits: Sequence[Hit]) -> str:
     Shops add a brand and a colour to a product's name. It may also be a variant's, so its values are only suggested.
     """
     sites = [f".{name.lower().replace('-', '')}." for name in (named_site(goal, subject), *question_names(goal.plan))]
-    named = (h for h in hits if any(s in f".{host_of(h.url).replace('-', '')}." for s in sites) or not host_of(h.url))
-    titled = [hit for hit in named if match_title(subject.name, hit.title) != "different"]
+
+    def is_in_named_source(hit: Hit) -> bool:
+        host = host_of(hit.url)
+        return not host or any(site in f".{host.replace('-', '')}." for site in sites)
+
+    titled = [hit for hit in filter(is_in_named_source, hits) if match_title(subject.name, hit.title) != "different"]
     if len(titled) != 1 or any(match_title(other, titled[0].title) != "different" for other in subject.others):
         return ""
     url, title = titled[0].url, titled[0].title
-    leads = set(words(title)[: MAX_BEFORE + 1]) & set(words(subject.name))
+    leads = set(words(title)[: MAX_WORDS_BEFORE_NAME + 1]) & set(words(subject.name))
     return url if (leads if host_of(url) else mentions(title, subject.name, topic_of(goal))) else ""

@@ -80,13 +80,13 @@ _TO_99 = r"(?:(?:{})(?:[ -](?:{}))?|{})\b".format(
     *("|".join(words) for words in (_TENS_TEXT.split(), _SMALL_TEXT.split()[1:10], _SMALL_TEXT.split()))
 )
 _TO_999 = rf"{_TO_99}(?: hundred\b(?: (?:and )?{_TO_99})?)?"
-# A pattern for a number in English words. It stops before a last magnitude, as in "two million".
-SPELLED_NUMBER = rf"{_TO_999}(?: (?:thousand|million|billion),? (?:and )?{_TO_999})*"
-_SPELLED = re.compile(
-    rf"\b(?<!-)(?!one of\b){SPELLED_NUMBER}"
-    r"(?![ -](?:half|third|quarter|fifth|point|dozen)|-(?:first|second|\w+th)\b)",
-    re.IGNORECASE | re.ASCII,
+# A pattern for a whole number in English words, and no part of a fraction or an ordinal. It stops before a last
+# magnitude, as in "two million".
+SPELLED_NUMBER = (
+    rf"{_TO_999}(?: (?:thousand|million|billion),? (?:and )?{_TO_999})*"
+    r"(?!(?:[ -]| and a )(?:half|third|quarter|fifth|point|dozen)|-(?:first|second|\w+th)\b)"
 )
+_SPELLED = re.compile(rf"\b(?<!-)(?!one of\b){SPELLED_NUMBER}", re.IGNORECASE | re.ASCII)
 # Chinese numerals also spell ordinary words, so they count only when they are the whole text.
 _CHINESE = re.compile(r"\s*[约第共]?([零一二两三四五六七八九十][零一二两三四五六七八九十百千万亿点]*)")
 _COUNTERS = ("", *"个名位次座届家人年层条项所种")

@@ -50,6 +50,12 @@ async def test_rows_are_read_from_the_question(judge, question, rows):
         ("Which peaks are higher than 6,000 m?", ["Height (m) is above 6,000 m"]),
         ("Peaks with no more than 500 visitors.", ["Visitors is at most 500"]),
         ("Peaks with two or more visitors.", ["Visitors is at least 2"]),
+        ("Peaks with more than twenty two visitors.", ["Visitors is above 22"]),
+        ("Which peaks are higher than two hundred and fifty metres?", ["Height (m) is above 250 metres"]),
+        (
+            "Peaks with between two thousand and five thousand visitors.",
+            ["Visitors is at least 2 thousand", "Visitors is at most 5 thousand"],
+        ),
         (
             "Peaks with a height between 5,000 and 6,000.",
             ["Height (m) is at least 5,000", "Height (m) is at most 6,000"],
@@ -71,6 +77,7 @@ async def test_conditions_become_data(judge, question, conditions):
     [
         ("What are the five tallest peaks of Peru?", ("Height (m)", True, 5)),
         ("Top 3 peaks by visitors.", ("Visitors", True, 3)),
+        ("Top twenty-five peaks by visitors.", ("Visitors", True, 25)),
         ("Top 10 peaks in the guide's ranking.", ("rank", True, 10)),
         ("Which peak has the fewest visitors?", ("Visitors", False, 1)),
         ("Peaks of Peru, sorted by height, highest first.", ("Height (m)", True, None)),
@@ -81,10 +88,11 @@ async def test_order_and_limit(judge, question, ranking):
     assert (plan.order, plan.descending, plan.limit) == ranking
 
 
-async def test_a_comparison_without_a_figure_is_a_caveat(judge):
-    plan, _, (caveat,) = await judge.draft(Request("Which peaks are higher than the Eiger?" + COLUMNS), [])
+@pytest.mark.parametrize("bound", ["higher than the Eiger", "over one and a half", "under a hundred", "over two dozen"])
+async def test_a_comparison_without_a_figure_that_code_reads_is_a_caveat(judge, bound):
+    plan, _, (caveat,) = await judge.draft(Request(f"Which peaks are {bound}?" + COLUMNS), [])
     assert not plan.conditions
-    assert "higher than the Eiger" in caveat
+    assert bound in caveat
 
 
 async def test_given_columns_outrank_the_question(judge):
