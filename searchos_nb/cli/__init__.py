@@ -11,30 +11,30 @@ from pkgutil import resolve_name
 from searchos_nb.cli import terminal
 from searchos_nb.errors import BadInput, SearchOSError
 
-# Each with the function that adds its arguments. Only the one that is run is imported, which takes seconds.
+# Each with the function that sets up its parser. Only the one that is run is imported, since that takes seconds.
 COMMANDS = {
-    "demo": ("sessions:add_demo", "fill a cited table from the sample pages, with no key"),
-    "run": ("sessions:add_run", "research a question, or fill the gaps of a sheet"),
-    "resume": ("sessions:add_resume", "carry on with a session that was stopped or ran out of budget"),
-    "refresh": ("sessions:add_refresh", "fetch a session's sources again, and read those that changed"),
-    "brief": ("brief:add_brief", "survey an open question in quoted sentences, with no model"),
-    "lab": ("servers:add_lab", "copy the example notebooks here, and open JupyterLab"),
-    "mcp": ("servers:add_mcp", "serve an assistant over the Model Context Protocol, on stdio"),
-    "setup": ("setup:add_setup", "choose a model, a search service and a budget; test and save them"),
-    "doctor": ("setup:add_doctor", "check each piece"),
-    "trust": ("setup:add_trust", "review this folder's settings, and let them use your keys and money"),
-    "history": ("sessions:add_history", "list the sessions in the workspace, the latest first"),
-    "export": ("sessions:add_export", "write a session's result with its citations"),
-    "skills": ("setup:add_skills", "list the skills, and turn them on or off"),
+    "demo": ("sessions:configure_demo", "fill a cited table from the sample pages, with no key"),
+    "run": ("sessions:configure_run", "research a question, or fill the gaps of a sheet"),
+    "resume": ("sessions:configure_resume", "carry on with a session that was stopped or ran out of budget"),
+    "refresh": ("sessions:configure_refresh", "fetch a session's sources again, and read those that changed"),
+    "brief": ("sessions:configure_brief", "survey an open question in quoted sentences, with no model"),
+    "lab": ("servers:configure_lab", "copy the example notebooks here, and open JupyterLab"),
+    "mcp": ("servers:configure_mcp", "serve an assistant over the Model Context Protocol, on stdio"),
+    "setup": ("setup:configure_setup", "choose a model, a search service and a budget; test and save them"),
+    "doctor": ("setup:configure_doctor", "check each piece"),
+    "trust": ("setup:configure_trust", "review this folder's settings, and let them use your keys and money"),
+    "history": ("sessions:configure_history", "list the sessions in the workspace, the latest first"),
+    "export": ("sessions:configure_export", "write a session's result with its citations"),
+    "skills": ("setup:configure_skills", "list the skills, and turn them on or off"),
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit status."""
-    terminal.prepare()
+    terminal.set_output_encoding()
     try:
-        options = parse(sys.argv[1:] if arguments is None else arguments)
-        status: int = options.perform(options)
+        args = parse_arguments(sys.argv[1:] if arguments is None else arguments)
+        status: int = args.handler(args)
         sys.stdout.flush()
     except SearchOSError as error:
         terminal.print_stderr(str(error))
@@ -48,8 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
-def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    """Parse the command line, importing only the command that it names. The result's `perform` runs it."""
+def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
+    """Parse the command line, importing only the command that it names. The result's `handler` runs it."""
     parser = terminal.CommandParser(
         prog="searchos",
         description="Turn a question into a table in which every value has a quote.",
@@ -58,10 +58,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"searchos {version('searchos-nb')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     words = _with_command(arguments)
-    for name, (add_arguments, purpose) in COMMANDS.items():
+    for name, (configure, purpose) in COMMANDS.items():
         command = commands.add_parser(name, help=purpose)
         if name == words[0]:
-            resolve_name(f"{__name__}.{add_arguments}")(command)
+            resolve_name(f"{__name__}.{configure}")(command)
     return parser.parse_args(words)
 
 

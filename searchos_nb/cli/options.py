@@ -13,7 +13,7 @@ _LIMITS = {"usd": float, "tokens": int, "calls": int, "seconds": float, "searche
 def add_source_options(parser: argparse.ArgumentParser) -> None:
     """Add --source, --allow and --block to a command."""
     group = parser.add_argument_group("where to look", "Each may be repeated.")
-    several: dict[str, Any] = {"action": "append"}
+    repeatable: dict[str, Any] = {"action": "append"}
     group.add_argument(
         "-s",
         "--source",
@@ -21,21 +21,21 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         dest="sources",
         metavar="SOURCE",
         help="a search service, folder, file or URL",
-        **several,
+        **repeatable,
     )
-    group.add_argument("--allow", metavar="HOST", help="open pages only there", **several)
-    group.add_argument("--block", metavar="HOST", help="never open pages there", **several)
+    group.add_argument("--allow", metavar="HOST", help="open pages only there", **repeatable)
+    group.add_argument("--block", metavar="HOST", help="never open pages there", **repeatable)
 
 
-def source_settings(options: argparse.Namespace) -> dict[str, list[str] | None]:
+def source_settings(args: argparse.Namespace) -> dict[str, list[str] | None]:
     """The settings that `add_source_options` gave, with None for those left out."""
     settings = {}
     for name in ("sources", "allow", "block"):
-        settings[name] = [part for given in getattr(options, name) or () for part in _split(given)] or None
+        settings[name] = [part for given in getattr(args, name) or () for part in _split_names(given)] or None
     return settings
 
 
-def _split(given: str) -> list[str]:
+def _split_names(given: str) -> list[str]:
     """Split names that are joined by commas, as in SEARCHOS_SOURCES. A URL or a path keeps its commas."""
     if any(sign in given for sign in "/\\") or Path(given).exists():
         return [given]
@@ -50,9 +50,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--agents", type=int, metavar="N", help="how many work at once")
 
 
-def model_settings(options: argparse.Namespace) -> dict[str, Any]:
+def model_settings(args: argparse.Namespace) -> dict[str, Any]:
     """The settings that `add_model_options` gave, with None for those left out."""
-    return {name: getattr(options, name) for name in ("model", "effort", "agents")}
+    return {name: getattr(args, name) for name in ("model", "effort", "agents")}
 
 
 def add_budget_options(parser: argparse.ArgumentParser, scope: str = "Hard limits on the whole session.") -> None:
@@ -65,9 +65,9 @@ def add_budget_options(parser: argparse.ArgumentParser, scope: str = "Hard limit
         )
 
 
-def budget_of(options: argparse.Namespace) -> Budget | None:
+def budget_of(args: argparse.Namespace) -> Budget | None:
     """The limits given as options. None if there are none."""
-    given = {name: limit for name in _LIMITS if (limit := getattr(options, name)) is not None}
+    given = {name: limit for name in _LIMITS if (limit := getattr(args, name)) is not None}
     return Budget(**given) if given else None
 
 

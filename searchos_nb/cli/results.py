@@ -28,7 +28,7 @@ from searchos_nb.state import Row, State
 
 TICK = 0.1  # seconds
 LOG_EVERY = 1.0  # seconds, at first; a long run logs less often
-OTHER_LINES = 7  # of the window, which the table leaves free
+RESERVED_LINES = 7  # of the window, which the table leaves free
 
 FILLED = ("found", "inferred", "computed", "conflict", "given", "pinned")
 BLANKS = {"empty": "·", "searching": "…", "not_found": "not found", "failed": "could not look"}
@@ -60,21 +60,22 @@ def export_path(name: str) -> Path:
     return path
 
 
-def finish(session: Session, options: argparse.Namespace, summary: Callable[[Session], str] | None = None) -> int:
-    """Wait for a session, hand over its result, and give the exit status. `summary` gives one more line to say."""
+def wait_and_report(session: Session, args: argparse.Namespace, summary: Callable[[Session], str] | None = None) -> int:
+    """Wait for a session, print and export its result, and give the exit status. `summary` adds a closing line."""
     status = 0
     try:
-        show_progress(session, quiet=options.quiet)
+        show_progress(session, quiet=args.quiet)
     except KeyboardInterrupt:
         status = terminal.INTERRUPTED
         if not session.read_only:
             session.stop()
     failed = session.status == "failed"
-    is_worthless = failed and session.evidence.empty  # it must not replace an earlier export
-    if not is_worthless or options.format == "json":
-        print_result(session, options.format)
-    for path in () if is_worthless else options.output:
-        session.export(path, options.overwrite)
+    has_nothing = failed and session.evidence.empty
+    if not has_nothing or args.format == "json":
+        print_result(session, args.format)
+    if not has_nothing:  # or it would replace an earlier export
+        for path in args.output:
+            session.export(path, args.overwrite)
     if failed:
         raise ResearchFailed(session.stop_reason)
     if summary:
@@ -88,14 +89,17 @@ def print_result(session: Session, form: str) -> None:
     if form == "markdown":
         return print_markdown(session.report())
     with tempfile.TemporaryDirectory() as folder:
-        session.export(path := Path(folder, f"result.{form}"))
+        path = Path(folder, f"result.{form}")
+        session.export(path)
         text = path.read_text(encoding="utf-8-sig")
     return terminal.print_json(json.loads(text)) if form == "json" else terminal.print_text(text)
 
 
-def check_outputs(options: argparse.Namespace, inputs: Sequence[Path] = ()) -> None:
+def check_outputs(args: argparse.Namespace, inputs: Sequence[Path] = ()) -> None:
     """Refuse an output that would replace a file of the user's, before anything is spent."""
-    for path in () if options.overwrite else options.output:
+    if args.overwrite:
+        return
+    for path in args.output:
         check_replaceable(path, Settings.preview(), inputs)
 
 
@@ -112,15 +116,17 @@ def show_progress(session: Session, *, quiet: bool = False) -> None:
     """Wait until a session ends, drawing its table in a terminal, or writing a line now and then to a log."""
     screen = terminal.console(stderr=True)
     if quiet:
-        _poll(session, lambda: None)
+        _draw_until_done(session, lambda: None)
     elif screen.is_interactive:
         with Live(console=screen, auto_refresh=False, transient=True, vertical_overflow="crop") as live:
-            _poll(session, lambda: live.update(Group(*_view(session, screen.height - OTHER_LINES)), refresh=True))
+            _draw_until_done(
+                session, lambda: live.update(Group(*_live_view(session, screen.height - RESERVED_LINES)), refresh=True)
+            )
     else:
-        _poll(session, _ProgressLog(session).write)
+        _draw_until_done(session, _ProgressLog(session).write)
 
 
-def _poll(session: Session, draw: Callable[[], None]) -> None:
+def _draw_until_done(session: Session, draw: Callable[[], None]) -> None:
     with suppress(ResearchFailed):
         while True:
             began = time.monotonic()
@@ -134,39 +140,45 @@ class _ProgressLog:
     """Progress as occasional lines, for when standard error is a file or a pipe."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._last = session, ""
+        self._session = session
+        self._last = ""
         self._began = self._due = time.monotonic()
 
     def write(self) -> None:
         if (now := time.monotonic()) < self._due:
             return
         with self._session.read() as state:
-            counts = _counts(state) if state.coverage.findings else ""
-        text = " ".join(filter(None, (counts, _download(self._session))))
+            counts = _progress_line(state) if state.coverage.findings else ""
+        text = " ".join(filter(None, (counts, _download_line(self._session))))
         if text not in ("", self._last):
             terminal.print_stderr(text)
-            self._last, self._due = text, now + max(LOG_EVERY, (now - self._began) / 10)
+            self._last = text
+            self._due = now + max(LOG_EVERY, (now - self._began) / 10)
 
 
-def _view(session: Session, most_rows: int) -> Iterator[RenderableType]:
+def _live_view(session: Session, most_rows: int) -> Iterator[RenderableType]:
     with session.read() as state:
-        table, counts = _table(state, max(1, most_rows)), _counts(state)
+        table = _live_table(state, max(1, most_rows))
+        counts = _progress_line(state)
         step = state.activity[-1][1] if state.activity else None
-    yield from (table, terminal.line(counts, "bold"), Text("Ctrl-C stops, and keeps what was found.", "dim"))
+    yield from (table, terminal.one_line(counts, "bold"), Text("Ctrl-C stops, and keeps what was found.", "dim"))
     if download := session.download:
-        yield from (terminal.line(_download(session)), ProgressBar(download[1], download[0], width=40))
+        yield from (terminal.one_line(_download_line(session)), ProgressBar(download[1], download[0], width=40))
     elif step:
-        doing = terminal.line(f"{step.action}: {step.detail}", "dim")
-        doing.no_wrap, doing.overflow = True, "ellipsis"
+        doing = terminal.one_line(f"{step.action}: {step.detail}", "dim")
+        doing.no_wrap = True
+        doing.overflow = "ellipsis"
         yield doing
 
 
-def _table(state: State, most_rows: int) -> Table:
-    plan, table = state.plan, Table(box=None, pad_edge=False)
+def _live_table(state: State, most_rows: int) -> Table:
+    plan = state.plan
+    table = Table(box=None, pad_edge=False)
     for column in plan.shown_columns:
         justify = "right" if plan.columns[column].numeric else "left"
-        table.add_column(terminal.line(plan.column_name(column)), justify=justify, no_wrap=True, max_width=40)  # type: ignore[arg-type]
-    for row in state.coverage.answer_rows()[:most_rows] if plan.columns else ():
+        table.add_column(terminal.one_line(plan.column_name(column)), justify=justify, no_wrap=True, max_width=40)  # type: ignore[arg-type]
+    rows = state.coverage.answer_rows() if plan.columns else []
+    for row in rows[:most_rows]:
         table.add_row(*(_cell(state, row, column) for column in plan.shown_columns))
     return table
 
@@ -174,19 +186,19 @@ def _table(state: State, most_rows: int) -> Table:
 def _cell(state: State, row: Row, column: str) -> Text:
     if (how := state.cell_state(row, column)) in BLANKS:
         return Text(BLANKS[how], "dim")
-    return terminal.line(state.coverage.cell_text(row, column))
+    return terminal.one_line(state.coverage.cell_text(row, column))
 
 
-def _counts(state: State) -> str:
-    plan, usage = state.plan, state.usage
+def _progress_line(state: State) -> str:
+    plan = state.plan
+    usage = state.usage
     if not plan.columns:
         return "Planning."
-    rows, columns = (
-        state.coverage.answer_rows(),
-        [column for column in plan.shown_columns if column not in plan.answer_table.key],
-    )
-    cells = Counter(state.cell_state(row, column) in FILLED for row in rows for column in columns)
-    parts = [f"Rows: {len(rows):,}", f"cells: {cells[True]:,} of {cells.total():,}", f"pages read: {usage.pages:,}"]
+    rows = state.coverage.answer_rows()
+    columns = [column for column in plan.shown_columns if column not in plan.answer_table.key]
+    cells = Counter(state.cell_state(row, column) for row in rows for column in columns)
+    filled = sum(count for kind, count in cells.items() if kind in FILLED)
+    parts = [f"Rows: {len(rows):,}", f"cells: {filled:,} of {cells.total():,}", f"pages read: {usage.pages:,}"]
     if usage.calls:
         parts += [f"model calls: {usage.calls:,}", _cost_in_words(usage.usd, usage.unpriced_tokens)]
     return ", ".join(parts) + "."
@@ -199,7 +211,7 @@ def _cost_in_words(usd: float, unpriced_tokens: int) -> str:
     return " and ".join(parts)
 
 
-def _download(session: Session) -> str:
+def _download_line(session: Session) -> str:
     if not (download := session.download):
         return ""
     return f"Downloading the reader, once: {download[0] / 1e6:,.0f} of {download[1] / 1e6:,.0f} MB."
@@ -210,8 +222,9 @@ class _WrappedTable(TableElement):
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for table in super().__rich_console__(console, options):
-            for column in table.columns if isinstance(table, Table) else ():
-                column.overflow = "fold"
+            if isinstance(table, Table):
+                for column in table.columns:
+                    column.overflow = "fold"
             yield table
 
 
@@ -222,6 +235,6 @@ class _WrappedMarkdown(Markdown):
 def print_markdown(text: str) -> None:
     """Print Markdown: formatted in a terminal, and as it is for a file or a pipe."""
     if sys.stdout.isatty():
-        terminal.console().print(_WrappedMarkdown(terminal.harmless(text), hyperlinks=False))
+        terminal.console().print(_WrappedMarkdown(terminal.without_controls(text), hyperlinks=False))
     else:
         terminal.print_text(text)

@@ -1,176 +1,182 @@
-"""The commands that start, carry on, list and export sessions: demo, run, resume, refresh, history and export."""
+"""The commands that start, carry on, list and export sessions: demo, run, resume, refresh, brief, history, export."""
 
 import argparse
 import io
 import json
 import re
+import sys
 import zipfile
 from collections import Counter
-from collections.abc import Callable
-from contextlib import redirect_stderr
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from searchos_nb.cli import options as shared
-from searchos_nb.cli import results, terminal
+from searchos_nb.cli import options, results, terminal
 from searchos_nb.errors import BadInput
 from searchos_nb.report import FORMATS
 from searchos_nb.session import Session, history, load, research
+from searchos_nb.session.briefing import brief
 from searchos_nb.session.exporting import inputs_of
 from searchos_nb.session.rows_file import enrich_file
 from searchos_nb.session.sample import sample
 from searchos_nb.settings import EFFORTS, Budget, Settings
+from searchos_nb.web import list_engines
 
 DEMO_QUESTION = "Which lakes in Switzerland are larger than 10 km²? Columns: Lake, Area (km²), Maximum depth (m)"
-DEMO_KEEPS = ("home", "reader", "variables")  # of the user's settings: they say where things are, not what to do
+# The demo keeps these of the user's settings. They say where things are, not what to do.
+DEMO_KEPT_SETTINGS = ("home", "reader", "variables")
 
 QUESTION_SHOWN = 80  # characters
 
+BRIEF_SETTINGS = {"home", "sources", "allow", "block", "fetcher", "cache_hours", "brief"}
 
-def add_demo(parser: argparse.ArgumentParser) -> None:
+
+def configure_demo(parser: argparse.ArgumentParser) -> None:
     """Set up the arguments and the handler of `searchos demo`, which runs the example session."""
     results.add_output_options(parser)
-    parser.set_defaults(perform=_demo)
+    parser.set_defaults(handler=_handle_demo)
 
 
-def add_run(parser: argparse.ArgumentParser) -> None:
+def configure_run(parser: argparse.ArgumentParser) -> None:
     """Set up the arguments and the handler of `searchos run`, which researches a question or fills a table."""
     parser.add_argument("question", nargs="?")
     table = parser.add_argument_group("the table", "Each but --rows may be repeated.")
-    several: dict[str, Any] = {"action": "append", "metavar": "NAME"}
-    table.add_argument("-c", "--column", dest="columns", help="a name, or NAME:TYPE as in Depth:number", **several)
-    table.add_argument("-k", "--key", help="a column that tells rows apart", **several)
-    table.add_argument("--row", help="a row to look up; with rows given, no others are sought", **several)
+    repeatable: dict[str, Any] = {"action": "append", "metavar": "NAME"}
+    table.add_argument("-c", "--column", dest="columns", help="a name, or NAME:TYPE as in Depth:number", **repeatable)
+    table.add_argument("-k", "--key", help="a column that tells rows apart", **repeatable)
+    table.add_argument("--row", help="a row to look up; with rows given, no others are sought", **repeatable)
     table.add_argument(
         "--rows",
         type=lambda name: Path(name).expanduser(),
         metavar="FILE",
         help="a CSV or XLSX file whose gaps are to be filled",
     )
-    table.add_argument("--context", help="a column of that file that tells namesakes apart", **several)
-    shared.add_source_options(parser)
-    shared.add_model_options(parser)
-    shared.add_budget_options(parser)
+    table.add_argument("--context", help="a column of that file that tells namesakes apart", **repeatable)
+    options.add_source_options(parser)
+    options.add_model_options(parser)
+    options.add_budget_options(parser)
     results.add_output_options(parser)
     parser.add_argument("--fresh", action="store_true", help="start again, though the same command was run before")
-    parser.set_defaults(perform=_run)
+    parser.set_defaults(handler=_handle_run)
 
 
-def add_resume(parser: argparse.ArgumentParser) -> None:
+def configure_resume(parser: argparse.ArgumentParser) -> None:
     """Set up the arguments and the handler of `searchos resume`, which carries on a saved session."""
-    _add_carrying_on(parser)
-    parser.set_defaults(perform=_resume)
+    _add_resume_options(parser)
+    parser.set_defaults(handler=_handle_resume)
 
 
-def add_refresh(parser: argparse.ArgumentParser) -> None:
+def configure_refresh(parser: argparse.ArgumentParser) -> None:
     """Set up the arguments and the handler of `searchos refresh`, which brings a saved session up to date."""
-    _add_carrying_on(parser)
-    parser.set_defaults(perform=_refresh)
+    _add_resume_options(parser)
+    parser.set_defaults(handler=_handle_refresh)
 
 
-def _add_carrying_on(parser: argparse.ArgumentParser) -> None:
-    add_session_argument(parser)
-    shared.add_source_options(parser)
-    shared.add_model_options(parser)
-    shared.add_budget_options(parser)
+def _add_resume_options(parser: argparse.ArgumentParser) -> None:
+    _add_session_argument(parser)
+    options.add_source_options(parser)
+    options.add_model_options(parser)
+    options.add_budget_options(parser)
     results.add_output_options(parser)
 
 
-def _demo(options: argparse.Namespace) -> int:
-    defaults = {name: field.default for name, field in Settings.model_fields.items() if name not in DEMO_KEEPS}
+def _handle_demo(args: argparse.Namespace) -> int:
+    defaults = {name: field.default for name, field in Settings.model_fields.items() if name not in DEMO_KEPT_SETTINGS}
     effort = EFFORTS[defaults["effort"]]
     defaults |= {"sources": [sample()], "budget": Budget(effort.usd, effort.tokens, seconds=effort.seconds)}
-    results.check_outputs(options)
+    results.check_outputs(args)
     session = research(DEMO_QUESTION, fresh=True, **defaults)
-    if not options.quiet:
+    if not args.quiet:
         terminal.print_stderr(f"Asking the sample pages: {DEMO_QUESTION}")
-    return results.finish(session, options)
+    return results.wait_and_report(session, args)
 
 
-def _run(options: argparse.Namespace) -> int:
-    columns = [shared.read_column(column) for column in options.columns or ()]
-    chosen: dict[str, Any] = shared.model_settings(options) | shared.source_settings(options)
-    chosen |= {"budget": shared.budget_of(options), "fresh": options.fresh}
-    if options.rows and options.row:
+def _handle_run(args: argparse.Namespace) -> int:
+    columns = [options.read_column(column) for column in args.columns or ()]
+    chosen: dict[str, Any] = options.model_settings(args) | options.source_settings(args)
+    chosen |= {"budget": options.budget_of(args), "fresh": args.fresh}
+    if args.rows and args.row:
         raise BadInput("Give the rows either with --rows FILE or with --row, not both.")
     named = [Path(source).expanduser() for source in chosen["sources"] or () if "://" not in source]
-    results.check_outputs(options, [*filter(None, [options.rows]), *named])
-    if options.rows:
-        chosen["question"] = options.question
-        session = _begin(lambda: enrich_file(options.rows, columns, options.key, options.context, **chosen))
-    elif options.context:
+    results.check_outputs(args, [*filter(None, [args.rows]), *named])
+    if args.rows:
+        chosen["question"] = args.question
+        session = _start_or_resume(lambda: enrich_file(args.rows, columns, args.key, args.context, **chosen))
+    elif args.context:
         raise BadInput("--context names a column of the file that --rows gives.")
-    elif options.question is None:
+    elif args.question is None:
         raise BadInput("Give a question in quotation marks, or --rows FILE. See `searchos run --help`.")
     else:
-        session = _begin(lambda: research(options.question, columns or None, options.key, options.row, **chosen))
-    return results.finish(session, options)
+        session = _start_or_resume(lambda: research(args.question, columns or None, args.key, args.row, **chosen))
+    return results.wait_and_report(session, args)
 
 
-def _begin(start: Callable[[], Session]) -> Session:
+def _start_or_resume(start: Callable[[], Session]) -> Session:
     """Start a session. If the same command was interrupted before, attach to its session and carry on."""
-    with redirect_stderr(io.StringIO()) as said:  # that it attached, in Python's words
+    with redirect_stderr(io.StringIO()) as printed:  # that it attached, in Python's words
         session = start()
-    if said.getvalue():
-        terminal.print_stderr(said.getvalue())
+    if printed.getvalue():
+        terminal.print_stderr(printed.getvalue())
     return session.resume() if session.status in ("stopped", "paused") and not session.read_only else session
 
 
-def _resume(options: argparse.Namespace) -> int:
-    return results.finish(_open(options).resume(shared.budget_of(options)), options)
+def _handle_resume(args: argparse.Namespace) -> int:
+    return results.wait_and_report(_open_for_work(args).resume(options.budget_of(args)), args)
 
 
-def _refresh(options: argparse.Namespace) -> int:
-    session = _open(options).refresh(shared.budget_of(options))
-    return results.finish(session, options, _changes)
+def _handle_refresh(args: argparse.Namespace) -> int:
+    session = _open_for_work(args).refresh(options.budget_of(args))
+    return results.wait_and_report(session, args, _changes_line)
 
 
-def _changes(session: Session) -> str:
+def _changes_line(session: Session) -> str:
     counts = Counter(session.diff()["change"])
     return f"Values changed: {counts['changed']:,}, added: {counts['added']:,}, removed: {counts['removed']:,}."
 
 
-def _open(options: argparse.Namespace) -> Session:
-    session = open_session(options.session, **shared.source_settings(options), **shared.model_settings(options))
-    results.check_outputs(options, inputs_of(session))
+def _open_for_work(args: argparse.Namespace) -> Session:
+    session = _open_session(args.session, **options.source_settings(args), **options.model_settings(args))
+    results.check_outputs(args, inputs_of(session))
     return session
 
 
-def add_history(parser: argparse.ArgumentParser) -> None:
+def configure_history(parser: argparse.ArgumentParser) -> None:
     """Set up the arguments and the handler of `searchos history`, which lists the saved sessions."""
     parser.add_argument("--json", action="store_true")
-    parser.set_defaults(perform=_history)
+    parser.set_defaults(handler=_handle_history)
 
 
-def add_export(parser: argparse.ArgumentParser) -> None:
+def configure_export(parser: argparse.ArgumentParser) -> None:
     """Set up the arguments and the handler of `searchos export`, which writes out a saved session's results."""
-    add_session_argument(parser)
+    _add_session_argument(parser)
     parser.add_argument("file", nargs="?", type=results.export_path, help="its suffix picks the format")
     results.add_output_options(parser, progress=False)
-    parser.set_defaults(perform=_export)
+    parser.set_defaults(handler=_handle_export)
 
 
-def add_session_argument(parser: argparse.ArgumentParser) -> None:
+def _add_session_argument(parser: argparse.ArgumentParser) -> None:
     """Add the optional argument that says which saved session a command works on."""
     parser.add_argument("session", nargs="?", help="an id, the start of one, or an exported ZIP; by default the latest")
 
 
-def open_session(name: str | None, **options: Any) -> Session:
+def _open_session(name: str | None, **settings: Any) -> Session:
     """Load a session by its id, the start of its id, or a ZIP's path. With no name, load the latest."""
-    options = {option: value for option, value in options.items() if value is not None}
+    given = {setting: value for setting, value in settings.items() if value is not None}
     if name and not re.fullmatch("[0-9a-z]+", name):  # a whole id needs no listing, which reads every session
-        return load(name, **options)
+        return load(name, **given)
     ids = [found for found in history()["id"] if found.startswith(name or "")]
     if not ids and not name:
         raise BadInput("There is no session in this workspace yet. `searchos run` makes one.")
     if name and len(ids) > 1:
         raise BadInput(f"{len(ids)} sessions begin with {name!r}. Give more of the id.")
-    return load(ids[0] if ids else str(name), **options)
+    return load(ids[0] if ids else str(name), **given)
 
 
-def _history(options: argparse.Namespace) -> int:
+def _handle_history(args: argparse.Namespace) -> int:
     sessions = history()
-    if options.json:
+    if args.json:
         terminal.print_json(json.loads(sessions.to_json(orient="records", date_format="iso")))
     elif sessions.empty:
         terminal.print_stderr("There is no session in this workspace yet.")
@@ -182,19 +188,95 @@ def _history(options: argparse.Namespace) -> int:
 
 def _history_row(session: dict[Any, Any]) -> tuple[object, ...]:
     updated = f"{session['updated'].to_pydatetime().astimezone():%Y-%m-%d %H:%M}" if session["updated"] else ""
-    question = terminal.line(session["question"] or session["stop_reason"])
+    question = terminal.one_line(session["question"] or session["stop_reason"])
     question.truncate(QUESTION_SHOWN, overflow="ellipsis")
     cost = "unknown" if session["usd"] is None else f"${session['usd']:.2f}"
     return session["id"], updated, session["status"], session["rows"] or 0, cost, question
 
 
-def _export(options: argparse.Namespace) -> int:
-    name, paths = options.session, [*filter(None, [options.file]), *options.output]
+def _handle_export(args: argparse.Namespace) -> int:
+    name = args.session
+    paths = [*filter(None, [args.file]), *args.output]
     if name and not paths and Path(name).suffix.lower() in FORMATS and not zipfile.is_zipfile(name):
-        paths, name = [Path(name)], None  # `searchos export lakes.xlsx`
-    session = open_session(name)
+        # The only argument is the file, as in `searchos export lakes.xlsx`.
+        paths = [Path(name)]
+        name = None
+    session = _open_session(name)
     for path in paths:
-        terminal.print_stderr(f"Wrote {session.export(path, options.overwrite)} from session {session.id}.")
+        terminal.print_stderr(f"Wrote {session.export(path, args.overwrite)} from session {session.id}.")
     if not paths:
-        results.print_result(session, options.format)
+        results.print_result(session, args.format)
     return 0
+
+
+def configure_brief(parser: argparse.ArgumentParser) -> None:
+    """Set up the arguments and the handler of `searchos brief`, which surveys a topic with no model."""
+    parser.add_argument("question", nargs="?")
+    depth = parser.add_argument_group("depth", "The defaults are under [brief] in searchos.toml.").add_argument
+    depth("-r", "--rounds", type=int, metavar="N", help="of searching; later ones ask about gaps and new terms")
+    depth("-b", "--breadth", type=int, metavar="N", help="queries a round")
+    depth("-k", "--results", type=int, metavar="N", help="hits for each query")
+    depth("-n", "--pages", type=int, metavar="N", help="fetched a round")
+    depth("--fetch", action=argparse.BooleanOptionalAction, help="open pages, or quote only the engines' snippets")
+    depth("-q", "--query", dest="queries", nargs="+", action="extend", metavar="TEXT", help="your own sub-queries")
+    options.add_source_options(parser)
+    output = parser.add_argument_group("output").add_argument
+    output("-f", "--format", choices=("markdown", "json", "brief"), default="markdown", help="what to print")
+    output("-o", "--output", metavar="DIR", help="also save the brief, every hit and every page there")
+    output("--overwrite", action="store_true", help="replace files there that are not from an earlier brief, too")
+    output("--quiet", action="store_true", help="show no progress")
+    parser.add_argument("--fresh", action="store_true", help="ask the engines and sites again, past the cache")
+    parser.add_argument("--list-engines", action="store_true", help="list the search services, and ask none")
+    parser.add_argument("--show-config", action="store_true", help="print the settings in force, and search nothing")
+    parser.set_defaults(handler=_handle_brief)
+
+
+def _handle_brief(args: argparse.Namespace) -> int:
+    sources = options.source_settings(args)
+    depth = {name: getattr(args, name) for name in ("rounds", "breadth", "results", "pages", "fetch")}
+    if args.list_engines:
+        _print_engines(Settings.preview(**sources), as_json=args.format == "json")
+    elif args.show_config:
+        given = {name: value for name, value in depth.items() if value is not None}
+        settings = Settings.preview(**sources, brief=given)
+        shown = settings.model_dump(mode="json", include=BRIEF_SETTINGS)
+        terminal.print_json(shown | {"sources": list(map(settings.redact, settings.sources))})
+    elif args.question is None:
+        raise BadInput("Give a question in quotation marks, before any -q. See `searchos brief --help`.")
+    else:
+        _run_brief(args, sources | depth)
+    return 0
+
+
+def _run_brief(args: argparse.Namespace, chosen: dict[str, Any]) -> None:
+    with _brief_progress(args.quiet) as show_step:
+        found = brief(args.question, queries=args.queries, fresh=args.fresh, progress=show_step, **chosen)
+    if args.format == "json":
+        terminal.print_json(json.loads(found.to_json()))
+    elif args.format == "brief":
+        terminal.print_text(found.to_text())
+    else:
+        results.print_markdown(found.to_markdown())
+    if args.output:
+        terminal.print_stderr(f"The evidence is in {found.save(args.output, args.overwrite)}.")
+
+
+@contextmanager
+def _brief_progress(quiet: bool) -> Iterator[Callable[[str], None]]:
+    """Give a function that shows the current step, in a terminal only. A calling program wants little to read."""
+    if quiet or not sys.stderr.isatty():
+        yield lambda step: None
+        return
+    with terminal.console(stderr=True).status("") as status:
+        yield lambda step: status.update(terminal.one_line(step))
+
+
+def _print_engines(settings: Settings, *, as_json: bool) -> None:
+    found = list_engines(settings)
+    if as_json:
+        return terminal.print_json(list(map(asdict, found)))
+    rows = (
+        (engine.name, engine.kind, "yes" if engine.in_use else "no", ", ".join(engine.intents), engine.needs or "")
+        for engine in found
+    )
+    return terminal.print_table(("Engine", "Kind", "In use", "Intents", "Needs"), rows)

@@ -23,26 +23,26 @@ _CONTACT = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+|https?://[\w.-]+(/[\w./~-]*)?",
 SWITCHES = {"only": "use only these", "on": "turn these on", "off": "turn these off"}
 
 
-def add_setup(parser: argparse.ArgumentParser) -> None:
+def configure_setup(parser: argparse.ArgumentParser) -> None:
     """Set up the handler of `searchos setup`, which asks the user for the settings and saves them."""
-    parser.set_defaults(perform=_setup)
+    parser.set_defaults(handler=_handle_setup)
 
 
-def add_doctor(parser: argparse.ArgumentParser) -> None:
+def configure_doctor(parser: argparse.ArgumentParser) -> None:
     """Set up the arguments and the handler of `searchos doctor`, which checks that the settings work."""
     parser.description = setup.CHECK_COST
     parser.add_argument("--live", action="store_true", help=f"try a real question too. {setup.LIVE_COST}")
     parser.add_argument("--json", action="store_true", help="print objects with name, ok and detail")
-    parser.set_defaults(perform=_doctor)
+    parser.set_defaults(handler=_handle_doctor)
 
 
-def _doctor(options: argparse.Namespace) -> int:
+def _handle_doctor(args: argparse.Namespace) -> int:
     settings = Settings.read()
-    terminal.print_stderr(f"{setup.CHECK_COST} {setup.LIVE_COST}" if options.live else setup.CHECK_COST)
+    terminal.print_stderr(f"{setup.CHECK_COST} {setup.LIVE_COST}" if args.live else setup.CHECK_COST)
     checks = setup.check(settings)
-    if options.live:
+    if args.live:
         checks = setup.shareable([*checks, *setup.check_live(settings)], settings)
-    if options.json:
+    if args.json:
         terminal.print_json([check._asdict() for check in checks])
     else:
         _print_checks(checks)
@@ -50,11 +50,11 @@ def _doctor(options: argparse.Namespace) -> int:
 
 
 def _print_checks(checks: "list[setup.CheckResult]") -> None:
-    marks = {True: terminal.line("ok", "green"), False: terminal.line("FAILED", "bold red")}
+    marks = {True: terminal.one_line("ok", "green"), False: terminal.one_line("FAILED", "bold red")}
     terminal.print_table(("", "", ""), ((marks[check.ok], check.name, check.detail) for check in checks))
 
 
-def _setup(_: argparse.Namespace) -> int:
+def _handle_setup(_: argparse.Namespace) -> int:
     wizard = _Wizard(Settings.preview())
     terminal.print_stderr("Enter keeps the answer in brackets. Keys are not shown as you type them.")
     try:
@@ -85,7 +85,8 @@ def _passes_or_is_accepted(wizard: "_Wizard") -> bool:
         return True
     if _choose(f"{setup.CHECK_COST} Check now?", ("yes", "no"), "yes") == "no":
         return True
-    _print_checks(checks := setup.check(settings))
+    checks = setup.check(settings)
+    _print_checks(checks)
     return all(check.ok for check in checks) or _choose("Save all the same?", ("yes", "no"), "no") == "yes"
 
 
@@ -93,18 +94,20 @@ class _Wizard:
     """Asks the questions of `setup`, and collects the choices and keys to save."""
 
     def __init__(self, now: Settings) -> None:
-        self._now = now
+        self._current = now
         self.choices: dict[str, Any] = {}
         self.keys: dict[str, str] = {}
 
     def ask_model(self) -> None:
-        now = self._now
+        now = self._current
         provider = _choose("Model provider; local needs no key.", (LOCAL, *setup.PROVIDERS, COMPATIBLE), now.model)
         if provider == now.model != LOCAL:
             return
         base = model = None
         if provider == COMPATIBLE:
-            provider, base, model = "openai", _ask("Its address, as in http://localhost:8080/v1"), _ask("Model")
+            provider = "openai"
+            base = _ask("Its address, as in http://localhost:8080/v1")
+            model = _ask("Model")
         elif provider != LOCAL:
             preset = setup.PROVIDERS[provider]
             base = preset.api_base and setup.server_address(provider, _ask("Its address", preset.api_base))
@@ -114,7 +117,7 @@ class _Wizard:
             self._ask_variable(variable)
 
     def ask_search(self) -> None:
-        kept = ", ".join(self._now.sources) or "automatic"  # those whose keys are set, or else the keyless ones
+        kept = ", ".join(self._current.sources) or "automatic"  # those whose keys are set, or else the keyless ones
         service = _choose("Search service; automatic works with no key.", ("automatic", *setup.SEARCH_VARIABLES), kept)
         if service != kept:
             self.choices["sources"] = [service] if service in setup.SEARCH_VARIABLES else None
@@ -125,24 +128,26 @@ class _Wizard:
         terminal.print_stderr(
             "Wikipedia and some other sites may refuse a program that names no contact. They are sent yours."
         )
-        prompt = f"Your email or web address [{self._now.contact or 'none'}]: "
-        while (contact := terminal.ask(prompt)) not in ("", "none") and not _CONTACT.fullmatch(contact):
+        prompt = f"Your email or web address [{self._current.contact or 'none'}]: "
+        while (contact := terminal.read_answer(prompt)) not in ("", "none") and not _CONTACT.fullmatch(contact):
             terminal.print_stderr("Write an address such as name@example.org, or press Enter.")
         if contact != "none":
             self.keys[CONTACT_VARIABLE] = contact
 
     def ask_budget(self) -> None:
-        if self.choices.get("model", self._now.model) == LOCAL:
+        if self.choices.get("model", self._current.model) == LOCAL:
             return
-        now = f"{self._now.limits.fill(self._now.budget).usd:g}"
+        now = f"{self._current.limits.fill(self._current.budget).usd:g}"
         while not re.fullmatch(r"\d+(\.\d+)?", usd := _ask("The most that one session may spend, in dollars", now)):
             terminal.print_stderr("Write a number, such as 2.50.")
         if usd != now:
             self.choices["budget"] = {"usd": float(usd)}
 
     def _ask_variable(self, name: str) -> None:
-        prompt = f"{name} [{'as it is' if self._now.variable(name) else 'none'}]: "
-        self.keys[name] = getpass.getpass(prompt) if "KEY" in name and sys.stdin.isatty() else terminal.ask(prompt)
+        prompt = f"{name} [{'as it is' if self._current.variable(name) else 'none'}]: "
+        self.keys[name] = (
+            getpass.getpass(prompt) if "KEY" in name and sys.stdin.isatty() else terminal.read_answer(prompt)
+        )
 
 
 def _ask_served_model(provider: str, address: str) -> str:
@@ -167,45 +172,51 @@ def _choose(question: str, answers: Collection[str], default: str) -> str:
     """Ask until the user picks one of the answers, of which the first letters are enough."""
     while True:
         answer = _ask(f"{question} ({', '.join(answers)})", default)
-        meant = [known for known in answers if known.startswith(re.sub(r"[ _-]", "", answer.lower()) or answer)]
-        if answer == default or len(meant) == 1:
-            return default if answer == default else meant[0]
+        if answer == default:
+            return default
+        start = re.sub(r"[ _-]", "", answer.lower()) or answer
+        meant = [known for known in answers if known.startswith(start)]
+        if len(meant) == 1:
+            return meant[0]
         terminal.print_stderr("That is not one of the answers.")  # not repeated: it may be a key pasted too soon
 
 
 def _ask(question: str, default: str = "") -> str:
     prompt = f"{question} [{default}]: " if default else f"{question}: "
-    while not (answer := terminal.ask(prompt) or default):
+    while not (answer := terminal.read_answer(prompt) or default):
         pass
     return answer
 
 
-def add_skills(parser: argparse.ArgumentParser) -> None:
+def configure_skills(parser: argparse.ArgumentParser) -> None:
     """Set up `searchos skills` and its verbs, which list, switch, approve and discard skills."""
     parser.add_argument("--json", action="store_true", help="as for `list`")
-    parser.set_defaults(perform=_list_skills)
+    parser.set_defaults(handler=_list_skills)
     verbs = parser.add_subparsers(dest="verb", metavar="VERB")
     listing = verbs.add_parser("list", help="every skill, and whether it is on")
     listing.add_argument("--json", action="store_true", default=argparse.SUPPRESS)
     for verb, meaning in SWITCHES.items():
         switch = verbs.add_parser(verb, help=meaning)
         switch.add_argument("names", nargs="+", metavar="NAME", help="a name, or the start of several")
-        switch.set_defaults(perform=_switch_skills)
-    verbs.add_parser("all", help="turn every skill on").set_defaults(perform=_switch_skills, names=())
+        switch.set_defaults(handler=_switch_skills)
+    verbs.add_parser("all", help="turn every skill on").set_defaults(handler=_switch_skills, names=())
     for verb, meaning in (("approve", "put a staged skill to use"), ("discard", "delete a staged skill")):
         staged = verbs.add_parser(verb, help=meaning)
         staged.add_argument("name")
-        staged.set_defaults(perform=_approve_skill if verb == "approve" else _discard_skill)
+        staged.set_defaults(handler=_approve_skill if verb == "approve" else _discard_skill)
 
 
-def _list_skills(options: argparse.Namespace) -> int:
+def _list_skills(args: argparse.Namespace) -> int:
     found = skills.catalogue(Settings.read())
     listed = (*found.entries, *found.staged)
-    if options.json:
+    if args.json:
         fields = ("name", "kind", "description", "enabled", "origin", "path")
         terminal.print_json([{name: getattr(skill, name) for name in fields} for skill in listed])
     else:
-        rows = ((s.name, s.kind, "on" if s.enabled else "off", s.origin, s.description) for s in listed)
+        rows = (
+            (skill.name, skill.kind, "on" if skill.enabled else "off", skill.origin, skill.description)
+            for skill in listed
+        )
         terminal.print_table(("Skill", "Kind", "State", "From", "Description"), rows)
     for skill in found.staged:
         terminal.print_stderr(
@@ -216,36 +227,36 @@ def _list_skills(options: argparse.Namespace) -> int:
     return 0
 
 
-def _switch_skills(options: argparse.Namespace) -> int:
-    switches = skills.switch(Settings.read(), options.verb, options.names)
+def _switch_skills(args: argparse.Namespace) -> int:
+    switches = skills.switch(Settings.read(), args.verb, args.names)
     for warning in setup.save({name: value or None for name, value in switches.items()}):
         terminal.print_stderr(warning)
     terminal.print_stderr(f"{skills.catalogue(Settings.read()).summary} Saved in {SETTINGS_FILE}.")
     return 0
 
 
-def _approve_skill(options: argparse.Namespace) -> int:
-    skill = skills.approve(Settings.read(), options.name)
+def _approve_skill(args: argparse.Namespace) -> int:
+    skill = skills.approve(Settings.read(), args.name)
     terminal.print_stderr(f"{skill.name} is approved, and now lies in {skill.path}.")
     return 0
 
 
-def _discard_skill(options: argparse.Namespace) -> int:
-    skills.discard(Settings.read(), options.name)
-    terminal.print_stderr(f"{options.name} is deleted.")
+def _discard_skill(args: argparse.Namespace) -> int:
+    skills.discard(Settings.read(), args.name)
+    terminal.print_stderr(f"{args.name} is deleted.")
     return 0
 
 
-def add_trust(parser: argparse.ArgumentParser) -> None:
+def configure_trust(parser: argparse.ArgumentParser) -> None:
     """Set up the arguments and the handler of `searchos trust`, which gives or revokes trust in this folder."""
     either = parser.add_mutually_exclusive_group()
     either.add_argument("-y", "--yes", action="store_true", help="show them, and trust them without asking")
     either.add_argument("--revoke", action="store_true", help="take back all trust in this folder")
-    parser.set_defaults(perform=_trust)
+    parser.set_defaults(handler=_handle_trust)
 
 
-def _trust(options: argparse.Namespace) -> int:
-    if options.revoke:
+def _handle_trust(args: argparse.Namespace) -> int:
+    if args.revoke:
         trust.revoke_trust()
         terminal.print_stderr(f"The settings in {Path.cwd()} are no longer trusted.")
         return 0
@@ -253,12 +264,11 @@ def _trust(options: argparse.Namespace) -> int:
     if not (lines := trust.untrusted_entries(layers)):
         terminal.print_stderr(f"There are no untrusted settings in {Path.cwd()}.")
         return 0
-    effects = {
-        (entry.file, entry.name): f"It {effect}." for entry, effect in trust.find_risks(layers, Settings.of(layers))
-    }
-    rows = ((line.file, line.name, _shown(line), effects.get((line.file, line.name), "")) for line in lines)
+    risks = trust.find_risks(layers, Settings.of(layers))
+    effects = {(entry.file, entry.name): f"It {effect}." for entry, effect in risks}
+    rows = ((line.file, line.name, _value_to_show(line), effects.get((line.file, line.name), "")) for line in lines)
     terminal.print_table(("File", "Setting", "Value", ""), rows)
-    if not (options.yes or _agrees()):
+    if not (args.yes or _user_agrees_to_trust()):
         terminal.print_stderr("Nothing was trusted.")
         return terminal.FAILED
     trust.grant_trust(layers, lines)  # those that were shown, even if the files have changed since
@@ -266,14 +276,17 @@ def _trust(options: argparse.Namespace) -> int:
     return 0
 
 
-def _agrees() -> bool:
+def _user_agrees_to_trust() -> bool:
     try:
-        return terminal.ask("Let these settings use your keys and set your budget? [y/N]: ").lower() in ("y", "yes")
+        return terminal.read_answer("Let these settings use your keys and set your budget? [y/N]: ").lower() in (
+            "y",
+            "yes",
+        )
     except EOFError:
         raise BadInput("There was no answer, so nothing was trusted. Scripts can pass --yes.") from None
 
 
-def _shown(line: SettingEntry) -> str:
+def _value_to_show(line: SettingEntry) -> str:
     """A line's value as the user is shown it.
 
     Settings and addresses are shown in full, so that a file cannot hide where it points. Any other value may be a key.
@@ -281,7 +294,8 @@ def _shown(line: SettingEntry) -> str:
     name = line.name.upper()
     setting = line.path[0] if line.path else name.removeprefix(PREFIX).partition("__")[0].lower()
     is_ours = line.path or name.startswith(PREFIX)
-    if not line.template and (setting in SECRETS if is_ours else not trust.ADDRESS_VARIABLE.fullmatch(name)):
+    may_be_key = setting in SECRETS if is_ours else not trust.ADDRESS_VARIABLE.fullmatch(name)
+    if may_be_key and not line.template:
         return "(hidden)"
     text = json.dumps(line.template or line.value, ensure_ascii=False, default=str)
     return text if line.template else redact(text)

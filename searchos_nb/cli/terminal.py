@@ -1,4 +1,4 @@
-"""All output goes through here, so that text from pages stays text in a terminal."""
+"""Prints and prompts. All output goes through here, so that text from pages stays text in a terminal."""
 
 import argparse
 import io
@@ -14,7 +14,11 @@ from rich.text import Text
 
 from searchos_nb.errors import BadInput
 
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+# Exit statuses.
+FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
+
 PIPE_WIDTH = 1000  # wide enough that another program gets a line for each row
 
 # What a terminal obeys, and what reorders the text around it.
@@ -38,21 +42,21 @@ class CommandParser(argparse.ArgumentParser):
         raise BadInput(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
-def prepare() -> None:
+def set_output_encoding() -> None:
     """Set the output's encoding: UTF-8 for files and pipes, and in a terminal a stand-in for what it cannot show."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
-def harmless(text: str) -> str:
+def without_controls(text: str) -> str:
     """Replace the characters that a terminal would obey."""
     return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def line(value: object, style: str = "") -> Text:
+def one_line(value: object, style: str = "") -> Text:
     """A value as one line of harmless text, in which Rich reads no markup."""
-    return Text(harmless(" ".join(str(value).split())), style)
+    return Text(without_controls(" ".join(str(value).split())), style)
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -65,18 +69,18 @@ def print_stderr(message: str) -> None:
     """Print one line on standard error, with any remedy in it reworded for the command line."""
     for python, shell in _SHELL_WORDS.items():
         message = re.sub(python, shell, message)
-    print(line(message).plain, file=sys.stderr, flush=True)
+    print(one_line(message).plain, file=sys.stderr, flush=True)
 
 
-def ask(prompt: str) -> str:
+def read_answer(prompt: str) -> str:
     """Print a prompt and read an answer. Raises EOFError if the input has ended."""
-    print(harmless(prompt), end="" if sys.stdin.isatty() else "\n", file=sys.stderr, flush=True)
+    print(without_controls(prompt), end="" if sys.stdin.isatty() else "\n", file=sys.stderr, flush=True)
     return input().strip()
 
 
 def print_text(text: str) -> None:
     """Print text on standard output, with the characters that a terminal would obey replaced."""
-    print(harmless(text).rstrip("\n"))
+    print(without_controls(text).rstrip("\n"))
 
 
 def print_json(value: object) -> None:
@@ -89,9 +93,9 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     """Print rows in aligned columns, under the headers unless all are blank."""
     table = Table(box=None, pad_edge=False, show_header=any(headers))
     for header in headers:
-        table.add_column(line(header), overflow="fold")
+        table.add_column(one_line(header), overflow="fold")
     for row in rows:
-        table.add_row(*(cell if isinstance(cell, Text) else line(cell) for cell in row))
+        table.add_row(*(cell if isinstance(cell, Text) else one_line(cell) for cell in row))
     with (screen := console()).capture() as captured:
         screen.print(table)
     print("\n".join(text.rstrip() for text in captured.get().splitlines()))

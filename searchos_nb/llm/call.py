@@ -98,9 +98,8 @@ class ModelCall:
         schema_in_prompt = self.schema_in_prompt or not endpoint.accepts_schema(self.reply_type)
         prompt = endpoint.prompt(self.messages, self.reply_type, schema_in_prompt=schema_in_prompt)
         self._prompt_size = sum(utf8_size(message["content"]) for message in self.messages)
-        if (
-            endpoint.window and self._prompt_size > endpoint.window * BYTES_PER_TOKEN
-        ):  # some servers would cut it silently
+        # Some servers would cut such a prompt silently.
+        if endpoint.window and self._prompt_size > endpoint.window * BYTES_PER_TOKEN:
             raise ModelError(
                 f"The prompt is too long for the {endpoint.window:,} tokens that {endpoint.route.model} holds. "
                 "Set the profile's window, or choose a model with a larger one.",

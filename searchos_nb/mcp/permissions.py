@@ -38,23 +38,23 @@ class SourceAccess:
         self._urls = tuple(map(Keyring(settings).keep, given.urls))  # with stand-ins for their keys
         self._workspace = settings.home
 
-    def to_read(self, name: str) -> Path:
+    def path_to_read(self, name: str) -> Path:
         """Resolve a path that the client wants read. Raises BadInput if it is out of reach."""
-        return self._path(name, self.readable, "read")
+        return self._checked_path(name, self.readable, "read")
 
-    def to_write(self, name: str) -> Path:
+    def path_to_write(self, name: str) -> Path:
         """Resolve a path that the client wants written. Raises BadInput if it is out of reach."""
-        return self._path(name, self.folders, "write")
+        return self._checked_path(name, self.folders, "write")
 
-    def sources(self, names: Sequence[str] | None) -> list[str] | None:
+    def checked_sources(self, names: Sequence[str] | None) -> list[str] | None:
         """Check the sources that a client names. With none, it gives None, so that the user's own are used."""
-        return [self._source(name) for name in names] if names else None
+        return [self._checked_source(name) for name in names] if names else None
 
     def check_session(self, session: Session) -> None:
         """Refuse a session that read files which the user has since stopped giving."""
         with session.read() as state:
             named = [Path(path) for path, _ in state.request.options.get("paths", ())]
-        if not all(self._holds(self.readable, path) for path in (*named, *inputs_of(session))):
+        if not all(self._is_within(self.readable, path) for path in (*named, *inputs_of(session))):
             raise BadInput(f"Session {session.id} read files outside the folders that the user now gives.")
 
     def check_sources(self, session: Session) -> None:
@@ -63,7 +63,7 @@ class SourceAccess:
         if not {*used.services, *used._urls} <= {*self.services, *self._urls}:
             raise BadInput(f"Session {session.id} used sources that the user no longer gives. Start a new one.")
 
-    def _source(self, name: str) -> str:
+    def _checked_source(self, name: str) -> str:
         if name.lower() in self.services or name in self._urls:
             return name
         if _URL.match(name):  # the web's guards take a named address to be the user's, even a private one
@@ -71,7 +71,7 @@ class SourceAccess:
                 "Only the user can name a URL as a source. Give a path, or mention the page in the question."
             )
         try:
-            if (path := self.to_read(name)).exists():
+            if (path := self.path_to_read(name)).exists():
                 return str(path)
         except BadInput:
             if not name.isidentifier():  # or it may have meant a service
@@ -81,10 +81,10 @@ class SourceAccess:
             f"{name!r:.200} is no file or folder within reach, and none of the user's services ({services})."
         )
 
-    def _path(self, name: str, roots: Sequence[Path], verb: str) -> Path:
+    def _checked_path(self, name: str, roots: Sequence[Path], verb: str) -> Path:
         """Resolve a path's links, and check that it is within `roots`. A refusal does not show whether it exists."""
-        path = _resolved(name, roots)
-        if path and self._holds(roots, path):
+        path = _resolve_locally(name, roots)
+        if path and self._is_within(roots, path):
             return path
         if not roots:
             raise BadInput(f"The user has given no folder to {verb} in. They can, with `searchos mcp --folder`.")
@@ -93,7 +93,8 @@ class SourceAccess:
             "workspace and links that lead elsewhere are out of reach."
         )
 
-    def _holds(self, roots: Sequence[Path], path: Path) -> bool:
+    def _is_within(self, roots: Sequence[Path], path: Path) -> bool:
+        """Whether a path lies under one of the roots, with no hidden part and outside the workspace."""
         inside = (path.relative_to(root) for root in roots if path.is_relative_to(root))
         return any(not any(map(is_hidden, rest.parts)) for rest in inside) and not self._is_in_workspace(path)
 
@@ -102,7 +103,8 @@ class SourceAccess:
         return Path(str(path).casefold()).is_relative_to(str(self._workspace).casefold())
 
 
-def _resolved(name: str, roots: Sequence[Path]) -> Path | None:
+def _resolve_locally(name: str, roots: Sequence[Path]) -> Path | None:
+    """Resolve a path that is on one of the roots' drives. None for any other, or for one that is malformed."""
     try:
         path = Path(name).expanduser().absolute()
         # Resolving \\host\share would already send the user's login to that host.
@@ -118,7 +120,7 @@ class ReservedAllowance(NamedTuple):
     day: date
     amounts: Amounts
 
-    def after(self, spent: Amounts) -> Budget:
+    def on_top_of(self, spent: Amounts) -> Budget:
         """The limits for a session that has already spent so much."""
         limits = {name: spent.get(name, 0) + amount for name, amount in self.amounts.items()}
         return Budget(**limits)  # type: ignore[arg-type]  # it makes whole numbers of those that are counts
@@ -149,21 +151,23 @@ class DailyAllowance:
 
     def left(self) -> Amounts:
         """What is still free today."""
-        with self._today() as today:
+        with self._locked_today() as today:
             return self._free(today)
 
-    def take(self, part: float, **most: float | None) -> ReservedAllowance:
+    def reserve(self, part: float, **most: float | None) -> ReservedAllowance:
         """Set aside a `part` of what is left, up to the limits in `most`."""
-        with self._today() as today:
+        with self._locked_today() as today:
             amounts = {name: free * part for name, free in self._free(today).items()}
             amounts |= {name: math.ceil(amount) for name, amount in amounts.items() if name != "usd"}
-            amounts |= {name: min(amounts[name], n) for name, n in most.items() if n is not None and name in amounts}
+            for name, limit in most.items():
+                if limit is not None and name in amounts:
+                    amounts[name] = min(amounts[name], limit)
             self._add(today, amounts)
             return ReservedAllowance(today.day, amounts)
 
     def settle(self, share: ReservedAllowance, spent: Amounts) -> None:
         """Give back what was not spent. Work that ran past midnight counts for the day on which it began."""
-        with self._today() as today:
+        with self._locked_today() as today:
             if today.day == share.day:
                 self._add(today, {name: spent.get(name, 0) - amount for name, amount in share.amounts.items()})
 
@@ -175,7 +179,7 @@ class DailyAllowance:
         write_private(self._file, msgspec.json.encode(today).decode())
 
     @contextmanager
-    def _today(self) -> Iterator[_DaySpending]:
+    def _locked_today(self) -> Iterator[_DaySpending]:
         """Lock the allowance's file, and give today's record."""
         try:
             make_in_workspace(self._file.parent)
@@ -192,6 +196,7 @@ class DailyAllowance:
 
 def spent_by(session: Session) -> Amounts:
     """What a session has spent, with tokens of unknown price counted as dollars as in its own budget."""
-    usage, effort = session.usage, session.settings.limits
+    usage = session.usage
+    effort = session.settings.limits
     usd = max(usage.usd, effort.usd_for(usage.unpriced_tokens))
     return {"usd": usd, "searches": usage.paid_searches, "calls": usage.calls, "tokens": usage.tokens}

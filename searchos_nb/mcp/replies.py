@@ -16,9 +16,9 @@ ToolReply = dict[str, Any]
 
 PAGE_CHARACTERS = 30_000  # desktop assistants cut or refuse a reply of some tens of thousands of tokens
 MAX_NOTES = 20
-EVIDENCE = ["finding", "row", "column", "value", "chosen", "status", "method", "quote", "url", "page", "title"]
-EVIDENCE += ["reason", "other_quotes", "fetched_at"]
-SUGGESTION = ["finding", "column", "value", "label", "quote", "url"]
+EVIDENCE_COLUMNS = ["finding", "row", "column", "value", "chosen", "status", "method", "quote", "url", "page", "title"]
+EVIDENCE_COLUMNS += ["reason", "other_quotes", "fetched_at"]
+SUGGESTION_COLUMNS = ["finding", "column", "value", "label", "quote", "url"]
 
 # The library's remedies name Python calls, some of which a client may not make.
 _TOOL_WORDS = {
@@ -44,7 +44,10 @@ def in_tool_words(message: str) -> str:
 def status(session: Session, *, is_at_work: bool) -> ToolReply:
     """A session's progress and spending. It counts as running while a follow-up is being answered, too."""
     with session.read():
-        states, usage, notes, talk = session.states, session.usage, session.notes, session.conversation
+        states = session.states
+        usage = session.usage
+        notes = session.notes
+        conversation = session.conversation
         reply = {
             "session": session.id,
             "status": "running" if is_at_work else session.status,
@@ -55,7 +58,7 @@ def status(session: Session, *, is_at_work: bool) -> ToolReply:
             "cells": pd.Series(states.to_numpy().ravel()).value_counts().to_dict(),
             "notes": [in_tool_words(note) for note in notes[:MAX_NOTES]],
             "more_notes": len(notes[MAX_NOTES:]) or None,
-            "conversation": _records(talk.tail(1)),
+            "conversation": _records(conversation.tail(1)),
             "spent": {
                 "usd": None if usage.unpriced_tokens else round(usage.usd, 4),
                 "tokens": usage.tokens,
@@ -70,7 +73,9 @@ def status(session: Session, *, is_at_work: bool) -> ToolReply:
 def results(session: Session, offset: int, limit: int, *, is_at_work: bool) -> ToolReply:
     """One page of the table's rows, each with any suggestions for its blank cells."""
     with session.read():
-        table, states, suggested = with_unique_names(session.df), with_unique_names(session.states), session.suggestions
+        table = with_unique_names(session.df)
+        states = with_unique_names(session.states)
+        suggested = session.suggestions
         about = {"session": session.id, "status": "running" if is_at_work else session.status}
     part = slice(offset, offset + limit)
     lines = zip(table.index[part], _records(table.iloc[part]), _records(states.iloc[part]), strict=True)
@@ -87,7 +92,8 @@ def results(session: Session, offset: int, limit: int, *, is_at_work: bool) -> T
 def evidence(session: Session, row: int | None, column: str | None, offset: int, limit: int) -> ToolReply:
     """One page of the quotes for a cell, a row, a column or the whole table."""
     with session.read():
-        found, table = session.evidence, session.df
+        found = session.evidence
+        table = session.df
     if row is not None:
         if row not in table.index:
             raise BadInput(f"There is no row {row}. Give the `row` that `results` shows.")
@@ -96,11 +102,11 @@ def evidence(session: Session, row: int | None, column: str | None, offset: int,
         if column not in table.columns:
             raise BadInput(f"There is no column {column!r}. The columns are {list(table.columns)}.")
         found = found[found["column"] == column]
-    lines = map(_without_blanks, _records(found.iloc[offset : offset + limit][EVIDENCE]))
+    lines = map(_without_blanks, _records(found.iloc[offset : offset + limit][EVIDENCE_COLUMNS]))
     return {"session": session.id} | _page("evidence", lines, offset, len(found))
 
 
-def selected(table: pd.DataFrame, offset: int, limit: int) -> ToolReply:
+def query_result(table: pd.DataFrame, offset: int, limit: int) -> ToolReply:
     """One page of a SQL query's result."""
     return _page("rows", _records(with_unique_names(table).iloc[offset : offset + limit]), offset, len(table))
 
@@ -130,7 +136,7 @@ def _records(frame: pd.DataFrame) -> list[ToolReply]:
 
 def _by_row(suggestions: pd.DataFrame) -> dict[Any, list[ToolReply]]:
     grouped: dict[Any, list[ToolReply]] = {}
-    for row, suggestion in zip(suggestions["row"], _records(suggestions[SUGGESTION]), strict=True):
+    for row, suggestion in zip(suggestions["row"], _records(suggestions[SUGGESTION_COLUMNS]), strict=True):
         grouped.setdefault(row, []).append(suggestion)
     return grouped
 

@@ -61,7 +61,8 @@ class ResearchTools:
     """The tools that start work and hand over results."""
 
     def __init__(self, runs: ClientSessions, access: SourceAccess) -> None:
-        self._runs, self._access = runs, access
+        self._runs = runs
+        self._access = access
 
     async def research(
         self,
@@ -105,7 +106,7 @@ class ResearchTools:
         if not columns:
             raise BadInput("Name at least one column to fill.")
         if file and rows is None:
-            start = partial(enrich_file, self._access.to_read(file), columns, key, **options)
+            start = partial(enrich_file, self._access.path_to_read(file), columns, key, **options)
         elif rows and file is None:
             start = partial(enrich, pd.DataFrame(rows, dtype=object), columns, key, **options)
         else:
@@ -124,19 +125,19 @@ class ResearchTools:
 
         `queries` are your own sub-queries. If the status is running, make the same call again to get the brief.
         """
-        options = {"queries": queries, "rounds": rounds, "sources": self._access.sources(sources)}
-        outcome = await asyncio.to_thread(self._runs.brief, question, **options)
-        await _until(outcome, wait)
+        options = {"queries": queries, "rounds": rounds, "sources": self._access.checked_sources(sources)}
+        outcome = await asyncio.to_thread(self._runs.start_brief, question, **options)
+        await _wait_for_future(outcome, wait)
         if not outcome.done():
             return {"status": "running"}
-        await asyncio.to_thread(self._runs.forget, outcome)
+        await asyncio.to_thread(self._runs.forget_brief, outcome)
         found = outcome.result()
         return await self._read(found.id, lambda s: {"session": s.id, "status": s.status, "brief": found.to_text()})
 
     async def status(self, session: str, wait: Wait = 0) -> ToolReply:
         """How far a session is, what it has spent, why it ended, and its reply to the latest `steer` or `ask`."""
-        if ending := self._runs.ending(session):
-            await _until(ending, wait)
+        if ending := self._runs.end_of_work(session):
+            await _wait_for_future(ending, wait)
         reply = await self._read(session, lambda s: replies.status(s, is_at_work=self._is_at_work(s)))
         left = await asyncio.to_thread(self._runs.allowance.left)
         return reply | {"left_today": {name: round(amount, 4) for name, amount in left.items()}}
@@ -159,19 +160,19 @@ class ResearchTools:
 
     async def sql(self, session: str, query: str, offset: Offset = 0, limit: Limit = 100) -> ToolReply:
         """A page of one DuckDB SELECT over the tables `df` and `evidence`. Put column names in double quotes."""
-        return await self._read(session, lambda s: replies.selected(s.sql(query), offset, limit))
+        return await self._read(session, lambda s: replies.query_result(s.sql(query), offset, limit))
 
     async def history(self, offset: Offset = 0, limit: Limit = 20) -> ToolReply:
         """The sessions that were begun through this server, the latest first."""
         sessions = await asyncio.to_thread(history)
-        return replies.history(sessions[sessions["id"].isin(self._runs.ids())], offset, limit)
+        return replies.history(sessions[sessions["id"].isin(self._runs.session_ids())], offset, limit)
 
     async def export(self, session: str, path: str) -> ToolReply:
         """Write the table with its citations, as .xlsx, .csv, .md, .html, .json, .parquet, .graphml or .zip.
 
         The path lies in one of the user's folders. Only an earlier export that nobody has changed is replaced.
         """
-        target = self._access.to_write(path)
+        target = self._access.path_to_write(path)
         return await self._read(session, lambda s: {"session": s.id, "path": str(s.export(target))})
 
     async def stop(self, session: str) -> ToolReply:
@@ -196,30 +197,31 @@ class ResearchTools:
         usd: float | None = None,
     ) -> ToolReply:
         """Apply an action to a session, and give its status after the wait. It is no tool itself."""
-        await asyncio.to_thread(self._runs.change, session, action, part, usd)
+        await asyncio.to_thread(self._runs.apply, session, action, part, usd)
         return await self.status(session, wait)
 
     async def _begin(
         self, call: object, start: Callable[..., Session], sources: list[str] | None, usd: float | None, wait: float
     ) -> ToolReply:
-        allowed = self._access.sources(sources)
-        session = await asyncio.to_thread(self._runs.begin, (call, allowed), start, usd, sources=allowed)
+        allowed = self._access.checked_sources(sources)
+        session = await asyncio.to_thread(self._runs.start_session, (call, allowed), start, usd, sources=allowed)
         return await self.status(session, wait)
 
-    async def _read(self, id: str, view: Callable[[Session], ToolReply]) -> ToolReply:
+    async def _read(self, session_id: str, view: Callable[[Session], ToolReply]) -> ToolReply:
         def read() -> ToolReply:
-            with self._runs.reading(id) as session:
+            with self._runs.open_to_read(session_id) as session:
                 return view(session)
 
         return await asyncio.to_thread(read)
 
     def _is_at_work(self, session: Session) -> bool:
-        return self._runs.ending(session.id) is not None
+        return self._runs.end_of_work(session.id) is not None
 
 
-async def _until(future: Future[Any], seconds: float) -> None:
+async def _wait_for_future(future: Future[Any], seconds: float) -> None:
     """Wait without holding a thread, so that the server can end at once when its client does."""
-    done, loop = asyncio.Event(), asyncio.get_running_loop()
+    done = asyncio.Event()
+    loop = asyncio.get_running_loop()
     future.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(done.set))
     with suppress(TimeoutError):
         await asyncio.wait_for(done.wait(), seconds)
@@ -247,7 +249,7 @@ class EditTools:
         With `whole_column`, the suggestion's label is accepted for its column, in every row.
         """
         wait = WAIT if whole_column else SHORT_WAIT  # the other rows may have to be read again
-        return await self._change(session, partial(_choose, finding=finding, whole_column=whole_column), wait)
+        return await self._change(session, partial(_choose_or_accept, finding=finding, whole_column=whole_column), wait)
 
     async def repair(self, session: str, wait: Wait = WAIT) -> ToolReply:
         """Look up afresh all cells that are unfilled or in conflict."""
@@ -298,7 +300,7 @@ class EditTools:
         return await self._change(session, lambda s: s.undo(), SHORT_WAIT)
 
 
-def _choose(session: Session, finding: int, whole_column: bool) -> None:
+def _choose_or_accept(session: Session, finding: int, whole_column: bool) -> None:
     """Accept a finding if it is an open suggestion, and otherwise choose it among its cell's rivals."""
     suggestions = session.suggestions
     suggestion = suggestions[suggestions["finding"] == finding]
@@ -332,15 +334,16 @@ class _McpServer(MCPServer[None]):
         self._redact = settings.redact
         self._parameters: dict[str, list[str]] = {}
         tools = ResearchTools(runs, access)
-        self._add([tools.research, tools.enrich, tools.brief], ToolAnnotations(destructive_hint=False))
+        self._add_tools([tools.research, tools.enrich, tools.brief], ToolAnnotations(destructive_hint=False))
         reading = [tools.status, tools.results, tools.evidence, tools.sql, tools.history]
-        self._add(reading, ToolAnnotations(read_only_hint=True))
-        self._add([tools.stop, tools.resume, tools.refresh], ToolAnnotations(destructive_hint=False))
-        self._add([tools.export], ToolAnnotations(open_world_hint=False))
+        self._add_tools(reading, ToolAnnotations(read_only_hint=True))
+        self._add_tools([tools.stop, tools.resume, tools.refresh], ToolAnnotations(destructive_hint=False))
+        self._add_tools([tools.export], ToolAnnotations(open_world_hint=False))
         edits = inspect.getmembers(EditTools(tools), inspect.iscoroutinefunction)
-        self._add([edit for name, edit in edits if not name.startswith("_")], ToolAnnotations(destructive_hint=False))
+        editing = [edit for name, edit in edits if not name.startswith("_")]
+        self._add_tools(editing, ToolAnnotations(destructive_hint=False))
 
-    def _add(self, tools: Sequence[Any], hints: ToolAnnotations) -> None:
+    def _add_tools(self, tools: Sequence[Any], hints: ToolAnnotations) -> None:
         for tool in tools:
             self.add_tool(tool, description=inspect.getdoc(tool), annotations=hints)
             self._parameters[tool.__name__] = list(inspect.signature(tool).parameters)

@@ -16,9 +16,9 @@ class _NotebookViews:
     """The widgets that a Session shows of itself. They are handed to it, since it cannot import this layer."""
 
     def display(self, session: "Session") -> None:
-        from searchos_nb.notebook.workbench import show
+        from searchos_nb.notebook.workbench import display_session
 
-        show(session)
+        display_session(session)
 
     def workbench(self, session: "Session") -> Any:
         from searchos_nb.notebook.workbench import widget_of

@@ -12,12 +12,12 @@ from typing import Any
 from searchos_nb.notebook import topics
 from searchos_nb.notebook.inspector import cell_topic
 from searchos_nb.notebook.topics import OwnColumns, Topic
-from searchos_nb.notebook.undoing import UndoButton, blocked_rows
+from searchos_nb.notebook.undo import UndoButton, blocked_rows_note
 from searchos_nb.session import Session
 from searchos_nb.state import Change, Place, State, estimate_rows
 
 INTERVAL = 0.1  # seconds. Jupyter drops messages past 1,000 a second
-CELLS_A_PATCH = 5_000  # the agents and the user's edits wait while a patch is made
+MAX_CELLS_PER_PATCH = 5_000  # the agents and the user's edits wait while a patch is made
 
 Patch = dict[str, Any]
 Listener = Callable[[Patch], None]
@@ -37,33 +37,35 @@ class PatchFeed:
         self.draws_graph = False
         self.selection: Place | None = None
         self.undo = UndoButton(session)
-        self._mirror = BrowserState()
+        self._browser = BrowserState()
         self._listeners: list[Listener] = []
         self._sending = threading.RLock()  # keeps patches in order
         self._touched: deque[Collection[int] | None] = deque([None])  # None stands for every row
         self._stale: dict[str, None] = {}  # rows still to be sent, in order
         self._order: list[list[int]] = []
         self._centre: int | None = None
-        self._pacer = UpdateThread(self._tick, INTERVAL)
+        self._updater = UpdateThread(self._tick, INTERVAL)
         with session.read() as state:
             self.own = OwnColumns(session, state)
-        session.watch(self._note)
+        session.watch(self._on_change)
 
     def attach(self, listener: Listener) -> None:
+        """Send a new listener the whole state, and from then on each patch."""
         with self._sending:
             self.flush()
-            listener(self._mirror.whole())
+            listener(self._browser.full_patch())
             self._listeners.append(listener)
-        self._pacer.wake()
+        self._updater.wake()
 
     def detach(self, listener: Listener) -> None:
         with self._sending:
             self._listeners.remove(listener)
 
     def catch_up(self, listener: Listener, seq: int | None) -> None:
+        """Send a listener the whole state again if its latest patch, `seq`, is not ours."""
         with self._sending:
-            if seq != self._mirror.seq:
-                listener(self._mirror.whole())
+            if seq != self._browser.seq:
+                listener(self._browser.full_patch())
             self.flush()  # another process's events come only when they are asked for
 
     def replay(self, step: int | None) -> None:
@@ -77,70 +79,81 @@ class PatchFeed:
         with self._sending:
             step = self.session.step
             with self.shown.read() as state:
-                self._project(state, step)
-            if patch := self._mirror.patch():
+                self._update_topics(state, step)
+            if patch := self._browser.patch():
                 for listener in self._listeners:
                     listener(patch)
             if self._stale:
-                self._pacer.wake()
+                self._updater.wake()
 
-    def _note(self, change: Change) -> None:
+    def _on_change(self, change: Change) -> None:
         if change.rows is None or change.rows:
             self._touched.append(change.rows)
-        self._pacer.wake()
+        self._updater.wake()
 
     def _tick(self) -> bool:
+        """Send what has changed. True if it should be called again without a further event."""
         self.flush()
         # A download's progress is no event, so a run under way is looked at again unasked.
         return bool(self._listeners) and self.session.status == "running" and not self.session.read_only
 
-    def _project(self, state: State, step: int) -> None:
-        mirror, shown = self._mirror, self.shown
+    def _update_topics(self, state: State, step: int) -> None:
+        browser = self._browser
+        shown = self.shown
         view = {"step": step, "replayed": None if shown is self.session else state.step, "detailed": self.detailed}
-        mirror.update("run", topics.run_topic(shown, state) | view | {"readOnly": self.session.read_only})
-        mirror.update("run", {"undo": self.undo.describe(state), "tables": topics.tables(state.plan, self.own)})
+        browser.update("run", topics.run_topic(shown, state) | view | {"readOnly": self.session.read_only})
+        browser.update(
+            "run", {"undo": self.undo.describe(state), "tables": topics.describe_tables(state.plan, self.own)}
+        )
         if self._touched:
             self._find_stale_rows(state)
-            mirror.update("run", {"estimate": estimate_rows(state), "blocked": blocked_rows(state)})
-            mirror.update("excluded", topics.excluded_topic(state))
-        batch = list(islice(self._stale, CELLS_A_PATCH // max(1, len(state.plan.columns) + len(self.own.headings))))
-        mirror.update("rows", {key: topics.row_of(state, state.coverage.rows[int(key)], self.own) for key in batch})
+            browser.update("run", {"estimate": estimate_rows(state), "blocked": blocked_rows_note(state)})
+            browser.update("excluded", topics.excluded_topic(state))
+        batch = list(
+            islice(self._stale, MAX_CELLS_PER_PATCH // max(1, len(state.plan.columns) + len(self.own.headings)))
+        )
+        browser.update(
+            "rows", {key: topics.describe_row(state, state.coverage.rows[int(key)], self.own) for key in batch}
+        )
         for key in batch:
             del self._stale[key]
-        mirror.replace("cell", cell_topic(shown, state, self.selection))
+        browser.replace("cell", cell_topic(shown, state, self.selection))
         drawn = self._graph(state) if self.draws_graph else {}
         for name, topic in (topics.agent_topics(state) | drawn).items():
-            mirror.replace(name, topic)
+            browser.replace(name, topic)
 
     def _find_stale_rows(self, state: State) -> None:
+        """Work out which rows must be sent again, from the changes that have come in."""
         changes = [self._touched.popleft() for _ in range(len(self._touched))]
         touched = {row for rows in changes for row in rows or ()}
-        rows, sent, places = state.coverage.rows, self._mirror.topics["rows"], self._mirror.topics["places"]
+        rows = state.coverage.rows
+        sent = self._browser.topics["rows"]
+        places = self._browser.topics["places"]
         # A row of a joined table shows in every row that refers to it, and a total or a rank follows any row.
-        every = None in changes or any(map(state.coverage.calculator.spans_rows, state.plan.formulas))
-        every |= any(row in rows and rows[row].table != state.plan.main.name for row in touched)
+        all_stale = None in changes or any(map(state.coverage.calculator.spans_rows, state.plan.formulas))
+        all_stale |= any(row in rows and rows[row].table != state.plan.main.name for row in touched)
         # Touched rows go first, so that an edit shows at once even while a large table is being sent.
         stale = [*map(str, touched), *self._stale]
-        if self._place_rows(state) or every:
-            stale += (key for key in places if every or key not in sent)
+        if self._update_row_order(state) or all_stale:
+            stale += (key for key in places if all_stale or key not in sent)
         self._stale = {key: None for key in stale if key in places}
 
-    def _place_rows(self, state: State) -> bool:
+    def _update_row_order(self, state: State) -> bool:
         """Tell the views of rows that have come, gone or moved. True if there are any."""
         if (order := topics.row_order(state)) == self._order:
             return False
         self._order = order
         places = {str(row): place for rows in order for place, row in enumerate(rows)}
-        self._mirror.replace("places", places)
-        self._mirror.update("rows", {}, drop=self._mirror.topics["rows"].keys() - places.keys())
+        self._browser.replace("places", places)
+        self._browser.update("rows", {}, drop=self._browser.topics["rows"].keys() - places.keys())
         return True
 
     def _graph(self, state: State) -> dict[str, Topic]:
-        shown = list(map(int, self._mirror.topics["places"]))
-        rows = topics.neighbourhood(state, shown, self._centre)
+        shown = list(map(int, self._browser.topics["places"]))
+        rows = topics.rows_near(state, shown, self._centre)
         if self.selection and all(row.id != self.selection[0] for row in rows):  # it moves only when it must
             self._centre = self.selection[0]
-            rows = topics.neighbourhood(state, shown, self._centre)
+            rows = topics.rows_near(state, shown, self._centre)
         return topics.graph_topics(state, rows)
 
 
@@ -154,6 +167,7 @@ class BrowserState:
         self._drop: dict[str, list[str]] = {}
 
     def update(self, name: str, items: Topic, drop: Iterable[str] = ()) -> None:
+        """Put items into a topic and drop others, noting what differs for the next patch."""
         topic = self.topics[name]
         if changed := {key: item for key, item in items.items() if key not in topic or topic[key] != item}:
             topic.update(changed)
@@ -171,20 +185,22 @@ class BrowserState:
             return None
         self.seq += 1
         patch = {"seq": self.seq, "whole": False, "at": time.time(), "put": self._put, "drop": self._drop}
-        self._put, self._drop = {}, {}
+        self._put = {}
+        self._drop = {}
         return patch
 
-    def whole(self) -> Patch:
-        """For a view that is new, or has missed a patch."""
+    def full_patch(self) -> Patch:
+        """The whole state as one patch, for a view that is new or has missed one."""
         put = {name: dict(topic) for name, topic in self.topics.items()}
         return {"seq": self.seq, "whole": True, "at": time.time(), "put": put, "drop": {}}
 
 
 class UpdateThread:
-    """Calls `work` after each `wake`, and again while it returns true, with `rest` seconds between two calls."""
+    """Calls `work` after each `wake`, and again while it returns true, with `interval` seconds between two calls."""
 
-    def __init__(self, work: Callable[[], bool | None], rest: float) -> None:
-        self._work, self._rest = work, rest
+    def __init__(self, work: Callable[[], bool | None], interval: float) -> None:
+        self._work = work
+        self._interval = interval
         self._lock = threading.Lock()
         self._wanted = self._running = False
 
@@ -197,9 +213,10 @@ class UpdateThread:
                 threading.Thread(target=Context().run, args=(self._run,), name="searchos view", daemon=True).start()
 
     def _run(self) -> None:
-        more, took = False, 0.0
+        more = False
+        took = 0.0
         while True:
-            time.sleep(max(self._rest, took))  # however large the table, the agents keep half of the time
+            time.sleep(max(self._interval, took))  # however large the table, the agents keep half of the time
             with self._lock:
                 if not (more or self._wanted):
                     self._running = False

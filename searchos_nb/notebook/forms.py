@@ -15,12 +15,12 @@ from anywidget import AnyWidget
 
 from searchos_nb import skills
 from searchos_nb.errors import BadInput, SearchOSError
-from searchos_nb.notebook.workbench import STATIC, command, reply, widget_of
+from searchos_nb.notebook.workbench import STATIC, find_command, reply_to, widget_of
 from searchos_nb.session import Session, history, setup
 from searchos_nb.settings import CONTACT_VARIABLE, EFFORTS, ENV_FILE, LOCAL, SETTINGS_FILE, Settings
 
 NO_SERVICE_NAMED = "auto"
-AS_THEY_ARE = "kept"  # sources that the form cannot express: folders, URLs, or several services
+KEEP_CURRENT = "kept"  # sources that the form cannot express: folders, URLs, or several services
 
 Outcome = tuple[str, bool, str]
 
@@ -32,19 +32,19 @@ class SettingsForm(AnyWidget):
     options = traitlets.Dict().tag(sync=True)
 
     def __init__(self) -> None:
-        super().__init__(options=_options(Settings.preview()))
+        super().__init__(options=_form_options(Settings.preview()))
         self.on_msg(self._receive)
 
     def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
-        def answer() -> None:
-            self.send(reply(message, self._perform))
+        def send_reply() -> None:
+            self.send(reply_to(message, self._perform))
 
         # A test takes seconds, which the kernel should not spend waiting.
-        threading.Thread(target=Context().run, args=(answer,), daemon=True).start()
+        threading.Thread(target=Context().run, args=(send_reply,), daemon=True).start()
 
     def _perform(self, name: str, args: dict[str, Any]) -> list[Outcome]:
-        outcomes: list[Outcome] = command(_FormCommands(), name)(_choices(**args["form"]), args["keys"])
-        self.options = _options(Settings.preview())
+        outcomes: list[Outcome] = find_command(_FormCommands(), name)(_changed_settings(**args["form"]), args["keys"])
+        self.options = _form_options(Settings.preview())
         return outcomes
 
 
@@ -55,15 +55,16 @@ class _FormCommands:
     def save(self, choices: dict[str, Any], keys: dict[str, str]) -> list[Outcome]:
         warnings = setup.save(choices, keys)
         where = f"Choices are in {SETTINGS_FILE}" + (f", and keys in {ENV_FILE}" if any(keys.values()) else "")
-        return [("Saved", True, f"{where}. They hold from the next session."), *(("Note", False, w) for w in warnings)]
+        notes = [("Note", False, warning) for warning in warnings]
+        return [("Saved", True, f"{where}. They hold from the next session."), *notes]
 
 
-def _choices(provider: str, model: str, api_base: str, service: str, effort: str, usd: str) -> dict[str, Any]:
+def _changed_settings(provider: str, model: str, api_base: str, service: str, effort: str, usd: str) -> dict[str, Any]:
     """The settings that the user changed in the form.
 
     Only these are saved, since saving trusts them, and a model left as it was keeps its own fast model.
     """
-    now = _current(Settings.preview())
+    now = _form_values(Settings.preview())
     choices: dict[str, Any] = {} if effort == now["effort"] else {"effort": effort}
     if (provider, model, api_base) != (now["provider"], now["model"], now["apiBase"]):
         choices |= setup.model_choices(provider, model, api_base.strip() or None)
@@ -76,39 +77,43 @@ def _choices(provider: str, model: str, api_base: str, service: str, effort: str
     return choices if amount == now["usd"] else choices | {"budget": {"usd": amount}}
 
 
-def _current(settings: Settings) -> dict[str, Any]:
+def _form_values(settings: Settings) -> dict[str, Any]:
     """The settings as the form's fields show them."""
-    prefix, sources = settings.model.partition("/")[0], settings.sources
+    prefix = settings.model.partition("/")[0]
+    sources = settings.sources
     providers = {preset.main.partition("/")[0]: name for name, preset in setup.PROVIDERS.items()} | {LOCAL: LOCAL}
     if len(sources) == 1 and sources[0] in setup.SEARCH_VARIABLES:
         service = sources[0]
     else:
-        service = AS_THEY_ARE if sources else NO_SERVICE_NAMED
+        service = KEEP_CURRENT if sources else NO_SERVICE_NAMED
     return {
-        "provider": providers.get(prefix, AS_THEY_ARE),
+        "provider": providers.get(prefix, KEEP_CURRENT),
         "model": settings.model if prefix in providers and prefix != LOCAL else "",
-        "apiBase": _shown(settings.api_base) if prefix in providers and prefix != LOCAL else "",
+        "apiBase": _address_to_show(settings.api_base) if prefix in providers and prefix != LOCAL else "",
         "service": service,
         "effort": settings.effort,
         "usd": settings.budget.usd,
     }
 
 
-def _shown(address: str | None) -> str:
+def _address_to_show(address: str | None) -> str:
     """An address for the form, or "" if it has a login or a query, which may hold a key."""
     return address if address and "@" not in address and "?" not in address else ""
 
 
-def _options(settings: Settings) -> dict[str, Any]:
+def _form_options(settings: Settings) -> dict[str, Any]:
     """All that the form needs: its menus, its current values, and the names of the keys that are set."""
-    current = _current(settings)
-    providers = [_choice(LOCAL, "None: the embedded reader, which needs no key"), *map(_provider, setup.PROVIDERS)]
-    services = [_choice(NO_SERVICE_NAMED, "Automatic: those with a key, or else the keyless ones")]
-    services += [_choice(name, name, *variables) for name, variables in setup.SEARCH_VARIABLES.items()]
-    if current["provider"] == AS_THEY_ARE:
-        providers.append(_choice(AS_THEY_ARE, settings.model))
-    if current["service"] == AS_THEY_ARE:
-        services.append(_choice(AS_THEY_ARE, "The sources in the settings"))
+    current = _form_values(settings)
+    providers = [
+        _menu_item(LOCAL, "None: the embedded reader, which needs no key"),
+        *map(_provider_item, setup.PROVIDERS),
+    ]
+    services = [_menu_item(NO_SERVICE_NAMED, "Automatic: those with a key, or else the keyless ones")]
+    services += [_menu_item(name, name, *variables) for name, variables in setup.SEARCH_VARIABLES.items()]
+    if current["provider"] == KEEP_CURRENT:
+        providers.append(_menu_item(KEEP_CURRENT, settings.model))
+    if current["service"] == KEEP_CURRENT:
+        services.append(_menu_item(KEEP_CURRENT, "The sources in the settings"))
     for service in services:  # Wikipedia wants it, whichever service found the page
         service["variables"].append(CONTACT_VARIABLE)
     names = {name for choice in providers + services for name in choice["variables"] + choice["endpointVariables"]}
@@ -122,13 +127,13 @@ def _options(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _choice(name: str, label: str, *variables: str | None) -> dict[str, Any]:
+def _menu_item(name: str, label: str, *variables: str | None) -> dict[str, Any]:
     return {"name": name, "label": label, "variables": list(filter(None, variables)), "endpointVariables": []}
 
 
-def _provider(name: str) -> dict[str, Any]:
+def _provider_item(name: str) -> dict[str, Any]:
     preset = setup.PROVIDERS[name]
-    return _choice(name, preset.label, setup.key_variable(name)) | {
+    return _menu_item(name, preset.label, setup.key_variable(name)) | {
         "model": preset.main,
         "apiBase": preset.api_base or "",
         "endpointVariables": list(filter(None, [setup.key_variable(name, api_base="another server")])),
@@ -159,13 +164,13 @@ def session_picker(resume: Callable[[str], Session]) -> widgets.Widget:
 def skill_picker(switch: Callable[[str, str], object]) -> widgets.Widget:
     """A check box for each skill, in a tab for each kind."""
 
-    def tick(skill: skills.Skill) -> widgets.Widget:
+    def checkbox(skill: skills.Skill) -> widgets.Widget:
         box = widgets.Checkbox(skill.enabled, description=skill.name, tooltip=skill.description, indent=False)
         box.observe(lambda change: switch("on" if change.new else "off", skill.name), "value")
         return box
 
     entries = sorted(skills.catalogue(Settings.read()).entries, key=lambda skill: skill.kind)
-    groups = {kind: list(map(tick, group)) for kind, group in groupby(entries, lambda skill: skill.kind)}
+    groups = {kind: list(map(checkbox, group)) for kind, group in groupby(entries, lambda skill: skill.kind)}
     pages = [widgets.Box(boxes, layout={"flex_flow": "row wrap"}) for boxes in groups.values()]
     tabs = widgets.Tab(pages)
     for place, kind in enumerate(groups):

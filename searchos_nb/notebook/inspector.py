@@ -6,7 +6,7 @@ from heapq import nsmallest
 from urllib.parse import quote
 
 from searchos_nb.errors import StorageError
-from searchos_nb.notebook.topics import Topic, columns_of, criteria
+from searchos_nb.notebook.topics import Topic, columns_of, describe_criteria
 from searchos_nb.report import day_fetched, link_to
 from searchos_nb.session import Session
 from searchos_nb.session.teaching import current_pages, pages_of
@@ -16,7 +16,7 @@ from searchos_nb.state.suggestions import open_suggestions
 from searchos_nb.values import show
 from searchos_nb.web import SEARCH_TEXT
 
-CONTEXT = 110  # characters on each side of a quote
+CONTEXT_CHARACTERS = 110  # characters on each side of a quote
 MAX_FINDINGS = 30
 FRAGMENT_WORDS = 5  # at each end of a long quote
 
@@ -58,26 +58,27 @@ def cell_topic(session: Session, state: State, place: Place | None) -> Topic:
     holder = state.coverage.row_holding(row, column)
     cell = holder.cell(column) if holder else Cell()
     findings = state.coverage.all_findings(holder, column) if holder else []
-    roles = sorted(((_role(state, cell, f), f) for f in findings), key=lambda pair: ROLES.index(pair[0]))
+    roles = [(_role(state, cell, finding), finding) for finding in findings]
+    roles.sort(key=lambda pair: ROLES.index(pair[0]))
     if holder and state.coverage.is_computed(holder, column):
         inputs = (other.cell(name).verdict.winner for other, name in state.coverage.inputs(holder, column))
         roles = [("input", finding) for finding in inputs if finding and not _is_overruled(state, finding)]
-    looked = state.cell_state(row, column) in ("not_found", "failed", "empty")
+    lacks_value = state.cell_state(row, column) in ("not_found", "failed", "empty")
     return {
         "selected": {
             "row": row.id,
             "column": column,
-            "findings": [_describe(session, state, finding, role) for role, finding in roles[:MAX_FINDINGS]],
-            "pages": _pages(state, holder or row, column, [finding for _, finding in roles[:MAX_FINDINGS]]),
-            "why": _why(state, row, column, cell) if holder else state.why_blank(row, column),
-            "criteria": criteria(state, row),
+            "findings": [_describe_finding(session, state, finding, role) for role, finding in roles[:MAX_FINDINGS]],
+            "pages": _page_menu(state, holder or row, column, [finding for _, finding in roles[:MAX_FINDINGS]]),
+            "why": _explain_cell(state, row, column, cell) if holder else state.why_blank(row, column),
+            "criteria": describe_criteria(state, row),
             "support": state.coverage.support(row, column),
-            "tried": list(dict.fromkeys(item for look in cell.looks if looked for item in look.tried)),
+            "tried": list(dict.fromkeys(item for look in cell.looks if lacks_value for item in look.tried)),
         }
     }
 
 
-def _pages(state: State, row: Row, column: str, findings: list[Finding]) -> list[Topic]:
+def _page_menu(state: State, row: Row, column: str, findings: list[Finding]) -> list[Topic]:
     """A page for each of the cell's quotes, and then the row's other pages."""
 
     def page(source: Source, finding: Finding | None) -> Topic:
@@ -93,14 +94,17 @@ def _pages(state: State, row: Row, column: str, findings: list[Finding]) -> list
     quoted = [(sources[one.source], one) for finding in findings for one in (finding, *finding.supporting_findings)]
     others = [source for source in pages_of(state, row, column, current_pages(state)) if source not in dict(quoted)]
     pages = [page(*pair) for pair in quoted] + [page(source, None) for source in others[:MAX_FINDINGS]]
-    return [first for place, first in enumerate(pages) if all(first["id"] != other["id"] for other in pages[:place])]
+    by_id: dict[str, Topic] = {}
+    for entry in pages:
+        by_id.setdefault(entry["id"], entry)
+    return list(by_id.values())
 
 
 def _page_id(source: str, finding: Finding | None) -> str:
     return f"{source} {finding.id}" if finding else source
 
 
-def _why(state: State, row: Row, column: str, cell: Cell) -> str:
+def _explain_cell(state: State, row: Row, column: str, cell: Cell) -> str:
     """A sentence on why a cell is as it is, where its findings do not show that."""
     kind = state.cell_state(row, column)
     if state.coverage.is_computed(row, column):
@@ -139,9 +143,10 @@ def _role(state: State, cell: Cell, finding: Finding) -> str:
     return "rival" if differs else "agrees"
 
 
-def _describe(session: Session, state: State, finding: Finding, role: str) -> Topic:
+def _describe_finding(session: Session, state: State, finding: Finding, role: str) -> Topic:
     coverage = state.coverage
-    source, status = coverage.sources[finding.source], coverage.finding_status(finding)
+    source = coverage.sources[finding.source]
+    status = coverage.finding_status(finding)
     return {
         "id": finding.id,
         "text": finding.raw if status == "unfit" else show(finding.value, state.plan.columns[finding.column]),
@@ -150,17 +155,17 @@ def _describe(session: Session, state: State, finding: Finding, role: str) -> To
         "cell": {"row": finding.row, "column": finding.column},
         "of": f"{coverage.row_name(coverage.rows[finding.row])} · {state.plan.column_name(finding.column)}",
         "status": STATUSES.get(status) or coverage.withdrawn.get(finding.id, status),
-        "context": _context(_page_text(session, finding), finding),
+        "context": _quote_in_context(_page_text(session, finding), finding),
         "source": {"title": source.title, "url": _deep_link(source.url, finding), "host": source.host},
         "page": finding.page,
         "fetched": day_fetched(source),
         "published": source.published,
-        "reading": _reading(finding, source),
+        "reading": _how_it_was_read(finding, source),
         "stored": _page_id(source.id, finding),
     }
 
 
-def _reading(finding: Finding, source: Source) -> str:
+def _how_it_was_read(finding: Finding, source: Source) -> str:
     """Say how a value was got from its quote."""
     parts = [
         METHODS[finding.method].format(finding.raw),
@@ -180,14 +185,15 @@ def _page_text(session: Session, finding: Finding) -> str:
         return ""
 
 
-def _context(text: str, finding: Finding) -> list[str]:
+def _quote_in_context(text: str, finding: Finding) -> list[str]:
     """The text before the quote, the quote cut around its value, and the text after it."""
     start, end = finding.start, finding.start + len(finding.quote)
-    before = re.split(r"\n(?=.)", text[max(0, start - CONTEXT) : start])[-1]
-    after = re.split(r"(?<=.)\n", text[end : end + CONTEXT])[0]  # the rest of its line, or else the next line
-    if len(before) == CONTEXT:
+    before = re.split(r"\n(?=.)", text[max(0, start - CONTEXT_CHARACTERS) : start])[-1]
+    # After the quote comes the rest of its line, or else the next line.
+    after = re.split(r"(?<=.)\n", text[end : end + CONTEXT_CHARACTERS])[0]
+    if len(before) == CONTEXT_CHARACTERS:
         before = "…" + re.sub(r"^\w{1,20}", "", before)
-    if len(after) == CONTEXT:
+    if len(after) == CONTEXT_CHARACTERS:
         after = re.sub(r"\w{1,20}$", "", after) + "…"
     lead, tail = finding.quote[: finding.offset], finding.quote[finding.offset + len(finding.raw) :]
     return [re.sub(r"\n+", "\n", part) for part in (before.lstrip(), lead, finding.raw, tail, after.rstrip())]
@@ -213,7 +219,8 @@ def sample_queue(state: State) -> list[Topic]:
 
     def item(row: Row, column: str) -> Topic:
         holder = state.coverage.row_holding(row, column) or row
-        cell, finding = holder.cell(column), sampling.finding_to_mark(state, (holder.id, column))
+        cell = holder.cell(column)
+        finding = sampling.finding_to_mark(state, (holder.id, column))
         is_overruled = cell.pin or finding != (cell.verdict.winner or cell.words)
         drawn = (
             show(finding.value, state.plan.columns[column])
@@ -234,29 +241,33 @@ def review_queue(state: State) -> list[Topic]:
         return list(DOUBTS).index(doubt), winner.confidence if winner else 0
 
     def item(row: Row, column: str, doubt: str) -> Topic:
-        rivals = (row.cell(column).verdict.rivals or open_suggestions(state.coverage, row, column))[:1]
-        rival = next(({"finding": f.id, "text": show(f.value, state.plan.columns[column])} for f in rivals), None)
+        rivals = row.cell(column).verdict.rivals or open_suggestions(state.coverage, row, column)
+        rival = None
+        if rivals:
+            rival = {"finding": rivals[0].id, "text": show(rivals[0].value, state.plan.columns[column])}
         return {"row": row.id, "column": column, "why": DOUBTS[doubt], "drawn": None, "rival": rival}
 
-    return [item(*doubted) for doubted in nsmallest(LONGEST_QUEUE, _doubted(state), key=rank)]
+    return [item(*doubted) for doubted in nsmallest(LONGEST_QUEUE, _doubtful_cells(state), key=rank)]
 
 
-def _doubted(state: State) -> Iterator[tuple[Row, str, str]]:
+def _doubtful_cells(state: State) -> Iterator[tuple[Row, str, str]]:
     """Each doubtful cell, with its kind of doubt.
 
     A formula's cell is left out, since its inputs settle it, and a joined cell is listed in its own table.
     """
     plan = state.plan
     for table in plan.tables:
-        own = (c for c in columns_of(plan, table.name) if c in table.columns and c not in table.key)
-        columns = [column for column in own if not plan.columns[column].formula]
+        own = (column for column in columns_of(plan, table.name) if column in table.columns)
+        columns = [column for column in own if column not in table.key and not plan.columns[column].formula]
         for row in state.coverage.shown_rows(table.name):
             yield from ((row, column, doubt) for column in columns if (doubt := _doubt(state, row, column)))
 
 
 def _doubt(state: State, row: Row, column: str) -> str | None:
-    cell, kind = row.cell(column), state.cell_state(row, column)
-    shown, mark = cell.verdict.winner or cell.words, state.spot_checks.latest.get((row.id, column))
+    cell = row.cell(column)
+    kind = state.cell_state(row, column)
+    shown = cell.verdict.winner or cell.words
+    mark = state.spot_checks.latest.get((row.id, column))
     is_accepted = mark and mark.right and mark.finding == (shown.id if shown else None)
     if kind == "conflict":
         return kind
@@ -269,32 +280,38 @@ def _doubt(state: State, row: Row, column: str) -> str | None:
     return kind if kind in DOUBTS else None
 
 
-def reliance(state: State, url: str) -> Topic:
+def source_reliance(state: State, url: str) -> Topic:
     """The cells that a source supports, with those that would change without it first. A key stands for its row."""
     coverage = state.coverage
     copies = {source.id for source in coverage.sources.values() if source.url == url}
     shown = {row.id for table in state.plan.tables for row in coverage.shown_rows(table.name)}
     cited = (coverage.findings[number] for copy in sorted(copies) for number in coverage.citing.get(copy, ()))
-    places = dict.fromkeys(
-        (f.row, f.column) for f in cited if f.row in shown and coverage.finding_status(f) == "active"
-    )
-    cells = [cell for row, column in places if (cell := _supported(state, coverage.rows[row], column, copies))]
+    active = (finding for finding in cited if finding.row in shown and coverage.finding_status(finding) == "active")
+    places = dict.fromkeys((finding.row, finding.column) for finding in active)
+    described = (_describe_dependent_cell(state, coverage.rows[row], column, copies) for row, column in places)
+    cells = list(filter(None, described))
     cells.sort(key=lambda cell: not cell["without"])
-    return {"count": len(cells), "falling": sum(bool(cell["without"]) for cell in cells), "cells": cells[:MAX_LISTED]}
+    changing = [cell for cell in cells if cell["without"]]
+    return {"count": len(cells), "falling": len(changing), "cells": cells[:MAX_LISTED]}
 
 
-def _supported(state: State, row: Row, column: str, copies: set[str]) -> Topic | None:
+def _describe_dependent_cell(state: State, row: Row, column: str, copies: set[str]) -> Topic | None:
     """Describe a cell and what it would be without the source. None if it does not show what the source says."""
-    coverage, spec, cell = state.coverage, state.plan.columns[column], row.cell(column)
-    winner, active = cell.verdict.winner, coverage.active_findings(row, column)
+    coverage = state.coverage
+    spec = state.plan.columns[column]
+    cell = row.cell(column)
+    winner = cell.verdict.winner
+    active = coverage.active_findings(row, column)
     others = [finding for finding in active if not finding.sources & copies]
     if winner is None or cell.pin:
         return None
-    name, text = f"{coverage.row_name(row)} · {spec.name}", coverage.cell_text(row, column)
+    name = f"{coverage.row_name(row)} · {spec.name}"
+    text = coverage.cell_text(row, column)
     if column in state.plan.table(row.table).key:
-        name, text = coverage.row_name(row), ""
+        name = coverage.row_name(row)
+        text = ""
         without = "the row would go" if not others and row.origin == "found" else ""
-    elif all(compare_findings(f, winner, spec) == "different" for f in active if f.sources & copies):
+    elif all(compare_findings(finding, winner, spec) == "different" for finding in active if finding.sources & copies):
         return None
     elif instead := weigh_findings(others, spec, coverage.sources, cell.ruling.finding if cell.ruling else None).winner:
         without = (

@@ -33,7 +33,8 @@ class CurrentSession:
     def set(self, session: Session | None) -> None:
         self.notice_new_variables()
         self._session = session
-        self._seen.update(filter(None, [session]))
+        if session is not None:
+            self._seen.add(session)
 
     def get(self, name: str | None = None) -> Session:
         """The session in the variable of that name or, with no name, the current one."""
@@ -51,7 +52,8 @@ class CurrentSession:
         for name, value in list(self._variables.items()):
             if isinstance(value, Session) and value not in self._seen and not name.startswith("_"):
                 self._seen.add(value)
-                self._session = self._session if value.read_only else value  # a view of the past cannot be steered
+                if not value.read_only:  # a view of the past cannot be steered
+                    self._session = value
 
 
 class Subcommands:
@@ -62,9 +64,11 @@ class Subcommands:
 
     def run(self, line: str) -> Any:
         name, _, rest = line.strip().partition(" ")
-        if (name := name or "help") not in COMMANDS:
+        name = name or "help"
+        if name not in COMMANDS:
             raise BadInput(f"There is no command {name!r}. The commands are {', '.join(COMMANDS)}.")
-        command, rest = getattr(self, name), rest.strip()
+        command = getattr(self, name)
+        rest = rest.strip()
         if rest and not inspect.signature(command).parameters:
             raise BadInput(f"%searchos {name} takes no arguments.")
         return command(rest) if rest else command()
@@ -91,7 +95,7 @@ class Subcommands:
 
     def effort(self, level: str = "") -> None:
         """[low|medium|high|max]  Show or set the limits on turns, searches, time and spending"""
-        settings = _change({"effort": level} if level else {})
+        settings = _change_settings({"effort": level} if level else {})
         limits = settings.limits
         print(
             f"Effort is {settings.effort}: {limits.turns} turns, {limits.searches} searches an agent,"
@@ -107,12 +111,14 @@ class Subcommands:
         changes = {"model": name}
         if Settings.read().fast_model and not same_provider:
             changes["fast_model"] = name
-        settings = _change(changes)
+        settings = _change_settings(changes)
         return print(f"The model is {settings.model}.")
 
     def search(self, sources: str = "") -> None:
         """[auto|sources]  Show or set the search services, folders and URLs"""
-        settings = _change({"sources": [] if sources == "auto" else magic_options.names(sources)} if sources else {})
+        settings = _change_settings(
+            {"sources": [] if sources == "auto" else magic_options.parse_list(sources)} if sources else {}
+        )
         in_use = settings.sources or [engine.name for engine in list_engines(settings) if engine.in_use]
         print(f"Searching {settings.redact(', '.join(in_use))}.")
 
@@ -124,25 +130,26 @@ class Subcommands:
         path = name.split(".")
         if path[0] in SECRETS:
             raise BadInput(f"A key typed here would be saved in the notebook. Use %searchos config, or {ENV_FILE}.")
-        _lookup(Settings.read().model_dump(mode="json"), path)
-        settings = _change({name: value.strip()} if value else {})
-        return print(settings.redact(f"{name} = {_lookup(settings.model_dump(mode='json'), path)!r}"))
+        _setting_at(Settings.read().model_dump(mode="json"), path)  # refuses an unknown name before it is set
+        settings = _change_settings({name: value.strip()} if value else {})
+        return print(settings.redact(f"{name} = {_setting_at(settings.model_dump(mode='json'), path)!r}"))
 
     def skill(self, line: str = "") -> Any:
         """[list|only|on|off|all|approve|discard] [names]  List or switch skills; with no verb, tick them in a list"""
         if not line:
             from searchos_nb.notebook.forms import skill_picker
 
-            return skill_picker(lambda verb, name: _change(skills.switch(Settings.read(), verb, [name])))
+            return skill_picker(lambda verb, name: _change_settings(skills.switch(Settings.read(), verb, [name])))
         verb, *names = line.replace(",", " ").split()
         if verb not in SKILL_VERBS:
             raise BadInput(f"%searchos skill takes {', '.join(SKILL_VERBS)}, not {verb!r}.")
         if verb in ("approve", "discard"):
+            action = skills.approve if verb == "approve" else skills.discard
             for name in names:
-                getattr(skills, verb)(Settings.read(), name)
+                action(Settings.read(), name)
         elif verb != "list":
-            _change(skills.switch(Settings.read(), verb, names))
-        return _print_skills(every=verb == "list")
+            _change_settings(skills.switch(Settings.read(), verb, names))
+        return _print_skills(list_all=verb == "list")
 
     def verbose(self, switch: str = "") -> None:
         """[on|off]  List each step in the Agents tab, or only the current one"""
@@ -150,7 +157,8 @@ class Subcommands:
 
         if switch not in ("", "on", "off"):
             raise BadInput("%searchos verbose takes on or off.")
-        print("The Agents tab is", "detailed." if set_detailed(switch == "on" if switch else None) else "brief.")
+        detailed = set_detailed(switch == "on" if switch else None)
+        print("The Agents tab is", "detailed." if detailed else "brief.")
 
     def stop(self, name: str = "") -> None:
         """[s]  Stop the session and keep what it has found"""
@@ -165,11 +173,9 @@ class Subcommands:
         print("See also %research?, %steer?, %ask?, %wait? and %brief?")
 
 
-def _change(changes: Mapping[str, Any]) -> Settings:
+def _change_settings(changes: Mapping[str, Any]) -> Settings:
     """Change settings for this kernel, through variables so that the Python API obeys too. A refusal changes none."""
-    # An empty variable counts as unset, so an empty list is written as a comma.
-    texts = {n: (",".join(v) or ",") if isinstance(v, list | tuple) else str(v) for n, v in changes.items()}
-    variables = {variable_name(name): text for name, text in texts.items()}
+    variables = {variable_name(name): _as_variable(value) for name, value in changes.items()}
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:
@@ -184,7 +190,14 @@ def _change(changes: Mapping[str, Any]) -> Settings:
     return settings
 
 
-def _lookup(settings: Any, path: list[str]) -> Any:
+def _as_variable(value: object) -> str:
+    """A setting's value as a variable's text. An empty variable counts as unset, so an empty list is a comma."""
+    if isinstance(value, list | tuple):
+        return ",".join(value) or ","
+    return str(value)
+
+
+def _setting_at(settings: Any, path: list[str]) -> Any:
     for name in path:
         if not isinstance(settings, dict) or name not in settings:
             raise BadInput(f"There is no setting {'.'.join(path)!r}. The settings are {', '.join(SETTINGS)}.")
@@ -192,10 +205,11 @@ def _lookup(settings: Any, path: list[str]) -> Any:
     return settings
 
 
-def _print_skills(*, every: bool) -> None:
+def _print_skills(*, list_all: bool) -> None:
     catalogue = skills.catalogue(Settings.read())
-    for skill in catalogue.entries if every else ():
-        print(f"{'on ' if skill.enabled else 'off'}  {skill.kind:<12}  {skill.name}")
+    if list_all:
+        for skill in catalogue.entries:
+            print(f"{'on ' if skill.enabled else 'off'}  {skill.kind:<12}  {skill.name}")
     for skill in catalogue.staged:
         print(f"{skill.name} waits for approval: read {skill.path}, then %searchos skill approve {skill.name}")
     print(catalogue.summary, *catalogue.warnings, sep="\n")

@@ -22,7 +22,7 @@ from searchos_nb.values import Column, ColumnType, Condition, show
 
 Topic = dict[str, Any]
 
-OWN_PREFIX = "own:"  # of their ids
+OWN_PREFIX = "own:"  # begins the id of each of the user's own columns
 LONGEST_OWN_VALUE = 500  # characters of a value
 
 _NUMBER = Column("Value", "number")
@@ -47,21 +47,22 @@ def run_topic(session: Session, state: State) -> Topic:
         "updated": state.updated,
         "seconds": round(state.usage.seconds, 1),
         "secondsLimit": session.budget.seconds,
-        "meters": list(_meters(session, state)),
+        "meters": list(_budget_meters(session, state)),
         "download": session.download,
         "notes": list(state.notes),
         "accuracy": accuracy_figures(state),
         "types": get_args(ColumnType),
-        "plan": list(_reading(state.plan)),
-        "talk": _talk(state),
+        "plan": list(_plan_summary(state.plan)),
+        "talk": _conversation(state),
     }
 
 
-def _meters(session: Session, state: State) -> Iterator[Topic]:
+def _budget_meters(session: Session, state: State) -> Iterator[Topic]:
     """What has been spent of each limit on model calls."""
     if session.settings.model == LOCAL:
         return
-    usage, budget = state.usage, session.budget
+    usage = state.usage
+    budget = session.budget
     if usage.usd or not usage.unpriced_tokens:  # "$0.00" would be false of a model whose price is unknown
         yield {"unit": "usd", "spent": usage.usd, "limit": budget.usd}
     yield {"unit": "tokens", "spent": usage.tokens, "limit": budget.tokens}
@@ -69,7 +70,7 @@ def _meters(session: Session, state: State) -> Iterator[Topic]:
         yield {"unit": "calls", "spent": usage.calls, "limit": budget.calls}
 
 
-def _reading(plan: Plan) -> Iterator[tuple[str, str]]:
+def _plan_summary(plan: Plan) -> Iterator[tuple[str, str]]:
     """How the question was read, apart from its columns."""
     if plan.columns:
         yield "Rows", "As given" if plan.rows_given else plan.scope or "To be found"
@@ -82,7 +83,7 @@ def _reading(plan: Plan) -> Iterator[tuple[str, str]]:
     yield from (("Guidance", text) for text in plan.guidance)
 
 
-def _talk(state: State) -> list[Topic]:
+def _conversation(state: State) -> list[Topic]:
     """Each steer or follow-up, with its reply if it has one yet."""
     replies: dict[str, str | None] = {}
     for said in state.conversation:
@@ -112,11 +113,11 @@ class OwnColumns:
     def headings(self) -> list[str]:
         return [str(column.name) for column in self._columns.values()]
 
-    def described(self) -> list[Topic]:
+    def describe(self) -> list[Topic]:
         """The columns as the grid needs them."""
         blank = {"unit": "", "description": "", "label": "", "key": False, "own": True}
         return [
-            {"id": name, "name": heading, "heading": heading, "type": _type(column), **blank}
+            {"id": name, "name": heading, "heading": heading, "type": _own_column_type(column), **blank}
             for (name, column), heading in zip(self._columns.items(), self.headings, strict=True)
         ]
 
@@ -129,13 +130,13 @@ class OwnColumns:
         return {name: _own_cell(values) for name, values in lines.items() if values}
 
 
-def _type(column: "pd.Series[Any]") -> str:
+def _own_column_type(column: "pd.Series[Any]") -> str:
     return "number" if column.dtype.kind in "iuf" else "text"
 
 
 def _own_cell(values: list[Any]) -> list[Any]:
     """One cell with the values of all the lines that share its row. Numbers sort by the first."""
-    text = "; ".join(dict.fromkeys(map(_text, values)))[:LONGEST_OWN_VALUE]
+    text = "; ".join(dict.fromkeys(map(_own_value_text, values)))[:LONGEST_OWN_VALUE]
     return ["given", text, values[0]] if _is_number(values[0]) else ["given", text]
 
 
@@ -143,7 +144,7 @@ def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < float("inf")
 
 
-def _text(value: Any) -> str:
+def _own_value_text(value: Any) -> str:
     if _is_number(value):
         return show(value, _NUMBER)
     return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
@@ -154,12 +155,12 @@ def columns_of(plan: Plan, table: str) -> list[str]:
     return plan.shown_columns if table == plan.answer_table.name else plan.shown_columns_of(table)
 
 
-def heading(column: Column) -> str:
+def column_heading(column: Column) -> str:
     """A column's title in the grid: its name, with its unit in brackets unless the name has it already."""
     return f"{column.name} ({column.unit})" if column.unit and column.unit not in column.name else column.name
 
 
-def tables(plan: Plan, own: OwnColumns) -> list[Topic]:
+def describe_tables(plan: Plan, own: OwnColumns) -> list[Topic]:
     """Describe each of the plan's tables and its columns for the front end, with the answer's table first."""
 
     def describe(name: str, key: tuple[str, ...]) -> Topic:
@@ -167,11 +168,11 @@ def tables(plan: Plan, own: OwnColumns) -> list[Topic]:
         details = {
             field: getattr(column, field) or "" for field in ("name", "type", "unit", "description", "label", "formula")
         }
-        return {"id": name, "heading": heading(column), "key": name in key, "own": False, **details}
+        return {"id": name, "heading": column_heading(column), "key": name in key, "own": False, **details}
 
     def columns(table: TableSpec) -> list[Topic]:
         researched = [describe(name, table.key) for name in columns_of(plan, table.name)]
-        return researched + own.described() if researched and table is plan.main else researched
+        return researched + own.describe() if researched and table is plan.main else researched
 
     answer_first = sorted(plan.tables, key=lambda table: table is not plan.answer_table)
     return [{"name": table.name, "columns": columns(table)} for table in answer_first]
@@ -182,15 +183,16 @@ def row_order(state: State) -> list[list[int]]:
     return [[row.id for row in state.coverage.shown_rows(table.name)] for table in state.plan.tables]
 
 
-def row_of(state: State, row: Row, own: OwnColumns) -> Topic:
+def describe_row(state: State, row: Row, own: OwnColumns) -> Topic:
     """Describe one row for the front end: its id, table and name, and the cells that are not empty."""
-    cells = {column: _cell(state, row, column) for column in columns_of(state.plan, row.table)}
+    cells = {column: _describe_cell(state, row, column) for column in columns_of(state.plan, row.table)}
     filled = {column: cell for column, cell in cells.items() if cell[0] != "empty"}
     return {"id": row.id, "table": row.table, "name": state.coverage.row_name(row), "cells": filled | own.cells(row.id)}
 
 
-def _cell(state: State, row: Row, name: str) -> list[Any]:
-    column, value = state.plan.columns[name], state.coverage.value(row, name)
+def _describe_cell(state: State, row: Row, name: str) -> list[Any]:
+    column = state.plan.columns[name]
+    value = state.coverage.value(row, name)
     cell = [state.cell_state(row, name), state.coverage.cell_text(row, name)]
     sorts_by_value = value is not None and (column.numeric or column.type == "date")
     return [*cell, value] if sorts_by_value else cell
@@ -198,7 +200,8 @@ def _cell(state: State, row: Row, name: str) -> list[Any]:
 
 def excluded_topic(state: State) -> Topic:
     """The rows that are kept out, each with the test that it fails and the quotes for that."""
-    plan, coverage = state.plan, state.coverage
+    plan = state.plan
+    coverage = state.coverage
 
     def describe(row: Row, test: Condition) -> Topic:
         is_criterion = test.column in plan.criteria
@@ -215,7 +218,7 @@ def excluded_topic(state: State) -> Topic:
     return {"count": len(failures), "rows": [describe(*failure) for failure in failures[:MAX_LISTED]]}
 
 
-def criteria(state: State, row: Row) -> list[Topic]:
+def describe_criteria(state: State, row: Row) -> list[Topic]:
     """Whether a row meets each criterion, with the quotes."""
     return [
         {
@@ -233,7 +236,10 @@ def _quotes(state: State, row: Row, column: str) -> list[Topic]:
     cited = (
         (finding, state.coverage.sources[finding.source]) for finding in state.coverage.cited_findings(row, column)[:3]
     )
-    return [{"text": f.quote, "source": {"title": s.title, "url": s.url, "host": s.host}} for f, s in cited]
+    return [
+        {"text": finding.quote, "source": {"title": source.title, "url": source.url, "host": source.host}}
+        for finding, source in cited
+    ]
 
 
 def agent_topics(state: State) -> dict[str, Topic]:
@@ -245,28 +251,33 @@ def agent_topics(state: State) -> dict[str, Topic]:
     first = heapq.nsmallest(NEXT_IN_QUEUE, waiting, key=lambda entry: (-entry.task.priority, entry.task.id))
     steps = enumerate(state.activity[-MAX_STEPS:], max(0, len(state.activity) - MAX_STEPS))
     return {
-        "tasks": {str(entry.task.id): _task(entry) for entry in latest},
-        "steps": {str(n): {"task": step.task, "action": step.action, "detail": step.detail} for n, (_, step) in steps},
+        "tasks": {str(entry.task.id): _describe_task(entry) for entry in latest},
+        "steps": {
+            str(number): {"task": step.task, "action": step.action, "detail": step.detail}
+            for number, (_, step) in steps
+        },
         "queue": {
             "waiting": len(waiting),
-            "next": [_task(entry) for entry in first],
+            "next": [_describe_task(entry) for entry in first],
             "pauses": list(state.pauses),
         },
     }
 
 
-def _task(entry: TaskEntry) -> Topic:
+def _describe_task(entry: TaskEntry) -> Topic:
     """Describe a task. One that could not look still ends as done, so its outcome is taken from its warnings."""
     outcome = (entry.state == "done" and entry.trouble) or entry.state
     progress = {name: getattr(entry, name) for name in ("agent", "started", "ended", "note")}
     return {"job": entry.task.job, "brief": entry.task.brief[:200], "state": outcome, **progress}
 
 
-def neighbourhood(state: State, shown: Sequence[int], centre: int | None) -> list[Row]:
+def rows_near(state: State, shown: Sequence[int], centre: int | None) -> list[Row]:
     """The rows nearest to `centre` in the table, as many as fit."""
     middle = shown.index(centre) if centre in shown else 0
     near = range(max(0, middle - MAX_NODES), min(len(shown), middle + MAX_NODES))
-    rows, sources, nodes = list[Row](), set[str](), 0
+    rows = list[Row]()
+    sources = set[str]()
+    nodes = 0
     for place in sorted(near, key=lambda place: abs(place - middle)):
         row = state.coverage.rows[shown[place]]
         findings = [finding for column in row.cells for finding in state.coverage.all_findings(row, column)]
@@ -283,13 +294,14 @@ def graph_topics(state: State, rows: Sequence[Row]) -> dict[str, Topic]:
     evidence = evidence_graph(state.coverage, rows)
     # The canvas shows what sources support. A computed cell's inputs are in its own panel.
     evidence.remove_nodes_from([name for name, data in evidence.nodes(data=True) if data["kind"] == "computed"])
+    edges = [[start, end, data["kind"]] for start, end, data in evidence.edges(data=True)]
     return {
-        "nodes": {name: _node(state, name, data) for name, data in evidence.nodes(data=True)},
-        "edges": {f"{a} {b} {data['kind']}": [a, b, data["kind"]] for a, b, data in evidence.edges(data=True)},
+        "nodes": {name: _describe_node(state, name, data) for name, data in evidence.nodes(data=True)},
+        "edges": {" ".join(edge): edge for edge in edges},
     }
 
 
-def _node(state: State, name: str, data: dict[str, Any]) -> Topic:
+def _describe_node(state: State, name: str, data: dict[str, Any]) -> Topic:
     node = {"kind": data["kind"], "label": data["label"] or data.get("url", "")}
     if data["kind"] == "source":
         return node | {"source": {"title": data["label"], "url": data["url"], "host": data["host"]}}

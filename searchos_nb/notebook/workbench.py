@@ -45,9 +45,10 @@ class Workbench(AnyWidget):
     part = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, feed: PatchFeed, part: Part) -> None:
-        self._feed, self._commands = feed, WorkbenchCommands(feed)
+        self._feed = feed
+        self._commands = WorkbenchCommands(feed)
         super().__init__(part=part, layout={"flex": "1 1 auto", "min_width": "0", "width": "100%"})
-        self.on_msg(lambda _widget, message, _buffers: self.send(reply(message, self._perform)))
+        self.on_msg(lambda _widget, message, _buffers: self.send(reply_to(message, self._perform)))
         feed.draws_graph |= part == "graph"
         feed.attach(self.send)  # unasked, since a kernel that is busy with the next cell could not answer
 
@@ -60,7 +61,7 @@ class Workbench(AnyWidget):
         if name == "sync":
             return self._feed.catch_up(self.send, **args)
         with self._feed.session.by_hand():
-            result = command(self._commands, name)(**args)
+            result = find_command(self._commands, name)(**args)
         self._feed.flush()  # before the reply, so that an edit never flickers back to the old value
         return result
 
@@ -73,8 +74,8 @@ class SavedTable:
         self._id = f"searchos-{session.id}-{id(self)}"
         self._step_after_cell = 0
         self._lock = threading.Lock()  # so that an older table never overtakes a newer
-        pacer = UpdateThread(lambda: self._publish(update=True), SAVED_TABLE_INTERVAL)
-        session.watch(lambda _: pacer.wake())
+        updater = UpdateThread(lambda: self._publish(update=True), SAVED_TABLE_INTERVAL)
+        session.watch(lambda _: updater.wake())
         shell.events.register("post_run_cell", self._after_cell)
 
     def show(self) -> None:
@@ -105,15 +106,16 @@ class _SessionWidgets:
     in_marimo: list[Workbench] = field(default_factory=list)
 
 
-_shown: dict[Session, _SessionWidgets] = {}  # a widget lives as long as its kernel, and so does its session
+# A widget lives as long as its kernel, and so does its session.
+_widgets_by_session: dict[Session, _SessionWidgets] = {}
 _detailed = False
 
 
 def widget_of(session: Session, part: Part) -> Workbench:
     """The session's widget for a part. It is made once, since each widget carries its own copy of the script."""
-    if session not in _shown:
-        _shown[session] = _SessionWidgets(PatchFeed(session, detailed=_detailed))
-    shown = _shown[session]
+    if session not in _widgets_by_session:
+        _widgets_by_session[session] = _SessionWidgets(PatchFeed(session, detailed=_detailed))
+    shown = _widgets_by_session[session]
     if _in_marimo():
         return _for_marimo(shown, part)
     if part not in shown.widgets or shown.widgets[part].comm is None:
@@ -121,7 +123,7 @@ def widget_of(session: Session, part: Part) -> Workbench:
     return shown.widgets[part]
 
 
-def show(session: Session) -> None:
+def display_session(session: Session) -> None:
     """Display a session: as the workbench in a notebook, and as text in a terminal."""
     if _in_marimo():
         sys.modules["marimo"].output.append(widget_of(session, "all"))
@@ -131,7 +133,7 @@ def show(session: Session) -> None:
         print(repr(session), session.df, sep="\n")
         return
     display(widget_of(session, "all"))  # type: ignore[no-untyped-call]
-    shown = _shown[session]
+    shown = _widgets_by_session[session]
     shown.saved = shown.saved or SavedTable(session, shell)
     shown.saved.show()
 
@@ -140,7 +142,7 @@ def set_detailed(detailed: bool | None) -> bool:
     """Set whether every Agents tab lists each step, and give the new setting. None switches it over."""
     global _detailed
     _detailed = not _detailed if detailed is None else detailed
-    for shown in _shown.values():
+    for shown in _widgets_by_session.values():
         shown.feed.detailed = _detailed
         shown.feed.flush()
     return _detailed
@@ -159,14 +161,14 @@ def _for_marimo(shown: _SessionWidgets, part: Part) -> Workbench:
     return shown.in_marimo[-1]
 
 
-def command(commands: object, name: str) -> Callable[..., Any]:
+def find_command(commands: object, name: str) -> Callable[..., Any]:
     """Find a command among the public methods of `commands`. Raises BadInput if there is none of that name."""
     if name.startswith("_") or not callable(method := getattr(commands, name, None)):
         raise BadInput(f"There is no command {name!r}. Reload the page.")
     return method  # type: ignore[no-any-return]
 
 
-def reply(message: dict[str, Any], perform: Callable[[str, dict[str, Any]], Any]) -> dict[str, Any]:
+def reply_to(message: dict[str, Any], perform: Callable[[str, dict[str, Any]], Any]) -> dict[str, Any]:
     """Perform a command, and make the reply to it. A failure gets one too, since the view is waiting."""
     try:
         return {"reply": message["id"], "result": perform(message["command"], message["args"])}

@@ -25,13 +25,8 @@ SETTINGS_FILE = Path("searchos.toml")
 PREFIX = "SEARCHOS_"
 CONTACT_VARIABLE = f"{PREFIX}CONTACT"  # it is saved with the keys, since searchos.toml is for sharing
 
-_PATH_VARIABLES = (
-    "HOME",
-    "USERPROFILE",
-    "USER",
-    "PWD",
-    "PATH",
-)  # variables that say where things are, and hold no secret
+# These say where things are, and hold no secret.
+_PATH_VARIABLES = ("HOME", "USERPROFILE", "USER", "PWD", "PATH")
 _MISNAMED = re.compile(r"\.?searchos\.toml(\.txt)?", re.IGNORECASE)
 
 SettingPath = tuple[str, ...]

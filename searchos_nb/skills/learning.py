@@ -64,7 +64,9 @@ class LearnedSites:
         disproved = _disproved_picks(self._store)
         proved: list[SavedPick] = []
         for recipe_id, recipe in _recipes_in_use(self._store).items():
-            for column in recipe.picks if recipe.host else ():
+            if not recipe.host:
+                continue
+            for column in recipe.picks:
                 if not (finding := _proving_finding(state, recipe_id, column)):
                     continue
                 table = state.plan.table(state.coverage.rows[finding.row].table)

@@ -89,7 +89,9 @@ class Skills:
     async def open(self, url: str) -> Page | None:
         """Read a URL through its access skill. None if it has none. Raises SkillError."""
         url = url.strip().partition("#")[0]
-        for skill in self._url_readers if host_of(url) else ():
+        if not host_of(url):
+            return None
+        for skill in self._url_readers:
             if skill.matches(url) and self._may_use(skill):
                 try:
                     if page := await self._runner.read(skill, url):

@@ -239,9 +239,8 @@ def _check_values(records: list[Record], pages: list[Page]) -> None:
     deadline = time.monotonic() + LIMITS.seconds
     for value in _flat_texts([value for record in records for value in record.values()]):
         pattern = _whole_value_pattern(value)
-        if not (
-            found := pattern.search(text, position) or pattern.search(text)
-        ):  # values mostly come in the page's order
+        found = pattern.search(text, position) or pattern.search(text)  # values mostly come in the page's order
+        if not found:
             raise SkillError(f"it gave {value[:80]!r}, which is in no page that it fetched", "bad_reply")
         if time.monotonic() > deadline:
             raise SkillError("its result is too large to check", "too_large")

@@ -164,7 +164,9 @@ def _choice_words(layout: Recipe, pick: Pick, page: Document) -> Iterator[str]:
     """The words by which a recipe takes one place on the page, and those of the places that it passes over."""
     yield from (word for word in re.findall(r"(?<!\\)[^\W_]+", pick.pattern) if len(word) > 2 or not word.isascii())
     yield from (layout.under, *(check.condition.value for check in layout.checks))
-    for table in tables_like(page, layout.headers, "") if layout.shape == "table" else ():
+    if layout.shape != "table":
+        return
+    for table in tables_like(page, layout.headers, ""):
         if layout.under:
             yield from (table.caption, *table.headings[-1:])
         for slot in (int(check.pick.slot) for check in layout.checks if check.pick.slot.isdecimal()):

@@ -38,11 +38,9 @@ def _export_stamp(path: Path) -> str:
 
 def note_export(settings: Settings, path: Path) -> None:
     """Enter a file that has just been written in the register."""
-    with (
-        suppress(OSError),
-        (settings.home / EXPORT_REGISTER).open("a", encoding="utf-8") as register,
-    ):  # it may be read-only
-        register.write(f"{_export_stamp(path)}\n{_digest(path)}\n")
+    register = settings.home / EXPORT_REGISTER
+    with suppress(OSError), register.open("a", encoding="utf-8") as file:  # the workspace may be read-only
+        file.write(f"{_export_stamp(path)}\n{_digest(path)}\n")
 
 
 def is_export(settings: Settings, path: Path) -> bool:

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from searchos_nb.cli import parse
+from searchos_nb.cli import parse_arguments
 from searchos_nb.settings import EFFORTS, Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -12,7 +12,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 def test_every_command_in_the_manual_is_understood():
     commands = re.findall(r"^searchos (.+)", (DOCS / "cli.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert commands and all(callable(parse(shlex.split(command)).perform) for command in commands)
+    assert commands and all(callable(parse_arguments(shlex.split(command)).handler) for command in commands)
 
 
 def test_the_manual_lists_every_setting_and_effort_level():

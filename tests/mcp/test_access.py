@@ -57,7 +57,7 @@ def access(folder, outside, monkeypatch):
 )
 def test_a_path_that_leads_out_of_the_folders_is_refused(access, outside, name):
     name = name.format(outside=outside)
-    for use in (access.to_read, access.to_write, lambda name: access.sources([name])):
+    for use in (access.path_to_read, access.path_to_write, lambda name: access.checked_sources([name])):
         with pytest.raises(BadInput, match=r"Give a path"):
             use(name)
 
@@ -65,19 +65,19 @@ def test_a_path_that_leads_out_of_the_folders_is_refused(access, outside, name):
 def test_a_path_within_them_is_resolved(access, folder):
     (folder / "alias.csv").symlink_to(folder / "lakes.csv")
     names = ["lakes.csv", "new/../lakes.csv", "alias.csv", str(folder / "lakes.csv")]
-    assert {access.to_read(name) for name in names} == {folder / "lakes.csv"}
-    assert access.sources([".", "wikipedia"]) == [str(folder), "wikipedia"]
+    assert {access.path_to_read(name) for name in names} == {folder / "lakes.csv"}
+    assert access.checked_sources([".", "wikipedia"]) == [str(folder), "wikipedia"]
 
 
 def test_the_users_own_sources_can_be_read_but_not_written_or_widened(folder, outside, site):
     access = SourceAccess([], Settings.read(sources=[outside, site.url("/lists/lakes")]))
-    assert access.sources([str(outside / "private.csv"), site.url("/lists/lakes")])
+    assert access.checked_sources([str(outside / "private.csv"), site.url("/lists/lakes")])
     with pytest.raises(BadInput, match="no folder to write in"):
-        access.to_write(str(outside / "table.csv"))
+        access.path_to_write(str(outside / "table.csv"))
     with pytest.raises(BadInput, match=r"none of the user's services \(none\)"):
-        access.sources(["wikipedia"])
+        access.checked_sources(["wikipedia"])
     with pytest.raises(BadInput, match="Only the user can name a URL"):
-        access.sources([site.url("/admin")])
+        access.checked_sources([site.url("/admin")])
 
 
 async def test_a_client_reaches_no_file_and_no_session_but_those_it_was_given(connect, folder, outside, site):

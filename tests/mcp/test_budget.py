@@ -83,24 +83,24 @@ def allowance():
 
 
 def test_a_share_counts_as_spent_until_it_is_settled(allowance):
-    share = allowance.take(0.5)
+    share = allowance.reserve(0.5)
     assert allowance.left() == {"usd": 2, "searches": 125, "calls": 1}  # as a crash would leave it
-    assert allowance.take(1, usd=0.5).amounts == {"usd": 0.5, "searches": 125, "calls": 1}
+    assert allowance.reserve(1, usd=0.5).amounts == {"usd": 0.5, "searches": 125, "calls": 1}
     allowance.settle(share, {"usd": 0.25, "calls": 1})
     assert allowance.left() == {"usd": 3.25, "searches": 125, "calls": 1}
 
 
 def test_the_next_day_has_the_whole_budget_and_no_more(allowance, monkeypatch):
-    share = allowance.take(1)
+    share = allowance.reserve(1)
     tomorrow = date.today() + timedelta(1)
     monkeypatch.setattr("searchos_nb.mcp.permissions.date", type("Tomorrow", (), {"today": lambda: tomorrow}))
-    allowance.take(0.5)
+    allowance.reserve(0.5)
     allowance.settle(share, {})
     assert allowance.left()["usd"] == 2
 
 
 def test_a_damaged_record_frees_nothing(allowance, tmp_path):
-    allowance.take(1)
+    allowance.reserve(1)
     (tmp_path / "searchos_workspace/mcp/allowance.json").write_text("")
     with pytest.raises(BadInput, match="spending is unknown"):
-        allowance.take(1)
+        allowance.reserve(1)

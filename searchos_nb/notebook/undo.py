@@ -11,9 +11,9 @@ from searchos_nb.errors import SearchOSError
 from searchos_nb.session import Session
 from searchos_nb.state import Row, State
 
-LONGEST_DESCRIPTION = 160  # characters of a description
+LONGEST_DESCRIPTION = 160  # characters
 
-MAX_ROWS_NAMED = 3  # rows in a notice
+MAX_ROWS_NAMED = 3  # in a notice
 
 
 class UndoButton:
@@ -24,20 +24,20 @@ class UndoButton:
         self._actions: dict[int, tuple[int, str]] = {}  # by its last edit: the step before an action, and its name
 
     @contextmanager
-    def as_one(self, description: str) -> Iterator[None]:
+    def as_one_action(self, description: str) -> Iterator[None]:
         """Make the block's edits one action. If one of them is refused, the others are undone."""
         before = self._session.step
         try:
             yield
         except SearchOSError:
-            self._back_to(before)
+            self._undo_back_to(before)
             raise
-        if (latest := self._latest()) > before:
+        if (latest := self._latest_edit()) > before:
             self._actions[latest] = before, description
 
     def undo(self) -> None:
-        if action := self._actions.pop(self._latest(), None):
-            self._back_to(action[0])
+        if action := self._actions.pop(self._latest_edit(), None):
+            self._undo_back_to(action[0])
         else:
             self._session.undo()
 
@@ -46,19 +46,19 @@ class UndoButton:
         if not state.edits:
             return None
         step = next(reversed(state.edits))
-        return self._actions[step][1] if step in self._actions else in_words(state.edits[step])
+        return self._actions[step][1] if step in self._actions else describe_edit(state.edits[step])
 
-    def _latest(self) -> int:
+    def _latest_edit(self) -> int:
         with self._session.read() as state:
             return next(reversed(state.edits), 0)
 
-    def _back_to(self, step: int) -> None:
-        while self._latest() > step:
+    def _undo_back_to(self, step: int) -> None:
+        while self._latest_edit() > step:
             self._session.undo()
 
 
 @lru_cache(maxsize=1)
-def in_words(call: str) -> str:
+def describe_edit(call: str) -> str:
     """Describe an edit that the log names by its call, such as `drop_column('Area')`, or as `said` and some words."""
     if call.startswith("said "):
         words = f"the changes made for “{call.removeprefix('said ')}”"
@@ -145,22 +145,27 @@ class RowsBefore:
         shown = {row.id for row in coverage.shown_rows()}
         gone = [row for row in self._rows if row.id not in shown and not row.dropped and row.merged_into is None]
         renamed = [
-            row for row, key in zip(self._rows, self._keys, strict=True) if row.key != key and _withdrawn(state, row)
+            row
+            for row, key in zip(self._rows, self._keys, strict=True)
+            if row.key != key and _has_withdrawn_values(state, row)
         ]
         reasons: dict[str, list[Row]] = {}
         for row in gone:
             reasons.setdefault(_why_gone(state, row), []).append(row)
-        told = [f"{_listed(state, rows)} left the table{reason}." for reason, rows in reasons.items()]
+        sentences = [f"{_listed(state, rows)} left the table{reason}." for reason, rows in reasons.items()]
         if renamed:
-            told.append(f"The values found under the old name of {_listed(state, renamed)} were set aside.")
-        return " ".join([*told, "Undo reverses this."]) if told else None
+            sentences.append(f"The values found under the old name of {_listed(state, renamed)} were set aside.")
+        return " ".join([*sentences, "Undo reverses this."]) if sentences else None
 
 
-def blocked_rows(state: State) -> str | None:
+def blocked_rows_note(state: State) -> str | None:
     """A note on the rows that only blocked sites listed."""
-    coverage, key = state.coverage, state.plan.main.key
+    coverage = state.coverage
+    if not coverage.blocked:
+        return None
+    key = state.plan.main.key
     hosts = Counter[str]()
-    for row in coverage.rows.values() if coverage.blocked else ():
+    for row in coverage.rows.values():
         if row.table != state.plan.main.name or row.dropped or coverage.belongs(row):
             continue
         findings = [finding for column in key for finding in coverage.all_findings(row, column)]
@@ -172,8 +177,9 @@ def blocked_rows(state: State) -> str | None:
     return f"{rows} left out, listed only by a blocked site: {', '.join(hosts)}."
 
 
-def _withdrawn(state: State, row: Row) -> bool:
-    coverage, key = state.coverage, state.plan.main.key
+def _has_withdrawn_values(state: State, row: Row) -> bool:
+    coverage = state.coverage
+    key = state.plan.main.key
     findings = (finding for column in row.cells if column not in key for finding in coverage.all_findings(row, column))
     return any(coverage.finding_status(finding) == "withdrawn" for finding in findings)
 

@@ -33,7 +33,8 @@ class PageViewer:
     """Gives the part of a stored page that is on show. It keeps the last page's outline."""
 
     def __init__(self) -> None:
-        self._outlined: tuple[Document | None, PageOutline] = None, PageOutline(None)
+        self._document: Document | None = None
+        self._outline = PageOutline(None)
 
     def show(
         self,
@@ -53,22 +54,27 @@ class PageViewer:
         parsing = page.document()
         is_parsed = bool(wait([parsing], PARSER_WAIT).done)
         document = parsing.result() if is_parsed else None
-        hits = _search(page.text, query)
-        marks = _quoted(finding, page.source.id) | {"current": [hits[hit % len(hits)]] if hits else []}
-        focus = next(iter(marks["current"] + marks["value"]), Span(0, 0)).start if around is None else around
+        hits = _find_hits(page.text, query)
+        marks = _quote_marks(finding, page.source.id) | {"current": [hits[hit % len(hits)]] if hits else []}
+        marked = marks["current"] + marks["value"]
+        first_mark = marked[0].start if marked else 0
+        focus = first_mark if around is None else around
         if document and document.page_starts:
-            focus = document.page_starts[min(number, len(document.page_starts)) - 1] if number else focus
-            number = number or document.page_number(focus)
+            if number:
+                focus = document.page_starts[min(number, len(document.page_starts)) - 1]
+            else:
+                number = document.page_number(focus)
         elif finding and not hits:
             number = number or finding.page
         window = _window(page.text, focus)
-        marks["hit"] = [span for span in hits if span.start < window.end and window.start < span.end]
+        marks["hit"] = [span for span in hits if span.overlaps(window)]
         picture = _picture(page, document, number, marks) if number and not as_text else None
-        if self._outlined[0] is not document:
-            self._outlined = document, PageOutline(document)
+        if self._document is not document:
+            self._document = document
+            self._outline = PageOutline(document)
         return {
             "parsing": not is_parsed,
-            "blocks": [] if picture else blocks(page.text, self._outlined[1], window, marks),
+            "blocks": [] if picture else layout_blocks(page.text, self._outline, window, marks),
             "picture": picture,
             "paged": bool(number),
             "focus": focus,
@@ -79,18 +85,18 @@ class PageViewer:
         }
 
 
-def _search(text: str, query: str) -> list[Span]:
+def _find_hits(text: str, query: str) -> list[Span]:
     if not (words := query.split()):
         return []
     matches = re.finditer(r"[\s|]+".join(map(re.escape, words)), text, re.IGNORECASE)
     return [Span(*match.span()) for match in islice(matches, MAX_HITS)]
 
 
-def _quoted(finding: Finding | None, source: str) -> dict[str, list[Span]]:
-    here = [one for one in (finding, *finding.supporting_findings) if one.source == source] if finding else []
+def _quote_marks(finding: Finding | None, source: str) -> dict[str, list[Span]]:
+    here = [part for part in (finding, *finding.supporting_findings) if part.source == source] if finding else []
     return {
-        "quote": [Span(one.start, one.start + len(one.quote)) for one in here],
-        "value": [Span(one.start + one.offset, one.start + one.offset + len(one.raw)) for one in here],
+        "quote": [Span(part.start, part.start + len(part.quote)) for part in here],
+        "value": [Span(part.start + part.offset, part.start + part.offset + len(part.raw)) for part in here],
     }
 
 
@@ -136,9 +142,12 @@ class PageOutline:
     """Where a document's headings and table rows stand. With no document, the text is only lines."""
 
     def __init__(self, document: Document | None) -> None:
-        self.kinds = {passage.span.start: passage.kind for passage in document.passages} if document else {}
+        self.kinds: dict[int, str] = {}  # of the passages, by where they start
         self._lines: list[TableLine] = []
-        for line in sorted(_table_lines(document), key=lambda line: line.span.start) if document else ():
+        if not document:
+            return
+        self.kinds = {passage.span.start: passage.kind for passage in document.passages}
+        for line in sorted(_table_lines(document), key=lambda line: line.span.start):
             is_nested = self._lines and line.span.start < self._lines[-1].span.end
             if not is_nested and line.span.end - line.span.start <= LONGEST_ROW:
                 self._lines.append(line)
@@ -150,8 +159,9 @@ class PageOutline:
 
 def _table_lines(document: Document) -> Iterator[TableLine]:
     for table in document.tables:
-        for row in table.rows if table.layout == "grid" else ():
-            yield TableLine(row.span, tuple(cell.span for cell in row.cells), table)
+        if table.layout == "grid":
+            for row in table.rows:
+                yield TableLine(row.span, tuple(cell.span for cell in row.cells), table)
     for field in document.fields:
         label = document.text[field.span.start : field.value.span.start]
         if label.endswith(CELL_BREAK) and label.count(CELL_BREAK) == 1 and "\n" not in label:
@@ -159,55 +169,66 @@ def _table_lines(document: Document) -> Iterator[TableLine]:
             yield TableLine(field.span, (named, field.value.span), None)
 
 
-def blocks(text: str, outline: PageOutline, window: Span, marks: Marks) -> list[Topic]:
+def layout_blocks(text: str, outline: PageOutline, window: Span, marks: Marks) -> list[Topic]:
     """Lay a stretch of text out as headings, paragraphs and tables, with its marks. See `Block` in protocol.ts."""
 
     def paragraphs(start: int, end: int) -> Iterator[Topic]:
         for line in re.compile(r"[^\n]+").finditer(text, start, end):
             if line[0].strip(CELL_BREAK):
                 kind = outline.kinds.get(line.start(), "paragraph")
-                yield {"kind": kind, "pieces": _pieces(text, Span(*line.span()), marks)}
+                yield {"kind": kind, "pieces": _split_at_marks(text, Span(*line.span()), marks)}
 
     drawn: list[Topic] = []
     done = window.start
     for _, run in groupby(outline.lines(window), key=lambda line: id(line.table)):
         rows: list[list[list[Piece]]] = []
         for span, cells, table in run:
-            # The text has the headers too. They are left out, unless a mark stands in them.
-            head = Span(table.span.start, span.start) if table and span == table.rows[0].span else None
-            is_repeat = head and any(table.headers if table else ()) and not _classes(head, marks)
-            between = list(paragraphs(done, head.start if head and is_repeat else span.start))
+            head = _repeated_head(table, span, marks) if table else None
+            between = list(paragraphs(done, head.start if head else span.start))
             if between or not rows:
                 rows = []
-                caption = table.caption if table and is_repeat and table.caption in text[slice(*head or span)] else ""
                 headers = table.headers if table and any(table.headers) else ()
+                caption = table.caption if table and head and table.caption in text[head.start : head.end] else ""
                 drawn += [*between, {"kind": "table", "caption": caption, "headers": headers, "rows": rows}]
-            rows.append([_pieces(text, cell, marks) for cell in cells])
+            rows.append([_split_at_marks(text, cell, marks) for cell in cells])
             done = span.end
     return [*drawn, *paragraphs(done, window.end)]
 
 
-def _pieces(text: str, span: Span, marks: Marks) -> list[Piece]:
+def _repeated_head(table: Table, row: Span, marks: Marks) -> Span | None:
+    """The text above a table's first row, which the drawn table's headers repeat, so that it can be left out.
+
+    None for any other row, for a table without headers, and where a mark stands in that text.
+    """
+    if row != table.rows[0].span or not any(table.headers):
+        return None
+    head = Span(table.span.start, row.start)
+    return None if _mark_classes(head, marks) else head
+
+
+def _split_at_marks(text: str, span: Span, marks: Marks) -> list[Piece]:
     """Cut a span wherever a mark begins or ends."""
     edges = {edge for spans in marks.values() for mark in spans for edge in mark if span.start < edge < span.end}
     parts = (Span(*pair) for pair in pairwise([span.start, *sorted(edges), span.end]))
-    return [(part.start, text[part.start : part.end], _classes(part, marks)) for part in parts]
+    return [(part.start, text[part.start : part.end], _mark_classes(part, marks)) for part in parts]
 
 
-def _classes(part: Span, marks: Marks) -> str:
-    return " ".join(name for name, spans in marks.items() if any(a < part.end and part.start < b for a, b in spans))
+def _mark_classes(part: Span, marks: Marks) -> str:
+    return " ".join(name for name, spans in marks.items() if any(map(part.overlaps, spans)))
 
 
-def pointed_at(session: Session, source: str, start: int, end: int) -> dict[str, Any]:
+def teach_arguments(session: Session, source: str, start: int, end: int) -> dict[str, Any]:
     """Turn a selection in a stored page into the arguments of `Session.teach`."""
     page = StoredPage(session, source)
     words = page.text[start:end]
     return {"quote": words.strip(), "url": page.source.url, "start": end - len(words.lstrip())}
 
 
-def preview(state: State, lesson: Teach) -> Topic:
+def teach_preview(state: State, lesson: Teach) -> Topic:
     """The cells that teaching a whole column would change, before it is done."""
-    coverage, column, changes = state.coverage, lesson.column, lesson.changes(state)
+    coverage = state.coverage
+    column = lesson.column
+    changes = lesson.changes(state)
     listed = [
         {
             "name": coverage.row_name(coverage.rows[row]),
