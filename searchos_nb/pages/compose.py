@@ -1,13 +1,13 @@
 """Turns a reader's tree into a Document: writes its text, and notes the passages, fields and tables on the way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from searchos_nb.pages import limits
 from searchos_nb.pages.document import CELL_BREAK, Document, Passage, Span, Table, TableCell
+from searchos_nb.pages.grids import GridCell, is_layout, join_signs, lay_out, with_joined_signs
+from searchos_nb.pages.infoboxes import add_fields, has_labelled_rows
 from searchos_nb.pages.labels import (
-    BULLETS,
     CAPTION,
-    COLONS,
     MAX_LABEL_WORDS,
     clean_label,
     count_values,
@@ -16,109 +16,13 @@ from searchos_nb.pages.labels import (
     labelled_values,
 )
 from searchos_nb.pages.nodes import Block, Box, Definition, Grid, Group, Node, PageBreak, SheetGrid, Tree
-from searchos_nb.pages.tables import (
-    GridCell,
-    GridRow,
-    add_tables,
-    as_records,
-    count_header_rows,
-    is_layout,
-    join_signs,
-    lay_out,
-    transposed,
-    unfold,
-    with_joined_signs,
-)
+from searchos_nb.pages.tables import add_tables, as_records, simplify_columns, transposed
 from searchos_nb.pages.writer import TextWriter
 
-MIN_PROSE_WORDS = 12
-
-MAX_VALUE = 4_000  # characters; what is longer under a label is a section, not a value
-MAX_FIELD_ROWS = 60  # a longer two-column table is a list, not the facts of one thing
+_MAX_VALUE = 4_000  # characters; what is longer under a label is a section, not a value
+_MAX_FIELD_ROWS = 60  # a longer two-column table is a list, not the facts of one thing
 
 Parents = tuple[str, ...]
-
-
-def has_labelled_rows(lines: list[GridRow]) -> bool:
-    """Whether the labels run down the side of the grid, with none across its top."""
-    rows = [line for line in lines if not line.banner]
-    if not rows or count_header_rows(rows):
-        return False
-    return sum(len(line.filled) <= 2 or _alternates(line.filled) for line in rows) >= 0.7 * len(rows) and (
-        sum(is_label(line.filled[0].text, MAX_LABEL_WORDS) for line in rows) >= 0.7 * len(rows)
-    )
-
-
-def add_fields(writer: TextWriter, lines: list[GridRow], parents: tuple[str, ...], has_title: bool) -> None:
-    """Add the rows of a grid of labels and values, such as an infobox, to the document as fields."""
-    for heading, rows in _sections(lines):
-        if heading and has_title and (heading is lines[0].banner or not heading.box.is_header):
-            writer.add_paragraph(heading.cell)  # the box's title or subtitle, which no label stands under
-            heading = None
-        has_title = has_title and not any(line.filled[1:] for line in rows)
-        name = clean_label(heading.text) if heading else ""
-        if heading and rows and (value := rows[0].banner) and not any(line.filled[1:] for line in rows):
-            writer.add_field(name, heading.cell.span.start, value.cell, parents)
-        if len(rows) > 1 and _is_header(rows[0].filled):
-            add_tables(writer, rows, name)
-            rows = rows[1:]
-        _add_section(writer, rows, parents, name)
-
-
-def _is_header(filled: list[GridCell]) -> bool:
-    if len(filled) == 2:
-        return all(slot.box.is_header for slot in filled)
-    return len(filled) > 2 and all(slot.stands_out for slot in filled)
-
-
-def _sections(lines: list[GridRow]) -> Iterator[tuple[GridCell | None, list[GridRow]]]:
-    heading: GridCell | None = None
-    rows: list[GridRow] = []
-    for line in lines:
-        slot = line.filled[0]
-        if len(line.filled) == 1 and slot.stands_out and is_label(slot.text, MAX_LABEL_WORDS):
-            yield heading, rows
-            heading, rows = slot, []
-        else:
-            rows.append(line)
-    yield heading, rows
-
-
-def _add_section(writer: TextWriter, rows: list[GridRow], outer: tuple[str, ...], section: str) -> None:
-    above = ""  # the last label that was not indented
-    for number, line in enumerate(rows):
-        filled = line.filled
-        if len(filled) == 1:
-            _add_note(writer, filled[0], (*outer, section) if section else outer)
-            continue
-        indented = filled[0].box.is_indented or filled[0].text[0] in BULLETS
-        if not indented:
-            if number and not above and rows[number - 1].filled[1:]:
-                section = ""  # a heading over indented labels ends with them
-            above = clean_label(filled[0].text)
-        parents = (*outer, *filter(None, (section, above if indented else "")))
-        if len(filled) == 3 and filled[0].box.rows > 1 and filled[1].stands_out:
-            parents, filled = (*parents, clean_label(filled[0].text)), filled[1:]
-        pairs = zip(filled[::2], filled[1::2], strict=True) if _alternates(filled) else [(filled[0], filled[1])]
-        for label, value in pairs:
-            if value in line.own:
-                writer.add_field(clean_label(label.text), label.cell.span.start, value.cell, parents)
-                _add_note(writer, value, (*parents, clean_label(label.text)), MIN_PROSE_WORDS)
-
-
-def _add_note(writer: TextWriter, slot: GridCell, parents: tuple[str, ...], min_words: int = 1) -> None:
-    """Keep a cell's prose as a passage, and its own "Label: value" lines as fields."""
-    if count_words(slot.text) >= min_words:
-        writer.add_paragraph(slot.cell)
-    at = slot.cell.span.start
-    for label, start, value in labelled_values(Block(slot.text)):
-        writer.add_field(label, at + start, writer.cut(at + value.start, at + value.end), parents)
-
-
-def _alternates(filled: list[GridCell]) -> bool:
-    """Whether the cells are a label, a value, a label, a value and so on."""
-    marks = [slot.stands_out or slot.text.endswith(COLONS) for slot in filled]
-    return len(filled) % 2 == 0 and all(marks[::2]) and not any(marks[1::2])
 
 
 def compose(tree: Tree, url: str) -> Document:
@@ -174,7 +78,7 @@ class _Composer:
             elif isinstance(node, Group):
                 self.add(node.nodes, parents)
             elif isinstance(node, Definition):
-                self._add_entry(node, parents)
+                self._add_definition(node, parents)
             elif isinstance(node, PageBreak):
                 self.page_starts.append(self.writer.size)
             elif isinstance(node, SheetGrid):
@@ -198,7 +102,7 @@ class _Composer:
                 writer.add_field(label, at + start, writer.cut(at + value.start, at + value.end), parents)
         return cell
 
-    def _add_entry(self, entry: Definition, parents: Parents) -> None:
+    def _add_definition(self, entry: Definition, parents: Parents) -> None:
         writer = self.writer
         if entry.is_data:
             parents = (*parents, entry.subject) if entry.subject else parents
@@ -240,7 +144,7 @@ class _Composer:
         end = min(inner, default=writer.size + 1) - 1
         if end <= start and len(nodes) == 1 and isinstance(nodes[0], Block):
             end = writer.size  # a lone line such as "Alien: Covenant" may well be one value
-        if is_short and 0 < end - start <= MAX_VALUE:
+        if is_short and 0 < end - start <= _MAX_VALUE:
             inside = writer.headings
             writer.headings = inside if outer_headings is None else outer_headings
             writer.add_field(name, label.span.start, writer.cut(start, end), parents)
@@ -285,15 +189,15 @@ class _Composer:
         caption = " ".join((grid.caption or self._caption_above()).split())
         (header,), rows = writer.write_rows([grid.headers]), writer.write_rows(with_joined_signs(grid))
         span = Span(header.span.start, writer.size)
-        writer.tables.append(unfold(Table(tuple(grid.headers), rows, span, caption, writer.headings)))
+        writer.tables.append(simplify_columns(Table(tuple(grid.headers), rows, span, caption, writer.headings)))
         self._add_other_readings(writer.tables[-1:], header.cells, ())
 
     def _add_other_readings(self, tables: list[Table], first_line: Sequence[TableCell], parents: Parents) -> None:
         """Add the fields and the transposed table that one grid's tables can also be read as."""
         for table in tables:
             self._add_table_fields(table, parents)
-        if len(tables) == 1 and (turned := transposed(tables[0], first_line)):
-            self.writer.tables.append(turned)
+        if len(tables) == 1 and (turned_table := transposed(tables[0], first_line)):
+            self.writer.tables.append(turned_table)
 
     def _write_row(self, row: list[Box], number: int, may_hold_details: bool) -> list[GridCell]:
         writer = self.writer
@@ -321,7 +225,7 @@ class _Composer:
             for header, cell in zip(table.headers, table.rows[0].cells, strict=True):
                 *above, label = header.split(" > ")
                 self.writer.add_field(label, table.span.start, cell, (*parents, *above))
-        elif len(table.headers) == 2 and len(table.rows) <= MAX_FIELD_ROWS:
+        elif len(table.headers) == 2 and len(table.rows) <= _MAX_FIELD_ROWS:
             for row in table.rows:
                 name, value = row.cells
                 if name is not value and name.span <= value.span and is_label(name.text):

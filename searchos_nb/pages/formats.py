@@ -4,7 +4,6 @@ import codecs
 import email
 import gzip
 import io
-import json
 import re
 import struct
 import zipfile
@@ -20,16 +19,23 @@ from lxml import etree
 
 from searchos_nb.collector import collector_paused
 from searchos_nb.errors import BadInput, UnreadablePage
-from searchos_nb.pages import limits, plain
+from searchos_nb.pages import limits
 from searchos_nb.pages.compose import compose
 from searchos_nb.pages.document import Document
 from searchos_nb.pages.html import read_html
-from searchos_nb.pages.nodes import Tree, one_line
+from searchos_nb.pages.json_xml import read_json, read_xml
+from searchos_nb.pages.nodes import one_line
 from searchos_nb.pages.office import read_docx, read_pptx
-from searchos_nb.pages.plain import decode, markdown_to_html, read_text, read_xml
+from searchos_nb.pages.plain import decode, markdown_to_html, read_text
 from searchos_nb.pages.sheets import Sheet
-from searchos_nb.pages.sheets.reading import Named, tables_of_text, tables_of_workbook, to_tree, whole_lists
-from searchos_nb.pages.sheets.workbook import read_xls
+from searchos_nb.pages.sheets.reading import (
+    NamedTables,
+    tables_of_text,
+    tables_of_workbook,
+    to_tree,
+    with_continuations,
+)
+from searchos_nb.pages.sheets.workbook import read_xls, read_xlsx
 from searchos_nb.pages.sheets.xml_workbooks import EXCEL_2003, read_excel_2003, read_ods
 from searchos_nb.values import identity
 
@@ -37,12 +43,6 @@ Format = Literal[
     "html", "pdf", "image", "csv", "xlsx", "xls", "excel xml", "ods", "docx", "pptx", "json", "jsonl", "xml",
     "markdown", "mhtml", "text",
 ]  # fmt: skip
-
-
-def _read_xlsx(body: bytes, as_source: bool) -> Iterator[tuple[str, list[list[str]]]]:
-    from searchos_nb.pages.sheets.workbook import read_xlsx  # openpyxl takes a tenth of a second to import
-
-    return read_xlsx(body, as_source)
 
 
 _NAMES: dict[Format, tuple[str, str]] = {  # file endings, and the ends of media types
@@ -61,7 +61,7 @@ _NAMES: dict[Format, tuple[str, str]] = {  # file endings, and the ends of media
     "markdown": (".md .markdown", "markdown"),
     "text": (".txt .text .rst", ""),
 }
-_WORKBOOKS = {"xlsx": _read_xlsx, "xls": read_xls, "excel xml": read_excel_2003, "ods": read_ods}
+_WORKBOOKS = {"xlsx": read_xlsx, "xls": read_xls, "excel xml": read_excel_2003, "ods": read_ods}
 _FOLDERS: dict[str, Format] = {"xl": "xlsx", "word": "docx", "ppt": "pptx"}  # of the archives that Office writes
 _BY_SUFFIX = {suffix: name for name, (suffixes, _) in _NAMES.items() for suffix in suffixes.split()}
 SUFFIXES = frozenset(_BY_SUFFIX)
@@ -78,7 +78,7 @@ _HTML = re.compile(rb"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|
 def parse(body: bytes, url: str, content_type: str = "") -> Document:
     """Read a page or a file. Raises UnreadablePage, which names the cause."""
     name = one_line(unquote(re.split(r"[?#]", url)[0].rstrip("/").rpartition("/")[2]))
-    with _naming(url), collector_paused():
+    with _naming_source_in_errors(url), collector_paused():
         limits.check(len(body), limits.MAX_BYTES, "bytes")
         if body.startswith(_GZIP):
             body, name = _gunzip(body), name.removesuffix(".gz")
@@ -92,13 +92,13 @@ def read_sheet(path: str | Path, having: Sequence[str] = ()) -> Sheet:
     """A CSV file's or a workbook's first table with these headers, else its first, as text. Raises BadInput."""
     path = Path(path).expanduser()
     try:
-        with _naming(str(path)), collector_paused():
+        with _naming_source_in_errors(str(path)), collector_paused():
             limits.check(path.stat().st_size, limits.MAX_BYTES, "bytes")
             body = path.read_bytes()
             kind = _tell_format(body, path.name, "")
             if kind not in ("csv", "text", *_WORKBOOKS):
                 raise UnreadablePage(f"it is {kind.upper()}, not a sheet; save it as CSV or XLSX")
-            if not (sheets := list(whole_lists(_read_sheets(kind, body, "", as_source=False)))):
+            if not (sheets := list(with_continuations(_read_sheets(kind, body, "", as_source=False)))):
                 raise UnreadablePage("it is empty")
             wanted = set(map(identity, having))
             return next((sheet for sheet in sheets if wanted <= set(map(identity, sheet.headers))), sheets[0])
@@ -109,7 +109,7 @@ def read_sheet(path: str | Path, having: Sequence[str] = ()) -> Sheet:
 
 
 @contextmanager
-def _naming(source: str) -> Iterator[None]:
+def _naming_source_in_errors(source: str) -> Iterator[None]:
     """Readers give only the cause."""
     try:
         yield
@@ -120,7 +120,7 @@ def _naming(source: str) -> Iterator[None]:
 
 
 @contextmanager
-def _unpacking() -> Iterator[None]:
+def _catching_damage() -> Iterator[None]:
     """The Office libraries have no error of their own for a damaged file."""
     try:
         yield
@@ -176,7 +176,7 @@ def _tell_format(body: bytes, name: str, content_type: str) -> Format:
 
 
 def _office_format(body: bytes) -> Format:
-    with _unpacking(), zipfile.ZipFile(io.BytesIO(body)) as archive:
+    with _catching_damage(), zipfile.ZipFile(io.BytesIO(body)) as archive:
         limits.check(sum(entry.file_size for entry in archive.infolist()), limits.MAX_BYTES, "bytes once unpacked")
         folders = {name.partition("/")[0] for name in archive.namelist()}
         if "mimetype" in folders and b"opendocument.spreadsheet" in archive.read("mimetype"):
@@ -199,13 +199,13 @@ def _read(kind: Format, body: bytes, url: str, content_type: str) -> Document:
 
             tree = read_pdf(body) if kind == "pdf" else read_image(body)
         case "docx" | "pptx":
-            with _unpacking():
+            with _catching_damage():
                 tree = read_docx(body) if kind == "docx" else read_pptx(body)
         case "csv" | "xlsx" | "xls" | "excel xml" | "ods":
             tree = to_tree(_read_sheets(kind, body, content_type, as_source=True))
             return replace(compose(tree, url), title="")  # the file's name says more than "Sheet1"
         case "json" | "jsonl":
-            tree = _read_json(_decode(body, content_type), by_line=kind == "jsonl")
+            tree = read_json(_decode(body, content_type), by_line=kind == "jsonl")
         case "xml":
             try:
                 tree = read_xml(body)
@@ -225,23 +225,12 @@ def _archived_pages(body: bytes) -> str:
     return "".join(texts)
 
 
-def _read_sheets(kind: Format, body: bytes, content_type: str, as_source: bool) -> list[Named]:
+def _read_sheets(kind: Format, body: bytes, content_type: str, as_source: bool) -> list[NamedTables]:
     if kind not in _WORKBOOKS:
         return tables_of_text(_decode(body, content_type), as_source)
-    with _unpacking():
+    with _catching_damage():
         sheets = list(_WORKBOOKS[kind](body, as_source))
     return tables_of_workbook(sheets, as_source)
-
-
-def _read_json(text: str, by_line: bool) -> Tree:
-    values: list[plain.Value] = []
-    for number, part in enumerate(text.split("\n") if by_line else [text]):
-        try:
-            values.append(plain.load(part) if part.strip() else None)
-        except json.JSONDecodeError as error:
-            cause = f"it is not valid JSON ({error.msg} in line {number + error.lineno})"
-            raise UnreadablePage(cause, "bad_reply") from error
-    return Tree(plain.to_nodes(values if by_line else values[0]), decimal=".")
 
 
 def _decode(body: bytes, content_type: str) -> str:

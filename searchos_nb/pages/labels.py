@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from searchos_nb.pages.document import Span
 from searchos_nb.pages.nodes import Block, Group, Node
+from searchos_nb.text.patterns import YEAR
 
 MAX_LABEL_WORDS = 14  # of one that the markup sets apart
 COLONS = (":", "：")
@@ -20,6 +21,9 @@ _LETTER = re.compile(r"[^\W\d_]")
 _MARKS = re.compile(r"[.!?。！，；()“”]")  # a quick first test for the next
 _SENTENCE = re.compile(r"[a-z]{4}[.!?] [A-Z]|[。！，；]|^[^(]*\)|\([^)]*$|^[^“]*”|“[^”]*$")
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
+
+_FIGURE = re.compile(r"[^\w]{0,3}\d[\d\W]*")
+_YEARS = re.compile(rf"{YEAR.pattern}([-–/]\d{{2,4}})?")
 
 
 class LabelledValue(NamedTuple):
@@ -98,16 +102,18 @@ def labelled_values(block: Block) -> Iterator[LabelledValue]:
         return
     bold_labels = {end: run.start for run in block.bold if (end := _bold_label_end(text, run))}
     lines = [Span(*line.span()) for line in _LINE.finditer(text)]
-    heads = [head for line in lines for head in _heads(block, line, bold_labels)]
-    for head, following in zip(heads, [*heads[1:], None], strict=False):
+    labels = [label for line in lines for label in _label_spans(block, line, bold_labels)]
+    for label, following in zip(labels, [*labels[1:], None], strict=False):
         end = following.start if following else len(text)
         # A label alone on its line owns the lines below it. Any other value ends with its line.
-        if text[head.end : head.end + 1] != "\n" and (line_end := text.find("\n", head.end, end)) >= 0:
+        if text[label.end : label.end + 1] != "\n" and (line_end := text.find("\n", label.end, end)) >= 0:
             end = line_end
-        value = text[head.end : end]
+        value = text[label.end : end]
         start = end - len(value.lstrip())
         if value := value.strip().rstrip(" |,;·•"):
-            yield LabelledValue(clean_label(text[head.start : head.end]), head.start, Span(start, start + len(value)))
+            yield LabelledValue(
+                clean_label(text[label.start : label.end]), label.start, Span(start, start + len(value))
+            )
 
 
 def _bold_label_end(text: str, run: Span) -> int:
@@ -123,7 +129,7 @@ def _bold_label_end(text: str, run: Span) -> int:
     return run.end if is_above_value else 0
 
 
-def _heads(block: Block, line: Span, bold_labels: dict[int, int]) -> Iterator[Span]:
+def _label_spans(block: Block, line: Span, bold_labels: dict[int, int]) -> Iterator[Span]:
     """The labels in a line: one that opens it, and bold ones further along."""
     text, done = block.text, line.start
     bold = (
@@ -143,3 +149,18 @@ def _heads(block: Block, line: Span, bold_labels: dict[int, int]) -> Iterator[Sp
     for start, end in bold:
         if start >= done and is_label(text[start:end]):
             yield Span(start, done := end)
+
+
+def is_figure(text: str) -> bool:
+    """Whether a text is a number with only signs and punctuation around it, such as "$1,200" or "45%"."""
+    return bool(_FIGURE.fullmatch(text))
+
+
+def is_year(text: str) -> bool:
+    """Whether a text is a year or a range of years, such as "2019" or "2019/20"."""
+    return bool(_YEARS.fullmatch(text))
+
+
+def is_quantity(text: str) -> bool:
+    """Whether a text is a figure other than a year, and so would be odd in a header."""
+    return is_figure(text) and not is_year(text)

@@ -8,14 +8,15 @@ from typing import Any
 from lxml.etree import _Element as Element
 
 from searchos_nb.errors import UnreadablePage
-from searchos_nb.pages.nodes import BlockBuilder, Box, Grid, Kind, Node, PageBreak, Tree, blocks, one_line, superscript
+from searchos_nb.pages.block_builder import BlockBuilder, superscript
+from searchos_nb.pages.nodes import Box, Grid, Kind, Node, PageBreak, Tree, blocks, one_line
 from searchos_nb.pages.sheets.workbook import cell_text
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_SIGNS = {f"{_W}tab": " ", f"{_W}noBreakHyphen": "-"}
+_CHARACTER_ELEMENTS = {f"{_W}tab": " ", f"{_W}noBreakHyphen": "-"}
 
 
 def read_docx(body: bytes) -> Tree:
@@ -25,7 +26,7 @@ def read_docx(body: bytes) -> Tree:
     document = docx.Document(io.BytesIO(body))
     reader = _DocxReader(
         styles={style.style_id: (style.name or "").lower() for style in document.styles},
-        raised={style.style_id for style in document.styles if _is_raised(style.element)},
+        superscript_styles={style.style_id for style in document.styles if _is_superscript(style.element)},
         urls={key: rel.target_ref for key, rel in document.part.rels.items() if rel.is_external},
     )
     # The library's own paragraphs leave out tracked insertions, content controls and text boxes.
@@ -33,54 +34,54 @@ def read_docx(body: bytes) -> Tree:
 
 
 class _DocxReader:
-    def __init__(self, styles: dict[str, str], raised: set[str], urls: dict[str, str]) -> None:
-        self._raised = raised
+    def __init__(self, styles: dict[str, str], superscript_styles: set[str], urls: dict[str, str]) -> None:
+        self._superscript_styles = superscript_styles
         self._styles = styles
         self._urls = {key: url for key, url in urls.items() if url.startswith(("https://", "http://"))}
 
     def read(self, parent: Element) -> list[Node]:
         nodes: list[Node] = []
-        for element in _nearest(parent, "p", "tbl"):
+        for element in _outermost(parent, "p", "tbl"):
             if element.tag == f"{_W}tbl":
-                nodes += self._table(element)
+                nodes += self._read_table(element)
             else:
-                nodes += self._paragraph(element)
-                nodes += (node for box in _nearest(element, "txbxContent") for node in self.read(box))
+                nodes += self._read_paragraph(element)
+                nodes += (node for box in _outermost(element, "txbxContent") for node in self.read(box))
         return nodes
 
-    def _paragraph(self, element: Element) -> list[Node]:
-        run = BlockBuilder()
-        for piece in _nearest(element, "r"):
-            is_note_mark = piece.find(f"{_W}footnoteReference") is not None
-            if is_note_mark or any(_is_on(piece, "rPr", name) for name in ("vanish", "strike", "dstrike")):
+    def _read_paragraph(self, element: Element) -> list[Node]:
+        builder = BlockBuilder()
+        for run in _outermost(element, "r"):
+            is_note_mark = run.find(f"{_W}footnoteReference") is not None
+            if is_note_mark or any(_is_on(run, "rPr", name) for name in ("vanish", "strike", "dstrike")):
                 continue
-            parent = piece.getparent()
-            run.url = None if parent is None else self._urls.get(parent.get(_LINK_ID, ""))
-            run.bold = _is_on(piece, "rPr", "b")
-            for part in piece:
+            parent = run.getparent()
+            builder.url = None if parent is None else self._urls.get(parent.get(_LINK_ID, ""))
+            builder.bold = _is_on(run, "rPr", "b")
+            for part in run:
                 if part.tag in (f"{_W}br", f"{_W}cr"):
-                    run.gap = "\n"
+                    builder.gap = "\n"
                 elif part.tag != f"{_W}t":
-                    run.add(_SIGNS.get(str(part.tag), ""))
-                elif _is_raised(piece) or _setting(piece, "rPr", "rStyle") in self._raised:
-                    run.add_superscript(one_line(part.text or ""), "")
+                    builder.add(_CHARACTER_ELEMENTS.get(str(part.tag), ""))
+                elif _is_superscript(run) or _setting(run, "rPr", "rStyle") in self._superscript_styles:
+                    builder.add_superscript(one_line(part.text or ""), "")
                 else:
-                    run.add(part.text or "")
+                    builder.add(part.text or "")
         style = self._styles.get(_setting(element, "pPr", "pStyle") or "", "")
         heading = re.fullmatch(r"heading (\d)|title", style)
         is_item = style.startswith("list") or _is_on(element, "pPr", "numPr")
         kind: Kind = "heading" if heading else "item" if is_item else "paragraph"
-        block = run.take(kind, int(heading[1] or 0) if heading else 0)
+        block = builder.take(kind, int(heading[1] or 0) if heading else 0)
         return [block] if block else []
 
-    def _table(self, element: Element) -> list[Node]:
+    def _read_table(self, element: Element) -> list[Node]:
         rows: list[list[Box]] = []
         above: dict[int, Box] = {}
         look = element.find(f"{_W}tblPr/{_W}tblLook")
-        for row in _nearest(element, "tr"):
+        for row in _outermost(element, "tr"):
             column = int(_setting(row, "trPr", "gridBefore") or 0)
             boxes = [Box([], columns=column)] if column else []
-            cells = list(_nearest(row, "tc"))
+            cells = list(_outermost(row, "tc"))
             # Word sets "first row" on every new table, so with two columns it may be a form's first line.
             is_first = not rows and len(cells) > 2 and look is not None and look.get(f"{_W}firstRow") == "1"
             for cell in cells:
@@ -95,14 +96,14 @@ class _DocxReader:
         return [Grid(rows)] if any(box.nodes for row in rows for box in row) else []
 
 
-def _nearest(parent: Element, *names: str) -> Iterator[Element]:
+def _outermost(parent: Element, *names: str) -> Iterator[Element]:
     """The outermost elements of these kinds, through any wrappers but those of deleted text."""
     tags = [_W + name for name in names]
     for child in parent:
         if child.tag in tags:
             yield child
         elif child.tag not in (f"{_W}del", f"{_W}moveFrom", _FALLBACK):
-            yield from _nearest(child, *names)
+            yield from _outermost(child, *names)
 
 
 def _setting(element: Element, group: str, name: str) -> str | None:
@@ -110,7 +111,7 @@ def _setting(element: Element, group: str, name: str) -> str | None:
     return None if setting is None else setting.get(f"{_W}val", "")
 
 
-def _is_raised(element: Element) -> bool:
+def _is_superscript(element: Element) -> bool:
     """Whether a run or a style is a superscript, or lifts a few characters as one."""
     lift = _setting(element, "rPr", "position") or ""  # in half points
     is_lifted = lift.isdecimal() and int(lift) > 4 and len("".join(element.itertext(f"{_W}t"))) < 4
@@ -156,9 +157,9 @@ def _read_shapes(shapes: list[Any]) -> Iterator[Node]:
             for paragraph in shape.text_frame.paragraphs:
                 yield from blocks(_slide_text(paragraph._p), "item" if paragraph.level else "paragraph")
         elif getattr(shape, "has_table", False):
-            yield _table(shape.table)
+            yield _read_table(shape.table)
         elif getattr(shape, "has_chart", False):
-            yield from _chart(shape.chart)
+            yield from _read_chart(shape.chart)
 
 
 def _slide_text(element: Element) -> str:
@@ -174,7 +175,7 @@ def _slide_text(element: Element) -> str:
     return text
 
 
-def _table(table: Any) -> Grid:
+def _read_table(table: Any) -> Grid:
     return Grid(
         [
             [
@@ -187,7 +188,7 @@ def _table(table: Any) -> Grid:
     )
 
 
-def _chart(chart: Any) -> Iterator[Node]:
+def _read_chart(chart: Any) -> Iterator[Node]:
     """The figures that a chart is drawn from, with a row for each category."""
     has_title = chart.has_title and chart.chart_title.has_text_frame
     title = one_line(chart.chart_title.text_frame.text) if has_title else ""

@@ -2,198 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
-from searchos_nb.pages import limits
 from searchos_nb.pages.document import Span, Table, TableCell, TableRow
-from searchos_nb.pages.labels import COLONS, clean_label, count_words, is_label
-from searchos_nb.pages.nodes import Block, Box, Definition, Grid, Group, Node, SheetGrid
+from searchos_nb.pages.grids import GridCell, GridRow
+from searchos_nb.pages.labels import COLONS, clean_label, count_words, is_figure, is_label, is_quantity, is_year
 from searchos_nb.pages.writer import TextWriter
-from searchos_nb.text.patterns import YEAR
-
-_OPENING = re.compile(r"(?:[A-Z]{0,2}[$€£¥₹] ?)?\(?")
-_CLOSING = re.compile(r"\)? ?%? ?\)?")
-_AMOUNT = re.compile(r"[-−–—($€£¥₹ ]*[\d.,' ]*[)% ]*")
-
-
-@dataclass(slots=True, eq=False)
-class GridCell:
-    """A cell that has been written. Slots are equal only if they are the same cell."""
-
-    cell: TableCell
-    box: Box
-    row: int
-
-    @property
-    def text(self) -> str:
-        return self.cell.text
-
-    @property
-    def stands_out(self) -> bool:
-        return self.box.is_header or _is_bold(self.box.nodes)
-
-
-@dataclass(slots=True)
-class GridRow:
-    """A table's row after merged cells are laid out, so that it has a cell for every column."""
-
-    slots: list[GridCell]  # one for each column
-    own: list[GridCell]  # those that start in this row
-
-    @property
-    def filled(self) -> list[GridCell]:
-        return [slot for slot in dict.fromkeys(self.slots) if slot.text]
-
-    @property
-    def banner(self) -> GridCell | None:
-        """The row's one cell, if it runs across the table."""
-        slot = self.own[0]
-        if len(self.own) > 1 or len(self.slots) == 1 or self.filled != [slot]:
-            return None
-        return slot if slot.box.columns > 1 or slot.stands_out else None
-
-
-def lay_out(rows: list[list[GridCell]], cells_before: int) -> list[GridRow]:
-    """Put each cell in every row and column that it spans, and leave out the rows with no text.
-
-    `cells_before` is the number of cells that already count towards the limit on a document's size.
-    """
-    places: list[dict[int, GridCell]] = [{} for _ in rows]
-    starts: set[int] = set()
-    count = cells_before
-    for number, row in enumerate(rows):
-        column = 0
-        for slot in row:
-            while column in places[number]:
-                column += 1
-            starts.add(column)
-            covered = places[number : number + slot.box.rows]
-            count += len(covered) * slot.box.columns
-            limits.check(count, limits.MAX_CELLS, "table cells")
-            for place in covered:
-                for offset in range(slot.box.columns):
-                    place.setdefault(column + offset, slot)
-            column += slot.box.columns
-    limits.check(cells_before + len(starts) * len(rows), limits.MAX_CELLS, "table cells")
-
-    columns = sorted(starts)  # a column in which no cell starts only repeats its neighbour
-    lines = []
-    for number, (row, place) in enumerate(zip(rows, places, strict=True)):
-        if any(slot.text for slot in row):
-            end = row[-1].cell.span.end
-            blank = GridCell(TableCell("", Span(end, end)), Box([]), number)
-            lines.append(GridRow([place.get(column, blank) for column in columns], row))
-    return lines
-
-
-def join_signs(grid: Grid) -> None:
-    """Move a "$", ")" or "%" that has a cell of its own, as in financial statements, into its figure's cell."""
-    headed = [bool(box.nodes) for box in grid.rows[0]] if grid.rows else []
-    for row in grid.rows[1:]:
-        for left, right, target in _join_signs_in([lone_text(box) for box in row], headed):
-            joined = _joined(row[left], row[right])
-            row[left].nodes, row[right].nodes = [], []
-            row[target].nodes = [joined]
-
-
-def with_joined_signs(grid: SheetGrid) -> Sequence[Sequence[str]]:
-    """A sheet's rows, with the signs moved as by `join_signs`."""
-    headed = list(map(bool, grid.headers))
-    if all(headed):
-        return grid.rows
-    rows = list(map(list, grid.rows))
-    for row in rows:
-        _join_signs_in(row, headed)
-    return rows
-
-
-def _join_signs_in(row: list[str], headed: list[bool]) -> list[tuple[int, int, int]]:
-    """Change the row in place. Gives each pair of columns that were joined, and which of the two has the result."""
-    joins: list[tuple[int, int, int]] = []
-    if not any(0 < len(text) <= 4 and not text[-1].isalnum() for text in row):
-        return joins
-    for left, right in pairwise([number for number, text in enumerate(row) if text]):
-        before, after = row[left], row[right]
-        if not before or right - left > 2 or (len(headed) == len(row) and headed[left] and headed[right]):
-            continue  # two columns that each have a header stay apart
-        if _OPENING.fullmatch(before) and _AMOUNT.fullmatch(after):
-            row[left], row[right] = "", before + after
-            joins.append((left, right, right))
-        elif _CLOSING.fullmatch(after) and _AMOUNT.fullmatch(before):
-            row[left], row[right] = before + after, ""
-            joins.append((left, right, left))
-    return joins
-
-
-def _joined(*boxes: Box) -> Block:
-    first, second = (node for box in boxes for node in box.nodes if isinstance(node, Block))
-    shift = len(first.text)
-    moved = [place._replace(span=Span(place.span.start + shift, place.span.end + shift)) for place in second.placements]
-    return Block(first.text + second.text, placements=[*first.placements, *moved])
-
-
-def lone_text(box: Box) -> str:
-    """The text of a cell that holds exactly one block, or "" for any other cell."""
-    return box.nodes[0].text if len(box.nodes) == 1 and isinstance(box.nodes[0], Block) else ""
-
-
-def is_layout(grid: Grid) -> bool:
-    """Whether the table only places things on the page."""
-    if grid.role != "unknown" or grid.header_rows:
-        return False
-    counts = [sum(bool(box.nodes) for box in row) for row in grid.rows]
-    wide = [row for row, count in zip(grid.rows, counts, strict=True) if count > 1]
-    if not wide:
-        first = next((box for row in grid.rows for box in row if box.nodes), None)
-        return not (first and first.is_header and sum(counts) > 2 and not _has_structure(grid.rows))
-    if len(wide) == 1:
-        marks = [box.is_header or _is_bold(box.nodes) for box in wide[0] if box.nodes]
-        if not marks[0] or (all(marks) and sum(map(bool, counts)) == 1):
-            return True
-    if len(wide) > 1 and sum(box.is_header for row in wide for box in row) > 1:
-        return False
-    if len(wide) > 2 and len(wide[0]) > 2 and all(len(box.nodes) == 1 and _is_bold(box.nodes) for box in wide[0]):
-        return False
-    return 2 * sum(_has_structure([row]) for row in wide) >= len(wide)
-
-
-def _has_structure(rows: list[list[Box]]) -> bool:
-    return any(_is_structure(node) for row in rows for box in row if not box.is_header for node in box.nodes)
-
-
-def _is_structure(node: Node) -> bool:
-    if isinstance(node, Group | Definition):
-        return any(map(_is_structure, node.nodes))
-    return isinstance(node, Grid) or (isinstance(node, Block) and node.kind == "heading")
-
-
-def _is_bold(nodes: list[Node]) -> bool:
-    return bool(nodes) and isinstance(nodes[0], Block) and nodes[0].is_bold
-
 
 MAX_HEADER_ROWS = 4
 MAX_GROUP_WORDS = 14  # a longer full-width row is a note
-MAX_TRANSPOSED_ROWS = 60
+_MAX_TRANSPOSED_ROWS = 60
 
-_FIGURE = re.compile(r"[^\w]{0,3}\d[\d\W]*")
 _PROPERTY = re.compile(r"(metric|measure|indicator|feature|attribute|property|spec|specification|parameter)s?", re.I)
-_YEARS = re.compile(rf"{YEAR.pattern}([-–/]\d{{2,4}})?")
-
-
-def is_figure(text: str) -> bool:
-    """Whether a text is a number with only signs and punctuation around it, such as "$1,200" or "45%"."""
-    return bool(_FIGURE.fullmatch(text))
-
-
-def is_year(text: str) -> bool:
-    """Whether a text is a year or a range of years, such as "2019" or "2019/20"."""
-    return bool(_YEARS.fullmatch(text))
-
-
-def is_quantity(text: str) -> bool:
-    """Whether a text is a figure other than a year, and so would be odd in a header."""
-    return is_figure(text) and not is_year(text)
 
 
 def count_header_rows(lines: list[GridRow], guess: bool = True) -> int:
@@ -215,13 +36,13 @@ def count_header_rows(lines: list[GridRow], guess: bool = True) -> int:
             bold = sum(slot.stands_out for slot in filled)
             is_header = (count == 0 or stacked) and bold > max(1, 0.7 * len(filled))
             is_header = is_header and (marked > 2 or not any(is_quantity(slot.text) for slot in filled))
-        if not (is_header or (count == 1 and _names_parts(lines[0], line))):
+        if not (is_header or (count == 1 and _is_subheader(lines[0], line))):
             break
         count += 1
     return count or int(guess and _opens_with_names(lines))
 
 
-def _names_parts(head: GridRow, line: GridRow) -> bool:
+def _is_subheader(head: GridRow, line: GridRow) -> bool:
     """Whether a row has only the names of the columns under a header's wide cells, while its tall ones reach down."""
     is_under_wide = all(head.slots[line.slots.index(slot)].box.columns > 1 for slot in line.own if slot in line.slots)
     return is_under_wide and line.slots[0] is head.slots[0] and not any(is_quantity(slot.text) for slot in line.own)
@@ -275,7 +96,9 @@ def add_tables(
     for headers, rows in _sections(writer, head, body):
         if rows:
             end = max(row.span.end for row in rows)
-            writer.tables.append(unfold(Table(headers, tuple(rows), Span(start, end), caption, writer.headings)))
+            writer.tables.append(
+                simplify_columns(Table(headers, tuple(rows), Span(start, end), caption, writer.headings))
+            )
             start = end + 1
 
 
@@ -296,7 +119,7 @@ def _sections(
                 writer.add_paragraph(banner.cell)
         elif _texts(line) in repeats:
             order.sort()
-        elif number < len(body) and (_is_new_header(line, body[number]) or _has_names(line, headers)):
+        elif number < len(body) and (_is_new_header(line, body[number]) or _repeats_header_names(line, headers)):
             names = _join_headers([line], len(headers))
             if sorted(names) == sorted(set(headers)):
                 order = [names.index(name) for name in headers]
@@ -317,7 +140,7 @@ def _is_new_header(line: GridRow, below: GridRow) -> bool:
     )
 
 
-def _has_names(line: GridRow, headers: tuple[str, ...]) -> bool:
+def _repeats_header_names(line: GridRow, headers: tuple[str, ...]) -> bool:
     """Whether a row has the headers' own names, in any order. It is then a header, however it is marked up."""
     return all(headers) and line.slots[0].text in headers and sorted(_texts(line)) == sorted(headers)
 
@@ -351,7 +174,7 @@ def _used_columns(table: Table) -> list[int]:
     return used
 
 
-def unfold(table: Table) -> Table:
+def simplify_columns(table: Table) -> Table:
     """Drop spacer columns, and stack the halves of a list that is set side by side."""
     used = _used_columns(table)
     headers = tuple(table.headers[n] for n in used)
@@ -376,7 +199,7 @@ def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     """
     if not any(table.headers):  # nothing marked the line of names
         table = replace(table, headers=tuple(" ".join(name.text.split()) for name in names), rows=table.rows[1:])
-    if not (2 <= len(table.rows) <= MAX_TRANSPOSED_ROWS and len(names) == len(table.headers) > 2):
+    if not (2 <= len(table.rows) <= _MAX_TRANSPOSED_ROWS and len(names) == len(table.headers) > 2):
         return None
     if tuple(" ".join(name.text.split()) for name in names) != table.headers or len(set(table.headers)) < len(names):
         return None

@@ -8,26 +8,25 @@ from unicodedata import east_asian_width
 
 from searchos_nb.pages import limits
 from searchos_nb.pages.document import Link, Span
-from searchos_nb.pages.labels import COLONS, is_label
+from searchos_nb.pages.labels import COLONS, is_figure, is_label, is_year
 from searchos_nb.pages.nodes import Block, Box, Grid, tidy
-from searchos_nb.pages.tables import is_figure, is_year
 
 _RULE = re.compile(r"[-=+|:─═┼╪├┤┌┐└┘┬┴ \t]*[-=─═]{3}[-=+|:─═┼╪├┤┌┐└┘┬┴ \t]*")
-_DIVIDED = re.compile(r"\S(?: {2,}+\S| *+[\t|│])")
+_HAS_COLUMNS = re.compile(r"\S(?: {2,}+\S| *+[\t|│])")
 _LINE = re.compile(r"[^\n]+|(?<=\n)(?=\n)")
 _MAX_HEADER_WORDS = 6
 
 Cells = list[Span]
 
 
-def around_tables(block: Block) -> list[Block | Grid]:
+def split_out_tables(block: Block) -> list[Block | Grid]:
     """The block's tables, and the pieces of it between them."""
     parts: list[Block | Grid] = []
     at = 0
     for span, grid in _find_tables(block):
-        parts += [*_piece(block, at, span.start), grid]
+        parts += [*_sub_block(block, at, span.start), grid]
         at = span.end
-    return [*parts, *_piece(block, at, len(block.text))] if parts else [block]
+    return [*parts, *_sub_block(block, at, len(block.text))] if parts else [block]
 
 
 def _find_tables(block: Block) -> Iterator[tuple[Span, Grid]]:
@@ -36,11 +35,11 @@ def _find_tables(block: Block) -> Iterator[tuple[Span, Grid]]:
     lines = [Span(*line.span()) for line in _LINE.finditer(text)]
     start = 0
     while start < len(lines):
-        if not _DIVIDED.search(text, *lines[start]) or _is_rule(text, lines[start]):
+        if not _HAS_COLUMNS.search(text, *lines[start]) or _is_rule(text, lines[start]):
             start += 1
             continue
         end = start + 1
-        while end < len(lines) and (_DIVIDED.search(text, *lines[end]) or _is_rule(text, lines[end])):
+        while end < len(lines) and (_HAS_COLUMNS.search(text, *lines[end]) or _is_rule(text, lines[end])):
             end += 1
         if grid := _table(block, lines[start:end]):
             has_border = start > 0 and _is_rule(text, lines[start - 1]) and text[lines[start - 1].start] in "+┌"
@@ -60,11 +59,11 @@ def _table(block: Block, lines: list[Span]) -> Grid | None:
         return None
     header = text[slice(*worded[0])]
     if separator := next((mark for mark in "\t|│" if mark in header.strip()), None):
-        rows = [_split(text, line, separator) for line in worded]
+        rows = [_split_at(text, line, separator) for line in worded]
         if len({len(row) for row in rows}) > 1:
             return None
     else:
-        rows = _align(text, worded)
+        rows = _split_aligned(text, worded)
     limits.check(len(rows) * len(rows[0]), limits.MAX_CELLS, "table cells")
     texts = [[text[slice(*cell)].strip() for cell in row] for row in rows]
     names = [name for name in texts[0] if name]
@@ -87,7 +86,7 @@ def _is_header(text: str) -> bool:
     )
 
 
-def _split(text: str, line: Span, separator: str) -> Cells:
+def _split_at(text: str, line: Span, separator: str) -> Cells:
     cells, at = [], line.start
     for piece in text[slice(*line)].split(separator):
         cells.append(Span(at, at + len(piece)))
@@ -95,9 +94,9 @@ def _split(text: str, line: Span, separator: str) -> Cells:
     return cells
 
 
-def _align(text: str, lines: list[Span]) -> list[Cells]:
+def _split_aligned(text: str, lines: list[Span]) -> list[Cells]:
     """Cut the lines where all of them have a space, and most have two or more."""
-    places = [_places(text, line) for line in lines]
+    places = [_screen_offsets(text, line) for line in lines]
     inked = {column for offsets in places for column, at in enumerate(offsets) if text[at] != " "}
     gaps = [list(run) for is_inked, run in groupby(range(min(inked), max(inked)), inked.__contains__) if not is_inked]
 
@@ -121,7 +120,7 @@ def _align(text: str, lines: list[Span]) -> list[Cells]:
     return rows
 
 
-def _places(text: str, line: Span) -> Sequence[int]:
+def _screen_offsets(text: str, line: Span) -> Sequence[int]:
     """For each column of the screen, the offset of the character in it. A Chinese character takes two."""
     if text[slice(*line)].isascii():
         return range(*line)
@@ -136,7 +135,7 @@ def _box(block: Block, span: Span, is_header: bool) -> Box:
     return Box([Block(text, links=[Link(text, url, Span(0, len(text))) for url in urls])], is_header)
 
 
-def _piece(block: Block, start: int, end: int) -> list[Block]:
+def _sub_block(block: Block, start: int, end: int) -> list[Block]:
     text = block.text[start:end]
     start += len(text) - len(text.lstrip("\n"))
     if not (text := text.lstrip("\n").rstrip()):

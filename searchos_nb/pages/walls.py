@@ -6,8 +6,8 @@ from searchos_nb.errors import Fault
 from searchos_nb.pages.document import Document, Passage
 from searchos_nb.pages.labels import count_words
 
-MAX_WORDS = 200
-BARE_WORDS = 60  # with no more than this, a title alone decides
+_MAX_WORDS = 200
+_FEW_WORDS = 60  # with no more than this, a title alone decides
 _PROSE = 150  # characters; a longer passage is more than a notice
 
 # A wall speaks to its reader. An article about walls describes them.
@@ -25,7 +25,7 @@ _DEMAND = re.compile(
     r"|you (must|need to|have to) (be )?(log(ged)? ?in|sign(ed)? ?in) to (continue|view|read|see|access)"
     r"|请(输入|完成|填写).{0,6}(验证码|验证)|拖动.{0,6}滑块|请先?登[录陆]后?(查看|继续|访问|阅读)|请先登[录陆]|访问(过于频繁|异常)"
 )
-_TITLE = re.compile(
+_WALL_TITLE = re.compile(
     r"just a moment|attention required|access (to this page has been )?denied|(security|robot|bot) check"
     r"|(human|security) verification|pardon our interruption|(please )?(log|sign) ?(in|on)( to .*| required)?"
     r"|(authentication|authori[sz]ation) required|(403 )?forbidden|captcha|.{0,6}(安全验证|人机验证|验证码|登录)"
@@ -61,7 +61,7 @@ _ERRORS: dict[Fault, re.Pattern[str]] = {
 
 def soft_failure(document: Document) -> tuple[Fault, str] | None:
     """The fault and the words that show it, if this is an error page, whatever status it came with."""
-    passages = _shown(document)
+    passages = _visible_passages(document)
     if document.page_starts or sum(len(p.text) for p in passages if len(p.text) > _PROSE) > 3 * _PROSE:
         return None  # an article about the error
     first = next(([p] for p in passages if p.kind == "heading"), passages[:2])
@@ -78,12 +78,12 @@ def soft_failure(document: Document) -> tuple[Fault, str] | None:
 
 def is_wall(document: Document) -> bool:
     """Whether a page is only a short notice in place of the content, such as a demand to log in or a bot check."""
-    text, passages = document.text[: document.data_start], _shown(document)
+    text, passages = document.text[: document.data_start], _visible_passages(document)
     tables = [table for table in document.tables if table.span.start < len(text) and table.layout == "grid"]
-    if len(text) > 12 * MAX_WORDS or document.page_starts or any(len(table.rows) > 3 for table in tables):
+    if len(text) > 12 * _MAX_WORDS or document.page_starts or any(len(table.rows) > 3 for table in tables):
         return False
     words = count_words(text)
-    if words > MAX_WORDS:
+    if words > _MAX_WORDS:
         return False
     demands = [bool(_DEMAND.search(_unquoted(passage.text))) for passage in passages]
     prose = [
@@ -92,14 +92,14 @@ def is_wall(document: Document) -> bool:
         if not demand and passage.kind != "title" and (count := count_words(passage.text)) >= 12
     ]
     titles = [passage.text.lower() for passage in passages[:3] if passage.kind in ("title", "heading")]
-    is_named = any(_TITLE.fullmatch(part) for title in titles for part in _title_parts(title))
+    is_named = any(_WALL_TITLE.fullmatch(part) for title in titles for part in _title_parts(title))
     if any(demands):
         fields = sum(field.span.start < len(text) for field in document.fields)
-        return is_named or (sum(prose) < BARE_WORDS / 2 and fields < 4)
-    return is_named and words <= BARE_WORDS and not prose
+        return is_named or (sum(prose) < _FEW_WORDS / 2 and fields < 4)
+    return is_named and words <= _FEW_WORDS and not prose
 
 
-def _shown(document: Document) -> list[Passage]:
+def _visible_passages(document: Document) -> list[Passage]:
     end = len(document.text) if document.data_start is None else document.data_start
     return [passage for passage in document.passages if passage.span.start < end]
 

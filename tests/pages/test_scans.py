@@ -10,7 +10,7 @@ from reportlab.lib.utils import ImageReader
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
-from searchos_nb.pages.pdf import layout, opening
+from searchos_nb.pages.pdf import layout, ocr
 from tests.support.documents import grid, read
 from tests.support.files import drawn
 
@@ -70,7 +70,7 @@ def test_scans_past_the_limit_are_a_shortfall(picture, monkeypatch):
 
 
 def test_without_tesseract_scans_are_a_shortfall(picture, monkeypatch):
-    monkeypatch.setattr(opening, "is_installed", lambda: False)
+    monkeypatch.setattr(ocr, "has_tesseract", lambda: False)
     document = read(with_scans(picture, 3))
     assert document.text == "A survey of lakes."
     assert document.shortfalls == ("Pages 2–4 were not read: each is a picture; install Tesseract to read it by OCR.",)

@@ -11,13 +11,19 @@ from typing import NamedTuple, TypeAlias
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.document import Span
-from searchos_nb.pages.html.markup import MarkupHint, signs
+from searchos_nb.pages.html.markup import MarkupHint, hints_of
 from searchos_nb.pages.html.spans import ElementSpans
 from searchos_nb.pages.labels import COLONS, clean_label, count_words, is_label
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
-_WHOLE = HEADINGS | {"dt", "dd", "pre", "code", "time"}  # elements that hold one value, whatever is inside them
+_UNDIVIDED_TAGS = HEADINGS | {
+    "dt",
+    "dd",
+    "pre",
+    "code",
+    "time",
+}  # elements that hold one value, whatever is inside them
 _LABEL_TAGS = {"th", "label", "b", "strong"}
 _SEPARATORS = " \n,;|·•"
 _PROSE_WORDS = 3  # with more words than this between its elements, a line is a sentence
@@ -38,7 +44,7 @@ class PathStep(NamedTuple):
     total: int
 
 
-Key: TypeAlias = str | tuple[object, ...]  # of a column: a label, or a place in the markup
+ColumnKey: TypeAlias = str | tuple[object, ...]  # of a column: a label, or a place in the markup
 
 
 @dataclass(slots=True)
@@ -96,16 +102,16 @@ class CardAligner:
         """A card's parts, or none if it has too many to be a card."""
         if card.parts is None:
             whole = self._divide(card.children, card.span, (), ())
-            parts = list(islice((piece for part in whole for piece in self._pieces(part)), _MAX_PARTS + 1))
+            parts = list(islice((piece for part in whole for piece in self._split_at_dots(part)), _MAX_PARTS + 1))
             card.parts = parts if len(parts) <= _MAX_PARTS else []
         return card.parts
 
-    def align(self, cards: list[list[CardPart]]) -> list[dict[Key, CardPart]]:
+    def align(self, cards: list[list[CardPart]]) -> list[dict[ColumnKey, CardPart]]:
         """Each card's parts by their columns. Labels become keys, and are no parts of their own."""
-        cards = self._label([self._with_captions_first(parts) for parts in cards])
+        cards = self._attach_labels([self._with_labels_first(parts) for parts in cards])
         counts: defaultdict[tuple[str, ...], Counter[int]] = defaultdict(Counter)
         for parts in cards:
-            for place, count in {place: count for part in parts for place, count in _places(part.path)}.items():
+            for place, count in {place: count for part in parts for place, count in _path_prefixes(part.path)}.items():
                 counts[place][count] += 1
         irregular = {place for place, seen in counts.items() if max(seen.values()) < _USUAL * seen.total()}
         return [self._cells(parts, irregular) for parts in cards]
@@ -117,7 +123,7 @@ class CardAligner:
         edges = [span.start, *(edge for _, found in placed for edge in found), span.end]
         is_wrapper = len(placed) == 1 and placed[0][1] == span
         if not is_wrapper and (not placed or edges != sorted(edges) or self._is_one_value(span, edges)):
-            yield CardPart(path, self._without_comma(span), around)
+            yield CardPart(path, self._without_separators(span), around)
             return
         kinds = {child: kind_of(child) for child in children}
         totals: dict[str, int] = {}
@@ -130,15 +136,15 @@ class CardAligner:
             if found.start > at + 1:
                 yield from self._bare_lines(Span(at, found.start), after, path, around)
             steps = (*path, PathStep(kinds[child], numbers[child], totals[kinds[child]]))
-            if len(child) == 0 or child.tag in _WHOLE:
-                yield CardPart(steps, self._without_comma(found), (*around, child))
+            if len(child) == 0 or child.tag in _UNDIVIDED_TAGS:
+                yield CardPart(steps, self._without_separators(found), (*around, child))
             else:
                 yield from self._divide(children_of(child), found, steps, (*around, child))
             at, after = found.end, kinds[child]
         if span.end > at:
             yield from self._bare_lines(Span(at, span.end), after, path, around)
 
-    def _pieces(self, part: CardPart) -> list[CardPart]:
+    def _split_at_dots(self, part: CardPart) -> list[CardPart]:
         """A part, divided at its separating dots.
 
         A short line such as "2 rooms · 48 m²" has a value between each two of its dots.
@@ -153,9 +159,9 @@ class CardAligner:
             for n, span in enumerate(spans)
         ]
 
-    def _without_comma(self, span: Span) -> Span:
-        has_comma = self._text[span.start] in _SEPARATORS or self._text[span.end - 1] in _SEPARATORS
-        return (self.trimmed(span.start, span.end, _SEPARATORS) if has_comma else None) or span
+    def _without_separators(self, span: Span) -> Span:
+        has_separator = self._text[span.start] in _SEPARATORS or self._text[span.end - 1] in _SEPARATORS
+        return (self.trimmed(span.start, span.end, _SEPARATORS) if has_separator else None) or span
 
     def _is_one_value(self, span: Span, edges: list[int]) -> bool:
         """Whether the text is an amount, a word or a sentence, in which elements only change the type."""
@@ -179,7 +185,7 @@ class CardAligner:
             if any(map(str.isalnum, line[0])) and (found := self.trimmed(*line.span(), f"{_SEPARATORS}:")):
                 yield CardPart((*path, PathStep(f"line {number} after {after}", 0, 1)), found, around, is_bare=True)
 
-    def _with_captions_first(self, parts: list[CardPart]) -> list[CardPart]:
+    def _with_labels_first(self, parts: list[CardPart]) -> list[CardPart]:
         """The parts, with each label before its figure.
 
         A figure may stand above its label, as "217" over "Depth". The label is put first, as others are.
@@ -194,7 +200,7 @@ class CardAligner:
                     ordered[number : number + 2] = label, figure
         return ordered
 
-    def _label(self, cards: list[list[CardPart]]) -> list[list[CardPart]]:
+    def _attach_labels(self, cards: list[list[CardPart]]) -> list[list[CardPart]]:
         """Take the labels out of each card's parts, and give them to their values.
 
         A label is a text that could be one, and that comes again in other cards.
@@ -231,18 +237,18 @@ class CardAligner:
         if "dt" in tags:
             return _CardLabel(clean_label(text), 0)
         has_colon = self._text.startswith(COLONS, part.span.end - 1) or self._text.startswith(COLONS, part.span.end)
-        if has_colon or any(MarkupHint.LABEL in signs(element) for element in own):
+        if has_colon or any(MarkupHint.LABEL in hints_of(element) for element in own):
             return _CardLabel(clean_label(text), 0.2)
         shared = part.elements[: len(part.elements) - len(own)]
         ends = (*part.span, *following.span)
         is_pair = bool(shared) and self.span(shared[-1]) == (min(ends), max(ends))
         return _CardLabel(clean_label(text), 0.5) if is_pair or tags & _LABEL_TAGS else None
 
-    def _cells(self, parts: list[CardPart], irregular: set[tuple[str, ...]]) -> dict[Key, CardPart]:
-        cells: dict[Key, CardPart] = {}
-        last: Key | None = None
+    def _cells(self, parts: list[CardPart], irregular: set[tuple[str, ...]]) -> dict[ColumnKey, CardPart]:
+        cells: dict[ColumnKey, CardPart] = {}
+        last: ColumnKey | None = None
         for part in parts:
-            key = part.label or self._place(part, irregular)
+            key = part.label or self._position_key(part, irregular)
             if key == last:
                 first = cells[key]
                 cells[key] = CardPart(
@@ -259,7 +265,7 @@ class CardAligner:
             last = key
         return cells
 
-    def _place(self, part: CardPart, irregular: set[tuple[str, ...]]) -> tuple[object, ...]:
+    def _position_key(self, part: CardPart, irregular: set[tuple[str, ...]]) -> tuple[object, ...]:
         """The key of a part's column, made from its path in the markup.
 
         Where order cannot tell like elements apart, a list is one cell, and other parts go by their shape.
@@ -267,7 +273,7 @@ class CardAligner:
         if not irregular:
             return part.path
         place: list[object] = []
-        for step, (kinds, _) in zip(part.path, _places(part.path), strict=True):
+        for step, (kinds, _) in zip(part.path, _path_prefixes(part.path), strict=True):
             if kinds not in irregular:
                 place.append(step)
             elif step.kind.startswith(("li.", "a.")) and not _AMOUNT.fullmatch(self.text(part.span)):
@@ -299,7 +305,7 @@ def children_of(element: Element) -> list[Element]:
     return list(element)
 
 
-def _places(path: tuple[PathStep, ...]) -> Iterator[tuple[tuple[str, ...], int]]:
+def _path_prefixes(path: tuple[PathStep, ...]) -> Iterator[tuple[tuple[str, ...], int]]:
     """For each step, the kinds of element that lead to it, and how many like it there are."""
     kinds: tuple[str, ...] = ()
     for step in path:

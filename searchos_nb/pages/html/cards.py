@@ -15,18 +15,18 @@ from lxml.etree import _Element as Element
 
 from searchos_nb.pages import limits
 from searchos_nb.pages.document import Document, Link, Span, Table, TableCell, TableRow
-from searchos_nb.pages.html.alignment import HEADINGS, Card, CardAligner, CardPart, Key, children_of, kind_of
+from searchos_nb.pages.html.alignment import HEADINGS, Card, CardAligner, CardPart, ColumnKey, children_of, kind_of
 from searchos_nb.pages.html.links import LinkResolver
 from searchos_nb.pages.html.spans import ElementSpans
-from searchos_nb.pages.labels import count_words, is_label
-from searchos_nb.pages.tables import MAX_GROUP_WORDS, is_year
+from searchos_nb.pages.labels import count_words, is_label, is_year
+from searchos_nb.pages.tables import MAX_GROUP_WORDS
 
 T = TypeVar("T")
 
-MIN_CARDS = 3  # two will do if they have labels
-MAX_CARD = 2_500  # characters in a typical card; longer blocks are sections
-MAX_COLUMNS = 30
-MAX_GAP = 400  # characters between two cards of one list
+_MIN_CARDS = 3  # two will do if they have labels
+_MAX_CARD = 2_500  # characters in a typical card; longer blocks are sections
+_MAX_COLUMNS = 30
+_MAX_GAP = 400  # characters between two cards of one list
 _MAX_BLOCKS = 40
 _OPENING = 16  # elements at the start of a card
 _SAMPLE = 5
@@ -67,8 +67,8 @@ class _CardFinder:
             )
             inner += self.search(group, is_tried=only_wraps)
         for element in peers:
-            if len(element) >= 2 * MIN_CARDS and (runs := self._runs(element)) and self._may_be_cards(runs):
-                inner = _choose(self._tables(runs), inner)
+            if len(element) >= 2 * _MIN_CARDS and (runs := self._sibling_runs(element)) and self._may_be_cards(runs):
+                inner = _outer_or_inner(self._tables(runs), inner)
         if is_tried or len(peers) < 2:
             return inner
         sample = _sample(peers)
@@ -76,12 +76,12 @@ class _CardFinder:
             return inner
         if not self._may_be_cards(self._cards(sample)):
             return inner
-        return _choose(self._tables(self._cards(peers)), inner)
+        return _outer_or_inner(self._tables(self._cards(peers)), inner)
 
     def _is_prose(self, element: Element) -> bool:
         """Whether an element looks like a paragraph or a section, and not a card, by the lengths of its text."""
         start, end = self._positions.extents[element]
-        if end - start > MAX_CARD or next(element.iter("pre"), None) is not None:
+        if end - start > _MAX_CARD or next(element.iter("pre"), None) is not None:
             return True
         lengths = self._positions.block_lengths(start, end)
         if len(lengths) > _MAX_BLOCKS or (
@@ -117,14 +117,14 @@ class _CardFinder:
     def _may_be_cards(self, cards: list[Card]) -> bool:
         """Whether a sample of the blocks looks like cards. Most like elements are paragraphs, sections or wrappers."""
         cards = _sample(cards)
-        if len(cards) < 2 or median(card.span.end - card.span.start for card in cards) > MAX_CARD:
+        if len(cards) < 2 or median(card.span.end - card.span.start for card in cards) > _MAX_CARD:
             return False
         if 2 * sum(self._field_ends.get(card.span.start, 0) >= card.span.end for card in cards) > len(cards):
             return False  # each is a label and its value
         tables = self._table_starts
         if 2 * sum(bisect_left(tables, c.span.end) > bisect_left(tables, c.span.start) for c in cards) >= len(cards):
             return False
-        if len(cards) < MIN_CARDS:
+        if len(cards) < _MIN_CARDS:
             starts = self._field_starts
             return all(bisect_left(starts, card.span.end) - bisect_left(starts, card.span.start) > 1 for card in cards)
         parts = []
@@ -132,11 +132,11 @@ class _CardFinder:
             parts.append(self._aligner.parts(card))
             if sum(sum(part.span.end - part.span.start <= _SHORT for part in found) < 2 for found in parts) > 2:
                 return False
-        rows = self._like_rows(cards[::-1], self._aligner.align(parts))
+        rows = self._matching_rows(cards[::-1], self._aligner.align(parts))
         keys = self._columns([cells for _, cells in rows])
         return self._is_list(rows, keys, has_header=False) or self._header(cards, parts[::-1]) is not None
 
-    def _runs(self, parent: Element) -> list[Card]:
+    def _sibling_runs(self, parent: Element) -> list[Card]:
         """Cards with no element of their own: the rows of a CSS grid, or each heading with what follows it."""
         children = list(parent)
         if width := _grid_width(parent, children):
@@ -146,7 +146,7 @@ class _CardFinder:
             tag = max(headings, key=headings.__getitem__, default=None)
             starts = [number for number, child in enumerate(children) if child.tag == tag]
         cards = []
-        for start, end in pairwise([*starts, len(children)] if len(starts) >= MIN_CARDS else []):
+        for start, end in pairwise([*starts, len(children)] if len(starts) >= _MIN_CARDS else []):
             run = children[start:end]
             if spans := [span for child in run if (span := self._aligner.span(child))]:
                 cards.append(Card(run, Span(spans[0].start, max(span.end for span in spans))))
@@ -161,7 +161,7 @@ class _CardFinder:
         head = self._header(cards, parts)
         if head is parts[0]:
             cards, parts = cards[1:], parts[1:]
-        rows = self._like_rows(cards, self._aligner.align(parts))
+        rows = self._matching_rows(cards, self._aligner.align(parts))
         keys = self._columns([cells for _, cells in rows])
         if not self._is_list(rows, keys, has_header=head is not None):
             return []
@@ -169,13 +169,13 @@ class _CardFinder:
         if head is not None and len(head) == len(keys):
             headers = tuple(" ".join(self._aligner.text(part.span).split()) for part in head)
         else:
-            headers = tuple(_name(next(cells[key] for _, cells in rows if key in cells)) for key in keys)
-        return list(self._split(headers, [self._row(card, cells, keys) for card, cells in rows]))
+            headers = tuple(_column_name(next(cells[key] for _, cells in rows if key in cells)) for key in keys)
+        return list(self._split_at_gaps(headers, [self._row(card, cells, keys) for card, cells in rows]))
 
     def _header(self, cards: list[Card], parts: list[list[CardPart]]) -> list[CardPart] | None:
         """The parts of the first card, or of the element above it, if they name the columns."""
         options = [(cards[0], parts[0], parts[1:])]
-        if (above := self._above(cards[0])) is not None:
+        if (above := self._card_above(cards[0])) is not None:
             options.append((above, self._aligner.parts(above), parts))
         for card, names, rows in options:
             texts = [self._aligner.text(part.span) for part in names]
@@ -190,18 +190,18 @@ class _CardFinder:
                 return names
         return None
 
-    def _above(self, card: Card) -> Card | None:
+    def _card_above(self, card: Card) -> Card | None:
         element = card.element
         while element is not None and element.getprevious() is None:
             element = element.getparent()
         above = None if element is None else element.getprevious()
-        if above is None or not (span := self._aligner.span(above)) or span.end - span.start > MAX_GAP:
+        if above is None or not (span := self._aligner.span(above)) or span.end - span.start > _MAX_GAP:
             return None
         return Card(children_of(above), span, above) if span.end + 1 >= card.span.start else None
 
-    def _like_rows(
-        self, cards: list[Card], aligned: list[dict[Key, CardPart]]
-    ) -> list[tuple[Card, dict[Key, CardPart]]]:
+    def _matching_rows(
+        self, cards: list[Card], aligned: list[dict[ColumnKey, CardPart]]
+    ) -> list[tuple[Card, dict[ColumnKey, CardPart]]]:
         """The cards that have the usual columns. An odd one among them stays, with no cells, so that no row is lost."""
         seen = Counter(key for cells in aligned for key in cells)
         usual = {key for key, count in seen.items() if 2 * count > len(cards)}
@@ -215,14 +215,14 @@ class _CardFinder:
             if n in fitting or len(aligned[n]) > 1
         ]
 
-    def _columns(self, rows: list[dict[Key, CardPart]]) -> list[Key]:
+    def _columns(self, rows: list[dict[ColumnKey, CardPart]]) -> list[ColumnKey]:
         """The columns' keys in the fullest card's order, without those that are rare or the same in every card."""
-        columns: defaultdict[Key, list[Span]] = defaultdict(list)
+        columns: defaultdict[ColumnKey, list[Span]] = defaultdict(list)
         for cells in sorted(rows, key=len, reverse=True):
             for key, part in cells.items():
                 columns[key].append(part.span)
 
-        def is_telling(key: Key, spans: list[Span]) -> bool:
+        def is_informative(key: ColumnKey, spans: list[Span]) -> bool:
             if isinstance(key, str):
                 return True
             cells = map(self._cell, spans)
@@ -230,12 +230,14 @@ class _CardFinder:
             is_command = len(spans) == len(rows) and not varies and not _has_digit(self._aligner.text(spans[0]))
             return len(spans) >= len(rows) / 10 and not is_command
 
-        return [key for key, spans in columns.items() if is_telling(key, spans)]
+        return [key for key, spans in columns.items() if is_informative(key, spans)]
 
-    def _is_list(self, rows: list[tuple[Card, dict[Key, CardPart]]], keys: list[Key], has_header: bool) -> bool:
+    def _is_list(
+        self, rows: list[tuple[Card, dict[ColumnKey, CardPart]]], keys: list[ColumnKey], has_header: bool
+    ) -> bool:
         """Whether the columns hold values, as against the headings and paragraphs of an article's sections."""
         has_labels = has_header or sum(isinstance(key, str) for key in keys) > 1
-        if len(rows) < (2 if has_labels else MIN_CARDS) or not 2 <= len(keys) <= MAX_COLUMNS:
+        if len(rows) < (2 if has_labels else _MIN_CARDS) or not 2 <= len(keys) <= _MAX_COLUMNS:
             return False
         columns = [[cells[key] for _, cells in rows if key in cells] for key in keys]
         filled = [parts for parts in columns if len(parts) >= 0.7 * len(rows)]
@@ -244,7 +246,7 @@ class _CardFinder:
         regular = [parts for parts in unnamed if len(parts) >= 0.7 * len(rows)]
         if len(short) < 2 or 2 * len(regular) < len(unnamed):
             return False
-        if not has_labels and 3 * _size(p for parts in filled for p in parts) < 2 * _size(
+        if not has_labels and 3 * _total_length(p for parts in filled for p in parts) < 2 * _total_length(
             p for c in columns for p in c
         ):
             return False
@@ -256,18 +258,18 @@ class _CardFinder:
         has_title = any(element.tag in HEADINGS for parts in short for element in parts[0].elements)
         return has_labels or (is_marked_up and (has_figures or has_title or len(short) > 2))
 
-    def _row(self, card: Card, parts: dict[Key, CardPart], keys: list[Key]) -> TableRow:
+    def _row(self, card: Card, parts: dict[ColumnKey, CardPart], keys: list[ColumnKey]) -> TableRow:
         blank = TableCell("", Span(card.span.end, card.span.end))
         cells = [self._cell(parts[key].span) if key in parts else blank for key in keys]
         if not parts:
             cells[0] = self._cell(card.span)
         first = next((number for number, cell in enumerate(cells) if cell.text), None)
-        if first is not None and not any(cell.links for cell in cells) and (url := self._wordless_link(card)):
+        if first is not None and not any(cell.links for cell in cells) and (url := self._textless_link(card)):
             text, span = cells[first].text, cells[first].span
             cells[first] = TableCell(text, span, (Link(text, url, span),))
         return TableRow(tuple(cells), card.span)
 
-    def _wordless_link(self, card: Card) -> str | None:
+    def _textless_link(self, card: Card) -> str | None:
         """The target of a link that is only a picture, or that is laid over the whole card."""
         hrefs = (anchor.get("href", "#") for child in card.children for anchor in child.iter("a"))
         return next((url for href in hrefs if not href.startswith("#") and (url := self._resolve(href))), None)
@@ -286,16 +288,16 @@ class _CardFinder:
             links.append(Link(self._aligner.text(shared), link.url, shared))
         return TableCell(self._aligner.text(span), span, tuple(links))
 
-    def _split(self, headers: tuple[str, ...], rows: list[TableRow]) -> Iterator[Table]:
+    def _split_at_gaps(self, headers: tuple[str, ...], rows: list[TableRow]) -> Iterator[Table]:
         """A table for each stretch of cards. A short line between two cards is the group of those that follow."""
-        cuts = [n for n in range(1, len(rows)) if rows[n].span.start - rows[n - 1].span.end > MAX_GAP]
+        cuts = [n for n in range(1, len(rows)) if rows[n].span.start - rows[n - 1].span.end > _MAX_GAP]
         for first, last in pairwise([0, *cuts, len(rows)]):
-            if last - first < (MIN_CARDS if cuts else 2):
+            if last - first < (_MIN_CARDS if cuts else 2):
                 continue
             stretch = rows[first:last]
             titles = [self._line_above(row.span.start, above.span.end) for above, row in pairwise(stretch)]
             start = stretch[0].span.start
-            group = self._line_above(start, max(0, start - MAX_GAP)) if any(titles) else None
+            group = self._line_above(start, max(0, start - _MAX_GAP)) if any(titles) else None
             grouped = []
             for row, title in zip(stretch, [None, *titles], strict=True):
                 group = title or group
@@ -318,7 +320,7 @@ class _CardFinder:
         return passages[number].headings[:-1] if passages[number].kind == "heading" else passages[number].headings
 
 
-def _choose(outer: list[Table], inner: list[Table]) -> list[Table]:
+def _outer_or_inner(outer: list[Table], inner: list[Table]) -> list[Table]:
     """Choose between the tables made of outer blocks and those made of the blocks inside them.
 
     The outer blocks are the cards, unless they are only containers that each hold several of the inner ones.
@@ -332,7 +334,7 @@ def _choose(outer: list[Table], inner: list[Table]) -> list[Table]:
     finer = [table for table in within if len(table.rows) > 1.4 * len(rows)]
     labels = set(outer[0].headers) - {""}
     finer = [table for table in finer if labels.isdisjoint(cell.text for cell in table.rows[0].cells)]
-    if any(_size(table.rows) >= 0.6 * _size(rows) for table in finer):
+    if any(_total_length(table.rows) >= 0.6 * _total_length(rows) for table in finer):
         return inner
     cells = {cell.span for row in rows for cell in row.cells}
     return [*apart, *outer, *(table for table in finer if not any(c.span in cells for c in table.rows[0].cells))]
@@ -348,7 +350,7 @@ def _sample(items: list[T]) -> list[T]:
     return items if len(items) <= _SAMPLE else [items[n * len(items) // _SAMPLE] for n in range(_SAMPLE)]
 
 
-def _size(parts: Iterable[TableRow | CardPart]) -> int:
+def _total_length(parts: Iterable[TableRow | CardPart]) -> int:
     return sum(part.span.end - part.span.start for part in parts)
 
 
@@ -382,7 +384,7 @@ def _is_marked_header(card: Card, parts: list[CardPart]) -> bool:
     )
 
 
-def _name(part: CardPart) -> str:
+def _column_name(part: CardPart) -> str:
     """A column's label, or else what its markup calls it."""
     if part.label or (part.is_bare and not part.elements):
         return part.label

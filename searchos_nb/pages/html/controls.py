@@ -6,17 +6,17 @@ from urllib.parse import unquote
 
 from lxml.etree import _Element as Element
 
-from searchos_nb.pages.html.markup import MarkupHint, having, signs, text_of
+from searchos_nb.pages.html.markup import MarkupHint, elements_with, hints_of, text_of
 from searchos_nb.pages.nodes import one_line
 
-TAGS = frozenset({"input", "select", "textarea", "img", "svg"})
-TICK, CROSS = "✓", "✗"
+CONTROL_TAGS = frozenset({"input", "select", "textarea", "img", "svg"})
+_TICK_MARK, _CROSS_MARK = "✓", "✗"
 
 _MAX_NAME = 60  # characters in the name of a picture or a tab
 _MAX_OPTIONS = 120  # characters; a cell with more holds a whole form
 _UNREAD_INPUTS = {"hidden", "password", "file", "image", "submit", "reset", "search"}
-_TICK = re.compile(r"(?<![a-z])(check(mark)?|tick|done|yes|ok)(?![a-z])")
-_CROSS = re.compile(
+_TICK_NAME = re.compile(r"(?<![a-z])(check(mark)?|tick|done|yes|ok)(?![a-z])")
+_CROSS_NAME = re.compile(
     r"(?<![a-z])(times|xmark|remove|cross|close|clear|cancel|ban|(?<=[a-z]-)(x|no)(?=$| |-(lg|circle|mark|alt)))"
     r"(?![a-z])"
 )
@@ -28,16 +28,18 @@ _GLYPH_NAME = re.compile(r"[a-z][a-z_]+|[a-z\d]+(_[a-z\d]+)+")
 _PICTOGRAPHS = re.compile("[\U0001f300-\U0001f5f3\u260e\u2709\ufe0f]+")
 _PERMALINKS = {"¶", "§", "#", "🔗", "↩", "↩︎", "↑", "^"}
 _NOTE_LINK = re.compile(r"\[\w{1,3}\]")
-_UNFOLDS = re.compile(r"(show|see|view) (\d+ )?(more|less|fewer|all)( \d+)?", re.IGNORECASE)
-_MAILS = re.compile(r"((send (an )?)?e-?mail|contact)( us| me)?|", re.IGNORECASE)
+_SHOW_MORE = re.compile(r"(show|see|view) (\d+ )?(more|less|fewer|all)( \d+)?", re.IGNORECASE)
+_EMAIL_US = re.compile(r"((send (an )?)?e-?mail|contact)( us| me)?|", re.IGNORECASE)
 _FILE_NAME = re.compile(r".*\.(png|gif|jpe?g|svg|webp)", re.IGNORECASE)
 
 
-def shown_by(element: Element, is_ligature: bool) -> str:
+def control_text(element: Element, is_ligature: bool) -> str:
     """A control's value, or an icon's tick or cross. A placeholder is no value, and other icons are decoration."""
     match element.tag:
         case "select":
-            return "" if element.get("aria-hidden") == "true" else _chosen(element)  # a script draws it beside
+            return (
+                "" if element.get("aria-hidden") == "true" else _selected_options(element)
+            )  # a script draws it beside
         case "textarea":
             return text_of(element)
         case "input":
@@ -53,11 +55,11 @@ def shown_by(element: Element, is_ligature: bool) -> str:
     name = _WINGDINGS.get(name := text_of(element), name) if is_ligature else _icon_name(element)
     if (arrow := _ARROW.search(name)) and re.match(r"[$€£]?\d", _text_after(element)):
         return "▼" if arrow[3] == "down" else "▲"
-    mark = TICK if _TICK.search(name) else CROSS if _CROSS.search(name) else ""
-    return mark if mark and _is_value(element) else ""
+    mark = _TICK_MARK if _TICK_NAME.search(name) else _CROSS_MARK if _CROSS_NAME.search(name) else ""
+    return mark if mark and _states_value(element) else ""
 
 
-def _chosen(select: Element, or_first: bool = False) -> str:
+def _selected_options(select: Element, or_first: bool = False) -> str:
     options = list(select.iter("option"))
     chosen = [one for one in options if one.get("selected") is not None]
     if not chosen and (value := select.get("value")):
@@ -67,7 +69,7 @@ def _chosen(select: Element, or_first: bool = False) -> str:
     return ", ".join(text for text in texts if not _PROMPT.fullmatch(text))
 
 
-def choice_in(cell: Element) -> str | None:
+def chosen_option(cell: Element) -> str | None:
     """The one option that is chosen, if a cell offers several as radio buttons or as a list."""
     radios = [one for one in cell.iter("input") if one.get("type", "").lower() == "radio"]
     if len(radios) > 1 and len({radio.get("name") for radio in radios}) == 1 and len(text_of(cell)) < _MAX_OPTIONS:
@@ -81,42 +83,42 @@ def choice_in(cell: Element) -> str | None:
     return text_of(chosen[0]) if len(chosen) == 1 and is_all else None
 
 
-def stand_in(cell: Element) -> str:
+def alternative_text(cell: Element) -> str:
     """The words for a table's cell that has no text: a picture's name, a button's, or those for screen readers."""
     for element in cell.iterdescendants():
         between = takewhile(lambda outer: outer is not cell, element.iterancestors())
-        if any(signs(outer) & (MarkupHint.HIDDEN | MarkupHint.MENU) for outer in between):
+        if any(hints_of(outer) & (MarkupHint.HIDDEN | MarkupHint.MENU) for outer in between):
             continue
         if element.tag == "input" and element.get("type", "").lower() == "checkbox":
             return "☐"
         if element.tag == "select":  # with none chosen, a browser shows the first
-            return _chosen(element, or_first=True)
+            return _selected_options(element, or_first=True)
         if element.tag in ("progress", "meter"):
             return element.get("value", "")
         name = element.get("alt") or element.get("aria-label") or element.get("title") or ""
-        is_spoken = MarkupHint.HIDDEN in signs(element) and re.search(
+        is_spoken = MarkupHint.HIDDEN in hints_of(element) and re.search(
             "sr-only|visually|screen", element.get("class", "")
         )
         is_value = element.tag == "button" and (cell.tag == "th" or len(cell.findall(".//button")) == 1)
         if element.tag == "title" or is_spoken or (is_value and len(element) == 0) or (is_value and cell.tag == "th"):
             name = text_of(element)
         if not name and element.tag == "div" and len(element) == 0:
-            name = shown_by(element, is_ligature=False)
+            name = control_text(element, is_ligature=False)
         if element.tag != "input" and 0 < len(name.strip()) <= _MAX_NAME and not _FILE_NAME.fullmatch(name):
             return name
     return ""
 
 
-def is_ligature(element: Element, found: MarkupHint) -> bool:
+def is_ligature(element: Element, hints: MarkupHint) -> bool:
     """Whether the element's text is the name of a glyph in an icon font, such as "location_on".
 
     It must be marked as an icon or as decoration, and show one more sign of it, since such marks are also put on words.
     """
-    if MarkupHint.ICON_FONT in found:
+    if MarkupHint.ICON_FONT in hints:
         return True
-    is_icon = MarkupHint.ICON in found or "Icon" in element.get("class", "")
+    is_icon = MarkupHint.ICON in hints or "Icon" in element.get("class", "")
     is_custom_icon = str(element.tag).endswith("-icon")
-    if not (is_icon or is_custom_icon or MarkupHint.UNSPOKEN in found):
+    if not (is_icon or is_custom_icon or MarkupHint.ARIA_HIDDEN in hints):
         return False
     inner = element
     while len(inner) == 1 and inner[0].tag in ("i", "span") and not f"{inner.text or ''}{inner[0].tail or ''}".strip():
@@ -126,7 +128,7 @@ def is_ligature(element: Element, found: MarkupHint) -> bool:
         return False
     evidence = (
         is_icon,
-        MarkupHint.UNSPOKEN in found or MarkupHint.UNSPOKEN in signs(inner),
+        MarkupHint.ARIA_HIDDEN in hints or MarkupHint.ARIA_HIDDEN in hints_of(inner),
         "_" in name or not name.isascii(),
         inner.tag == "i" or inner.get("translate") == "no",
         is_icon and _is_before_name(element),
@@ -140,7 +142,7 @@ def _is_before_name(icon: Element) -> bool:
     return bool((icon.tail or "").strip()) or first.isupper() or first.isdigit()
 
 
-def is_content(button: Element) -> bool:
+def is_content_button(button: Element) -> bool:
     """Whether a button's words are more than a command: the title of a section, or a date, size or price to choose."""
     if button.get("role") == "tab":
         return False  # its name heads its panel
@@ -148,20 +150,20 @@ def is_content(button: Element) -> bool:
     return (is_choice and any(map(str.isalpha, text))) or _has_digit(text)
 
 
-def is_mark(anchor: Element, href: str) -> bool:
+def is_decorative_link(anchor: Element, href: str) -> bool:
     """Whether a link within a page is a permalink's or a footnote's mark, or only unfolds a list."""
     if "#" not in href and not href.startswith("javascript:"):
         return False
     if "#" in href and len(anchor) == 1 and anchor[0].tag == "sup" and not anchor.text:
         return True
     text = (anchor.text or "").strip()
-    return text in _PERMALINKS or bool(_NOTE_LINK.fullmatch(text) or _UNFOLDS.fullmatch(text_of(anchor)))
+    return text in _PERMALINKS or bool(_NOTE_LINK.fullmatch(text) or _SHOW_MORE.fullmatch(text_of(anchor)))
 
 
-def unshown_address(anchor: Element) -> str:
+def mailto_address(anchor: Element) -> str:
     """The address of a link that says no more than "Email us"."""
     scheme, _, address = anchor.get("href", "").partition("?")[0].partition(":")
-    return unquote(address) if scheme == "mailto" and "@" in address and _MAILS.fullmatch(text_of(anchor)) else ""
+    return unquote(address) if scheme == "mailto" and "@" in address and _EMAIL_US.fullmatch(text_of(anchor)) else ""
 
 
 def is_in_price(element: Element) -> bool:
@@ -172,7 +174,7 @@ def is_in_price(element: Element) -> bool:
 def panel_names(root: Element) -> dict[str, str]:
     """The ids of the elements that a click opens, each with the name of its tab, or "" if it has none."""
     names = {}
-    for opener in having(root, "aria-controls", "data-toggle", "data-bs-toggle"):
+    for opener in elements_with(root, "aria-controls", "data-toggle", "data-bs-toggle"):
         get = opener.get
         kind = get("data-toggle") or get("data-bs-toggle") or get("role")
         target = get("aria-controls") or get("data-target") or get("data-bs-target") or get("href") or ""
@@ -202,7 +204,7 @@ def _text_after(element: Element) -> str:
     return (element.tail or "").strip() or ("" if following is None else text_of(following))
 
 
-def _is_value(icon: Element) -> bool:
+def _states_value(icon: Element) -> bool:
     """Whether a tick or a cross states a value. A cross on a link or a button closes something."""
     ancestors = {ancestor.tag for ancestor in icon.iterancestors()}
     if ancestors & {"a", "button", "label"}:

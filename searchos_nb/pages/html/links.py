@@ -7,7 +7,7 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from searchos_nb.pages.html.markup import MarkupHint, having, set_attribute, signs, text_of
+from searchos_nb.pages.html.markup import MarkupHint, elements_with, hints_of, set_attribute, text_of
 
 _ABSOLUTE = re.compile(r"https?://[a-z0-9.-]+(/\S*)?")
 _FRAGMENT = re.compile(r"#\S+")
@@ -16,12 +16,12 @@ _SIMPLE_PATH = re.compile(r"((?:\.\./)*)((?:/?[\w%~-][\w%+,~.()=-]*+)++/?(?:\?[\
 _SOURCES = ("data-src", "data-lazy-src", "src")  # a lazy frame's `src` is a blank
 _WIDGET = re.compile(r"(?<![a-z])(ads?|advert\w*|banner|chat|login|captcha|consent|track\w*|video|player)(?![a-z])")
 _SHORT_PAGE = 2_000  # characters
-_STUB = 300
-_AROUND = ("script", "style", "noscript", "nav", "header", "footer")
+_MAX_PLACEHOLDER = 300
+_NOT_CONTENT = ("script", "style", "noscript", "nav", "header", "footer")
 _TINY = re.compile(r"\d(px)?")
 _TALL = re.compile(r"(?<![\w-])(min-)?height[=:] ?([4-9]\d\d|\d{4,}|100%|[5-9]\dvh)")
 _REFRESH = re.compile(r"""\s*\d\d?(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)['"]?\s*""", re.IGNORECASE)
-_SCRIPTED = re.compile(r"""\blocation(?:(?:\.href)?\s*=\s*|\.(?:replace|assign)\()['"]([^'"]+)['"](?!\s*\+)""")
+_SCRIPT_REDIRECT = re.compile(r"""\blocation(?:(?:\.href)?\s*=\s*|\.(?:replace|assign)\()['"]([^'"]+)['"](?!\s*\+)""")
 _CONDITION = re.compile(r"\bif\b|\?\s|&&|click|function \w", re.IGNORECASE)
 
 
@@ -66,17 +66,17 @@ class LinkResolver:
         return url if url.lower().startswith(self._schemes) else None
 
 
-def name_frames(root: Element) -> None:
+def convert_to_frames(root: Element) -> None:
     """Make a frame of each element that loads a page as one does, and of a stub's redirect."""
     for element in list(root.iter("object", "embed", "turbo-frame", "include-fragment")):
         source = element.get("data") or element.get("src") or ""
         is_page = "html" in element.get("type", "") or re.search(r"\.(html?|php|aspx?)(\?|$)", source)
         if source and (is_page or "-" in str(element.tag)):
             _make_frame(element, source)
-    for element in having(root, "hx-get"):
+    for element in elements_with(root, "hx-get"):
         if "load" in element.get("hx-trigger", "").split():
             _make_frame(element, element.get("hx-get", ""))
-    if next(root.iter("iframe", "table"), None) is None and (target := _redirect(root)):
+    if next(root.iter("iframe", "table"), None) is None and (target := _redirect_target(root)):
         body = root.find("body")
         etree.SubElement(etree.SubElement(root, "body") if body is None else body, "iframe", src=target)
 
@@ -86,21 +86,27 @@ def _make_frame(element: Element, source: str) -> None:
         element.tag = "span"
         element.addprevious(frame := etree.Element("iframe"))
         element = frame
-    if len(text_of(element)) < _STUB:  # more is no placeholder, but content that is there already
+    if len(text_of(element)) < _MAX_PLACEHOLDER:  # more is no placeholder, but content that is there already
         element.tag = "iframe"
         set_attribute(element, "src", source)
 
 
-def _redirect(root: Element) -> str:
+def _redirect_target(root: Element) -> str:
     """Where a stub sends its reader, by a refresh or by a script that does nothing else."""
     refreshes = [meta for meta in root.iter("meta") if meta.get("http-equiv", "").lower() == "refresh"]
-    scripts = [text for one in root.iter("script") if len(text := one.text or "") < _STUB and "location" in text]
+    scripts = [
+        text for one in root.iter("script") if len(text := one.text or "") < _MAX_PLACEHOLDER and "location" in text
+    ]
     if not (refreshes or scripts):
         return ""
-    size = sum(len(text_of(part)) for part in root.iterfind("body/*") if part.tag not in _AROUND)
+    size = sum(len(text_of(part)) for part in root.iterfind("body/*") if part.tag not in _NOT_CONTENT)
     # A page with content that has a refresh for browsers with no scripts asks there to switch them on.
     found = [_REFRESH.fullmatch(meta.get("content", "")) for meta in refreshes if not (size and _is_fallback(meta))]
-    found += [_SCRIPTED.search(script) for script in scripts if size < _STUB and not _CONDITION.search(script)]
+    found += [
+        _SCRIPT_REDIRECT.search(script)
+        for script in scripts
+        if size < _MAX_PLACEHOLDER and not _CONDITION.search(script)
+    ]
     return next((match[1] for match in found if match and match[1].isprintable() and size < _SHORT_PAGE / 2), "")
 
 
@@ -108,22 +114,22 @@ def _is_fallback(element: Element) -> bool:
     return next(element.iterancestors("noscript"), None) is not None
 
 
-def source_of(frame: Element) -> str:
+def frame_source(frame: Element) -> str:
     """The address that a frame loads, as written in its markup, or "" if it has none."""
     return next(filter(None, map(frame.get, _SOURCES)), "").strip()
 
 
-def seen_frames(root: Element, resolve: LinkResolver) -> Iterator[tuple[Element, str]]:
+def visible_frames(root: Element, resolve: LinkResolver) -> Iterator[tuple[Element, str]]:
     """The frames that a reader would see, with their addresses."""
     for frame in root.iter("iframe", "frame"):
-        source = source_of(frame)
+        source = frame_source(frame)
         is_tiny = any(_TINY.fullmatch(frame.get(side, "")) for side in ("width", "height"))
-        is_unseen = is_tiny or MarkupHint.HIDDEN in signs(frame) or _is_fallback(frame)
+        is_unseen = is_tiny or MarkupHint.HIDDEN in hints_of(frame) or _is_fallback(frame)
         if source and not source.startswith("#") and not is_unseen and (target := resolve(source)):
             yield frame, urldefrag(target).url
 
 
-def is_content(frame: Element, target: str, url: str, page_size: int) -> bool:
+def is_content_frame(frame: Element, target: str, url: str, page_size: int) -> bool:
     """Whether a frame is part of what the page has to say, and not an advertisement or a widget."""
     if site_of(target) != site_of(url) or target == url or _WIDGET.search(urlsplit(target).path.lower()):
         return False

@@ -1,44 +1,15 @@
 """What an HTML element's tag, classes and style say about it, and rewriting it as the plain element that it acts as."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
 from enum import Flag, auto
 from functools import lru_cache
 from itertools import islice
 
-from cssselect import SelectorError
 from lxml import etree
 from lxml.etree import _Element as Element
 
-_TAG_OF_ROLE = {
-    "table": "table",
-    "grid": "table",
-    "treegrid": "table",
-    "row": "tr",
-    "cell": "td",
-    "gridcell": "td",
-    "columnheader": "th",
-    "rowheader": "th",
-}
-_PLAIN_TAGS = {"div", "span", "ul", "li", "section"}
-_INLINE_TAGS = ("span", "small", "b", "i", "em", "strong")
-
-_COMMENT = re.compile(r"/\*.*?(?:\*/|$)", re.DOTALL)
-_BRACES = re.compile(r"([^{}]*)([{}])")
 # Only the first font counts, since a list of fonts for text often ends with one for symbols.
-_ICON_FAMILY = r"font-family: ?[^;,]{0,30}(?i:icon|icomoon|symbol|glyph|awesome)[^;,]*"
-# What a style sheet can do to a few characters that changes a value, and the columns of a grid.
-_TELLING = re.compile(
-    r"display: ?none|text-decoration(?:-line)?: ?line-through|vertical-align: ?super|grid-template-columns:[^;]+"
-    f"|{_ICON_FAMILY}"
-)
-_SHOWN = re.compile(r"display: ?(?!none)\w")
-_LAST_CLASS = re.compile(r"\.([\w-]+)$")
-_MAX_COLUMNS = 200
-_MAX_RULES = 30
-_MAX_STYLED = 40  # characters; a longer text that a style sheet hides may be one that a script shows
+ICON_FAMILY = r"font-family: ?[^;,]{0,30}(?i:icon|icomoon|symbol|glyph|awesome)[^;,]*"
 
 
 class MarkupHint(Flag):
@@ -47,20 +18,20 @@ class MarkupHint(Flag):
     HIDDEN = auto()
     MENU = auto()
     MAYBE_MENU = auto()  # a menu if it is mostly links: a restaurant's "menu" is not
-    CONTENTS = auto()  # a menu, unless the page is there to show it
+    TABLE_OF_CONTENTS = auto()  # a menu, unless the page is there to show it
     LABEL = auto()
     BOLD = auto()
     INFOBOX = auto()
-    LINE = auto()  # an inline element that is styled to stand on its own line
+    DISPLAY_BLOCK = auto()  # an inline element that is styled to stand on its own line
     INDENTED = auto()
     STRUCK = auto()
     ICON = auto()
     ICON_FONT = auto()  # its text names a glyph
-    RAISED = auto()
+    SUPERSCRIPT = auto()
     CENTS = auto()
     PANEL = auto()  # a tab's or an accordion's content, which is hidden only until a click
-    UNSPOKEN = auto()  # hidden from screen readers
-    NARROW = auto()  # shown only on small screens, where it repeats what wide ones show otherwise
+    ARIA_HIDDEN = auto()  # hidden from screen readers
+    MOBILE_ONLY = auto()  # shown only on small screens, where it repeats what wide ones show otherwise
 
 
 _CLASSES = {
@@ -71,10 +42,10 @@ _CLASSES = {
     r"|cookie-(banner|notice|consent)",
     MarkupHint.MENU: r"(vertical-)?navbox|navbar|nav(header|footer)|docnav|breadcrumbs?|skip-link|pagination|pager",
     MarkupHint.MAYBE_MENU: r"(.+[-_])?(\w*menu|nav|navigation|\w*sidebar|footer|share|related|dropdown)([-_]\w+)?",
-    MarkupHint.CONTENTS: r"(.+[-_])?toc([-_]\w+)?",
+    MarkupHint.TABLE_OF_CONTENTS: r"(.+[-_])?toc([-_]\w+)?",
     MarkupHint.LABEL: r"(.+[-_])?(label|key|term)|(field|attr|attribute|prop|property|spec|param)[-_]+(name|title)",
     MarkupHint.BOLD: r"bold|(fw|font|font-weight)-(semi)?bold",
-    MarkupHint.LINE: r"(d-|is-)?block",
+    MarkupHint.DISPLAY_BLOCK: r"(d-|is-)?block",
     MarkupHint.INFOBOX: r"infobox(_\w+)?",
     MarkupHint.STRUCK: r"(.+[-_])?(line-through|strike(d|-?through)?|crossed(-?out)?"
     r"|(old|was)[-_]*price|price[-_]*(old|was))|was",
@@ -82,84 +53,84 @@ _CLASSES = {
     MarkupHint.ICON_FONT: r"(material|google)-(icons?|symbols)([-_]\w+)?|mat-icon",
     MarkupHint.CENTS: r"(.+[-_])?(cents?|pence|fraction|decimals?)",
     MarkupHint.PANEL: r"(.+[-_])?(tab[-_]*(pane|panel|content|body)|tabs?|accordion|collapsed?|collapsible)([-_]+\w+)?",
-    MarkupHint.NARROW: r"(sm|md|lg):hidden|d-(sm|md|lg)-none|visible-xs(-[\w-]+)?|show-for-small-only"
+    MarkupHint.MOBILE_ONLY: r"(sm|md|lg):hidden|d-(sm|md|lg)-none|visible-xs(-[\w-]+)?|show-for-small-only"
     r"|mobile-only|show-?(if|on)-?mobile",
 }
 _STYLES = {
     MarkupHint.HIDDEN: r"display: ?none|visibility: ?hidden|font-size: ?0(px)?(;|$)",
     MarkupHint.BOLD: r"font-weight: ?(bold|[6-9]00)",
     MarkupHint.STRUCK: r"text-decoration(-line)?: ?line-through",
-    MarkupHint.RAISED: r"vertical-align: ?super",
+    MarkupHint.SUPERSCRIPT: r"vertical-align: ?super",
     MarkupHint.ICON_FONT: r"font-family: ?['\"]?(material (icons|symbols)|wingdings['\"]?(;|,|$))",
-    MarkupHint.ICON: _ICON_FAMILY,
-    MarkupHint.LINE: r"display: ?block",
+    MarkupHint.ICON: ICON_FAMILY,
+    MarkupHint.DISPLAY_BLOCK: r"display: ?block",
     MarkupHint.INDENTED: r"(padding-left|text-indent): ?([1-9][\d.]*em|[1-9]\dpx)",
 }
-_CLASS_PATTERNS = {sign: re.compile(pattern) for sign, pattern in _CLASSES.items()}
-_STYLE_PATTERNS = {sign: re.compile(pattern, re.IGNORECASE) for sign, pattern in _STYLES.items()}
+_CLASS_PATTERNS = {hint: re.compile(pattern) for hint, pattern in _CLASSES.items()}
+_STYLE_PATTERNS = {hint: re.compile(pattern, re.IGNORECASE) for hint, pattern in _STYLES.items()}
 _HAS_TABLE = etree.XPath("boolean(.//tr/th[2] | .//tr[3]/td[3])")
 _RARE_ATTRIBUTES = frozenset({"style", "role", "hidden", "aria-hidden"})
 _MENU_ROLES = {"navigation", "menu", "menubar", "search", "toolbar"}
 _SHOWN_WHEN_WIDE = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|grid|inline|table)")
 _STREAMED = re.compile(r"S:\w+")  # React sends the late parts of a page hidden, under such ids
-_PAIR = re.compile(r"([a-z]{3}|[\u4e00-\u9fff]{2}|\))\n[A-Z\d$€£¥]")
+_LABEL_THEN_VALUE = re.compile(r"([a-z]{3}|[\u4e00-\u9fff]{2}|\))\n[A-Z\d$€£¥]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # lxml refuses to set these
 
-NONE = MarkupHint(0)
+NO_HINTS = MarkupHint(0)
 
 
-def signs(element: Element) -> MarkupHint:
+def hints_of(element: Element) -> MarkupHint:
     """The hints that an element's class, style, role and other attributes give about it."""
     get, names = element.get, element.keys()
     if not names:
-        return NONE
+        return NO_HINTS
     if _RARE_ATTRIBUTES.isdisjoint(names):  # the common case, and each `get` takes its time
-        return _signs(get("class"), "") if "class" in names else NONE
-    found = _signs(get("class", ""), get("style", ""))
+        return _hints_of_class_and_style(get("class"), "") if "class" in names else NO_HINTS
+    hints = _hints_of_class_and_style(get("class", ""), get("style", ""))
     if get("aria-hidden") == "true":
-        found |= MarkupHint.UNSPOKEN
+        hints |= MarkupHint.ARIA_HIDDEN
     role = get("role")
     if get("hidden") not in (None, "until-found"):
-        found |= MarkupHint.HIDDEN
+        hints |= MarkupHint.HIDDEN
     if role is None:
-        return found
+        return hints
     if role in ("dialog", "doc-noteref", "doc-backlink"):
         return MarkupHint.HIDDEN
     if role == "tabpanel":
-        return found | MarkupHint.PANEL
+        return hints | MarkupHint.PANEL
     if role == "tooltip":
         # Some pages give the role to the visible words that hold the tip.
         holds_tip = any("tooltip" in inner.get("class", "") for inner in element.iterdescendants())
-        return found if holds_tip else MarkupHint.HIDDEN
-    return found | MarkupHint.MENU if role in _MENU_ROLES else found
+        return hints if holds_tip else MarkupHint.HIDDEN
+    return hints | MarkupHint.MENU if role in _MENU_ROLES else hints
 
 
 @lru_cache(maxsize=16_384)
-def _signs(classes: str, style: str) -> MarkupHint:
+def _hints_of_class_and_style(classes: str, style: str) -> MarkupHint:
     names = [name for name in classes.lower().split() if len(name) < 40]
     if _SHOWN_WHEN_WIDE.search(classes):
         names = [name for name in names if name not in ("hidden", "hide", "d-none")]
-    found = NONE
+    hints = NO_HINTS
     for name in names:
-        found |= _class_signs(name)
-    for sign, pattern in _STYLE_PATTERNS.items():
+        hints |= _hints_of_class(name)
+    for hint, pattern in _STYLE_PATTERNS.items():
         if style and pattern.search(style):
-            found |= sign
-    return found
+            hints |= hint
+    return hints
 
 
 @lru_cache(maxsize=8192)
-def _class_signs(name: str) -> MarkupHint:
-    return MarkupHint(sum(sign.value for sign, pattern in _CLASS_PATTERNS.items() if pattern.fullmatch(name)))
+def _hints_of_class(name: str) -> MarkupHint:
+    return MarkupHint(sum(hint.value for hint, pattern in _CLASS_PATTERNS.items() if pattern.fullmatch(name)))
 
 
-def is_collapsed(element: Element, found: MarkupHint) -> bool:
+def is_collapsed(element: Element, hints: MarkupHint) -> bool:
     """Whether a hidden element is content that waits for a click or a script, such as a closed tab."""
     if element.get("role") == "dialog" or "{{" in (text := text_of(element)):  # the latter is a script's template
         return next(element.iter("main"), None) is not None
     if "template" in f"{element.get('class')} {element.get('id')}".lower() and element.tag in ("tr", "li"):
         return False
-    if MarkupHint.PANEL in found or next(element.iter("main"), None) is not None or _HAS_TABLE(element):
+    if MarkupHint.PANEL in hints or next(element.iter("main"), None) is not None or _HAS_TABLE(element):
         return True
     if element.tag in ("tr", "tbody"):
         return len(element) > 1 or element.find("tr") is not None  # a row of one cell is a notice, such as "No matches"
@@ -170,7 +141,7 @@ def is_collapsed(element: Element, found: MarkupHint) -> bool:
     if _holds_more_items(element):
         return True
     neighbours = [*islice(element.itersiblings(preceding=True), 2), *islice(element.itersiblings(), 2)]
-    return sum(_outline(other) == _outline(element) for other in neighbours) >= 2  # one more item of a list
+    return sum(_structure(other) == _structure(element) for other in neighbours) >= 2  # one more item of a list
 
 
 def _holds_more_items(box: Element) -> bool:
@@ -178,12 +149,12 @@ def _holds_more_items(box: Element) -> bool:
     before, first = box.getprevious(), box[0]
     if before is None or len(box) < 2 or len(first) == 0 or not first.get("class"):
         return False
-    item = _outline(first)
-    return all(_outline(other) == item for other in box) and item in map(_outline, (before, *before[:1]))
+    item = _structure(first)
+    return all(_structure(other) == item for other in box) and item in map(_structure, (before, *before[:1]))
 
 
-def _outline(element: Element) -> list[object]:
-    classes = [name for name in element.get("class", "").split() if MarkupHint.HIDDEN not in _class_signs(name)]
+def _structure(element: Element) -> list[object]:
+    classes = [name for name in element.get("class", "").split() if MarkupHint.HIDDEN not in _hints_of_class(name)]
     return [element.tag, classes[:1], *(child.tag for child in element)]
 
 
@@ -194,13 +165,13 @@ def repeats_neighbour(element: Element) -> bool:
     return any(
         other is not None
         and other.get("aria-hidden") != "true"
-        and MarkupHint.HIDDEN not in signs(other)
+        and MarkupHint.HIDDEN not in hints_of(other)
         and list(filter(str.isalnum, text_of(other))) == list(filter(str.isalnum, text))
         for other in (element.getprevious(), element.getnext())
     )
 
 
-def stands_apart(element: Element, before: str) -> bool:
+def starts_new_value(element: Element, before: str) -> bool:
     """Whether an element that touches the one before it starts a new value, as in <i>12</i><a>Thun</a>."""
     previous = element.getprevious()
     if previous is None or previous.tail or not (before[-1].isalnum() or before[-1] in ")%"):
@@ -235,10 +206,10 @@ def is_first_of_pair(element: Element) -> bool:
     second = element.getnext()
     if element.tail or second is None or second.tag != "span" or second.tail or second.getnext() is not None:
         return False
-    return bool(_PAIR.search(f"{text_of(element)[-3:]}\n{text_of(second)[:1]}"))
+    return bool(_LABEL_THEN_VALUE.search(f"{text_of(element)[-3:]}\n{text_of(second)[:1]}"))
 
 
-def having(root: Element, *attributes: str) -> list[Element]:
+def elements_with(root: Element, *attributes: str) -> list[Element]:
     """The elements that have one of the attributes. This form of XPath takes half the time of `//*[@name]`."""
     found: list[Element] = root.xpath(" | ".join(f"descendant-or-self::*/@{name}/.." for name in attributes))
     return found
@@ -257,91 +228,3 @@ def text_of(element: Element) -> str:
 
 def _count_letters(element: Element) -> int:
     return len(text_of(element).replace(" ", ""))
-
-
-def normalise(root: Element) -> None:
-    """Rewrite the tree in place, so that elements have the plain tags and inline styles that they act as."""
-    for element in root.iter("font"):
-        if "ings" in (face := element.get("face", "")):  # a font of symbols
-            element.tag = "span"
-            set_attribute(element, "style", f"font-family: {face}")
-    etree.strip_tags(root, "font")  # old pages open thousands and close none
-    for element in having(root, "role"):
-        if element.tag in _PLAIN_TAGS or "-" in str(element.tag):
-            element.tag = _TAG_OF_ROLE.get(element.get("role", ""), element.tag)
-    for element in root.iter("noscript", "template"):
-        is_fallback = element.tag == "noscript" and next(element.iter("table", "article", "dl"), None) is not None
-        if is_fallback or element.get("shadowrootmode") or _holds_rows(element):
-            element.tag = "div"
-    for dialog in root.iter("dialog"):
-        if dialog.find(".//th") is not None:
-            dialog.tag = "div"
-    _order_grids(root)
-    _apply_style_sheets(root)
-
-
-def _holds_rows(template: Element) -> bool:
-    """Whether a template has rows that are written out, and are no pattern for a script to fill."""
-    rows = {text for row in template.iter("tr") if any(map(str.isdigit, text := text_of(row)))}
-    return len(rows) > 1 and not any("{" in text for text in rows)
-
-
-def _order_grids(root: Element) -> None:
-    """Join the parts of each row of a grid whose first columns stay put, and order it by its ARIA indices."""
-    grids: defaultdict[Element | None, dict[int, Element]] = defaultdict(dict)
-    for row in having(root, "aria-rowindex"):
-        if row.tag != "tr" or not (number := _index(row, "aria-rowindex")):
-            continue
-        tables = list(row.iterancestors("table"))
-        first = grids[next((one for one in tables if one.get("role") in ("grid", "treegrid")), None)].setdefault(
-            number, row
-        )
-        if len(first) > _MAX_COLUMNS:
-            continue
-        places = [_index(cell, "aria-colindex") for cell in (first if first is row else (*first, *row))]
-        is_inside = first in row.iterancestors()
-        if all(places) and len(set(places)) == len(places) and not is_inside:
-            first[:] = sorted({*first, *row}, key=lambda cell: _index(cell, "aria-colindex"))
-
-
-def _index(element: Element, name: str) -> int:
-    value = element.get(name, "")
-    return int(value) if value.isdecimal() and len(value) < 10 else 0
-
-
-def _apply_style_sheets(root: Element) -> None:
-    """Copy what the page's own style sheets say of short inline texts and of grids into their `style`."""
-    rules = [rule for sheet in root.iter("style") if sheet.get("media") != "print" for rule in _rules(sheet.text or "")]
-    telling = [(selector, found) for selector, body in rules if (found := _TELLING.findall(body))]
-    if not telling:
-        return
-    shown = {name for selector, body in rules if _SHOWN.search(body) for name in re.findall(r"\.([\w-]+)", selector)}
-    used = {
-        name
-        for element in root.iter(*_INLINE_TAGS, "div")
-        if (len(element) > 5 if element.tag == "div" else element.text)
-        for name in element.get("class", "").split()
-    }
-    applied = [(one, found, last[1]) for one, found in telling if (last := _LAST_CLASS.search(one)) and last[1] in used]
-    for selector, found, name in applied[:_MAX_RULES]:
-        styles = [style for style in found if not (style.startswith("display") and name in shown)]
-        with suppress(SelectorError, etree.XPathError, ValueError):  # a browser skips a rule that it cannot read
-            for element in root.cssselect(selector) if styles else ():
-                is_short = element.tag in _INLINE_TAGS and len(text_of(element)) <= _MAX_STYLED
-                own = element.get("style", "")
-                if (added := [one for one in styles if one.startswith("grid") != is_short]) and not _SHOWN.search(own):
-                    set_attribute(element, "style", ";".join([*added, own]))
-
-
-def _rules(sheet: str) -> Iterator[tuple[str, str]]:
-    """Each selector with its declarations, of the rules that hold on a wide screen while nothing is pointed at."""
-    outer: list[str] = []
-    sheet = _COMMENT.sub("", sheet)
-    for text, brace in _BRACES.findall(sheet, 0, sheet.rfind("}") + 1):
-        if brace == "{":
-            outer.append(text.rpartition(";")[2].strip())
-        elif outer:
-            selectors = outer.pop()
-            is_wide = all("min-width" in query and "max-width" not in query for query in outer)
-            if is_wide and ("display" in text or _TELLING.search(text)):
-                yield from ((one.strip(), text) for one in selectors.split(",") if ":hover" not in one)

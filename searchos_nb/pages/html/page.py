@@ -11,10 +11,11 @@ from searchos_nb.pages.compose import compose
 from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.pages.html.cards import find_cards
 from searchos_nb.pages.html.letter_pager import letter_paging
-from searchos_nb.pages.html.links import LinkResolver, is_content, name_frames, seen_frames, source_of
-from searchos_nb.pages.html.markup import normalise, set_attribute, text_of
-from searchos_nb.pages.html.page_data import HEADING, page_data
-from searchos_nb.pages.html.paging import next_url, page_controls, unread_remainder
+from searchos_nb.pages.html.links import LinkResolver, convert_to_frames, frame_source, is_content_frame, visible_frames
+from searchos_nb.pages.html.markup import set_attribute, text_of
+from searchos_nb.pages.html.normalise import normalise
+from searchos_nb.pages.html.page_data import DATA_HEADING, page_data
+from searchos_nb.pages.html.paging import describe_unread_rest, next_url, page_controls
 from searchos_nb.pages.html.walker import HtmlWalker
 from searchos_nb.pages.nodes import Block, Node, Tree, one_line
 
@@ -28,18 +29,18 @@ def read_html(text: str, url: str) -> Document:
     if (root := _parse(text)) is None:
         return Document(url, "", "")
     resolve, title = _resolver(root, url), _title(root)
-    name_frames(root)
-    _open_frames(root, url, resolve)
+    convert_to_frames(root)
+    _inline_frames(root, url, resolve)
     normalise(root)
 
     walker = HtmlWalker(root, resolve)
     tree = Tree(walker.read(root), title, walker.menu_links, root.get("lang") or root.get("xml:lang") or None)
-    frames = {target: frame for frame, target in seen_frames(root, resolve)}
+    frames = {target: frame for frame, target in visible_frames(root, resolve)}
     tree.menu_links += [Link(frame.get("title") or "Frame", target, Span(0, 0)) for target, frame in frames.items()]
     size = sum(len(block.text) for block in walker.positions.blocks)
-    own_frames = tuple(t for t, frame in frames.items() if is_content(frame, t, url, size))
+    own_frames = tuple(t for t, frame in frames.items() if is_content_frame(frame, t, url, size))
     tree.shortfalls += [f"The page's frame {target} was not read." for target in own_frames]
-    heading = Block(HEADING, "heading", 1)
+    heading = Block(DATA_HEADING, "heading", 1)
     if data := [*page_data(root, walker.positions, walker.struck, title), *_commented_tables(text, root, resolve)]:
         tree.nodes += [heading, *data]
     document = compose(tree, url)
@@ -55,7 +56,7 @@ def read_html(text: str, url: str) -> Document:
         data_start=heading.start,
         frames=own_frames,
     )
-    remainder = unread_remainder(document, controls, walker.positions, walker.menus)
+    remainder = describe_unread_rest(document, controls, walker.positions, walker.menus)
     next_letter, missed_letters = letter_paging(document, controls)
     walker.positions.release()
     return replace(
@@ -69,8 +70,8 @@ def embed_frames(text: str, url: str, frames: Mapping[str, str]) -> str:
     """The page with its frames' markup inside it, as `srcdoc`, so that one stored body holds all that was read."""
     if (root := _parse(text, keep_comments=True)) is None:
         return text
-    name_frames(root)
-    for frame, target in seen_frames(root, _resolver(root, url)):
+    convert_to_frames(root)
+    for frame, target in visible_frames(root, _resolver(root, url)):
         if target in frames:
             set_attribute(frame, "srcdoc", frames[target])
     return etree.tostring(root, encoding="unicode", method="html", doctype="<!DOCTYPE html>")
@@ -87,12 +88,12 @@ def _resolver(root: Element, url: str) -> LinkResolver:
     return LinkResolver(url, "" if base is None else base.get("href", ""))
 
 
-def _open_frames(root: Element, url: str, resolve: LinkResolver) -> None:
+def _inline_frames(root: Element, url: str, resolve: LinkResolver) -> None:
     """Put the content of each frame that has it as `srcdoc` in the frame's place."""
     for frame in list(root.iter("iframe", "frame")):
         if not frame.get("srcdoc") or (inner := _parse(frame.get("srcdoc", ""))) is None:
             continue
-        resolve_inner = _resolver(inner, resolve(source_of(frame)) or url)
+        resolve_inner = _resolver(inner, resolve(frame_source(frame)) or url)
         for element in inner.iter("a", "iframe", "frame"):
             name = "href" if element.tag == "a" else "src"
             if element.get(name) is not None:

@@ -9,36 +9,79 @@ from functools import cached_property
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages import limits
-from searchos_nb.pages.html.markup import having, text_of
+from searchos_nb.pages.html.markup import elements_with, text_of
 from searchos_nb.pages.html.scripts import PageKind, script_data
 from searchos_nb.pages.html.spans import ElementSpans
+from searchos_nb.pages.json_xml import JsonValue, flatten, json_to_nodes, load_json
 from searchos_nb.pages.nodes import Block, Definition, Node, blocks, one_line
-from searchos_nb.pages.plain import Value, flatten, load, to_nodes
 
-Thing = dict[str, Value]
+Thing = dict[str, JsonValue]
 
 _ABOUT_THE_SITE = re.compile(
     r"Breadcrumb(List)?|WebSite|SiteNavigationElement|ImageObject|WP(Header|Footer|SideBar|AdBlock)|\w+Action"
 )
-SUBJECT = re.compile(r"(Article|Posting|Recipe|Product)$")  # the types of a page that is about one thing
-_PLUMBING = {
+SINGLE_THING_TYPE = re.compile(r"(Article|Posting|Recipe|Product)$")  # the types of a page that is about one thing
+_SKIPPED_PROPERTIES = {
     "breadcrumb", "hasPart", "image", "isPartOf", "logo", "mainEntityOfPage", "potentialAction", "primaryImageOfPage",
     "sameAs", "speakable", "thumbnail", "thumbnailUrl", "video", "inLanguage", "isAccessibleForFree",
 }  # fmt: skip
-_TELLING_META = re.compile(
+_FACTUAL_META = re.compile(
     r"^(citation|dc|dcterms|prism|product|book|place|geo|business|music)[._:]"
     r"|(^|[._:-])(author|creator|byline|publisher|site_name|section|description|availability|brand|sku|isbn|doi)$"
     r"|date|(publish|modifi|updat)\w*time|price|currency"
 )
-_IDLE_META = re.compile(r"^(twitter|fb|al|ms)|image|title$|validat|format$|language$")
+_TECHNICAL_META = re.compile(r"^(twitter|fb|al|ms)|image|title$|validat|format$|language$")
 _VALUE_ATTRIBUTES = ("content", "datetime", "value")
 
+DATA_HEADING = "Page data"
+_BARE_PAGE = 400  # characters; a page that shows fewer is drawn by its scripts
 
-def declared_things(root: Element) -> Iterator[tuple[str, Thing]]:
+_MAX_VALUE = 100  # characters; a longer text is prose, which is left out where the page shows it
+_PIECE = 30  # letters; prose is compared in pieces, since a page may show it with other marks and breaks
+_MAX_NOTES = 100  # struck-out texts, and dates behind words such as "yesterday"
+_DOCUMENT_LINK = re.compile(r"pdf|download|content_?url|doi", re.IGNORECASE)  # other addresses are plumbing
+_ABOUT_THE_PAGE = re.compile(r"\w*Page|Blog|CreativeWork|Meta tags")  # these mostly repeat what the page's subject says
+
+
+def page_data(root: Element, positions: ElementSpans, struck: list[tuple[str, int]], title: str) -> list[Node]:
+    """The subsections of the page's data, without the heading above them."""
+    section = _DataSection("\n".join([title, *(block.text for block in positions.blocks)]))
+    things: dict[str, list[JsonValue]] = {}
+    for kind, thing in _schema_things(root):
+        things.setdefault(kind, []).append(thing)
+    for kind, alike in sorted(things.items(), key=lambda pair: bool(_ABOUT_THE_PAGE.fullmatch(pair[0]))):
+        names = {str(thing["name"]) for thing in alike if isinstance(thing, dict) and "name" in thing}
+        if len(names) > 1:
+            section.add(kind, alike)
+        else:
+            for value in alike if len(alike) <= 2 else [_as_variants(alike)]:
+                section.add(kind, value)
+    tags: dict[str, list[JsonValue]] = {}
+    for name, content in dict.fromkeys(_meta_tags(root)):
+        tags.setdefault(name, []).append(content)
+    section.add("Meta tags", dict(tags))
+    section.add_table("Dates", _full_dates(root, positions))
+    section.add_table(
+        "Struck out", [{"struck out": text, "beside": positions.words_near(at, 40)} for text, at in struck]
+    )
+
+    headings = [text_of(heading) for heading in root.iter("h1")]
+    names_of_page = [one_line(name).casefold() for name in (title, re.split(r" [-–—|] ", title)[0], *headings) if name]
+    is_bare = sum(len(block.text) for block in positions.blocks) < _BARE_PAGE
+    page: PageKind = "bare" if is_bare else "one thing" if any(map(SINGLE_THING_TYPE.search, things)) else "other"
+    for name, value in script_data(root, names_of_page, section.is_shown, page):
+        section.add(name, value, is_secondary=True)
+    return section.nodes
+
+
+def _schema_things(root: Element) -> Iterator[tuple[str, Thing]]:
     """The things that the page describes in schema.org's terms, each with its type."""
-    things = [*_linked_data(root), *(_item(scope) for scope in having(root, "itemscope") if _is_outermost(scope))]
+    things = [
+        *_json_ld(root),
+        *(_microdata_item(scope) for scope in elements_with(root, "itemscope") if _is_outermost(scope)),
+    ]
     named = {key: thing for thing in things if isinstance(key := thing.get("@id"), str) and "name" in thing}
-    is_video_page = not any(SUBJECT.search(_type_of(thing)) for thing in things)
+    is_video_page = not any(SINGLE_THING_TYPE.search(_type_of(thing)) for thing in things)
     for thing in things:
         kind = _type_of(thing)
         is_aside = _ABOUT_THE_SITE.fullmatch(kind) or (kind == "VideoObject" and not is_video_page)
@@ -46,7 +89,7 @@ def declared_things(root: Element) -> Iterator[tuple[str, Thing]]:
             yield kind, plain
 
 
-def meta_tags(root: Element) -> Iterator[tuple[str, str]]:
+def _meta_tags(root: Element) -> Iterator[tuple[str, str]]:
     """The meta tags that state a fact, and not how to show or index the page."""
     tags = [
         (name, meta.get("content", ""))
@@ -62,27 +105,27 @@ def meta_tags(root: Element) -> Iterator[tuple[str, str]]:
         if name.startswith("twitter:label"):  # such a card names its own facts
             yield content, by_name.get(name.replace("label", "data"), "")
         elif name.endswith("price:amount"):
-            yield name, _priced(content, by_name.get(name.replace("amount", "currency"))) or content
-        elif _is_telling(name.lower()) and (not content.startswith(("http", "@")) or name.startswith("citation")):
+            yield name, _with_currency(content, by_name.get(name.replace("amount", "currency"))) or content
+        elif _is_factual_meta(name.lower()) and (not content.startswith(("http", "@")) or name.startswith("citation")):
             yield name, content
 
 
-def _priced(amount: Value, currency: Value) -> str:
+def _with_currency(amount: JsonValue, currency: JsonValue) -> str:
     """A bare price with its currency, without which it would pass for one in any other."""
     is_bare = isinstance(amount, str) and re.fullmatch(r"[\d.,]+", amount)
     return f"{amount} {currency}" if is_bare and isinstance(currency, str) and currency else ""
 
 
-def _is_telling(name: str) -> bool:
-    return bool(_TELLING_META.search(name)) and not _IDLE_META.search(name)
+def _is_factual_meta(name: str) -> bool:
+    return bool(_FACTUAL_META.search(name)) and not _TECHNICAL_META.search(name)
 
 
-def _linked_data(root: Element) -> Iterator[Thing]:
+def _json_ld(root: Element) -> Iterator[Thing]:
     for script in root.iter("script"):
         if not script.get("type", "").lower().startswith("application/ld+json"):
             continue
         try:
-            value = load(re.sub(r"^\W*CDATA\[[\s*/]*|[\s*/]*\]\]>\W*$|;$", "", (script.text or "").strip()))
+            value = load_json(re.sub(r"^\W*CDATA\[[\s*/]*|[\s*/]*\]\]>\W*$|;$", "", (script.text or "").strip()))
         except (ValueError, RecursionError):
             continue  # a browser shows the page all the same
         for outer in _as_list(value):
@@ -95,15 +138,15 @@ def _is_outermost(element: Element) -> bool:
     return not element.get("itemprop") or all(outer.get("itemscope") is None for outer in element.iterancestors())
 
 
-def _item(scope: Element) -> Thing:
+def _microdata_item(scope: Element) -> Thing:
     """A microdata item, in the shape that JSON-LD would give it."""
-    found: dict[str, list[Value]] = {}
+    found: dict[str, list[JsonValue]] = {}
     waiting = list(reversed(scope))
     while waiting:
         element = waiting.pop()
         is_item = element.get("itemscope") is not None
         for name in element.get("itemprop", "").split()[:1]:
-            value = _item(element) if is_item else _property_value(element, name)
+            value = _microdata_item(element) if is_item else _property_value(element, name)
             if value not in found.setdefault(name, [])[-1:]:
                 found[name].append(value)
         if not is_item:
@@ -123,13 +166,13 @@ def _type_of(thing: Thing) -> str:
     return str(kinds[0] if kinds and kinds[0] else "Thing").rstrip("/").rpartition("/")[2]
 
 
-def _simplified(value: Value, named: dict[str, Thing], depth: int) -> Value:
+def _simplified(value: JsonValue, named: dict[str, Thing], depth: int) -> JsonValue:
     """Without keywords and plumbing, with references named, and with a thing that is only a name as that name."""
     limits.check(depth, limits.MAX_DEPTH, "values inside one another")
     if isinstance(value, str):
         return re.sub(r"^https?://schema\.org/", "", value)
     if isinstance(value, list):
-        items: list[Value] = [_simplified(inner, named, depth + 1) for inner in value]
+        items: list[JsonValue] = [_simplified(inner, named, depth + 1) for inner in value]
         items = [item for item in items if item not in (None, "", {})]
         return items[0] if len(items) == 1 else items
     if not isinstance(value, dict):
@@ -141,68 +184,27 @@ def _simplified(value: Value, named: dict[str, Thing], depth: int) -> Value:
     plain = {
         key: _simplified(inner, named, depth + 1)
         for key, inner in value.items()
-        if not key.startswith("@") and key not in _PLUMBING
+        if not key.startswith("@") and key not in _SKIPPED_PROPERTIES
     }
-    if priced := _priced(plain.get("price"), plain.get("priceCurrency")):
+    if priced := _with_currency(plain.get("price"), plain.get("priceCurrency")):
         plain["price"] = priced
     if isinstance(publisher := plain.get("publisher"), dict):
         plain["publisher"] = publisher.get("name")
     return plain["name"] if depth and plain.keys() - {"url"} == {"name"} and _type_of(value) != "ListItem" else plain
 
 
-def _as_list(value: Value) -> list[Value]:
+def _as_list(value: JsonValue) -> list[JsonValue]:
     return value if isinstance(value, list) else [value]
 
 
-HEADING = "Page data"
-BARE_PAGE = 400  # characters; a page that shows fewer is drawn by its scripts
-
-_MAX_VALUE = 100  # characters; a longer text is prose, which is left out where the page shows it
-_PIECE = 30  # letters; prose is compared in pieces, since a page may show it with other marks and breaks
-_MAX_NOTES = 100  # struck-out texts, and dates behind words such as "yesterday"
-_FILE = re.compile(r"pdf|download|content_?url|doi", re.IGNORECASE)  # other addresses are plumbing
-_ABOUT_THE_PAGE = re.compile(r"\w*Page|Blog|CreativeWork|Meta tags")  # these mostly repeat what the page's subject says
-
-
-def page_data(root: Element, positions: ElementSpans, struck: list[tuple[str, int]], title: str) -> list[Node]:
-    """The subsections of the page's data, without the heading above them."""
-    section = _DataSection("\n".join([title, *(block.text for block in positions.blocks)]))
-    things: dict[str, list[Value]] = {}
-    for kind, thing in declared_things(root):
-        things.setdefault(kind, []).append(thing)
-    for kind, alike in sorted(things.items(), key=lambda pair: bool(_ABOUT_THE_PAGE.fullmatch(pair[0]))):
-        names = {str(thing["name"]) for thing in alike if isinstance(thing, dict) and "name" in thing}
-        if len(names) > 1:
-            section.add(kind, alike)
-        else:
-            for value in alike if len(alike) <= 2 else [_as_variants(alike)]:
-                section.add(kind, value)
-    tags: dict[str, list[Value]] = {}
-    for name, content in dict.fromkeys(meta_tags(root)):
-        tags.setdefault(name, []).append(content)
-    section.add("Meta tags", dict(tags))
-    section.add_table("Dates", _dates(root, positions))
-    section.add_table(
-        "Struck out", [{"struck out": text, "beside": positions.words_near(at, 40)} for text, at in struck]
-    )
-
-    headings = [text_of(heading) for heading in root.iter("h1")]
-    names_of_page = [one_line(name).casefold() for name in (title, re.split(r" [-–—|] ", title)[0], *headings) if name]
-    is_bare = sum(len(block.text) for block in positions.blocks) < BARE_PAGE
-    page: PageKind = "bare" if is_bare else "one thing" if any(map(SUBJECT.search, things)) else "other"
-    for name, value in script_data(root, names_of_page, section.is_shown, page):
-        section.add(name, value, is_secondary=True)
-    return section.nodes
-
-
-def _as_variants(things: list[Value]) -> Value:
+def _as_variants(things: list[JsonValue]) -> JsonValue:
     """Things of one name, such as a product in each of its sizes: what they share, and a table of the rest."""
     records = [dict(flatten(thing)) for thing in things]
     shared = {key: value for key, value in records[0].items() if all(other.get(key) == value for other in records)}
     return shared | {"variants": [{key: record[key] for key in record if key not in shared} for record in records]}
 
 
-def _dates(root: Element, positions: ElementSpans) -> list[dict[str, Value]]:
+def _full_dates(root: Element, positions: ElementSpans) -> list[dict[str, JsonValue]]:
     """The full dates behind those that are shown without a year."""
     times = ((text_of(time), time.get("datetime", "")) for time in root.iter("time") if time in positions.extents)
     pairs = dict.fromkeys(pair for pair in times if re.match(r"\d{4}-", pair[1]) and pair[1][:4] not in pair[0])
@@ -221,11 +223,11 @@ class _DataSection:
         return _letters(self._shown)
 
     def is_shown(self, text: str) -> bool:
-        letters = _letters(_plain(text))
+        letters = _letters(_without_markup(text))
         starts = range(0, max(1, len(letters) - _PIECE), max(_PIECE, len(letters) // 10))
         return sum(letters[at : at + _PIECE] in self._letters for at in starts) >= 0.8 * len(starts)
 
-    def add(self, name: str, value: Value, is_secondary: bool = False) -> None:
+    def add(self, name: str, value: JsonValue, is_secondary: bool = False) -> None:
         """A secondary source gives only values that no other has given."""
         name = one_line(name) or "data"
         is_secondary = is_secondary or bool(_ABOUT_THE_PAGE.fullmatch(name))
@@ -237,11 +239,11 @@ class _DataSection:
         if nodes:
             self.nodes += [Block(name, "heading", 2), *nodes]
 
-    def add_table(self, name: str, rows: list[dict[str, Value]]) -> None:
+    def add_table(self, name: str, rows: list[dict[str, JsonValue]]) -> None:
         if rows:
-            self.nodes += [Block(name, "heading", 2), *to_nodes(list(rows[:_MAX_NOTES]))]
+            self.nodes += [Block(name, "heading", 2), *json_to_nodes(list(rows[:_MAX_NOTES]))]
 
-    def _entries(self, name: str, thing: dict[str, Value], is_secondary: bool) -> Iterator[Node]:
+    def _entries(self, name: str, thing: dict[str, JsonValue], is_secondary: bool) -> Iterator[Node]:
         for key, value in _facts(thing):
             *path, label = (one_line(part) or '""' for part in key.split(" > "))
             if isinstance(value, list) and any(isinstance(item, dict) for item in value):
@@ -249,17 +251,17 @@ class _DataSection:
             else:
                 text = self._text(value)
                 is_new = (name, key, text) not in self._facts and not (
-                    (is_secondary or len(text) > _MAX_VALUE) and _gist(label, text) in self._values
+                    (is_secondary or len(text) > _MAX_VALUE) and _fact_key(label, text) in self._values
                 )
-                nodes = blocks(text) if is_new and (not text.startswith("http") or _FILE.search(key)) else []
+                nodes = blocks(text) if is_new and (not text.startswith("http") or _DOCUMENT_LINK.search(key)) else []
                 self._facts.add((name, key, text))
-                self._values.add(_gist(label, text))
+                self._values.add(_fact_key(label, text))
             if nodes:
                 yield Definition(Block(label), nodes, is_data=True, path=tuple(path), subject=name)
 
-    def _text(self, value: Value) -> str:
+    def _text(self, value: JsonValue) -> str:
         """A value or a list of them, or "" for prose that the page shows."""
-        text = _joined(value)
+        text = _value_text(value)
         items = text.split("\n")
         if (len(text) > _MAX_VALUE or len(items) > 3) and sum(map(self.is_shown, items)) >= 0.8 * len(items):
             return ""
@@ -269,9 +271,9 @@ class _DataSection:
         prose = [text for text in texts if len(text) > _MAX_VALUE and " " in text]
         return 2 * sum(map(self.is_shown, prose)) > len(prose)
 
-    def _table(self, records: list[Value]) -> list[Node]:
+    def _table(self, records: list[JsonValue]) -> list[Node]:
         """Nothing if the page shows these records: their prose, or all that they say."""
-        rows = [{key: _joined(value) for key, value in _facts(r)} for r in records if isinstance(r, dict)]
+        rows = [{key: _value_text(value) for key, value in _facts(r)} for r in records if isinstance(r, dict)]
         columns = Counter(key for row in rows for key, text in row.items() if text)
         keys = [key for key, count in columns.items() if count >= len(rows) / 4]
         prose = [key for key in keys if self._is_shown_prose([row.get(key, "") for row in rows[:20]])]
@@ -285,10 +287,10 @@ class _DataSection:
         if not is_new or fact in self._facts:
             return []
         self._facts.add(fact)
-        return to_nodes([{key: row.get(key) for key in keys} for row in rows])
+        return json_to_nodes([{key: row.get(key) for key in keys} for row in rows])
 
 
-def _facts(thing: Value) -> Iterator[tuple[str, Value]]:
+def _facts(thing: JsonValue) -> Iterator[tuple[str, JsonValue]]:
     """Each value with the keys that lead to it. A list of names with values counts as an object."""
     for key, value in flatten(thing):
         pairs = [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
@@ -301,21 +303,21 @@ def _facts(thing: Value) -> Iterator[tuple[str, Value]]:
             yield key, value
 
 
-def _joined(value: Value) -> str:
+def _value_text(value: JsonValue) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    items = [_plain(item) for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+    items = [_without_markup(item) for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
     return "\n".join(dict.fromkeys(filter(None, items)))
 
 
-def _gist(label: str, text: str) -> str:
+def _fact_key(label: str, text: str) -> str:
     """What two statements of one fact share. A short value may recur by chance, so its label counts too."""
     if date := re.match(r"\d{4}-\d\d-\d\d", text):
         return f"{date[0]} {bool(re.search('modif|updat', label, re.IGNORECASE))}"
     return _letters(text)[:_MAX_VALUE] if len(text) > 8 else f"{label.casefold()} {text}"
 
 
-def _plain(text: str) -> str:
+def _without_markup(text: str) -> str:
     if "<" in text or "&" in text:
         text = html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", " ", html.unescape(text)))
     return one_line(text)

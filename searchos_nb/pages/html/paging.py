@@ -10,8 +10,8 @@ from lxml.etree import _Element as Element
 
 from searchos_nb.pages.document import Document, Table
 from searchos_nb.pages.html.links import LinkResolver, site_of
-from searchos_nb.pages.html.markup import MarkupHint, signs, text_of
-from searchos_nb.pages.html.page_data import SUBJECT
+from searchos_nb.pages.html.markup import MarkupHint, hints_of, text_of
+from searchos_nb.pages.html.page_data import SINGLE_THING_TYPE
 from searchos_nb.pages.html.spans import ElementSpans
 
 _MORE = r"(?:load|show|view|see) (?:\d+ )?more(?: [^\W\d]+)?(?: \(\d+\))?|mehr (?:laden|anzeigen)|加载更多"
@@ -21,14 +21,18 @@ _NEXT = re.compile(
     re.IGNORECASE,
 )
 _LOADS_MORE = re.compile(rf"(?:{_MORE})\W*", re.IGNORECASE)
-_NUMBER = re.compile(r"\W*(?:(?:current |go to )?(?:page|seite) ?)?(\d{1,3})(?: ?[-–] ?(\d{1,4}))?\W*", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(
+    r"\W*(?:(?:current |go to )?(?:page|seite) ?)?(\d{1,3})(?: ?[-–] ?(\d{1,4}))?\W*", re.IGNORECASE
+)
 LETTERS = re.compile(r"([^\W\d_])(?: ?[-–—] ?([^\W\d_]))?")  # "B" or "A–C"
-_PAGER = re.compile(r"pagin|pager|paging|page-?(numbers|nav|links)", re.IGNORECASE)
+_PAGER_CLASS = re.compile(r"pagin|pager|paging|page-?(numbers|nav|links)", re.IGNORECASE)
 _NAMES_PAGES = re.compile(r"(?<![a-z])(pages?|seite|list|index|results?)(?![a-z])", re.IGNORECASE)
-_PAGING = re.compile(r".*(page|offset|cursor|continue|token).*|p|pg|pn|start\w*|from|skip|after|first", re.IGNORECASE)
+_PAGE_PARAMETER = re.compile(
+    r".*(page|offset|cursor|continue|token).*|p|pg|pn|start\w*|from|skip|after|first", re.IGNORECASE
+)
 _PAGE_IN_PATH = re.compile(r"(?:[-_/](?:page|p|pg|seite)[-_/]?|(?<=index)[-_]|(?<=list)[-_])(\d{1,6})(?=/?$|\.\w+$)")
 _LAST_NUMBER = re.compile(r"[-_/]?(?<!\d)\d{1,3}(?=/?$|\.\w+$)")
-_ADDRESSES = ("href", "hx-get", "data-url", "data-href", "data-next", "data-next-url")
+_ADDRESS_ATTRIBUTES = ("href", "hx-get", "data-url", "data-href", "data-next", "data-next-url")
 _MAX_NAME = 40  # characters, of a control
 _WEEK = 7
 
@@ -64,9 +68,9 @@ def page_controls(root: Element, url: str, resolve: LinkResolver) -> list[PageCo
     for element in root.iter("a", "button", "option", "link"):
         if "next" in element.get("rel", "").lower().split():
             name = "next"
-        elif element.tag == "link" or len(name := text_of(element) or _spoken_name(element)) > _MAX_NAME:
+        elif element.tag == "link" or len(name := text_of(element) or _accessible_name(element)) > _MAX_NAME:
             continue
-        if _NUMBER.fullmatch(name) or _NEXT.fullmatch(name) or LETTERS.fullmatch(name):
+        if _PAGE_NUMBER.fullmatch(name) or _NEXT.fullmatch(name) or LETTERS.fullmatch(name):
             controls.append(PageControl(element, name, _target(element, url, resolve)))
         elif _LOADS_MORE.fullmatch(spoken := element.get("aria-label") or element.get("title") or ""):
             controls.append(PageControl(element, spoken, _target(element, url, resolve)))
@@ -82,22 +86,22 @@ def next_url(url: str, controls: list[PageControl]) -> str | None:
     for control, target in onward:
         if _NEXT.fullmatch(control.name):
             is_paged = _same_list(url, target) and _is_in_pager(control.element) and not _is_other_item(url, target)
-            if target in numbered or _turns_page(url, target) or is_paged:
+            if target in numbered or _is_other_page_number(url, target) or is_paged:
                 return target
     following = _page_number(url) + 1
     links = {control.element: control.url for control in controls}
     for control, target in onward:
-        number = _NUMBER.fullmatch(control.name)
-        if number and (_same_list(url, target) or _ends_with(target, number[1])):
+        number = _PAGE_NUMBER.fullmatch(control.name)
+        if number and (_same_list(url, target) or _path_ends_with(target, number[1])):
             is_next = _follows_current(control.element, int(number[1]), links, url)
-            if is_next and _is_paging(control.element, url, target) and not _is_other_item(url, target):
+            if is_next and _number_turns_page(control.element, url, target) and not _is_other_item(url, target):
                 return target
-            if int(number[1]) == following == _page_number(target) and _turns_page(url, target):
+            if int(number[1]) == following == _page_number(target) and _is_other_page_number(url, target):
                 return target
     return None
 
 
-def _spoken_name(element: Element) -> str:
+def _accessible_name(element: Element) -> str:
     """What a control that shows only an icon is called."""
     named = (inner.get("aria-label") or inner.get("title") or inner.get("alt") for inner in element.iter("*"))
     is_next = re.search(r"(?<![a-z])next(?![a-z])", element.get("class", ""))
@@ -105,7 +109,7 @@ def _spoken_name(element: Element) -> str:
 
 
 def _target(element: Element, url: str, resolve: LinkResolver) -> str | None:
-    stated = [element.get(name, "") for name in _ADDRESSES]
+    stated = [element.get(name, "") for name in _ADDRESS_ATTRIBUTES]
     if element.tag == "option" and re.search("[?/]", value := element.get("value", "")):
         stated.append(value)
     form = next(element.iterancestors("form"), None) if element.tag == "button" and element.get("name") else None
@@ -119,10 +123,10 @@ def _target(element: Element, url: str, resolve: LinkResolver) -> str | None:
 
 def _is_in_pager(element: Element) -> bool:
     around = (element, *islice(element.iterancestors(), 4))
-    return any(_PAGER.search(f"{one.get('class', '')} {one.get('aria-label', '')}") for one in around)
+    return any(_PAGER_CLASS.search(f"{one.get('class', '')} {one.get('aria-label', '')}") for one in around)
 
 
-def _is_paging(element: Element, url: str, target: str) -> bool:
+def _number_turns_page(element: Element, url: str, target: str) -> bool:
     """Whether a number turns the page. One that changes the path may be a film's or a road's in a series."""
     path = urlsplit(target).path
     if path == urlsplit(url).path or _is_in_pager(element):
@@ -171,7 +175,7 @@ def _same_list(url: str, target: str) -> bool:
     return len({_list_path(_LAST_NUMBER.sub("", path)) for path in paths}) == 1
 
 
-def _ends_with(url: str, number: str) -> bool:
+def _path_ends_with(url: str, number: str) -> bool:
     found = _LAST_NUMBER.search(urlsplit(url).path)
     return found is not None and found[0].lstrip("-_/") == number
 
@@ -181,10 +185,12 @@ def _is_other_item(url: str, target: str) -> bool:
     return any(re.fullmatch(r"(\w*_)?id", name, re.IGNORECASE) for name, _ in changed)
 
 
-def _turns_page(url: str, target: str) -> bool:
+def _is_other_page_number(url: str, target: str) -> bool:
     here, there = urlsplit(url), urlsplit(target)
     if here.path.rstrip("/") == there.path.rstrip("/"):
-        return any(_PAGING.fullmatch(name) for name, _ in set(parse_qsl(there.query)) - set(parse_qsl(here.query)))
+        return any(
+            _PAGE_PARAMETER.fullmatch(name) for name, _ in set(parse_qsl(there.query)) - set(parse_qsl(here.query))
+        )
     return _page_number(target) == _page_number(url) + 1 and _list_path(here.path) == _list_path(there.path)
 
 
@@ -201,7 +207,7 @@ def _page_number(url: str) -> int:
     return int(found[1]) if found else 1
 
 
-def unread_remainder(
+def describe_unread_rest(
     document: Document, controls: list[PageControl], positions: ElementSpans, menus: list[Element]
 ) -> str | None:
     """A sentence that says so, if the page has more items or pages than it shows or leads on to."""
@@ -212,11 +218,11 @@ def unread_remainder(
     if size > _LONG_PAGE and (main is None or 4 * (main.span.end - main.span.start) < size):
         return None  # the page is no list, and what it counts is its reviews or its pictures
     longest = max((len(table.rows) for table in document.tables), default=0)
-    if any(SUBJECT.search(field.parents[0]) for field in document.fields if field.parents):
+    if any(SINGLE_THING_TYPE.search(field.parents[0]) for field in document.fields if field.parents):
         return None  # likewise, where it says that it is about one thing
     rows, is_counted = sum(len(table.rows) for table in document.tables), False
     for line in _short_lines(document, menus):
-        if (total := _total_in(line, longest, rows)) is not None and total > longest:
+        if (total := _stated_total(line, longest, rows)) is not None and total > longest:
             return f'The page says "{line}", and has no link to the rest.'
         is_counted = is_counted or total is not None
     if main and not is_counted and (name := _scripted_control(controls, main, positions)):
@@ -230,7 +236,7 @@ def _short_lines(document: Document, menus: list[Element]) -> Iterator[str]:
     return (" ".join(text.split()) for text in texts if len(text) <= _MAX_COUNTER)
 
 
-def _total_in(line: str, longest: int, rows: int) -> int | None:
+def _stated_total(line: str, longest: int, rows: int) -> int | None:
     """At least how many items the list has, if the line counts them. 0 if it says that this page is the last."""
     if (cut := _CUT_SHORT.search(line)) and int(cut[1]) == longest and not _OUT_OF.search(line):
         return longest + 1 if "only" in line.lower() or "first" in line.lower() else None
@@ -249,13 +255,13 @@ def _total_in(line: str, longest: int, rows: int) -> int | None:
 
 def _scripted_control(controls: list[PageControl], table: Table, positions: ElementSpans) -> str:
     """The name of a control just under the list that asks for more of it, and has no address."""
-    if len(table.rows) < 3 or positions.has_folded_items:  # such a control may only unfold what has been read
+    if len(table.rows) < 3 or positions.has_collapsed_items:  # such a control may only unfold what has been read
         return ""
     for element, name, url in controls:
         parent = element.getparent()
         if url or element.tag == "option" or parent is None or is_disabled(element) or is_disabled(parent):
             continue
-        if any(MarkupHint.HIDDEN in signs(one) for one in (element, *element.iterancestors())):
+        if any(MarkupHint.HIDDEN in hints_of(one) for one in (element, *element.iterancestors())):
             continue
         is_postback = "Page$" in element.get("href", "")
         is_onward = _NEXT.fullmatch(name) or (name == "2" and not is_current(parent if len(parent) == 1 else element))

@@ -10,16 +10,16 @@ from typing import Literal, NamedTuple
 
 from lxml.etree import _Element as Element
 
-from searchos_nb.pages.plain import DECODER, Value, flatten
+from searchos_nb.pages.json_xml import JSON_DECODER, JsonValue, flatten
 
-Named = tuple[str, Value]  # with the name of the variable, key or attribute that it is given to
+Assigned = tuple[str, JsonValue]  # with the name of the variable, key or attribute that it is given to
 
 _MAX_LITERALS = 50  # tried in one script
 _MAX_SCRIPT = 300_000  # characters; a longer script is a program, in which only strict JSON is looked for
 _MAX_REFERENCES = 200_000
 _MIN_ATTRIBUTE = 100  # characters; a shorter one holds settings
 
-_START = re.compile(
+_ASSIGNMENT = re.compile(
     r"""(?<![\w$])([\w$]{1,60})["'\]]{0,2}\s*[=(:]\s*"""
     r"""(?:JSON\.parse\((?=["'])|(?=\[\s*(?://.{0,200}\s*+)?[\[{]|\{\s*["']|\{\s*\w+\s*:))"""
 )
@@ -32,20 +32,20 @@ _TOKEN = re.compile(
 _NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _ESCAPE = re.compile(r'\\x(..)|\\(.)|"', re.DOTALL)
 _ANGULAR_ESCAPES = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
-_STREAMED = re.compile(r'self\.__next_f\.push\(\[1, ?(?=")')
-_STREAMED_ROW = re.compile(r"(?:^|\n)[\da-f]+:(?=[\[{])")
+_NEXT_JS_PUSH = re.compile(r'self\.__next_f\.push\(\[1, ?(?=")')
+_NEXT_JS_ROW = re.compile(r"(?:^|\n)[\da-f]+:(?=[\[{])")
 
 # A "bare" page is drawn by its scripts, so all that reads as content is taken. Beside "one thing", lists are asides.
 PageKind = Literal["bare", "one thing", "other"]
 
-MAX_DEPTH = 30  # of the state that is searched
+_MAX_DEPTH = 30  # of the state that is searched
 _MAX_FACTS = 40
 _MAX_ASIDE = 3_000  # characters
 _MAX_NESTING = 3  # of the keys under a record
 
 _NAME_KEYS = {"name", "title", "headline"}
 # Keys, by any of their words, of what runs the page or belongs to its visitor.
-_MACHINERY = frozenset(
+_TECHNICAL_WORDS = frozenset(
     """ad ads advert analytics api auth breadcrumb breadcrumbs cache class component config consent cookie cookies csrf
     css env experiment experiments flags footer gtm guid hash header i18n icon icons image images img key layout locale
     locales logo media menu menus messages nav navigation nonce password path photo photos picture route router routes
@@ -59,7 +59,7 @@ _ADDRESS = re.compile(r"(https?:)?/\S*")
 _FIGURE = re.compile(r"[^\w\s]{0,2} ?\d[\d.,:TZ+ -]*\D{0,6}")
 
 
-def script_values(root: Element) -> Iterator[Named]:
+def _script_values(root: Element) -> Iterator[Assigned]:
     """Yield the JSON and JavaScript literals in a page's scripts and attributes, each with a name."""
     stream = []
     for script in root.iter("script"):
@@ -69,46 +69,46 @@ def script_values(root: Element) -> Iterator[Named]:
         if text.startswith("{&q;"):
             text = re.sub(r"&[qslga];", lambda escape: _ANGULAR_ESCAPES[escape[0]], text)
         if script.get("id") == "__NUXT_DATA__":
-            yield from (("data", _dereferenced(value)) for _, value in _decoded("", text))
+            yield from (("data", _expand_nuxt_data(value)) for _, value in _read_json("", text))
         elif "json" in kind:
-            yield from _decoded(script.get("id") or "data", text)
-        elif piece := _STREAMED.match(text):  # Next.js sends one long text in many scripts
-            stream += [value for _, value in _decoded("", text, piece.end()) if isinstance(value, str)]
+            yield from _read_json(script.get("id") or "data", text)
+        elif piece := _NEXT_JS_PUSH.match(text):  # Next.js sends one long text in many scripts
+            stream += [value for _, value in _read_json("", text, piece.end()) if isinstance(value, str)]
         elif '":' in text or _HAS_RECORDS.search(text):
-            yield from _literals(text)
-    for row in _STREAMED_ROW.finditer(streamed := "".join(stream)):
-        yield from _decoded("data", streamed, row.end())
+            yield from _find_literals(text)
+    for row in _NEXT_JS_ROW.finditer(streamed := "".join(stream)):
+        yield from _read_json("data", streamed, row.end())
     for text in root.xpath("//@*[starts-with(., '{\"') or starts-with(., '[{')]"):
         name = text.attrname.removeprefix("data-").lstrip(":")
         is_props = name in ("props", "page", "react-props")
         if is_props or (len(text) > _MIN_ATTRIBUTE and _HAS_RECORDS.search(text)):
-            yield from _decoded("data" if is_props else name, str(text))
+            yield from _read_json("data" if is_props else name, str(text))
 
 
-def _decoded(name: str, text: str, at: int = 0) -> Iterator[Named]:
+def _read_json(name: str, text: str, at: int = 0) -> Iterator[Assigned]:
     with suppress(ValueError, RecursionError):
-        yield name, DECODER.raw_decode(text, at)[0]
+        yield name, JSON_DECODER.raw_decode(text, at)[0]
 
 
-def _literals(script: str) -> Iterator[Named]:
+def _find_literals(script: str) -> Iterator[Assigned]:
     at = 0
     for _ in range(_MAX_LITERALS):
-        if not (found := _START.search(script, at)):
+        if not (found := _ASSIGNMENT.search(script, at)):
             return
         at = found.end()
         try:
-            value, at = DECODER.raw_decode(script, at)
+            value, at = JSON_DECODER.raw_decode(script, at)
         except (ValueError, RecursionError):
             if len(script) > _MAX_SCRIPT:
                 continue
             try:
-                value, at = _javascript(script, at)
+                value, at = _read_javascript(script, at)
             except (ValueError, RecursionError):
                 continue
-        yield from _decoded(found[1], value) if isinstance(value, str) else [(found[1], value)]
+        yield from _read_json(found[1], value) if isinstance(value, str) else [(found[1], value)]
 
 
-def _javascript(script: str, at: int) -> tuple[Value, int]:
+def _read_javascript(script: str, at: int) -> tuple[JsonValue, int]:
     """A literal in JavaScript's looser syntax, and where it ends. Raises ValueError where it holds code."""
     pieces: list[str] = []
     depth = 0
@@ -126,7 +126,7 @@ def _javascript(script: str, at: int) -> tuple[Value, int]:
             is_text = _NUMBER.fullmatch(word) or (following and following["mark"] == ":")
             pieces.append(json.dumps(word) if is_text else word if word in ("true", "false") else "null")
         if depth <= 0:
-            return DECODER.decode(" ".join(pieces)), at
+            return JSON_DECODER.decode(" ".join(pieces)), at
     raise ValueError("it is not a literal")
 
 
@@ -137,11 +137,11 @@ def _as_json_escape(escape: re.Match[str]) -> str:
     return f"\\{letter}" if letter in '"\\/bfnrtu' else letter
 
 
-def _dereferenced(flat: Value) -> Value:
+def _expand_nuxt_data(flat: JsonValue) -> JsonValue:
     """Nuxt's data as a tree. It comes as one list, in which each object and array gives its parts by their places."""
     items, left = flat if isinstance(flat, list) else [], _MAX_REFERENCES
 
-    def at(place: Value, path: tuple[int, ...]) -> Value:
+    def at(place: JsonValue, path: tuple[int, ...]) -> JsonValue:
         nonlocal left
         left -= 1
         number = int(place) if isinstance(place, str) and place.isdecimal() and len(place) < 10 else len(items)
@@ -163,45 +163,45 @@ class ScriptValue(NamedTuple):
     """A value found in a script's data, with the key that it stands under."""
 
     name: str  # the key that it stands under
-    value: Value
+    value: JsonValue
 
 
 def script_data(root: Element, names: list[str], is_shown: Callable[[str], bool], page: PageKind) -> list[ScriptValue]:
     """The records that have one of the page's names, and the lists that hold more than the page shows."""
     subjects: list[ScriptValue] = []
     lists: list[ScriptValue] = []
-    states = list(script_values(root))
-    for name, value in (found for state in states for found in _descend(*state, 0)):
-        if isinstance(value, dict) and any(_is_name(value.get(key), names) for key in _NAME_KEYS):
-            subjects.append(ScriptValue(name, _content(value, 0)))
-        elif (rows := _rows(value)) and _is_worth_reading(rows, is_shown, page):
+    states = list(_script_values(root))
+    for name, value in (found for state in states for found in _nested_values(*state, 0)):
+        if isinstance(value, dict) and any(_is_page_name(value.get(key), names) for key in _NAME_KEYS):
+            subjects.append(ScriptValue(name, _own_facts(value, 0)))
+        elif (rows := _as_records(value)) and _is_worth_reading(rows, is_shown, page):
             lists.append(ScriptValue(name, list(rows)))
     if page == "bare":
-        return [*subjects[:2], *lists] or [ScriptValue(name, _content(value, -MAX_DEPTH)) for name, value in states]
+        return [*subjects[:2], *lists] or [ScriptValue(name, _own_facts(value, -_MAX_DEPTH)) for name, value in states]
     fullest = max(subjects, key=lambda found: len(str(found.value)), default=None)
-    facts = [ScriptValue(fullest.name, _nearest_facts(fullest.value))] if fullest else []
+    facts = [ScriptValue(fullest.name, _shallowest_facts(fullest.value))] if fullest else []
     return facts + ([found for found in lists if len(str(found.value)) < _MAX_ASIDE] if page == "one thing" else lists)
 
 
-def _nearest_facts(record: Value) -> Value:
+def _shallowest_facts(record: JsonValue) -> JsonValue:
     """A record's own facts before those of its parts, as many as do not drown the page."""
     facts = [(key, value) for key, value in flatten(record) if len(str(value)) < _MAX_ASIDE or isinstance(value, str)]
     return dict(sorted(facts, key=lambda fact: fact[0].count(" > "))[:_MAX_FACTS])
 
 
-def _descend(name: str, value: Value, depth: int) -> Iterator[ScriptValue]:
+def _nested_values(name: str, value: JsonValue, depth: int) -> Iterator[ScriptValue]:
     """Every object and array outside the machinery."""
-    if depth > MAX_DEPTH:
+    if depth > _MAX_DEPTH:
         return
     yield ScriptValue(name, value)
     if isinstance(value, dict):
         for key, inner in value.items():
-            if isinstance(inner, dict | list) and inner and not _is_machinery(key):
-                yield from _descend(key if key.isidentifier() else name, inner, depth + 1)
+            if isinstance(inner, dict | list) and inner and not _is_technical(key):
+                yield from _nested_values(key if key.isidentifier() else name, inner, depth + 1)
     elif isinstance(value, list):
         for inner in value:
             if isinstance(inner, dict | list):
-                yield from _descend(name, inner, depth + 1)
+                yield from _nested_values(name, inner, depth + 1)
 
 
 @lru_cache(maxsize=4096)
@@ -209,34 +209,34 @@ def _words(key: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in re.findall(r"i18n|[A-Z]?[a-z]+|[A-Z]+(?![a-z])", key))
 
 
-def _is_machinery(key: str) -> bool:
-    return not _MACHINERY.isdisjoint(_words(key))
+def _is_technical(key: str) -> bool:
+    return not _TECHNICAL_WORDS.isdisjoint(_words(key))
 
 
-def _is_name(value: Value, names: list[str]) -> bool:
+def _is_page_name(value: JsonValue, names: list[str]) -> bool:
     return isinstance(value, str) and " ".join(value.casefold().split()) in names
 
 
-def _content(value: Value, depth: int) -> Value:
+def _own_facts(value: JsonValue, depth: int) -> JsonValue:
     """A record's own facts. Its lists of records are found apart."""
     if isinstance(value, str):
         return None if _MACHINE_TEXT.fullmatch(value[:200]) or _ADDRESS.fullmatch(value) else value
     if isinstance(value, list):
-        items: list[Value] = [item for inner in value if (item := _content(inner, depth + 1))]
+        items: list[JsonValue] = [item for inner in value if (item := _own_facts(inner, depth + 1))]
         return items if all(isinstance(item, str) for item in items) else items[0] if len(items) == 1 else None
     if not isinstance(value, dict) or depth >= _MAX_NESTING:
         return None
-    kept = ((key, _content(inner, depth + 1)) for key, inner in value.items() if not _is_internal(key))
+    kept = ((key, _own_facts(inner, depth + 1)) for key, inner in value.items() if not _is_internal(key))
     return {key: inner for key, inner in kept if inner}
 
 
 def _is_internal(key: str) -> bool:
-    return key.startswith(("_", "$", "@")) or _is_machinery(key) or _words(key)[-1:] in (("id",), ("ids",))
+    return key.startswith(("_", "$", "@")) or _is_technical(key) or _words(key)[-1:] in (("id",), ("ids",))
 
 
-def _rows(value: Value) -> list[dict[str, Value]]:
+def _as_records(value: JsonValue) -> list[dict[str, JsonValue]]:
     """The records of an array, or of an object that keeps them under their ids, if they share their keys."""
-    value = _named_rows(value) or value
+    value = _records_of_arrays(value) or value
     items = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
     records = [item for item in items if isinstance(item, dict)]
     if len(records) < 2 or len(records) < len(items):
@@ -248,14 +248,14 @@ def _rows(value: Value) -> list[dict[str, Value]]:
         return []
     rows = []
     for record in records:
-        if isinstance(row := _content(record, 0), dict):
+        if isinstance(row := _own_facts(record, 0), dict):
             flags = {key: inner for key, inner in record.items() if isinstance(inner, bool) and not _is_internal(key)}
             address = record.get("url") or record.get("href")
             rows.append(row | flags | ({"url": address} if isinstance(address, str) else {}))
     return rows
 
 
-def _named_rows(value: Value) -> list[Value]:
+def _records_of_arrays(value: JsonValue) -> list[JsonValue]:
     """The records of rows that are lists. Their columns' names are in a list beside them, or in the first row."""
     lists = [inner for inner in value.values() if isinstance(inner, list) and inner] if isinstance(value, dict) else []
     options = [(list(map(_column_name, names)), rows) for rows in lists if isinstance(rows[0], list) for names in lists]
@@ -270,12 +270,12 @@ def _named_rows(value: Value) -> list[Value]:
     return []
 
 
-def _column_name(column: Value) -> str:
+def _column_name(column: JsonValue) -> str:
     names = [column.get(key) for key in ("title", "label", "name")] if isinstance(column, dict) else [column]
     return next((name for name in names if isinstance(name, str)), "")
 
 
-def _is_worth_reading(rows: list[dict[str, Value]], is_shown: Callable[[str], bool], page: PageKind) -> bool:
+def _is_worth_reading(rows: list[dict[str, JsonValue]], is_shown: Callable[[str], bool], page: PageKind) -> bool:
     """Whether a list of records in a script is content.
 
     A list is content if it has a column of names, and beside it figures that the page does not show.

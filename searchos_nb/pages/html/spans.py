@@ -17,7 +17,7 @@ class ElementSpans:
     def __init__(self) -> None:
         self.extents: dict[Element, tuple[int, int]] = {}  # the positions at which an element's words start and end
         self.data_tables: set[Element] = set()
-        self.has_folded_items = False  # hidden rows or cards were read
+        self.has_collapsed_items = False  # hidden rows or cards were read
         self.blocks: list[Block] = []
         self._starts: list[int] = []
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.document import Link, Span
+from searchos_nb.pages.grids import lone_text
 from searchos_nb.pages.html import controls
 from searchos_nb.pages.html.links import LinkResolver
 from searchos_nb.pages.html.markup import text_of
-from searchos_nb.pages.labels import COLONS, clean_label, is_label
+from searchos_nb.pages.labels import COLONS, clean_label, is_figure, is_label
 from searchos_nb.pages.nodes import Block, Box, Grid, Node, blocks, one_line
-from searchos_nb.pages.tables import MAX_HEADER_ROWS, is_figure, lone_text
+from searchos_nb.pages.tables import MAX_HEADER_ROWS
 
 _MAX_BETWEEN = 40  # characters, such as "Loading", between a header and its rows
 
@@ -41,7 +42,7 @@ class SplitHeaders:
         is_lone = len(rows[0]) > 1 and (is_marked or (len(rows) == 1 and _are_names(rows[0])))
         self._header, self._end, self._is_used = grid.rows if is_lone else [], end, False
 
-    def see_names(self, nodes: list[Node], element: Element, end: int) -> None:
+    def note_div_header(self, nodes: list[Node], element: Element, end: int) -> None:
         """Note a row of boxes whose class calls it a header. Its texts stay, so the table gets copies."""
         if "head" in element.get("class", "") and all(isinstance(node, Block) for node in nodes):
             row = [Box(blocks(node.text)) for node in nodes if isinstance(node, Block)]
@@ -74,7 +75,7 @@ def unwrap_rows(grid: Grid) -> None:
         grid.rows = [head, *inner.rows]
 
 
-def end_header_spans(grid: Grid) -> None:
+def clip_header_rowspans(grid: Grid) -> None:
     """End the header's cells above the first row that has no room for them."""
     top = grid.rows[: MAX_HEADER_ROWS + 2]
     width = max(map(_width, top))
@@ -95,13 +96,13 @@ def repeated_header(cell: Element, grid: Grid) -> Element | None:
     return first if text_of(cell) != text_of(first) or (first.get("class") and cell.tag == "td") else None
 
 
-def fill_wordless(grid: Grid, cells: list[tuple[Box, Element]], resolve: LinkResolver) -> None:
+def fill_textless_cells(grid: Grid, cells: list[tuple[Box, Element]], resolve: LinkResolver) -> None:
     """Give the cells that have no text the words that their pictures or controls stand for."""
     head = next((row for row in grid.rows if len(row) > 1), [])
     is_shared = [box.columns == 2 for box in head for _ in range(box.columns)]
     columns = {id(box): column for row in grid.rows for column, box in enumerate(row)}
     for box, cell in cells:
-        text, column = one_line(controls.stand_in(cell)), columns[id(box)]
+        text, column = one_line(controls.alternative_text(cell)), columns[id(box)]
         anchor = cell.find(".//a[@href]")
         url = None if anchor is None else resolve(anchor.get("href", ""))
         if not text and url and resolve.leaves_site(url):

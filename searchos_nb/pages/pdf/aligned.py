@@ -5,25 +5,32 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import mean, median_high
 
-from searchos_nb.pages.labels import CAPTION, COLONS, count_words
+from searchos_nb.pages.labels import CAPTION, COLONS, count_words, is_figure, is_year
 from searchos_nb.pages.nodes import Box, Grid, Node
-from searchos_nb.pages.pdf.columns import TextColumn, divided, find_columns, header_rows, nearest, touched
-from searchos_nb.pages.pdf.page import PdfWord, Row, RuledLine, to_block, to_line
-from searchos_nb.pages.tables import is_figure, is_year
+from searchos_nb.pages.pdf.columns import (
+    TextColumn,
+    find_columns,
+    header_rows,
+    nearest_column,
+    overlapped_columns,
+    split_at_columns,
+)
+from searchos_nb.pages.pdf.page import PdfWord, RuledLine
+from searchos_nb.pages.pdf.phrases import Row, to_block, to_line
 from searchos_nb.values.scales import statement_in
 
 _MAX_ROW_GAP = 3.4  # times the font's size
 _MAX_SECTION_GAP = 5.5
 _MAX_LONE_ROWS = 4  # in a row, inside a table
 _MAX_HEADER_LINES = 8
-_RUNS_ON = re.compile(r"(?:[,(/&–-]|\b(?:and|or|of|the|to|for|in|on|from|by|with|at))$")
+_UNFINISHED = re.compile(r"(?:[,(/&–-]|\b(?:and|or|of|the|to|for|in|on|from|by|with|at))$")
 _NO_VALUE = re.compile(r"[-–—−*†‡#x]+|\.{1,3}|n/?a|n\.a\.", re.IGNORECASE)
 
-Found = tuple[int, int, list[Node]]  # the first row and the one after the last, and the table with its remarks
+FoundTable = tuple[int, int, list[Node]]  # the first row and the one after the last, and the table with its remarks
 Record = list[list[PdfWord]]  # the lines of each of a row's cells
 
 
-def aligned_tables(rows: list[Row], rules: list[RuledLine]) -> Iterator[Found]:
+def aligned_tables(rows: list[Row], rules: list[RuledLine]) -> Iterator[FoundTable]:
     """Yield each table that rows of text form by lining up in columns, with the range of rows that it takes."""
     done = 0
     for start, end in _regions(rows):
@@ -38,9 +45,9 @@ def _regions(rows: list[Row]) -> Iterator[tuple[int, int]]:
     edge = 0.0  # where the second column starts, at the furthest
     for number, row in enumerate(rows):
         if start >= 0:
-            is_far = row[0].baseline - rows[number - 1][0].baseline > _reach(rows, end - 1, number)
+            is_far = row[0].baseline - rows[number - 1][0].baseline > _max_gap(rows, end - 1, number)
             is_text = len(row) == 1 and (_is_sentence(row[0], edge, rows[end - 1]) or number - end >= _MAX_LONE_ROWS)
-            if is_far or is_text or (len(row) > 1 and _starts_anew(rows, start, number)):
+            if is_far or is_text or (len(row) > 1 and _is_new_header(rows, start, number)):
                 yield start, end
                 start = -1
         if len(row) > 1:
@@ -51,7 +58,7 @@ def _regions(rows: list[Row]) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _reach(rows: list[Row], last: int, number: int) -> float:
+def _max_gap(rows: list[Row], last: int, number: int) -> float:
     """How far below the row above a row may stand. Figures with no new header go on across a wider gap."""
     following = next((row for row in rows[number : number + _MAX_LONE_ROWS] if len(row) > 1), [])
     goes_on = _has_values(rows[last]) and _has_values(following) and not _is_value(following[0])
@@ -63,7 +70,7 @@ def _is_sentence(line: PdfWord, edge: float, above: Row) -> bool:
     return bool(CAPTION.match(line.text)) or (runs_across and count_words(line.text) > 9)
 
 
-def _starts_anew(rows: list[Row], start: int, number: int) -> bool:
+def _is_new_header(rows: list[Row], start: int, number: int) -> bool:
     """Whether a row names columns, under figures of which it is no continuation."""
     row, above = rows[number], rows[number - 1]
     if any(map(_is_value, row)) or sum(map(_has_values, rows[max(start, number - 5) : number])) < 1:
@@ -96,7 +103,7 @@ def _has_values(row: Row) -> bool:
     return any(map(_is_value, row[1:]))
 
 
-def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[RuledLine]) -> Iterator[Found]:
+def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[RuledLine]) -> Iterator[FoundTable]:
     if end - start < 2:
         return
     first = _body_start(rows, start, end)
@@ -104,9 +111,9 @@ def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[Ruled
     columns = find_columns(body, rows[start:first])
     if len(columns) < 2:
         return
-    body = [divided(columns, row) for row in body]
+    body = [split_at_columns(columns, row) for row in body]
     full = [number for number, row in enumerate(body) if len(row) > 1]
-    clashes = [n for n in full if _clashes(body[n], columns)]
+    clashes = [n for n in full if _breaks_columns(body[n], columns)]
     if len(clashes) > 0.25 * len(full):  # not one table: try the parts between the rows that do not fit
         for above, below in pairwise([start - 1, *(first + n for n in clashes), end]):
             if inner := [n for n in range(above + 1, below) if len(rows[n]) > 1]:
@@ -118,7 +125,12 @@ def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[Ruled
     while end < len(rows) and _ends_last_cell(rows, end, body, columns):
         body.append(rows[end])
         end += 1
-    while first > start and len(rows[first - 1]) == 1 and _is_stub(rows[first - 1][0], columns) and first - 1 > start:
+    while (
+        first > start
+        and len(rows[first - 1]) == 1
+        and _is_in_first_column(rows[first - 1][0], columns)
+        and first - 1 > start
+    ):
         if rows[first - 1][0].baseline - rows[first - 2][0].baseline < 0.8 * rows[first - 1][0].size:
             break  # the name of the first column, set between two lines of the header
         first -= 1
@@ -126,7 +138,7 @@ def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[Ruled
     has_figures = 2 * sum(map(_has_values, body)) > len(full)
     while has_figures and start > floor and first - start < _MAX_HEADER_LINES and _is_title(rows, start - 1, columns):
         start -= 1
-    remarks = [row for row in rows[start:first] if _is_remark(row, columns)]
+    remarks = [row for row in rows[start:first] if _states_scale(row, columns)]
     head = [row for row in rows[start:first] if row not in remarks]
     records = _records(body, columns, rules, has_figures)
     if _is_table(records, rows[start:end], has_header=bool(head), has_figures=has_figures):
@@ -186,22 +198,22 @@ def _is_data(row: Row, below: Row, above: list[Row]) -> bool:
     )
 
 
-def _clashes(row: Row, columns: list[TextColumn]) -> bool:
-    places = [touched(columns, part.left, part.right) for part in row]
+def _breaks_columns(row: Row, columns: list[TextColumn]) -> bool:
+    places = [overlapped_columns(columns, part.left, part.right) for part in row]
     return any(len(place) > 1 for place in places) or len({tuple(place) for place in places}) < len(row) - 1
 
 
-def _is_stub(part: PdfWord, columns: list[TextColumn]) -> bool:
+def _is_in_first_column(part: PdfWord, columns: list[TextColumn]) -> bool:
     return part.left < columns[0].right
 
 
-def _is_remark(row: Row, columns: list[TextColumn]) -> bool:
+def _states_scale(row: Row, columns: list[TextColumn]) -> bool:
     """Whether a line of the header gives the measure of the whole table, as "(in millions)" does."""
     if len(row) > 1 or not statement_in(row[0].text)[0].power:
         return False
     middles = [(first.left + columns[-1].right) / 2 for first in columns[:2]]
     is_central = any(abs(row[0].centre - middle) < 0.12 * (columns[-1].right - columns[0].left) for middle in middles)
-    return is_central or _is_stub(row[0], columns)
+    return is_central or _is_in_first_column(row[0], columns)
 
 
 def _is_title(rows: list[Row], number: int, columns: list[TextColumn]) -> bool:
@@ -218,17 +230,19 @@ def _is_title(rows: list[Row], number: int, columns: list[TextColumn]) -> bool:
 
 def _ends_last_cell(rows: list[Row], number: int, body: list[Row], columns: list[TextColumn]) -> bool:
     row, gap = rows[number], rows[number][0].baseline - rows[number - 1][0].baseline
-    if len(row) > 1 or len(touched(columns, row[0].left, row[0].right)) != 1 or gap > 1.5 * row[0].size:
+    if len(row) > 1 or len(overlapped_columns(columns, row[0].left, row[0].right)) != 1 or gap > 1.5 * row[0].size:
         return False
     if abs(row[0].size - rows[number - 1][0].size) > 0.5:
         return False
-    return not _is_stub(row[0], columns) or row[0].text[0].islower() or gap < 0.85 * _spacing(body, columns)
+    return not _is_in_first_column(row[0], columns) or row[0].text[0].islower() or gap < 0.85 * _spacing(body, columns)
 
 
 def _spacing(rows: list[Row], columns: list[TextColumn]) -> float:
     """The usual distance from a row's last line to the next row."""
     gaps = [below[0].baseline - above[0].baseline for above, below in pairwise(rows)]
-    opening = [gap for gap, row in zip(gaps, rows[1:], strict=True) if len(row) > 1 and _is_stub(row[0], columns)]
+    opening = [
+        gap for gap, row in zip(gaps, rows[1:], strict=True) if len(row) > 1 and _is_in_first_column(row[0], columns)
+    ]
     wide = [gap for gap, row in zip(gaps, rows[1:], strict=True) if gap > 1.45 * row[0].size]
     is_spaced = 2 * len(wide) >= sum(len(row) > 1 for row in rows[1:]) > 0
     return median_high(wide if is_spaced else opening[1:] or opening or [0.0])
@@ -240,12 +254,12 @@ def _records(rows: list[Row], columns: list[TextColumn], rules: list[RuledLine],
     A row that holds only the starts or ends of wrapped cells joins its neighbour.
     """
     spacing = _spacing(rows, columns)
-    level = [rule.top for rule in rules if not rule.is_upright and rule.left < columns[0].centre < rule.right]
+    level = [rule.top for rule in rules if not rule.is_vertical and rule.left < columns[0].centre < rule.right]
     records: list[Record] = []
     for above, row in zip([None, *rows], rows, strict=False):
         cells: Record = [[] for _ in columns]
         for part in row:
-            cell = cells[(touched(columns, part.left, part.right) or [nearest(columns, part)])[0]]
+            cell = cells[(overlapped_columns(columns, part.left, part.right) or [nearest_column(columns, part)])[0]]
             cell[:] = [to_line([*cell, part])]
         is_ruled = above is not None and any(above[0].baseline < y < row[0].baseline - 0.5 * row[0].size for y in level)
         is_tight = above is not None and row[0].baseline - above[0].baseline < 0.85 * spacing
@@ -273,7 +287,7 @@ def _continues(record: Record, cells: Record, is_tight: bool, columns: list[Text
         return False
     if any(record[1:]) and any(cells[1:]):
         return is_tight and not has_figures
-    runs_on = name[0].is_broken or more[0].text[0].islower() or bool(_RUNS_ON.search(name[0].text))
+    runs_on = name[0].is_hyphenated or more[0].text[0].islower() or bool(_UNFINISHED.search(name[0].text))
     is_full = name[0].right > columns[0].right - 2 * name[0].size and count_words(name[0].text) > 5
     return is_tight or runs_on or (not any(record[1:]) and is_full)
 
@@ -287,24 +301,26 @@ def _is_table(records: list[Record], rows: list[Row], has_header: bool, has_figu
         return False
     pairs = [row for row in rows if len(row) > 1]
     is_prose = min(mean(count_words(row[side].text) for row in pairs) for side in (0, -1)) >= 6
-    return not is_prose and not _is_contents(full, has_header)
+    return not is_prose and not _is_table_of_contents(full, has_header)
 
 
-def _is_contents(records: list[Record], has_header: bool) -> bool:
+def _is_table_of_contents(records: list[Record], has_header: bool) -> bool:
     """Whether these are the titles of chapters with their page numbers."""
     pages = [record[-1][0].text for record in records if record[-1]]
     if has_header or len(records[0]) > 3 or len(pages) < 5 or not all(map(str.isdecimal, pages[1:])):
         return False
     numbers = [int(page[:9]) for page in pages[1:]]
-    is_led = all(record[-1][0].is_led for record in records[1:] if record[-1])
-    return is_led and numbers == sorted(numbers)
+    follows_dots = all(record[-1][0].follows_dots for record in records[1:] if record[-1])
+    return follows_dots and numbers == sorted(numbers)
 
 
 def _boxes(record: Record, columns: list[TextColumn]) -> list[Box]:
     filled = [lines for lines in record if lines]
     last = filled[0][-1]
     is_lone = len(filled) == 1 and not _is_value(last)
-    if is_lone and (last.text.endswith(COLONS) or last.is_bold or len(touched(columns, last.left, last.right)) > 1):
+    if is_lone and (
+        last.text.endswith(COLONS) or last.is_bold or len(overlapped_columns(columns, last.left, last.right)) > 1
+    ):
         return [Box([to_block(filled[0])], columns=len(columns))]  # the title of the rows below
     return [
         Box([to_block(lines, column.right)] if lines else []) for lines, column in zip(record, columns, strict=True)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from searchos_nb.pages.nodes import Box
-from searchos_nb.pages.pdf.page import WIDE_SPACE, PdfWord, Row, RuledLine, is_number, joined, to_block
+from searchos_nb.pages.pdf.page import PdfWord, RuledLine
+from searchos_nb.pages.pdf.phrases import WIDE_SPACE, Row, is_number, join_words, to_block
 
 Title = tuple[range, list[PdfWord]]  # the columns that it stands over, and its lines
 
@@ -21,12 +22,12 @@ class TextColumn:
         return (self.left + self.right) / 2
 
 
-def touched(columns: list[TextColumn], left: float, right: float) -> list[int]:
+def overlapped_columns(columns: list[TextColumn], left: float, right: float) -> list[int]:
     """The indices of the columns that overlap the stretch from `left` to `right`."""
     return [number for number, column in enumerate(columns) if column.left < right and left < column.right]
 
 
-def nearest(columns: list[TextColumn], part: PdfWord) -> int:
+def nearest_column(columns: list[TextColumn], part: PdfWord) -> int:
     """The index of the column that is horizontally closest to a word or phrase."""
     return min(range(len(columns)), key=lambda n: max(columns[n].left - part.right, part.left - columns[n].right))
 
@@ -38,8 +39,8 @@ def find_columns(body: list[Row], head: list[Row]) -> list[TextColumn]:
     """
     columns: list[TextColumn] = []
     for row in sorted((row for row in body if len(row) > 1), key=len, reverse=True):
-        for part in divided(columns, row):
-            found = touched(columns, part.left, part.right)
+        for part in split_at_columns(columns, row):
+            found = overlapped_columns(columns, part.left, part.right)
             if not found:
                 columns.append(TextColumn(part.left, part.right))
                 columns.sort(key=lambda column: column.left)
@@ -48,21 +49,21 @@ def find_columns(body: list[Row], head: list[Row]) -> list[TextColumn]:
                 column.left, column.right = min(column.left, part.left), max(column.right, part.right)
     _join_halves(columns, body, head)
     for part in head[-1] if head and len(head[-1]) > len(columns) else []:
-        if not touched(columns, part.left, part.right):  # a column that is empty all the way down
+        if not overlapped_columns(columns, part.left, part.right):  # a column that is empty all the way down
             columns.append(TextColumn(part.left, part.right))
     return sorted(columns, key=lambda column: column.left)
 
 
-def divided(columns: list[TextColumn], row: Row, is_header: bool = False) -> Row:
+def split_at_columns(columns: list[TextColumn], row: Row, is_header: bool = False) -> Row:
     """The row, with each phrase that runs across columns cut between them, if it is several cells set close."""
     parts: Row = []
     for part in row:
-        if len(part.parts) < 2 or len(touched(columns, part.left, part.right)) < 2:
+        if len(part.parts) < 2 or len(overlapped_columns(columns, part.left, part.right)) < 2:
             parts.append(part)
             continue
-        groups = [list(words) for _, words in groupby(part.parts, lambda word: nearest(columns, word))]
-        pieces = [joined(words) for words in groups]
-        is_clean = all(len(touched(columns, piece.left, piece.right)) <= 1 for piece in pieces)
+        groups = [list(words) for _, words in groupby(part.parts, lambda word: nearest_column(columns, word))]
+        pieces = [join_words(words) for words in groups]
+        is_clean = all(len(overlapped_columns(columns, piece.left, piece.right)) <= 1 for piece in pieces)
         is_parted = all(
             after.left - before.right > WIDE_SPACE * after.size
             or (is_number(after.text) and not is_header)
@@ -74,7 +75,7 @@ def divided(columns: list[TextColumn], row: Row, is_header: bool = False) -> Row
 
 
 def _is_flush(columns: list[TextColumn], part: PdfWord) -> bool:
-    column = columns[nearest(columns, part)]
+    column = columns[nearest_column(columns, part)]
     return min(abs(column.left - part.left), abs(column.right - part.right), abs(column.centre - part.centre)) < 1
 
 
@@ -83,8 +84,8 @@ def _join_halves(columns: list[TextColumn], body: list[Row], head: list[Row]) ->
 
     Neighbours that no row fills both of are one column, whose cells are aligned in two ways.
     """
-    rows = [{n for part in row for n in touched(columns, part.left, part.right)[:1]} for row in body]
-    rows += [{nearest(columns, part) for part in row} for row in head[-2:] if columns]
+    rows = [{n for part in row for n in overlapped_columns(columns, part.left, part.right)[:1]} for row in body]
+    rows += [{nearest_column(columns, part) for part in row} for row in head[-2:] if columns]
     for right in range(len(columns) - 1, 0, -1):
         if not any(right in row and right - 1 in row for row in rows):
             columns[right - 1].right = columns.pop(right).right
@@ -95,10 +96,12 @@ def header_rows(head: list[Row], columns: list[TextColumn], rules: list[RuledLin
     """A row for each level of titles. The lines of one title are one cell."""
     titles: list[Title] = []
     for number, row in enumerate(head):
-        row = divided(columns, row, is_header=True)
+        row = split_at_columns(columns, row, is_header=True)
         below = head[number + 1 :]
-        spans = _spans(row, below, columns, rules) if below or len(row) < len(columns) - 1 else None
-        for part, span in zip(row, spans or [range(n := nearest(columns, part), n + 1) for part in row], strict=True):
+        spans = _columns_under(row, below, columns, rules) if below or len(row) < len(columns) - 1 else None
+        for part, span in zip(
+            row, spans or [range(n := nearest_column(columns, part), n + 1) for part in row], strict=True
+        ):
             above = next((title for title in reversed(titles) if set(title[0]) & set(span)), None)
             if above and (above[0] == span or above[1][-1].baseline > part.baseline - part.size / 2):
                 above[1].append(part)
@@ -115,28 +118,28 @@ def header_rows(head: list[Row], columns: list[TextColumn], rules: list[RuledLin
     return [_boxes(level, len(columns)) for level in reversed(levels)]
 
 
-def _spans(row: Row, below: list[Row], columns: list[TextColumn], rules: list[RuledLine]) -> list[range]:
+def _columns_under(row: Row, below: list[Row], columns: list[TextColumn], rules: list[RuledLine]) -> list[range]:
     """The columns under each phrase: those that its line underlines, or else those that it is centred over."""
-    names = [part.text for part in below[-1] if nearest(columns, part)] if below else []
-    has_groups = len(set(names)) * len([part for part in row if nearest(columns, part)]) == len(names) > len(row)
+    names = [part.text for part in below[-1] if nearest_column(columns, part)] if below else []
+    has_groups = len(set(names)) * len([part for part in row if nearest_column(columns, part)]) == len(names) > len(row)
     spans = []
     for number, part in enumerate(row):
-        own = touched(columns, part.left, part.right)
+        own = overlapped_columns(columns, part.left, part.right)
         line = _underline(part, rules)
         is_own_line = line and not any(line.left < other.centre < line.right for other in row if other is not part)
         covered = [n for n, column in enumerate(columns) if line and line.left < column.centre < line.right]
         if is_own_line and covered and 0 not in covered:
             own = covered
         elif 0 not in own and (len(own) != 1 or has_groups):
-            own = _centred(part, row[:number][-1:], row[number + 1 :][:1], columns) or own
-        own = own or [nearest(columns, part)]
+            own = _centred_over(part, row[:number][-1:], row[number + 1 :][:1], columns) or own
+        own = own or [nearest_column(columns, part)]
         spans.append(range(own[0], own[-1] + 1))
     return spans
 
 
 def _underline(part: PdfWord, rules: list[RuledLine]) -> RuledLine | None:
     """The level line just under a phrase. It may be drawn in pieces."""
-    near = sorted(rule for rule in rules if not rule.is_upright and 0 < rule.top - part.baseline < 0.9 * part.size)
+    near = sorted(rule for rule in rules if not rule.is_vertical and 0 < rule.top - part.baseline < 0.9 * part.size)
     lines: list[RuledLine] = []
     for rule in near:
         if lines and rule.left <= lines[-1].right + 1:
@@ -146,9 +149,9 @@ def _underline(part: PdfWord, rules: list[RuledLine]) -> RuledLine | None:
     return next((line for line in lines if line.left < part.centre < line.right), None)
 
 
-def _centred(part: PdfWord, before: Row, after: Row, columns: list[TextColumn]) -> list[int]:
+def _centred_over(part: PdfWord, before: Row, after: Row, columns: list[TextColumn]) -> list[int]:
     """The widest run of columns that has the phrase at its middle, and that stops halfway to its neighbours."""
-    start = (before[0].centre + part.centre) / 2 if before and nearest(columns, before[0]) else columns[0].right
+    start = (before[0].centre + part.centre) / 2 if before and nearest_column(columns, before[0]) else columns[0].right
     end = (after[0].centre + part.centre) / 2 if after else float("inf")
     free = [n for n, column in enumerate(columns) if n and start < column.centre < end]
     runs = [free[first:last] for first in range(len(free)) for last in range(first + 1, len(free) + 1)]

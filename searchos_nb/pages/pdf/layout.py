@@ -8,24 +8,13 @@ from statistics import median
 from typing import NamedTuple
 
 from searchos_nb.errors import UnreadablePage
-from searchos_nb.pages.labels import CAPTION, COLONS, count_words, is_label
+from searchos_nb.pages.labels import CAPTION, COLONS, count_words, is_label, is_year
 from searchos_nb.pages.nodes import Block, Box, Grid, Node, PageBreak, Tree
 from searchos_nb.pages.pdf.aligned import aligned_tables
 from searchos_nb.pages.pdf.opening import open_image, open_pdf
-from searchos_nb.pages.pdf.page import (
-    PdfPage,
-    PdfWord,
-    Row,
-    RuledLine,
-    paragraphs,
-    phrases,
-    to_block,
-    to_line,
-    to_rows,
-    with_signs,
-)
+from searchos_nb.pages.pdf.page import PdfPage, PdfWord, RuledLine
+from searchos_nb.pages.pdf.phrases import Row, attach_signs, to_block, to_line, to_paragraphs, to_phrases, to_rows
 from searchos_nb.pages.pdf.ruled import ruled_tables
-from searchos_nb.pages.tables import is_year
 
 _MARGIN = 0.12  # of the page's height, where running heads and page numbers stand
 _NEW_COLUMN = 150  # points by which the text jumps back up the page
@@ -103,7 +92,7 @@ def _to_tree(pages: list[PdfPage], title: str) -> Tree:
 
 
 def _split_pages(pages: list[PdfPage], body_size: float) -> Iterator[_PageParts]:
-    margins = [_margins(page, body_size) for page in pages]
+    margins = [_margin_rows(page, body_size) for page in pages]
     heights = Counter(round(row[0].baseline) for rows in margins for row in rows)
     for page, rows in zip(pages, margins, strict=True):
         try:
@@ -118,21 +107,21 @@ def _split_page(page: PdfPage, rows: list[Row], heights: Counter[int], body_size
     outside = {word for row in running for word in row}
     notes = _footnotes([word for word in page.words if word not in outside], page.frame.height, body_size)
     outside.update(notes)
-    lines = [to_line(parts) for row in running if (parts := phrases(row))]
+    lines = [to_line(parts) for row in running if (parts := to_phrases(row))]
     content = list(_content([word for word in page.words if word not in outside], page, body_size))
     return _PageParts(
         head=[to_block([line]) for line in lines if line.baseline < page.frame.height / 2],
         content=content,
-        notes=list(paragraphs([to_line(row) for row in to_rows(phrases(notes))], body_size)),
+        notes=list(to_paragraphs([to_line(row) for row in to_rows(to_phrases(notes))], body_size)),
         foot=[
             to_block([line])
-            for line in (*lines, *page.stamps)
-            if line in page.stamps or line.baseline >= page.frame.height / 2
+            for line in (*lines, *page.watermarks)
+            if line in page.watermarks or line.baseline >= page.frame.height / 2
         ],
     )
 
 
-def _margins(page: PdfPage, body_size: float) -> list[Row]:
+def _margin_rows(page: PdfPage, body_size: float) -> list[Row]:
     """The first and last rows of words, if they stand apart near the page's edge and are no title."""
     rows = to_rows(page.words)
     return [
@@ -141,7 +130,7 @@ def _margins(page: PdfPage, body_size: float) -> list[Row]:
         if min(outer[0].baseline, page.frame.height - outer[0].baseline) < _MARGIN * page.frame.height
         and abs(outer[0].baseline - inner[0].baseline) > 2.2 * outer[0].size
         and outer[0].size < 1.15 * body_size
-        and 0 < len(phrases(outer)) <= 3
+        and 0 < len(to_phrases(outer)) <= 3
         and not any(rule.top < outer[0].baseline < rule.bottom for rule in page.rules)  # a table's own row
         and not (CAPTION.match(text := to_line(outer).text) and not _PAGE_NOTE.search(text))
     ]
@@ -153,7 +142,7 @@ def _footnotes(words: list[PdfWord], height: float, body_size: float) -> list[Pd
     for row in reversed(to_rows(words)):
         if to_line(row).size > 0.9 * body_size:
             return notes
-        if row[0].baseline < height / 2 or len(phrases(row)) > 1 + row[0].text.isdigit():
+        if row[0].baseline < height / 2 or len(to_phrases(row)) > 1 + row[0].text.isdigit():
             break
         notes[:0] = row
     return []
@@ -164,22 +153,22 @@ def _content(words: list[PdfWord], page: PdfPage, body_size: float) -> Iterator[
     for grid, held in ruled_tables(words, page.rules):
         inside = set(held)
         first = next(word for word in words if word in inside)
-        stand_in = PdfWord("\ufffc", 0, 0, min(word.baseline for word in held), 0.01, page.frame, rise=0.01)
-        ruled[stand_in] = grid
-        words = [stand_in if word is first else word for word in words if word is first or word not in inside]
-    for column in _columns(phrases(words, [rule for rule in page.rules if rule.is_upright])):
+        placeholder = PdfWord("\ufffc", 0, 0, min(word.baseline for word in held), 0.01, page.frame, rise=0.01)
+        ruled[placeholder] = grid
+        words = [placeholder if word is first else word for word in words if word is first or word not in inside]
+    for column in _prose_columns(to_phrases(words, [rule for rule in page.rules if rule.is_vertical])):
         rows: list[Row] = []
         for row in to_rows(column):
             if tables := [ruled[part] for part in row if part in ruled]:
-                yield from _flow(rows, page.rules, body_size)
+                yield from _paragraphs_and_tables(rows, page.rules, body_size)
                 yield from tables
                 rows = []
             if row := [part for part in row if part not in ruled]:
-                rows.append(with_signs(row))
-        yield from _flow(rows, page.rules, body_size)
+                rows.append(attach_signs(row))
+        yield from _paragraphs_and_tables(rows, page.rules, body_size)
 
 
-def _columns(parts: list[PdfWord]) -> list[list[PdfWord]]:
+def _prose_columns(parts: list[PdfWord]) -> list[list[PdfWord]]:
     """Divide a page's phrases into its columns of prose.
 
     Text that jumps back up the page starts a column of prose, unless it is as terse as a table's cells.
@@ -194,13 +183,13 @@ def _columns(parts: list[PdfWord]) -> list[list[PdfWord]]:
     return columns
 
 
-def _flow(rows: list[Row], rules: list[RuledLine], body_size: float) -> Iterator[Node]:
+def _paragraphs_and_tables(rows: list[Row], rules: list[RuledLine], body_size: float) -> Iterator[Node]:
     done = 0
     for start, end, table in aligned_tables(rows, rules):
-        yield from paragraphs([to_line(row) for row in rows[done:start]], body_size)
+        yield from to_paragraphs([to_line(row) for row in rows[done:start]], body_size)
         yield from table
         done = end
-    yield from paragraphs([to_line(row) for row in rows[done:]], body_size)
+    yield from to_paragraphs([to_line(row) for row in rows[done:]], body_size)
 
 
 def _continues(table: Grid, following: Grid) -> bool:

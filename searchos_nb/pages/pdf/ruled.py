@@ -1,23 +1,85 @@
 """Finds the tables that are drawn as a grid of lines."""
 
+import ctypes
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
 
 from searchos_nb.pages.nodes import Box, Grid, Node
 from searchos_nb.pages.pdf.aligned import aligned_tables
-from searchos_nb.pages.pdf.page import PdfWord, Row, RuledLine, is_number, phrases, to_block, to_line, to_rows
+from searchos_nb.pages.pdf.page import PdfPage, PdfWord, RuledLine
+from searchos_nb.pages.pdf.phrases import Row, is_number, to_block, to_line, to_phrases, to_rows
 
-_SNAP = 2.9  # points within which two lines are one; a table in a cell is often just 3 from its border
+_SNAP_DISTANCE = 2.9  # points within which two lines are one; a table in a cell is often just 3 from its border
 
 RuledTable = tuple[Grid, list[PdfWord]]
+
+_MAX_SEGMENTS = 20_000  # more is a drawing, not a table
+_MAX_THICKNESS = 3.5  # points, of a line
+
+
+def drawn_rules(paths: Sequence[Any], to_upright: Any) -> list[RuledLine]:
+    """The level and upright strokes, and the thin filled boxes that stand for some. Shading rules nothing off."""
+    rules: list[RuledLine] = []
+    x, y, count, own = ctypes.c_float(), ctypes.c_float(), 0, raw.FS_MATRIX()
+    fill, is_stroked, bounds = ctypes.c_int(), ctypes.c_int(), [ctypes.c_float() for _ in range(4)]
+    for path in paths:
+        segments = raw.FPDFPath_CountSegments(path)
+        if (count := count + segments) > _MAX_SEGMENTS:
+            return []
+        raw.FPDFPath_GetDrawMode(path, fill, is_stroked)
+        if segments <= 5 and not is_stroked.value:
+            raw.FPDFPageObj_GetBounds(path, *bounds)
+            (x1, y1), (x2, y2) = (to_upright.on_point(bounds[n].value, bounds[n + 1].value) for n in (0, 2))
+            rules += _as_rule(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
+            continue
+        raw.FPDFPageObj_GetMatrix(path, own)
+        a, b, c, d, e, f = pdfium.PdfMatrix.from_raw(own).multiply(to_upright).get()
+        last_x = last_y = 0.0
+        for number in range(segments):
+            segment = raw.FPDFPath_GetPathSegment(path, number)
+            raw.FPDFPathSegment_GetPoint(segment, x, y)
+            next_x, next_y = a * x.value + c * y.value + e, b * x.value + d * y.value + f
+            width, height = abs(next_x - last_x), abs(next_y - last_y)
+            is_straight = (width < 1 and height > 4) or (height < 1 and width > 4)
+            if is_straight and raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO:
+                rules.append(
+                    RuledLine(min(last_x, next_x), min(last_y, next_y), max(last_x, next_x), max(last_y, next_y))
+                )
+            last_x, last_y = next_x, next_y
+    return rules
+
+
+def _as_rule(left: float, top: float, right: float, bottom: float) -> list[RuledLine]:
+    """The line that a filled box stands for, if it is thin and long."""
+    width, height = right - left, bottom - top
+    if min(width, height) > _MAX_THICKNESS or max(width, height) <= 4:
+        return []
+    x, y = (left + right) / 2, (top + bottom) / 2
+    return [RuledLine(left, y, right, y) if width > height else RuledLine(x, top, x, bottom)]
+
+
+def take_typed_rules(page: PdfPage) -> None:
+    """Turn the runs of dashes that rule a typewritten table into rules."""
+    typed = {word for word in page.words if len(word.text) > 4 and not word.text.strip("-=_")}
+    if typed:
+        page.rules += [
+            RuledLine(w.left, w.baseline - w.size / 3, w.right, w.baseline - w.size / 3)
+            for w in page.words
+            if w in typed
+        ]
+        page.words = [word for word in page.words if word not in typed]
 
 
 def ruled_tables(words: list[PdfWord], rules: list[RuledLine]) -> Iterator[RuledTable]:
     """Each table that is drawn as a grid, with the words in it."""
-    uprights = sum(rule.is_upright for rule in rules)
-    if uprights < 3 or len(rules) - uprights < 3:
+    verticals = sum(rule.is_vertical for rule in rules)
+    if verticals < 3 or len(rules) - verticals < 3:
         return
     from pdfplumber import table
 
@@ -26,20 +88,24 @@ def ruled_tables(words: list[PdfWord], rules: list[RuledLine]) -> Iterator[Ruled
         | {"orientation": "v" if right - left < 1 else "h", "doctop": top}
         for left, top, right, bottom in rules
     ]
-    crossings = table.edges_to_intersections(table.merge_edges(edges, _SNAP, _SNAP, _SNAP, _SNAP), _SNAP, _SNAP)
+    crossings = table.edges_to_intersections(
+        table.merge_edges(edges, _SNAP_DISTANCE, _SNAP_DISTANCE, _SNAP_DISTANCE, _SNAP_DISTANCE),
+        _SNAP_DISTANCE,
+        _SNAP_DISTANCE,
+    )
     grids = [
         [RuledLine(*cell) for cell in cells] for cells in table.cells_to_tables(table.intersections_to_cells(crossings))
     ]
     tables: list[RuledTable] = []
     # The smaller first, since a table may stand in another's cell.
     for cells in sorted(grids, key=lambda cells: sum((c.right - c.left) * (c.bottom - c.top) for c in cells)):
-        if found := _fill(cells, words, tables):
+        if found := _to_table(cells, words, tables):
             held = set(found[1])
             tables = [*(table for table in tables if held.isdisjoint(table[1])), found]
     yield from tables
 
 
-def _fill(cells: list[RuledLine], words: list[PdfWord], smaller: list[RuledTable]) -> RuledTable | None:
+def _to_table(cells: list[RuledLine], words: list[PdfWord], smaller: list[RuledTable]) -> RuledTable | None:
     xs = sorted({x for cell in cells for x in (cell.left, cell.right)})
     ys = sorted({y for cell in cells for y in (cell.top, cell.bottom)})
     places = {
@@ -64,7 +130,7 @@ def _fill(cells: list[RuledLine], words: list[PdfWord], smaller: list[RuledTable
         if home := found_in.pop():
             nested[home].append(grid)
             inside[home] = [word for word in inside[home] if word not in held]
-    held_rows = {cell: found for cell, held in inside.items() if (found := to_rows(phrases(held)))}
+    held_rows = {cell: found for cell, held in inside.items() if (found := to_rows(to_phrases(held)))}
     nested.update(_unruled_table(held_rows))
     lines = {cell: [to_line(row) for row in found] for cell, found in held_rows.items()}
     if len({cell.left for cell in lines}) < 2 or len({cell.top for cell in lines}) < 2 or _is_partly_ruled(held_rows):

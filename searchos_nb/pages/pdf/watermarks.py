@@ -4,7 +4,8 @@ from collections import defaultdict
 from itertools import groupby, pairwise
 from statistics import median
 
-from searchos_nb.pages.pdf.page import PdfPage, PdfWord, Row, phrases, to_rows
+from searchos_nb.pages.pdf.page import PdfPage, PdfWord
+from searchos_nb.pages.pdf.phrases import Row, to_phrases, to_rows
 
 _MAX_SUSPECTS = 100  # words of one size that are tested for lying across others
 _MAX_LINE_GAP = 4  # times the font's size; lines that are further apart have room for other content between them
@@ -15,7 +16,7 @@ def remove_watermarks(page: PdfPage) -> None:
     """Move watermarks from the page's words to its stamps."""
     for find in (_across_words, _between_lines):
         if found := find(page.words):
-            page.stamps += {stamp.text: stamp for stamp in phrases(found)}.values()
+            page.watermarks += {watermark.text: watermark for watermark in to_phrases(found)}.values()
             taken = set(found)
             page.words = [word for word in page.words if word not in taken]
 
@@ -66,7 +67,7 @@ def _between_lines(words: list[PdfWord]) -> list[PdfWord]:
     suspects = [run for run in runs if run[0].is_faint and any(len(word.text) > 1 for word in run)]  # no bullets
     for run in suspects[:_MAX_SUSPECTS]:
         if any(_stands_between(run[0], above, below) for above, below in neighbours):
-            rows = to_rows(phrases(run))
+            rows = to_rows(to_phrases(run))
             has_cells = any(len({part.text for part in row}) > 1 for row in rows)
             if not has_cells and not any(_lines_up(row[0], plain) for row in rows):
                 found += run
@@ -82,7 +83,7 @@ def _stands_between(word: PdfWord, above: Row, below: Row) -> bool:
 def _lines_up(phrase: PdfWord, lines: list[Row]) -> bool:
     """Whether a phrase stands in a row or a column of the nearby lines."""
     near = [line for line in lines if abs(line[0].baseline - phrase.baseline) < _MAX_LINE_GAP * phrase.size]
-    others = [other for line in near for other in phrases(line)]
+    others = [other for line in near for other in to_phrases(line)]
 
     def sharing(place: str) -> int:
         return sum(abs(getattr(phrase, place) - getattr(other, place)) < _IN_LINE for other in others)

@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -15,15 +15,12 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from searchos_nb.pages.nodes import one_line, superscript, visible
-from searchos_nb.pages.pdf.page import (
-    RIGHT_TO_LEFT,
-    PageFrame,
-    PdfPage,
-    PdfWord,
-    drawn_rules,
-    take_typed_rules,
-)
+from searchos_nb.pages.block_builder import superscript
+from searchos_nb.pages.nodes import visible
+from searchos_nb.pages.pdf.forms import add_form_values
+from searchos_nb.pages.pdf.page import PageFrame, PdfPage, PdfWord
+from searchos_nb.pages.pdf.phrases import RIGHT_TO_LEFT
+from searchos_nb.pages.pdf.ruled import drawn_rules, take_typed_rules
 from searchos_nb.pages.pdf.watermarks import remove_watermarks
 
 # PDFium marks a hyphen that ends a line with \x02 or \ufffe. A run of dots that leads the eye to a figure is no word.
@@ -35,15 +32,12 @@ _MAY_BE_RAISED = re.compile(r"[\d*†‡]\S*|\(\w\w?\)|(?<= )[b-h](?= )")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx", re.IGNORECASE)
 _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ufffd\ue000-\uefff]")
-_PALE = 0.55  # of black
+_MAX_FAINT_INK = 0.55  # of black
 _LAM = "\u0644"  # it shares one glyph, and so one place, with an alef that follows it
 _SAMPLE = 40  # characters that show which way a page's text runs
 _FEW_WORDS = 40  # beside a large picture, so few are its caption or a stamp
 _MAX_WRAPPED = 500  # objects; an opaque group with more is a drawing, and is not searched for a watermark
 _OUTLINES = 300  # shapes on a page with no text, from which on they are letters
-
-_SIZE = 10.0  # points, where no label gives one
-_PASSWORD = 1 << 13  # among a field's flags
 
 
 def read_page(pdf: Any, number: int) -> PdfPage:
@@ -52,7 +46,7 @@ def read_page(pdf: Any, number: int) -> PdfPage:
         count = raw.FPDFText_CountChars(text.raw)
         direction = _main_direction(text.raw, count) if count > 0 else source.get_rotation()
         left, bottom, right, top = source.get_bbox()
-        upright = pdfium.PdfMatrix(
+        to_upright = pdfium.PdfMatrix(
             *{
                 0: (1, 0, 0, -1, -left, top),
                 90: (0, 1, 1, 0, -bottom, -left),
@@ -61,19 +55,21 @@ def read_page(pdf: Any, number: int) -> PdfPage:
             }[direction]
         )
         width, height = (top - bottom, right - left) if direction % 180 else (right - left, top - bottom)
-        turn = (direction - source.get_rotation()) % 360
-        page = PdfPage(PageFrame(number + 1, width, height, turn, is_ocr=count > 0 and _is_invisible(text.raw, count)))
+        rotation = (direction - source.get_rotation()) % 360
+        page = PdfPage(
+            PageFrame(number + 1, width, height, rotation, is_ocr=count > 0 and _is_invisible(text.raw, count))
+        )
         characters = _characters(text.raw, count)
         if 3 * len(_UNMAPPED.findall(characters)) > count:  # its fonts do not say which letters they draw
             page.is_scan = True
             return page
         objects = _objects_by_type(source)
         opacities = dict(_text_opacities(objects[raw.FPDF_PAGEOBJ_FORM]))
-        _WordReader(text.raw, upright, page, direction, opacities).read(characters)
+        _WordReader(text.raw, to_upright, page, direction, opacities).read(characters)
         remove_watermarks(page)
-        page.rules = drawn_rules(objects[raw.FPDF_PAGEOBJ_PATH], upright)
+        page.rules = drawn_rules(objects[raw.FPDF_PAGEOBJ_PATH], to_upright)
         take_typed_rules(page)
-        add_form_values(pdf, source, upright, page)
+        add_form_values(pdf, source, to_upright, page)
         page.is_scan = page.word_count < _FEW_WORDS and not page.frame.is_ocr and _is_picture(source, page)
         return page
 
@@ -156,10 +152,12 @@ class _Style(NamedTuple):
 
 
 class _WordReader:
-    def __init__(self, handle: Any, upright: Any, page: PdfPage, direction: int, opacities: dict[bytes, float]) -> None:
+    def __init__(
+        self, handle: Any, to_upright: Any, page: PdfPage, direction: int, opacities: dict[bytes, float]
+    ) -> None:
         self._handle = handle
         self._opacities = opacities
-        self._upright: tuple[float, ...] = upright.get()
+        self._upright: tuple[float, ...] = to_upright.get()
         self._page = page
         self._direction = direction
         self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
@@ -177,9 +175,9 @@ class _WordReader:
     def read(self, text: str) -> None:
         for start, end in self._lines(text):
             if RIGHT_TO_LEFT.search(text, start, end) and abs(self._style(start).angle) < 5:
-                self._page.words += self._by_place(text, start, end)
+                self._page.words += self._right_to_left_words(text, start, end)
                 continue
-            if (prose := _PROSE.search(text, start, end)) and (whole := self._unbroken(text, *prose.span())):
+            if (prose := _PROSE.search(text, start, end)) and (whole := self._prose_line(text, *prose.span())):
                 self._read_words(text, start, prose.start())
                 self._page.words.append(whole)
                 start, self._last_angle = prose.end(), 0
@@ -193,7 +191,7 @@ class _WordReader:
         levels = groupby(lines, lambda line: round(self._origin(line[0])[1]))
         return [(pieces[0][0], pieces[-1][1]) for pieces in (list(group) for _, group in levels)]
 
-    def _by_place(self, text: str, start: int, end: int) -> Iterator[PdfWord]:
+    def _right_to_left_words(self, text: str, start: int, end: int) -> Iterator[PdfWord]:
         """The words of a line with right-to-left script, by its letters' places. PDFium often has them out of order."""
         letters = []
         for at in range(start, end):
@@ -214,12 +212,12 @@ class _WordReader:
             edge = max(edge, right)
         for run in runs:
             (left, _, _, baseline, at), right = run[0], max(letter[2] for letter in run)
-            style, word = self._style(at), _cleaned(_in_reading_order("".join(text[letter[4]] for letter in run)))
+            style, word = self._style(at), _clean_word(_in_reading_order("".join(text[letter[4]] for letter in run)))
             if word:
                 frame, right = self._page.frame, max(left, right)
                 yield PdfWord(word, left, right, baseline, style.size, frame, style.is_bold, is_faint=style.is_faint)
 
-    def _unbroken(self, text: str, start: int, end: int) -> PdfWord | None:
+    def _prose_line(self, text: str, start: int, end: int) -> PdfWord | None:
         """A line of prose as one word, if it is level and evenly spaced.
 
         Asking PDFium for every word's place would take most of a long file's time. So a few letters are compared with
@@ -245,7 +243,7 @@ class _WordReader:
             expected = left + offsets[at] + space * line.count(" ", 0, at)
             if abs(x - expected) > 0.25 * style.size or abs(y - baseline) > 0.1 * style.size:
                 return None
-        frame, words = self._page.frame, line if line.isascii() else " ".join(map(_cleaned, line.split()))
+        frame, words = self._page.frame, line if line.isascii() else " ".join(map(_clean_word, line.split()))
         return PdfWord(words, left, right, baseline, style.size, frame, style.is_bold, is_faint=style.is_faint)
 
     def _read_words(self, text: str, first: int, last: int) -> None:
@@ -255,24 +253,24 @@ class _WordReader:
             size, angle, is_bold, is_faint, _ = style = self._style(start)
             if abs(angle) < 5:
                 page.words += self._split(text, start, end, style)
-            elif word := _cleaned(match[0]):
+            elif word := _clean_word(match[0]):
                 boxes = [self._bounds(start), self._bounds(end - 1)]
                 left, top = min(box[0] for box in boxes), min(box[1] for box in boxes)
                 right, bottom = max(box[2] for box in boxes), max(box[3] for box in boxes)
-                turned = PdfWord(word, left, right, bottom, size, page.frame, is_bold, rise=bottom - top)
-                turned.is_faint = is_faint
-                self._add_turned(turned, angle, goes_on=abs(angle - self._last_angle) < 1)
+                rotated = PdfWord(word, left, right, bottom, size, page.frame, is_bold, rise=bottom - top)
+                rotated.is_faint = is_faint
+                self._add_rotated(rotated, angle, goes_on=abs(angle - self._last_angle) < 1)
             self._last_angle = angle
 
-    def _add_turned(self, word: PdfWord, angle: float, goes_on: bool) -> None:
+    def _add_rotated(self, word: PdfWord, angle: float, goes_on: bool) -> None:
         """Add a word that is not level to the page.
 
         Words on their side, as in a narrow column's header, are one word. Large slanted ones are a watermark.
         """
-        is_stamp = abs(abs(angle) - 90) > 5 and word.size > 14
-        found = self._page.stamps if is_stamp else self._page.words
+        is_watermark = abs(abs(angle) - 90) > 5 and word.size > 14
+        found = self._page.watermarks if is_watermark else self._page.words
         last = found[-1] if found and goes_on else None
-        if last and (is_stamp or abs(last.centre - word.centre) < word.size / 2):
+        if last and (is_watermark or abs(last.centre - word.centre) < word.size / 2):
             top, bottom = min(last.baseline - last.rise, word.baseline - word.rise), max(last.baseline, word.baseline)
             left, right = min(last.left, word.left), max(last.right, word.right)
             found[-1] = replace(
@@ -298,17 +296,19 @@ class _WordReader:
                     yield from self._split(text, at, end, self._style(at))
                     return
         if word[-1].isdigit() or bottom < baseline:
-            word = self._with_raised_end(word, start, baseline, size)
-        is_broken = word[-1] in "\x02\ufffe\xad"
+            word = self._with_superscript(word, start, baseline, size)
+        is_hyphenated = word[-1] in "\x02\ufffe\xad"
         if not (is_ascii and word.isprintable()):
-            word = _cleaned(word[:-1] if is_broken else word)
+            word = _clean_word(word[:-1] if is_hyphenated else word)
         if word:
-            found = PdfWord(word, left, max(left, right), baseline, size, self._page.frame, style.is_bold, is_broken)
+            found = PdfWord(
+                word, left, max(left, right), baseline, size, self._page.frame, style.is_bold, is_hyphenated
+            )
             found.is_faint = style.is_faint
             found.has_space = word[-1].isdigit() and raw.FPDFText_IsGenerated(self._handle, end) == 0
             yield found
 
-    def _with_raised_end(self, word: str, start: int, baseline: float, size: float) -> str:
+    def _with_superscript(self, word: str, start: int, baseline: float, size: float) -> str:
         """The word, with a raised ending written as an exponent or left out.
 
         An exponent or a footnote's mark must not join the number before it.
@@ -347,7 +347,7 @@ class _WordReader:
             red, green, blue, alpha = self._colour
             opacity = min(alpha.value / 255, self._opacities.get(key, 1))
             ink = (1 - (red.value + green.value + blue.value) / 765) * opacity
-            is_faint = ink < _PALE or 5 < abs(angle) % 90 < 85
+            is_faint = ink < _MAX_FAINT_INK or 5 < abs(angle) % 90 < 85
             self._styles[key] = _Style(size if 0 < size < 10_000 else 10.0, angle, _is_bold(font), is_faint, font)
         return self._styles[key]
 
@@ -367,69 +367,7 @@ def _in_reading_order(drawn: str) -> str:
     return unicodedata.normalize("NFKC", word)
 
 
-def _cleaned(word: str) -> str:
+def _clean_word(word: str) -> str:
     word = word.replace("\xad", "-")  # a soft hyphen that is drawn is a hyphen
     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     return "".join(visible(_LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), word)).split())
-
-
-def add_form_values(pdf: Any, source: Any, upright: Any, page: PdfPage) -> None:
-    """Add the values of filled form fields, and text typed onto the page, to the page's words."""
-    for index in range(raw.FPDFPage_GetAnnotCount(source.raw)):
-        annotation = raw.FPDFPage_GetAnnot(source.raw, index)
-        try:
-            name, value = _read(pdf, annotation)
-            if value and raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF()):
-                _place(page, name, value, *upright.on_rect(rect.left, rect.bottom, rect.right, rect.top))
-        finally:
-            raw.FPDFPage_CloseAnnot(annotation)
-
-
-def _read(pdf: Any, annotation: Any) -> tuple[str, str]:
-    """A field's name and value. Text that was typed onto the page has no name."""
-    kind = raw.FPDFAnnot_GetSubtype(annotation)
-    if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
-        return "", ""
-    if kind == raw.FPDF_ANNOT_FREETEXT:
-        return "", _string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
-    if kind != raw.FPDF_ANNOT_WIDGET or not pdf.formenv:
-        return "", ""
-    field = (pdf.formenv.raw, annotation)
-    match raw.FPDFAnnot_GetFormFieldType(*field):
-        case raw.FPDF_FORMFIELD_CHECKBOX | raw.FPDF_FORMFIELD_RADIOBUTTON:
-            return "", "☑" if raw.FPDFAnnot_IsChecked(*field) else "☐"
-        case raw.FPDF_FORMFIELD_TEXTFIELD if raw.FPDFAnnot_GetFormFieldFlags(*field) & _PASSWORD:
-            return "", ""
-        case raw.FPDF_FORMFIELD_TEXTFIELD | raw.FPDF_FORMFIELD_COMBOBOX | raw.FPDF_FORMFIELD_LISTBOX:
-            name = _string(partial(raw.FPDFAnnot_GetFormFieldAlternateName, *field))
-            name = name or _string(partial(raw.FPDFAnnot_GetFormFieldName, *field))
-            return name, _string(partial(raw.FPDFAnnot_GetFormFieldValue, *field))
-    return "", ""
-
-
-def _string(fill: Callable[[Any, int], int]) -> str:
-    size = fill(None, 0)
-    buffer = (ctypes.c_ushort * (size // 2 + 1))()
-    fill(buffer, size)
-    return one_line(bytes(buffer).decode("utf-16-le", "ignore"))
-
-
-def _place(page: PdfPage, name: str, value: str, left: float, top: float, right: float, bottom: float) -> None:
-    """Insert a form field's value into the page's words, after its label.
-
-    The label is the words to its left, or else those just above or below, or else the field's name.
-    """
-    level = [word for word in page.words if top < word.baseline - 0.3 * word.size < bottom]
-    beside = [word for word in level if word.right <= left + 2]
-    above = [w for w in page.words if top - 1.5 * w.size < w.baseline <= top + 2 and left - 5 < w.left < right]
-    label = max(beside or above, key=lambda word: word.right, default=None)
-    size = label.size if label else _SIZE
-    baseline = label.baseline if label and beside else level[0].baseline if level else min(bottom, top + size)
-    if label is None and name and not level:
-        below = [w.text for w in page.words if 0 < w.baseline - bottom < 1.7 * w.size and left - 5 < w.left < right]
-        value = f"{' '.join(below) or name}: {value}"
-    elif label and not label.text.endswith((":", "?", "$")) and not label.parts and name and len(beside or above) < 8:
-        label.text += ":"  # so that the pair is a field, however the two are laid out
-    word = PdfWord(value, left, min(right, left + 0.5 * size * len(value)), baseline, size, page.frame)
-    word.parts = (word,)
-    page.words.insert(page.words.index(label) + 1 if label else len(page.words), word)

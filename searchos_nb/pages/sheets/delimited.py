@@ -22,7 +22,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?\r?\n')  # the first line that Excel underst
 # Numbers that can be read in one way only: 1,5 and 1.234,567 but not 1,234.
 _WITH_COMMA = re.compile(r"\D{0,4}(\d[\d. ']*,(\d{1,2}|\d{4,})|0,\d+|\d+([. ']\d{3})+,\d+|\d+(\.\d{3}){2,})\D{0,4}")
 _WITH_POINT = re.compile(r"\D{0,4}(\d[\d, ']*\.(\d{1,2}|\d{4,})|0\.\d+|\d+([, ']\d{3})+\.\d+|\d+(,\d{3}){2,})\D{0,4}")
-_EITHER_WAY = re.compile(r"\D{0,4}[1-9]\d{0,2}([.,])\d{3}\D{0,4}")
+_AMBIGUOUS_NUMBER = re.compile(r"\D{0,4}[1-9]\d{0,2}([.,])\d{3}\D{0,4}")
 _LIST = re.compile(r"\d,\d")  # as likely two numbers as one
 _PADDED = re.compile(r"[1-9]\d{0,2}\.\d\d0")
 
@@ -34,8 +34,8 @@ def split(text: str) -> tuple[list[list[str]], str]:
     if declared := _DECLARED.match(text):
         delimiter, text = declared[1], "\n" + text[declared.end() :]
     else:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
-        if not _fit(text, delimiter):
+        delimiter = max(_DELIMITERS, key=lambda candidate: _delimiter_score(text, candidate))
+        if not _delimiter_score(text, delimiter):
             delimiter = "\x1f"  # one column, whose commas belong to its values
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
     rows: list[list[str]] = []
@@ -68,12 +68,12 @@ def decimal_mark(rows: list[list[str]], delimiter: str) -> tuple[Literal[".", ",
 
     A column's own numbers settle that column in any case. In a file of commas, they say nothing sure of another.
     """
-    cells = _marked_cells(rows)
+    cells = _cells_with_separators(rows)
     commas = [cell for cell in cells if ("," in cell or cell.count(".") > 1) and _WITH_COMMA.fullmatch(cell)]
     has_point = any(map(_WITH_POINT.fullmatch, cells))
     if has_point:
         return None if commas else ".", False
-    open_marks = {found[1] for found in map(_EITHER_WAY.fullmatch, cells) if found}
+    open_marks = {found[1] for found in map(_AMBIGUOUS_NUMBER.fullmatch, cells) if found}
     if delimiter == ";":  # spreadsheets write it where the comma is taken for decimals
         is_shown = bool(commas) or open_marks == {","} or _groups_by_points(rows)
         return ("," if is_shown else None), bool(open_marks) and not is_shown
@@ -84,10 +84,10 @@ def decimal_mark(rows: list[list[str]], delimiter: str) -> tuple[Literal[".", ",
 
 def shows_comma(rows: list[list[str]]) -> bool:
     """Whether some cell holds a number that shows the decimal mark to be a comma, as "3,5" or "1.234.567" do."""
-    return any("," in cell and _WITH_COMMA.fullmatch(cell) for cell in _marked_cells(rows))
+    return any("," in cell and _WITH_COMMA.fullmatch(cell) for cell in _cells_with_separators(rows))
 
 
-def _marked_cells(rows: list[list[str]]) -> set[str]:
+def _cells_with_separators(rows: list[list[str]]) -> set[str]:
     """The short cells that have a point or a comma."""
     return {cell.strip() for row in rows for cell in row if len(cell) < 40 and ("." in cell or "," in cell)}
 
@@ -103,7 +103,7 @@ def _groups_by_points(rows: list[list[str]]) -> bool:
     )
 
 
-def _fit(text: str, delimiter: str) -> int:
+def _delimiter_score(text: str, delimiter: str) -> int:
     """How many of the first rows this delimiter splits to the same width; 0 if most are not split."""
     reader = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter, skipinitialspace=True)
     rows = [row for row in islice(reader, _SAMPLE_ROWS) if "".join(row).strip()]

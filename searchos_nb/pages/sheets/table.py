@@ -7,19 +7,18 @@ from typing import Literal
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
-from searchos_nb.pages.labels import count_words
+from searchos_nb.pages.labels import count_words, is_figure, is_quantity
 from searchos_nb.pages.nodes import Node, SheetGrid, blocks, one_line
-from searchos_nb.pages.tables import is_figure, is_quantity
 from searchos_nb.values.scales import statement_in
 
-MAX_TITLE_ROWS = 20
+_MAX_TITLE_ROWS = 20
 
 _NAME_HEADER = re.compile(r"\b(names?|id|code)$|名称$", re.IGNORECASE)
 _NOTE_START = re.compile(r"[#*©]|\d\. |\(?\d\) ")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)
 
 Row = list[str]
-Numbered = list[tuple[int, Row]]  # the rows that are not empty, each with its number in the sheet
+NumberedRows = list[tuple[int, Row]]  # the rows that are not empty, each with its number in the sheet
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +35,7 @@ class Sheet:
     doubt: str = ""  # a sentence, if the header may instead be a row of the table above
 
 
-def find_table(numbered: Numbered, is_delimited: bool) -> Sheet:
+def find_table(numbered: NumberedRows, is_delimited: bool) -> Sheet:
     """Split a sheet's numbered rows into titles, header, body and notes. A last row of totals becomes a note."""
     top = header_index(numbered)
     end = _notes_index(numbered, top)
@@ -49,7 +48,7 @@ def find_table(numbered: Numbered, is_delimited: bool) -> Sheet:
     header, *rows = (row if len(row) == width else row + [""] * (width - len(row)) for row in [header, *rows])
     rows = [row for row in rows if row != header]
     if len(rows) > 1 and _is_second_header(header, rows[0], rows[1]):
-        header = _stack(header, rows.pop(0))
+        header = _join_header_rows(header, rows.pop(0))
     elif len(rows) > 1 and _holds_units(rows[0], rows[1]):
         units = (unit.strip("()[]-–") for unit in rows.pop(0))
         header = [
@@ -88,12 +87,12 @@ def count_filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def header_index(numbered: Numbered) -> int:
+def header_index(numbered: NumberedRows) -> int:
     """The index of the header among the rows, after any titles and remarks above the table."""
-    width = max(count_filled(row) for _, row in numbered[: MAX_TITLE_ROWS + 10])
+    width = max(count_filled(row) for _, row in numbered[: _MAX_TITLE_ROWS + 10])
     if width == 1:
         return _lone_header_index(numbered)
-    for index, (number, row) in enumerate(numbered[: min(MAX_TITLE_ROWS, len(numbered) - 1)]):
+    for index, (number, row) in enumerate(numbered[: min(_MAX_TITLE_ROWS, len(numbered) - 1)]):
         if row[0].startswith("# ") or (count_filled(row) == 1 and not (width == 2 and len(row) > 1 and row[1])):
             continue
         following_number, following = numbered[index + 1]
@@ -109,12 +108,12 @@ def header_index(numbered: Numbered) -> int:
     return next(index for index, (_, row) in enumerate(numbered) if count_filled(row) == width)
 
 
-def _lone_header_index(numbered: Numbered) -> int:
+def _lone_header_index(numbered: NumberedRows) -> int:
     """Which row is the header of a sheet of one column.
 
     With one column, a title shows only by its "#", or by being a phrase that stands apart.
     """
-    texts = ["".join(row) for _, row in numbered[:MAX_TITLE_ROWS]]
+    texts = ["".join(row) for _, row in numbered[:_MAX_TITLE_ROWS]]
     top = next((index for index, text in enumerate(texts) if not text.startswith("# ")), 0)
     gaps = [index for index in range(top + 1, len(numbered)) if numbered[index][0] > numbered[index - 1][0] + 1]
     if not gaps or gaps[0] > min(top + 3, len(numbered) - 2) or gaps[0] + 1 in gaps:
@@ -124,7 +123,7 @@ def _lone_header_index(numbered: Numbered) -> int:
     return gaps[0] if title > header and header <= 3 and not _NAME_HEADER.search(texts[top]) else top
 
 
-def _notes_index(numbered: Numbered, top: int) -> int:
+def _notes_index(numbered: NumberedRows, top: int) -> int:
     """Where the remarks under the table begin, with any heading of theirs. A name alone in its row is no remark."""
     end, remark_at = len(numbered), None
     if count_filled(numbered[top][1]) == 1:
@@ -141,7 +140,7 @@ def _notes_index(numbered: Numbered, top: int) -> int:
     return end
 
 
-def _refuse_shifted_rows(header: Row, numbered: Numbered) -> None:
+def _refuse_shifted_rows(header: Row, numbered: NumberedRows) -> None:
     for number, row in numbered:
         if any(row[len(header) :]):
             raise UnreadablePage(
@@ -180,7 +179,7 @@ def _is_total(row: Row, above: list[Row]) -> bool:
     )
 
 
-def _stack(upper: Row, lower: Row) -> Row:
+def _join_header_rows(upper: Row, lower: Row) -> Row:
     names, above = [], ""
     for high, low in zip(upper, lower, strict=True):
         above = high or (above if low else "")

@@ -27,7 +27,7 @@ from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
-from searchos_nb.pages.nodes import superscript
+from searchos_nb.pages.block_builder import superscript
 from searchos_nb.pages.sheets.table import Row
 
 # A quoted or escaped text, a currency in brackets, padding or another bracket, or any one character.
@@ -37,7 +37,7 @@ _MAGNITUDE = re.compile(
     r"^\s*(thousands?|millions?|billions?|mio\.?|mrd\.?|tsd\.?|[mb]n|mm|[kmbt千])(?![a-z])", re.IGNORECASE
 )
 
-Merged = tuple[int, int, int]  # a column, and the first row and the row after the last that its cell covers
+MergedCell = tuple[int, int, int]  # a column, and the first row and the row after the last that its cell covers
 
 _MAX_ROWS = 1_048_576  # as in Excel
 _NS = f"{{{SHEET_MAIN_NS}}}"
@@ -46,7 +46,7 @@ _VALUE, _INLINE, _TEXT, _RUN = f"{_NS}v", f"{_NS}is", f"{_NS}t", f"{_NS}r"
 _RAISED = f"{_NS}rPr/{_NS}vertAlign[@val='superscript']"
 
 
-class _Format(NamedTuple):
+class _NumberFormat(NamedTuple):
     before: str = ""
     after: str = ""
     is_percent: bool = False
@@ -76,7 +76,7 @@ def cell_text(value: object, number_format: str, with_units: bool) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _read_format(number_format: str) -> _Format:
+def _read_format(number_format: str) -> _NumberFormat:
     """The currency or unit around the digits, in the section for positive numbers."""
     before = after = code = ""
     for quoted, escaped, currency, _, sign in _TOKEN.findall(number_format):
@@ -91,7 +91,7 @@ def _read_format(number_format: str) -> _Format:
     if code.endswith(","):  # the format only shows the value in thousands or millions, and the value is whole
         after = _MAGNITUDE.sub("", after)
     before, after = (text if _WORDED.search(text) else "" for text in (before.lstrip(), after.rstrip()))
-    return _Format(before, after, "%" in code, len(code) if set(number_format) == {"0"} else 0)
+    return _NumberFormat(before, after, "%" in code, len(code) if set(number_format) == {"0"} else 0)
 
 
 def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
@@ -126,7 +126,7 @@ def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
             yield sheet.name, as_shown(rows, merged, hidden)
 
 
-def as_shown(rows: list[Row], merged: Iterable[Merged], hidden: list[range]) -> list[Row]:
+def as_shown(rows: list[Row], merged: Iterable[MergedCell], hidden: list[range]) -> list[Row]:
     """The rows, with a cell that is merged downwards in each of its rows, and without hidden columns."""
     cells = 0
     for column, first, end in merged:
@@ -185,7 +185,7 @@ class _Workbook:
 
     def rows(self, path: str) -> list[Row]:
         rows: list[Row] = []
-        merged: list[Merged] = []
+        merged: list[MergedCell] = []
         hidden: list[range] = []
         for element in _elements(self._archive, path, _ROW, _COLUMN, _MERGED):
             if element.tag == _ROW:

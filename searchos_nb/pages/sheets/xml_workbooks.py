@@ -11,7 +11,7 @@ from lxml.etree import _Element as Element
 
 from searchos_nb.pages import limits
 from searchos_nb.pages.sheets.table import Row
-from searchos_nb.pages.sheets.workbook import Merged, as_shown, cell_text
+from searchos_nb.pages.sheets.workbook import MergedCell, as_shown, cell_text
 
 EXCEL_2003 = "urn:schemas-microsoft-com:office:spreadsheet"
 
@@ -37,7 +37,7 @@ def read_ods(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
         if table.get(f"{_TABLE}style-name") in unseen:
             continue
         rows: list[Row] = []
-        merged: list[Merged] = []
+        merged: list[MergedCell] = []
         for element in table.iter(f"{_TABLE}table-row"):
             row = _ods_row(element, len(rows), merged, as_source)
             count = int(element.get(f"{_TABLE}number-rows-repeated", 1))
@@ -76,7 +76,7 @@ def _parse(xml: bytes) -> Element:
     return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True))
 
 
-def _ods_row(element: Element, number: int, merged: list[Merged], as_source: bool) -> Row:
+def _ods_row(element: Element, number: int, merged: list[MergedCell], as_source: bool) -> Row:
     row: Row = []
     gap = 0
     for cell in element:

@@ -1,0 +1,218 @@
+"""Joins a PDF's words into phrases, rows and paragraphs, by the gaps between them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from searchos_nb.pages.block_builder import superscript
+from searchos_nb.pages.document import Span
+from searchos_nb.pages.nodes import Block, Node, Placement
+from searchos_nb.pages.pdf.page import PdfWord, RuledLine
+from searchos_nb.pages.plain import LIST_ITEM, join_lines
+
+# In multiples of the font's size.
+_COLUMN_GAP = 0.9
+_LINE_SPACING = 1.6
+WIDE_SPACE = 0.45
+
+Row = list[PdfWord]  # the phrases on one baseline, from left to right
+
+_LIST_MARKER = re.compile(r"[•·▪◦‣●*\uf000-\uf0ff]|[–\-]|(\d+|[A-Z])\.(\d+\.)*|\d+\.\d+(\.\d+)+|\(?\w\)|\(\d\d\)")
+_NUMBER = re.compile(r"[-−–+(]{0,2}[$€£¥]?\(?\.?\d[\d.,'’]*[%)*]{0,3}(?<![.,'’])|[—–]")
+_CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥]")
+_CLOSING = re.compile(r"\)?%?\)?")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_NOTE_MARK = re.compile(r"\d{1,2}(,\d{1,2})*,?|[-−–+]\d{1,2}|\(\w{1,2}\)|[a-h*†‡]")
+
+
+def is_number(text: str) -> bool:
+    """Whether a text is one number as tables print it, such as "(1,200)" or "5%", or a dash in place of one."""
+    return bool(_NUMBER.fullmatch(text))
+
+
+def to_phrases(words: list[PdfWord], verticals: Sequence[RuledLine] = ()) -> list[PdfWord]:
+    """Words that follow one another closely, as one. Dots that lead to a figure end a phrase, and are left out."""
+    runs: list[list[PdfWord]] = []
+    follows_dots = False
+    for number, word in enumerate(words):
+        if word.text[0] in ".…" and _is_leader(words, number):
+            follows_dots = True
+            continue
+        if runs and not follows_dots and _continues_phrase(runs[-1], word, verticals):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+            word.follows_dots = follows_dots
+        follows_dots = False
+    return [join_words(run) for run in runs]
+
+
+def join_words(words: Sequence[PdfWord]) -> PdfWord:
+    """Join neighbouring words into one phrase, with spaces where they stand apart and no footnote marks."""
+    first, last = words[0], words[-1]
+    if len(words) == 1:
+        return first
+    pieces, main, is_bold = [first.text], first, first.is_bold
+    for before, word in pairwise(words):
+        is_bold = is_bold and word.is_bold
+        rise = (main.baseline - word.baseline) / main.size
+        if rise > (0.1 if word.size < 0.8 * main.size else 0.2) and _NOTE_MARK.fullmatch(word.text):
+            pieces.append(superscript("".join(pieces[-3:]), word.text.rstrip(",")))
+            continue
+        is_overhung = before.text[-1] == "f"  # the letter's box reaches over the space after it
+        touches = (abs(word.left - before.right) <= 0.1 * before.size and not is_overhung) or _CLOSING.fullmatch(
+            word.text
+        )
+        pieces.append(word.text if touches else f" {word.text}")
+        main = word if word.size > main.size else main
+    text = "".join(pieces)
+    if not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > len(text):
+        text = " ".join(word.text for word in sorted(words, key=lambda word: -word.left))
+    left, right = min(first.left, last.left), max(first.right, last.right)
+    size = words[len(words) // 2].size if len(words) > 4 else main.size
+    return PdfWord(
+        text,
+        left,
+        right,
+        main.baseline,
+        size,
+        first.frame,
+        is_bold,
+        last.is_hyphenated,
+        first.follows_dots,
+        tuple(words),
+    )
+
+
+def _is_leader(words: list[PdfWord], number: int) -> bool:
+    text = words[number].text
+    if text.strip(".…"):
+        return False
+    near = [word.text for word in words[max(0, number - 3) : number + 4] if word.baseline == words[number].baseline]
+    return len(text) > 3 or sum(not other.strip(".…") for other in near) > 3
+
+
+def _continues_phrase(run: list[PdfWord], word: PdfWord, verticals: Sequence[RuledLine]) -> bool:
+    last = run[-1]
+    size = last.size if last.size > word.size else word.size
+    if abs(word.baseline - last.baseline) >= 0.6 * size or last.rise or word.rise:
+        return False
+    gap = (word.left - last.right) / size
+    if gap <= -1:
+        return bool(RIGHT_TO_LEFT.search(last.text + word.text)) and -1 < (last.left - word.right) / size < _COLUMN_GAP
+    if gap < 0.15:
+        return True
+    is_plain = last.text[-1].isalpha() and word.text[0].isalpha()
+    if not is_plain:
+        if len(run) == 1 and _CURRENCY.fullmatch(last.text):
+            return is_number(word.text)
+        if _CLOSING.fullmatch(word.text):
+            return gap < 2 and (is_number(last.text) or last.text == ")")
+        if (
+            len(run) <= 3
+            and is_number(last.text)
+            and all(is_number(w.text) or _CURRENCY.fullmatch(w.text) for w in run)
+        ):
+            if _CURRENCY.fullmatch(word.text) and (gap > WIDE_SPACE or _CURRENCY.match(run[0].text)):
+                return False
+            if is_number(word.text) and last.baseline - word.baseline < 0.2 * size:
+                return gap < _COLUMN_GAP and _is_one_figure(last.text, word.text, gap, last.has_space)
+    if gap > 0.3 and any(
+        last.right - 1 < rule.left < word.left + 1 and rule.top < word.baseline < rule.bottom for rule in verticals
+    ):
+        return False
+    if gap < _COLUMN_GAP:
+        return True
+    return gap < 3 and len(run) == 1 and bool(_LIST_MARKER.fullmatch(last.text)) and word.text[0].isalpha()
+
+
+def _is_one_figure(first: str, second: str, gap: float, has_space: bool) -> bool:
+    """Whether two numbers side by side are one value.
+
+    Two numbers side by side are in two columns, however close, unless they are "12 500", "5 – 9" or "12 (5%)".
+    """
+    if re.fullmatch(r"\D{0,2}\d{1,3} \d{3}([.,]\d+)?\D{0,2}", f"{first} {second}"):
+        return gap < (0.7 if has_space else 0.37)
+    is_aside = second.startswith("(") and not first.endswith(")")
+    return gap < WIDE_SPACE and (is_aside or not (first.strip("—–") and second.strip("—–")))
+
+
+def to_rows(parts: list[PdfWord]) -> list[Row]:
+    """Group the words or phrases that share a baseline into rows, from top to bottom and left to right."""
+    rows: list[Row] = []
+    for part in sorted(parts, key=lambda part: part.baseline):
+        if rows and part.baseline - rows[-1][0].baseline < 0.4 * max(part.size, rows[-1][0].size):
+            rows[-1].append(part)
+        else:
+            rows.append([part])
+    return [sorted(row, key=lambda part: part.left) for row in rows]
+
+
+def attach_signs(row: Row) -> Row:
+    """The row, with each lone currency sign or bracket joined to its figure.
+
+    A statement sets "$" at the far left of its column and ")" past its right. Each joins its figure.
+    """
+    parts = row[:1]
+    for part in row[1:]:
+        is_opened = _CURRENCY.fullmatch(parts[-1].text) and is_number(part.text)
+        if is_opened or (_CLOSING.fullmatch(part.text) and is_number(parts[-1].text.replace(" ", ""))):
+            parts[-1] = join_words([parts[-1], part])
+        else:
+            parts.append(part)
+    return parts
+
+
+def to_line(row: Row) -> PdfWord:
+    """Join a row's phrases into one line of text, with a space between them."""
+    if len(row) == 1:
+        return row[0]
+    text, is_bold = " ".join(part.text for part in row), all(part.is_bold for part in row)
+    main = max(row, key=lambda part: len(part.text))
+    return PdfWord(
+        text, row[0].left, row[-1].right, main.baseline, main.size, main.frame, is_bold, row[-1].is_hyphenated
+    )
+
+
+def to_paragraphs(lines: list[PdfWord], body_size: float) -> Iterator[Node]:
+    """Group lines into paragraphs. A short one in type larger than `body_size` becomes a heading."""
+    margin = max((line.right for line in lines), default=0)
+    starts = [0, *(number for number, pair in enumerate(pairwise(lines), 1) if _starts_paragraph(*pair)), len(lines)]
+    for start, end in pairwise(starts if lines else []):
+        block, size = to_block(lines[start:end], margin), lines[start].size
+        if size > 1.15 * body_size and len(block.text) < 150:
+            block.text, block.kind, block.level = block.text.replace("\n", " "), "heading", -round(size)
+        yield block
+
+
+def to_block(lines: list[PdfWord], margin: float = 0) -> Block:
+    """Join lines into a block that knows where each stands on the page.
+
+    A line counts as wrapped if the next word would not have fitted before the margin.
+    """
+    texts: list[str] = []
+    is_full: list[bool] = []
+    is_hyphenated = False
+    for line, below in zip(lines, [*lines[1:], lines[-1]], strict=True):
+        if is_hyphenated:
+            is_full.pop()
+            texts[-1] += line.text if line.text[0].islower() and texts[-1][-1].isalpha() else f"-{line.text}"
+        else:
+            texts.append(line.text)
+        is_hyphenated = line.is_hyphenated
+        is_full.append(line.right + (len(below.text.partition(" ")[0]) + 3) * 0.6 * line.size > margin)
+    block = join_lines(texts, is_full)
+    block.bold = [Span(0, len(block.text))] if all(line.is_bold for line in lines) else []
+    placements, at = [], 0
+    for line in lines:
+        start = block.text.index(line.text, at)
+        placements.append(Placement(Span(start, at := start + len(line.text)), line.box, line.frame.is_ocr))
+    block.placements = placements
+    return block
+
+
+def _starts_paragraph(above: PdfWord, line: PdfWord) -> bool:
+    if above.is_hyphenated:
+        return False
+    is_close = 0 < line.baseline - above.baseline < _LINE_SPACING * line.size
+    return not is_close or abs(line.size - above.size) > 0.12 * line.size or bool(LIST_ITEM.match(line.text))
