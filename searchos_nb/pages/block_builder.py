@@ -65,7 +65,7 @@ class BlockBuilder:
         return "".join(self._pieces[-3:])
 
     def add_superscript(self, text: str, following: str) -> None:
-        if len(text) == 2 and text.isdecimal() and is_whole_price(self.ending, following):
+        if are_cents(self.ending, text, following):
             self.gap = ""
         self.add(superscript(self.ending + self.gap, text, following))
 
@@ -88,8 +88,8 @@ def superscript(before: str, text: str, following: str = "") -> str:
     """Raised text as it should stand: an exponent or an ordinal's ending is kept, and a footnote's mark is not."""
     if following.startswith(("⁄", "/")) and text.isdigit() and not before[-1:].isalpha():
         return f" {text}"  # the top of a fraction must not join the whole number
-    if len(text) == 2 and text.isdecimal() and is_whole_price(before, following):
-        return cents(before, text)
+    if are_cents(before, text, following):
+        return with_decimal_mark(before, text)
     if _EXPONENT.fullmatch(text):
         has_base = _BASE.search(before[-12:]) and (before[-1:].strip() or following[:1].isalpha())
         return text.translate(_RAISED) if has_base else ""
@@ -98,18 +98,18 @@ def superscript(before: str, text: str, following: str = "") -> str:
     return f"^{text}" if before[-1:].isdigit() and text[:1].isdigit() else text
 
 
-def is_whole_price(before: str, following: str) -> bool:
-    """Whether two digits that are set apart between these texts are a price's cents."""
+def are_cents(before: str, digits: str, following: str = "") -> bool:
+    """Whether digits that are set apart between these two texts are the cents of a price."""
+    if len(digits) != 2 or not digits.isdecimal():
+        return False
     before = before[-20:].rstrip()
     if before.endswith((".", ",")):  # after a longer text, that is a sentence's end and a footnote's mark
         return bool(re.search(r"(^|[$€£¥₹] ?)\d[\d.,]*[.,]$", before))
-    return bool(
-        _WHOLE_PRICE.search(before)
-        or (re.search(r"(?<![\d.,])\d+([.,]\d{3})*$", before) and _CURRENCY.match(following))
-    )
+    follows_whole_number = re.search(r"(?<![\d.,])\d+([.,]\d{3})*$", before)
+    return bool(_WHOLE_PRICE.search(before) or (follows_whole_number and _CURRENCY.match(following)))
 
 
-def cents(before: str, digits: str) -> str:
+def with_decimal_mark(before: str, digits: str) -> str:
     """The digits with the decimal mark that the figure before them lacks."""
     before = before.rstrip()
     if before.endswith((".", ",")):

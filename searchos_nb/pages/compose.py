@@ -13,7 +13,6 @@ from searchos_nb.pages.labels import (
     count_values,
     count_words,
     is_label,
-    labelled_values,
 )
 from searchos_nb.pages.nodes import Block, Box, Definition, Grid, Group, Node, PageBreak, SheetGrid, Tree
 from searchos_nb.pages.tables import add_tables, as_records, simplify_columns, transposed
@@ -21,6 +20,8 @@ from searchos_nb.pages.writer import TextWriter
 
 _MAX_VALUE = 4_000  # characters; what is longer under a label is a section, not a value
 _MAX_FIELD_ROWS = 60  # a longer two-column table is a list, not the facts of one thing
+
+_TERM_LEVEL = 7  # as a heading, a definition's term ranks below all of HTML's six
 
 Parents = tuple[str, ...]
 
@@ -71,9 +72,8 @@ class _Composer:
                 cell = self._add_block(node, parents)
                 if not self._in_cell and (count := count_values(node, nodes, number)):
                     first = nodes[number]
-                    self._add_value(
-                        cell, first.nodes if isinstance(first, Group) else nodes[number : number + count], parents
-                    )
+                    value = first.nodes if isinstance(first, Group) else nodes[number : number + count]
+                    self._add_value(cell, value, parents)
                     number += count
             elif isinstance(node, Group):
                 self.add(node.nodes, parents)
@@ -97,29 +97,13 @@ class _Composer:
             self._levels.append(block.level)
         writer.passages.append(Passage(cell.text, cell.span, block.kind, writer.headings, cell.links))
         if block.kind != "code":
-            at = cell.span.start
-            for label, start, value in labelled_values(block):
-                writer.add_field(label, at + start, writer.cut(at + value.start, at + value.end), parents)
+            writer.add_inline_fields(block, cell.span.start, parents)
         return cell
 
     def _add_definition(self, entry: Definition, parents: Parents) -> None:
         writer = self.writer
         if entry.is_data:
-            parents = (*parents, entry.subject) if entry.subject else parents
-            if entry.path:
-                writer.write(Block(" > ".join(entry.path)))
-                writer.begin(" > ")
-                parents = (*parents, *entry.path)
-            label = writer.write(entry.label)
-            if len(entry.nodes) == 1 and isinstance(entry.nodes[0], Block):
-                writer.begin(": ")
-                value = writer.write(entry.nodes[0])
-                if not self._in_cell:
-                    writer.add_field(label.text, label.span.start, value, parents)
-                    if " " in value.text or not value.text.isascii():
-                        writer.add_paragraph(value)
-            else:
-                self.add(entry.nodes, (*parents, label.text))
+            self._add_data_entry(entry, parents)
         elif self._in_cell:
             self.add([entry.label, *entry.nodes], parents)
         else:
@@ -127,9 +111,29 @@ class _Composer:
             writer.add_paragraph(label)
             # A term is the subject of its definition's prose, as a heading is of a section's.
             headings, levels = writer.headings, self._levels
-            writer.headings, self._levels = (*headings, clean_label(label.text)), [*levels, 7]
+            writer.headings, self._levels = (*headings, clean_label(label.text)), [*levels, _TERM_LEVEL]
             self._add_value(label, entry.nodes, parents, outer_headings=headings)
             writer.headings, self._levels = headings, levels
+
+    def _add_data_entry(self, entry: Definition, parents: Parents) -> None:
+        """Write a key of JSON, XML or page data as "outer > key: value", or above its parts if it has several."""
+        writer = self.writer
+        if entry.subject:
+            parents = (*parents, entry.subject)
+        if entry.path:
+            writer.write(Block(" > ".join(entry.path)))
+            writer.begin(" > ")
+            parents = (*parents, *entry.path)
+        label = writer.write(entry.label)
+        if len(entry.nodes) != 1 or not isinstance(entry.nodes[0], Block):
+            self.add(entry.nodes, (*parents, label.text))
+            return
+        writer.begin(": ")
+        value = writer.write(entry.nodes[0])
+        if not self._in_cell:
+            writer.add_field(label.text, label.span.start, value, parents)
+            if " " in value.text or not value.text.isascii():
+                writer.add_paragraph(value)
 
     def _add_value(
         self, label: TableCell, nodes: list[Node], parents: Parents, outer_headings: Parents | None = None
@@ -154,14 +158,13 @@ class _Composer:
         writer = self.writer
         if is_layout(grid):
             for row in grid.rows:
-                self.add(
-                    [box.nodes[0] if len(box.nodes) == 1 else Group(box.nodes) for box in row if box.nodes], parents
-                )
+                contents = [box.nodes[0] if len(box.nodes) == 1 else Group(box.nodes) for box in row if box.nodes]
+                self.add(contents, parents)
             return
         join_signs(grid)
         caption = grid.caption or self._caption_above() or " > ".join(parents)
         in_cell, self._in_cell = self._in_cell, True
-        rows = [self._write_row(row, number, grid.role == "unknown") for number, row in enumerate(grid.rows)]
+        rows = [self._write_row(row, grid.role == "unknown") for row in grid.rows]
         self._in_cell = in_cell
         if not (lines := lay_out(rows, self._cells)):
             return
@@ -199,10 +202,10 @@ class _Composer:
         if len(tables) == 1 and (turned_table := transposed(tables[0], first_line)):
             self.writer.tables.append(turned_table)
 
-    def _write_row(self, row: list[Box], number: int, may_hold_details: bool) -> list[GridCell]:
+    def _write_row(self, row: list[Box], may_hold_details: bool) -> list[GridCell]:
         writer = self.writer
         if not any(box.nodes for box in row):
-            return [GridCell(TableCell("", Span(writer.size, writer.size)), box, number) for box in row]
+            return [GridCell(TableCell("", Span(writer.size, writer.size)), box) for box in row]
         slots: list[GridCell] = []
         for box in row:
             start = writer.begin(CELL_BREAK if slots else None)
@@ -215,7 +218,7 @@ class _Composer:
                 inner = [table.span.start - 1 for table in writer.tables[first:] if any(table.headers)]
                 end = min(inner, default=start) if may_hold_details else start
                 cell = writer.cut(start, end if end > start else writer.size)
-            slots.append(GridCell(cell, box, number))
+            slots.append(GridCell(cell, box))
         writer.end_line()
         return slots
 

@@ -22,6 +22,15 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    @property
+    def length(self) -> int:
+        """The number of characters in this span."""
+        return self.end - self.start
+
+    def shifted(self, by: int) -> "Span":
+        """The same range, so many characters further on."""
+        return Span(self.start + by, self.end + by)
+
     def has(self, offset: int) -> bool:
         """Whether the character at an offset is in this span."""
         return self.start <= offset < self.end
@@ -80,7 +89,7 @@ class SheetRows(Sequence[TableRow]):
         self._text, self._offset = text, offset
         self._ends = (sizes + breaks).cumsum(dtype=np.int32).reshape(sizes.shape) - breaks
         self._starts = self._ends - sizes
-        self._latest: TableRow | None = None  # that `holding` gave, which is then asked for each of its other cells
+        self._latest: TableRow | None = None  # `holding` is asked about the same row once for each of its cells
 
     def share(self, document_text: str) -> None:
         """Read from the document's text from now on, so that the rows' own copy is freed."""
@@ -111,11 +120,12 @@ class SheetRows(Sequence[TableRow]):
 
     def holding(self, at: int) -> TableRow | None:
         """The row that holds a position in the document, found without making the others."""
-        if (row := self._latest) and row.span.start <= at < row.span.end:
+        if (row := self._latest) and row.span.has(at):
             return row
-        number = bisect_right(self._starts[:, 0], at - self._offset) - 1
-        row = self._latest = self[number] if number >= 0 and at - self._offset < self._ends[number, -1] else None
-        return row
+        at -= self._offset
+        number = bisect_right(self._starts[:, 0], at) - 1
+        self._latest = self[number] if number >= 0 and at < self._ends[number, -1] else None
+        return self._latest
 
     def column(self, place: int, every: int) -> list[str]:
         places = zip(self._starts[::every, place].tolist(), self._ends[::every, place].tolist(), strict=True)
@@ -204,7 +214,7 @@ class Document:
 
     def is_ocr(self, offset: int) -> bool:
         """Whether the text at this offset was recognised in a picture, and so may be misread."""
-        return any(span.start <= offset < span.end for span in self.ocr_spans)
+        return any(span.has(offset) for span in self.ocr_spans)
 
     def page_box(self, span: tuple[int, int]) -> PageBox | None:
         """The box around the lines or cells of a PDF that the span touches, on the first page that it touches."""

@@ -25,7 +25,7 @@ from searchos_nb.pages.document import Document
 from searchos_nb.pages.html import read_html
 from searchos_nb.pages.json_xml import read_json, read_xml
 from searchos_nb.pages.nodes import one_line
-from searchos_nb.pages.office import read_docx, read_pptx
+from searchos_nb.pages.office import DAMAGED_FILE, read_docx, read_pptx
 from searchos_nb.pages.plain import decode, markdown_to_html, read_text
 from searchos_nb.pages.sheets import Sheet
 from searchos_nb.pages.sheets.reading import (
@@ -126,7 +126,7 @@ def _catching_damage() -> Iterator[None]:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, SyntaxError, LookupError, ValueError, TypeError,
             AttributeError, NotImplementedError, ArithmeticError, AssertionError, struct.error) as error:  # fmt: skip
-        raise UnreadablePage("it is a damaged or incomplete Office file", "bad_reply") from error
+        raise UnreadablePage(DAMAGED_FILE, "bad_reply") from error
 
 
 def _gunzip(body: bytes) -> bytes:

@@ -20,7 +20,6 @@ class GridCell:
 
     cell: TableCell
     box: Box
-    row: int
 
     @property
     def text(self) -> str:
@@ -76,10 +75,10 @@ def lay_out(rows: list[list[GridCell]], cells_before: int) -> list[GridRow]:
 
     columns = sorted(starts)  # a column in which no cell starts only repeats its neighbour
     lines = []
-    for number, (row, place) in enumerate(zip(rows, places, strict=True)):
+    for row, place in zip(rows, places, strict=True):
         if any(slot.text for slot in row):
             end = row[-1].cell.span.end
-            blank = GridCell(TableCell("", Span(end, end)), Box([]), number)
+            blank = GridCell(TableCell("", Span(end, end)), Box([]))
             lines.append(GridRow([place.get(column, blank) for column in columns], row))
     return lines
 
@@ -126,7 +125,7 @@ def _join_signs_in(row: list[str], headed: list[bool]) -> list[tuple[int, int, i
 def _join_blocks(*boxes: Box) -> Block:
     first, second = (node for box in boxes for node in box.nodes if isinstance(node, Block))
     shift = len(first.text)
-    moved = [place._replace(span=Span(place.span.start + shift, place.span.end + shift)) for place in second.placements]
+    moved = [place._replace(span=place.span.shifted(shift)) for place in second.placements]
     return Block(first.text + second.text, placements=[*first.placements, *moved])
 
 

@@ -10,7 +10,6 @@ from searchos_nb.pages.labels import (
     clean_label,
     count_words,
     is_label,
-    labelled_values,
 )
 from searchos_nb.pages.nodes import Block
 from searchos_nb.pages.tables import add_tables, count_header_rows
@@ -24,9 +23,11 @@ def has_labelled_rows(lines: list[GridRow]) -> bool:
     rows = [line for line in lines if not line.banner]
     if not rows or count_header_rows(rows):
         return False
-    return sum(len(line.filled) <= 2 or _alternates_labels(line.filled) for line in rows) >= 0.7 * len(rows) and (
-        sum(is_label(line.filled[0].text, MAX_LABEL_WORDS) for line in rows) >= 0.7 * len(rows)
-    )
+    paired = sum(len(line.filled) <= 2 or _alternates_labels(line.filled) for line in rows)
+    if paired < 0.7 * len(rows):
+        return False
+    labelled = sum(is_label(line.filled[0].text, MAX_LABEL_WORDS) for line in rows)
+    return labelled >= 0.7 * len(rows)
 
 
 def add_fields(writer: TextWriter, lines: list[GridRow], parents: tuple[str, ...], has_title: bool) -> None:
@@ -90,9 +91,7 @@ def _add_note(writer: TextWriter, slot: GridCell, parents: tuple[str, ...], min_
     """Keep a cell's prose as a passage, and its own "Label: value" lines as fields."""
     if count_words(slot.text) >= min_words:
         writer.add_paragraph(slot.cell)
-    at = slot.cell.span.start
-    for label, start, value in labelled_values(Block(slot.text)):
-        writer.add_field(label, at + start, writer.cut(at + value.start, at + value.end), parents)
+    writer.add_inline_fields(Block(slot.text), slot.cell.span.start, parents)
 
 
 def _alternates_labels(filled: list[GridCell]) -> bool:

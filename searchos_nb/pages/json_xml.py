@@ -8,7 +8,7 @@ from lxml import etree
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
-from searchos_nb.pages.nodes import Block, Box, Definition, Grid, Node, Tree, blocks, one_line
+from searchos_nb.pages.nodes import Block, Box, Definition, Grid, Node, Tree, blocks, has_content, one_line
 
 JsonValue: TypeAlias = "str | bool | list[JsonValue] | dict[str, JsonValue] | None"
 
@@ -46,7 +46,7 @@ def json_to_nodes(value: JsonValue, depth: int = 0) -> list[Node]:
         return _records_to_table([dict(flatten(item, "", depth)) for item in items], depth)
     if items and all(isinstance(item, list) and all(map(_is_scalar, item)) for item in items):
         rows = [[Box(json_to_nodes(cell)) for cell in item] for item in items if isinstance(item, list)]
-        return [Grid(rows)] if any(box.nodes for row in rows for box in row) else []
+        return [Grid(rows)] if has_content(rows) else []
     nodes = [node for item in items for node in json_to_nodes(item, depth + 1)]
     if all(isinstance(node, Block) for node in nodes):
         return blocks("\n".join(node.text for node in nodes if isinstance(node, Block)))
@@ -71,7 +71,7 @@ def _records_to_table(records: list[dict[str, JsonValue]], depth: int) -> list[N
     names = list(dict.fromkeys(name for record in records for name in record))
     limits.check(len(names) * len(records), limits.MAX_CELLS, "table cells")
     rows = [[Box(json_to_nodes(record.get(name), depth + 2)) for name in names] for record in records]
-    if not any(box.nodes for row in rows for box in row):
+    if not has_content(rows):
         return []
     return [Grid([[Box(blocks(name), is_header=True) for name in names], *rows], role="data")]
 

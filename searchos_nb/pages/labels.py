@@ -132,11 +132,8 @@ def _bold_label_end(text: str, run: Span) -> int:
 def _label_spans(block: Block, line: Span, bold_labels: dict[int, int]) -> Iterator[Span]:
     """The labels in a line: one that opens it, and bold ones further along."""
     text, done = block.text, line.start
-    bold = (
-        [Span(bold_labels[end], end) for end in range(line.start + 1, line.end + 1) if end in bold_labels]
-        if bold_labels
-        else []
-    )
+    ends = range(line.start + 1, line.end + 1) if bold_labels else ()
+    bold = [Span(bold_labels[end], end) for end in ends if end in bold_labels]
     colon = _COLON.search(text, line.start, bold[0].end if bold else line.end)
     if line.start == 0 and block.label_end and not (colon and colon.start() <= block.label_end + 1):
         if is_label(text[: block.label_end]):
@@ -164,3 +161,8 @@ def is_year(text: str) -> bool:
 def is_quantity(text: str) -> bool:
     """Whether a text is a figure other than a year, and so would be odd in a header."""
     return is_figure(text) and not is_year(text)
+
+
+def has_digit(text: str) -> bool:
+    """Whether any character of a text is a digit."""
+    return any(map(str.isdigit, text))

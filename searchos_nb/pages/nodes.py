@@ -110,6 +110,16 @@ class Tree:
     shortfalls: list[str] = field(default_factory=list)
 
 
+def has_content(rows: list[list[Box]]) -> bool:
+    """Whether any cell of a grid's rows holds something."""
+    return any(box.nodes for row in rows for box in row)
+
+
+def row_width(row: list[Box]) -> int:
+    """The number of columns that a row's own cells cover."""
+    return sum(box.columns for box in row)
+
+
 def visible(text: str) -> str:
     """The text without invisible characters, and with accents joined to their letters (Unicode NFC)."""
     if text.isascii() and text.isprintable():

@@ -9,8 +9,10 @@ from lxml.etree import _Element as Element
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages.block_builder import BlockBuilder, superscript
-from searchos_nb.pages.nodes import Box, Grid, Kind, Node, PageBreak, Tree, blocks, one_line
+from searchos_nb.pages.nodes import Box, Grid, Kind, Node, PageBreak, Tree, blocks, has_content, one_line
 from searchos_nb.pages.sheets.workbook import cell_text
+
+DAMAGED_FILE = "it is a damaged or incomplete Office file"
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
@@ -93,7 +95,7 @@ class _DocxReader:
                     boxes.append(above[column])
                 column += width
             rows.append(boxes)
-        return [Grid(rows)] if any(box.nodes for row in rows for box in row) else []
+        return [Grid(rows)] if has_content(rows) else []
 
 
 def _outermost(parent: Element, *names: str) -> Iterator[Element]:
@@ -130,7 +132,7 @@ def read_pptx(body: bytes) -> Tree:
     try:
         return _read_slides(pptx.Presentation(io.BytesIO(body)))
     except PythonPptxError as error:
-        raise UnreadablePage("it is a damaged or incomplete Office file", "bad_reply") from error
+        raise UnreadablePage(DAMAGED_FILE, "bad_reply") from error
 
 
 def _read_slides(presentation: Any) -> Tree:

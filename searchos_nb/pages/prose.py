@@ -62,9 +62,8 @@ def publication_date(document: Document, body: bytes) -> str | None:
 
 
 def _is_web_page(document: Document, body: bytes) -> bool:
-    return (
-        not document.page_starts and body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"<" and bool(_HTML.search(body))
-    )
+    start = body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")  # past a byte order mark
+    return not document.page_starts and start.startswith(b"<") and bool(_HTML.search(body))
 
 
 def _letters(text: str) -> str:

@@ -7,7 +7,16 @@ from itertools import pairwise
 
 from searchos_nb.pages.document import Span, Table, TableCell, TableRow
 from searchos_nb.pages.grids import GridCell, GridRow
-from searchos_nb.pages.labels import COLONS, clean_label, count_words, is_figure, is_label, is_quantity, is_year
+from searchos_nb.pages.labels import (
+    COLONS,
+    clean_label,
+    count_words,
+    has_digit,
+    is_figure,
+    is_label,
+    is_quantity,
+    is_year,
+)
 from searchos_nb.pages.writer import TextWriter
 
 MAX_HEADER_ROWS = 4
@@ -24,22 +33,25 @@ def count_header_rows(lines: list[GridRow], guess: bool = True) -> int:
     """
     count = 0
     for line in lines[: min(MAX_HEADER_ROWS, len(lines) - 1)]:
-        filled = line.filled
-        stacked = count > 0 and any(slot.box.rows > 1 or slot.box.columns > 1 for slot in lines[count - 1].own)
-        marked = sum(slot.box.is_header for slot in filled)
-        if line.banner or (count > 0 and len(filled) == 1):
+        if line.banner or (count > 0 and len(line.filled) == 1):
             break
-        if marked == len(filled):
-            is_header = count == 0 or stacked or not any(is_quantity(slot.text) for slot in filled)
-        else:
-            # Bold also marks a winner or a total, so it counts only at the top and without figures.
-            bold = sum(slot.stands_out for slot in filled)
-            is_header = (count == 0 or stacked) and bold > max(1, 0.7 * len(filled))
-            is_header = is_header and (marked > 2 or not any(is_quantity(slot.text) for slot in filled))
-        if not (is_header or (count == 1 and _is_subheader(lines[0], line))):
+        is_expected = count == 0 or any(slot.box.rows > 1 or slot.box.columns > 1 for slot in lines[count - 1].own)
+        if not (_is_marked_header(line, is_expected) or (count == 1 and _is_subheader(lines[0], line))):
             break
         count += 1
     return count or int(guess and _opens_with_names(lines))
+
+
+def _is_marked_header(line: GridRow, is_expected: bool) -> bool:
+    """Whether header cells or bold type make a row a header. One `is_expected` at the top and under merged cells."""
+    filled = line.filled
+    marked = sum(slot.box.is_header for slot in filled)
+    has_quantities = any(is_quantity(slot.text) for slot in filled)
+    if marked == len(filled):
+        return is_expected or not has_quantities
+    # Bold also marks a winner or a total, so it counts only where a header is expected, and without figures.
+    is_mostly_bold = sum(slot.stands_out for slot in filled) > max(1, 0.7 * len(filled))
+    return is_expected and is_mostly_bold and (marked > 2 or not has_quantities)
 
 
 def _is_subheader(head: GridRow, line: GridRow) -> bool:
@@ -63,8 +75,8 @@ def _opens_with_names(lines: list[GridRow]) -> bool:
         return True
     for column, head in enumerate(first.slots):
         below = [text for line in body if (text := line.slots[column].text)]
-        figures = sum(any(map(str.isdigit, text[:4])) for text in below)
-        if head.text and not any(map(str.isdigit, head.text[:4])) and figures >= max(2, 0.8 * len(below)):
+        figures = sum(has_digit(text[:4]) for text in below)
+        if head.text and not has_digit(head.text[:4]) and figures >= max(2, 0.8 * len(below)):
             return True
     return False
 
@@ -118,14 +130,15 @@ def _sections(
             else:
                 writer.add_paragraph(banner.cell)
         elif _texts(line) in repeats:
-            order.sort()
+            order = list(range(len(headers)))
         elif number < len(body) and (_is_new_header(line, body[number]) or _repeats_header_names(line, headers)):
             names = _join_headers([line], len(headers))
             if sorted(names) == sorted(set(headers)):
                 order = [names.index(name) for name in headers]
             else:
                 yield headers, rows
-                headers, rows, repeats, order = names, [], {_texts(line)}, sorted(order)
+                headers, rows, repeats = names, [], {_texts(line)}
+                order = list(range(len(headers)))
         else:
             span = Span(line.own[0].cell.span.start, line.own[-1].cell.span.end)
             rows.append(TableRow(tuple([line.slots[column].cell for column in order]), span, group))
@@ -178,8 +191,7 @@ def simplify_columns(table: Table) -> Table:
     """Drop spacer columns, and stack the halves of a list that is set side by side."""
     used = _used_columns(table)
     headers = tuple(table.headers[n] for n in used)
-    periods = (n for n in range(2, len(used) // 2 + 1) if len(used) % n == 0 and len(set(headers[:n])) == n)
-    period = next((n for n in periods if headers == headers[:n] * (len(used) // n)), len(used))
+    period = _repeat_length(headers)
     if period == len(table.headers):
         return table
     rows = []
@@ -191,17 +203,26 @@ def simplify_columns(table: Table) -> Table:
     return replace(table, headers=headers[:period], rows=tuple(rows))
 
 
+def _repeat_length(headers: tuple[str, ...]) -> int:
+    """After how many columns the headers start over, or the number of all of them if they do not."""
+    for count in range(2, len(headers) // 2 + 1):
+        if len(set(headers[:count])) == count and headers == headers[:count] * (len(headers) // count):
+            return count
+    return len(headers)
+
+
 def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     """The table with a row for each column, if its columns are things and its rows their properties.
 
     That shows where each row holds one kind of value, and the kinds differ or the first header says so.
     `names` are the cells of its first line.
     """
+    top_line = tuple(" ".join(name.text.split()) for name in names)
     if not any(table.headers):  # nothing marked the line of names
-        table = replace(table, headers=tuple(" ".join(name.text.split()) for name in names), rows=table.rows[1:])
+        table = replace(table, headers=top_line, rows=table.rows[1:])
     if not (2 <= len(table.rows) <= _MAX_TRANSPOSED_ROWS and len(names) == len(table.headers) > 2):
         return None
-    if tuple(" ".join(name.text.split()) for name in names) != table.headers or len(set(table.headers)) < len(names):
+    if top_line != table.headers or len(set(table.headers)) < len(names):
         return None
     values = [[cell.text for cell in row.cells[1:]] for row in table.rows]
     kinds = [{"years"} if all(map(is_year, texts)) else set(map(_kind, texts)) - {None} for texts in values]

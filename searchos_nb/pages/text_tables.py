@@ -141,8 +141,8 @@ def _sub_block(block: Block, start: int, end: int) -> list[Block]:
     if not (text := text.lstrip("\n").rstrip()):
         return []
     links = [
-        Link(link.text, link.url, Span(link.span.start - start, link.span.end - start))
+        Link(link.text, link.url, link.span.shifted(-start))
         for link in block.links
-        if start <= link.span.start and link.span.end <= start + len(text)
+        if Span(start, start + len(text)).contains(link.span)
     ]
     return [Block(text, block.kind, links=links)]

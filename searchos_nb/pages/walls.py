@@ -70,7 +70,8 @@ def soft_failure(document: Document) -> tuple[Fault, str] | None:
     notices = [p for p in opening if _OF_THE_REQUEST.search(p.text)]
     for passage in (*(p for p in passages if p.kind == "title"), *first, *notices):
         text = passage.text.lower().replace("’", "'")
-        for part in (*_title_parts(text), *(piece.strip(" .!") for piece in re.split(r"[.!] |[()]", text[:300]))):
+        clauses = [piece.strip(" .!") for piece in re.split(r"[.!] |[()]", text[:300])]
+        for part in (*_title_parts(text), *clauses):
             if fault := next((fault for fault, pattern in _ERRORS.items() if pattern.fullmatch(part)), None):
                 return fault, " ".join(passage.text.split())
     return None

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from searchos_nb.pages.document import CELL_BREAK, Field, Link, PageBox, Passage, SheetRows, Span, Table, TableCell
+from searchos_nb.pages.labels import labelled_values
 from searchos_nb.pages.nodes import Block
 
 _ROWS_AT_ONCE = 2000  # more, in one call, would hold up other threads
@@ -50,11 +51,11 @@ class TextWriter:
         start = block.start = self.begin()
         self._append(block.text)
         self.end_line()
-        for (first, last), box, is_ocr in block.placements:
-            self._place(Span(start + first, start + last), box, is_ocr)
+        for span, box, is_ocr in block.placements:
+            self._place(span.shifted(start), box, is_ocr)
         if not block.links:
             return TableCell(block.text, Span(start, self.size))
-        links = tuple(Link(a.text, a.url, Span(start + a.span.start, start + a.span.end)) for a in block.links)
+        links = tuple(Link(link.text, link.url, link.span.shifted(start)) for link in block.links)
         self.links += links
         return TableCell(block.text, Span(start, self.size), links)
 
@@ -93,6 +94,11 @@ class TextWriter:
         if label and value.text:
             span = Span(min(start, value.span.start), value.span.end)
             self.fields.append(Field(label, value, span, parents, self.headings))
+
+    def add_inline_fields(self, block: Block, offset: int, parents: tuple[str, ...]) -> None:
+        """Add the "Label: value" pairs of a block that was written at `offset`."""
+        for label, start, value in labelled_values(block):
+            self.add_field(label, offset + start, self.cut(*value.shifted(offset)), parents)
 
     def add_paragraph(self, cell: TableCell) -> None:
         self.passages.append(Passage(cell.text, cell.span, "paragraph", self.headings, cell.links))

@@ -11,11 +11,9 @@ from typing import NamedTuple, TypeAlias
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.document import Span
-from searchos_nb.pages.html.markup import MarkupHint, hints_of
+from searchos_nb.pages.html.markup import HEADINGS, MarkupHint, children_of, hints_of
 from searchos_nb.pages.html.spans import ElementSpans
-from searchos_nb.pages.labels import COLONS, clean_label, count_words, is_label
-
-HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+from searchos_nb.pages.labels import COLONS, clean_label, count_words, has_digit, is_label
 
 _UNDIVIDED_TAGS = HEADINGS | {
     "dt",
@@ -211,7 +209,8 @@ class CardAligner:
         for parts, found in zip(cards, options, strict=True):
             kept, waiting = [], ""
             for part, option in zip(parts, found, strict=True):
-                if waiting or not option or (option.share and seen[option.label] < max(2, option.share * len(cards))):
+                is_rare = option and option.share and seen[option.label] < max(2, option.share * len(cards))
+                if waiting or not option or is_rare:
                     kept.append(replace(part, label=waiting) if waiting else part)
                     waiting = ""
                 elif option.value:
@@ -251,16 +250,12 @@ class CardAligner:
             key = part.label or self._position_key(part, irregular)
             if key == last:
                 first = cells[key]
-                cells[key] = CardPart(
-                    first.path,
-                    Span(min(first.span.start, part.span.start), max(first.span.end, part.span.end)),
-                    first.elements,
-                    label=first.label,
-                )
+                both = Span(min(first.span.start, part.span.start), max(first.span.end, part.span.end))
+                cells[key] = CardPart(first.path, both, first.elements, label=first.label)
             else:
                 while key in cells:
                     key = (key, "again")
-                has_colon = self._text[part.span.end - 1] in COLONS and part.span.end - part.span.start > 1
+                has_colon = self._text[part.span.end - 1] in COLONS and part.span.length > 1
                 cells[key] = replace(part, span=Span(part.span.start, part.span.end - 1)) if has_colon else part
             last = key
         return cells
@@ -294,17 +289,6 @@ def _kind(tag: str, classes: str | None) -> str:
     return f"{tag}.{names[0].rstrip('0123456789') if names else ''}"
 
 
-def children_of(element: Element) -> list[Element]:
-    """An element's children. Those of a definition list include the terms and definitions wrapped in a div."""
-    if element.tag == "dl":
-        return [
-            inner
-            for child in element
-            for inner in (child if child.tag == "div" and child.find("dt") is not None else [child])
-        ]
-    return list(element)
-
-
 def _path_prefixes(path: tuple[PathStep, ...]) -> Iterator[tuple[tuple[str, ...], int]]:
     """For each step, the kinds of element that lead to it, and how many like it there are."""
     kinds: tuple[str, ...] = ()
@@ -316,4 +300,4 @@ def _path_prefixes(path: tuple[PathStep, ...]) -> Iterator[tuple[tuple[str, ...]
 def _shape(text: str) -> str:
     if amount := _AMOUNT.fullmatch(text):
         return f"{amount[1].strip()}#{amount[2].removesuffix('s')}"
-    return "code or date" if len(text) < 30 and any(map(str.isdigit, text)) else "words"
+    return "code or date" if len(text) < 30 and has_digit(text) else "words"

@@ -7,7 +7,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from statistics import median
 from typing import TypeVar
 
@@ -15,10 +15,11 @@ from lxml.etree import _Element as Element
 
 from searchos_nb.pages import limits
 from searchos_nb.pages.document import Document, Link, Span, Table, TableCell, TableRow
-from searchos_nb.pages.html.alignment import HEADINGS, Card, CardAligner, CardPart, ColumnKey, children_of, kind_of
+from searchos_nb.pages.html.alignment import Card, CardAligner, CardPart, ColumnKey, kind_of
 from searchos_nb.pages.html.links import LinkResolver
+from searchos_nb.pages.html.markup import HEADINGS, children_of, has_element
 from searchos_nb.pages.html.spans import ElementSpans
-from searchos_nb.pages.labels import count_words, is_label, is_year
+from searchos_nb.pages.labels import count_words, has_digit, is_label, is_year
 from searchos_nb.pages.tables import MAX_GROUP_WORDS
 
 T = TypeVar("T")
@@ -81,12 +82,11 @@ class _CardFinder:
     def _is_prose(self, element: Element) -> bool:
         """Whether an element looks like a paragraph or a section, and not a card, by the lengths of its text."""
         start, end = self._positions.extents[element]
-        if end - start > _MAX_CARD or next(element.iter("pre"), None) is not None:
+        if end - start > _MAX_CARD or has_element(element, "pre"):
             return True
         lengths = self._positions.block_lengths(start, end)
-        if len(lengths) > _MAX_BLOCKS or (
-            len(lengths) > 2 and 2 * sum(length > _SHORT for length in lengths) >= len(lengths) + 1
-        ):
+        is_mostly_long = len(lengths) > 2 and 2 * sum(length > _SHORT for length in lengths) > len(lengths)
+        if len(lengths) > _MAX_BLOCKS or is_mostly_long:
             return True
         if len(lengths) > 1 or element.find(".//br") is not None:
             return False
@@ -117,20 +117,19 @@ class _CardFinder:
     def _may_be_cards(self, cards: list[Card]) -> bool:
         """Whether a sample of the blocks looks like cards. Most like elements are paragraphs, sections or wrappers."""
         cards = _sample(cards)
-        if len(cards) < 2 or median(card.span.end - card.span.start for card in cards) > _MAX_CARD:
+        if len(cards) < 2 or median(card.span.length for card in cards) > _MAX_CARD:
             return False
         if 2 * sum(self._field_ends.get(card.span.start, 0) >= card.span.end for card in cards) > len(cards):
             return False  # each is a label and its value
-        tables = self._table_starts
-        if 2 * sum(bisect_left(tables, c.span.end) > bisect_left(tables, c.span.start) for c in cards) >= len(cards):
+        if 2 * sum(_count_within(self._table_starts, card.span) > 0 for card in cards) >= len(cards):
             return False
         if len(cards) < _MIN_CARDS:
-            starts = self._field_starts
-            return all(bisect_left(starts, card.span.end) - bisect_left(starts, card.span.start) > 1 for card in cards)
+            return all(_count_within(self._field_starts, card.span) > 1 for card in cards)
         parts = []
         for card in reversed(cards):  # the first may be a header
             parts.append(self._aligner.parts(card))
-            if sum(sum(part.span.end - part.span.start <= _SHORT for part in found) < 2 for found in parts) > 2:
+            lacking_values = sum(sum(part.span.length <= _SHORT for part in found) < 2 for found in parts)
+            if lacking_values > 2:
                 return False
         rows = self._matching_rows(cards[::-1], self._aligner.align(parts))
         keys = self._columns([cells for _, cells in rows])
@@ -185,7 +184,7 @@ class _CardFinder:
             columns = [[self._aligner.text(row[n].span) for row in full] for n in range(len(names))]
             if any(text in column for text, column in zip(texts, columns, strict=True)):
                 continue
-            is_over_figures = not any(map(_has_digit, texts)) and any(all(map(_has_digit, c)) for c in columns)
+            is_over_figures = not any(map(has_digit, texts)) and any(all(map(has_digit, c)) for c in columns)
             if is_over_figures or (_is_marked_header(card, names) and not _is_marked_header(cards[-1], parts[-1])):
                 return names
         return None
@@ -195,7 +194,7 @@ class _CardFinder:
         while element is not None and element.getprevious() is None:
             element = element.getparent()
         above = None if element is None else element.getprevious()
-        if above is None or not (span := self._aligner.span(above)) or span.end - span.start > _MAX_GAP:
+        if above is None or not (span := self._aligner.span(above)) or span.length > _MAX_GAP:
             return None
         return Card(children_of(above), span, above) if span.end + 1 >= card.span.start else None
 
@@ -227,7 +226,7 @@ class _CardFinder:
                 return True
             cells = map(self._cell, spans)
             varies = len({(cell.text, *(link.url for link in cell.links)) for cell in cells}) > 1
-            is_command = len(spans) == len(rows) and not varies and not _has_digit(self._aligner.text(spans[0]))
+            is_command = len(spans) == len(rows) and not varies and not has_digit(self._aligner.text(spans[0]))
             return len(spans) >= len(rows) / 10 and not is_command
 
         return [key for key, spans in columns.items() if is_informative(key, spans)]
@@ -241,19 +240,18 @@ class _CardFinder:
             return False
         columns = [[cells[key] for _, cells in rows if key in cells] for key in keys]
         filled = [parts for parts in columns if len(parts) >= 0.7 * len(rows)]
-        short = [parts for parts in filled if median(part.span.end - part.span.start for part in parts) <= _SHORT]
+        short = [parts for parts in filled if median(part.span.length for part in parts) <= _SHORT]
         unnamed = [parts for parts in columns if not parts[0].label]
         regular = [parts for parts in unnamed if len(parts) >= 0.7 * len(rows)]
         if len(short) < 2 or 2 * len(regular) < len(unnamed):
             return False
-        if not has_labels and 3 * _total_length(p for parts in filled for p in parts) < 2 * _total_length(
-            p for c in columns for p in c
-        ):
-            return False
+        filled_length, all_length = (_total_length(chain(*some)) for some in (filled, columns))
+        if not has_labels and 3 * filled_length < 2 * all_length:
+            return False  # much of the text is in parts that few cards have
         texts = [[self._aligner.text(part.span) for part in parts] for parts in short]
         if not any(len(set(column)) >= 0.7 * len(rows) for column in texts):
             return False
-        has_figures = any(2 * sum(map(_has_digit, column)) > len(column) for column in texts)
+        has_figures = any(2 * sum(map(has_digit, column)) > len(column) for column in texts)
         is_marked_up = sum(not parts[0].is_bare for parts in short) > 1
         has_title = any(element.tag in HEADINGS for parts in short for element in parts[0].elements)
         return has_labels or (is_marked_up and (has_figures or has_title or len(short) > 2))
@@ -327,9 +325,9 @@ def _outer_or_inner(outer: list[Table], inner: list[Table]) -> list[Table]:
     """
     if not outer:
         return inner
-    start, end = outer[0].span.start, outer[-1].span.end
-    apart = [table for table in inner if table.span.end <= start or table.span.start >= end]
-    within = [table for table in inner if table.span.end > start and table.span.start < end]
+    whole = Span(outer[0].span.start, outer[-1].span.end)
+    apart = [table for table in inner if not table.span.overlaps(whole)]
+    within = [table for table in inner if table.span.overlaps(whole)]
     rows = [row for table in outer for row in table.rows]
     finer = [table for table in within if len(table.rows) > 1.4 * len(rows)]
     labels = set(outer[0].headers) - {""}
@@ -346,12 +344,17 @@ def _are_alike(elements: list[Element]) -> bool:
     return 2 * sum(2 * len(one & other) >= len(one | other) for one, other in pairwise(kinds)) >= len(kinds) - 1
 
 
+def _count_within(offsets: list[int], span: Span) -> int:
+    """How many of some sorted offsets lie in a span."""
+    return bisect_left(offsets, span.end) - bisect_left(offsets, span.start)
+
+
 def _sample(items: list[T]) -> list[T]:
     return items if len(items) <= _SAMPLE else [items[n * len(items) // _SAMPLE] for n in range(_SAMPLE)]
 
 
 def _total_length(parts: Iterable[TableRow | CardPart]) -> int:
-    return sum(part.span.end - part.span.start for part in parts)
+    return sum(part.span.length for part in parts)
 
 
 def _grid_width(parent: Element, children: list[Element]) -> int:
@@ -371,17 +374,14 @@ def _is_header_text(text: str) -> bool:
 
 
 def _is_marked_header(card: Card, parts: list[CardPart]) -> bool:
-    if card.element is not None and (
-        card.element.tag == "header" or _HEADER_CLASS.search(card.element.get("class", ""))
-    ):
+    """Whether the markup calls a card a header, or sets each of its parts off as one."""
+
+    def is_marked(element: Element, *tags: str) -> bool:
+        return element.tag in tags or bool(_HEADER_CLASS.search(element.get("class", "")))
+
+    if card.element is not None and is_marked(card.element, "header"):
         return True
-    return all(
-        any(
-            element.tag in ("b", "strong") or _HEADER_CLASS.search(element.get("class", ""))
-            for element in part.elements
-        )
-        for part in parts
-    )
+    return all(any(is_marked(element, "b", "strong") for element in part.elements) for part in parts)
 
 
 def _column_name(part: CardPart) -> str:
@@ -398,7 +398,3 @@ def _column_name(part: CardPart) -> str:
         if element.tag in HEADINGS or element.tag == "time":
             return "date" if element.tag == "time" else "title"
     return ""
-
-
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))

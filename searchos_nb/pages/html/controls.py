@@ -6,11 +6,11 @@ from urllib.parse import unquote
 
 from lxml.etree import _Element as Element
 
-from searchos_nb.pages.html.markup import MarkupHint, elements_with, hints_of, text_of
+from searchos_nb.pages.html.markup import MarkupHint, elements_with, hints_of, is_within, text_of
+from searchos_nb.pages.labels import has_digit
 from searchos_nb.pages.nodes import one_line
 
 CONTROL_TAGS = frozenset({"input", "select", "textarea", "img", "svg"})
-_TICK_MARK, _CROSS_MARK = "✓", "✗"
 
 _MAX_NAME = 60  # characters in the name of a picture or a tab
 _MAX_OPTIONS = 120  # characters; a cell with more holds a whole form
@@ -30,6 +30,7 @@ _PERMALINKS = {"¶", "§", "#", "🔗", "↩", "↩︎", "↑", "^"}
 _NOTE_LINK = re.compile(r"\[\w{1,3}\]")
 _SHOW_MORE = re.compile(r"(show|see|view) (\d+ )?(more|less|fewer|all)( \d+)?", re.IGNORECASE)
 _EMAIL_US = re.compile(r"((send (an )?)?e-?mail|contact)( us| me)?|", re.IGNORECASE)
+_SCREEN_READER_CLASS = re.compile("sr-only|visually|screen")
 _FILE_NAME = re.compile(r".*\.(png|gif|jpe?g|svg|webp)", re.IGNORECASE)
 
 
@@ -46,7 +47,7 @@ def control_text(element: Element, is_ligature: bool) -> str:
             kind, value = element.get("type", "").lower(), element.get("value", "")
             if kind in ("checkbox", "radio"):
                 return "" if element.get("checked") is None else "☑"
-            is_action = kind == "button" and not _has_digit(value)
+            is_action = kind == "button" and not has_digit(value)
             return "" if kind in _UNREAD_INPUTS or is_action or value == element.get("placeholder") else one_line(value)
     if (state := element.get("aria-checked")) in ("true", "false"):
         return "☑" if state == "true" else "☐"
@@ -55,8 +56,9 @@ def control_text(element: Element, is_ligature: bool) -> str:
     name = _WINGDINGS.get(name := text_of(element), name) if is_ligature else _icon_name(element)
     if (arrow := _ARROW.search(name)) and re.match(r"[$€£]?\d", _text_after(element)):
         return "▼" if arrow[3] == "down" else "▲"
-    mark = _TICK_MARK if _TICK_NAME.search(name) else _CROSS_MARK if _CROSS_NAME.search(name) else ""
-    return mark if mark and _states_value(element) else ""
+    if _TICK_NAME.search(name):
+        return "✓" if _states_value(element) else ""
+    return "✗" if _CROSS_NAME.search(name) and _states_value(element) else ""
 
 
 def _selected_options(select: Element, or_first: bool = False) -> str:
@@ -96,11 +98,9 @@ def alternative_text(cell: Element) -> str:
         if element.tag in ("progress", "meter"):
             return element.get("value", "")
         name = element.get("alt") or element.get("aria-label") or element.get("title") or ""
-        is_spoken = MarkupHint.HIDDEN in hints_of(element) and re.search(
-            "sr-only|visually|screen", element.get("class", "")
-        )
+        is_spoken = MarkupHint.HIDDEN in hints_of(element) and _SCREEN_READER_CLASS.search(element.get("class", ""))
         is_value = element.tag == "button" and (cell.tag == "th" or len(cell.findall(".//button")) == 1)
-        if element.tag == "title" or is_spoken or (is_value and len(element) == 0) or (is_value and cell.tag == "th"):
+        if element.tag == "title" or is_spoken or (is_value and (len(element) == 0 or cell.tag == "th")):
             name = text_of(element)
         if not name and element.tag == "div" and len(element) == 0:
             name = control_text(element, is_ligature=False)
@@ -147,7 +147,7 @@ def is_content_button(button: Element) -> bool:
     if button.get("role") == "tab":
         return False  # its name heads its panel
     is_choice, text = button.get("role") == "combobox" or button.get("aria-expanded") is not None, text_of(button)
-    return (is_choice and any(map(str.isalpha, text))) or _has_digit(text)
+    return (is_choice and any(map(str.isalpha, text))) or has_digit(text)
 
 
 def is_decorative_link(anchor: Element, href: str) -> bool:
@@ -181,7 +181,7 @@ def panel_names(root: Element) -> dict[str, str]:
         if kind in ("tab", "pill"):
             names[target.removeprefix("#")] = one_line(text_of(opener))[:_MAX_NAME]
         elif (kind == "collapse" or get("aria-expanded") is not None) and get("aria-haspopup") is None:
-            is_menu = next(opener.iterancestors("nav", "header"), None) is not None
+            is_menu = is_within(opener, "nav", "header")
             if not is_menu:
                 names.setdefault(target.removeprefix("#"), "")
     names.pop("", None)
@@ -206,12 +206,7 @@ def _text_after(element: Element) -> str:
 
 def _states_value(icon: Element) -> bool:
     """Whether a tick or a cross states a value. A cross on a link or a button closes something."""
-    ancestors = {ancestor.tag for ancestor in icon.iterancestors()}
-    if ancestors & {"a", "button", "label"}:
+    if is_within(icon, "a", "button", "label"):
         return False
     parent = icon.getparent()
-    return bool(ancestors & {"td", "dd", "li"}) or (parent is not None and len(parent) == 1 and not text_of(parent))
-
-
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
+    return is_within(icon, "td", "dd", "li") or (parent is not None and len(parent) == 1 and not text_of(parent))

@@ -124,7 +124,7 @@ def _name_columns(document: Document) -> list[list[str]]:
     """The texts that may name the page's items: the first columns of its main list, or else its list items."""
     end = document.data_start or len(document.text)
     tables = [table for table in document.tables if table.span.start < end]
-    if main := max(tables, key=lambda table: table.span.end - table.span.start, default=None):
+    if main := max(tables, key=lambda table: table.span.length, default=None):
         alike = [table for table in tables if table.headers == main.headers]  # each letter may have its own table
         columns = [[text for table in alike for text in table.column(n)] for n in range(min(3, len(main.headers)))]
     else:

@@ -7,7 +7,15 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from searchos_nb.pages.html.markup import MarkupHint, elements_with, hints_of, set_attribute, text_of
+from searchos_nb.pages.html.markup import (
+    MarkupHint,
+    elements_with,
+    has_element,
+    hints_of,
+    is_within,
+    set_attribute,
+    text_of,
+)
 
 _ABSOLUTE = re.compile(r"https?://[a-z0-9.-]+(/\S*)?")
 _FRAGMENT = re.compile(r"#\S+")
@@ -76,7 +84,7 @@ def convert_to_frames(root: Element) -> None:
     for element in elements_with(root, "hx-get"):
         if "load" in element.get("hx-trigger", "").split():
             _make_frame(element, element.get("hx-get", ""))
-    if next(root.iter("iframe", "table"), None) is None and (target := _redirect_target(root)):
+    if not has_element(root, "iframe", "table") and (target := _redirect_target(root)):
         body = root.find("body")
         etree.SubElement(etree.SubElement(root, "body") if body is None else body, "iframe", src=target)
 
@@ -101,17 +109,15 @@ def _redirect_target(root: Element) -> str:
         return ""
     size = sum(len(text_of(part)) for part in root.iterfind("body/*") if part.tag not in _NOT_CONTENT)
     # A page with content that has a refresh for browsers with no scripts asks there to switch them on.
-    found = [_REFRESH.fullmatch(meta.get("content", "")) for meta in refreshes if not (size and _is_fallback(meta))]
+    found = [
+        _REFRESH.fullmatch(meta.get("content", "")) for meta in refreshes if not (size and is_within(meta, "noscript"))
+    ]
     found += [
         _SCRIPT_REDIRECT.search(script)
         for script in scripts
         if size < _MAX_PLACEHOLDER and not _CONDITION.search(script)
     ]
     return next((match[1] for match in found if match and match[1].isprintable() and size < _SHORT_PAGE / 2), "")
-
-
-def _is_fallback(element: Element) -> bool:
-    return next(element.iterancestors("noscript"), None) is not None
 
 
 def frame_source(frame: Element) -> str:
@@ -124,7 +130,7 @@ def visible_frames(root: Element, resolve: LinkResolver) -> Iterator[tuple[Eleme
     for frame in root.iter("iframe", "frame"):
         source = frame_source(frame)
         is_tiny = any(_TINY.fullmatch(frame.get(side, "")) for side in ("width", "height"))
-        is_unseen = is_tiny or MarkupHint.HIDDEN in hints_of(frame) or _is_fallback(frame)
+        is_unseen = is_tiny or MarkupHint.HIDDEN in hints_of(frame) or is_within(frame, "noscript")
         if source and not source.startswith("#") and not is_unseen and (target := resolve(source)):
             yield frame, urldefrag(target).url
 
@@ -135,4 +141,4 @@ def is_content_frame(frame: Element, target: str, url: str, page_size: int) -> b
         return False
     is_tall = _TALL.search(f"height={frame.get('height', '')} {frame.get('style', '')}")
     is_large = bool(is_tall) or (frame.get("width") == "100%" and frame.get("height") is None)
-    return page_size < _SHORT_PAGE or is_large or next(frame.iterancestors("main", "article"), None) is not None
+    return page_size < _SHORT_PAGE or is_large or is_within(frame, "main", "article")

@@ -8,8 +8,12 @@ from itertools import islice
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from searchos_nb.pages.labels import has_digit
+
 # Only the first font counts, since a list of fonts for text often ends with one for symbols.
 ICON_FAMILY = r"font-family: ?[^;,]{0,30}(?i:icon|icomoon|symbol|glyph|awesome)[^;,]*"
+
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 
 class MarkupHint(Flag):
@@ -127,10 +131,10 @@ def _hints_of_class(name: str) -> MarkupHint:
 def is_collapsed(element: Element, hints: MarkupHint) -> bool:
     """Whether a hidden element is content that waits for a click or a script, such as a closed tab."""
     if element.get("role") == "dialog" or "{{" in (text := text_of(element)):  # the latter is a script's template
-        return next(element.iter("main"), None) is not None
+        return has_element(element, "main")
     if "template" in f"{element.get('class')} {element.get('id')}".lower() and element.tag in ("tr", "li"):
         return False
-    if MarkupHint.PANEL in hints or next(element.iter("main"), None) is not None or _HAS_TABLE(element):
+    if MarkupHint.PANEL in hints or has_element(element, "main") or _HAS_TABLE(element):
         return True
     if element.tag in ("tr", "tbody"):
         return len(element) > 1 or element.find("tr") is not None  # a row of one cell is a notice, such as "No matches"
@@ -160,7 +164,7 @@ def _structure(element: Element) -> list[object]:
 
 def repeats_neighbour(element: Element) -> bool:
     """Whether the element draws what its neighbour spells out, as `$19 99` beside `$19.99`."""
-    if element.tag != "span" or not any(map(str.isdigit, text := text_of(element))):
+    if element.tag != "span" or not has_digit(text := text_of(element)):
         return False
     return any(
         other is not None
@@ -188,11 +192,11 @@ def is_menu(element: Element, is_sure: bool) -> bool:
 
     Unless the mark `is_sure`, most of the element's text must be links.
     """
-    if next(element.iter("main", "article"), None) is not None:
+    if has_element(element, "main", "article"):
         return False
     if is_sure:
         return True
-    if next(element.iter("h1", "th"), None) is not None:
+    if has_element(element, "h1", "th"):
         return False
     linked = sum(_count_letters(anchor) for anchor in element.iter("a"))
     return linked > 0.6 * _count_letters(element)
@@ -207,6 +211,16 @@ def is_first_of_pair(element: Element) -> bool:
     if element.tail or second is None or second.tag != "span" or second.tail or second.getnext() is not None:
         return False
     return bool(_LABEL_THEN_VALUE.search(f"{text_of(element)[-3:]}\n{text_of(second)[:1]}"))
+
+
+def has_element(element: Element, *tags: str) -> bool:
+    """Whether the element or any element inside it has one of these tags."""
+    return next(element.iter(*tags), None) is not None
+
+
+def is_within(element: Element, *tags: str) -> bool:
+    """Whether any of the element's ancestors has one of these tags."""
+    return next(element.iterancestors(*tags), None) is not None
 
 
 def elements_with(root: Element, *attributes: str) -> list[Element]:
@@ -228,3 +242,14 @@ def text_of(element: Element) -> str:
 
 def _count_letters(element: Element) -> int:
     return len(text_of(element).replace(" ", ""))
+
+
+def children_of(element: Element) -> list[Element]:
+    """An element's children. Those of a definition list include the terms and definitions wrapped in a div."""
+    if element.tag == "dl":
+        return [
+            inner
+            for child in element
+            for inner in (child if child.tag == "div" and child.find("dt") is not None else [child])
+        ]
+    return list(element)

@@ -9,7 +9,8 @@ from cssselect import SelectorError
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from searchos_nb.pages.html.markup import ICON_FAMILY, elements_with, set_attribute, text_of
+from searchos_nb.pages.html.markup import ICON_FAMILY, elements_with, has_element, set_attribute, text_of
+from searchos_nb.pages.labels import has_digit
 
 _TAG_OF_ROLE = {
     "table": "table",
@@ -49,7 +50,7 @@ def normalise(root: Element) -> None:
         if element.tag in _PLAIN_TAGS or "-" in str(element.tag):
             element.tag = _TAG_OF_ROLE.get(element.get("role", ""), element.tag)
     for element in root.iter("noscript", "template"):
-        is_fallback = element.tag == "noscript" and next(element.iter("table", "article", "dl"), None) is not None
+        is_fallback = element.tag == "noscript" and has_element(element, "table", "article", "dl")
         if is_fallback or element.get("shadowrootmode") or _holds_rows(element):
             element.tag = "div"
     for dialog in root.iter("dialog"):
@@ -61,7 +62,7 @@ def normalise(root: Element) -> None:
 
 def _holds_rows(template: Element) -> bool:
     """Whether a template has rows that are written out, and are no pattern for a script to fill."""
-    rows = {text for row in template.iter("tr") if any(map(str.isdigit, text := text_of(row)))}
+    rows = {text for row in template.iter("tr") if has_digit(text := text_of(row))}
     return len(rows) > 1 and not any("{" in text for text in rows)
 
 
@@ -71,10 +72,8 @@ def _join_aria_rows(root: Element) -> None:
     for row in elements_with(root, "aria-rowindex"):
         if row.tag != "tr" or not (number := _aria_index(row, "aria-rowindex")):
             continue
-        tables = list(row.iterancestors("table"))
-        first = grids[next((one for one in tables if one.get("role") in ("grid", "treegrid")), None)].setdefault(
-            number, row
-        )
+        grid = next((one for one in row.iterancestors("table") if one.get("role") in ("grid", "treegrid")), None)
+        first = grids[grid].setdefault(number, row)
         if len(first) > _MAX_COLUMNS:
             continue
         places = [_aria_index(cell, "aria-colindex") for cell in (first if first is row else (*first, *row))]
@@ -99,7 +98,7 @@ def _apply_style_sheets(root: Element) -> None:
     shown = {
         name for selector, body in rules if _DISPLAYED.search(body) for name in re.findall(r"\.([\w-]+)", selector)
     }
-    used = {
+    used = {  # the classes of texts and of possible grids, so that no other selector need be tried
         name
         for element in root.iter(*_INLINE_TAGS, "div")
         if (len(element) > 5 if element.tag == "div" else element.text)
@@ -112,12 +111,16 @@ def _apply_style_sheets(root: Element) -> None:
         styles = [style for style in found if not (style.startswith("display") and name in shown)]
         with suppress(SelectorError, etree.XPathError, ValueError):  # a browser skips a rule that it cannot read
             for element in root.cssselect(selector) if styles else ():
-                is_short = element.tag in _INLINE_TAGS and len(text_of(element)) <= _MAX_STYLED
-                own = element.get("style", "")
-                if (added := [one for one in styles if one.startswith("grid") != is_short]) and not _DISPLAYED.search(
-                    own
-                ):
-                    set_attribute(element, "style", ";".join([*added, own]))
+                _add_styles(element, styles)
+
+
+def _add_styles(element: Element, styles: list[str]) -> None:
+    """Give a short inline text the styles that change a value, and any other element those of a grid."""
+    is_short = element.tag in _INLINE_TAGS and len(text_of(element)) <= _MAX_STYLED
+    added = [style for style in styles if style.startswith("grid") != is_short]
+    own = element.get("style", "")
+    if added and not _DISPLAYED.search(own):
+        set_attribute(element, "style", ";".join([*added, own]))
 
 
 def _css_rules(sheet: str) -> Iterator[tuple[str, str]]:

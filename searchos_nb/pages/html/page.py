@@ -12,7 +12,7 @@ from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.pages.html.cards import find_cards
 from searchos_nb.pages.html.letter_pager import letter_paging
 from searchos_nb.pages.html.links import LinkResolver, convert_to_frames, frame_source, is_content_frame, visible_frames
-from searchos_nb.pages.html.markup import set_attribute, text_of
+from searchos_nb.pages.html.markup import is_within, set_attribute, text_of
 from searchos_nb.pages.html.normalise import normalise
 from searchos_nb.pages.html.page_data import DATA_HEADING, page_data
 from searchos_nb.pages.html.paging import describe_unread_rest, next_url, page_controls
@@ -37,8 +37,8 @@ def read_html(text: str, url: str) -> Document:
     tree = Tree(walker.read(root), title, walker.menu_links, root.get("lang") or root.get("xml:lang") or None)
     frames = {target: frame for frame, target in visible_frames(root, resolve)}
     tree.menu_links += [Link(frame.get("title") or "Frame", target, Span(0, 0)) for target, frame in frames.items()]
-    size = sum(len(block.text) for block in walker.positions.blocks)
-    own_frames = tuple(t for t, frame in frames.items() if is_content_frame(frame, t, url, size))
+    size = walker.positions.text_length
+    own_frames = tuple(target for target, frame in frames.items() if is_content_frame(frame, target, url, size))
     tree.shortfalls += [f"The page's frame {target} was not read." for target in own_frames]
     heading = Block(DATA_HEADING, "heading", 1)
     if data := [*page_data(root, walker.positions, walker.struck, title), *_commented_tables(text, root, resolve)]:
@@ -129,7 +129,7 @@ def _first_row(table: Element) -> str:
 
 def _title(root: Element) -> str:
     for element in root.iter("title", "h1"):
-        if next(element.iterancestors("svg"), None) is None and (title := one_line(text_of(element))):
+        if not is_within(element, "svg") and (title := one_line(text_of(element))):
             return title
     return ""
 

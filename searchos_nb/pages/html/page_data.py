@@ -39,7 +39,7 @@ _BARE_PAGE = 400  # characters; a page that shows fewer is drawn by its scripts
 _MAX_VALUE = 100  # characters; a longer text is prose, which is left out where the page shows it
 _PIECE = 30  # letters; prose is compared in pieces, since a page may show it with other marks and breaks
 _MAX_NOTES = 100  # struck-out texts, and dates behind words such as "yesterday"
-_DOCUMENT_LINK = re.compile(r"pdf|download|content_?url|doi", re.IGNORECASE)  # other addresses are plumbing
+_DOCUMENT_LINK = re.compile(r"pdf|download|content_?url|doi", re.IGNORECASE)  # keys whose addresses are worth keeping
 _ABOUT_THE_PAGE = re.compile(r"\w*Page|Blog|CreativeWork|Meta tags")  # these mostly repeat what the page's subject says
 
 
@@ -61,14 +61,14 @@ def page_data(root: Element, positions: ElementSpans, struck: list[tuple[str, in
         tags.setdefault(name, []).append(content)
     section.add("Meta tags", dict(tags))
     section.add_table("Dates", _full_dates(root, positions))
-    section.add_table(
-        "Struck out", [{"struck out": text, "beside": positions.words_near(at, 40)} for text, at in struck]
-    )
+    old: list[Thing] = [{"struck out": text, "beside": positions.words_near(at, 40)} for text, at in struck]
+    section.add_table("Struck out", old)
 
     headings = [text_of(heading) for heading in root.iter("h1")]
     names_of_page = [one_line(name).casefold() for name in (title, re.split(r" [-–—|] ", title)[0], *headings) if name]
-    is_bare = sum(len(block.text) for block in positions.blocks) < _BARE_PAGE
-    page: PageKind = "bare" if is_bare else "one thing" if any(map(SINGLE_THING_TYPE.search, things)) else "other"
+    page: PageKind = "one thing" if any(map(SINGLE_THING_TYPE.search, things)) else "other"
+    if positions.text_length < _BARE_PAGE:
+        page = "bare"
     for name, value in script_data(root, names_of_page, section.is_shown, page):
         section.add(name, value, is_secondary=True)
     return section.nodes
@@ -91,15 +91,7 @@ def _schema_things(root: Element) -> Iterator[tuple[str, Thing]]:
 
 def _meta_tags(root: Element) -> Iterator[tuple[str, str]]:
     """The meta tags that state a fact, and not how to show or index the page."""
-    tags = [
-        (name, meta.get("content", ""))
-        for meta in root.iter("meta")
-        if (
-            name := (
-                meta.get("property") or meta.get("name") or (meta.get("itemprop", "") if _is_outermost(meta) else "")
-            ).strip()
-        )
-    ]
+    tags = [(name, meta.get("content", "")) for meta in root.iter("meta") if (name := _meta_name(meta))]
     by_name = dict(tags)
     for name, content in tags:
         if name.startswith("twitter:label"):  # such a card names its own facts
@@ -108,6 +100,12 @@ def _meta_tags(root: Element) -> Iterator[tuple[str, str]]:
             yield name, _with_currency(content, by_name.get(name.replace("amount", "currency"))) or content
         elif _is_factual_meta(name.lower()) and (not content.startswith(("http", "@")) or name.startswith("citation")):
             yield name, content
+
+
+def _meta_name(meta: Element) -> str:
+    """A meta tag's name. One that is the property of a microdata item has none, since it is read with that item."""
+    name = meta.get("property") or meta.get("name") or (meta.get("itemprop", "") if _is_outermost(meta) else "")
+    return name.strip()
 
 
 def _with_currency(amount: JsonValue, currency: JsonValue) -> str:
@@ -190,7 +188,8 @@ def _simplified(value: JsonValue, named: dict[str, Thing], depth: int) -> JsonVa
         plain["price"] = priced
     if isinstance(publisher := plain.get("publisher"), dict):
         plain["publisher"] = publisher.get("name")
-    return plain["name"] if depth and plain.keys() - {"url"} == {"name"} and _type_of(value) != "ListItem" else plain
+    is_only_a_name = plain.keys() - {"url"} == {"name"} and _type_of(value) != "ListItem"
+    return plain["name"] if depth and is_only_a_name else plain
 
 
 def _as_list(value: JsonValue) -> list[JsonValue]:
@@ -250,10 +249,10 @@ class _DataSection:
                 nodes = self._table(value)
             else:
                 text = self._text(value)
-                is_new = (name, key, text) not in self._facts and not (
-                    (is_secondary or len(text) > _MAX_VALUE) and _fact_key(label, text) in self._values
-                )
-                nodes = blocks(text) if is_new and (not text.startswith("http") or _DOCUMENT_LINK.search(key)) else []
+                is_repeat = (is_secondary or len(text) > _MAX_VALUE) and _fact_key(label, text) in self._values
+                is_new = not is_repeat and (name, key, text) not in self._facts
+                is_idle_link = text.startswith("http") and not _DOCUMENT_LINK.search(key)
+                nodes = blocks(text) if is_new and not is_idle_link else []
                 self._facts.add((name, key, text))
                 self._values.add(_fact_key(label, text))
             if nodes:

@@ -13,6 +13,7 @@ from searchos_nb.pages.html.links import LinkResolver, site_of
 from searchos_nb.pages.html.markup import MarkupHint, hints_of, text_of
 from searchos_nb.pages.html.page_data import SINGLE_THING_TYPE
 from searchos_nb.pages.html.spans import ElementSpans
+from searchos_nb.pages.labels import has_digit
 
 _MORE = r"(?:load|show|view|see) (?:\d+ )?more(?: [^\W\d]+)?(?: \(\d+\))?|mehr (?:laden|anzeigen)|加载更多"
 _NEXT = re.compile(
@@ -143,7 +144,7 @@ def _follows_current(element: Element, number: int, links: dict[Element, str | N
     if parent is None or (parent.tag == "tr" and len(parent) == _WEEK):  # the days of a calendar
         return False
     text = (parent.text if before is None else before.tail) or ""
-    if before is not None and not any(map(str.isdigit, text)):
+    if before is not None and not has_digit(text):
         is_open = is_current(before) or all(links.get(one) in (None, url) for one in before.iter())
         text = text_of(before) if is_open else ""
     shown = re.search(r"(?<!\d)(\d{1,4})\W*(?:\(current\))?$", text[-_MAX_NAME:])
@@ -214,8 +215,8 @@ def describe_unread_rest(
     if document.next_url:
         return None
     size = document.data_start or len(document.text)
-    main = max(document.tables, key=lambda table: table.span.end - table.span.start, default=None)
-    if size > _LONG_PAGE and (main is None or 4 * (main.span.end - main.span.start) < size):
+    main = max(document.tables, key=lambda table: table.span.length, default=None)
+    if size > _LONG_PAGE and (main is None or 4 * main.span.length < size):
         return None  # the page is no list, and what it counts is its reviews or its pictures
     longest = max((len(table.rows) for table in document.tables), default=0)
     if any(SINGLE_THING_TYPE.search(field.parents[0]) for field in document.fields if field.parents):
@@ -250,7 +251,9 @@ def _stated_total(line: str, longest: int, rows: int) -> int | None:
     is_worded = (found["verb"] or found["page"] or found["items"] or found["first"] == "1") and found.start() < 20
     if not (is_worded or (found["noun"] and shown == longest > 2)) or (found["page"] and longest < 2):
         return None
-    return 0 if shown >= total else longest + 1 if found["page"] else total
+    if shown >= total:
+        return 0
+    return longest + 1 if found["page"] else total
 
 
 def _scripted_control(controls: list[PageControl], table: Table, positions: ElementSpans) -> str:

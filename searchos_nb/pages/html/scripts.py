@@ -11,8 +11,7 @@ from typing import Literal, NamedTuple
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.json_xml import JSON_DECODER, JsonValue, flatten
-
-Assigned = tuple[str, JsonValue]  # with the name of the variable, key or attribute that it is given to
+from searchos_nb.pages.labels import has_digit
 
 _MAX_LITERALS = 50  # tried in one script
 _MAX_SCRIPT = 300_000  # characters; a longer script is a program, in which only strict JSON is looked for
@@ -59,7 +58,31 @@ _ADDRESS = re.compile(r"(https?:)?/\S*")
 _FIGURE = re.compile(r"[^\w\s]{0,2} ?\d[\d.,:TZ+ -]*\D{0,6}")
 
 
-def _script_values(root: Element) -> Iterator[Assigned]:
+class ScriptValue(NamedTuple):
+    """A value found in a script's data, with the key that it stands under."""
+
+    name: str  # of the variable, key or attribute that it stands under
+    value: JsonValue
+
+
+def script_data(root: Element, names: list[str], is_shown: Callable[[str], bool], page: PageKind) -> list[ScriptValue]:
+    """The records that have one of the page's names, and the lists that hold more than the page shows."""
+    subjects: list[ScriptValue] = []
+    lists: list[ScriptValue] = []
+    states = list(_script_values(root))
+    for name, value in (found for state in states for found in _nested_values(*state, 0)):
+        if isinstance(value, dict) and any(_is_page_name(value.get(key), names) for key in _NAME_KEYS):
+            subjects.append(ScriptValue(name, _own_facts(value, 0)))
+        elif (rows := _as_records(value)) and _is_worth_reading(rows, is_shown, page):
+            lists.append(ScriptValue(name, list(rows)))
+    if page == "bare":
+        return [*subjects[:2], *lists] or [ScriptValue(name, _own_facts(value, -_MAX_DEPTH)) for name, value in states]
+    fullest = max(subjects, key=lambda found: len(str(found.value)), default=None)
+    facts = [ScriptValue(fullest.name, _shallowest_facts(fullest.value))] if fullest else []
+    return facts + ([found for found in lists if len(str(found.value)) < _MAX_ASIDE] if page == "one thing" else lists)
+
+
+def _script_values(root: Element) -> Iterator[ScriptValue]:
     """Yield the JSON and JavaScript literals in a page's scripts and attributes, each with a name."""
     stream = []
     for script in root.iter("script"):
@@ -69,7 +92,7 @@ def _script_values(root: Element) -> Iterator[Assigned]:
         if text.startswith("{&q;"):
             text = re.sub(r"&[qslga];", lambda escape: _ANGULAR_ESCAPES[escape[0]], text)
         if script.get("id") == "__NUXT_DATA__":
-            yield from (("data", _expand_nuxt_data(value)) for _, value in _read_json("", text))
+            yield from (ScriptValue("data", _expand_nuxt_data(value)) for _, value in _read_json("", text))
         elif "json" in kind:
             yield from _read_json(script.get("id") or "data", text)
         elif piece := _NEXT_JS_PUSH.match(text):  # Next.js sends one long text in many scripts
@@ -85,12 +108,12 @@ def _script_values(root: Element) -> Iterator[Assigned]:
             yield from _read_json("data" if is_props else name, str(text))
 
 
-def _read_json(name: str, text: str, at: int = 0) -> Iterator[Assigned]:
+def _read_json(name: str, text: str, at: int = 0) -> Iterator[ScriptValue]:
     with suppress(ValueError, RecursionError):
-        yield name, JSON_DECODER.raw_decode(text, at)[0]
+        yield ScriptValue(name, JSON_DECODER.raw_decode(text, at)[0])
 
 
-def _find_literals(script: str) -> Iterator[Assigned]:
+def _find_literals(script: str) -> Iterator[ScriptValue]:
     at = 0
     for _ in range(_MAX_LITERALS):
         if not (found := _ASSIGNMENT.search(script, at)):
@@ -105,7 +128,7 @@ def _find_literals(script: str) -> Iterator[Assigned]:
                 value, at = _read_javascript(script, at)
             except (ValueError, RecursionError):
                 continue
-        yield from _read_json(found[1], value) if isinstance(value, str) else [(found[1], value)]
+        yield from _read_json(found[1], value) if isinstance(value, str) else [ScriptValue(found[1], value)]
 
 
 def _read_javascript(script: str, at: int) -> tuple[JsonValue, int]:
@@ -123,8 +146,10 @@ def _read_javascript(script: str, at: int) -> tuple[JsonValue, int]:
             pieces.append(f'"{_ESCAPE.sub(_as_json_escape, text[1:-1])}"')
         else:
             word, following = token["word"], _TOKEN.match(script, at)
-            is_text = _NUMBER.fullmatch(word) or (following and following["mark"] == ":")
-            pieces.append(json.dumps(word) if is_text else word if word in ("true", "false") else "null")
+            if _NUMBER.fullmatch(word) or (following and following["mark"] == ":"):
+                pieces.append(json.dumps(word))
+            else:
+                pieces.append(word if word in ("true", "false") else "null")  # a variable's value is unknown
         if depth <= 0:
             return JSON_DECODER.decode(" ".join(pieces)), at
     raise ValueError("it is not a literal")
@@ -157,30 +182,6 @@ def _expand_nuxt_data(flat: JsonValue) -> JsonValue:
         return [at(inner, path) for inner in item]
 
     return at("0", ())
-
-
-class ScriptValue(NamedTuple):
-    """A value found in a script's data, with the key that it stands under."""
-
-    name: str  # the key that it stands under
-    value: JsonValue
-
-
-def script_data(root: Element, names: list[str], is_shown: Callable[[str], bool], page: PageKind) -> list[ScriptValue]:
-    """The records that have one of the page's names, and the lists that hold more than the page shows."""
-    subjects: list[ScriptValue] = []
-    lists: list[ScriptValue] = []
-    states = list(_script_values(root))
-    for name, value in (found for state in states for found in _nested_values(*state, 0)):
-        if isinstance(value, dict) and any(_is_page_name(value.get(key), names) for key in _NAME_KEYS):
-            subjects.append(ScriptValue(name, _own_facts(value, 0)))
-        elif (rows := _as_records(value)) and _is_worth_reading(rows, is_shown, page):
-            lists.append(ScriptValue(name, list(rows)))
-    if page == "bare":
-        return [*subjects[:2], *lists] or [ScriptValue(name, _own_facts(value, -_MAX_DEPTH)) for name, value in states]
-    fullest = max(subjects, key=lambda found: len(str(found.value)), default=None)
-    facts = [ScriptValue(fullest.name, _shallowest_facts(fullest.value))] if fullest else []
-    return facts + ([found for found in lists if len(str(found.value)) < _MAX_ASIDE] if page == "one thing" else lists)
 
 
 def _shallowest_facts(record: JsonValue) -> JsonValue:
@@ -223,7 +224,9 @@ def _own_facts(value: JsonValue, depth: int) -> JsonValue:
         return None if _MACHINE_TEXT.fullmatch(value[:200]) or _ADDRESS.fullmatch(value) else value
     if isinstance(value, list):
         items: list[JsonValue] = [item for inner in value if (item := _own_facts(inner, depth + 1))]
-        return items if all(isinstance(item, str) for item in items) else items[0] if len(items) == 1 else None
+        if all(isinstance(item, str) for item in items):
+            return items
+        return items[0] if len(items) == 1 else None
     if not isinstance(value, dict) or depth >= _MAX_NESTING:
         return None
     kept = ((key, _own_facts(inner, depth + 1)) for key, inner in value.items() if not _is_internal(key))
@@ -237,14 +240,16 @@ def _is_internal(key: str) -> bool:
 def _as_records(value: JsonValue) -> list[dict[str, JsonValue]]:
     """The records of an array, or of an object that keeps them under their ids, if they share their keys."""
     value = _records_of_arrays(value) or value
-    items = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    if not isinstance(value, dict | list):
+        return []
+    items = list(value.values()) if isinstance(value, dict) else value
     records = [item for item in items if isinstance(item, dict)]
     if len(records) < 2 or len(records) < len(items):
         return []
     shared = Counter(key for record in records for key in record)
     if 2 * sum(count for count in shared.values() if count >= 0.8 * len(records)) < shared.total():
         return []
-    if isinstance(value, dict) and not all(any(map(str.isdigit, key)) for key in value):
+    if isinstance(value, dict) and not all(has_digit(key) for key in value):
         return []
     rows = []
     for record in records:

@@ -21,6 +21,11 @@ class ElementSpans:
         self.blocks: list[Block] = []
         self._starts: list[int] = []
 
+    @property
+    def text_length(self) -> int:
+        """The number of characters that the page shows."""
+        return sum(len(block.text) for block in self.blocks)
+
     def add(self, block: Block, position: int) -> None:
         self.blocks.append(block)
         self._starts.append(position)

@@ -10,7 +10,7 @@ from searchos_nb.pages.html import controls
 from searchos_nb.pages.html.links import LinkResolver
 from searchos_nb.pages.html.markup import text_of
 from searchos_nb.pages.labels import COLONS, clean_label, is_figure, is_label
-from searchos_nb.pages.nodes import Block, Box, Grid, Node, blocks, one_line
+from searchos_nb.pages.nodes import Block, Box, Grid, Node, blocks, one_line, row_width
 from searchos_nb.pages.tables import MAX_HEADER_ROWS
 
 _MAX_BETWEEN = 40  # characters, such as "Loading", between a header and its rows
@@ -25,7 +25,7 @@ class SplitHeaders:
         self._is_used = False
 
     def join(self, grid: Grid, start: int, end: int) -> None:
-        rows = [row for row in grid.rows if any(box.nodes for box in row)]
+        rows = _filled_rows(grid)
         header, is_headless = self._header, not all(box.is_header for box in rows[0])
         is_near = start - self._end <= (_MAX_BETWEEN if header and all(map(_stands_out, header[0])) else 0)
         if header and is_near and is_headless and _fits(header, rows) and (len(rows) > 1 or not self._is_used):
@@ -52,7 +52,7 @@ class SplitHeaders:
 
 def _fits(header: list[list[Box]], rows: list[list[Box]]) -> bool:
     """Whether the rows have the header's columns. It may end with a blank one, above the scroll bar."""
-    spare = _width(header[0]) - _width(rows[0])
+    spare = row_width(header[0]) - row_width(rows[0])
     if not (spare == 0 or (spare == 1 and not header[0][-1].nodes)):
         return False
     is_marked = all(_stands_out(box) for row in header for box in row if box.nodes)
@@ -66,23 +66,27 @@ def _are_names(row: list[Box]) -> bool:
 
 def unwrap_rows(grid: Grid) -> None:
     """Put the rows under their header, where they scroll as a table of their own inside its one cell."""
-    rows = [row for row in grid.rows if any(box.nodes for box in row)]
+    rows = _filled_rows(grid)
     if len(rows) < 2 or not all(box.is_header for box in rows[0]):
         return
     head, first = rows[:2]
     inner = first[0].nodes[0] if len(rows) == 2 and len(first) == len(first[0].nodes) == 1 else None
-    if isinstance(inner, Grid) and inner.rows and _width(inner.rows[0]) == _width(head) > 1:
+    if isinstance(inner, Grid) and inner.rows and row_width(inner.rows[0]) == row_width(head) > 1:
         grid.rows = [head, *inner.rows]
 
 
 def clip_header_rowspans(grid: Grid) -> None:
-    """End the header's cells above the first row that has no room for them."""
+    """Shorten each header cell whose `rowspan` reaches into a row that is full without it."""
     top = grid.rows[: MAX_HEADER_ROWS + 2]
-    width = max(map(_width, top))
-    for number, row in enumerate(top[1:], 1):
-        spanning = [(box, number - n) for n, above in enumerate(top[:number]) for box in above if box.rows > number - n]
-        for box, rows in spanning if _width(row) == width == _width(top[0]) else ():
-            box.rows = rows if box.is_header else box.rows
+    width = max(map(row_width, top))
+    if row_width(top[0]) != width:
+        return
+    for number, row in enumerate(top):
+        if row_width(row) == width:
+            for start, above in enumerate(top[:number]):
+                for box in above:
+                    if box.is_header:
+                        box.rows = min(box.rows, number - start)
 
 
 def repeated_header(cell: Element, grid: Grid) -> Element | None:
@@ -116,5 +120,5 @@ def _stands_out(box: Box) -> bool:
     return box.is_header or (len(box.nodes) == 1 and isinstance(box.nodes[0], Block) and box.nodes[0].is_bold)
 
 
-def _width(row: list[Box]) -> int:
-    return sum(box.columns for box in row)
+def _filled_rows(grid: Grid) -> list[list[Box]]:
+    return [row for row in grid.rows if any(box.nodes for box in row)]

@@ -7,15 +7,18 @@ from itertools import islice
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages import limits
-from searchos_nb.pages.block_builder import BlockBuilder, cents, is_whole_price
+from searchos_nb.pages.block_builder import BlockBuilder, are_cents, with_decimal_mark
 from searchos_nb.pages.document import Link, Span
 from searchos_nb.pages.grids import is_layout
 from searchos_nb.pages.html import controls
 from searchos_nb.pages.html.links import LinkResolver
 from searchos_nb.pages.html.markup import (
+    HEADINGS,
     NO_HINTS,
     MarkupHint,
+    children_of,
     elements_with,
+    has_element,
     hints_of,
     is_collapsed,
     is_first_of_pair,
@@ -33,7 +36,19 @@ from searchos_nb.pages.html.table_parts import (
     unwrap_rows,
 )
 from searchos_nb.pages.labels import mark_pairs
-from searchos_nb.pages.nodes import Block, Box, Definition, Grid, Group, Kind, Node, blocks, one_line, visible
+from searchos_nb.pages.nodes import (
+    Block,
+    Box,
+    Definition,
+    Grid,
+    Group,
+    Kind,
+    Node,
+    blocks,
+    has_content,
+    one_line,
+    visible,
+)
 from searchos_nb.pages.text_tables import split_out_tables
 
 
@@ -47,8 +62,7 @@ _NEVER_READ = _tags(
 )
 _STRUCK = _tags("s strike del")
 _OFTEN_SPACED = _tags("span a time data label small b strong em")  # inline elements that a style sheet often sets apart
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = frozenset(_HEADINGS) | _tags(
+_BLOCKS = HEADINGS | _tags(
     "address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer form"
     " header hgroup hr legend li main menu nav ol p pre section summary table tbody td tfoot th thead tr ul"
 )
@@ -182,14 +196,14 @@ class HtmlWalker:
             return
         if tag == "button" and self._kind != "heading" and not controls.is_content_button(element):
             return
-        if (
-            builder.size
-            and not builder.gap
-            and (tag in _OFTEN_SPACED or is_custom)
-            and self._kind != "code"
-            and starts_new_value(element, builder.ending)
-        ):
+        touches_text = builder.size and not builder.gap and self._kind != "code"
+        if touches_text and (tag in _OFTEN_SPACED or is_custom) and starts_new_value(element, builder.ending):
             builder.gap = " "
+        self._add_styled_text(element, tag, hints, depth)
+
+    def _add_styled_text(self, element: Element, tag: str, hints: MarkupHint, depth: int) -> None:
+        """Read an inline element's content, as a link, as bold type, as a label or as a line of its own."""
+        builder, is_plain = self._builder, hints is NO_HINTS
         url, bold, before = builder.url, builder.bold, (builder.size, len(self._nodes))
         if tag == "a" and (href := element.get("href")) is not None:
             if controls.is_decorative_link(element, href):
@@ -222,9 +236,10 @@ class HtmlWalker:
 
     def _is_cents(self, element: Element) -> bool:
         """Whether the element is two digits in smaller type that touch a whole price."""
-        is_pair = not self._builder.gap and len(text := element.text or "") == 2 and text.isdecimal()
-        is_styled = is_pair and (element.tag in ("small", "sub") or bool(element.get("class") or element.get("style")))
-        return is_styled and element.tag != "a" and self._kind != "code" and is_whole_price(self._builder.ending, "")
+        if self._builder.gap or len(text := element.text or "") != 2 or element.tag == "a" or self._kind == "code":
+            return False
+        is_styled = element.tag in ("small", "sub") or bool(element.get("class") or element.get("style"))
+        return is_styled and are_cents(self._builder.ending, text)
 
     def _add_superscript(self, element: Element, hints: MarkupHint) -> None:
         builder, text = self._builder, text_of(element)
@@ -232,10 +247,10 @@ class HtmlWalker:
         is_cents = not is_raised or MarkupHint.CENTS in hints or controls.is_in_price(element)
         if is_cents and re.fullmatch(r"[.,]?\d\d", text) and re.search(r"\d[.,]?$", builder.ending):
             builder.gap = ""
-            builder.add(cents(builder.ending, text) if text.isdecimal() else text)
+            builder.add(with_decimal_mark(builder.ending, text) if text.isdecimal() else text)
         elif not is_raised:
             builder.add("".join(element.itertext()))
-        elif next(element.iter("a"), None) is None and "reference" not in element.get("class", ""):
+        elif not has_element(element, "a") and "reference" not in element.get("class", ""):
             following = element.getnext()
             builder.add_superscript(text, element.tail or ("" if following is None else following.text or ""))
 
@@ -255,8 +270,8 @@ class HtmlWalker:
             self._add_definitions(element, depth)
             return
         kind, level, bold = self._kind, self._level, self._builder.bold
-        if tag in _HEADINGS:
-            self._kind, self._level = "heading", _HEADINGS[tag]
+        if tag in HEADINGS:
+            self._kind, self._level = "heading", int(tag[1])
         elif tag == "pre":
             self._kind = "code"
         elif kind == "heading" and tag != "div":
@@ -280,11 +295,7 @@ class HtmlWalker:
         self._nodes.append(Group(nodes) if len(nodes) > 1 else first)
 
     def _add_definitions(self, element: Element, depth: int) -> None:
-        children = [
-            child
-            for outer in element
-            for child in (outer if outer.tag == "div" and outer.find("dt") is not None else [outer])
-        ]
+        children = children_of(element)
         if (element.text or "").strip() or any((child.tail or "").strip() for child in children):
             self._nodes += self.read(element, depth)
             return
@@ -322,7 +333,7 @@ class HtmlWalker:
         self._textless_cells = outer
         self._kind = kind
         grid.caption = grid.caption or one_line(element.get("aria-label") or element.get("summary") or "")
-        if any(box.nodes for row in grid.rows for box in row):
+        if has_content(grid.rows):
             unwrap_rows(grid)
             clip_header_rowspans(grid)
             self._split_headers.join(grid, start, self._position)
@@ -353,7 +364,7 @@ class HtmlWalker:
                 nodes = self.read(element, depth + 1)
                 grid.caption = one_line(" ".join(node.text for node in nodes if isinstance(node, Block)))
                 self._nodes += nodes
-            elif tag != "table" and (tag == "tr" or next(element.iter("tr", "td", "th"), None) is not None):
+            elif tag != "table" and (tag == "tr" or has_element(element, "tr", "td", "th")):
                 if tag == "tr":
                     grid.rows.append([])
                 bold, self._builder.bold = self._builder.bold, MarkupHint.BOLD in hints

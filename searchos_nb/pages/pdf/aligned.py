@@ -24,6 +24,8 @@ _MAX_SECTION_GAP = 5.5
 _MAX_LONE_ROWS = 4  # in a row, inside a table
 _MAX_HEADER_LINES = 8
 _UNFINISHED = re.compile(r"(?:[,(/&–-]|\b(?:and|or|of|the|to|for|in|on|from|by|with|at))$")
+_SHORT_UNIT = re.compile(r"\W{0,3}[\d.,]+ ?[a-z]")  # as in "$4.2m"
+_NOTE_REFERENCE = re.compile(r"\(\d\)|.*\d{4} ?\(\d\)")
 _NO_VALUE = re.compile(r"[-–—−*†‡#x]+|\.{1,3}|n/?a|n\.a\.", re.IGNORECASE)
 
 FoundTable = tuple[int, int, list[Node]]  # the first row and the one after the last, and the table with its remarks
@@ -41,7 +43,7 @@ def aligned_tables(rows: list[Row], rules: list[RuledLine]) -> Iterator[FoundTab
 
 def _regions(rows: list[Row]) -> Iterator[tuple[int, int]]:
     """The runs of rows that have several phrases, with the few lone phrases among them."""
-    start = end = -1
+    start = end = -1  # while no run is open
     edge = 0.0  # where the second column starts, at the furthest
     for number, row in enumerate(rows):
         if start >= 0:
@@ -51,9 +53,9 @@ def _regions(rows: list[Row]) -> Iterator[tuple[int, int]]:
                 yield start, end
                 start = -1
         if len(row) > 1:
-            start, end, edge = (
-                (number, number + 1, row[1].left) if start < 0 else (start, number + 1, max(edge, row[1].left))
-            )
+            if start < 0:
+                start, edge = number, row[1].left
+            end, edge = number + 1, max(edge, row[1].left)
     if start >= 0:
         yield start, end
 
@@ -73,7 +75,7 @@ def _is_sentence(line: PdfWord, edge: float, above: Row) -> bool:
 def _is_new_header(rows: list[Row], start: int, number: int) -> bool:
     """Whether a row names columns, under figures of which it is no continuation."""
     row, above = rows[number], rows[number - 1]
-    if any(map(_is_value, row)) or sum(map(_has_values, rows[max(start, number - 5) : number])) < 1:
+    if any(map(_is_value, row)) or not any(map(_has_values, rows[max(start, number - 5) : number])):
         return False
     is_apart = row[0].baseline - above[0].baseline > 1.6 * row[0].size or len(above) == 1
     last = next(other for other in reversed(rows[start:number]) if _has_values(other))
@@ -89,14 +91,12 @@ def _is_new_header(rows: list[Row], start: int, number: int) -> bool:
 
 
 def _is_value(part: PdfWord) -> bool:
+    """Whether a phrase is an amount or a dash in place of one. Years and footnote marks are not: headers have them."""
     text = part.text
-    is_amount = (
-        is_figure(text) or (text[-1] == "%" and len(text) < 12) or bool(re.fullmatch(r"\W{0,3}[\d.,]+ ?[a-z]", text))
-    )
-    return (is_amount and not is_year(text) and not re.fullmatch(r"\(\d\)|.*\d{4} ?\(\d\)", text)) or text in (
-        "—",
-        "$ —",
-    )
+    if text in ("—", "$ —"):
+        return True
+    is_amount = is_figure(text) or (text[-1] == "%" and len(text) < 12) or bool(_SHORT_UNIT.fullmatch(text))
+    return is_amount and not is_year(text) and not _NOTE_REFERENCE.fullmatch(text)
 
 
 def _has_values(row: Row) -> bool:
@@ -125,12 +125,8 @@ def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[Ruled
     while end < len(rows) and _ends_last_cell(rows, end, body, columns):
         body.append(rows[end])
         end += 1
-    while (
-        first > start
-        and len(rows[first - 1]) == 1
-        and _is_in_first_column(rows[first - 1][0], columns)
-        and first - 1 > start
-    ):
+    # A title in the first column, just above the figures, heads their group of rows.
+    while first - 1 > start and len(rows[first - 1]) == 1 and _is_in_first_column(rows[first - 1][0], columns):
         if rows[first - 1][0].baseline - rows[first - 2][0].baseline < 0.8 * rows[first - 1][0].size:
             break  # the name of the first column, set between two lines of the header
         first -= 1
@@ -152,28 +148,23 @@ def _body_start(rows: list[Row], start: int, end: int) -> int:
     """The first row of figures, if a header stands above it. A table of words shows no such row."""
     if all(row[0].text.endswith(COLONS) for row in rows[start : start + 2]):
         return start  # a form
-    left = min(row[0].left for row in rows[start:end])
-    last = min(end, start + _MAX_HEADER_LINES + 1)
-    valued = [n for n in range(start, last) if _has_values(rows[n])]
-    if not valued or 2 * sum(map(_has_values, rows[valued[0] : end])) < sum(
-        len(row) > 1 for row in rows[valued[0] : end]
-    ):
+    valued = [n for n in range(start, min(end, start + _MAX_HEADER_LINES + 1)) if _has_values(rows[n])]
+    if not valued:
         return start
-    named = [n for n in valued if rows[n][0].left < left + 6 * rows[n][0].size or _is_like_last(rows[n], rows[end - 1])]
-    first = next(
-        (
-            n
-            for n in named
-            if 2 * sum(map(_is_value, rows[n][1:])) >= sum(map(_is_value, rows[min(n + 1, end - 1)][1:]))
-        ),
-        valued[0],
-    )
+    below = rows[valued[0] : end]
+    if 2 * sum(map(_has_values, below)) < sum(len(row) > 1 for row in below):
+        return start
+    left = min(row[0].left for row in rows[start:end])
+
+    def opens_body(number: int) -> bool:
+        """Whether a row has a name, and at least half as many figures as the next. A header may have a few."""
+        row, following = rows[number], rows[min(number + 1, end - 1)]
+        has_name = row[0].left < left + 6 * row[0].size or _is_like_last(row, rows[end - 1])
+        return has_name and 2 * sum(map(_is_value, row[1:])) >= sum(map(_is_value, following[1:]))
+
+    first = next(filter(opens_body, valued), valued[0])
     # Rows that have a name and all their cells are data even if those are words, such as "n/a".
-    while (
-        first - 1 > start
-        and len(rows[first - 1]) > 1
-        and _is_data(rows[first - 1], rows[first], rows[start : first - 1])
-    ):
+    while first - 1 > start and _is_data(rows[first - 1], rows[first], rows[start : first - 1]):
         first -= 1
     return first
 
@@ -183,19 +174,17 @@ def _is_like_last(row: Row, last: Row) -> bool:
 
 
 def _is_data(row: Row, below: Row, above: list[Row]) -> bool:
+    """Whether a row with no figures belongs to the body below it, and not to the header above it."""
+    if len(row) == 1:
+        return False
     if any(_NO_VALUE.fullmatch(part.text) for part in row[1:]) and not all(part.is_bold for part in row):
         return True
-    is_named = row[0].left < below[0].right and any(
-        other[0].left < below[0].right and len(other) >= len(row) for other in above
-    )
+    if any(part.is_bold for part in row) or row[1].text.startswith("(") or row[0].text[0].islower():
+        return False
+    first_column_end = below[0].right
+    has_full_header = any(other[0].left < first_column_end and len(other) >= len(row) for other in above)
     is_apart = row[0].baseline - above[-1][0].baseline > 0.9 * (below[0].baseline - row[0].baseline)
-    return (
-        is_named
-        and is_apart
-        and not any(part.is_bold for part in row)
-        and not row[1].text.startswith("(")
-        and not row[0].text[0].islower()
-    )
+    return row[0].left < first_column_end and has_full_header and is_apart
 
 
 def _breaks_columns(row: Row, columns: list[TextColumn]) -> bool:
@@ -218,14 +207,11 @@ def _states_scale(row: Row, columns: list[TextColumn]) -> bool:
 
 def _is_title(rows: list[Row], number: int, columns: list[TextColumn]) -> bool:
     """Whether a lone row just above a table stands over its columns of figures, as the top of its header."""
-    row, below = rows[number], rows[number + 1]
-    is_near = below[0].baseline - row[0].baseline < 2.4 * row[0].size and row[0].size < 1.2 * below[0].size
-    is_over = (
-        row[0].left > (columns[0].right + columns[1].left) / 2 - 2 * row[0].size and row[0].left > columns[0].right
-    )
-    return (
-        is_near and is_over and row[-1].right < columns[-1].right + 4 * row[0].size and not CAPTION.match(row[0].text)
-    )
+    first, last, below = rows[number][0], rows[number][-1], rows[number + 1][0]
+    is_near = below.baseline - first.baseline < 2.4 * first.size and first.size < 1.2 * below.size
+    left = max(columns[0].right, (columns[0].right + columns[1].left) / 2 - 2 * first.size)
+    is_over = left < first.left and last.right < columns[-1].right + 4 * first.size
+    return is_near and is_over and not CAPTION.match(first.text)
 
 
 def _ends_last_cell(rows: list[Row], number: int, body: list[Row], columns: list[TextColumn]) -> bool:
@@ -296,7 +282,12 @@ def _is_table(records: list[Record], rows: list[Row], has_header: bool, has_figu
     full = [record for record in records if sum(map(bool, record)) > 1]
     is_form = all(record[0] and record[0][-1].text.endswith(COLONS) for record in full)
     is_headed = all(part.is_bold for part in rows[0])
-    needed = 1 if has_header and has_figures and len(records[0]) > 2 else 2 if has_header or is_headed or is_form else 3
+    if has_header and has_figures and len(records[0]) > 2:
+        needed = 1
+    elif has_header or is_headed or is_form:
+        needed = 2
+    else:
+        needed = 3
     if len(full) < needed or (len(full) < 0.4 * len(records) and not has_figures):
         return False
     pairs = [row for row in rows if len(row) > 1]

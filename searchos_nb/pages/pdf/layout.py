@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages.labels import CAPTION, COLONS, count_words, is_label, is_year
-from searchos_nb.pages.nodes import Block, Box, Grid, Node, PageBreak, Tree
+from searchos_nb.pages.nodes import Block, Box, Grid, Node, PageBreak, Tree, row_width
 from searchos_nb.pages.pdf.aligned import aligned_tables
 from searchos_nb.pages.pdf.opening import open_image, open_pdf
 from searchos_nb.pages.pdf.page import PdfPage, PdfWord, RuledLine
@@ -43,10 +43,8 @@ def read_image(body: bytes) -> Tree:
     """Read the text in a picture into a tree, by OCR. Raises UnreadablePage if no text is found."""
     pages = open_image(body)
     if not any(page.words for page in pages):
-        raise UnreadablePage(
-            next((f"it {page.fault}" for page in pages if page.fault), "it is a picture with no text in it"),
-            "bad_reply",
-        )
+        fault = next((page.fault for page in pages if page.fault), "is a picture with no text in it")
+        raise UnreadablePage(f"it {fault}", "bad_reply")
     return _to_tree(pages, "")
 
 
@@ -108,32 +106,33 @@ def _split_page(page: PdfPage, rows: list[Row], heights: Counter[int], body_size
     notes = _footnotes([word for word in page.words if word not in outside], page.frame.height, body_size)
     outside.update(notes)
     lines = [to_line(parts) for row in running if (parts := to_phrases(row))]
+    lines_below = [line for line in lines if line.baseline >= page.frame.height / 2]
     content = list(_content([word for word in page.words if word not in outside], page, body_size))
     return _PageParts(
         head=[to_block([line]) for line in lines if line.baseline < page.frame.height / 2],
         content=content,
         notes=list(to_paragraphs([to_line(row) for row in to_rows(to_phrases(notes))], body_size)),
-        foot=[
-            to_block([line])
-            for line in (*lines, *page.watermarks)
-            if line in page.watermarks or line.baseline >= page.frame.height / 2
-        ],
+        foot=[to_block([line]) for line in (*lines_below, *page.watermarks)],
     )
 
 
 def _margin_rows(page: PdfPage, body_size: float) -> list[Row]:
-    """The first and last rows of words, if they stand apart near the page's edge and are no title."""
+    """The first and last rows of words, if they could be a running head or a page number."""
+
+    def is_in_margin(row: Row, neighbour: Row) -> bool:
+        baseline, size, height = row[0].baseline, row[0].size, page.frame.height
+        is_near_edge = min(baseline, height - baseline) < _MARGIN * height
+        is_apart = abs(baseline - neighbour[0].baseline) > 2.2 * size
+        if not (is_near_edge and is_apart and size < 1.15 * body_size and 0 < len(to_phrases(row)) <= 3):
+            return False
+        text = to_line(row).text
+        is_in_table = any(rule.top < baseline < rule.bottom for rule in page.rules)
+        is_caption = CAPTION.match(text) and not _PAGE_NOTE.search(text)
+        return not (is_in_table or is_caption)
+
     rows = to_rows(page.words)
-    return [
-        outer
-        for outer, inner in ([(rows[0], rows[1]), (rows[-1], rows[-2])] if len(rows) > 1 else [])
-        if min(outer[0].baseline, page.frame.height - outer[0].baseline) < _MARGIN * page.frame.height
-        and abs(outer[0].baseline - inner[0].baseline) > 2.2 * outer[0].size
-        and outer[0].size < 1.15 * body_size
-        and 0 < len(to_phrases(outer)) <= 3
-        and not any(rule.top < outer[0].baseline < rule.bottom for rule in page.rules)  # a table's own row
-        and not (CAPTION.match(text := to_line(outer).text) and not _PAGE_NOTE.search(text))
-    ]
+    ends = [(rows[0], rows[1]), (rows[-1], rows[-2])] if len(rows) > 1 else []
+    return [row for row, neighbour in ends if is_in_margin(row, neighbour)]
 
 
 def _footnotes(words: list[PdfWord], height: float, body_size: float) -> list[PdfWord]:
@@ -194,7 +193,7 @@ def _paragraphs_and_tables(rows: list[Row], rules: list[RuledLine], body_size: f
 
 def _continues(table: Grid, following: Grid) -> bool:
     """Whether a table that opens a page has the columns of the one before it, and no other header."""
-    if sum(box.columns for box in table.rows[0]) != sum(box.columns for box in following.rows[0]):
+    if row_width(table.rows[0]) != row_width(following.rows[0]):
         return False
     count = following.header_rows or 0
     return list(map(_texts, following.rows[:count])) == list(map(_texts, table.rows[:count]))

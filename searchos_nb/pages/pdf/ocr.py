@@ -31,13 +31,12 @@ def has_tesseract() -> bool:
 
 
 def why_no_ocr(count: int) -> str:
+    """Why a file's `count`th picture cannot be read, as the end of a sentence, or "" if it can."""
     if not has_tesseract():
         return "is a picture; install Tesseract to read it by OCR"
-    return (
-        f"is a picture past the {limits.MAX_OCR_PAGES} that OCR reads in one file"
-        if count > limits.MAX_OCR_PAGES
-        else ""
-    )
+    if count > limits.MAX_OCR_PAGES:
+        return f"is a picture past the {limits.MAX_OCR_PAGES} that OCR reads in one file"
+    return ""
 
 
 def prepare_picture(picture: Image.Image) -> Image.Image:

@@ -60,10 +60,8 @@ def join_words(words: Sequence[PdfWord]) -> PdfWord:
             pieces.append(superscript("".join(pieces[-3:]), word.text.rstrip(",")))
             continue
         is_overhung = before.text[-1] == "f"  # the letter's box reaches over the space after it
-        touches = (abs(word.left - before.right) <= 0.1 * before.size and not is_overhung) or _CLOSING.fullmatch(
-            word.text
-        )
-        pieces.append(word.text if touches else f" {word.text}")
+        touches = abs(word.left - before.right) <= 0.1 * before.size and not is_overhung
+        pieces.append(word.text if touches or _CLOSING.fullmatch(word.text) else f" {word.text}")
         main = word if word.size > main.size else main
     text = "".join(pieces)
     if not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > len(text):
@@ -98,32 +96,36 @@ def _continues_phrase(run: list[PdfWord], word: PdfWord, verticals: Sequence[Rul
     if abs(word.baseline - last.baseline) >= 0.6 * size or last.rise or word.rise:
         return False
     gap = (word.left - last.right) / size
-    if gap <= -1:
+    if gap <= -1:  # the word stands to the left, as the next one does in Arabic and Hebrew
         return bool(RIGHT_TO_LEFT.search(last.text + word.text)) and -1 < (last.left - word.right) / size < _COLUMN_GAP
     if gap < 0.15:
         return True
-    is_plain = last.text[-1].isalpha() and word.text[0].isalpha()
-    if not is_plain:
+    if not (last.text[-1].isalpha() and word.text[0].isalpha()):
         if len(run) == 1 and _CURRENCY.fullmatch(last.text):
             return is_number(word.text)
         if _CLOSING.fullmatch(word.text):
             return gap < 2 and (is_number(last.text) or last.text == ")")
-        if (
-            len(run) <= 3
-            and is_number(last.text)
-            and all(is_number(w.text) or _CURRENCY.fullmatch(w.text) for w in run)
-        ):
+        if _is_amount(run):
             if _CURRENCY.fullmatch(word.text) and (gap > WIDE_SPACE or _CURRENCY.match(run[0].text)):
                 return False
             if is_number(word.text) and last.baseline - word.baseline < 0.2 * size:
                 return gap < _COLUMN_GAP and _is_one_figure(last.text, word.text, gap, last.has_space)
-    if gap > 0.3 and any(
-        last.right - 1 < rule.left < word.left + 1 and rule.top < word.baseline < rule.bottom for rule in verticals
-    ):
+    if gap > 0.3 and any(_runs_between(rule, last, word) for rule in verticals):
         return False
     if gap < _COLUMN_GAP:
         return True
     return gap < 3 and len(run) == 1 and bool(_LIST_MARKER.fullmatch(last.text)) and word.text[0].isalpha()
+
+
+def _runs_between(rule: RuledLine, left: PdfWord, right: PdfWord) -> bool:
+    return left.right - 1 < rule.left < right.left + 1 and rule.top < right.baseline < rule.bottom
+
+
+def _is_amount(run: list[PdfWord]) -> bool:
+    """Whether a phrase so far is only a figure, with any currency before it."""
+    if len(run) > 3 or not is_number(run[-1].text):
+        return False
+    return all(is_number(word.text) or _CURRENCY.fullmatch(word.text) for word in run)
 
 
 def _is_one_figure(first: str, second: str, gap: float, has_space: bool) -> bool:

@@ -17,7 +17,8 @@ from searchos_nb.pages.pdf.phrases import Row, is_number, to_block, to_line, to_
 
 _SNAP_DISTANCE = 2.9  # points within which two lines are one; a table in a cell is often just 3 from its border
 
-RuledTable = tuple[Grid, list[PdfWord]]
+RuledTable = tuple[Grid, list[PdfWord]]  # a table, and the words in it
+Cell = RuledLine  # a cell has the same four edges as a line
 
 _MAX_SEGMENTS = 20_000  # more is a drawing, not a table
 _MAX_THICKNESS = 3.5  # points, of a line
@@ -65,15 +66,15 @@ def _as_rule(left: float, top: float, right: float, bottom: float) -> list[Ruled
 
 
 def take_typed_rules(page: PdfPage) -> None:
-    """Turn the runs of dashes that rule a typewritten table into rules."""
-    typed = {word for word in page.words if len(word.text) > 4 and not word.text.strip("-=_")}
-    if typed:
-        page.rules += [
-            RuledLine(w.left, w.baseline - w.size / 3, w.right, w.baseline - w.size / 3)
-            for w in page.words
-            if w in typed
-        ]
-        page.words = [word for word in page.words if word not in typed]
+    """Turn the runs of dashes that rule a typewritten table into ruled lines."""
+    words = []
+    for word in page.words:
+        if len(word.text) > 4 and not word.text.strip("-=_"):
+            middle = word.baseline - word.size / 3
+            page.rules.append(RuledLine(word.left, middle, word.right, middle))
+        else:
+            words.append(word)
+    page.words = words
 
 
 def ruled_tables(words: list[PdfWord], rules: list[RuledLine]) -> Iterator[RuledTable]:
@@ -94,7 +95,7 @@ def ruled_tables(words: list[PdfWord], rules: list[RuledLine]) -> Iterator[Ruled
         _SNAP_DISTANCE,
     )
     grids = [
-        [RuledLine(*cell) for cell in cells] for cells in table.cells_to_tables(table.intersections_to_cells(crossings))
+        [Cell(*cell) for cell in cells] for cells in table.cells_to_tables(table.intersections_to_cells(crossings))
     ]
     tables: list[RuledTable] = []
     # The smaller first, since a table may stand in another's cell.
@@ -105,16 +106,16 @@ def ruled_tables(words: list[PdfWord], rules: list[RuledLine]) -> Iterator[Ruled
     yield from tables
 
 
-def _to_table(cells: list[RuledLine], words: list[PdfWord], smaller: list[RuledTable]) -> RuledTable | None:
+def _to_table(cells: list[Cell], words: list[PdfWord], smaller: list[RuledTable]) -> RuledTable | None:
     xs = sorted({x for cell in cells for x in (cell.left, cell.right)})
     ys = sorted({y for cell in cells for y in (cell.top, cell.bottom)})
-    places = {
+    places = {  # the cell at each row and column, so that a merged one is at several
         (row, column): cell
         for cell in cells
         for row in range(bisect_left(ys, cell.top), bisect_left(ys, cell.bottom))
         for column in range(bisect_left(xs, cell.left), bisect_left(xs, cell.right))
     }
-    inside: dict[RuledLine, list[PdfWord]] = {cell: [] for cell in cells}
+    inside: dict[Cell, list[PdfWord]] = {cell: [] for cell in cells}
     for word in words:
         place = (
             bisect_right(ys, word.baseline - 0.3 * word.size) - 1,
@@ -122,8 +123,9 @@ def _to_table(cells: list[RuledLine], words: list[PdfWord], smaller: list[RuledT
         )
         if place in places:
             inside[places[place]].append(word)
+    # A smaller table moves into the one cell that holds all its words.
     homes = {word: cell for cell, held in inside.items() for word in held}
-    nested: defaultdict[RuledLine, list[Node]] = defaultdict(list)
+    nested: defaultdict[Cell, list[Node]] = defaultdict(list)
     for grid, held in smaller:
         if len(found_in := {homes.get(word) for word in held}) > 1:
             return None
@@ -144,7 +146,7 @@ def _to_table(cells: list[RuledLine], words: list[PdfWord], smaller: list[RuledT
     rows: list[list[Box]] = [[] for _ in ys[1:]]
     for row, (top, bottom) in enumerate(pairwise(ys)):
         for column, (left, right) in enumerate(pairwise(xs)):
-            cell = places.get((row, column), RuledLine(left, top, right, bottom))
+            cell = places.get((row, column), Cell(left, top, right, bottom))
             if (cell.left, cell.top) == (left, top):
                 box = Box([to_block(lines[cell], cell.right - 6)] if cell in lines else [])
                 box.nodes += nested.get(cell, ())
@@ -153,7 +155,7 @@ def _to_table(cells: list[RuledLine], words: list[PdfWord], smaller: list[RuledT
     return Grid(rows), list(homes)
 
 
-def _unruled_table(held: dict[RuledLine, list[Row]]) -> dict[RuledLine, list[Node]]:
+def _unruled_table(held: dict[Cell, list[Row]]) -> dict[Cell, list[Node]]:
     """The one cell, if any, that is a whole table beside cells of a line or two. It is taken out of `held`."""
     crowded = [cell for cell, rows in held.items() if len(rows) > 3 and all(len(row) > 1 for row in rows)]
     if len(crowded) != 1 or any(len(rows) > 2 for cell, rows in held.items() if cell is not crowded[0]):
@@ -166,7 +168,7 @@ def _unruled_table(held: dict[RuledLine, list[Row]]) -> dict[RuledLine, list[Nod
     return {}
 
 
-def _is_partly_ruled(held: dict[RuledLine, list[Row]]) -> bool:
+def _is_partly_ruled(held: dict[Cell, list[Row]]) -> bool:
     """Whether boxes hold several rows of figures or several columns, which the text shows better than the lines."""
     numbers = {
         cell: [sum(is_number(part.text.replace(" ", "")) for part in row) for row in rows]

@@ -33,6 +33,7 @@ _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx", re.IGNORECASE)
 _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ufffd\ue000-\uefff]")
 _MAX_FAINT_INK = 0.55  # of black
+_MAX_TILT = 5  # degrees, within which text counts as level
 _LAM = "\u0644"  # it shares one glyph, and so one place, with an alef that follows it
 _SAMPLE = 40  # characters that show which way a page's text runs
 _FEW_WORDS = 40  # beside a large picture, so few are its caption or a stamp
@@ -46,14 +47,13 @@ def read_page(pdf: Any, number: int) -> PdfPage:
         count = raw.FPDFText_CountChars(text.raw)
         direction = _main_direction(text.raw, count) if count > 0 else source.get_rotation()
         left, bottom, right, top = source.get_bbox()
-        to_upright = pdfium.PdfMatrix(
-            *{
-                0: (1, 0, 0, -1, -left, top),
-                90: (0, 1, 1, 0, -bottom, -left),
-                180: (-1, 0, 0, 1, right, -bottom),
-                270: (0, -1, -1, 0, top, right),
-            }[direction]
-        )
+        matrices = {  # from the file's coordinates to points from the top left, with the text upright
+            0: (1, 0, 0, -1, -left, top),
+            90: (0, 1, 1, 0, -bottom, -left),
+            180: (-1, 0, 0, 1, right, -bottom),
+            270: (0, -1, -1, 0, top, right),
+        }
+        to_upright = pdfium.PdfMatrix(*matrices[direction])
         width, height = (top - bottom, right - left) if direction % 180 else (right - left, top - bottom)
         rotation = (direction - source.get_rotation()) % 360
         page = PdfPage(
@@ -123,9 +123,8 @@ def _main_direction(handle: Any, count: int) -> int:
 
 def _is_invisible(handle: Any, count: int) -> bool:
     """Whether the text is the unseen layer that OCR leaves on a scan."""
-    objects = filter(
-        None, (raw.FPDFText_GetTextObject(handle, n) for n in range(count // 2, min(count, count // 2 + 4)))
-    )
+    middle = range(count // 2, min(count, count // 2 + 4))
+    objects = filter(None, (raw.FPDFText_GetTextObject(handle, index) for index in middle))
     return any(raw.FPDFTextObj_GetTextRenderMode(one) == raw.FPDF_TEXTRENDERMODE_INVISIBLE for one in objects)
 
 
@@ -148,7 +147,17 @@ class _Style(NamedTuple):
     angle: float  # to the page's text
     is_bold: bool
     is_faint: bool
-    font: bytes
+    font: bytes  # its name, so that each font has its own widths of letters
+
+
+class _Letter(NamedTuple):
+    """A character of a right-to-left line. Letters sort from left to right."""
+
+    left: float
+    is_lam: bool
+    right: float
+    baseline: float
+    at: int  # PDFium's index of it
 
 
 class _WordReader:
@@ -174,7 +183,7 @@ class _WordReader:
 
     def read(self, text: str) -> None:
         for start, end in self._lines(text):
-            if RIGHT_TO_LEFT.search(text, start, end) and abs(self._style(start).angle) < 5:
+            if RIGHT_TO_LEFT.search(text, start, end) and abs(self._style(start).angle) < _MAX_TILT:
                 self._page.words += self._right_to_left_words(text, start, end)
                 continue
             if (prose := _PROSE.search(text, start, end)) and (whole := self._prose_line(text, *prose.span())):
@@ -197,8 +206,8 @@ class _WordReader:
         for at in range(start, end):
             (x, y), right = self._origin(at), self._bounds(at)[2]
             if not text[at].isspace() or (right - x > 0.5 and not raw.FPDFText_IsGenerated(self._handle, at)):
-                letters.append((round(x, 1), text[at] == _LAM, right, y, at))
-        runs: list[list[tuple[float, bool, float, float, int]]] = []
+                letters.append(_Letter(round(x, 1), text[at] == _LAM, right, y, at))
+        runs: list[list[_Letter]] = []
         edge = -math.inf
         for letter in sorted(letters):
             x, _, right, y, at = letter
@@ -206,13 +215,13 @@ class _WordReader:
                 edge = -math.inf
                 continue
             size = self._style(at).size
-            if x - edge > 0.2 * size or abs(y - runs[-1][0][3]) > 0.6 * size:
+            if x - edge > 0.2 * size or abs(y - runs[-1][0].baseline) > 0.6 * size:
                 runs.append([])
             runs[-1].append(letter)
             edge = max(edge, right)
         for run in runs:
-            (left, _, _, baseline, at), right = run[0], max(letter[2] for letter in run)
-            style, word = self._style(at), _clean_word(_in_reading_order("".join(text[letter[4]] for letter in run)))
+            (left, _, _, baseline, at), right = run[0], max(letter.right for letter in run)
+            style, word = self._style(at), _clean_word(_in_reading_order("".join(text[letter.at] for letter in run)))
             if word:
                 frame, right = self._page.frame, max(left, right)
                 yield PdfWord(word, left, right, baseline, style.size, frame, style.is_bold, is_faint=style.is_faint)
@@ -224,7 +233,7 @@ class _WordReader:
         the places that the widths of those before them predict. A column's gap or a raised mark would move them.
         """
         line, style = text[start:end], self._style(start)
-        if abs(style.angle) >= 5 or _NOT_PROSE.search(line) or not line.isprintable():
+        if abs(style.angle) >= _MAX_TILT or _NOT_PROSE.search(line) or not line.isprintable():
             return None
         if self._style(end - 1) != style or line.index(" ") * 4 > len(line):
             return None
@@ -251,7 +260,7 @@ class _WordReader:
         for match in _WORD.finditer(text, first, last):
             start, end = match.span()
             size, angle, is_bold, is_faint, _ = style = self._style(start)
-            if abs(angle) < 5:
+            if abs(angle) < _MAX_TILT:
                 page.words += self._split(text, start, end, style)
             elif word := _clean_word(match[0]):
                 boxes = [self._bounds(start), self._bounds(end - 1)]

@@ -12,10 +12,9 @@ from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
 from searchos_nb.text.patterns import YEAR
 
-POINT: Literal["."] = "."
-
 _DELIMITERS = "\t;|,"  # a tie goes to the one that is rarer inside values
 _SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 100_000
 _CHUNK = 1_000_000  # characters
 _FENCED = re.compile(r"\s*```\w*\r?\n(.*)```\s*", re.DOTALL)  # as pasted from a chat
 _DECLARED = re.compile(r'"?sep=(.)"?\r?\n')  # the first line that Excel understands
@@ -105,7 +104,7 @@ def _groups_by_points(rows: list[list[str]]) -> bool:
 
 def _delimiter_score(text: str, delimiter: str) -> int:
     """How many of the first rows this delimiter splits to the same width; 0 if most are not split."""
-    reader = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=""), delimiter=delimiter, skipinitialspace=True)
     rows = [row for row in islice(reader, _SAMPLE_ROWS) if "".join(row).strip()]
     split_rows = [row for row in rows if len(row) > 1]
     if not split_rows:
@@ -127,5 +126,5 @@ def _reads_as_one_column(text: str, rows: list[list[str]]) -> bool:
 
     A word or two right above "Woolf, Virginia" is a header: a title would be longer or stand apart.
     """
-    lines = text[:100_000].strip().splitlines()
+    lines = text[:_SAMPLE_CHARACTERS].strip().splitlines()
     return len(rows[0][0].split()) <= 2 and ", " in lines[1]

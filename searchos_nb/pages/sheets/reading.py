@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Literal
 
 from searchos_nb.pages.nodes import Tree, blocks, tidy
 from searchos_nb.pages.sheets import delimited
@@ -39,8 +40,10 @@ def tables_of_workbook(sheets: Iterable[tuple[str, list[Row]]], as_source: bool)
     """
     named = []
     for name, rows in sheets:
-        decimal = None if delimited.shows_comma(rows) else delimited.POINT
-        named.append((name, [replace(table, decimal=decimal) for table in _tables(rows, as_source, False)]))
+        decimal: Literal["."] | None = None if delimited.shows_comma(rows) else "."
+        named.append(
+            (name, [replace(table, decimal=decimal) for table in _tables(rows, as_source, is_delimited=False)])
+        )
     return named
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Literal
 
-from searchos_nb.pages.labels import is_figure, is_quantity, is_year
+from searchos_nb.pages.labels import has_digit, is_figure, is_quantity, is_year
 from searchos_nb.pages.sheets.table import (
     NumberedRows,
     Row,
@@ -13,7 +13,6 @@ from searchos_nb.pages.sheets.table import (
     header_index,
 )
 from searchos_nb.values import Column, Unreadable, read
-from searchos_nb.values.texts import is_placeholder
 
 _MAX_TITLES = 3  # lines above a later table's header
 _SAMPLE = 5  # rows under a header that show what its columns hold
@@ -103,13 +102,13 @@ def _figures_end(above: list[Row], below: list[Row]) -> bool:
         len(figures := _filled_cells(above, column)) > 1
         and all(map(is_figure, figures))
         and len(words := _filled_cells(below, column)) == len(below)
-        and all(_could_be_header(word) and not any(map(str.isdigit, word)) for word in words)
+        and all(_could_be_header(word) and not has_digit(word) for word in words)
         for column in range(1, len(below[0]))
     )
 
 
 def _heads_figures(name: str, cells: list[str]) -> bool:
-    return not is_figure(name) and bool(cells) and all(any(map(str.isdigit, cell[:3])) for cell in cells[:2])
+    return not is_figure(name) and bool(cells) and all(has_digit(cell[:3]) for cell in cells[:2])
 
 
 def _could_be_header(text: str) -> bool:
@@ -135,7 +134,7 @@ def _judge_unmarked_header(above: list[Row], row: Row, below: list[Row]) -> Lite
     names = [cell for cell in row if cell]
     if min(len(above), len(below), len(names)) < 2 or len(set(names)) < len(names) or _has_figure(row):
         return "no"
-    if any(cell in names for other in (*above, *below) for cell in other) or any(map(is_placeholder, names)):
+    if any(cell in names for other in (*above, *below) for cell in other) or not all(map(_could_be_header, names)):
         return "no"
     interrupted, has_changed = 0, False
     for column in range(max(map(len, [*above, row, *below]))):

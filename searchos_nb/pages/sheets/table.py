@@ -97,15 +97,20 @@ def header_index(numbered: NumberedRows) -> int:
             continue
         following_number, following = numbered[index + 1]
         stands_apart = following_number > number + 1 and not any(map(is_quantity, following))
-        is_note = count_filled(row) == 2 < width and (row[0].endswith(":") or row[1][:1].isdigit() or width > 4)
-        heads_figures = all(
-            len(below) > 1 and is_figure(below[1]) and not below[0].endswith(":")
-            for _, below in numbered[index + 1 : index + 3]
-        )
-        is_note = is_note and not (heads_figures and not row[0].endswith(":") and not row[1][:1].isdigit())
-        if count_filled(row) == width or not (stands_apart or is_note):
+        is_remark = _is_labelled_remark(row, numbered[index + 1 : index + 3], width)
+        if count_filled(row) == width or not (stands_apart or is_remark):
             return index
     return next(index for index, (_, row) in enumerate(numbered) if count_filled(row) == width)
+
+
+def _is_labelled_remark(row: Row, below: NumberedRows, width: int) -> bool:
+    """Whether a row of two cells above a wider table is a remark such as "Exported: | 5 May", and not a header."""
+    if count_filled(row) != 2 or width <= 2:
+        return False
+    if row[0].endswith(":") or row[1][:1].isdigit():
+        return True
+    heads_figures = all(len(cells) > 1 and is_figure(cells[1]) and not cells[0].endswith(":") for _, cells in below)
+    return width > 4 and not heads_figures
 
 
 def _lone_header_index(numbered: NumberedRows) -> int:

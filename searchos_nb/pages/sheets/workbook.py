@@ -226,9 +226,8 @@ class _Workbook:
         if not saved:
             return ""
         if kind == "n":
-            return self._number(
-                float(saved) if "." in saved or "e" in saved.lower() else int(saved), cell.get("s", "0")
-            )
+            number = float(saved) if "." in saved or "e" in saved.lower() else int(saved)
+            return self._number(number, cell.get("s", "0"))
         if kind == "s":
             return self._strings[int(saved)]
         if kind in ("b", "d"):
