@@ -1,4 +1,9 @@
-"""Bytes to a document: tables, labelled fields, passages and links, each with its place in the text."""
+"""Turns the bytes of a page or a file into a Document: its text, with the tables, fields and links in it.
+
+`formats` tells the format and calls its reader. A reader (`html`, `pdf`, `sheets`, `office`, `plain`, `json_xml`)
+builds a tree of `nodes`. `compose` writes that tree out as a `document`, with `grids`, `tables`, `infoboxes` and
+`labels` to find the tables and fields in it. `walls` and `prose` answer questions about a finished document.
+"""
 
 from typing import TYPE_CHECKING
 

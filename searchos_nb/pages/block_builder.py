@@ -17,7 +17,11 @@ _BASE = re.compile(
 
 
 class BlockBuilder:
-    """The block that is being read. Its reader sets the fields that describe the markup around the text."""
+    """Gathers the text of one block at a time, with its links and bold runs.
+
+    Its reader sets `url` and `bold` while it is inside such markup, and `gap` to the space or line break that is due
+    before the next text.
+    """
 
     def __init__(self) -> None:
         self.url: str | None = None
@@ -34,6 +38,7 @@ class BlockBuilder:
         self._bold: list[Span] = []
 
     def add(self, text: str) -> None:
+        """Add text, with each run of white space as one space."""
         if text.isspace():  # as most text between tags is
             self.gap = self.gap or " "
             return
@@ -46,6 +51,7 @@ class BlockBuilder:
             self.gap = " " if text[-1].isspace() else ""
 
     def add_exact(self, text: str) -> None:
+        """Add text as it is, after any gap that is due."""
         before = self.size
         if before and self.gap:
             self._pieces.append(self.gap)
@@ -62,14 +68,17 @@ class BlockBuilder:
 
     @property
     def ending(self) -> str:
+        """The last few pieces of the text so far."""
         return "".join(self._pieces[-3:])
 
     def add_superscript(self, text: str, following: str) -> None:
+        """Add raised text as an exponent or as cents, or leave it out if it is a footnote's mark."""
         if are_cents(self.ending, text, following):
             self.gap = ""
         self.add(superscript(self.ending + self.gap, text, following))
 
     def take(self, kind: Kind, level: int) -> Block | None:
+        """Finish the block and start the next. Gives None if it has no text."""
         text = "".join(self._pieces)
         if kind == "code":
             text = text.rstrip()
@@ -85,7 +94,7 @@ class BlockBuilder:
 
 
 def superscript(before: str, text: str, following: str = "") -> str:
-    """Raised text as it should stand: an exponent or an ordinal's ending is kept, and a footnote's mark is not."""
+    """The text to write for a superscript. An exponent or an ordinal's ending is kept, but no footnote's mark."""
     if following.startswith(("⁄", "/")) and text.isdigit() and not before[-1:].isalpha():
         return f" {text}"  # the top of a fraction must not join the whole number
     if are_cents(before, text, following):
@@ -110,7 +119,7 @@ def are_cents(before: str, digits: str, following: str = "") -> bool:
 
 
 def with_decimal_mark(before: str, digits: str) -> str:
-    """The digits with the decimal mark that the figure before them lacks."""
+    """A price's cents, with the decimal mark that the figure before them lacks."""
     before = before.rstrip()
     if before.endswith((".", ",")):
         return digits

@@ -57,6 +57,8 @@ def compose(tree: Tree, url: str) -> Document:
 
 
 class _Composer:
+    """Writes nodes in their order. `parents` are always the labels that the nodes stand under."""
+
     def __init__(self) -> None:
         self.writer = TextWriter()
         self.page_starts: list[int] = []
@@ -155,6 +157,7 @@ class _Composer:
             writer.headings = inside
 
     def _add_grid(self, grid: Grid, parents: Parents) -> None:
+        """Write a grid, and add it as tables, as fields or as both. A layout table gives only its content."""
         writer = self.writer
         if is_layout(grid):
             for row in grid.rows:
@@ -203,6 +206,7 @@ class _Composer:
             self.writer.tables.append(turned_table)
 
     def _write_row(self, row: list[Box], may_hold_details: bool) -> list[GridCell]:
+        """Write a row's cells on one line. With `may_hold_details`, a table inside a cell is no part of its value."""
         writer = self.writer
         if not any(box.nodes for box in row):
             return [GridCell(TableCell("", Span(writer.size, writer.size)), box) for box in row]
@@ -236,6 +240,7 @@ class _Composer:
                     self.writer.add_field(clean_label(name.text), name.span.start, value, (*parents, *above))
 
     def _caption_above(self) -> str:
+        """The passage just written, if it is a caption such as "Table 3: Lakes"."""
         last = self.writer.passages[-1] if self.writer.passages else None
         if last and last.span.end == self.writer.size and CAPTION.match(last.text) and count_words(last.text) < 30:
             return " ".join(last.text.split())

@@ -1,4 +1,4 @@
-"""The one model that every format is read into. Each part knows its place in `Document.text`."""
+"""The Document that every format is read into, and its parts. Each part knows its place in `Document.text`."""
 
 import hashlib
 import operator
@@ -128,6 +128,7 @@ class SheetRows(Sequence[TableRow]):
         return self._latest
 
     def column(self, place: int, every: int) -> list[str]:
+        """The text of every so many rows' cells in one column, found without making the rows."""
         places = zip(self._starts[::every, place].tolist(), self._ends[::every, place].tolist(), strict=True)
         return [self._text[start:end] for start, end in places]
 
@@ -210,6 +211,7 @@ class Document:
         return self.text[span.start : span.end]
 
     def page_number(self, offset: int) -> int | None:
+        """The page or slide that an offset is on, counted from 1, or None if the document has no pages."""
         return bisect_right(self.page_starts, offset) if self.page_starts else None
 
     def is_ocr(self, offset: int) -> bool:

@@ -1,4 +1,4 @@
-"""Tells a body's format, and hands it to its reader."""
+"""Works out the format of a page or a file, and hands it to that format's reader."""
 
 import codecs
 import email
@@ -89,7 +89,10 @@ def parse(body: bytes, url: str, content_type: str = "") -> Document:
 
 
 def read_sheet(path: str | Path, having: Sequence[str] = ()) -> Sheet:
-    """A CSV file's or a workbook's first table with these headers, else its first, as text. Raises BadInput."""
+    """Read a CSV file's or a workbook's table as text. Raises BadInput.
+
+    That is the first table that has all the headers in `having`, or else the first of all.
+    """
     path = Path(path).expanduser()
     try:
         with _naming_source_in_errors(str(path)), collector_paused():
@@ -110,7 +113,7 @@ def read_sheet(path: str | Path, having: Sequence[str] = ()) -> Sheet:
 
 @contextmanager
 def _naming_source_in_errors(source: str) -> Iterator[None]:
-    """Readers give only the cause."""
+    """Put "Cannot read SOURCE:" before a reader's error, which gives only the cause."""
     try:
         yield
     except UnreadablePage as error:
@@ -121,7 +124,7 @@ def _naming_source_in_errors(source: str) -> Iterator[None]:
 
 @contextmanager
 def _catching_damage() -> Iterator[None]:
-    """The Office libraries have no error of their own for a damaged file."""
+    """Report a damaged Office file as such. The libraries have no error of their own for it, and raise many."""
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, SyntaxError, LookupError, ValueError, TypeError,
@@ -139,7 +142,7 @@ def _gunzip(body: bytes) -> bytes:
 
 
 def _tell_format(body: bytes, name: str, content_type: str) -> Format:
-    """The content decides where it can, since servers and file names are often wrong."""
+    """Work out a body's format. Its content decides where it can, since media types and names are often wrong."""
     head = body[:1024].removeprefix(codecs.BOM_UTF8)
     media = content_type.partition(";")[0].strip().lower()
     by_type = next((kind for kind, (_, ends) in _NAMES.items() if media.endswith(tuple(ends.split()))), None)
@@ -176,6 +179,7 @@ def _tell_format(body: bytes, name: str, content_type: str) -> Format:
 
 
 def _office_format(body: bytes) -> Format:
+    """Work out which kind of Office file a ZIP archive is."""
     with _catching_damage(), zipfile.ZipFile(io.BytesIO(body)) as archive:
         limits.check(sum(entry.file_size for entry in archive.infolist()), limits.MAX_BYTES, "bytes once unpacked")
         folders = {name.partition("/")[0] for name in archive.namelist()}
@@ -234,6 +238,7 @@ def _read_sheets(kind: Format, body: bytes, content_type: str, as_source: bool) 
 
 
 def _decode(body: bytes, content_type: str) -> str:
+    """Decode a body that should be text. Raises UnreadablePage if it is binary."""
     text = decode(body, content_type)
     if 50 * len(re.findall("[\x00-\x08]", text[:2000])) > len(text[:2000]):
         raise UnreadablePage("it is not text, nor in a format that can be read", "bad_reply")

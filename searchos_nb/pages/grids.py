@@ -1,4 +1,4 @@
-"""x"""
+"""Prepares a grid for reading: lays out its merged cells, joins signs to figures, and tells data from layout."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,10 @@ _AMOUNT = re.compile(r"[-−–—($€£¥₹ ]*[\d.,' ]*[)% ]*")
 
 @dataclass(slots=True, eq=False)
 class GridCell:
-    """A cell that has been written. Slots are equal only if they are the same cell."""
+    """A cell that has been written to the text, with the Box that it came from.
+
+    A merged cell is the same object in each place, or slot, that it covers. So cells are compared by identity.
+    """
 
     cell: TableCell
     box: Box
@@ -27,6 +30,7 @@ class GridCell:
 
     @property
     def stands_out(self) -> bool:
+        """Whether it is a header cell or bold."""
         return self.box.is_header or _starts_bold(self.box.nodes)
 
 
@@ -39,6 +43,7 @@ class GridRow:
 
     @property
     def filled(self) -> list[GridCell]:
+        """The cells that have text, each once."""
         return [slot for slot in dict.fromkeys(self.slots) if slot.text]
 
     @property
@@ -105,7 +110,10 @@ def with_joined_signs(grid: SheetGrid) -> Sequence[Sequence[str]]:
 
 
 def _join_signs_in(row: list[str], headed: list[bool]) -> list[tuple[int, int, int]]:
-    """Change the row in place. Gives each pair of columns that were joined, and which of the two has the result."""
+    """Join the signs in a row of texts, in place.
+
+    Gives each pair of columns that were joined, and which of the two has the result.
+    """
     joins: list[tuple[int, int, int]] = []
     if not any(0 < len(text) <= 4 and not text[-1].isalnum() for text in row):
         return joins
@@ -123,6 +131,7 @@ def _join_signs_in(row: list[str], headed: list[bool]) -> list[tuple[int, int, i
 
 
 def _join_blocks(*boxes: Box) -> Block:
+    """One block with the text of two cells, which keeps the place of each on a PDF's page."""
     first, second = (node for box in boxes for node in box.nodes if isinstance(node, Block))
     shift = len(first.text)
     moved = [place._replace(span=place.span.shifted(shift)) for place in second.placements]
@@ -135,7 +144,7 @@ def lone_text(box: Box) -> str:
 
 
 def is_layout(grid: Grid) -> bool:
-    """Whether the table only places things on the page."""
+    """Whether a table only arranges things on the page, and holds no data."""
     if grid.role != "unknown" or grid.header_rows:
         return False
     counts = [sum(bool(box.nodes) for box in row) for row in grid.rows]
@@ -155,6 +164,7 @@ def is_layout(grid: Grid) -> bool:
 
 
 def _has_structure(rows: list[list[Box]]) -> bool:
+    """Whether some cell outside the header holds a heading or a table, as a page's section does."""
     return any(_is_structure(node) for row in rows for box in row if not box.is_header for node in box.nodes)
 
 

@@ -53,6 +53,7 @@ def _is_header(filled: list[GridCell]) -> bool:
 
 
 def _sections(lines: list[GridRow]) -> Iterator[tuple[GridCell | None, list[GridRow]]]:
+    """Yield each heading in the grid with the rows under it. The first rows have no heading."""
     heading: GridCell | None = None
     rows: list[GridRow] = []
     for line in lines:
@@ -66,6 +67,7 @@ def _sections(lines: list[GridRow]) -> Iterator[tuple[GridCell | None, list[Grid
 
 
 def _add_section(writer: TextWriter, rows: list[GridRow], outer: tuple[str, ...], section: str) -> None:
+    """Add a section's rows as fields. An indented label stands under the last one that is not."""
     above = ""  # the last label that was not indented
     for number, line in enumerate(rows):
         filled = line.filled

@@ -17,6 +17,7 @@ JSON_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=s
 
 
 def read_json(text: str, by_line: bool) -> Tree:
+    """Read JSON, or JSON Lines if `by_line`, into a tree. Raises UnreadablePage."""
     values: list[JsonValue] = []
     for number, part in enumerate(text.split("\n") if by_line else [text]):
         try:
@@ -68,6 +69,7 @@ def flatten(value: JsonValue, path: str = "", depth: int = 0) -> Iterator[tuple[
 
 
 def _records_to_table(records: list[dict[str, JsonValue]], depth: int) -> list[Node]:
+    """A table with a row for each record, and a column for each key that any of them has."""
     names = list(dict.fromkeys(name for record in records for name in record))
     limits.check(len(names) * len(records), limits.MAX_CELLS, "table cells")
     rows = [[Box(json_to_nodes(record.get(name), depth + 2)) for name in names] for record in records]
@@ -86,6 +88,7 @@ def read_xml(body: bytes) -> Tree:
 
 
 def _xml_value(element: etree._Element, depth: int) -> JsonValue:
+    """An element in the shape of JSON: its text, or else its attributes and children by their names."""
     limits.check(depth, limits.MAX_DEPTH, "elements inside one another")
     children = [child for child in element if isinstance(child.tag, str)]
     if (element.text or "").strip() or any((child.tail or "").strip() for child in children):

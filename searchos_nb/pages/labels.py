@@ -1,4 +1,4 @@
-"""Tells a label from prose, and finds "Label: value" in a block's lines."""
+"""Tells labels and figures from prose, and finds "Label: value" in a block's lines."""
 
 import re
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ def clean_label(text: str) -> str:
 
 
 def count_values(block: Block, siblings: list[Node], start: int) -> int:
-    """If the block is a label by itself, how many of its siblings from `start` on are its value."""
+    """How many of the siblings from `start` on are a block's value. 0 unless the whole block is a label."""
     has_colon, is_marked = block.text.endswith(COLONS), block.label_end == len(block.text)
     if not (has_colon or is_marked or block.is_bold) or block.kind in ("heading", "code") or start == len(siblings):
         return 0
@@ -77,7 +77,7 @@ def count_values(block: Block, siblings: list[Node], start: int) -> int:
 
 
 def mark_pairs(nodes: list[Node]) -> None:
-    """Mark the labels, where three containers or more each hold a few words and one short text."""
+    """Mark the first block of each container as a label, if three or more hold just a few words and a short text."""
     labels = [
         first
         for node in nodes
@@ -130,7 +130,7 @@ def _bold_label_end(text: str, run: Span) -> int:
 
 
 def _label_spans(block: Block, line: Span, bold_labels: dict[int, int]) -> Iterator[Span]:
-    """The labels in a line: one that opens it, and bold ones further along."""
+    """Yield the labels in a line: one that opens it, and those further along that are bold or follow a bullet."""
     text, done = block.text, line.start
     ends = range(line.start + 1, line.end + 1) if bold_labels else ()
     bold = [Span(bold_labels[end], end) for end in ends if end in bold_labels]

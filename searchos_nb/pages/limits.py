@@ -1,4 +1,4 @@
-"""What is refused as too large. docs/limits.md states the same figures."""
+"""The sizes past which a file is refused. docs/limits.md states the same figures."""
 
 from searchos_nb.errors import UnreadablePage
 

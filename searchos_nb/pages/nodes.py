@@ -1,4 +1,4 @@
-"""The tree that each format's reader builds, and the gathering of its text. `compose` turns it into a Document."""
+"""The tree of nodes that each format's reader builds, and `compose` turns into a Document."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ class Placement(NamedTuple):
 
 @dataclass(slots=True)
 class Block:
-    """A run of text that is never empty. Its spans count from its own start."""
+    """A paragraph, heading or list item. Its text is never empty, and its spans count from its own start."""
 
     text: str
     kind: Kind = "paragraph"
@@ -43,14 +43,14 @@ class Block:
 
 @dataclass(slots=True)
 class Group:
-    """Nodes that share a container, which shows how far a label's value reaches."""
+    """Nodes that share a container, such as a <div>. A label just before it has all of them as its value."""
 
     nodes: list["Node"]
 
 
 @dataclass(slots=True)
 class Definition:
-    """A term or a key, with what belongs to it."""
+    """A term with its definition, or a key with its value."""
 
     label: Block
     nodes: list["Node"]
@@ -82,7 +82,7 @@ class Grid:
 
 @dataclass(slots=True)
 class SheetGrid:
-    """A sheet's table: its header is known, and each cell is tidy text with no links, in a place of its own."""
+    """A sheet's table. It is kept as plain strings, since a million cells as Boxes would take too much memory."""
 
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]

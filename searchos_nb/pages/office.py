@@ -42,6 +42,7 @@ class _DocxReader:
         self._urls = {key: url for key, url in urls.items() if url.startswith(("https://", "http://"))}
 
     def read(self, parent: Element) -> list[Node]:
+        """The paragraphs, tables and text boxes inside an element."""
         nodes: list[Node] = []
         for element in _outermost(parent, "p", "tbl"):
             if element.tag == f"{_W}tbl":
@@ -99,7 +100,7 @@ class _DocxReader:
 
 
 def _outermost(parent: Element, *names: str) -> Iterator[Element]:
-    """The outermost elements of these kinds, through any wrappers but those of deleted text."""
+    """Yield the outermost descendants that have one of these tags, leaving out deleted text."""
     tags = [_W + name for name in names]
     for child in parent:
         if child.tag in tags:
@@ -109,6 +110,7 @@ def _outermost(parent: Element, *names: str) -> Iterator[Element]:
 
 
 def _setting(element: Element, group: str, name: str) -> str | None:
+    """The value of one of an element's properties: "" if it is set without one, and None if it is not set."""
     setting = element.find(f"{_W}{group}/{_W}{name}")
     return None if setting is None else setting.get(f"{_W}val", "")
 
@@ -191,7 +193,7 @@ def _read_table(table: Any) -> Grid:
 
 
 def _read_chart(chart: Any) -> Iterator[Node]:
-    """The figures that a chart is drawn from, with a row for each category."""
+    """Yield a chart's title, and a table of the figures that it is drawn from."""
     has_title = chart.has_title and chart.chart_title.has_text_frame
     title = one_line(chart.chart_title.text_frame.text) if has_title else ""
     yield from blocks(title)

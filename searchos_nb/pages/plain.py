@@ -1,4 +1,4 @@
-"""Decodes bytes, and reads plain text, Markdown, XML and JSON."""
+"""Decodes bytes, and reads plain text and Markdown."""
 
 import html
 import re
@@ -26,7 +26,10 @@ def decode(body: bytes, content_type: str = "") -> str:
 
 
 def _detect_encoding(body: bytes) -> str | None:
-    """Guess from the part that is not UTF-8. Colab's release of chardet is slow, and can mistake UTF-8 itself."""
+    """Guess a body's encoding.
+
+    chardet is asked only about the part that is not UTF-8, since Colab's release is slow and can mistake UTF-8 itself.
+    """
     if body.isascii() and b"\x00" not in body and b"\x1b" not in body:  # those are signs of UTF-16 and ISO 2022
         return "utf-8"
     start = 0
@@ -47,6 +50,7 @@ def read_text(text: str) -> Tree:
 
 
 def _paragraphs(text: str) -> list[Node]:
+    """Divide plain text into underlined headings, paragraphs and list items."""
     nodes: list[Node] = []
     for paragraph in map(tidy, re.split(r"\n\s*\n", text)):
         if heading := _UNDERLINED.match(paragraph):
@@ -68,7 +72,7 @@ def _paragraph(lines: list[str]) -> Block:
 
 
 def join_lines(lines: list[str], is_full: list[bool]) -> Block:
-    """A paragraph, without the line breaks that only its margin made."""
+    """Join lines into a paragraph. A break stays unless its line `is_full`, and so was only wrapped."""
     pieces = [lines[0]]
     for above, was_full, line in zip(lines, is_full, lines[1:], strict=False):
         if not was_full or (not line[0].islower() and any(labelled_values(Block(line)))):

@@ -1,4 +1,4 @@
-"""A page as prose: its main passages, its date and its sentences."""
+"""Finds the main passages of a page, its date of publication and its sentences, for writing briefs."""
 
 import re
 import unicodedata

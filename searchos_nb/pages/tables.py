@@ -1,4 +1,7 @@
-"""Reads a grid as tables: lays out its merged cells, and finds its caption, headers, groups and notes."""
+"""Turns a laid-out grid into tables, by finding its caption, headers, groups of rows and notes.
+
+A table that has a column for each thing, or whose labels start over for each, is also read with a row for each.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -55,7 +58,7 @@ def _is_marked_header(line: GridRow, is_expected: bool) -> bool:
 
 
 def _is_subheader(head: GridRow, line: GridRow) -> bool:
-    """Whether a row has only the names of the columns under a header's wide cells, while its tall ones reach down."""
+    """Whether a row only names the columns under the header's wide cells, while its tall ones reach down."""
     is_under_wide = all(head.slots[line.slots.index(slot)].box.columns > 1 for slot in line.own if slot in line.slots)
     return is_under_wide and line.slots[0] is head.slots[0] and not any(is_quantity(slot.text) for slot in line.own)
 
@@ -117,7 +120,7 @@ def add_tables(
 def _sections(
     writer: TextWriter, head: list[GridRow], body: list[GridRow]
 ) -> Iterator[tuple[tuple[str, ...], list[TableRow]]]:
-    """The rows under each header, since a table may start again with other columns."""
+    """Yield each header with the rows under it, since a table may start again with other columns."""
     headers = _join_headers(head, len(body[0].slots))
     repeats = {_texts(line) for line in head}
     rows: list[TableRow] = []
@@ -146,6 +149,7 @@ def _sections(
 
 
 def _is_new_header(line: GridRow, below: GridRow) -> bool:
+    """Whether a row in the body is all header cells, above a row that is not."""
     return (
         all(slot.box.is_header and not is_figure(slot.text) for slot in line.slots)
         and len(line.filled) == len(line.slots) > 1
@@ -163,6 +167,8 @@ def _texts(line: GridRow) -> tuple[str, ...]:
 
 
 def _join_headers(head: list[GridRow], width: int) -> tuple[str, ...]:
+    """Each column's header, with its levels joined by " > "."""
+
     def join(stack: list[GridCell]) -> str:
         return " > ".join(dict.fromkeys(" ".join(slot.text.split()) for slot in stack if slot.text))
 
@@ -170,7 +176,7 @@ def _join_headers(head: list[GridRow], width: int) -> tuple[str, ...]:
 
 
 def _used_columns(table: Table) -> list[int]:
-    """The columns that have a header, or a cell that no neighbour under the same header shares."""
+    """The columns worth keeping: not empty, and not merely the other half of a neighbour's merged cells."""
 
     def is_covered(column: int, other: int) -> bool:
         return table.headers[column] in ("", table.headers[other]) and all(
@@ -188,7 +194,7 @@ def _used_columns(table: Table) -> list[int]:
 
 
 def simplify_columns(table: Table) -> Table:
-    """Drop spacer columns, and stack the halves of a list that is set side by side."""
+    """Drop spacer columns, and put the parts of a list that is set side by side under one another."""
     used = _used_columns(table)
     headers = tuple(table.headers[n] for n in used)
     period = _repeat_length(headers)
@@ -267,7 +273,7 @@ def as_records(table: Table) -> Table | None:
 
 
 def _kind(text: str) -> str | None:
-    """The unit of a figure, or else "words". None for a blank."""
+    """The unit of a figure, "words" for other text, or None for a blank."""
     if figure := re.fullmatch(r"[-−+(]?([$€£¥₹]?) ?[-−(]?\d[\d.,' ]*\)?(%|[^\W\d]*)", text):
         return figure[1] or figure[2].removesuffix("s")
     return "words" if text.strip("-–— ") else None

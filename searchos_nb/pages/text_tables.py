@@ -20,7 +20,7 @@ Cells = list[Span]
 
 
 def split_out_tables(block: Block) -> list[Block | Grid]:
-    """The block's tables, and the pieces of it between them."""
+    """Divide a block into its tables and the text between them."""
     parts: list[Block | Grid] = []
     at = 0
     for span, grid in _find_tables(block):
@@ -30,7 +30,7 @@ def split_out_tables(block: Block) -> list[Block | Grid]:
 
 
 def _find_tables(block: Block) -> Iterator[tuple[Span, Grid]]:
-    """Each table in a text that has its own spacing, with the span of the lines that it takes the place of."""
+    """Yield each table in a block, with the span of the lines that it replaces."""
     text = block.text
     lines = [Span(*line.span()) for line in _LINE.finditer(text)]
     start = 0
@@ -52,6 +52,7 @@ def _is_rule(text: str, line: Span) -> bool:
 
 
 def _table(block: Block, lines: list[Span]) -> Grid | None:
+    """The table that some lines make, or None if they are only code or indented text."""
     text = block.text
     is_ruled = len(lines) > 1 and _is_rule(text, lines[1])
     worded = [line for line in lines if not _is_rule(text, line)]
@@ -95,7 +96,7 @@ def _split_at(text: str, line: Span, separator: str) -> Cells:
 
 
 def _split_aligned(text: str, lines: list[Span]) -> list[Cells]:
-    """Cut the lines where all of them have a space, and most have two or more."""
+    """Cut the lines into cells where all of them have a space, and most have two or more."""
     places = [_screen_offsets(text, line) for line in lines]
     inked = {column for offsets in places for column, at in enumerate(offsets) if text[at] != " "}
     gaps = [list(run) for is_inked, run in groupby(range(min(inked), max(inked)), inked.__contains__) if not is_inked]
@@ -136,6 +137,7 @@ def _box(block: Block, span: Span, is_header: bool) -> Box:
 
 
 def _sub_block(block: Block, start: int, end: int) -> list[Block]:
+    """A stretch of a block as a block of its own, or none if it is blank."""
     text = block.text[start:end]
     start += len(text) - len(text.lstrip("\n"))
     if not (text := text.lstrip("\n").rstrip()):

@@ -60,7 +60,7 @@ _ERRORS: dict[Fault, re.Pattern[str]] = {
 
 
 def soft_failure(document: Document) -> tuple[Fault, str] | None:
-    """The fault and the words that show it, if this is an error page, whatever status it came with."""
+    """If this is an error page, whatever its HTTP status, give the kind of fault and the words that show it."""
     passages = _visible_passages(document)
     if document.page_starts or sum(len(p.text) for p in passages if len(p.text) > _PROSE) > 3 * _PROSE:
         return None  # an article about the error
@@ -101,6 +101,7 @@ def is_wall(document: Document) -> bool:
 
 
 def _visible_passages(document: Document) -> list[Passage]:
+    """The passages before the page's data."""
     end = len(document.text) if document.data_start is None else document.data_start
     return [passage for passage in document.passages if passage.span.start < end]
 
@@ -110,4 +111,5 @@ def _title_parts(title: str) -> list[str]:
 
 
 def _unquoted(text: str) -> str:
+    """The text in lower case and without quotations, since an article may quote a wall's words."""
     return re.sub(r'"[^"]*"|“[^”]*”', "", text).lower().replace("’", "'")

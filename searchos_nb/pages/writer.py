@@ -1,4 +1,4 @@
-"""Writes a document's text. Every span is cut here, so that it cannot drift from the text."""
+"""Writes a document's text. Every span is made here, as its text is written, so that the two always agree."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -32,7 +32,7 @@ class TextWriter:
         self._separator = ""
 
     def finish(self) -> str:
-        """Give the whole text."""
+        """Join the pieces into the document's text."""
         text = "".join(self._parts)
         for rows in self._sheets:
             rows.share(text)
@@ -45,9 +45,11 @@ class TextWriter:
         return self.size
 
     def end_line(self) -> None:
+        """Make the next text start on a new line."""
         self._separator = "\n"
 
     def write(self, block: Block) -> TableCell:
+        """Write a block on a line, and return its text with its span and links."""
         start = block.start = self.begin()
         self._append(block.text)
         self.end_line()
@@ -78,12 +80,14 @@ class TextWriter:
         self.size += len(text)
 
     def _place(self, span: Span, box: PageBox, is_ocr: bool) -> None:
+        """Record where a span stands on a PDF's page, and whether OCR read it."""
         if is_ocr:
             goes_on = bool(self.ocr_spans) and self.ocr_spans[-1].end == self.placements[-1][0].end
             self.ocr_spans.append(Span(self.ocr_spans.pop().start, span.end) if goes_on else span)
         self.placements.append((span, box))
 
     def cut(self, start: int, end: int) -> TableCell:
+        """A stretch of what has been written, with the links in it."""
         parts = slice(bisect_right(self._starts, start) - 1, bisect_left(self._starts, end))
         skipped = self._starts[parts.start]
         text = "".join(self._parts[parts])[start - skipped : end - skipped]
@@ -91,6 +95,7 @@ class TextWriter:
         return TableCell(text, Span(start, end), tuple(link for link in self.links[first:last] if link.span.end <= end))
 
     def add_field(self, label: str, start: int, value: TableCell, parents: tuple[str, ...]) -> None:
+        """Add a field whose label begins at `start`, unless its label or its value is empty."""
         if label and value.text:
             span = Span(min(start, value.span.start), value.span.end)
             self.fields.append(Field(label, value, span, parents, self.headings))
@@ -101,4 +106,5 @@ class TextWriter:
             self.add_field(label, offset + start, self.cut(*value.shifted(offset)), parents)
 
     def add_paragraph(self, cell: TableCell) -> None:
+        """Make text that has been written a passage too."""
         self.passages.append(Passage(cell.text, cell.span, "paragraph", self.headings, cell.links))

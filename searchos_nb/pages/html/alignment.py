@@ -67,6 +67,8 @@ class CardPart:
 
 
 class _CardLabel(NamedTuple):
+    """A text that may be a label. It is one if enough other cards have it too."""
+
     label: str
     share: float  # of the cards that must have it too: the weaker the sign of a label, the more
     value: Span | None = None  # the rest of a part that starts with its label
@@ -81,6 +83,7 @@ class CardAligner:
         self._spans: dict[Element, Span | None] = {}
 
     def span(self, element: Element) -> Span | None:
+        """An element's span in the text, without white space at its ends."""
         if element not in self._spans:
             span = self._positions.span(element)
             if span and (self._text[span.start].isspace() or self._text[span.end - 1].isspace()):
@@ -89,6 +92,7 @@ class CardAligner:
         return self._spans[element]
 
     def trimmed(self, start: int, end: int, edges: str = _SEPARATORS) -> Span | None:
+        """A span without the `edges` characters at its ends, or None if nothing else is in it."""
         text = self._text[start:end]
         start += len(text) - len(text.lstrip(edges))
         return Span(start, start + size) if (size := len(text.strip(edges))) else None
@@ -105,7 +109,7 @@ class CardAligner:
         return card.parts
 
     def align(self, cards: list[list[CardPart]]) -> list[dict[ColumnKey, CardPart]]:
-        """Each card's parts by their columns. Labels become keys, and are no parts of their own."""
+        """For each card, its parts by the keys of their columns. A label becomes the key of its value."""
         cards = self._attach_labels([self._with_labels_first(parts) for parts in cards])
         counts: defaultdict[tuple[str, ...], Counter[int]] = defaultdict(Counter)
         for parts in cards:
@@ -117,6 +121,7 @@ class CardAligner:
     def _divide(
         self, children: Sequence[Element], span: Span, path: tuple[PathStep, ...], around: tuple[Element, ...]
     ) -> Iterator[CardPart]:
+        """Yield the parts of an element: its innermost children that hold a value, and the text between them."""
         placed = [(child, found) for child in children if (found := self.span(child))]
         edges = [span.start, *(edge for _, found in placed for edge in found), span.end]
         is_wrapper = len(placed) == 1 and placed[0][1] == span
@@ -179,6 +184,7 @@ class CardAligner:
     def _bare_lines(
         self, span: Span, after: str, path: tuple[PathStep, ...], around: tuple[Element, ...]
     ) -> Iterator[CardPart]:
+        """Yield each line of the text between two elements as a part."""
         for number, line in enumerate(_LINE.finditer(self._text, span.start, span.end)):
             if any(map(str.isalnum, line[0])) and (found := self.trimmed(*line.span(), f"{_SEPARATORS}:")):
                 yield CardPart((*path, PathStep(f"line {number} after {after}", 0, 1)), found, around, is_bare=True)
@@ -244,6 +250,7 @@ class CardAligner:
         return _CardLabel(clean_label(text), 0.5) if is_pair or tags & _LABEL_TAGS else None
 
     def _cells(self, parts: list[CardPart], irregular: set[tuple[str, ...]]) -> dict[ColumnKey, CardPart]:
+        """One card's parts by column. Neighbours with the same key become one cell."""
         cells: dict[ColumnKey, CardPart] = {}
         last: ColumnKey | None = None
         for part in parts:
@@ -298,6 +305,7 @@ def _path_prefixes(path: tuple[PathStep, ...]) -> Iterator[tuple[tuple[str, ...]
 
 
 def _shape(text: str) -> str:
+    """A text's kind, such as "$#" for a price, by which parts are matched where their order varies."""
     if amount := _AMOUNT.fullmatch(text):
         return f"{amount[1].strip()}#{amount[2].removesuffix('s')}"
     return "code or date" if len(text) < 30 and has_digit(text) else "words"

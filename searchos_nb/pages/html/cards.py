@@ -60,7 +60,10 @@ class _CardFinder:
         self._field_starts = sorted(self._field_ends)
 
     def search(self, peers: list[Element], is_tried: bool = False) -> list[Table]:
-        """The tables that these elements make, which have one place in the markup, or that lie inside them."""
+        """Find the tables that some peers make, or that lie inside them. Peers have the same place in the markup.
+
+        `is_tried` says that they only fill their parents, which are tried as cards instead.
+        """
         extents, inner = self._positions.extents, []
         for group in self._child_groups(peers):
             only_wraps = len(group) == len(peers) and all(
@@ -136,7 +139,7 @@ class _CardFinder:
         return self._is_list(rows, keys, has_header=False) or self._header(cards, parts[::-1]) is not None
 
     def _sibling_runs(self, parent: Element) -> list[Card]:
-        """Cards with no element of their own: the rows of a CSS grid, or each heading with what follows it."""
+        """Find cards that have no element of their own: a CSS grid's rows, or each heading with what follows it."""
         children = list(parent)
         if width := _grid_width(parent, children):
             starts = list(range(0, len(children), width))
@@ -152,6 +155,7 @@ class _CardFinder:
         return cards
 
     def _tables(self, cards: list[Card]) -> list[Table]:
+        """Line the cards' parts up in columns, and give the tables that they make, if they are a list."""
         if len(cards) < 2 or any(first.span.end > second.span.start for first, second in pairwise(cards)):
             return []
         parts = [self._aligner.parts(card) for card in cards]
@@ -190,6 +194,7 @@ class _CardFinder:
         return None
 
     def _card_above(self, card: Card) -> Card | None:
+        """The element just above the first card, which may be the header."""
         element = card.element
         while element is not None and element.getprevious() is None:
             element = element.getparent()
@@ -257,6 +262,7 @@ class _CardFinder:
         return has_labels or (is_marked_up and (has_figures or has_title or len(short) > 2))
 
     def _row(self, card: Card, parts: dict[ColumnKey, CardPart], keys: list[ColumnKey]) -> TableRow:
+        """A card as a row. If no cell has a link, the first takes the card's own."""
         blank = TableCell("", Span(card.span.end, card.span.end))
         cells = [self._cell(parts[key].span) if key in parts else blank for key in keys]
         if not parts:
@@ -304,6 +310,7 @@ class _CardFinder:
             yield Table(headers, tuple(grouped), span, "", self._headings(start), "cards")
 
     def _line_above(self, offset: int, earliest: int) -> TableCell | None:
+        """The short line just above an offset, if there is one after `earliest`."""
         text = self._document.text
         if offset <= earliest + 1 or text[offset - 1] != "\n":
             return None
@@ -311,6 +318,7 @@ class _CardFinder:
         return self._cell(span) if span and count_words(self._aligner.text(span)) <= MAX_GROUP_WORDS else None
 
     def _headings(self, offset: int) -> tuple[str, ...]:
+        """The headings that an offset stands under, without the card's own."""
         passages = self._document.passages
         number = bisect_left(passages, offset, key=lambda passage: passage.span.start)
         if number == len(passages):
@@ -350,6 +358,7 @@ def _count_within(offsets: list[int], span: Span) -> int:
 
 
 def _sample(items: list[T]) -> list[T]:
+    """A few of the items, evenly spread."""
     return items if len(items) <= _SAMPLE else [items[n * len(items) // _SAMPLE] for n in range(_SAMPLE)]
 
 

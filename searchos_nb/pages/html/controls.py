@@ -1,4 +1,4 @@
-"""What form controls and icons show, as text."""
+"""Gives the text that form controls, buttons and icons stand for."""
 
 import re
 from itertools import islice, takewhile
@@ -35,7 +35,7 @@ _FILE_NAME = re.compile(r".*\.(png|gif|jpe?g|svg|webp)", re.IGNORECASE)
 
 
 def control_text(element: Element, is_ligature: bool) -> str:
-    """A control's value, or an icon's tick or cross. A placeholder is no value, and other icons are decoration."""
+    """A control's value, or an icon's tick, cross or arrow. Placeholders and other icons give ""."""
     match element.tag:
         case "select":
             return (
@@ -62,6 +62,7 @@ def control_text(element: Element, is_ligature: bool) -> str:
 
 
 def _selected_options(select: Element, or_first: bool = False) -> str:
+    """The options that are selected in a <select>, without prompts such as "Choose one"."""
     options = list(select.iter("option"))
     chosen = [one for one in options if one.get("selected") is not None]
     if not chosen and (value := select.get("value")):
@@ -86,7 +87,7 @@ def chosen_option(cell: Element) -> str | None:
 
 
 def alternative_text(cell: Element) -> str:
-    """The words for a table's cell that has no text: a picture's name, a button's, or those for screen readers."""
+    """The words for a table cell that has no text: a picture's name, a button's, or those for screen readers."""
     for element in cell.iterdescendants():
         between = takewhile(lambda outer: outer is not cell, element.iterancestors())
         if any(hints_of(outer) & (MarkupHint.HIDDEN | MarkupHint.MENU) for outer in between):
@@ -161,7 +162,7 @@ def is_decorative_link(anchor: Element, href: str) -> bool:
 
 
 def mailto_address(anchor: Element) -> str:
-    """The address of a link that says no more than "Email us"."""
+    """The e-mail address behind a link that says no more than "Email us", or "" for any other link."""
     scheme, _, address = anchor.get("href", "").partition("?")[0].partition(":")
     return unquote(address) if scheme == "mailto" and "@" in address and _EMAIL_US.fullmatch(text_of(anchor)) else ""
 
@@ -189,6 +190,7 @@ def panel_names(root: Element) -> dict[str, str]:
 
 
 def _icon_name(element: Element) -> str:
+    """What an icon's file, classes or data attributes call it, in lower case."""
     if element.tag == "img":  # its `alt` says it better, if it has one
         name = "" if element.get("alt") else element.get("src", "").rpartition("/")[2].partition(".")[0]
         return name.lower() if len(name) < 16 else ""

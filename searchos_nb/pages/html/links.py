@@ -1,4 +1,4 @@
-"""A web page's links, and the other pages that it shows inside itself or in its place."""
+"""Resolves a web page's links, and finds the pages that it shows in frames or redirects to."""
 
 import re
 from collections.abc import Iterator
@@ -75,7 +75,7 @@ class LinkResolver:
 
 
 def convert_to_frames(root: Element) -> None:
-    """Make a frame of each element that loads a page as one does, and of a stub's redirect."""
+    """Rewrite as an <iframe> whatever loads another page, such as an <embed>, htmx or a redirect."""
     for element in list(root.iter("object", "embed", "turbo-frame", "include-fragment")):
         source = element.get("data") or element.get("src") or ""
         is_page = "html" in element.get("type", "") or re.search(r"\.(html?|php|aspx?)(\?|$)", source)
@@ -100,7 +100,7 @@ def _make_frame(element: Element, source: str) -> None:
 
 
 def _redirect_target(root: Element) -> str:
-    """Where a stub sends its reader, by a refresh or by a script that does nothing else."""
+    """Where a nearly empty page sends its reader, by a refresh or by a script that does nothing else."""
     refreshes = [meta for meta in root.iter("meta") if meta.get("http-equiv", "").lower() == "refresh"]
     scripts = [
         text for one in root.iter("script") if len(text := one.text or "") < _MAX_PLACEHOLDER and "location" in text

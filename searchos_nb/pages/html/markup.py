@@ -1,4 +1,4 @@
-"""What an HTML element's tag, classes and style say about it, and rewriting it as the plain element that it acts as."""
+"""Works out what an HTML element's tag, classes and style say about it, and gives small helpers for elements."""
 
 import re
 from enum import Flag, auto
@@ -158,6 +158,7 @@ def _holds_more_items(box: Element) -> bool:
 
 
 def _structure(element: Element) -> list[object]:
+    """An element's tag, first class and children's tags, which the items of one list share."""
     classes = [name for name in element.get("class", "").split() if MarkupHint.HIDDEN not in _hints_of_class(name)]
     return [element.tag, classes[:1], *(child.tag for child in element)]
 
@@ -205,7 +206,7 @@ def is_menu(element: Element, is_sure: bool) -> bool:
 def is_first_of_pair(element: Element) -> bool:
     """Whether the element is a label that touches its value.
 
-    As in <span>Founded</span><span>1999</span>, which only a style sheet sets apart.
+    In <span>Founded</span><span>1999</span>, only a style sheet puts a space between the two.
     """
     second = element.getnext()
     if element.tail or second is None or second.tag != "span" or second.tail or second.getnext() is not None:

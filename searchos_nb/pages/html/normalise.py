@@ -27,7 +27,7 @@ _INLINE_TAGS = ("span", "small", "b", "i", "em", "strong")
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)", re.DOTALL)
 _BRACES = re.compile(r"([^{}]*)([{}])")
-# What a style sheet can do to a few characters that changes a value, and the columns of a grid.
+# The declarations that bear on values: they hide, strike or raise a few characters, make them an icon, or set a grid.
 _RELEVANT_STYLE = re.compile(
     r"display: ?none|text-decoration(?:-line)?: ?line-through|vertical-align: ?super|grid-template-columns:[^;]+"
     f"|{ICON_FAMILY}"
@@ -67,7 +67,10 @@ def _holds_rows(template: Element) -> bool:
 
 
 def _join_aria_rows(root: Element) -> None:
-    """Join the parts of each row of a grid whose first columns stay put, and order it by its ARIA indices."""
+    """Join the parts of each row of an ARIA grid, and put its cells in the order of their indices.
+
+    A grid whose first columns stay put while the others scroll has each row in two parts.
+    """
     grids: defaultdict[Element | None, dict[int, Element]] = defaultdict(dict)
     for row in elements_with(root, "aria-rowindex"):
         if row.tag != "tr" or not (number := _aria_index(row, "aria-rowindex")):
@@ -88,7 +91,7 @@ def _aria_index(element: Element, name: str) -> int:
 
 
 def _apply_style_sheets(root: Element) -> None:
-    """Copy what the page's own style sheets say of short inline texts and of grids into their `style`."""
+    """Copy the rules of the page's own style sheets that bear on its values into each element's `style`."""
     rules = [
         rule for sheet in root.iter("style") if sheet.get("media") != "print" for rule in _css_rules(sheet.text or "")
     ]
@@ -124,7 +127,7 @@ def _add_styles(element: Element, styles: list[str]) -> None:
 
 
 def _css_rules(sheet: str) -> Iterator[tuple[str, str]]:
-    """Each selector with its declarations, of the rules that hold on a wide screen while nothing is pointed at."""
+    """Yield each selector with its declarations, for the rules that hold on a wide screen without hovering."""
     outer: list[str] = []
     sheet = _COMMENT.sub("", sheet)
     for text, brace in _BRACES.findall(sheet, 0, sheet.rfind("}") + 1):

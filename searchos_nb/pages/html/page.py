@@ -1,4 +1,4 @@
-"""Reads a web page: what it shows, the cards in that, and what it states without showing it."""
+"""Reads a web page into a Document: its visible content, its cards, its hidden data and its next page."""
 
 import re
 from collections.abc import Mapping
@@ -67,7 +67,7 @@ def read_html(text: str, url: str) -> Document:
 
 
 def embed_frames(text: str, url: str, frames: Mapping[str, str]) -> str:
-    """The page with its frames' markup inside it, as `srcdoc`, so that one stored body holds all that was read."""
+    """Put each frame's markup into the page as `srcdoc`, so that one stored body holds all that was read."""
     if (root := _parse(text, keep_comments=True)) is None:
         return text
     convert_to_frames(root)

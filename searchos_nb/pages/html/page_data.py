@@ -1,4 +1,7 @@
-"""What a page states but does not show: JSON-LD, microdata and meta tags, written as a last section without repeats."""
+"""Reads what a page states but does not show, such as JSON-LD, microdata and meta tags, into a last section.
+
+What the page shows already, or what another of these sources has said, is left out.
+"""
 
 import html
 import re
@@ -44,7 +47,7 @@ _ABOUT_THE_PAGE = re.compile(r"\w*Page|Blog|CreativeWork|Meta tags")  # these mo
 
 
 def page_data(root: Element, positions: ElementSpans, struck: list[tuple[str, int]], title: str) -> list[Node]:
-    """The subsections of the page's data, without the heading above them."""
+    """The nodes of the "Page data" section, without its heading. `struck` has the walker's struck-out texts."""
     section = _DataSection("\n".join([title, *(block.text for block in positions.blocks)]))
     things: dict[str, list[JsonValue]] = {}
     for kind, thing in _schema_things(root):
@@ -165,7 +168,10 @@ def _type_of(thing: Thing) -> str:
 
 
 def _simplified(value: JsonValue, named: dict[str, Thing], depth: int) -> JsonValue:
-    """Without keywords and plumbing, with references named, and with a thing that is only a name as that name."""
+    """A schema.org value without its "@" keywords and skipped properties.
+
+    A reference to a thing in `named`, and a thing that has only a name, become that name.
+    """
     limits.check(depth, limits.MAX_DEPTH, "values inside one another")
     if isinstance(value, str):
         return re.sub(r"^https?://schema\.org/", "", value)
@@ -197,7 +203,7 @@ def _as_list(value: JsonValue) -> list[JsonValue]:
 
 
 def _as_variants(things: list[JsonValue]) -> JsonValue:
-    """Things of one name, such as a product in each of its sizes: what they share, and a table of the rest."""
+    """Merge things of one name, such as a product in each size, into their shared facts and a table of the rest."""
     records = [dict(flatten(thing)) for thing in things]
     shared = {key: value for key, value in records[0].items() if all(other.get(key) == value for other in records)}
     return shared | {"variants": [{key: record[key] for key in record if key not in shared} for record in records]}
@@ -211,6 +217,8 @@ def _full_dates(root: Element, positions: ElementSpans) -> list[dict[str, JsonVa
 
 
 class _DataSection:
+    """Collects the section's nodes, and remembers what has been said so as not to repeat it."""
+
     def __init__(self, shown: str) -> None:
         self.nodes: list[Node] = []
         self._shown = shown
@@ -222,12 +230,13 @@ class _DataSection:
         return _letters(self._shown)
 
     def is_shown(self, text: str) -> bool:
+        """Whether the page shows most of a text, whatever its punctuation and spacing."""
         letters = _letters(_without_markup(text))
         starts = range(0, max(1, len(letters) - _PIECE), max(_PIECE, len(letters) // 10))
         return sum(letters[at : at + _PIECE] in self._letters for at in starts) >= 0.8 * len(starts)
 
     def add(self, name: str, value: JsonValue, is_secondary: bool = False) -> None:
-        """A secondary source gives only values that no other has given."""
+        """Add a thing or a list under a heading. A secondary source adds only values that no other has given."""
         name = one_line(name) or "data"
         is_secondary = is_secondary or bool(_ABOUT_THE_PAGE.fullmatch(name))
         if isinstance(value, dict):
@@ -243,6 +252,7 @@ class _DataSection:
             self.nodes += [Block(name, "heading", 2), *json_to_nodes(list(rows[:_MAX_NOTES]))]
 
     def _entries(self, name: str, thing: dict[str, JsonValue], is_secondary: bool) -> Iterator[Node]:
+        """Yield a labelled entry for each of a thing's facts that is new."""
         for key, value in _facts(thing):
             *path, label = (one_line(part) or '""' for part in key.split(" > "))
             if isinstance(value, list) and any(isinstance(item, dict) for item in value):
@@ -259,7 +269,7 @@ class _DataSection:
                 yield Definition(Block(label), nodes, is_data=True, path=tuple(path), subject=name)
 
     def _text(self, value: JsonValue) -> str:
-        """A value or a list of them, or "" for prose that the page shows."""
+        """A value or a list as text, or "" if it is long and the page shows it."""
         text = _value_text(value)
         items = text.split("\n")
         if (len(text) > _MAX_VALUE or len(items) > 3) and sum(map(self.is_shown, items)) >= 0.8 * len(items):
@@ -271,7 +281,7 @@ class _DataSection:
         return 2 * sum(map(self.is_shown, prose)) > len(prose)
 
     def _table(self, records: list[JsonValue]) -> list[Node]:
-        """Nothing if the page shows these records: their prose, or all that they say."""
+        """The records as a table, or nothing if the page already shows their prose or all that they say."""
         rows = [{key: _value_text(value) for key, value in _facts(r)} for r in records if isinstance(r, dict)]
         columns = Counter(key for row in rows for key, text in row.items() if text)
         keys = [key for key, count in columns.items() if count >= len(rows) / 4]
@@ -310,7 +320,7 @@ def _value_text(value: JsonValue) -> str:
 
 
 def _fact_key(label: str, text: str) -> str:
-    """What two statements of one fact share. A short value may recur by chance, so its label counts too."""
+    """A key that is equal for two statements of one fact. A short value may recur by chance, so its label counts."""
     if date := re.match(r"\d{4}-\d\d-\d\d", text):
         return f"{date[0]} {bool(re.search('modif|updat', label, re.IGNORECASE))}"
     return _letters(text)[:_MAX_VALUE] if len(text) > 8 else f"{label.casefold()} {text}"

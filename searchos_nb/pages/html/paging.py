@@ -1,4 +1,4 @@
-"""Finds the address at which a page's list goes on, or else the signs that it goes on where no address leads."""
+"""Finds the address of a list's next page, or else the signs that the list goes on with no address to follow."""
 
 import re
 from collections.abc import Iterator
@@ -103,13 +103,14 @@ def next_url(url: str, controls: list[PageControl]) -> str | None:
 
 
 def _accessible_name(element: Element) -> str:
-    """What a control that shows only an icon is called."""
+    """The name of a control that shows only an icon, from its label, title or class."""
     named = (inner.get("aria-label") or inner.get("title") or inner.get("alt") for inner in element.iter("*"))
     is_next = re.search(r"(?<![a-z])next(?![a-z])", element.get("class", ""))
     return next(filter(None, named), "next" if is_next else "")
 
 
 def _target(element: Element, url: str, resolve: LinkResolver) -> str | None:
+    """The address that a control leads to, or None if only a script knows it."""
     stated = [element.get(name, "") for name in _ADDRESS_ATTRIBUTES]
     if element.tag == "option" and re.search("[?/]", value := element.get("value", "")):
         stated.append(value)
@@ -156,6 +157,7 @@ def _has_text(element: Element) -> bool:
 
 
 def is_current(element: Element) -> bool:
+    """Whether a pager's item is marked as the page that is open."""
     return any(
         one.get("aria-current") not in (None, "false")
         or one.get("selected") is not None
@@ -166,6 +168,7 @@ def is_current(element: Element) -> bool:
 
 
 def is_disabled(element: Element) -> bool:
+    """Whether an attribute or a class says that a control cannot be used."""
     is_marked = element.get("disabled") is not None or element.get("aria-disabled") == "true"
     return is_marked or bool(re.search(r"disabled(?![:\w])", element.get("class", "")))
 
@@ -182,11 +185,13 @@ def _path_ends_with(url: str, number: str) -> bool:
 
 
 def _is_other_item(url: str, target: str) -> bool:
+    """Whether the target changes an id in the query, and so shows another thing instead of another page."""
     changed = set(parse_qsl(urlsplit(target).query)) - set(parse_qsl(urlsplit(url).query))
     return any(re.fullmatch(r"(\w*_)?id", name, re.IGNORECASE) for name, _ in changed)
 
 
 def _is_other_page_number(url: str, target: str) -> bool:
+    """Whether the target is the same address with another paging parameter, or with the next number in its path."""
     here, there = urlsplit(url), urlsplit(target)
     if here.path.rstrip("/") == there.path.rstrip("/"):
         return any(
@@ -196,6 +201,7 @@ def _is_other_page_number(url: str, target: str) -> bool:
 
 
 def _list_path(path: str) -> str:
+    """A path without its page number, "index" and file ending."""
     return re.sub(r"/?(index)?(\.\w+)?$", "", _PAGE_IN_PATH.sub("", path))
 
 
@@ -211,7 +217,7 @@ def _page_number(url: str) -> int:
 def describe_unread_rest(
     document: Document, controls: list[PageControl], positions: ElementSpans, menus: list[Element]
 ) -> str | None:
-    """A sentence that says so, if the page has more items or pages than it shows or leads on to."""
+    """A sentence for the user, if the page's list has more items than it shows or links to."""
     if document.next_url:
         return None
     size = document.data_start or len(document.text)
@@ -232,13 +238,17 @@ def describe_unread_rest(
 
 
 def _short_lines(document: Document, menus: list[Element]) -> Iterator[str]:
+    """The passages and pager texts that are short enough to be a counter such as "1–50 of 283"."""
     texts = [passage.text for passage in document.passages if passage.kind != "code"]
     texts += [text_of(part) for menu in menus if _is_in_pager(menu) for part in menu.iter("p", "span", "li", "div")]
     return (" ".join(text.split()) for text in texts if len(text) <= _MAX_COUNTER)
 
 
 def _stated_total(line: str, longest: int, rows: int) -> int | None:
-    """At least how many items the list has, if the line counts them. 0 if it says that this page is the last."""
+    """The least number of items that a line says the list has. 0 if all are shown, and None if it does not say.
+
+    `longest` is the number of rows in the page's longest table, and `rows` that in all its tables.
+    """
     if (cut := _CUT_SHORT.search(line)) and int(cut[1]) == longest and not _OUT_OF.search(line):
         return longest + 1 if "only" in line.lower() or "first" in line.lower() else None
     if _AND_MORE.fullmatch(line) and longest > 2:
@@ -275,6 +285,7 @@ def _scripted_control(controls: list[PageControl], table: Table, positions: Elem
 
 
 def _stands_under(element: Element, table: Table, positions: ElementSpans) -> bool:
+    """Whether an element comes just after a table's last row."""
     for outer in (element, *element.iterancestors()):
         if span := next(filter(None, map(positions.span, outer.itersiblings(preceding=True))), None):
             return table.rows[-1].span.end <= span.end < table.span.end + 2 * _MAX_COUNTER

@@ -34,7 +34,7 @@ _ANGULAR_ESCAPES = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
 _NEXT_JS_PUSH = re.compile(r'self\.__next_f\.push\(\[1, ?(?=")')
 _NEXT_JS_ROW = re.compile(r"(?:^|\n)[\da-f]+:(?=[\[{])")
 
-# A "bare" page is drawn by its scripts, so all that reads as content is taken. Beside "one thing", lists are asides.
+# A "bare" page is drawn by its scripts, so all their content is taken. A page about "one thing" gives only short lists.
 PageKind = Literal["bare", "one thing", "other"]
 
 _MAX_DEPTH = 30  # of the state that is searched
@@ -43,7 +43,7 @@ _MAX_ASIDE = 3_000  # characters
 _MAX_NESTING = 3  # of the keys under a record
 
 _NAME_KEYS = {"name", "title", "headline"}
-# Keys, by any of their words, of what runs the page or belongs to its visitor.
+# A key that has one of these words is about running the page or about its visitor, and not about its subject.
 _TECHNICAL_WORDS = frozenset(
     """ad ads advert analytics api auth breadcrumb breadcrumbs cache class component config consent cookie cookies csrf
     css env experiment experiments flags footer gtm guid hash header i18n icon icons image images img key layout locale
@@ -66,7 +66,10 @@ class ScriptValue(NamedTuple):
 
 
 def script_data(root: Element, names: list[str], is_shown: Callable[[str], bool], page: PageKind) -> list[ScriptValue]:
-    """The records that have one of the page's names, and the lists that hold more than the page shows."""
+    """The records in a page's scripts that describe its subject, and the lists that hold more than it shows.
+
+    A record describes the subject if its name or title is one of `names`.
+    """
     subjects: list[ScriptValue] = []
     lists: list[ScriptValue] = []
     states = list(_script_values(root))
@@ -109,11 +112,13 @@ def _script_values(root: Element) -> Iterator[ScriptValue]:
 
 
 def _read_json(name: str, text: str, at: int = 0) -> Iterator[ScriptValue]:
+    """Yield the JSON value that starts at an offset, or nothing if it is malformed."""
     with suppress(ValueError, RecursionError):
         yield ScriptValue(name, JSON_DECODER.raw_decode(text, at)[0])
 
 
 def _find_literals(script: str) -> Iterator[ScriptValue]:
+    """Yield the objects and arrays that a script assigns to a name or passes to a function."""
     at = 0
     for _ in range(_MAX_LITERALS):
         if not (found := _ASSIGNMENT.search(script, at)):
@@ -132,7 +137,7 @@ def _find_literals(script: str) -> Iterator[ScriptValue]:
 
 
 def _read_javascript(script: str, at: int) -> tuple[JsonValue, int]:
-    """A literal in JavaScript's looser syntax, and where it ends. Raises ValueError where it holds code."""
+    """Parse a literal in JavaScript's looser syntax, and give where it ends. Raises ValueError if it holds code."""
     pieces: list[str] = []
     depth = 0
     while token := _TOKEN.match(script, at):
@@ -163,7 +168,7 @@ def _as_json_escape(escape: re.Match[str]) -> str:
 
 
 def _expand_nuxt_data(flat: JsonValue) -> JsonValue:
-    """Nuxt's data as a tree. It comes as one list, in which each object and array gives its parts by their places."""
+    """Rebuild Nuxt's data as a tree. It is sent as one list, whose items refer to one another by index."""
     items, left = flat if isinstance(flat, list) else [], _MAX_REFERENCES
 
     def at(place: JsonValue, path: tuple[int, ...]) -> JsonValue:
@@ -185,13 +190,13 @@ def _expand_nuxt_data(flat: JsonValue) -> JsonValue:
 
 
 def _shallowest_facts(record: JsonValue) -> JsonValue:
-    """A record's own facts before those of its parts, as many as do not drown the page."""
+    """A limited number of a record's facts, with its own before those of its parts."""
     facts = [(key, value) for key, value in flatten(record) if len(str(value)) < _MAX_ASIDE or isinstance(value, str)]
     return dict(sorted(facts, key=lambda fact: fact[0].count(" > "))[:_MAX_FACTS])
 
 
 def _nested_values(name: str, value: JsonValue, depth: int) -> Iterator[ScriptValue]:
-    """Every object and array outside the machinery."""
+    """Yield a value and each object and array inside it, but for those under technical keys."""
     if depth > _MAX_DEPTH:
         return
     yield ScriptValue(name, value)
@@ -219,7 +224,7 @@ def _is_page_name(value: JsonValue, names: list[str]) -> bool:
 
 
 def _own_facts(value: JsonValue, depth: int) -> JsonValue:
-    """A record's own facts. Its lists of records are found apart."""
+    """A value without its ids, addresses and technical keys, and without lists of records, which are read apart."""
     if isinstance(value, str):
         return None if _MACHINE_TEXT.fullmatch(value[:200]) or _ADDRESS.fullmatch(value) else value
     if isinstance(value, list):
@@ -261,7 +266,7 @@ def _as_records(value: JsonValue) -> list[dict[str, JsonValue]]:
 
 
 def _records_of_arrays(value: JsonValue) -> list[JsonValue]:
-    """The records of rows that are lists. Their columns' names are in a list beside them, or in the first row."""
+    """Turn rows that are arrays into records, with the names from a list beside them or from the first row."""
     lists = [inner for inner in value.values() if isinstance(inner, list) and inner] if isinstance(value, dict) else []
     options = [(list(map(_column_name, names)), rows) for rows in lists if isinstance(rows[0], list) for names in lists]
     if isinstance(value, list) and len(value) > 2:

@@ -27,6 +27,7 @@ class ElementSpans:
         return sum(len(block.text) for block in self.blocks)
 
     def add(self, block: Block, position: int) -> None:
+        """Record a block, and the position at which it starts."""
         self.blocks.append(block)
         self._starts.append(position)
 
@@ -58,6 +59,7 @@ class ElementSpans:
         return None if start is None or last is None or last < start else Span(start, last + 1)
 
     def _offset(self, position: int) -> int | None:
+        """The offset in the document's text for a position, or None if its block was not written."""
         if (number := bisect_right(self._starts, position) - 1) < 0:
             return None
         block = self.blocks[number]

@@ -1,4 +1,4 @@
-"""Mends what scrolling, small screens and pictures do to an HTML table."""
+"""Repairs HTML tables that were built for scrolling or small screens, or that have pictures for values."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ _MAX_BETWEEN = 40  # characters, such as "Loading", between a header and its row
 
 
 class SplitHeaders:
-    """A table that scrolls under its header is often two tables. This sees each in turn, and joins such a pair."""
+    """Joins a header that is a table of its own to the rows in the next table, as scrolling tables need."""
 
     def __init__(self) -> None:
         self._header: list[list[Box]] = []  # the rows of the last table, if it had names alone
@@ -25,6 +25,10 @@ class SplitHeaders:
         self._is_used = False
 
     def join(self, grid: Grid, start: int, end: int) -> None:
+        """Put the last lone header on top of this grid if it fits, or else note whether this grid is one.
+
+        `start` and `end` are the walker's positions around the grid.
+        """
         rows = _filled_rows(grid)
         header, is_headless = self._header, not all(box.is_header for box in rows[0])
         is_near = start - self._end <= (_MAX_BETWEEN if header and all(map(_stands_out, header[0])) else 0)
@@ -43,7 +47,7 @@ class SplitHeaders:
         self._header, self._end, self._is_used = grid.rows if is_lone else [], end, False
 
     def note_div_header(self, nodes: list[Node], element: Element, end: int) -> None:
-        """Note a row of boxes whose class calls it a header. Its texts stay, so the table gets copies."""
+        """Note a row of <div>s whose class calls it a header. Its texts stay, so the table gets copies."""
         if "head" in element.get("class", "") and all(isinstance(node, Block) for node in nodes):
             row = [Box(blocks(node.text)) for node in nodes if isinstance(node, Block)]
             if _are_names(row):
@@ -60,12 +64,13 @@ def _fits(header: list[list[Box]], rows: list[list[Box]]) -> bool:
 
 
 def _are_names(row: list[Box]) -> bool:
+    """Whether a row holds two or more short texts that could name columns."""
     texts = [lone_text(box) for box in row if box.nodes]
     return len(texts) > 1 and all(is_label(one, 5) and one[0].isalpha() and not one.endswith(COLONS) for one in texts)
 
 
 def unwrap_rows(grid: Grid) -> None:
-    """Put the rows under their header, where they scroll as a table of their own inside its one cell."""
+    """Put the rows directly under their header, if they are a nested table in the one cell below it."""
     rows = _filled_rows(grid)
     if len(rows) < 2 or not all(box.is_header for box in rows[0]):
         return

@@ -104,6 +104,7 @@ class HtmlWalker:
 
     @property
     def _position(self) -> int:
+        """The number of characters read so far."""
         return self._builder.taken + self._builder.size
 
     @cached_property
@@ -116,11 +117,12 @@ class HtmlWalker:
 
     @cached_property
     def _cells_with_options(self) -> set[Element]:
-        """The cells that hold options."""
+        """The table cells that hold a chosen radio button or option."""
         options = elements_with(self._root, "checked", "aria-selected", "aria-pressed")
         return {cell for option in options for cell in islice(option.iterancestors("td"), 1)}
 
     def _walk(self, parent: Element, depth: int) -> None:
+        """Read an element's text and children into the open block, and note the positions that they cover."""
         limits.check(depth, limits.MAX_DEPTH, "elements inside one another")
         builder = self._builder
         start = builder.taken + builder.size
@@ -143,7 +145,7 @@ class HtmlWalker:
             self.positions.extents[parent] = (start, end)
 
     def _hints_if_content(self, element: Element, tag: str) -> MarkupHint | None:
-        """What an element's markup says of it, or None if it is no part of the content."""
+        """An element's hints, or None if it is to be left out. Menus and struck-out text are set aside here."""
         hints = hints_of(element) if tag != "body" else NO_HINTS
         if hints is NO_HINTS and tag not in _MAY_BE_LEFT_OUT:
             return hints
@@ -178,6 +180,7 @@ class HtmlWalker:
             self._builder.add_exact(text)
 
     def _add_inline(self, element: Element, tag: str, hints: MarkupHint, depth: int) -> None:
+        """Read an element that stands within a line, such as a link, a superscript or an icon."""
         builder = self._builder
         if tag == "br":
             if builder.gap == "\n" and self._kind == "paragraph":
@@ -242,6 +245,7 @@ class HtmlWalker:
         return is_styled and are_cents(self._builder.ending, text)
 
     def _add_superscript(self, element: Element, hints: MarkupHint) -> None:
+        """Add raised or small text as cents or an exponent, or leave it out if it marks a footnote."""
         builder, text = self._builder, text_of(element)
         is_raised = element.tag == "sup" or MarkupHint.SUPERSCRIPT in hints
         is_cents = not is_raised or MarkupHint.CENTS in hints or controls.is_in_price(element)
@@ -255,6 +259,7 @@ class HtmlWalker:
             builder.add_superscript(text, element.tail or ("" if following is None else following.text or ""))
 
     def _add_container(self, element: Element, tag: str, hints: MarkupHint, depth: int) -> None:
+        """Read an element that starts a block of its own, such as a paragraph, a heading or a table."""
         self._end_block()
         if (
             hints is not NO_HINTS
@@ -295,6 +300,7 @@ class HtmlWalker:
         self._nodes.append(Group(nodes) if len(nodes) > 1 else first)
 
     def _add_definitions(self, element: Element, depth: int) -> None:
+        """Read a <dl> as terms with their definitions, or as ordinary text if it has words outside them."""
         children = children_of(element)
         if (element.text or "").strip() or any((child.tail or "").strip() for child in children):
             self._nodes += self.read(element, depth)

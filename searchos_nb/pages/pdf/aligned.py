@@ -1,4 +1,4 @@
-"""Finds the tables that are only text standing in columns."""
+"""Finds the tables in a PDF that have no grid of lines, and are only text standing in columns."""
 
 import re
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ def aligned_tables(rows: list[Row], rules: list[RuledLine]) -> Iterator[FoundTab
 
 
 def _regions(rows: list[Row]) -> Iterator[tuple[int, int]]:
-    """The runs of rows that have several phrases, with the few lone phrases among them."""
+    """Yield the ranges of rows that may be tables: rows of several phrases, with a few lone phrases among them."""
     start = end = -1  # while no run is open
     edge = 0.0  # where the second column starts, at the furthest
     for number, row in enumerate(rows):
@@ -61,19 +61,20 @@ def _regions(rows: list[Row]) -> Iterator[tuple[int, int]]:
 
 
 def _max_gap(rows: list[Row], last: int, number: int) -> float:
-    """How far below the row above a row may stand. Figures with no new header go on across a wider gap."""
+    """How far a row may stand below the one above. Figures with no new header go on across a wider gap."""
     following = next((row for row in rows[number : number + _MAX_LONE_ROWS] if len(row) > 1), [])
     goes_on = _has_values(rows[last]) and _has_values(following) and not _is_value(following[0])
     return (_MAX_SECTION_GAP if goes_on else _MAX_ROW_GAP) * max(rows[number][0].size, rows[last][0].size)
 
 
 def _is_sentence(line: PdfWord, edge: float, above: Row) -> bool:
+    """Whether a lone phrase is a caption, or prose that runs across the `edge` of the second column."""
     runs_across = line.left < above[0].right < edge < line.right or line.left < edge < line.right - 4 * line.size
     return bool(CAPTION.match(line.text)) or (runs_across and count_words(line.text) > 9)
 
 
 def _is_new_header(rows: list[Row], start: int, number: int) -> bool:
-    """Whether a row names columns, under figures of which it is no continuation."""
+    """Whether a row is the header of another table, under the figures of the one before."""
     row, above = rows[number], rows[number - 1]
     if any(map(_is_value, row)) or not any(map(_has_values, rows[max(start, number - 5) : number])):
         return False
@@ -104,6 +105,7 @@ def _has_values(row: Row) -> bool:
 
 
 def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[RuledLine]) -> Iterator[FoundTable]:
+    """Yield the tables in the rows from `start` to `end`. A header may reach further up, as far as `floor`."""
     if end - start < 2:
         return
     first = _body_start(rows, start, end)
@@ -170,6 +172,7 @@ def _body_start(rows: list[Row], start: int, end: int) -> int:
 
 
 def _is_like_last(row: Row, last: Row) -> bool:
+    """Whether a row starts with a name in the same column as the table's last row does."""
     return row[0].left < last[0].right and not _is_value(row[0])
 
 
@@ -188,6 +191,7 @@ def _is_data(row: Row, below: Row, above: list[Row]) -> bool:
 
 
 def _breaks_columns(row: Row, columns: list[TextColumn]) -> bool:
+    """Whether a row has a phrase across two columns, or several phrases crowded into one."""
     places = [overlapped_columns(columns, part.left, part.right) for part in row]
     return any(len(place) > 1 for place in places) or len({tuple(place) for place in places}) < len(row) - 1
 
@@ -215,6 +219,7 @@ def _is_title(rows: list[Row], number: int, columns: list[TextColumn]) -> bool:
 
 
 def _ends_last_cell(rows: list[Row], number: int, body: list[Row], columns: list[TextColumn]) -> bool:
+    """Whether a line just below the table is the wrapped end of a cell in its last row."""
     row, gap = rows[number], rows[number][0].baseline - rows[number - 1][0].baseline
     if len(row) > 1 or len(overlapped_columns(columns, row[0].left, row[0].right)) != 1 or gap > 1.5 * row[0].size:
         return False
@@ -258,6 +263,8 @@ def _records(rows: list[Row], columns: list[TextColumn], rules: list[RuledLine],
 
 
 def _continues(record: Record, cells: Record, is_tight: bool, columns: list[TextColumn], has_figures: bool) -> bool:
+    """Whether a line's cells are the wrapped rest of the record above, and no new row."""
+
     def is_valued(lines: list[PdfWord]) -> bool:
         return bool(lines) and (is_figure(lines[-1].text) or _is_value(lines[-1]))
 
@@ -279,6 +286,7 @@ def _continues(record: Record, cells: Record, is_tight: bool, columns: list[Text
 
 
 def _is_table(records: list[Record], rows: list[Row], has_header: bool, has_figures: bool) -> bool:
+    """Whether the records are a table, and not too few, two columns of prose or a table of contents."""
     full = [record for record in records if sum(map(bool, record)) > 1]
     is_form = all(record[0] and record[0][-1].text.endswith(COLONS) for record in full)
     is_headed = all(part.is_bold for part in rows[0])
@@ -306,6 +314,7 @@ def _is_table_of_contents(records: list[Record], has_header: bool) -> bool:
 
 
 def _boxes(record: Record, columns: list[TextColumn]) -> list[Box]:
+    """A record as a row of cells. A lone title runs across all the columns."""
     filled = [lines for lines in record if lines]
     last = filled[0][-1]
     is_lone = len(filled) == 1 and not _is_value(last)

@@ -75,6 +75,7 @@ def split_at_columns(columns: list[TextColumn], row: Row, is_header: bool = Fals
 
 
 def _is_flush(columns: list[TextColumn], part: PdfWord) -> bool:
+    """Whether a phrase lines up with its column's left edge, right edge or centre."""
     column = columns[nearest_column(columns, part)]
     return min(abs(column.left - part.left), abs(column.right - part.right), abs(column.centre - part.centre)) < 1
 
@@ -93,7 +94,7 @@ def _join_halves(columns: list[TextColumn], body: list[Row], head: list[Row]) ->
 
 
 def header_rows(head: list[Row], columns: list[TextColumn], rules: list[RuledLine]) -> list[list[Box]]:
-    """A row for each level of titles. The lines of one title are one cell."""
+    """Turn the lines above a table's body into header rows, one for each level. A wrapped title is one cell."""
     titles: list[Title] = []
     for number, row in enumerate(head):
         row = split_at_columns(columns, row, is_header=True)
@@ -165,6 +166,7 @@ def _centred_over(part: PdfWord, before: Row, after: Row, columns: list[TextColu
 
 
 def _boxes(level: list[Title], width: int) -> list[Box]:
+    """One level of titles as a row of header cells, with empty ones between them."""
     boxes, column = [], 0
     for span, lines in sorted(level, key=lambda title: title[0].start):
         boxes += [Box([], is_header=True) for _ in range(column, span.start)]

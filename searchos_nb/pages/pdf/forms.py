@@ -49,6 +49,7 @@ def _name_and_value(pdf: Any, annotation: Any) -> tuple[str, str]:
 
 
 def _read_string(fill: Callable[[Any, int], int]) -> str:
+    """Get a string from a PDFium function, which is called once for the size and again to fill a buffer."""
     size = fill(None, 0)
     buffer = (ctypes.c_ushort * (size // 2 + 1))()
     fill(buffer, size)

@@ -23,7 +23,7 @@ _NO_TITLE = re.compile(r"\(?(untitled|anonymous|unspecified)\)?|.*\.(docx?|dvi|i
 
 
 class _PageParts(NamedTuple):
-    """A page's content, and what stands around it."""
+    """A page's content, apart from its running head, its footnotes and its foot."""
 
     head: list[Node]
     content: list[Node]
@@ -53,6 +53,7 @@ def _first_fault(pages: list[PdfPage]) -> str:
 
 
 def _shortfalls(pages: list[PdfPage]) -> Iterator[str]:
+    """Yield a sentence for each cause of unread pages, which names those pages."""
     for fault in dict.fromkeys(page.fault for page in pages if page.fault):
         numbers = [page.frame.number for page in pages if page.fault == fault]
         runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
@@ -64,6 +65,7 @@ def _shortfalls(pages: list[PdfPage]) -> Iterator[str]:
 
 
 def _to_tree(pages: list[PdfPage], title: str) -> Tree:
+    """Put the pages' content in order, and join each table that goes on from one page to the next."""
     sizes = Counter[int]()
     for word in (word for page in pages for word in page.words):
         sizes[round(word.size)] += word.text.count(" ") + 1
@@ -101,6 +103,10 @@ def _split_pages(pages: list[PdfPage], body_size: float) -> Iterator[_PageParts]
 
 
 def _split_page(page: PdfPage, rows: list[Row], heights: Counter[int], body_size: float) -> _PageParts:
+    """Divide a page into its parts.
+
+    `rows` are those in its margins, and `heights` counts the pages that have such a row at each height.
+    """
     running = [row for row in rows if heights[round(row[0].baseline)] > 1 or _PAGE_NOTE.search(to_line(row).text)]
     outside = {word for row in running for word in row}
     notes = _footnotes([word for word in page.words if word not in outside], page.frame.height, body_size)
@@ -148,6 +154,7 @@ def _footnotes(words: list[PdfWord], height: float, body_size: float) -> list[Pd
 
 
 def _content(words: list[PdfWord], page: PdfPage, body_size: float) -> Iterator[Node]:
+    """Yield a page's tables and paragraphs in reading order."""
     ruled: dict[PdfWord, Grid] = {}  # each table, under the word that stands in for it
     for grid, held in ruled_tables(words, page.rules):
         inside = set(held)
@@ -200,6 +207,7 @@ def _continues(table: Grid, following: Grid) -> bool:
 
 
 def _extend_table(table: Grid, following: Grid) -> None:
+    """Append the next page's rows to a table. A first row that comes again there is the header."""
     if _texts(table.rows[0]) == _texts(following.rows[0]):
         for box in table.rows[0]:
             box.is_header = True

@@ -48,7 +48,7 @@ def prepare_picture(picture: Image.Image) -> Image.Image:
 
 
 def recognise(picture: Image.Image, number: int, scale: float) -> PdfPage:
-    """The words of a grey picture that has `scale` pixels to the point."""
+    """Read the words in a grey picture that has `scale` pixels to the point, turning it upright if need be."""
     page = PdfPage(PageFrame(number, picture.width / scale, picture.height / scale, is_ocr=True))
     try:
         words, confidence = _recognise_words(picture, page.frame, scale)
@@ -67,6 +67,7 @@ def recognise(picture: Image.Image, number: int, scale: float) -> PdfPage:
 
 
 def _recognise_words(picture: Image.Image, frame: PageFrame, scale: float) -> tuple[list[PdfWord], float]:
+    """Run Tesseract on a picture. Gives the words, and its mean confidence in them."""
     # As one block (6), since Tesseract's own layout analysis drops cells that stand alone.
     # A slight blur takes the steps out of an enlarged scan, which it would otherwise misread.
     clean = _erase_rules(_deskew(picture), scale).filter(ImageFilter.GaussianBlur(1.2))
@@ -128,6 +129,7 @@ def _detect_rotation(picture: Image.Image) -> int:
 
 @cache
 def _languages() -> str:
+    """The languages to read in, in the form that Tesseract takes."""
     listed = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True, timeout=_TIMEOUT, check=True)
     names = [name for name in listed.stdout.splitlines()[1:] if name != "osd"]
     return "+".join(sorted(names, key=lambda name: name != "eng")) if 0 < len(names) <= _MAX_LANGUAGES else "eng"

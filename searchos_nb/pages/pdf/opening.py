@@ -1,6 +1,6 @@
-"""Opens a PDF or a picture as pages of words, with Tesseract for scans where that is installed.
+"""Opens a PDF or a picture as pages of words, and draws a PDF's page for the user.
 
-A page that cannot be read says why, and costs no other.
+A page that cannot be read records why, and the others are still read.
 """
 
 import io
@@ -121,7 +121,7 @@ def _title(pdf: Any) -> str:
 
 
 def _read_scan(pdf: Any, page: PdfPage, count: int) -> PdfPage:
-    """The page by OCR. If that finds less, the words that it has of its own stay."""
+    """Read a scanned page by OCR. If that finds little more than the page's own words, those are kept."""
     if fault := why_no_ocr(count):
         page.fault = fault
         return page

@@ -1,6 +1,6 @@
-"""A PDF's page as words, ruled lines and watermarks, and the joining of words into phrases, rows and paragraphs.
+"""A PDF's page as words, ruled lines and watermarks, before it is arranged into paragraphs and tables.
 
-Places are in points from the page's top left corner, with its text upright.
+Places are in points from the page's top left corner, with the page turned so that its text is upright.
 """
 
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from searchos_nb.pages.document import PageBox
 
 
 class PageFrame(NamedTuple):
-    """How the upright text lies on the page as it is shown."""
+    """A page's number and size, and how it must be turned for its text to be upright."""
 
     number: int
     width: float
@@ -19,6 +19,7 @@ class PageFrame(NamedTuple):
     is_ocr: bool = False
 
     def shown(self, left: float, top: float, right: float, bottom: float) -> PageBox:
+        """Convert a box from the upright text's coordinates to those of the page as it is shown."""
         width, height = self.width, self.height
         if self.rotation == 90:
             left, top, right, bottom = top, width - right, bottom, width - left
@@ -41,7 +42,7 @@ class PdfWord:
     frame: PageFrame
     is_bold: bool = False
     is_hyphenated: bool = False  # by a hyphen at the end of its line
-    follows_dots: bool = False  # dots lead to it
+    follows_dots: bool = False  # a row of dots leads to it
     parts: tuple["PdfWord", ...] = ()  # the words of a phrase
     rise: float = 0  # how far above its baseline a word reaches that is set on its side
     has_space: bool = True  # after a figure: the file has a space there, and not only a gap
@@ -77,9 +78,7 @@ class PdfPage:
     frame: PageFrame
     words: list[PdfWord] = field(default_factory=list)  # in the order that the file draws them, mostly that of reading
     rules: list[RuledLine] = field(default_factory=list)
-    watermarks: list[PdfWord] = field(
-        default_factory=list
-    )  # watermarks, and other text that lies across the page's own
+    watermarks: list[PdfWord] = field(default_factory=list)  # taken out of `words`
     is_scan: bool = False  # its content is in a picture
     fault: str = ""  # why it is not read, as the end of a sentence
 

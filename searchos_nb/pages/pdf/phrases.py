@@ -31,7 +31,10 @@ def is_number(text: str) -> bool:
 
 
 def to_phrases(words: list[PdfWord], verticals: Sequence[RuledLine] = ()) -> list[PdfWord]:
-    """Words that follow one another closely, as one. Dots that lead to a figure end a phrase, and are left out."""
+    """Join words that follow one another closely into phrases.
+
+    A vertical line ends a phrase. So do dots that lead to a figure, which are left out.
+    """
     runs: list[list[PdfWord]] = []
     follows_dots = False
     for number, word in enumerate(words):
@@ -83,6 +86,7 @@ def join_words(words: Sequence[PdfWord]) -> PdfWord:
 
 
 def _is_leader(words: list[PdfWord], number: int) -> bool:
+    """Whether a word is a part of a row of dots that leads the eye to a figure."""
     text = words[number].text
     if text.strip(".…"):
         return False
@@ -91,6 +95,7 @@ def _is_leader(words: list[PdfWord], number: int) -> bool:
 
 
 def _continues_phrase(run: list[PdfWord], word: PdfWord, verticals: Sequence[RuledLine]) -> bool:
+    """Whether a word belongs to the phrase so far, and does not start another cell or line."""
     last = run[-1]
     size = last.size if last.size > word.size else word.size
     if abs(word.baseline - last.baseline) >= 0.6 * size or last.rise or word.rise:
@@ -129,9 +134,9 @@ def _is_amount(run: list[PdfWord]) -> bool:
 
 
 def _is_one_figure(first: str, second: str, gap: float, has_space: bool) -> bool:
-    """Whether two numbers side by side are one value.
+    """Whether two numbers side by side are one value, as in "12 500", "5 – 9" or "12 (5%)".
 
-    Two numbers side by side are in two columns, however close, unless they are "12 500", "5 – 9" or "12 (5%)".
+    Any others are in two columns, however close they stand.
     """
     if re.fullmatch(r"\D{0,2}\d{1,3} \d{3}([.,]\d+)?\D{0,2}", f"{first} {second}"):
         return gap < (0.7 if has_space else 0.37)
@@ -151,9 +156,9 @@ def to_rows(parts: list[PdfWord]) -> list[Row]:
 
 
 def attach_signs(row: Row) -> Row:
-    """The row, with each lone currency sign or bracket joined to its figure.
+    """Join each lone currency sign or bracket in a row to its figure.
 
-    A statement sets "$" at the far left of its column and ")" past its right. Each joins its figure.
+    A financial statement sets "$" at the far left of its column, and ")" past its right.
     """
     parts = row[:1]
     for part in row[1:]:

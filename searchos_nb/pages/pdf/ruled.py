@@ -1,4 +1,4 @@
-"""Finds the tables that are drawn as a grid of lines."""
+"""Finds the lines that are drawn on a PDF's page, and the tables that they make."""
 
 import ctypes
 from bisect import bisect_left, bisect_right
@@ -25,7 +25,7 @@ _MAX_THICKNESS = 3.5  # points, of a line
 
 
 def drawn_rules(paths: Sequence[Any], to_upright: Any) -> list[RuledLine]:
-    """The level and upright strokes, and the thin filled boxes that stand for some. Shading rules nothing off."""
+    """The horizontal and vertical lines among a page's paths. A thin filled box counts as one, and shading does not."""
     rules: list[RuledLine] = []
     x, y, count, own = ctypes.c_float(), ctypes.c_float(), 0, raw.FS_MATRIX()
     fill, is_stroked, bounds = ctypes.c_int(), ctypes.c_int(), [ctypes.c_float() for _ in range(4)]
@@ -107,6 +107,10 @@ def ruled_tables(words: list[PdfWord], rules: list[RuledLine]) -> Iterator[Ruled
 
 
 def _to_table(cells: list[Cell], words: list[PdfWord], smaller: list[RuledTable]) -> RuledTable | None:
+    """Put the words into a grid of cells, with any of the `smaller` tables that stand in one.
+
+    Gives None if the lines are only a frame, or rule only a part of a table.
+    """
     xs = sorted({x for cell in cells for x in (cell.left, cell.right)})
     ys = sorted({y for cell in cells for y in (cell.top, cell.bottom)})
     places = {  # the cell at each row and column, so that a merged one is at several
@@ -156,7 +160,7 @@ def _to_table(cells: list[Cell], words: list[PdfWord], smaller: list[RuledTable]
 
 
 def _unruled_table(held: dict[Cell, list[Row]]) -> dict[Cell, list[Node]]:
-    """The one cell, if any, that is a whole table beside cells of a line or two. It is taken out of `held`."""
+    """Find a cell that holds a whole table without lines, among cells of a line or two, and take it from `held`."""
     crowded = [cell for cell, rows in held.items() if len(rows) > 3 and all(len(row) > 1 for row in rows)]
     if len(crowded) != 1 or any(len(rows) > 2 for cell, rows in held.items() if cell is not crowded[0]):
         return {}
@@ -169,7 +173,7 @@ def _unruled_table(held: dict[Cell, list[Row]]) -> dict[Cell, list[Node]]:
 
 
 def _is_partly_ruled(held: dict[Cell, list[Row]]) -> bool:
-    """Whether boxes hold several rows of figures or several columns, which the text shows better than the lines."""
+    """Whether cells hold several rows or columns each, so that the text shows the table better than the lines."""
     numbers = {
         cell: [sum(is_number(part.text.replace(" ", "")) for part in row) for row in rows]
         for cell, rows in held.items()

@@ -1,4 +1,4 @@
-"""Takes a PDF page's words, ruled lines and filled form fields from PDFium, with their places."""
+"""Takes a PDF page's words from PDFium, each with its place, size and weight."""
 
 import ctypes
 import math
@@ -129,6 +129,7 @@ def _is_invisible(handle: Any, count: int) -> bool:
 
 
 def _is_picture(source: Any, page: PdfPage) -> bool:
+    """Whether a page's content is in images, or in letters that are drawn as shapes."""
     area = 0.0
     for picture in source.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM], max_depth=1):
         is_image = picture.type == raw.FPDF_PAGEOBJ_IMAGE or any(
@@ -161,6 +162,8 @@ class _Letter(NamedTuple):
 
 
 class _WordReader:
+    """Adds a page's words to it. `text` is always the page's characters, so that an offset is PDFium's index."""
+
     def __init__(
         self, handle: Any, to_upright: Any, page: PdfPage, direction: int, opacities: dict[bytes, float]
     ) -> None:
@@ -201,7 +204,7 @@ class _WordReader:
         return [(pieces[0][0], pieces[-1][1]) for pieces in (list(group) for _, group in levels)]
 
     def _right_to_left_words(self, text: str, start: int, end: int) -> Iterator[PdfWord]:
-        """The words of a line with right-to-left script, by its letters' places. PDFium often has them out of order."""
+        """Yield the words of an Arabic or Hebrew line by its letters' places, since PDFium often misorders them."""
         letters = []
         for at in range(start, end):
             (x, y), right = self._origin(at), self._bounds(at)[2]
@@ -256,6 +259,7 @@ class _WordReader:
         return PdfWord(words, left, right, baseline, style.size, frame, style.is_bold, is_faint=style.is_faint)
 
     def _read_words(self, text: str, first: int, last: int) -> None:
+        """Add the words between two offsets, one by one."""
         page = self._page
         for match in _WORD.finditer(text, first, last):
             start, end = match.span()
@@ -328,12 +332,14 @@ class _WordReader:
         return word if level == len(word) else word[:level] + superscript(word[:level], word[level:])
 
     def _origin(self, index: int) -> tuple[float, float]:
+        """Where a character starts on its baseline."""
         raw.FPDFText_GetCharOrigin(self._handle, index, self._to_x, self._to_y)
         a, b, c, d, e, f = self._upright
         x, y = self._x.value, self._y.value
         return a * x + c * y + e, b * x + d * y + f
 
     def _bounds(self, index: int) -> tuple[float, float, float, float]:
+        """A character's left, top, right and bottom edges."""
         raw.FPDFText_GetLooseCharBox(self._handle, index, self._to_box)
         box, (a, b, c, d, e, f) = self._box, self._upright
         left, right = a * box.left + c * box.bottom + e, a * box.right + c * box.top + e
@@ -377,6 +383,7 @@ def _in_reading_order(drawn: str) -> str:
 
 
 def _clean_word(word: str) -> str:
+    """A word with its ligatures spelt out, and without invisible characters."""
     word = word.replace("\xad", "-")  # a soft hyphen that is drawn is a hyphen
     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     return "".join(visible(_LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), word)).split())

@@ -27,7 +27,7 @@ _PADDED = re.compile(r"[1-9]\d{0,2}\.\d\d0")
 
 
 def split(text: str) -> tuple[list[list[str]], str]:
-    """The rows, and the delimiter that parts their cells."""
+    """Split text into rows of cells. Gives the rows, and the delimiter that was found to part them."""
     if fenced := _FENCED.fullmatch(text):
         text = "\n" + fenced[1]
     if declared := _DECLARED.match(text):
@@ -63,9 +63,10 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def decimal_mark(rows: list[list[str]], delimiter: str) -> tuple[Literal[".", ","] | None, bool]:
-    """The mark that the whole file uses, if it shows one, and else whether there is reason to doubt the usual point.
+    """The decimal mark that the file's numbers show, if any, and whether the usual point is in doubt.
 
-    A column's own numbers settle that column in any case. In a file of commas, they say nothing sure of another.
+    A column's own numbers settle that column in any case. In a file that is parted by commas, they say nothing sure of
+    another column.
     """
     cells = _cells_with_separators(rows)
     commas = [cell for cell in cells if ("," in cell or cell.count(".") > 1) and _WITH_COMMA.fullmatch(cell)]

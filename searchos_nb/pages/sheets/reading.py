@@ -1,4 +1,4 @@
-"""Finds the tables in a file of sheets. On one sheet they may stand under or beside one another."""
+"""Reads the rows of a CSV file or a workbook as tables, and puts those into a tree."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -34,9 +34,9 @@ def tables_of_text(text: str, as_source: bool) -> list[NamedTables]:
 
 
 def tables_of_workbook(sheets: Iterable[tuple[str, list[Row]]], as_source: bool) -> list[NamedTables]:
-    """The tables of each sheet.
+    """Find the tables on each sheet of a workbook.
 
-    Its numbers are written with a point, but those that were typed as text may show a comma.
+    Its numbers are written with a decimal point, but those that were typed as text may show a comma.
     """
     named = []
     for name, rows in sheets:
@@ -60,7 +60,7 @@ def to_tree(sheets: list[NamedTables]) -> Tree:
 
 
 def with_continuations(sheets: list[NamedTables]) -> Iterator[Sheet]:
-    """Each table, with the rows of the later ones on its sheet that have the same header."""
+    """Yield each table, with the rows of the later ones on its sheet that have the same header."""
     for _, tables in sheets:
         for number, table in enumerate(tables):
             rows = (row for other in tables[number:] if other.headers == table.headers for row in other.rows)

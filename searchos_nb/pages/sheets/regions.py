@@ -75,6 +75,7 @@ def _describe_guess(number: int, row: Row) -> str:
 
 
 def _is_new_header(rows: NumberedRows, index: int, header: Row, is_titled: bool) -> bool:
+    """Whether a row that follows a gap or a title, or that repeats a name, starts a table other than `header`'s."""
     row = rows[index][1]
     names, known = [cell for cell in row if cell], [cell for cell in header if cell]
     if len(known) < 2 or any(map(is_quantity, names)) or len(set(names)) < len(names):
@@ -108,6 +109,7 @@ def _figures_end(above: list[Row], below: list[Row]) -> bool:
 
 
 def _heads_figures(name: str, cells: list[str]) -> bool:
+    """Whether a text is no figure, and the cells just under it are."""
     return not is_figure(name) and bool(cells) and all(has_digit(cell[:3]) for cell in cells[:2])
 
 
@@ -187,6 +189,7 @@ def _side_by_side(rows: NumberedRows) -> list[NumberedRows]:
 
 
 def _are_two_tables(rows: NumberedRows, left: list[int], right: list[int]) -> bool:
+    """Whether the runs of columns on the two sides of an empty one are separate tables."""
     sides = [
         [(number, part) for number, row in rows if count_filled(part := row[run[0] : run[-1] + 1]) > 1]
         for run in (left, right)

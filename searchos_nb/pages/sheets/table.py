@@ -31,7 +31,7 @@ class Sheet:
     notes: tuple[str, ...] = ()
     decimal: Literal[".", ","] | None = None
     decimal_in_doubt: bool = False  # the file leaves open whether 1.234 and 1,234 are thousands or fractions
-    inherited: tuple[str, ...] = ()  # the titles of the whole sheet that state a measure
+    inherited: tuple[str, ...] = ()  # the sheet's own titles that give a unit or scale, for a later table on it
     doubt: str = ""  # a sentence, if the header may instead be a row of the table above
 
 
@@ -146,6 +146,7 @@ def _notes_index(numbered: NumberedRows, top: int) -> int:
 
 
 def _refuse_shifted_rows(header: Row, numbered: NumberedRows) -> None:
+    """Raise UnreadablePage if a row has more cells than the header, since its values may be in wrong columns."""
     for number, row in numbered:
         if any(row[len(header) :]):
             raise UnreadablePage(
@@ -167,6 +168,7 @@ def _is_second_header(header: Row, row: Row, below: Row) -> bool:
 
 
 def _holds_units(row: Row, below: Row) -> bool:
+    """Whether the row under the header gives the units of the figures below it."""
     pairs = [(unit, value) for unit, value in zip(row, below, strict=True) if unit]
     return not row[0] and all(len(unit) < 12 and not is_figure(unit) and is_figure(value) for unit, value in pairs)
 
@@ -185,6 +187,7 @@ def _is_total(row: Row, above: list[Row]) -> bool:
 
 
 def _join_header_rows(upper: Row, lower: Row) -> Row:
+    """Join two header rows with " > ". An upper name also covers the empty cells to its right."""
     names, above = [], ""
     for high, low in zip(upper, lower, strict=True):
         above = high or (above if low else "")

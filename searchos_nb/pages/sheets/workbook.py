@@ -77,7 +77,7 @@ def cell_text(value: object, number_format: str, with_units: bool) -> str:
 
 @lru_cache(maxsize=1024)
 def _read_format(number_format: str) -> _NumberFormat:
-    """The currency or unit around the digits, in the section for positive numbers."""
+    """Read the currency or unit around the digits of a number format, in its section for positive numbers."""
     before = after = code = ""
     for quoted, escaped, currency, _, sign in _TOKEN.findall(number_format):
         if sign == ";":
@@ -127,7 +127,7 @@ def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
 
 
 def as_shown(rows: list[Row], merged: Iterable[MergedCell], hidden: list[range]) -> list[Row]:
-    """The rows, with a cell that is merged downwards in each of its rows, and without hidden columns."""
+    """Repeat each cell that is merged downwards in all its rows, and drop the hidden columns."""
     cells = 0
     for column, first, end in merged:
         covered = rows[first:end]
