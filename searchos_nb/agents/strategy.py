@@ -8,12 +8,12 @@ from itertools import islice
 
 from msgspec import structs
 
-from searchos_nb.agents import check, lookup, search, write
+from searchos_nb.agents import check, lookup, search_agent, write
 from searchos_nb.agents.check import arbitrate
 from searchos_nb.agents.lookup import FEW_ROWS, MIN_EXAMPLE_PAGES, map_site
 from searchos_nb.agents.plan import ModelJudge
 from searchos_nb.agents.read import PageReader
-from searchos_nb.brief.rows import survey_rows
+from searchos_nb.brief.recording import survey_rows
 from searchos_nb.engine import dispatch
 from searchos_nb.engine.listing import find_rows
 from searchos_nb.engine.services import asked_on
@@ -44,11 +44,11 @@ class ModelStrategy:
         self.models = Models(settings, store)
         reader = PageReader(self.models)
         self.jobs: dict[Job, JobFunction] = {
-            "rows": partial(find_rows, partial(search.explore_then_search, reader), survey_rows),
+            "rows": partial(find_rows, partial(search_agent.explore_then_search, reader), survey_rows),
             "lookup": lookup.follow_leads,
             "read": partial(lookup.read_waiting, reader),
             "map": map_site,
-            "browse": partial(search.browse, reader),
+            "browse": partial(search_agent.browse, reader),
             "audit": partial(check.audit, reader),
             "arbitrate": partial(arbitrate, self.models),
             "write": partial(write.write_summary, self.models),

@@ -5,7 +5,7 @@ import re
 from pydantic import BaseModel
 
 from searchos_nb.agents.prompting import describe_goal
-from searchos_nb.engine import TaskContext, answering
+from searchos_nb.engine import TaskContext, follow_ups
 from searchos_nb.extract import Amendment
 from searchos_nb.llm import Models
 from searchos_nb.llm.prompts import build_prompt, clip, fenced
@@ -79,7 +79,7 @@ def _table_view(state: State, room: int) -> str:
     width = 500 if plan.kind == "survey" else 80
     columns = [
         column
-        for column in answering.query_tables(state)["df"].columns
+        for column in follow_ups.query_tables(state)["df"].columns
         if plan.columns[column].type != "url" or plan.kind != "survey"
     ]
 
@@ -148,12 +148,12 @@ async def answer_follow_up(models: Models, context: TaskContext) -> str:
         if len(reply.calculations) > MAX_CALCULATIONS:
             raise ValueError(f"Give at most {MAX_CALCULATIONS} calculations.")
         for calculation in reply.calculations:
-            answering.check_query(context.state, calculation.sql)
+            follow_ups.check_query(context.state, calculation.sql)
 
     await context.step("think", "Writing")
     tables = (
         f"Table {name}: " + ", ".join(f"{quoted(plan.column_name(c))} {plan.columns[c].type}" for c in view.columns)
-        for name, view in answering.query_tables(context.state).items()
+        for name, view in follow_ups.query_tables(context.state).items()
     )
     task = f"Answer only this follow-up, briefly: {question}"
     prompt = build_prompt(
@@ -162,10 +162,10 @@ async def answer_follow_up(models: Models, context: TaskContext) -> str:
     reply = await models.ask("writer", prompt, Answer, max_tokens=2500, check=can_be_run)
     state = context.state
     sentences = [sentence for section in _published(context, reply) for sentence in section.sentences]
-    sentences += [answering.calculate(state, each.title, each.sql) for each in reply.calculations]
+    sentences += [follow_ups.calculate(state, each.title, each.sql) for each in reply.calculations]
     if reply.explain_blanks:
-        sentences += answering.explain_blanks(state, question)
+        sentences += follow_ups.explain_blanks(state, question)
     # A value that the user typed has no finding for a model's sentence to cite.
-    sentences = sentences or answering.quote_cells(state, question, Amendment())
-    context.store.commit(answering.reply_event(state, question, sentences, answering.NO_ANSWER))
+    sentences = sentences or follow_ups.quote_cells(state, question, Amendment())
+    context.store.commit(follow_ups.reply_event(state, question, sentences, follow_ups.NO_ANSWER))
     return ""

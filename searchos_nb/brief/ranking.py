@@ -10,7 +10,8 @@ from functools import cache
 from itertools import pairwise
 from statistics import fmean
 
-from searchos_nb.brief.question import Terms, Topic, is_heading_for, language_for
+from searchos_nb.brief.facets import is_heading_for
+from searchos_nb.brief.question import Terms, Topic, language_for
 from searchos_nb.brief.sentences import PageProse, QuotableSentence, length, opening
 from searchos_nb.text import rarity
 from searchos_nb.text.patterns import YEAR

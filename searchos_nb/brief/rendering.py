@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from searchos_nb.brief.question import facet_name
+from searchos_nb.brief.facets import facet_name
 from searchos_nb.brief.selection import Point
 from searchos_nb.brief.survey import Survey
 from searchos_nb.engine.pages import FetchedPage

@@ -14,7 +14,8 @@ from functools import cache
 from itertools import combinations
 from typing import Literal, NamedTuple
 
-from searchos_nb.brief.question import BY_NAME, OVERVIEW, Terms, Topic, Topics, facet_of
+from searchos_nb.brief.facets import BY_NAME, OVERVIEW, facet_of
+from searchos_nb.brief.question import Terms, Topic, Topics
 from searchos_nb.brief.ranking import ScoredSentence, rank
 from searchos_nb.brief.sentences import PageProse, QuotableSentence
 from searchos_nb.pages import Span

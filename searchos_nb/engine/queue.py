@@ -14,7 +14,7 @@ from searchos_nb.state.frontier import Job
 STAGES: dict[Job, e.Stage] = {"plan": "plan", "rows": "rows", "refresh": "refresh", "audit": "audit", "write": "write"}
 
 
-def add(store: Store, tasks: Sequence[Task]) -> None:
+def enqueue(store: Store, tasks: Sequence[Task]) -> None:
     """Number tasks and queue them. A task's `blocked_by` counts from the first of these."""
     first = len(store.state.frontier.entries)
     numbered = (
@@ -26,7 +26,7 @@ def add(store: Store, tasks: Sequence[Task]) -> None:
 
 def retry(store: Store, task: Task) -> None:
     """Queue a task's next attempt, a little behind its first."""
-    add(store, [structs.replace(task, attempt=task.attempt + 1, priority=task.priority * 0.9, blocked_by=())])
+    enqueue(store, [structs.replace(task, attempt=task.attempt + 1, priority=task.priority * 0.9, blocked_by=())])
 
 
 def pending(store: Store) -> list[Task]:
@@ -47,7 +47,7 @@ def move_up(store: Store) -> None:
         if task.attempt == 1 and (priority := max(priorities, default=0)) > task.priority:
             moved.append(structs.replace(task, priority=priority, blocked_by=()))
     cancel(store, moved, "Moved up.")
-    add(store, moved)
+    enqueue(store, moved)
 
 
 class Looped(SearchOSError):

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from searchos_nb.engine.context import TaskContext
 from searchos_nb.engine.pages import FetchedPage
-from searchos_nb.engine.rows import extracted_name, has_same_context
+from searchos_nb.engine.row_index import extracted_name, has_same_context
 from searchos_nb.extract import Claim, ExtractedRow, Goal
 from searchos_nb.pages import Span
 from searchos_nb.state import Finding, Row, shape_of

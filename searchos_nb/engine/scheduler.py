@@ -283,7 +283,7 @@ class Scheduler:
         self._queue([task for task in tasks if not state.frontier.covering(task)])
 
     def _queue(self, tasks: list[Task]) -> None:
-        queue.add(self.store, self.executor.regroup(self.state, tasks) if self.executor else tasks)
+        queue.enqueue(self.store, self.executor.regroup(self.state, tasks) if self.executor else tasks)
 
     def _start(self, run: Run, task: Task) -> None:
         """Give a task to a free agent, or cancel it if it is no longer needed."""

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from searchos_nb.collector import collector_paused
 from searchos_nb.engine.pages import PageCache, is_user_document
-from searchos_nb.engine.rows import RowIndex
+from searchos_nb.engine.row_index import RowIndex
 from searchos_nb.errors import SearchesSpent
 from searchos_nb.extract import Correction, Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import url_shape

@@ -12,7 +12,7 @@ from searchos_nb.extract.qualifiers import Qualifiers, own_period, qualifiers_of
 from searchos_nb.pages import Document, Link, Span
 from searchos_nb.state import Method, Quote
 from searchos_nb.values import Column, Convention, Data, Mismatch, Unreadable, read, read_all, unit_of
-from searchos_nb.values.periods import conflict, first_dated, period_of
+from searchos_nb.values.periods import first_dated, period_conflict, period_of
 from searchos_nb.values.scales import rate_after
 
 MAX_QUOTE_LENGTH = 400  # characters, unless the value itself is longer
@@ -136,7 +136,7 @@ def read_claim(
         own = own_period(page, span, raw, context, label) if is_number else ""
         # The user's own choice of label settles the period, unless the figure itself says otherwise.
         statements = (own,) if column.label and first_dated(label) else (own, label, *qualifiers.periods)
-        if reason := conflict(column, *filter(None, statements)):
+        if reason := period_conflict(column, *filter(None, statements)):
             raise OtherPeriod(reason)
         if not first_dated(own, label) and (dated := first_dated(*qualifiers.periods)):  # the quote may not show it
             how = f'{how}, for "{dated[:60]}"'

@@ -11,7 +11,7 @@ from searchos_nb.extract.claims import ExtractedRow
 from searchos_nb.extract.entities import name_key
 from searchos_nb.pages import Document, Field, Link, Passage, Span, Table, TableCell, TableRow
 from searchos_nb.text import WordIndex, language_of
-from searchos_nb.values import Column, Convention, Data, convention
+from searchos_nb.values import Column, Convention, Data, convention_of
 from searchos_nb.values.periods import period_of
 
 # Slots beside a table's columns ("0", "1", ...) and a page's fields ("Area > land").
@@ -80,7 +80,7 @@ def _slot(cell: TableCell, context: Span, label: str = "", style: Convention | N
 
 def style_of(page: Document, table: Table, place: int) -> Convention:
     """How a column writes numbers and dates. Where its cells do not tell, a data file's other columns may."""
-    shown = convention(table.column(place, every=len(table.rows) // STYLE_SAMPLE + 1))
+    shown = convention_of(table.column(place, every=len(table.rows) // STYLE_SAMPLE + 1))
     if shown.decimal_comma is None and page.decimal:
         return Convention(page.decimal == ",", shown.day_first)
     return Convention(shown.decimal_comma, shown.day_first, page.decimal_in_doubt)

@@ -49,13 +49,13 @@ _QUALIFIERS = (
 )
 
 
-def bare(name: str) -> str:
+def without_aside(name: str) -> str:
     """A name without its bracket, which holds a unit or a remark."""
     return (ASIDE.sub("", name) if "(" in name or "（" in name else name).strip() or name
 
 
 @lru_cache(maxsize=50_000)
-def content(text: str) -> tuple[str, ...]:
+def content_words(text: str) -> tuple[str, ...]:
     """The words that carry meaning, as written but for "first", "1st" and "one", which are all "1"."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", re.sub(r"#|\bNo\b(?! [a-z])", " number ", text))
     spaced = spaced.replace("%", " percent ")
@@ -70,7 +70,7 @@ def stem(word: str) -> str:
 
 def stems(text: str) -> set[str]:
     """The stems of a text's meaningful words."""
-    return set(map(stem, content(text)))
+    return set(map(stem, content_words(text)))
 
 
 @lru_cache(maxsize=50_000)
@@ -84,7 +84,7 @@ def is_rank(label: str) -> bool:
     return bool(stems(label)) and stems(label) <= {"rank", "pos", "posit", "place", "no", "number", "排名"}
 
 
-def alike(a: str, b: str) -> float:
+def word_likeness(a: str, b: str) -> float:
     """How surely two words are one: 1 for two forms of it, less for an abbreviation."""
     if stem(a) == stem(b):
         return 1
@@ -94,14 +94,14 @@ def alike(a: str, b: str) -> float:
 
 
 @lru_cache(maxsize=50_000)
-def differ(name: str, label: str) -> bool:
+def name_different_facts(name: str, label: str) -> bool:
     """Whether the two name different years or opposites, or one is a change, a ratio or a part of the other."""
     both = stems(name), stems(label)
     for sides in _SIDES:
         first, second = ({place for place, side in enumerate(sides) if side & said} for said in both)
         if first and second and not first & second:
             return True
-    shared = (stems(bare(name)) & both[1]) - GENERIC_WORDS
+    shared = (stems(without_aside(name)) & both[1]) - GENERIC_WORDS
     return other_year(name, label) or _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
 
 

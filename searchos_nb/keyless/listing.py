@@ -19,8 +19,8 @@ from searchos_nb.extract.entities import SEPARATOR, name_key
 from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply_recipe, tables_like
 from searchos_nb.extract.records import GROUP, ITEM
 from searchos_nb.keyless import lexicon, topic
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, bare, content, proper_names, stem, stems
-from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, Scores, assign
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, content_words, proper_names, stem, stems, without_aside
+from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, Scores, assign_labels
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, head_noun, read_question
@@ -68,7 +68,7 @@ class TableCandidate:
     @property
     def merit(self) -> float:
         """How likely it is the list: by its topic, its source, its length and how well its labels fit the columns."""
-        matched, _ = assign(self.scores, 0)
+        matched, _ = assign_labels(self.scores, 0)
         fits = [matched[name].score if name in matched else 0 for name in self.scores]
         fits += [matches[0].score if matches else 0 for matches in self.measures.values()]
         size = math.log2(min(len(self.table.rows), 64) + 1) / 25
@@ -77,7 +77,7 @@ class TableCandidate:
     def names(self) -> set[str]:
         """The names of its rows, from the column that looks most like names."""
         place = int(max(self.offers, key=lambda offer: offer.naming).slot)
-        return {name_key(bare(text)) for text in self.table.column(place)}
+        return {name_key(without_aside(text)) for text in self.table.column(place)}
 
     def continues(self, other: "TableCandidate") -> bool:
         """Whether it is another page's part of the same list, such as "N–Z" or "page 2", or in another named file."""
@@ -208,7 +208,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     used = [best, *{other.page.url: other for other in ranked if other.continues(best)}.values()]
     parts = [(c.page, place, table) for c in used for place, table in _parts(goal, c)]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
-    filters.by_figures(plan, assign(best.measures, MIN_SCORE)[0], best.measures, () if best.chosen else picked)
+    filters.by_figures(plan, assign_labels(best.measures, MIN_SCORE)[0], best.measures, () if best.chosen else picked)
     if filters.blind:
         return FoundList(caveats=[refusal, *filters.caveats])
     filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
@@ -222,7 +222,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
         return None
     labels = [*(match.offer.label for match in picked.values()), *map(str, filters.checks), *filters.unapplied]
     said = " ".join([*(surroundings(page, table) for page, _, table in parts), *labels, str(len(rows))])
-    left = topic.unmatched(plan, f"{said} {topic.opening(best.page, best.table.span.start)}")
+    left = topic.unmatched(plan, f"{said} {topic.page_opening(best.page, best.table.span.start)}")
     found.caveats += topic.unmatched_note(left)
     if used[1:] and filters.order:
         found.caveats.append(f"Each of the list's pages was ranked by itself. Make '{plan.order}' a column.")
@@ -243,7 +243,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
 def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch]:
     """The table's column for each of the goal's that it has. Empty if the key is not among them."""
     picked, asked = {}, stems(goal.plan.scope) if goal.plan.kind == "item" else set()
-    for name, match in assign(candidate.scores, MIN_SCORE)[0].items():
+    for name, match in assign_labels(candidate.scores, MIN_SCORE)[0].items():
         # "How many foreign visitors came?" is not after "Total visitors".
         said = stems(match.offer.label) - GENERIC_WORDS
         narrower = [m for m in candidate.scores[name] if said and said < stems(m.offer.label) - GENERIC_WORDS <= asked]
@@ -288,7 +288,7 @@ def _from_items(goal: Goal, pages: Sequence[Document]) -> FoundList:
     """A bulleted list. Its heading must say what the rows are and, with the title, name all that the question names."""
     plan, (key, *more) = goal.plan, goal.key
     asked, names = stems(plan.scope), stems(" ".join(proper_names(plan.scope)))
-    kind = stems(f"{head_noun(plan.scope)} {bare(goal.columns[key].name)}") - GENERIC_WORDS
+    kind = stems(f"{head_noun(plan.scope)} {without_aside(goal.columns[key].name)}") - GENERIC_WORDS
     if more or plan.kind == "item" or goal.columns[key].type != "text":
         return FoundList()
     for page in pages:
@@ -300,7 +300,9 @@ def _from_items(goal: Goal, pages: Sequence[Document]) -> FoundList:
                 if len(rows := apply_recipe(recipe, page, goal.columns, goal.key)) >= max(MIN_LIST_ITEMS, 0.8 * count):
                     # A list shows nothing but names, so nothing can be tested on it.
                     untested = [*_measures(plan), *(f"not {c.value}" for c in plan.conditions if c.column == ROW)]
-                    left = topic.unmatched_note(topic.unmatched(plan, f"{heading} {len(rows)} {topic.opening(page)}"))
+                    left = topic.unmatched_note(
+                        topic.unmatched(plan, f"{heading} {len(rows)} {topic.page_opening(page)}")
+                    )
                     return FoundList([(page, recipe, rows)], RowFilters(unapplied=untested).caveats + left)
     return FoundList()
 
@@ -375,7 +377,7 @@ class RowFilters:
             if len(self.checks) == before:
                 self.unapplied.append(f"not {phrase}")
         # What the page and the columns' names account for says nothing about which rows.
-        names = [bare(column.name) for column in goal.columns.values() if plan.kind == "table"]
+        names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
         spent = heading | stems(" ".join([*table.headers, *names]))
         for slot, (header, texts) in values.items():
             named = _texts_named_in(plan.scope, header, texts, spent, heading) if slot not in key else []
@@ -399,11 +401,11 @@ def _ends_in_sums(table: Table) -> bool:
 
 def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
     """The texts that stand in the phrase, word for word but for their endings."""
-    said = f" {' '.join(map(stem, content(phrase)))} "
+    said = f" {' '.join(map(stem, content_words(phrase)))} "
     spoken = f" {' '.join(stem(lexicon.NUMBERS.get(word, word)) for word in words(phrase))} "
     kinds, named = stems(header), {}
     for text in (text for text in texts if 0 < len(text) < 60):
-        wording = " ".join(map(stem, content(bare(text))))
+        wording = " ".join(map(stem, content_words(without_aside(text))))
         if not wording.isdecimal() or (YEAR.fullmatch(wording) and kinds & {"year", "season"}):
             fits = len(wording) > 1 and f" {wording} " in said and bool(set(wording.split()) - spent - GENERIC_WORDS)
         else:  # "round 3" or "third round" names a number, unless that is the table's heading

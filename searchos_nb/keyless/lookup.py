@@ -19,8 +19,8 @@ from searchos_nb.extract import ExtractedRow, Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import has_letters, in_context, name_key, topic_of
 from searchos_nb.extract.records import name_words
 from searchos_nb.keyless import prose, topic
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, bare, stems
-from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, assign, likeness
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, stems, without_aside
+from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, assign_labels, likeness
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
 from searchos_nb.pages import Document
@@ -68,7 +68,7 @@ async def _is_in_no_file(context: TaskContext, row: Row) -> bool:
         return False
     parts = (coverage.value(row, name) for name in goal.key if goal.columns[name].type == "text")
     for part in filter(None, parts):
-        if not await web.files_may_name([word for word in name_words(bare(str(part))) if word.isascii()]):
+        if not await web.files_may_name([word for word in name_words(without_aside(str(part))) if word.isascii()]):
             return True
     return False
 
@@ -193,11 +193,11 @@ class RowLookup:
             matches = await as_property(column, goal.plan.scope, offers, scores[name], self.matcher)
             scores[name] = [m for m in matches if m.score >= SURE or (m.offer in free and name in subject.wanted)]
         scores = await self.matcher.second_opinion(columns, scores)
-        picked, unsure = assign(scores, LIKELY_FIELD if self.matcher.reader else SURE)
+        picked, unsure = assign_labels(scores, LIKELY_FIELD if self.matcher.reader else SURE)
         for name, (offer, score, _) in (picked | unsure).items():
             picks, confidence = {name: pick_of(offer, columns[name])}, min(0.85, round(score, 1))
             is_broader = (
-                stems(offer.label) - GENERIC_WORDS < stems(bare(columns[name].name)) - GENERIC_WORDS
+                stems(offer.label) - GENERIC_WORDS < stems(without_aside(columns[name].name)) - GENERIC_WORDS
             )  # "Roads", "Paved roads"
             recipe = Recipe("page", page.source.host, picks, confidence=confidence)
             if name in picked and (score >= SURE or not is_broader):
@@ -218,7 +218,7 @@ class RowLookup:
                 offers, table = index.offers[number], page.document.tables[number]
                 scores = await matcher.scores(columns, [o for place, o in enumerate(offers) if place not in places])
                 scores = await matcher.second_opinion(columns, scores, offers)
-                picked, unsure = assign(scores, LIKELY_HEADER if matcher.reader else SURE)
+                picked, unsure = assign_labels(scores, LIKELY_HEADER if matcher.reader else SURE)
                 key = {name: LabelMatch(offers[place], 1) for name, place in zip(goal.key, places, strict=True)}
                 if lines > 1 and subject.context and not picked.keys() & set(goal.plan.context):
                     continue  # nothing tells the row from its namesakes
@@ -283,7 +283,7 @@ class TableIndex:
 
 
 def _key(text: str) -> str:
-    return name_key(bare(text[:MAX_NAME_LENGTH]))
+    return name_key(without_aside(text[:MAX_NAME_LENGTH]))
 
 
 def _key_places(goal: Goal, offers: list[LabelOffer]) -> list[int]:

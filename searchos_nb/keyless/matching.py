@@ -11,14 +11,24 @@ from statistics import fmean
 from typing import NamedTuple, TypeVar
 
 from searchos_nb.errors import ModelError
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, alike, bare, content, differ, is_rank, stem, stems
+from searchos_nb.keyless.lexicon import (
+    GENERIC_WORDS,
+    YEAR,
+    content_words,
+    is_rank,
+    name_different_facts,
+    stem,
+    stems,
+    without_aside,
+    word_likeness,
+)
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.models.dense import Array
 from searchos_nb.text import language_of
 from searchos_nb.text.patterns import ASIDE
 from searchos_nb.values import Column, Convention, Unreadable, read
 from searchos_nb.values.names import CODED, holds_years
-from searchos_nb.values.periods import conflict
+from searchos_nb.values.periods import period_conflict
 from searchos_nb.values.units import measure_of, measures_in
 
 SURE = 0.8  # a score that needs no second opinion
@@ -54,7 +64,7 @@ class LabelOffer:
     @property
     def wordy(self) -> bool:
         """Whether its values are sentences."""
-        return fmean(len(bare(text.partition("\n")[0]).split()) for text in self.samples) > 8
+        return fmean(len(without_aside(text.partition("\n")[0]).split()) for text in self.samples) > 8
 
 
 class LabelMatch(NamedTuple):
@@ -71,16 +81,16 @@ Scores = dict[str, list[LabelMatch]]  # by column id, best first
 
 def likeness(name: str, label: str, vectors: Vectors) -> float:
     """From 0 to 1: whether each word of a name has its like in a label, the reverse, and the sense of the whole."""
-    if content(name) == content(label):
-        return float(bool(content(name)) or name == label)
-    wanted, offered, core = _words(bare(name)), _words(label), _words(bare(label))
+    if content_words(name) == content_words(label):
+        return float(bool(content_words(name)) or name == label)
+    wanted, offered, core = _words(without_aside(name)), _words(label), _words(without_aside(label))
     if not (wanted and core):
         return 0
     if "".join(wanted) == "".join(core):  # "home town" and "hometown"
         return 0.95
     recall, precision = _covered(wanted, offered, vectors), _covered(core, _words(name), vectors)
     spelling = _covered(wanted, offered, {}) * (0.6 + 0.4 * _covered(core, _words(name), {}))
-    sense = _cosine(_phrase(bare(name)), _phrase(label), vectors)
+    sense = _cosine(_phrase(without_aside(name)), _phrase(label), vectors)
     return 0.5 * max(spelling, sense) + 0.35 * recall + 0.15 * precision - 0.001 * len(offered)
 
 
@@ -94,12 +104,14 @@ def _phrase(label: str) -> str:
 
 
 def _words(label: str) -> tuple[str, ...]:
-    return content(_phrase(label)) or content(label)
+    return content_words(_phrase(label)) or content_words(label)
 
 
 def _covered(these: Sequence[str], those: Sequence[str], vectors: Vectors) -> float:
     """From 0 to 1: how well each of these words has its like among those. Generic words count less."""
-    best = [max((max(alike(w, other), _cosine(w, other, vectors)) for other in those), default=0) for w in these]
+    best = [
+        max((max(word_likeness(w, other), _cosine(w, other, vectors)) for other in those), default=0) for w in these
+    ]
     return fmean(best, [0.25 if stem(word) in GENERIC_WORDS else 1 for word in these])
 
 
@@ -133,14 +145,14 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
     return -((0.1 if measured else 0) + (0.1 if years else 0) + (0.2 if offer.wordy else 0))
 
 
-def match(column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = False) -> LabelMatch | None:
+def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = False) -> LabelMatch | None:
     """Score a label for a column, or for the `key`. None if it cannot be that column's."""
     if column.label:  # the user's own choice
-        if content(column.label) not in map(content, (offer.label, offer.header)):
+        if content_words(column.label) not in map(content_words, (offer.label, offer.header)):
             return None
         # Of two columns with one label, the one for the value's period must come first.
-        return LabelMatch(offer, 1.9 if conflict(column, *offer.samples[:1], offer.label, offer.around) else 2)
-    if differ(column.name, offer.label) or conflict(column, offer.label):
+        return LabelMatch(offer, 1.9 if period_conflict(column, *offer.samples[:1], offer.label, offer.around) else 2)
+    if name_different_facts(column.name, offer.label) or period_conflict(column, offer.label):
         return None
     if (suits := suitability(column, offer)) is None:
         return None
@@ -148,7 +160,7 @@ def match(column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = Fa
     like = _label_likeness(column, offer, vectors)
     if key and column.type == "text":
         said = stems(offer.label)
-        if not offer.naming and not stems(bare(column.name)) & said - GENERIC_WORDS and like < SURE:
+        if not offer.naming and not stems(without_aside(column.name)) & said - GENERIC_WORDS and like < SURE:
             return None
         may_be_unnamed = said <= _UNNAMED and not CODED.search(column.name)
         like = max(like, 0.9 * offer.naming if may_be_unnamed else 0)
@@ -193,12 +205,14 @@ def _needs_better_label(column: Column, offer: LabelOffer, like: float, vectors:
         return True
     if column.type == "text" and (vectors or like >= SURE) and all(map(_FIGURE.match, offer.samples)):
         # Anything passes for text, so figures are a text column's only under a synonym of its name.
-        own = (word for word in _words(bare(offer.label.rpartition(" > ")[2])) if stem(word) not in GENERIC_WORDS)
+        own = (
+            word for word in _words(without_aside(offer.label.rpartition(" > ")[2])) if stem(word) not in GENERIC_WORDS
+        )
         return any(_covered([word], _words(column.name), vectors) < SYNONYM for word in own)
     return False
 
 
-def assign(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], dict[str, LabelMatch]]:
+def assign_labels(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], dict[str, LabelMatch]]:
     """Give each column its best label, the surest first. A doubtful label must lead those that are still free.
 
     Also gives, for each column that is left, the label that it might be.
@@ -212,7 +226,9 @@ def assign(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], dict[st
         settled.add(name)
         free = [m for m in scores[name] if _place(name, m) not in taken and m.offer.samples != best.offer.samples]
         # Labels that differ only in a year or a bracket are already in order. Two that are the same cannot be.
-        rivals = (m.score for m in free if _phrase(bare(m.offer.label)) != _phrase(bare(best.offer.label)))
+        rivals = (
+            m.score for m in free if _phrase(without_aside(m.offer.label)) != _phrase(without_aside(best.offer.label))
+        )
         twice = any(m.offer.label == best.offer.label and m.score >= best.score for m in free)
         lead = best.score - max(rivals, default=0)
         if not twice and (best.score >= EXACT or lead >= (0.02 if best.score >= SURE else 0.08)):
@@ -246,12 +262,16 @@ class LabelMatcher:
         """Score each label for each column: by spelling, and then by meaning where no label is exact."""
 
         def rank(names: Iterable[str], vectors: Vectors) -> Scores:
-            found = {n: [match(columns[n], o, vectors, key=n in key) for o in offers] for n in names}
+            found = {n: [match_label(columns[n], o, vectors, key=n in key) for o in offers] for n in names}
             return {name: sorted(filter(None, matches), key=lambda m: -m.score) for name, matches in found.items()}
 
         scores = await asyncio.to_thread(rank, columns, {})
         if doubted := [name for name, matches in scores.items() if matches and matches[0].score < EXACT]:
-            texts = [bare(text) for name in doubted for text in (columns[name].name, columns[name].description or "")]
+            texts = [
+                without_aside(text)
+                for name in doubted
+                for text in (columns[name].name, columns[name].description or "")
+            ]
             vectors = await self.vectors([*texts, *(m.offer.label for name in doubted for m in scores[name])])
             scores |= await asyncio.to_thread(rank, doubted, vectors)
         return scores
@@ -261,7 +281,7 @@ class LabelMatcher:
 
         Such a column's scores become the chance that a label is right, scaled to stay under `SURE`.
         """
-        sure, _ = assign(scores, SURE)
+        sure, _ = assign_labels(scores, SURE)
         taken, scores = {match.offer.slot for match in sure.values()}, dict(scores)
         for name in (name for name in scores if name not in sure and self.reader):
             free = [m for m in scores[name] if m.offer.slot not in taken and m.offer.samples][:SHORTLIST]
@@ -277,7 +297,7 @@ class LabelMatcher:
         # The reader does better with the record's other cells to go by.
         shown = [*offers, *(offer for offer in record if offer.samples and offer not in offers)][: SHORTLIST + 2]
         shown.sort(key=lambda offer: (len(offer.slot), offer.slot))
-        asked = " ".join([bare(column.name).lower(), *YEAR.findall(" ".join(ASIDE.findall(column.name)))])
+        asked = " ".join([without_aside(column.name).lower(), *YEAR.findall(" ".join(ASIDE.findall(column.name)))])
         said = ((o.label.replace(" > ", ", ").lower() or "name", " ".join(o.samples[0].split())[:40]) for o in shown)
         lines = [f"The {label} is {value}. " for label, value in said]
         margins = await self.unless_missing(self.reader.weigh(f"What is the {asked}?", lines))

@@ -15,8 +15,17 @@ from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import field_path, style_of
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, bare, differ, roots, stems
-from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, likeness, match, suitability
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, name_different_facts, roots, stems, without_aside
+from searchos_nb.keyless.matching import (
+    EXACT,
+    SURE,
+    LabelMatch,
+    LabelMatcher,
+    LabelOffer,
+    likeness,
+    match_label,
+    suitability,
+)
 from searchos_nb.pages import Document, Field, Table
 from searchos_nb.text.patterns import ASIDE
 from searchos_nb.values import Column
@@ -58,7 +67,9 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
         naming = len(distinct) / len(rows) * 0.6**texts_before if is_text else 0
         if naming > 0.5 * 0.6**texts_before:
             texts_before += 1
-        label = f"{bare(over)} {header}" if YEAR.fullmatch(header) else header  # the measure then stands over the table
+        label = (
+            f"{without_aside(over)} {header}" if YEAR.fullmatch(header) else header
+        )  # the measure then stands over the table
         samples = tuple(distinct[:: len(distinct) // SAMPLES + 1])
         if not re.search(r"\d", "".join(samples)):  # a few figures may stand among many a "Call us"
             samples += tuple(text for text in distinct if re.search(r"\d", text))[:1]
@@ -178,7 +189,7 @@ async def as_property(
 async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> tuple[SchemaProperty | None, float]:
     """The one property that the column names, in the vocabulary's words or in English like them, and how surely."""
     kind = _property_kind(column)
-    name = " ".join(word for word in bare(column.name).split() if not time_unit_in(Column(word)))
+    name = " ".join(word for word in without_aside(column.name).split() if not time_unit_in(Column(word)))
     able = [known for known in _vocabulary() if kind in ("text", known.kind) and roots(name) and not column.label]
     worded = (k for k in able if any(roots(name) <= roots(" ".join(names)) for names in (k.names, k.translations)))
     named = [known for known in able if known.is_called(name)] or list(worded)
@@ -189,7 +200,7 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
     # The question may spell out what the column's name only hints at.
     hints = stems(question) - stems(name) if kind in ("date", "duration") else set()
     fits = []
-    for known, other in (pair for pair in names if not differ(name, pair[1])):
+    for known, other in (pair for pair in names if not name_different_facts(name, pair[1])):
         least = LIKE_A_DATE if kind == "date" else SURE
         if stems(other) - GENERIC_WORDS - {"time"} <= hints:
             least = HINTED
@@ -225,13 +236,13 @@ def table_recipe(goal: Goal, page: Document, table: Table, picked: dict[str, Lab
     return Recipe("table", host_of(page.url), picks, table.headers, confidence=round(confidence, 1))
 
 
-def labels(pages: Iterable[Document], column: Column) -> list[str]:
+def likely_labels(pages: Iterable[Document], column: Column) -> list[str]:
     """The headers and field paths on these pages whose values could be the column's, the likeliest first."""
     unlabelled = Column(column.name, column.type, column.unit, description=column.description)
     best: dict[str, float] = {}
     for page in pages:
         headers = (offer for table in page.tables for offer in table_offers(page, table, ()))
         for offer in (*field_offers(page, page.title, ""), *headers):
-            if offer.label and (found := match(unlabelled, offer, {})):
+            if offer.label and (found := match_label(unlabelled, offer, {})):
                 best[offer.label] = max(found.score, best.get(offer.label, found.score))
     return sorted(best, key=lambda label: -best[label])

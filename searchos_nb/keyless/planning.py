@@ -12,9 +12,9 @@ from searchos_nb.extract.entities import name_key
 from searchos_nb.extract.judge import Amendment, DraftPlan
 from searchos_nb.extract.plans import plain_plan, survey_plan
 from searchos_nb.keyless import question as wording
-from searchos_nb.keyless.lexicon import bare, content, differ, is_rank, proper_names, stems
+from searchos_nb.keyless.lexicon import content_words, is_rank, name_different_facts, proper_names, stems, without_aside
 from searchos_nb.keyless.matching import likeness
-from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, ParsedQuestion, head_noun, items
+from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, ParsedQuestion, head_noun, split_list
 from searchos_nb.state import Kind, Plan, Request
 from searchos_nb.values import Column, Data, Unreadable, coerce, guess_type, read, unit_of
 from searchos_nb.values.names import holds_years
@@ -50,15 +50,15 @@ class KeylessJudge:
         named = " ".join(dict.fromkeys(proper_names(parsed.topic)))
         # Whole questions search badly, so there is also a short query, and one with the words of a table's header.
         plain = " ".join(re.sub(r"[?:;()？：]|[.,](?!\S)", " ", parsed.topic).split()[:30])
-        headers = " ".join(bare(column.name) for column in request.columns[:6])
-        queries = (plain, f"{named} {head_noun(parsed.topic) or bare(key_column.name)}", f"{named} {headers}")
+        headers = " ".join(without_aside(column.name) for column in request.columns[:6])
+        queries = (plain, f"{named} {head_noun(parsed.topic) or without_aside(key_column.name)}", f"{named} {headers}")
         plan = structs.replace(
             plan,
             kind=_kind_of_answer(plan, request, parsed),
             rows_given=request.rows_given or bool(keys),
             scope=parsed.topic,
-            queries=tuple(dict.fromkeys(query.strip() for query in queries if content(query))),
-            row_query=f"{bare(key_column.name) if key_column.numeric else ''} {{row}} {named}".strip(),
+            queries=tuple(dict.fromkeys(query.strip() for query in queries if content_words(query))),
+            row_query=f"{without_aside(key_column.name) if key_column.numeric else ''} {{row}} {named}".strip(),
         )
         caveats = [f"The condition '{text}' was not applied. {HOW_TO_STATE}" for text in parsed.unread]
         return DraftPlan(plan, keys, caveats)
@@ -75,7 +75,9 @@ class KeylessJudge:
 def _with_columns(request: Request, names: list[str], parsed: ParsedQuestion) -> Request:
     """The request with the columns that its question spells out. "One row per A and B" makes those two the key."""
     per = stems(" ".join(re.findall(r"(?i)one row (?:per|for each) ([^:,.]+)", request.question)))
-    key = tuple(name for name in names if stems(bare(name)) and stems(bare(name)) <= per and not parsed.rows)
+    key = tuple(
+        name for name in names if stems(without_aside(name)) and stems(without_aside(name)) <= per and not parsed.rows
+    )
     columns = tuple(Column(name, guess_type(name)) for name in names)
     return structs.replace(request, columns=columns, untyped=tuple(names), key=key if len(key) > 1 else ())
 
@@ -156,9 +158,9 @@ def _column_meant_by(phrase: str, bound: str | None, columns: dict[str, Column])
     fits = {}
     for name, column in columns.items():
         fit = likeness(phrase, column.name, {})
-        if stems(bare(column.name)) <= stems(phrase):
+        if stems(without_aside(column.name)) <= stems(phrase):
             fit += 1
-        if fit >= _MIN_LIKENESS and not differ(phrase, column.name):
+        if fit >= _MIN_LIKENESS and not name_different_facts(phrase, column.name):
             fits[name] = fit
     return max(fits, key=fits.__getitem__, default=phrase)
 
@@ -179,17 +181,22 @@ def _edit(plan: Plan, rows: Sequence[str], order: str, change: Amendment) -> str
         change.block.append(block[1])
         return f"Blocked {block[1]}."
     if added := re.match(_ADD_COLUMNS, order):
-        names = [wording.capital(name) for name in items(added[1])]
+        names = [wording.capitalised(name) for name in split_list(added[1])]
         change.columns += [Column(name, guess_type(name)) for name in names]
         return f"Added the {'columns' if names[1:] else 'column'} {', '.join(names)}."
-    if (added := re.match(_ADD_ROWS, order)) and (keys := _keys(plan, items(added[1]))):
+    if (added := re.match(_ADD_ROWS, order)) and (keys := _keys(plan, split_list(added[1]))):
         change.rows += keys
-        return f"Added {', '.join(items(added[1]))}."
+        return f"Added {', '.join(split_list(added[1]))}."
     if not (dropped := re.match(_DROP, order)):
         return ""
-    names = [dropped[1]] if name_key(dropped[1]) in known else items(dropped[1])
+    names = [dropped[1]] if name_key(dropped[1]) in known else split_list(dropped[1])
     droppable = [column for column in plan.shown_columns if column not in plan.main.key]
-    columns = [c for name in names for c in droppable if stems(bare(name)) == stems(bare(plan.column_name(c)))]
+    columns = [
+        c
+        for name in names
+        for c in droppable
+        if stems(without_aside(name)) == stems(without_aside(plan.column_name(c)))
+    ]
     if len(columns) == len(names):
         change.drop_columns += columns
     elif all(name_key(name) in known for name in names):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from searchos_nb.extract.claims import Claim, locate, read_claim
 from searchos_nb.extract.entities import has_letters, mentions, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, alike, bare, content, proper_names, stem
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, content_words, proper_names, stem, without_aside, word_likeness
 from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.pages import Document, Span, sentences
 from searchos_nb.values import Column, Unreadable, read_all
@@ -42,7 +42,7 @@ class RowSentence(NamedTuple):
 def _sentences_about(subject: TargetRow, page: Document, own: bool, topic: str) -> list[RowSentence]:
     """The sentences that name the row or go on from one with a pronoun, and those of its section or short page."""
     found: list[RowSentence] = []
-    first = max(content(subject.name) or [subject.name], key=len)
+    first = max(content_words(subject.name) or [subject.name], key=len)
     for passage in (p for p in page.passages if p.kind != "code"):
         if own:
             heading = page.title[:100] if len(page.text) < SHORT_PAGE else ""
@@ -76,7 +76,7 @@ async def read_values(
     called = subject.name if has_letters(subject.name) else " ".join([*proper_names(goal.plan.scope)[:1], subject.name])
     for name in wanted:
         column, found = goal.columns[name], list[tuple[Claim, float]]()
-        question = f"What is the {bare(column.label or column.name).lower()} of {called}?"
+        question = f"What is the {without_aside(column.label or column.name).lower()} of {called}?"
         for sentence in await asyncio.to_thread(_shortlist, scope, column):
             said = await matcher.unless_missing(matcher.reader.answer(question, sentence.lead + sentence.text))
             if said and said.start >= len(sentence.lead):
@@ -92,8 +92,12 @@ async def read_values(
 
 def _shortlist(scope: list[RowSentence], column: Column) -> list[RowSentence]:
     """Sentences with a value of the column's type and each of its words, since the reader finds an answer in most."""
-    cues = [word for word in content(bare(column.label or column.name)) if stem(word) not in GENERIC_WORDS]
-    worded = (s for s in scope if cues and all(any(alike(c, w) for w in content(s.lead + s.text)) for c in cues))
+    cues = [
+        word for word in content_words(without_aside(column.label or column.name)) if stem(word) not in GENERIC_WORDS
+    ]
+    worded = (
+        s for s in scope if cues and all(any(word_likeness(c, w) for w in content_words(s.lead + s.text)) for c in cues)
+    )
     typed = [s for s in worded if column.type in ("text", "list") or read_all(s.text, column)]
     return sorted(typed, key=lambda sentence: bool(sentence.lead))[:SENTENCES_PER_COLUMN]
 
@@ -102,7 +106,9 @@ def _is_stated_as_fact(before: str, column: Column, subject: TargetRow) -> bool:
     """Whether the words `before` a figure give it as a fact about the row. A column may ask for a plan or a change."""
     if any(not locate(other[1] or "", subject.name) for other in _ANOTHERS.finditer(before)):
         return False
-    if f"{''.join(before.lower().split()[-1:])}s" in content(column.name):  # "lap 15" says which, and not how many
+    if f"{''.join(before.lower().split()[-1:])}s" in content_words(
+        column.name
+    ):  # "lap 15" says which, and not how many
         return False
     return not _UNSTATED.search(re.split(r"[;:]|, (?:and|but) ", before)[-1]) or bool(_UNSTATED.search(column.name))
 

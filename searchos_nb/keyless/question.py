@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
-from searchos_nb.keyless.lexicon import NUMBERS, YEAR, bare, content
+from searchos_nb.keyless.lexicon import NUMBERS, YEAR, content_words, without_aside
 from searchos_nb.text import terms, words
 from searchos_nb.text.patterns import ASIDE
 from searchos_nb.text.sentences import sentence_ends
@@ -166,7 +166,7 @@ def _tidy(text: str) -> str:
     return re.sub(r"(?:\s*[,:])*\s*([,.?])(?:\s*[,.](?!\S))*", r"\1", " ".join(text.split())).lstrip(",. ")
 
 
-def capital(name: str) -> str:
+def capitalised(name: str) -> str:
     """A name with its first letter in upper case, and the rest as it was."""
     return name[:1].upper() + name[1:]
 
@@ -179,14 +179,14 @@ def _masked(text: str) -> str:
 def sentences_of(text: str) -> list[str]:
     """A question's sentences, without those that have no meaningful word."""
     ends = [0, *_sentence_ends(text), len(text)]
-    return [text[start:end].strip() for start, end in pairwise(ends) if content(text[start:end])]
+    return [text[start:end].strip() for start, end in pairwise(ends) if content_words(text[start:end])]
 
 
 def _sentence_ends(text: str, start: int = 0) -> list[int]:
     return [end for end in sentence_ends(f"{_masked(text)}\n") if end > start]
 
 
-def items(text: str) -> list[str]:
+def split_list(text: str) -> list[str]:
     """Split a list such as "A, B and C"."""
     masked = _masked(text)
     cuts = [m.span() for m in list(re.finditer(r"[;；|]\s*(?:and )?", masked)) or _COMMA.finditer(masked)]
@@ -204,11 +204,15 @@ def _columns(text: str) -> tuple[list[str], str]:
     for pattern in (_NAMED, _POSSESSED, _INTRODUCED):
         for cue in reversed(list(pattern.finditer(_masked(text)))):
             end = _sentence_ends(text, cue.end())[0] - 1
-            names, rest = items(text[cue.end() : end]), _tidy(text[: cue.start()] + text[end:])
+            names, rest = split_list(text[cue.end() : end]), _tidy(text[: cue.start()] + text[end:])
             are_rows = re.search(f"{_THESE}$", text[: cue.end()]) and not _rows(text[: cue.start()])[0]
             are_headings = names[1:] and not are_rows and not any(re.match(r"[a-z\d]", name) for name in names)
-            if names and all(len(bare(n).split()) <= 7 for n in names) and (pattern is not _INTRODUCED or are_headings):
-                names = [head_noun(rest) or "Name", *map(capital, names)] if pattern is _POSSESSED else names
+            if (
+                names
+                and all(len(without_aside(n).split()) <= 7 for n in names)
+                and (pattern is not _INTRODUCED or are_headings)
+            ):
+                names = [head_noun(rest) or "Name", *map(capitalised, names)] if pattern is _POSSESSED else names
                 return list(dict.fromkeys(names)), rest
     return [], text
 
@@ -217,10 +221,10 @@ def _rows(text: str) -> tuple[list[str], str]:
     """The rows that the text lists, and the text without them."""
     for cue in re.finditer(_THESE, text):
         end = min(_sentence_ends(text, cue.end())[0] - 1, cue.end() + len(re.split("[:：]", text[cue.end() :])[0]))
-        if len(names := items(text[cue.end() : end])) > 1 and all(len(name.split()) <= 8 for name in names):
+        if len(names := split_list(text[cue.end() : end])) > 1 and all(len(name.split()) <= 8 for name in names):
             return names, text[: cue.end()] + text[end:]
     run = re.search(_ROWS, text)
-    return (items(run[1]), text[: run.start(1)] + text[run.end() :]) if run else ([], text)
+    return (split_list(run[1]), text[: run.start(1)] + text[run.end() :]) if run else ([], text)
 
 
 def read_conditions(text: str) -> ParsedQuestion:
@@ -266,8 +270,8 @@ def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
     before = _CLAUSE.split(match.string[: match.start()])[-1]
     after = _OR_MORE.sub("", _CLAUSE.split(match.string[match.end() :])[0])
     if re.fullmatch(_DATE, values[0]) and not re.match(r"(?i)at |over|above|under|below|more|less|fewer", match[0]):
-        phrase = f"{WHEN} {' '.join(content(before)[-1:])}"
-    elif re.match(r" ?(?!(?:in|on|at|by|during|as|with|to|is|are|was|were)\b)[A-Za-z]", after) and content(after):
+        phrase = f"{WHEN} {' '.join(content_words(before)[-1:])}"
+    elif re.match(r" ?(?!(?:in|on|at|by|during|as|with|to|is|are|was|were)\b)[A-Za-z]", after) and content_words(after):
         phrase = re.sub(r"^\s*(?:for|of) ", "", after)  # "over 4,000 residents"
     else:  # "lakes with a mean depth of over 40"
         runs = [list(run) for meant, run in groupby(words(before), lambda word: bool(terms(word))) if meant]

@@ -7,8 +7,8 @@ from itertools import islice
 
 import msgspec
 
-from searchos_nb.brief.rows import survey_rows
-from searchos_nb.engine import TaskContext, answering, dispatch
+from searchos_nb.brief.recording import survey_rows
+from searchos_nb.engine import TaskContext, dispatch, follow_ups
 from searchos_nb.engine.listing import find_rows
 from searchos_nb.engine.strategy import JobFunction
 from searchos_nb.extract.induction import may_hold
@@ -86,9 +86,9 @@ class KeylessStrategy:
         """The "answer" job: reply to a follow-up with the cells that it names."""
         state, question = context.state, context.task.brief
         wish = await self._judge.amend(state.request.question, state.plan, [], question)
-        otherwise = "No row meets that." if wish.conditions else f"{answering.NO_ANSWER} {wish.reply}"
+        otherwise = "No row meets that." if wish.conditions else f"{follow_ups.NO_ANSWER} {wish.reply}"
         context.store.commit(
-            answering.reply_event(state, question, answering.quote_cells(state, question, wish), otherwise)
+            follow_ups.reply_event(state, question, follow_ups.quote_cells(state, question, wish), otherwise)
         )
         return ""
 

@@ -8,7 +8,17 @@ from urllib.parse import unquote
 
 from searchos_nb.extract.entities import match_page, match_title, mentions, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, ROOT, YEAR, bare, content, other_year, proper_names, stem, stems
+from searchos_nb.keyless.lexicon import (
+    GENERIC_WORDS,
+    ROOT,
+    YEAR,
+    content_words,
+    other_year,
+    proper_names,
+    stem,
+    stems,
+    without_aside,
+)
 from searchos_nb.keyless.offers import declared_names
 from searchos_nb.keyless.question import MONTH, SITE, SUPERLATIVE, head_noun
 from searchos_nb.pages import Document, Table
@@ -48,10 +58,10 @@ def _lacking(text: str, *phrases: str) -> list[str]:
         is_like = word[:ROOT] in roots or (len(word) > 2 and word in hosts) or (phrase.isupper() and word in initials)
         return stem(word) in said or (is_like and word.isalpha() and not phrase.islower())
 
-    return [phrase for phrase in phrases if not all(is_met(w, phrase) for w in content(phrase))]
+    return [phrase for phrase in phrases if not all(is_met(w, phrase) for w in content_words(phrase))]
 
 
-def opening(page: Document, before: int = OPENING_LENGTH) -> str:
+def page_opening(page: Document, before: int = OPENING_LENGTH) -> str:
     """Where a page says what it is about: its address and title, and its first and latest words `before` a place."""
     first = [passage.text for passage in page.passages if passage.span.start < before]
     site = (field.value.text for field in page.fields if field.label == "og:site_name")
@@ -61,7 +71,7 @@ def opening(page: Document, before: int = OPENING_LENGTH) -> str:
 
 def skim(page: Document) -> str:
     """As much of a page as is searched for the question's names."""
-    return f"{opening(page)} {page.text[:SKIMMED_LENGTH]}"
+    return f"{page_opening(page)} {page.text[:SKIMMED_LENGTH]}"
 
 
 def has_names(plan: Plan, page: Document) -> bool:
@@ -77,7 +87,7 @@ def is_on_topic(plan: Plan, page: Document) -> bool:
         return True
     if other_year(plan.scope, page.title):
         return False
-    return len(missing_names(plan, opening(page))) <= spared and has_names(plan, page)
+    return len(missing_names(plan, page_opening(page))) <= spared and has_names(plan, page)
 
 
 def missing_names(plan: Plan, text: str) -> list[str]:
@@ -122,7 +132,7 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
             return is_dated and word.isalpha()
         is_name = word in question_names(plan) and sum(word in text for text in menus) < MENU_LINKS
         following = stems(" ".join(plan.scope.partition(f"{word} ")[2].split()[:1]))
-        return is_name or any(map(str.isdecimal, content(word))) or bool(kinds & following) or word in extremes
+        return is_name or any(map(str.isdecimal, content_words(word))) or bool(kinds & following) or word in extremes
 
     is_other_year = any(year not in found for year in _lacking(said, *YEAR.findall(plan.scope)) for found in dates)
     return len(left) > MAX_UNMATCHED or any(map(narrows, left)) or (is_dated and is_other_year)
@@ -145,7 +155,7 @@ def named_site(goal: Goal, subject: TargetRow) -> str:
 
 def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
     """Whether the page is the row's by another title: its top heading, a declared name or its field for the key."""
-    keys = [stems(bare(goal.columns[name].name)) for name in goal.key]
+    keys = [stems(without_aside(goal.columns[name].name)) for name in goal.key]
     keyed = {field.value.text for field in page.fields if [stems(field.label)] == keys}
     titles = [name for thing, name in declared_names(page).items() if thing not in ("Organization", "Person")]
     if len(keyed) == 1:

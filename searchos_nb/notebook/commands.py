@@ -208,7 +208,7 @@ class WorkbenchCommands:
     def preview(self, row: int, column: str, **span: Any) -> Topic:
         self._column_name(column)  # it may have gone
         words = teach_arguments(self._session, **span)
-        lesson = teaching.lesson(self._session, (self._row(row).id, column), **words, whole_column=True)
+        lesson = teaching.teach_command(self._session, (self._row(row).id, column), **words, whole_column=True)
         with self._session.read() as state:
             return teach_preview(state, lesson)
 

@@ -14,8 +14,8 @@ import pandas as pd
 from msgspec import structs
 
 from searchos_nb.brief import rendering
+from searchos_nb.brief.recording import record_survey
 from searchos_nb.brief.rendering import TABLES, as_record, describe_source
-from searchos_nb.brief.rows import record_survey
 from searchos_nb.brief.survey import DirectAccess, Survey, run_survey
 from searchos_nb.engine import Services, TaskContext, lifecycle
 from searchos_nb.errors import BadInput, ResearchFailed, StorageError

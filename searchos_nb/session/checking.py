@@ -56,7 +56,7 @@ def _labels(state: State, frames: Frames, rows: list[Row]) -> list[Any]:
     return list(map(label, rows))
 
 
-def accuracy(state: State) -> pd.DataFrame:
+def accuracy_frame(state: State) -> pd.DataFrame:
     """Return the measured accuracy of each sampled column."""
     found = ((column, state.spot_checks.accuracy({column})) for column in sampling.sampled_columns(state))
     lines = {state.plan.column_name(column): figures for column, figures in found if figures}

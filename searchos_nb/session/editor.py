@@ -33,7 +33,7 @@ def by_hand() -> Iterator[None]:
         _author.reset(token)
 
 
-def set_aside(runner: Runner) -> None:
+def set_edits_aside(runner: Runner) -> None:
     """Set aside the edits that Python made, because the notebook is being run again.
 
     Each is restored when its call is made again. See `reruns`.
@@ -50,25 +50,25 @@ def set_aside(runner: Runner) -> None:
     runner.rerun = RerunDetector(runner.store)
 
 
-def restore_all(runner: Runner) -> None:
+def restore_edits(runner: Runner) -> None:
     """Put every edit that was set aside back in force."""
     if runner.store.writable and runner.state.edits_aside:
         background.call(lambda: runner.rewind(e.SetAside()))
 
 
-def make(runner: Runner, call: str, command: Callable[[State], Command]) -> EditOutcome:
+def make_edit(runner: Runner, call: str, command: Callable[[State], Command]) -> EditOutcome:
     """Make an edit, or restore the earlier one that it repeats.
 
     `call` names the edit in the log. `command` finds its rows and columns, and may raise `BadInput`.
     """
     by = _author.get()
-    outcome = background.call(lambda: _make(runner, call, command, by))
+    outcome = background.call(lambda: _make_edit(runner, call, command, by))
     if outcome == "overruled":
         _notify(f"{call:.100} was made before, and a later edit or undo of it is kept. Call it again to overrule that.")
     return outcome
 
 
-def _make(runner: Runner, call: str, command: Callable[[State], Command], by: e.Author) -> EditOutcome:
+def _make_edit(runner: Runner, call: str, command: Callable[[State], Command], by: e.Author) -> EditOutcome:
     first_time = cache(lambda: command(runner.state).events(runner.state))
 
     def again() -> list[e.Event]:
@@ -85,7 +85,7 @@ def _make(runner: Runner, call: str, command: Callable[[State], Command], by: e.
         return "repeated" if stands else "unchanged"
     runner.require_writer()
     runner.store.edit(call, events, by)
-    runner.react()
+    runner.after_edit()
     return "made"
 
 
@@ -109,14 +109,14 @@ def undo(runner: Runner, decision: int | None) -> None:
         if decision is None or decision in state.decisions:
             runner.require_writer()
             runner.store.commit(e.Undone(next(reversed(state.edits)) if decision is None else int(decision), by))
-            runner.react()
+            runner.after_edit()
         elif decision not in runner.store.events_of(e.Decided):
             raise BadInput(f"The agents made no decision at step {decision!r}. See `decisions`.")
 
     background.call(reverse)
 
 
-def say(runner: Runner, kind: Literal["steer", "ask"], text: str) -> None:
+def send_message(runner: Runner, kind: Literal["steer", "ask"], text: str) -> None:
     """Log a steer or a follow-up question, so that the agents answer it unless an earlier reply still holds."""
     if not isinstance(text, str) or not 0 < len(text.strip()) <= MAX_QUESTION_LENGTH:
         raise BadInput(f"Say something, in up to {MAX_QUESTION_LENGTH:,} characters.")
@@ -132,7 +132,7 @@ def say(runner: Runner, kind: Literal["steer", "ask"], text: str) -> None:
         elif _needs_reply(runner.state, said, made_again=earlier is not None, is_rerun=is_rerun):
             runner.require_writer()
             runner.store.commit(said)
-            runner.react()
+            runner.after_edit()
         runner.last_said = said.text
 
     background.call(tell)
@@ -191,7 +191,7 @@ def _restore(runner: Runner, edit: Edit) -> None:
     runner.store.commit(e.Restored(edit.step))
     if seen is not None and (unseen := _blanks(runner.state) - seen):  # the sources may now have them
         runner.store.commit(e.Reopened(tuple(sorted(unseen))))
-    runner.react()
+    runner.after_edit()
 
 
 def _blanks(state: State) -> set[Place]:

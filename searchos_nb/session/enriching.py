@@ -13,7 +13,7 @@ from searchos_nb.extract.plans import plain_plan
 from searchos_nb.session.arguments import Columns, as_names, check_budget, is_blank, make_request, read_columns
 from searchos_nb.session.overlay import Overlay, RowsFile
 from searchos_nb.session.session import Session
-from searchos_nb.session.start import begin
+from searchos_nb.session.start import start_or_attach
 from searchos_nb.settings import LOCAL, Settings
 from searchos_nb.state import Plan, Request
 from searchos_nb.state import events as e
@@ -79,7 +79,9 @@ def enrich(
         executor = Cluster(cluster, has_model=settings.model != LOCAL)
     events: list[e.Event] = [e.Planned(plan), *added, *pins]
     frames, held = Overlay(df.copy(), rows, _file), gaps[trial:] if trial else ()
-    return begin(request, events, settings, start=start, fresh=fresh, frames=frames, held=held, executor=executor)
+    return start_or_attach(
+        request, events, settings, start=start, fresh=fresh, frames=frames, held=held, executor=executor
+    )
 
 
 @pd.api.extensions.register_dataframe_accessor("searchos")

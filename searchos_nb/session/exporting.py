@@ -23,7 +23,7 @@ from searchos_nb.report import LOG_IN_A_ZIP, SHARED_FOLDER, Sharing, export, pri
 from searchos_nb.session import attachment, workspace
 from searchos_nb.session.frames import Frames
 from searchos_nb.session.overlay import Overlay
-from searchos_nb.session.stored_settings import is_private
+from searchos_nb.session.stored_settings import has_only_private_sources
 from searchos_nb.settings import Settings
 from searchos_nb.state import Finding, Quote, State, Store
 from searchos_nb.state import events as e
@@ -54,7 +54,7 @@ def sharing_of(session: "Session", state: State) -> Sharing:
     return Sharing(state, session.settings, frames.own_texts(state) if isinstance(frames, Overlay) else None)
 
 
-def write(session: "Session", target: Path) -> None:
+def export_session(session: "Session", target: Path) -> None:
     """Export a session to `target`, and tell the user if a ZIP holds whole local files."""
     store, frames = session._runner.store, session._frames
     files: list[str] = []
@@ -208,9 +208,9 @@ def import_zip(archive: Path, home: Path) -> Path:
     """Copy a ZIP's session into the workspace, and return its path. The same archive gives the same session."""
     try:
         with archive.expanduser().open("rb") as file, workspace.lock(home):
-            with tempfile.TemporaryDirectory(dir=workspace.folder(home)) as folder:
+            with tempfile.TemporaryDirectory(dir=workspace.sessions_folder(home)) as folder:
                 draft = Path(folder, LOG_IN_A_ZIP)
-                path = workspace.folder(home) / _unpack(archive, file, draft)
+                path = workspace.sessions_folder(home) / _unpack(archive, file, draft)
                 if not path.exists():
                     _drop_foreign_settings(archive, draft)
                     draft.replace(path)
@@ -251,7 +251,7 @@ def _drop_foreign_settings(archive: Path, draft: Path) -> None:
         first = workspace.first_request(draft)
         with workspace.reporting_damage(draft), closing(Store(draft)) as store:
             request = store.state.request
-            options = {"private": is_private(request.options, first.options)}
+            options = {"private": has_only_private_sources(request.options, first.options)}
             store.commit(e.Started(structs.replace(request, options=options)))
     except StorageError as error:
         raise StorageError(str(error).replace(str(draft), f"the session in {archive}")) from None

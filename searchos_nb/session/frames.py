@@ -80,7 +80,7 @@ class Frames:
         """Return the columns of `df` that the state knows nothing of."""
         return ()
 
-    def keeps_own(self, state: State, line: FrameLine, column: str) -> bool:
+    def shows_callers_value(self, state: State, line: FrameLine, column: str) -> bool:
         """Whether `df` shows the caller's own value in a cell, and not the state's."""
         return False
 
@@ -109,15 +109,19 @@ class Frames:
         counts = pd.DataFrame(0, index=shape.index, columns=shape.columns, dtype="int64")
         for column in (column for column in plan.shown_columns if plan.column_name(column) in shape.columns):
             counts[plan.column_name(column)] = [
-                state.coverage.support(line.row, column) if line.row and self.grounds(state, line, column) else 0
+                state.coverage.support(line.row, column) if line.row and self.cited_findings(state, line, column) else 0
                 for line in lines
             ]
         return counts
 
-    def grounds(self, state: State, line: FrameLine, column: str) -> list[Finding]:
+    def cited_findings(self, state: State, line: FrameLine, column: str) -> list[Finding]:
         """Return the findings that a cell's value in `df` rests on."""
         found = state.coverage.cited_findings(line.row, column) if line.row else []
-        return [] if found and column not in state.plan.main.key and self.keeps_own(state, line, column) else found
+        return (
+            []
+            if found and column not in state.plan.main.key and self.shows_callers_value(state, line, column)
+            else found
+        )
 
     def for_export(self, state: State) -> pd.DataFrame:
         return self.df(state)
@@ -126,7 +130,7 @@ class Frames:
         """Gather what an export needs."""
         lines, plan = self.lines(state), state.plan
         findings: dict[Hashable, list[list[Finding]]] = {
-            plan.column_name(column): [self.grounds(state, line, column) for line in lines]
+            plan.column_name(column): [self.cited_findings(state, line, column) for line in lines]
             for column in plan.shown_columns
         }
         unsought: dict[Hashable, set[int]] = {}
@@ -142,7 +146,7 @@ class Frames:
         for column in columns:
             if not (line.row and (holder := coverage.row_holding(line.row, column))):
                 continue
-            chosen = self.grounds(state, line, column)
+            chosen = self.cited_findings(state, line, column)
             if coverage.is_computed(holder, column):
                 findings = chosen = [_as_input(state, finding, holder, column) for finding in chosen]
             else:
@@ -279,7 +283,7 @@ def suggestions(state: State, frames: Frames) -> pd.DataFrame:
             if (
                 line.row
                 and (row := coverage.row_holding(line.row, column))
-                and not frames.keeps_own(state, line, column)
+                and not frames.shows_callers_value(state, line, column)
             ):
                 cell = line.label, coverage.row_name(line.row), state.plan.column_name(column)
                 for f in open_suggestions(coverage, row, column):

@@ -45,9 +45,9 @@ class Overlay(Frames):
         own = [
             FrameLine(self._labels[place], place, row) for place, row in enumerate(rows) if not (row and row.dropped)
         ]
-        return own + [line for line in self._added(state) if line.row and coverage.belongs(line.row)]
+        return own + [line for line in self._added_lines(state) if line.row and coverage.belongs(line.row)]
 
-    def _added(self, state: State) -> list[FrameLine]:
+    def _added_lines(self, state: State) -> list[FrameLine]:
         """The lines of rows that were added later. They follow the caller's, and continue a numbered index."""
         index, coverage, first_id = self.frame.index, state.coverage, self._first_added
         others = map(coverage.rows.get, range(first_id, state.next_row))
@@ -63,7 +63,7 @@ class Overlay(Frames):
         return [FrameLine(label, len(index) + row.id - first_id, row) for label, row in zip(labels, rows, strict=True)]
 
     def row_at(self, state: State, label: Any) -> Row:
-        ids: list[int | None] = [line.row.id for line in self._added(state) if line.row and line.label == label]
+        ids: list[int | None] = [line.row.id for line in self._added_lines(state) if line.row and line.label == label]
         with suppress(KeyError, TypeError, ValueError, pd.errors.InvalidIndexError):
             ids += [
                 self.rows[int(place)] for place in self.frame.index.get_indexer_for(pd.Index([label])) if place >= 0
@@ -81,19 +81,20 @@ class Overlay(Frames):
         ours = {column.name for column in state.request.columns}
         return [name for name in self.frame.columns if name not in ours]
 
-    def keeps_own(self, state: State, line: FrameLine, column: str) -> bool:
+    def shows_callers_value(self, state: State, line: FrameLine, column: str) -> bool:
+        """The caller's value stays in `df` unless the user has since set, chosen or rejected the cell's value."""
         if line.row and state.coverage.is_computed(line.row, column) and self._has_other_inputs(state, line, column):
             return True
         if line.id >= len(self.rows) or not self._has_value(column)[line.id] or not line.row:
             return line.row is None
         if column in state.plan.main.key:
             row = state.coverage.rows[self.rows[line.id] or 0]  # itself, though it may have been merged into another
-            return not row.version or self._own(line, state, column) == state.coverage.value(row, column)
+            return not row.version or self._callers_value(line, state, column) == state.coverage.value(row, column)
         holder = state.coverage.row_holding(line.row, column) or line.row
         cell = holder.cell(column)
         if (cell.pin and not cell.pin.given) or (cell.ruling and cell.ruling.by_user):
             return False
-        return not cell.rejected or self._own(line, state, column) not in cell.rejected
+        return not cell.rejected or self._callers_value(line, state, column) not in cell.rejected
 
     def _has_other_inputs(self, state: State, line: FrameLine, column: str) -> bool:
         """Whether a line's own inputs to a formula differ from those of the row that it shares.
@@ -104,31 +105,36 @@ class Overlay(Frames):
         if line.id >= len(self.rows) or (self.rows[line.id] == line.row.id and line.row.id not in self._shared):
             return False
         inputs = (name for _, name in state.coverage.inputs(line.row, column) if name not in state.plan.main.key)
-        own = (name for name in inputs if self.keeps_own(state, line, name))
-        return any(self._own(line, state, name) != state.coverage.value(line.row, name) for name in own)
+        own = (name for name in inputs if self.shows_callers_value(state, line, name))
+        return any(self._callers_value(line, state, name) != state.coverage.value(line.row, name) for name in own)
 
     def df(self, state: State) -> pd.DataFrame:
         plan, lines = state.plan, self.lines(state)
-        frame = self._own_rows(lines)
+        frame = self._callers_rows(lines)
         for column in plan.shown_columns:
             spec = plan.columns[column]
             if column in self.frame.columns:
-                taken = [(n, line.row) for n, line in enumerate(lines) if not self.keeps_own(state, line, column)]
+                taken = [
+                    (n, line.row) for n, line in enumerate(lines) if not self.shows_callers_value(state, line, column)
+                ]
                 values = {place: state.coverage.value(row, column) for place, row in taken if row}
                 frame[column] = fill_column(frame[column], values, spec).array
             elif column not in frame.index.names:
-                rows = (None if spec.formula and self.keeps_own(state, line, column) else line.row for line in lines)
+                rows = (
+                    None if spec.formula and self.shows_callers_value(state, line, column) else line.row
+                    for line in lines
+                )
                 found = [state.coverage.value(row, column) if row else None for row in rows]
                 frame[column] = to_array(found, spec)
         return self._renamed(state, frame)
 
     def states(self, state: State) -> pd.DataFrame:
         lines = self.lines(state)
-        frame = self._own_rows(lines).astype(object).map(lambda value: "empty" if is_blank(value) else "given")
+        frame = self._callers_rows(lines).astype(object).map(lambda value: "empty" if is_blank(value) else "given")
 
         def state_of(line: FrameLine, column: str) -> str:
             own = line.id < len(self.rows) and self._has_value(column)[line.id]
-            if (own or state.plan.columns[column].formula) and self.keeps_own(state, line, column):
+            if (own or state.plan.columns[column].formula) and self.shows_callers_value(state, line, column):
                 return "given" if own else "empty"
             return state.cell_state(line.row, column) if line.row else "empty"
 
@@ -148,7 +154,7 @@ class Overlay(Frames):
     def export_tables(self, state: State) -> ExportTables:
         """Gather what an export needs, with the original of each cell that is unchanged from the user's sheet."""
         exported, lines = super().export_tables(state), self.lines(state)
-        dropped, originals = self._dropped(state), {}
+        dropped, originals = self._dropped_columns(state), {}
         kept = [(place, name) for place, name in enumerate(self.frame.columns) if name not in dropped]
         for column, (place, name) in enumerate(kept if self.file.originals else ()):
             for row, line in enumerate(lines):
@@ -173,15 +179,16 @@ class Overlay(Frames):
         return texts
 
     def _is_untouched(self, state: State, line: FrameLine, column: str) -> bool:
-        if column not in state.plan.columns or not line.row or self.keeps_own(state, line, column):
+        if column not in state.plan.columns or not line.row or self.shows_callers_value(state, line, column):
             return True
         # A mark for a gap, such as "n/a", stays until the gap is filled.
         return not self._has_value(column)[line.id] and state.coverage.value(line.row, column) is None
 
-    def _dropped(self, state: State) -> list[str]:
+    def _dropped_columns(self, state: State) -> list[str]:
         return [c.name for c in state.request.columns if state.plan.columns and c.name not in state.plan.shown_columns]
 
-    def _own_rows(self, lines: list[FrameLine]) -> pd.DataFrame:
+    def _callers_rows(self, lines: list[FrameLine]) -> pd.DataFrame:
+        """The caller's frame cut to these lines, with a blank row for each that was added later."""
         places = [line.id for line in lines if line.id < len(self.rows)]
         frame = self.frame.copy() if len(places) == len(self.rows) else self.frame.iloc[places].copy()
         if added := [line.label for line in lines[len(places) :]]:
@@ -193,7 +200,8 @@ class Overlay(Frames):
         return frame
 
     def _renamed(self, state: State, frame: pd.DataFrame) -> pd.DataFrame:
-        plan, dropped = state.plan, self._dropped(state)
+        """The frame with its columns renamed and dropped as the user's edits say."""
+        plan, dropped = state.plan, self._dropped_columns(state)
         names = {
             column: plan.column_name(column) for column in plan.shown_columns if column != plan.column_name(column)
         }
@@ -206,7 +214,7 @@ class Overlay(Frames):
             self._filled[column] = [not is_blank(value) for value in own]
         return self._filled[column]
 
-    def _own(self, line: FrameLine, state: State, column: str) -> Data | None:
+    def _callers_value(self, line: FrameLine, state: State, column: str) -> Data | None:
         with suppress(BadInput):
             return coerce(self.frame[column].iloc[line.id], state.plan.columns[column])
         return None

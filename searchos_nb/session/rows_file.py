@@ -23,7 +23,7 @@ from searchos_nb.session.enriching import enrich
 from searchos_nb.session.overlay import RowsFile
 from searchos_nb.session.session import Session
 from searchos_nb.text import fold
-from searchos_nb.values import Column, Data, coerce, convention, guess_type, to_array
+from searchos_nb.values import Column, Data, coerce, convention_of, guess_type, to_array
 
 # What people and programs write for a gap. In a text column they stay text: "NA" is also Namibia.
 GAPS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "?"})
@@ -108,7 +108,7 @@ def _passed_through(cells: list[OriginalCell]) -> "pd.Series[Any]":
 
 def _typed_column(cells: list[OriginalCell], column: Column, sheet: Sheet) -> "pd.Series[Any]":
     """Read a column's cells as its type. One that is ambiguous or says more, as "€500" does, stays text."""
-    style = replace(convention([cell.text for cell in cells]), decimal_in_doubt=sheet.decimal_in_doubt)
+    style = replace(convention_of([cell.text for cell in cells]), decimal_in_doubt=sheet.decimal_in_doubt)
     if sheet.decimal:
         style = replace(style, decimal_comma=sheet.decimal == ",")
     values: list[Data | None] = [None if cell.text.lower() in GAPS else cell.text or None for cell in cells]

@@ -18,7 +18,7 @@ from searchos_nb.state.replay import replay
 
 POLL = 0.1  # seconds: a wait in slices can be interrupted on every system
 
-ReadSettings = Callable[[], tuple[Settings, str]]  # gives them with their obstacle
+ReadSettings = Callable[[], tuple[Settings, str]]  # gives them, and why they cannot be run with
 
 
 def strategy_for(store: Store, settings: Settings, on_download: Callable[[int, int], None]) -> Strategy:
@@ -41,8 +41,8 @@ class Runner:
         self.rerun = RerunDetector(store)
         self.last_said = ""  # the latest words, which in a second run are not the last in the log
         self.frozen = frozen  # an earlier state, or a closed session
-        self.obstacle = ""  # why these settings must not be used to carry on
-        self._read_again: ReadSettings | None = None  # in case the obstacle has been removed
+        self.cannot_run_reason = ""  # why these settings must not be used to carry on
+        self._read_again: ReadSettings | None = None  # in case that reason no longer holds
         self.session: object = None  # so that a call that attaches gives the same object
 
     @property
@@ -55,14 +55,14 @@ class Runner:
 
     @property
     def status(self) -> e.Status:
-        self.follow()
+        self.catch_up()
         return self.state.status
 
     def configure(self, settings: Settings, obstacle: str = "", read_again: ReadSettings | None = None) -> None:
         """Set the settings for the next run. One under way keeps its model and sources."""
-        self.scheduler.settings, self.obstacle, self._read_again = settings, obstacle, read_again
+        self.scheduler.settings, self.cannot_run_reason, self._read_again = settings, obstacle, read_again
 
-    def follow(self) -> None:
+    def catch_up(self) -> None:
         """In a read-only view, take in what the writing process has added."""
         if not (self.store.writable or self.frozen):
             self.store.catch_up()
@@ -75,13 +75,13 @@ class Runner:
     def at(self, step: int) -> "Runner":
         """A read-only runner for the session as it was after a step."""
         earlier = Runner(Store(self.store.path, writable=False, until=step), self.settings, frozen=True)
-        earlier.obstacle = self.obstacle
+        earlier.cannot_run_reason = self.cannot_run_reason
         return earlier
 
     def before_refresh(self) -> "Runner":
         """The state before the latest refresh, with those edits set aside that are so now."""
         with self.store.lock:
-            self.follow()
+            self.catch_up()
             if not self.state.refreshed:
                 raise BadInput("This session has not been refreshed. Give diff() a session or a step.")
             step, aside = self.state.refreshed[0], set(self.state.edits_aside)
@@ -157,7 +157,7 @@ class Runner:
             lifecycle.stop(self.store)
             self.scheduler.wake()
 
-    def carry_on(self, budget: Budget | None) -> None:
+    def resume_on_request(self, budget: Budget | None) -> None:
         """Resume as the user asks for it: after a finished trial, with the other rows."""
         has_new_limit = self.state.budget.overlaid(budget or Budget()) != self.state.budget
         if has_new_limit or self.status not in ("running", "done") or self.state.is_refreshing:
@@ -184,10 +184,10 @@ class Runner:
     def resume(self, budget: Budget | None, *first: e.Event) -> None:
         """Run again after the `first` events, with the keys and addresses that are set now."""
         self.require_writer()
-        if self.obstacle and self._read_again:
+        if self.cannot_run_reason and self._read_again:
             self.configure(*self._read_again(), self._read_again)
-        if self.obstacle:
-            raise BadInput(self.obstacle)
+        if self.cannot_run_reason:
+            raise BadInput(self.cannot_run_reason)
         self.configure(self.settings.with_current_keys())
         self.scheduler.restart_if_settings_changed()
         self.set_budget(budget)
@@ -206,11 +206,11 @@ class Runner:
         if self.state.status == "running":
             self.scheduler.wake()
 
-    def react(self) -> None:
+    def after_edit(self) -> None:
         """Set the agents going if the edit that was just made has opened a gap."""
         scheduler, finished = self.scheduler, self.state.status in ("done", "partial", "failed")
-        if self.obstacle and (scheduler.has_work() or scheduler.has_waiting_message()):
-            lifecycle.end(self.store, self.obstacle, can_go_on=True)
+        if self.cannot_run_reason and (scheduler.has_work() or scheduler.has_waiting_message()):
+            lifecycle.end(self.store, self.cannot_run_reason, can_go_on=True)
             return
         if finished:
             scheduler.restart_or_end()

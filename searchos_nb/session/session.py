@@ -185,7 +185,7 @@ class Session:
         Example:
             s.labels("Maximum depth (m)")
         """
-        with self._labels() as labels:
+        with self._id_resolver() as labels:
             column = labels.column(column)
         return teaching.likely_labels(self._runner.store, column)
 
@@ -197,7 +197,7 @@ class Session:
         Example:
             s.verify().empty  # True
         """
-        return checking.failed_quotes(self._with_file()._runner.store, self.evidence)
+        return checking.failed_quotes(self._with_open_file()._runner.store, self.evidence)
 
     def report(self) -> Report:
         """Return the answer as Markdown text, with citations, conflicts, the reasons for blanks, and sources.
@@ -222,7 +222,7 @@ class Session:
         if not overwrite:
             exporting.check_replaceable(target, self.settings, exporting.inputs_of(self))
         still = self.at(self.step) if self.status == "running" else self  # so that the agents need not wait
-        exporting.write(still._with_file() if target.suffix.lower() == ".zip" else still, target)
+        exporting.export_session(still._with_open_file() if target.suffix.lower() == ".zip" else still, target)
         return target
 
     def show(self) -> None:
@@ -362,7 +362,7 @@ class Session:
             s.resume(searchos.Budget(usd=5)).wait()
         """
         arguments.check_budget(budget)
-        background.call(lambda: self._runner.carry_on(budget))
+        background.call(lambda: self._runner.resume_on_request(budget))
         return self
 
     def refresh(self, budget: Budget | None = None) -> Self:
@@ -477,9 +477,9 @@ class Session:
         Example:
             s.teach({"Lake": "Lake Geneva"}, "Maximum depth (m)", "310 m")
         """
-        with self._labels() as labels:
+        with self._id_resolver() as labels:
             place = labels.cell(row, column)
-        lesson = teaching.lesson(self, place, quote, url, start, whole_column=whole_column)
+        lesson = teaching.teach_command(self, place, quote, url, start, whole_column=whole_column)
         self._edit("teach", (row, column, quote, url, start, whole_column), lambda _: lesson)
         return self
 
@@ -584,7 +584,7 @@ class Session:
     def accuracy(self) -> pd.DataFrame:
         """For each column, how many sampled cells were `checked` and `right`, and the 95% interval `low` to `high`."""
         with self.read() as state:
-            return checking.accuracy(state)
+            return checking.accuracy_frame(state)
 
     # Edits to columns and rows
 
@@ -647,7 +647,7 @@ class Session:
         Example:
             s.add_rows(["Lake Thun", "Lake Zug"]).wait()
         """
-        with self._labels() as labels:
+        with self._id_resolver() as labels:
             rows = labels.key_list(keys)
         self._edit("add_rows", (rows,), lambda ids: commands.AddRows(ids.keys(rows)))
         return self
@@ -689,7 +689,7 @@ class Session:
         Example:
             s.steer("only Area above 200").wait()
         """
-        editor.say(self._runner, "steer", text)
+        editor.send_message(self._runner, "steer", text)
         return self
 
     def ask(self, text: str) -> Self:
@@ -701,7 +701,7 @@ class Session:
         Example:
             s.ask("How deep is Lake Geneva?").wait().answer
         """
-        editor.say(self._runner, "ask", text)
+        editor.send_message(self._runner, "ask", text)
         return self
 
     def undo(self, step: int | None = None) -> Self:
@@ -734,7 +734,7 @@ class Session:
             s.events()[-1]
         """
         with self.read():
-            return self._with_file()._runner.store.records()
+            return self._with_open_file()._runner.store.records()
 
     def at(self, step: int) -> Self:
         """Return the session as it was after a step. The result is read-only.
@@ -759,7 +759,7 @@ class Session:
         Example:
             copy = s.branch()
         """
-        fork = workspace.branch(self._with_file()._runner)
+        fork = workspace.branch(self._with_open_file()._runner)
         session = fork.session = type(self)(fork, self._frames)
         return session
 
@@ -796,7 +796,7 @@ class Session:
                 status = state.status
         """
         with self._runner.store.lock:
-            self._runner.follow()
+            self._runner.catch_up()
             yield self._runner.state
 
     def watch(self, watcher: Callable[[Change], None]) -> Callable[[], None]:
@@ -838,17 +838,17 @@ class Session:
     def _edit(
         self, name: str, given: Sequence[Any], command: Callable[[IdResolver], commands.Command]
     ) -> editor.EditOutcome:
-        with self._labels() as labels:
+        with self._id_resolver() as labels:
             call = labels.call(name, given)
-        return editor.make(self._runner, call, lambda state: command(IdResolver(state, self._frames)))
+        return editor.make_edit(self._runner, call, lambda state: command(IdResolver(state, self._frames)))
 
     @contextmanager
-    def _labels(self) -> Iterator[IdResolver]:
+    def _id_resolver(self) -> Iterator[IdResolver]:
         with self.read() as state:
             yield IdResolver(state, self._frames)
 
-    def _with_file(self) -> Self:
-        """For what needs the file itself, which a closed session has let go of."""
+    def _with_open_file(self) -> Self:
+        """This session or, if it is closed, a read-only view that has its file open."""
         return self if self._runner.store.close.alive else self.at(-1)
 
     def _ipython_display_(self) -> None:

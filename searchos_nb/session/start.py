@@ -24,7 +24,7 @@ from searchos_nb.session.overlay import Overlay
 from searchos_nb.session.runner import Runner
 from searchos_nb.session.session import Session
 from searchos_nb.session.stored_settings import remote_sources, settings_to_store
-from searchos_nb.session.transfer import inherit
+from searchos_nb.session.transfer import copy_settled_rows
 from searchos_nb.settings import Budget, EffortName, Settings
 from searchos_nb.state import Request, Store
 from searchos_nb.state import events as e
@@ -93,7 +93,7 @@ def research(
     request = make_request(question, columns, key, rows_given=rows is not None, criteria=criteria)
     if rows is not None and not (rows := as_rows(rows)):
         raise BadInput("rows= is empty. Leave it out to have the rows found.")
-    return begin(request, _first_events(request, rows or []), settings, start=start, fresh=fresh)
+    return start_or_attach(request, _first_events(request, rows or []), settings, start=start, fresh=fresh)
 
 
 def _first_events(request: Request, rows: list[object]) -> list[e.Event]:
@@ -111,7 +111,7 @@ def _first_events(request: Request, rows: list[object]) -> list[e.Event]:
     return events
 
 
-def begin(
+def start_or_attach(
     request: Request,
     events: list[e.Event],
     settings: Settings,
@@ -136,15 +136,15 @@ def begin(
     if frames:
         blobs.append(attachment.pack(frames))
     with workspace.lock(home):
-        path = (not fresh and workspace.find(home, stem, request)) or workspace.next_path(home, stem)
+        path = (not fresh and workspace.find_session(home, stem, request)) or workspace.next_path(home, stem)
         runner = workspace.open_runner(path, settings)
         store, is_new = runner.store, runner.store.writable and not runner.state.step
         if is_new:
             trial = [e.Held(tuple(sorted(held)))] if held else []
             lifecycle.draft(store, [e.Started(request), e.BudgetSet(settings.budget), *events, *trial], blobs)
         if is_new and request.rows_given and not fresh:
-            for relative in islice(workspace.relatives(home, stem, request), MAX_RELATIVES):
-                _take_over(store, relative, settings)
+            for relative in islice(workspace.related_sessions(home, stem, request), MAX_RELATIVES):
+                _copy_finished_rows(store, relative, settings)
     uncounted = len(frames.rows) - len(set(frames.rows) - {None}) if frames else 0
     if store.writable and uncounted != runner.state.uncounted_lines:
         store.commit(e.LinesUncounted(uncounted))
@@ -170,7 +170,7 @@ def session_of(runner: Runner, frames: Frames | None = None) -> Session:
     return session
 
 
-def _take_over(store: Store, path: Path, settings: Settings) -> None:
+def _copy_finished_rows(store: Store, path: Path, settings: Settings) -> None:
     """Copy the finished rows of an earlier session into a new one, and tell the user."""
     try:
         with workspace.reporting_damage(path):
@@ -178,7 +178,7 @@ def _take_over(store: Store, path: Path, settings: Settings) -> None:
     except StorageError:  # a damaged one only has nothing to offer
         return
     with closing(earlier):
-        if rows := inherit(store, earlier, file_changes(earlier, settings)):
+        if rows := copy_settled_rows(store, earlier, file_changes(earlier, settings)):
             age = _age(earlier.state.created)
             taken = (
                 f"Took {rows:,} of the rows from session {path.stem}, begun {age} ago, with any edits to their cells."
@@ -192,7 +192,7 @@ def _attach(runner: Runner, settings: Settings, start: bool, held: frozenset[int
     age = _age(runner.state.created)
     print(f"Attached to session {runner.store.path.stem}, begun {age} ago.{view} {FRESH_HINT}", file=sys.stderr)
     runner.configure(settings)
-    editor.set_aside(runner)
+    editor.set_edits_aside(runner)
     if runner.store.writable:
         runner.cap_foreign_budget()
         has_changed_files = _notice_files(runner)
@@ -218,7 +218,7 @@ def _carry_on(runner: Runner, budget: Budget, held: frozenset[int], has_changed_
     """Resume a session that was cut short or is out of date. One that was stopped or spent its budget stays so."""
     state = runner.state
     only_drafted = state.status == "paused" and all(x.task.job == "plan" for x in state.frontier.entries.values())
-    new_budget = budget if _is_new(runner, budget) else None
+    new_budget = budget if _is_new_budget(runner, budget) else None
     widened = [e.Held(tuple(sorted(state.held_rows & held)))] if state.held_rows - held else []
     was_cut_short = widened or state.cut_off or only_drafted or state.status == "failed"
     is_outdated = has_changed_files and state.status in ("done", "partial")
@@ -228,7 +228,7 @@ def _carry_on(runner: Runner, budget: Budget, held: frozenset[int], has_changed_
         runner.set_budget(new_budget)
 
 
-def _is_new(runner: Runner, budget: Budget) -> bool:
+def _is_new_budget(runner: Runner, budget: Budget) -> bool:
     """Whether a call's budget is one that the session has not had before.
 
     The budget that a notebook began with must not take back what a later `resume` allowed.

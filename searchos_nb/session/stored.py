@@ -50,7 +50,7 @@ def history(home: Home = None) -> pd.DataFrame:
     Example:
         searchos.history()[["id", "question", "status"]]
     """
-    paths = workspace.folder(Settings.preview(home=home).home).glob("*.db")
+    paths = workspace.sessions_folder(Settings.preview(home=home).home).glob("*.db")
     frame = pd.DataFrame([_summary(path) for path in paths], columns=list(HISTORY_DTYPES)).astype(HISTORY_DTYPES)
     frame = frame.sort_values("updated", ascending=False, ignore_index=True)
     return frame.assign(**{n: pd.to_datetime(frame[n].round(), unit="s", utc=True) for n in ("created", "updated")})
@@ -69,17 +69,19 @@ def load(id: str | os.PathLike[str], *, home: Home = None, **options: Any) -> Se
     """
     settings = Settings.preview(home=home, **options)
     place = settings.home
-    path = exporting.import_zip(Path(id), place) if str(id).lower().endswith(".zip") else workspace.path_of(place, id)
+    path = (
+        exporting.import_zip(Path(id), place) if str(id).lower().endswith(".zip") else workspace.session_path(place, id)
+    )
     with workspace.lock(place):
         known, first = workspace.writer_of(path), workspace.first_request(path)
         runner = workspace.open_runner(path, settings)
-    if options or not known or known.obstacle:  # one that is open here keeps its key and endpoint
+    if options or not known or known.cannot_run_reason:  # one that is open here keeps its key and endpoint
         _configure(runner, first.options, place, options)
     if runner.store.writable:
         runner.cap_foreign_budget()
         runner.set_budget(options.get("budget"))
     if not exporting.is_imported(path):  # a ZIP gives the table that was exported
-        editor.restore_all(runner)
+        editor.restore_edits(runner)
     runner.rerun = RerunDetector(runner.store)
     return session_of(runner)
 
@@ -90,7 +92,7 @@ def _configure(runner: Runner, first: dict[str, Any], home: Path, overrides: dic
     sealed = stored_settings.is_sealed(store, spending_choices(request.options))
     read = partial(restore_settings, request.options, first, home, overrides, sealed=sealed)
     runner.configure(*read(), read_again=read)
-    if store.writable and not runner.obstacle:
+    if store.writable and not runner.cannot_run_reason:
         store.commit(*exporting.relocate_files(runner.state, runner.settings))
     if store.writable and overrides.keys() & {"sources", "allow", "block"}:
         options = with_new_sources(request.options, first, overrides, runner.settings)
@@ -111,7 +113,7 @@ def delete(session: str | Session, *, home: Home = None) -> None:
     if isinstance(session, Session):
         path = session.path
     else:
-        path = workspace.path_of(Settings.preview(home=home).home, session)
+        path = workspace.session_path(Settings.preview(home=home).home, session)
     if runner := workspace.writer_of(path):
         session_of(runner).close()
     with workspace.lock(path.parent.parent):

@@ -28,13 +28,12 @@ def settings_to_store(settings: Settings) -> dict[str, Any]:
     """Return the options that go in a session's request."""
     given = read_sources(settings)
     paths = (*given.folders, *given.files)
+    set_up = [] if settings.sources else list(configured_services(settings))  # the services that stood in for sources
     return settings.model_dump(mode="json", include=STORED) | {
         "sources": list(map(Keyring(settings).keep, remote_sources(settings))),
         # Each path also as it lies from the workspace, so that the two can move together.
         "paths": [[str(path), _seen_from(settings.home, path)] for path in paths],
-        "set_up": []
-        if settings.sources
-        else list(configured_services(settings)),  # the services that stood in for sources
+        "set_up": set_up,
         "own_endpoint": bool(settings.api_base),
     }
 
@@ -87,7 +86,7 @@ def restore_settings(
         if "sources" in given:
             raise BadInput(str(error)) from None
         return settings, f"{error} To carry on, load() the session with sources=."
-    if "sources" not in arguments and is_private(options, first) and not _are_private(settings.sources):
+    if "sources" not in arguments and has_only_private_sources(options, first) and not _are_private(settings.sources):
         return settings, "This session kept to private sources, and still does. To carry on, load() it with sources=."
     return settings, "" if "model" in given else _model_obstacle(options, settings)
 
@@ -110,15 +109,17 @@ def with_new_sources(
 ) -> dict[str, Any]:
     """Return the options to store once `load` has named other sources or hosts. Private ones stay private."""
     now, named = settings_to_store(settings), {name for name in ("allow", "block") if overrides.get(name) is not None}
-    if overrides.get("sources") is not None and (_are_private(settings.sources) or not is_private(options, first)):
+    if overrides.get("sources") is not None and (
+        _are_private(settings.sources) or not has_only_private_sources(options, first)
+    ):
         named |= {"sources", "paths", "set_up"}
     return options | {name: now[name] for name in named}
 
 
-def is_private(options: dict[str, Any], first: dict[str, Any]) -> bool:
+def has_only_private_sources(options: dict[str, Any], first: dict[str, Any]) -> bool:
     """Whether a session keeps off the public services. If its options do not say, assume that it does."""
     if "sources" not in options:
-        return bool(options.get("private", not first or is_private(first, {})))
+        return bool(options.get("private", not first or has_only_private_sources(first, {})))
     return _are_private([*options["sources"], *options["set_up"], *(far for far, _ in options["paths"])])
 
 

@@ -50,7 +50,7 @@ class StoredPage:
             if source not in state.coverage.sources:
                 raise BadInput("That page is not stored in this session.")
             self.source = state.coverage.sources[source]
-        self._store = session._with_file()._runner.store
+        self._store = session._with_open_file()._runner.store
         self.text = self._store.text(source)
 
     @property
@@ -107,7 +107,9 @@ def likely_labels(store: Store, column: str) -> list[str]:
         current = (source for source in coverage.sources.values() if source.id not in coverage.replaced)
         sources = nlargest(PAGES_FOR_LABELS, current, key=lambda source: cited[source.id])
         bodies = [store.blob("body", source.id) or b"" for source in sources]
-    return keyless.labels([pages.parse(b, s.url, s.content_type) for b, s in zip(bodies, sources, strict=True)], spec)
+    return keyless.likely_labels(
+        [pages.parse(b, s.url, s.content_type) for b, s in zip(bodies, sources, strict=True)], spec
+    )
 
 
 class TaughtValue(NamedTuple):
@@ -131,7 +133,7 @@ class Teach(Command):
         if coverage.is_rejected(coverage.rows[self.taught.row], self.column, value):
             raise BadInput(f"You rejected {show(value, state.plan.columns[self.column])} before. Undo that, or set it.")
         readings = (self.taught, *self.changes(state))
-        return [event for reading in readings for event in self._file(state, reading, numbers)]
+        return [event for reading in readings for event in self._events_for(state, reading, numbers)]
 
     def changes(self, state: State) -> list[TaughtValue]:
         """Return those of `others` that change a cell. Cells that the user has set, chosen or rejected are left."""
@@ -146,7 +148,7 @@ class Teach(Command):
 
         return list(filter(is_change, self.others))
 
-    def _file(self, state: State, reading: TaughtValue, numbers: Iterator[int]) -> Iterator[e.Event]:
+    def _events_for(self, state: State, reading: TaughtValue, numbers: Iterator[int]) -> Iterator[e.Event]:
         """File one value, and withdraw other readings of the same page. Other pages' values stay, as rivals."""
         row, column, plan = state.coverage.rows[reading.row], self.column, state.plan
         goal = Goal(state.request.question, plan, plan.table(row.table))
@@ -164,7 +166,7 @@ class Teach(Command):
             yield choice
 
 
-def lesson(
+def teach_command(
     session: "Session", place: Place, quote: str, url: str | None, start: int | None, *, whole_column: bool
 ) -> Teach:
     """Build the `Teach` edit for a quote.

@@ -21,7 +21,7 @@ def renumbered(state: State, findings: Iterable[tuple[Row, Finding]], ids: Itera
 
 
 @collector_paused()
-def inherit(store: Store, earlier: Store, files: FileChanges) -> int:
+def copy_settled_rows(store: Store, earlier: Store, files: FileChanges) -> int:
     """Take over what an earlier session settled about the same rows and columns. Return how many rows gained.
 
     Values from `files` that have changed since are not taken. Nor are blanks, which those files may now fill.

@@ -30,14 +30,14 @@ _threads = threading.Lock()
 _open: weakref.WeakValueDictionary[Path, Runner] = weakref.WeakValueDictionary()
 
 
-def folder(home: Path) -> Path:
+def sessions_folder(home: Path) -> Path:
     """Return the folder of a workspace's sessions."""
     return home / "sessions"
 
 
-def path_of(home: Path, session_id: object) -> Path:
+def session_path(home: Path, session_id: object) -> Path:
     """Return the file of the session with this id. Raises `BadInput` if there is none."""
-    path = folder(home) / f"{session_id}.db"
+    path = sessions_folder(home) / f"{session_id}.db"
     if not re.fullmatch(r"[\w-]{1,200}", str(session_id)) or not path.is_file():
         raise BadInput(f"There is no session {session_id!r} in {home}. history() lists them.")
     return path
@@ -51,8 +51,8 @@ def lock(home: Path) -> Iterator[None]:
     """
     with _threads, ExitStack() as stack:
         try:
-            make_in_workspace(folder(home))
-            stack.enter_context(FileLock(folder(home) / ".turn"))
+            make_in_workspace(sessions_folder(home))
+            stack.enter_context(FileLock(sessions_folder(home) / ".turn"))
         except OSError as error:
             raise StorageError(f"Could not write in {home}: {error.strerror}. Set SEARCHOS_HOME.") from error
         yield
@@ -61,7 +61,7 @@ def lock(home: Path) -> Iterator[None]:
 def stem_for(request: Request, rows: object, sources: Sequence[str]) -> str:
     """Hash a call into the start of its session's id, so that the same call finds the same session.
 
-    Folders count here by name alone, and `find` then checks where they lie. `sources` still have their keys.
+    Folders count here by name alone, and `find_session` then checks where they lie. `sources` still have their keys.
     """
     options: dict[str, Any] = request.options | {"sources": list(sources)}
     where = [options[name] for name in ("model", "sources")], [Path(far).name for far, _ in options["paths"]]
@@ -94,14 +94,14 @@ def _digest(call: Any) -> str:
         ) from None
 
 
-def find(home: Path, stem: str, request: Request) -> Path | None:
+def find_session(home: Path, stem: str, request: Request) -> Path | None:
     """Return the latest session with this stem that read the same folders."""
     return next((path for path in reversed(_numbered(home, stem)) if _reads_the_same(path, request)), None)
 
 
-def relatives(home: Path, stem: str, request: Request) -> Iterator[Path]:
+def related_sessions(home: Path, stem: str, request: Request) -> Iterator[Path]:
     """Yield the sessions of the same call on other rows, the latest first."""
-    paths = (path for path in folder(home).glob(f"{stem[:FAMILY_LENGTH]}*.db") if path.stem.count("-") == 1)
+    paths = (path for path in sessions_folder(home).glob(f"{stem[:FAMILY_LENGTH]}*.db") if path.stem.count("-") == 1)
     for path in sorted(paths, key=lambda path: -path.stat().st_mtime):
         with suppress(StorageError):  # one that cannot be read only has nothing to offer
             if not path.stem.startswith(stem) and _reads_the_same(path, request):
@@ -110,12 +110,14 @@ def relatives(home: Path, stem: str, request: Request) -> Iterator[Path]:
 
 def next_path(home: Path, stem: str) -> Path:
     """Return the file for a new session with this stem."""
-    return folder(home) / f"{stem}-{max(map(_number, _numbered(home, stem)), default=0) + 1}.db"
+    return sessions_folder(home) / f"{stem}-{max(map(_number, _numbered(home, stem)), default=0) + 1}.db"
 
 
 def _numbered(home: Path, stem: str) -> list[Path]:
     """The sessions named `stem-1`, `stem-2` and so on, oldest first."""
-    paths = (path for path in folder(home).glob(f"{stem}-*.db") if path.stem.removeprefix(f"{stem}-").isdecimal())
+    paths = (
+        path for path in sessions_folder(home).glob(f"{stem}-*.db") if path.stem.removeprefix(f"{stem}-").isdecimal()
+    )
     return sorted(paths, key=_number)
 
 
@@ -160,11 +162,11 @@ def writer_of(path: Path) -> Runner | None:
 def branch(runner: Runner) -> Runner:
     """Copy a session under the next number, and open the copy."""
     home = runner.store.path.parent.parent
-    with lock(home), tempfile.TemporaryDirectory(dir=folder(home)) as scratch:
+    with lock(home), tempfile.TemporaryDirectory(dir=sessions_folder(home)) as scratch:
         draft = Path(scratch, "branch")
         runner.store.copy(draft)
         fork = open_runner(draft.replace(next_path(home, runner.store.path.stem)), runner.settings)
-    fork.obstacle = runner.obstacle
+    fork.cannot_run_reason = runner.cannot_run_reason
     fork.cap_foreign_budget()  # the log may have been cut before the parent's was capped
     return fork
 

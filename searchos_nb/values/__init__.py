@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     )
     from searchos_nb.values.comparison import Condition, Op, Relation, compare, holds, sort_key
     from searchos_nb.values.display import rounded, show, to_array
-    from searchos_nb.values.locales import Convention, convention
+    from searchos_nb.values.locales import Convention, convention_of
     from searchos_nb.values.names import guess_type
     from searchos_nb.values.reading import ParsedValue, coerce, read, read_all
     from searchos_nb.values.texts import identity
@@ -38,7 +38,7 @@ __all__ = [
     "as_read",
     "coerce",
     "compare",
-    "convention",
+    "convention_of",
     "guess_type",
     "holds",
     "identity",

@@ -67,7 +67,7 @@ def with_plain_digits(text: str) -> str:
     return _COMMA_IN_FIGURE.sub(",", text)
 
 
-def convention(texts: Iterable[str]) -> Convention:
+def convention_of(texts: Iterable[str]) -> Convention:
     """Work out how a table's column writes numbers and dates, from all of its cells.
 
     "25/12/2024" shows that "01/02/2024" has the day first, and "1,5" shows that "1,234" has a decimal comma.

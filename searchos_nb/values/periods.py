@@ -106,7 +106,7 @@ def first_dated(*statements: str) -> str:
     return next((text for text in statements if period_in(text).years), "")
 
 
-def conflict(column: Column, *statements: str) -> str:
+def period_conflict(column: Column, *statements: str) -> str:
     """Say why a value is of another period than its column asks for, or return "".
 
     `statements` are what the page says about the value, the nearest first.

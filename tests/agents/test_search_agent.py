@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from searchos_nb.agents.search import Sensors, Turn
+from searchos_nb.agents.search_agent import Sensors, Turn
 from searchos_nb.engine.queue import Looped
 from tests.support import lakes, prompts
 from tests.support.lakes import calls, page

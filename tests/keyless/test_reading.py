@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import searchos
-from searchos_nb.keyless import labels
+from searchos_nb.keyless import likely_labels
 from searchos_nb.pages import parse
 from tests.support.lakes import infobox, page, through
 from tests.support.server import Server
@@ -195,7 +195,7 @@ def test_two_corrections_that_agree_move_the_whole_column_to_their_label(researc
 
 def test_labels_on_offer_fit_the_type_and_come_best_first():
     document = parse(FILES["towns.html"].encode(), "https://example.org/towns", "text/html")
-    offered = labels([document], searchos.Column("Population in 2010", "integer"))
+    offered = likely_labels([document], searchos.Column("Population in 2010", "integer"))
     assert offered[0] == "Population (2010)"
     assert "Region" not in offered
 

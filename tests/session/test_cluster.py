@@ -10,7 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import searchos
-from searchos_nb.session.cluster.coordinator import allowance
+from searchos_nb.session.cluster.coordinator import shard_budget
 from searchos_nb.settings import Budget, Settings
 from searchos_nb.state import State
 from tests.support import lakes, prompts, registry, serper
@@ -133,7 +133,7 @@ def test_without_its_cluster_a_session_carries_on_here(client):
 def test_an_unknown_price_does_not_give_each_shard_a_fresh_allowance():
     state, settings = State(budget=Budget(usd=2)), Settings.read()
     state.usage.add(settings.limits.tokens // 2, 0, None)
-    assert allowance(state, settings, [Budget(usd=0.5)], parts=2).usd == 0.25
+    assert shard_budget(state, settings, [Budget(usd=0.5)], parts=2).usd == 0.25
 
 
 def test_shards_share_the_paid_searches(client, monkeypatch):

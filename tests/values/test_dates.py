@@ -1,6 +1,6 @@
 import pytest
 
-from searchos_nb.values import Column, Unreadable, convention, read, read_all
+from searchos_nb.values import Column, Unreadable, convention_of, read, read_all
 
 DATE = Column("FetchedPage", "date")
 
@@ -60,8 +60,8 @@ def test_refuses_what_is_not_one_date(text, reason):
 @pytest.mark.parametrize(
     ("options", "iso"),
     [
-        ({"convention": convention(["01/02/2024", "25/12/2024"])}, "2024-02-01"),
-        ({"convention": convention(["12/25/2024"]), "language": "fr"}, "2024-01-02"),
+        ({"convention": convention_of(["01/02/2024", "25/12/2024"])}, "2024-02-01"),
+        ({"convention": convention_of(["12/25/2024"]), "language": "fr"}, "2024-01-02"),
         ({"language": "fr"}, "2024-02-01"),
         ({"label": "Date (MM/DD/YYYY)"}, "2024-01-02"),
     ],

@@ -1,6 +1,6 @@
 import pytest
 
-from searchos_nb.values import Column, Convention, Unreadable, convention, read, read_all
+from searchos_nb.values import Column, Convention, Unreadable, convention_of, read, read_all
 
 
 def number(text, name="Value", **options):
@@ -147,9 +147,9 @@ def test_language_settles_a_lone_separator():
 
 
 def test_a_columns_other_cells_outrank_its_language():
-    assert number("1,234", convention=convention(["1,234", "7,5"])) == 1.234
-    assert number("1.234", language="de", convention=convention(["1.234", "7.5"])) == 1.234
-    assert convention(["7,5", "7.5", "3.10.2020"]) == Convention()
+    assert number("1,234", convention=convention_of(["1,234", "7,5"])) == 1.234
+    assert number("1.234", language="de", convention=convention_of(["1.234", "7.5"])) == 1.234
+    assert convention_of(["7,5", "7.5", "3.10.2020"]) == Convention()
 
 
 def test_an_integer_column_takes_only_whole_numbers():

@@ -3,7 +3,7 @@
 import pytest
 
 from searchos_nb.values import Column, Mismatch, Unreadable, read
-from searchos_nb.values.periods import conflict
+from searchos_nb.values.periods import period_conflict
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ from searchos_nb.values.periods import conflict
     ],
 )
 def test_another_period_is_ruled_out(name, statements):
-    assert "another period" in conflict(Column(name, "number"), *statements)
+    assert "another period" in period_conflict(Column(name, "number"), *statements)
 
 
 @pytest.mark.parametrize(
@@ -56,14 +56,14 @@ def test_another_period_is_ruled_out(name, statements):
     ],
 )
 def test_the_nearest_period_decides(name, statements):
-    assert conflict(Column(name, "number"), *statements) == ""
+    assert period_conflict(Column(name, "number"), *statements) == ""
 
 
 def test_a_description_may_name_the_period():
     column = Column("Revenue", "number", description="for the year 2024")
-    assert conflict(column, "Revenue 2025")
+    assert period_conflict(column, "Revenue 2025")
     assert read("10 (2024) 12 (2025)", column).data == 10
-    assert not conflict(Column("FetchedPage", "date", description="like 2020-05-03"), "Stations of 1999")
+    assert not period_conflict(Column("FetchedPage", "date", description="like 2020-05-03"), "Stations of 1999")
 
 
 THOUSANDS = "All figures in thousands of EUR"

@@ -34,7 +34,7 @@ FIRST_SHARD = 4  # rows, which go alone so that the rest start from their recipe
 FEW_ROWS = 8  # so many stay here, where what they teach of their site serves every shard
 MAX_SHARD_ROWS = 200
 MAX_MODEL_SHARD_ROWS = 2000  # rows, which a model reads in about a hundred calls
-SHARDS_A_WORKER = 4  # at least, so that the workers finish together
+SHARDS_PER_WORKER = 4  # at least, so that the workers finish together
 MAX_LOSSES = 3  # of one shard, before its rows count as failed
 SHUTDOWN_GRACE_SECONDS = 10  # seconds for a stopped shard to report what it has spent
 
@@ -71,7 +71,7 @@ class ReportMerger:
         self._theirs: dict[int, Finding] = {}
         self._calls: list[str] = []
 
-    def file(self, report: ShardReport) -> None:
+    def merge(self, report: ShardReport) -> None:
         """Commit a report's pages, findings and spending. Filing the same report twice adds no finding."""
         context, store = self._context, self._context.store
         for page in report.pages:
@@ -85,8 +85,8 @@ class ReportMerger:
         store.commit(*found, *spending)
         for event in report.events:
             if isinstance(event, e.DoubtsSettled):
-                store.commit(structs.replace(event, findings=self._ours(event.findings)))
-            elif isinstance(event, e.Withdrawn) and (wrong := self._ours(event.findings)):
+                store.commit(structs.replace(event, findings=self._local_ids(event.findings)))
+            elif isinstance(event, e.Withdrawn) and (wrong := self._local_ids(event.findings)):
                 store.decide(
                     f"Rejected {len(wrong)} of a worker's values: {event.reason}",
                     [structs.replace(event, findings=wrong)],
@@ -107,7 +107,7 @@ class ReportMerger:
             return row
         return None
 
-    def _ours(self, numbers: Iterable[int]) -> tuple[int, ...]:
+    def _local_ids(self, numbers: Iterable[int]) -> tuple[int, ...]:
         """The numbers under which a shard's findings were filed here."""
         coverage = self._context.state.coverage
         return tuple(
@@ -136,7 +136,7 @@ class ReportMerger:
                 if columns := tuple(column for column in event.columns if column in context.wanted_columns(row.id)):
                     yield structs.replace(event, columns=columns, version=row.version)
             case e.Chosen(finding=int(number)):
-                yield from (structs.replace(event, finding=ours) for ours in self._ours([number]))
+                yield from (structs.replace(event, finding=ours) for ours in self._local_ids([number]))
 
 
 class Cluster:
@@ -184,7 +184,7 @@ class Cluster:
     def _shard_starts(self, rows: int) -> list[int]:
         """The place of each shard's first row."""
         if not self._has_model:
-            size = max(FIRST_SHARD, min(MAX_SHARD_ROWS, rows // (self.slots * SHARDS_A_WORKER)))
+            size = max(FIRST_SHARD, min(MAX_SHARD_ROWS, rows // (self.slots * SHARDS_PER_WORKER)))
             return [0, *range(FIRST_SHARD, rows, size)]
         # A worker runs one shard at a time, and each waits some rounds for the model, however few rows it has.
         # So the shards are as few as will give every worker the same load.
@@ -194,7 +194,7 @@ class Cluster:
     async def perform(self, context: TaskContext, job: Callable[[TaskContext], Awaitable[str]]) -> str:
         """Run a task: a shard's on a worker, until its rows are done, and any other in this process."""
         if context.task.job != "lookup" or len(context.task.rows) == 1:
-            return await self._here(context, job)
+            return await self._run_here(context, job)
         alone, losses = self._needs_first_shard, 0
         self._needs_first_shard = False
         while any(map(context.wanted_columns, context.task.rows)):
@@ -216,7 +216,7 @@ class Cluster:
             alone = how == "spent"  # its share ran out, though the whole may not have
         return ""
 
-    async def _here(self, context: TaskContext, job: Callable[[TaskContext], Awaitable[str]]) -> str:
+    async def _run_here(self, context: TaskContext, job: Callable[[TaskContext], Awaitable[str]]) -> str:
         if context.state.status != "running" and not self._shares_out:  # paused work may be holding a turn
             return await job(context)
         if context.task.job in INTERACTIVE_JOBS:
@@ -230,7 +230,7 @@ class Cluster:
     async def _send(self, context: TaskContext, parts: int) -> ShardOutcome:
         """Send the task's rows as one shard, with one of `parts` shares of the limits, and wait for its end."""
         services = context.services
-        share = allowance(services.state, services.settings, self._shares_out, parts - len(self._shares_out))
+        share = shard_budget(services.state, services.settings, self._shares_out, parts - len(self._shares_out))
         name = f"searchos-{uuid.uuid4().hex}"
         shard = Shard(
             name, opening_events(context, share), _for_workers(services.settings, parts), socket.gethostname()
@@ -252,14 +252,14 @@ class Cluster:
     async def _follow(self, context: TaskContext, shard: Shard, stop: asyncio.Event) -> ShardOutcome:
         """File a shard's reports as they come, until it ends."""
         merger, deadline = ReportMerger(context), float("inf")
-        handle = await self._ask(_ShardHandle, self._client, shard)
+        handle = await self._call_dask(_ShardHandle, self._client, shard)
         try:
             while time.monotonic() < deadline:
                 if stopping := stop.is_set() or bool(self._urgent) or context.state.status != "running":
                     deadline = min(deadline, time.monotonic() + SHUTDOWN_GRACE_SECONDS)
-                reports, outcome = await self._ask(handle.poll, stopping)
+                reports, outcome = await self._call_dask(handle.poll, stopping)
                 for report in reports:
-                    merger.file(msgspec.msgpack.decode(report, type=ShardReport))
+                    merger.merge(msgspec.msgpack.decode(report, type=ShardReport))
                 if outcome:
                     return outcome
                 await asyncio.sleep(REPORT_INTERVAL / 2)
@@ -267,9 +267,9 @@ class Cluster:
         finally:
             merger.charge_lost_calls()
             with suppress(SearchOSError):
-                await self._ask(handle.close)
+                await self._call_dask(handle.close)
 
-    async def _ask(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def _call_dask(self, function: Callable[..., T], *arguments: Any) -> T:
         """Make a Dask call off the loop, since they block. Any error, a worker's own too, becomes a SearchOSError."""
         try:
             return await asyncio.to_thread(function, *arguments)
@@ -321,7 +321,7 @@ def _for_workers(settings: Settings, parts: int) -> Settings:
     return settings.model_copy(update=changes)
 
 
-def allowance(state: State, settings: Settings, out: list[Budget], parts: int) -> Budget:
+def shard_budget(state: State, settings: Settings, out: list[Budget], parts: int) -> Budget:
     """A shard's budget: one of `parts` shares of what is neither spent nor `out` with other shards."""
     limits, usage = settings.limits.fill(state.budget, state.given_rows), state.usage
 
