@@ -130,8 +130,10 @@ def _outliers(findings: Sequence[Finding]) -> list[Finding]:
 
 async def audit(reader: PageReader, context: TaskContext) -> str:
     """Run the "audit" job: ask the model about unchecked rows and values, and act on its verdicts."""
-    state, goal = context.state, context.goal()
-    rows, groups = unchecked_rows(state), groups_to_check(state)
+    state = context.state
+    goal = context.goal()
+    rows = unchecked_rows(state)
+    groups = groups_to_check(state)
     items: list[tuple[Row | Finding, str]] = [(row, await _row_line(context, row)) for row in rows]
     values = {finding.id: finding for group in groups for finding in (*group.samples, *group.outliers)}
     items += [(finding, await _value_lines(context, finding)) for finding in values.values()]
@@ -187,7 +189,8 @@ def _batches(
             left -= cost
             if left < 0 and batch:
                 yield batch
-                batch, left = [], room - cost
+                batch = []
+                left = room - cost
             batch.append((item, text))
         if batch:
             yield batch
@@ -214,7 +217,8 @@ async def _row_line(context: TaskContext, row: Row) -> str:
     page = await context.services.pages.stored(context.state.coverage.sources[naming.source])
     table = next((table for table in page.document.tables if table.span.has(naming.start)), None)
     under = "; ".join(filter(None, (clip(naming.section, 60), clip(" | ".join(table.headers), 300) if table else "")))
-    quote, cells = clip(naming.quote, 220), (cell.verdict.winner for cell in row.cells.values())
+    quote = clip(naming.quote, 220)
+    cells = (cell.verdict.winner for cell in row.cells.values())
     values = (clip(finding.raw, 60) for finding in cells if finding and finding is not naming)
     beside = [value for value in values if value.removesuffix("…") not in quote]
     return f"Under {under}:\n{name} From {quote!r} {'; '.join(beside)}".rstrip()
@@ -223,7 +227,8 @@ async def _row_line(context: TaskContext, row: Row) -> str:
 async def _value_lines(context: TaskContext, finding: Finding) -> str:
     """Write a value for the prompt, with its source, any doubt about it, and the lines around its quote."""
     state, coverage = context.state, context.state.coverage
-    source, column = coverage.sources[finding.source], state.plan.columns[finding.column]
+    source = coverage.sources[finding.source]
+    column = state.plan.columns[finding.column]
     page = await context.services.pages.stored(source)
 
     def around() -> str:
@@ -271,7 +276,8 @@ def _settle_rows(context: TaskContext, listed: Sequence[int], verdicts: Verdicts
 
 def _settle_group(context: TaskContext, group: CheckGroup, wrong: dict[int, Wrong]) -> None:
     """Act on the verdicts for a group: look its column up again if a sample is wrong, or else reject single values."""
-    state, first = context.state, group.findings[0]
+    state = context.state
+    first = group.findings[0]
     if first.column not in state.plan.columns:
         return
     if group.kind == "doubt":
@@ -291,7 +297,7 @@ def _settle_group(context: TaskContext, group: CheckGroup, wrong: dict[int, Wron
 
 
 def _refute(context: TaskContext, checked: Finding, verdict: Wrong, cause: int) -> None:
-    """Withdraw a value, and file the model's own in its place if it gave one."""
+    """Withdraw a value, and record the model's own in its place if it gave one."""
     state, coverage = context.state, context.state.coverage
     finding = coverage.findings.get(checked.id)
     # The user may have had their say on the cell while the model thought.
@@ -342,7 +348,8 @@ async def arbitrate(models: Models, context: TaskContext) -> str:
     state, coverage = context.state, context.state.coverage
     rows = context.rows()
     shown: dict[tuple[int, str], list[Finding]] = {}
-    cases, room = [], models.room("orchestrator") // 2
+    cases = []
+    room = models.room("orchestrator") // 2
     cells = [(row, column) for row in rows for column in dispatch.open_conflicts(row)]
     for row, column in cells:
         shown[row.id, column] = coverage.active_findings(row, column)
@@ -381,7 +388,8 @@ def _block_bad_sources(context: TaskContext) -> None:
     given: Counter[str] = Counter()
     wrong: Counter[str] = Counter()
     for finding in coverage.findings.values():
-        row, host = coverage.rows[finding.row], coverage.sources[finding.source].host
+        row = coverage.rows[finding.row]
+        host = coverage.sources[finding.source].host
         cell = row.cell(finding.column)
         winner = cell.verdict.winner
         outvoted = winner and finding in cell.verdict.rivals and not cell.in_conflict and not cell.pin

@@ -56,7 +56,7 @@ CHARS_FOR_KNOWN_NAMES = 2_500
 
 @dataclass
 class ListProgress:
-    """What one reading of lists gave, besides the rows that were filed."""
+    """What one reading of lists gave, besides the rows that were recorded."""
 
     complete: bool = False
     leads: list[Lead] = field(default_factory=list)
@@ -108,7 +108,8 @@ class Explorer:
 
     async def _follow(self, leads: Sequence[Lead]) -> list[tuple[FetchedPage, Lead]]:
         """Run the leads' searches, and open their links and the best results."""
-        context, named = self._context, {domain_of(site) for site in self._context.state.plan.sites}
+        context = self._context
+        named = {domain_of(site) for site in self._context.state.plan.sites}
         sources = context.state.coverage.sources
         again = [(await context.services.pages.stored(sources[k.target]), k) for k in leads if k.kind == "page"]
         links = [lead for lead in leads if lead.kind == "open" and lead.target not in self._seen]
@@ -130,20 +131,23 @@ class Explorer:
 
     async def _by_recipes(self, page: FetchedPage, lead: Lead, leads: Sequence[Lead]) -> bool:
         """Read a page by a known recipe, if the model asked for too many to read. Return whether it gave rows."""
-        context, goal, filed = self._context, self._context.goal(), 0
+        context = self._context
+        goal = self._context.goal()
+        recorded = 0
         if lead.kind != "open" or len(leads) <= 2 * PAGES_PER_WAVE:
             return False
         for recipe in context.services.sites.recipes(page.source.host, goal):
             if recipe.lists_rows(goal.key) and not page.document.next_url:
                 rows = await extract_rows(recipe, page, goal)
-                filed += await self._list.record_page(page, rows, goal, unchecked=True)
-        if filed and lead in self._lists:
+                recorded += await self._list.record_page(page, rows, goal, unchecked=True)
+        if recorded and lead in self._lists:
             self.lacking.pop(self._lists.index(lead) + 1, None)
-        return filed > 0
+        return recorded > 0
 
     async def read(self, pages: Sequence[tuple[FetchedPage, Lead]]) -> ListProgress:
-        """Have the model take rows from these pages, and file them."""
-        goal, progress = self._context.goal(), ListProgress()
+        """Have the model take rows from these pages, and record them."""
+        goal = self._context.goal()
+        progress = ListProgress()
         for page, _ in pages:
             self._context.services.pages.keep(page)
 
@@ -166,7 +170,8 @@ class Explorer:
 
     async def _ask(self, goal: Goal, requests: list[PageRequest], room: int, progress: ListProgress) -> None:
         """Make one call about some pages, and carry out its reply."""
-        context, private = self._context, requests[0].private
+        context = self._context
+        private = requests[0].private
         shown = await ShownPages.of(requests, room, on_the_web=context.services.is_on_the_web)
         coverage = context.state.coverage
         known = [f"{row.id} {coverage.row_name(row, ', ')}" for row in coverage.candidate_rows(goal.table.name)]
@@ -222,7 +227,7 @@ class Explorer:
         shown: ShownPages,
         progress: ListProgress,
     ) -> None:
-        """Apply a rule that the model wrote to its page and the list's further pages, and file the rows.
+        """Apply a rule that the model wrote to its page and the list's further pages, and record the rows.
 
         The rule does not speak for the `exceptions`, which are cells that the model quoted in the same reply.
         """
@@ -257,12 +262,12 @@ class Explorer:
                 self._continued[misfit.source.id] = reader
                 progress.leads.append(Lead("page", misfit.source.id))
                 progress.problems.append(f"The list goes on at {misfit.source.url}, which the rule does not fit.")
-        filed = reader.recorded[before:]
-        self._list.recorded += filed
-        to_check = columns_to_check(recipe, goal, [extracted for _, extracted, _ in filed])
+        recorded = reader.recorded[before:]
+        self._list.recorded += recorded
+        to_check = columns_to_check(recipe, goal, [extracted for _, extracted, _ in recorded])
         context.store.commit(*(e.RecipeQuestioned(recipe.id, column) for column in to_check))
         absent = _numbered(goal, written.absent)
-        for row, extracted, source in filed:
+        for row, extracted, source in recorded:
             blank = [column for column in absent if extracted.unreadable.get(column) == BLANK]
             _close_absent(context, goal, row, blank, [source])
             # The reader decides what code could not read.
@@ -272,8 +277,9 @@ class Explorer:
     async def _record_quoted_row(
         self, listed: replies.ListedRow, goal: Goal, shown: ShownPages, progress: ListProgress
     ) -> None:
-        """File a row that the model quoted cell by cell."""
-        context, found = self._context, list[ColumnClaim]()
+        """Record a row that the model quoted cell by cell."""
+        context = self._context
+        found: list[ColumnClaim] = []
         periods = [goal.table.columns.index(column) + 1 for column in goal.plan.for_each]
         for cell in listed.cells:
             try:
@@ -292,7 +298,8 @@ class Explorer:
         )
         rows = [row] if row else []
         if keys and (row is None or renamed):
-            (page, name), before = keys[0], len(self._list.recorded)
+            page, name = keys[0]
+            before = len(self._list.recorded)
             claims = {column: claim for column, on, claim in found if on is page}
             link = next((link.url for link in page.view.lines.links_in(name.raw)), None)
             elsewhere = {
@@ -301,9 +308,10 @@ class Explorer:
             await self._list.record_page(
                 page, [ExtractedRow(claims, url=link, key_parts=elsewhere)], goal, unchecked=renamed
             )
-            rows = [filed for filed, _, _ in self._list.recorded[before:]]
+            rows = [recorded for recorded, _, _ in self._list.recorded[before:]]
         elif row is None and found:
-            line, names = listed.cells[0].line, " or ".join(sorted(map(goal.plan.column_name, naming_columns(goal))))
+            line = listed.cells[0].line
+            names = " or ".join(sorted(map(goal.plan.column_name, naming_columns(goal))))
             _look_again(progress, shown, line, f"The row at {line} had no key. Quote its {names}, or give its number.")
         if len(rows) > 1:
             found = [(column, page, for_every_case(claim, column, goal)) for column, page, claim in found]
@@ -317,7 +325,7 @@ def _quoted_places(rows: Sequence[replies.ListedRow], goal: Goal, shown: ShownPa
     """Return where the model's quoted cells stand, keys aside."""
     places = []
     for cell in (cell for row in rows for cell in row.cells):
-        with suppress(AnswerRefused):  # the model hears of it when the row is filed
+        with suppress(AnswerRefused):  # the model hears of it when the row is recorded
             column, pages, claim = shown.claim(cell, goal)
             if column not in goal.table.key:
                 places.append(QuotedPlace(pages[0].page.source.id, column, claim.raw.start))
@@ -345,7 +353,8 @@ def _requests(goal: Goal, pages: Sequence[tuple[FetchedPage, Lead]], room: int, 
             page.source.id, PageRequest(page, Focus(wanted, listing=True, addresses=addresses), 0)
         )
         focus = request.focus
-        words, lines = (*focus.words, *filter(None, [lead.words])), (*focus.lines, *filter(None, [lead.lines]))
+        words = (*focus.words, *filter(None, [lead.words]))
+        lines = (*focus.lines, *filter(None, [lead.lines]))
         request.focus = replace(focus, words=words, lines=lines)
         request.room += max(least, int(room * share / sum(shares)))
     return list(requests.values())

@@ -111,7 +111,8 @@ class _PageSearch:
 
     async def _links_from_its_name(self) -> list[Lead]:
         """The link on a joined row's name, in the other row's page that named it."""
-        services, leads = self._context.services, []
+        services = self._context.services
+        leads = []
         for finding in filter(None, (cell.verdict.winner for cell in self._row.cells.values())):
             page = await services.pages.stored(services.state.coverage.sources[finding.source])
             name = Span(*finding.raw_span)
@@ -138,7 +139,8 @@ class _PageSearch:
 
     async def _search(self, query: str) -> None:
         """Open the best hit, and the next too if that is a close rival. The reader is told of the others."""
-        context, subject = self._context, self._context.services.target_row(self._row)
+        context = self._context
+        subject = self._context.services.target_row(self._row)
         hits = await context.search(query)
         if not hits and "site:" in query and not context.fault:
             hits = await context.search(" ".join(word for word in query.split() if not word.startswith("site:")))
@@ -162,9 +164,11 @@ class _PageSearch:
                     is_on_named_site(context, query, other) for other in ranked
                 )
                 clear = own or fit >= CLEAR_TITLE or only_there or len(page.document.text) > LONG_DOCUMENT
-                best, left = fit, 0 if clear else max(0, left - 1)
+                best = fit
+                left = 0 if clear else max(0, left - 1)
             elif len(context.faults) > faults:
-                best, left = -1, 1
+                best = -1
+                left = 1
         self.leads += [Lead("result", hit.url, hit.title) for hit in ranked[:RESULTS_KEPT]]
 
     async def _take(self, page: FetchedPage, lead: Lead) -> bool:
@@ -188,7 +192,8 @@ class _PageSearch:
 
 async def read_waiting(reader: PageReader, context: TaskContext) -> str:
     """The "read" job: read the pages that wait for a batch of rows."""
-    coverage, topic = context.state.coverage, topic_of(context.goal())
+    coverage = context.state.coverage
+    topic = topic_of(context.goal())
     leads = {row: coverage.leads.get(row, ()) for row in context.task.rows}
     pages: dict[int, list[tuple[FetchedPage, Lead]]] = defaultdict(list)
     results: dict[int, list[Lead]] = {}
@@ -230,7 +235,7 @@ def _conclude(
     leads: tuple[Lead, ...] = ()
     if context.wanted_columns(row.id):
         said = clip(" ".join(dict.fromkeys([*outcome.notes, *outcome.problems])), 500)
-        # A value that was seen and could not be filed, or that may stand in a part not yet shown, is not absent.
+        # A value that was seen and could not be recorded, or that may stand in a part not yet shown, is not absent.
         exhausted = outcome.read_its_page and not (outcome.problems or outcome.leads)
         context.leave_blank(row.id, said or "Not on the pages read.", read_its_page=exhausted, final=False, tried=tried)
         if not outcome.leads:
@@ -244,7 +249,9 @@ def _leads_by_code(context: TaskContext, row: Row, leads: Sequence[Lead]) -> tup
     """Where to look when the reader has no idea: the planned searches, the next hits, or a search for the columns."""
     if not (wanted := context.wanted_columns(row.id)) or _looks(context, row) >= LOOKS_BY_CODE:
         return ()
-    goal, subject, tried = context.goal(), context.services.target_row(row, wanted), _tried(context, row)
+    goal = context.goal()
+    subject = context.services.target_row(row, wanted)
+    tried = _tried(context, row)
     planned = [Lead("search", query) for query in row_queries(goal, subject) if query not in tried]
     seeds = [Lead("open", url) for url in context.services.web.seeds[:2] if url not in tried]
     return tuple(planned or [Lead("search", column_query(goal, subject)), *seeds])
@@ -260,7 +267,8 @@ def _tried(context: TaskContext, row: Row) -> set[str]:
 
 async def learn_recipes(context: TaskContext, outcomes: Mapping[int, RowOutcome]) -> None:
     """Where many rows are still to be read, turn the places that the reader quoted into recipes for them."""
-    state, goal = context.state, context.goal()
+    state = context.state
+    goal = context.goal()
     others = (
         row for row in dispatch.rows_to_research(state) if row.id not in outcomes and dispatch.open_columns(state, row)
     )
@@ -272,7 +280,8 @@ async def learn_recipes(context: TaskContext, outcomes: Mapping[int, RowOutcome]
         parts = context.services.target_row(row).key.items()
         key = {column: key_text(value, goal.columns[column]) for column, value in parts if column in goal.key}
         for column, page, claim in outcomes[row.id].claims:
-            own, pages[page.source.id] = is_own_page(context, row, page, topic_of(goal)), page
+            own = is_own_page(context, row, page, topic_of(goal))
+            pages[page.source.id] = page
             read = (claim.value, claim.raw) if claim else ()
             examples[page.source.host, column].append(Example(page.document, key, own, *read))
             if own and claim:
@@ -354,7 +363,8 @@ def _spellings() -> Iterator[Spelling]:
 async def _from_index(context: TaskContext, rows: Sequence[Row], example: str) -> dict[int, str]:
     """Look for pages of the site that link to the rows' pages by their names."""
     found: dict[int, set[str]] = {}
-    pages, missing = [example, urljoin(example.rstrip("/"), ".")], list(rows)
+    pages = [example, urljoin(example.rstrip("/"), ".")]
+    missing = list(rows)
     for _ in range(INDEX_SEARCHES):
         names = [context.state.coverage.row_name(row) for row in missing[:: len(missing) // NAMES_IN_QUERY + 1]]
         hits = await context.search(f"{' '.join(names)} site:{host_of(example)}")
@@ -366,6 +376,7 @@ async def _from_index(context: TaskContext, rows: Sequence[Row], example: str) -
         left = [row for row in missing if row.id not in found]
         if len(left) <= INDEX_PAGES or len(left) == len(missing):
             break
-        pages, missing = [], left
+        pages = []
+        missing = left
     context.faults.clear()  # a search for each row is still to come
     return {row.id: urls.pop() for row in rows if len(urls := found.get(row.id, set())) == 1}

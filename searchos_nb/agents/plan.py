@@ -31,7 +31,8 @@ MAX_ROWS_PER_ENTITY = 1_000
 # A year, alone or with its month, quarter or half: "2020", "FY2020", "2020-05", "Q2 2020", "May 2020", "2020年5月".
 _PART_OF_A_YEAR = rf"(?:[QH]?\d\d?|FY|{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)})?"
 PERIOD = re.compile(rf"{_PART_OF_A_YEAR}\W*(?P<year>\d{{4}})[\W年]*{_PART_OF_A_YEAR}月?", re.IGNORECASE)
-ROWS_SHOWN, SAMPLE_OF_ROWS = 30, 10
+ROWS_SHOWN = 30
+SAMPLE_OF_ROWS = 10
 MIN_WINDOW_FOR_PLAYBOOKS = 15_000  # characters that a model must have
 
 
@@ -182,7 +183,8 @@ def to_plan(draft: Draft, request: Request, names: Sequence[str]) -> DraftPlan:
         return DraftPlan(structs.replace(survey_plan(request), queries=tuple(draft.queries[:MAX_QUERIES])))
     if len(draft.lists) > MAX_LISTS:
         raise ValueError(f"Give at most {MAX_LISTS} lists. Give queries for a page that links to them all instead.")
-    base, columns = plain_plan(request), _columns(draft, request)
+    base = plain_plan(request)
+    columns = _columns(draft, request)
     to_hide = (new.name.strip() for new in draft.columns if new.hidden)
     hidden = (*base.hidden, *(name for name in to_hide if name in columns and name not in base.columns))
     if not columns.keys() - set(hidden):
@@ -236,7 +238,8 @@ def to_plan(draft: Draft, request: Request, names: Sequence[str]) -> DraftPlan:
 
 def _hints(hints: list[Hint], keys: list[list[str]]) -> dict[str, Hint]:
     """Return the hints by row name. One that names only some parts of a key holds for all the rows that have them."""
-    by_name, found = {name_key(hint.row): hint for hint in hints}, {}
+    by_name = {name_key(hint.row): hint for hint in hints}
+    found = {}
     for key in keys if hints else ():
         names = (name_key(" ".join(parts)) for count in range(len(key), 0, -1) for parts in combinations(key, count))
         if hint := next(filter(None, map(by_name.get, names)), None):
@@ -250,9 +253,12 @@ def _columns(draft: Draft, request: Request) -> dict[str, Column]:
     drafted = {column.name: replace(column, blank=draft.blank) for column in map(to_column, drafts)}
     if not request.columns:
         return drafted
-    base, columns, said = plain_plan(request), {}, {new.name.strip(): new for new in drafts}
+    base = plain_plan(request)
+    columns = {}
+    said = {new.name.strip(): new for new in drafts}
     for name, own in base.columns.items():
-        new, is_key = said.get(name, NewColumn(name=name)), name in base.main.key
+        new = said.get(name, NewColumn(name=name))
+        is_key = name in base.main.key
         if name in request.untyped and "type" in new.model_fields_set and not (request.rows_given and is_key):
             own = replace(own, type=new.type)
         # What the user has given a label is on some page.
@@ -286,7 +292,8 @@ def _for_each(
 
 def _crossed(row: list[str], key: tuple[str, ...], for_each: list[ForEach]) -> list[list[str]]:
     """Write out a named row that lacks the `for_each` parts of its key, once for each of their values."""
-    values, own = {each.column: each.values for each in for_each if each.values}, iter(row)
+    values = {each.column: each.values for each in for_each if each.values}
+    own = iter(row)
     if len(row) != sum(name not in values for name in key):
         return [row]
     return [list(whole) for whole in product(*(values.get(name) or [next(own)] for name in key))]

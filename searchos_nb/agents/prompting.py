@@ -71,7 +71,8 @@ def wanted_phrases(goal: Goal, columns: tuple[str, ...]) -> tuple[str, ...]:
 
 def describe_finding(state: State, finding: Finding) -> str:
     """Write a finding on one line: its id and value, where it stood, and the words around it."""
-    source, column = state.coverage.sources[finding.source], state.plan.columns[finding.column]
+    source = state.coverage.sources[finding.source]
+    column = state.plan.columns[finding.column]
     where = (source.host, clip(source.title or source.url, 70), source.published, finding.section, finding.label)
     quote = finding.quote[max(0, finding.offset - 100) : finding.offset + len(finding.raw) + 70]
     return f"#{finding.id} {show(finding.value, column)} ({'; '.join(filter(None, where))}): {clip(quote, 300)}"
@@ -139,14 +140,16 @@ class ShownPages:
 
     def line(self, pointer: str) -> tuple[PageRequest, int]:
         """Return the page and the number of the line that an id such as "A12" points at."""
-        request, found = self.page(pointer), _LINE.search(pointer)
+        request = self.page(pointer)
+        found = _LINE.search(pointer)
         if not found or int(found[2]) >= len(request.page.view.lines.all):
             raise AnswerRefused(f"There is no line {pointer!r}. Give an id that begins a line.")
         return request, int(found[2])
 
     def span(self, pointer: str) -> Span:
         """Return the span of a line, or of a range of lines such as "A12-A20"."""
-        request, (first, last) = self.page(pointer), self._range(pointer)
+        request = self.page(pointer)
+        first, last = self._range(pointer)
         lines = request.page.view.lines.all[first : last + 1]
         return Span(lines[0].span.start, lines[-1].span.end)
 
@@ -168,7 +171,8 @@ class ShownPages:
 
         `found` has the quotes for the row's other values, by column.
         """
-        column, (request, number) = column_numbered(goal, cell.column), self.line(cell.line)
+        column = column_numbered(goal, cell.column)
+        request, number = self.line(cell.line)
         lines = request.page.view.lines
         others = [self._quote(quote, whole=cell.value.lstrip().startswith("=")) for quote in cell.also]
         earlier = filter(None, ((found or {}).get(column_numbered(goal, number)) for number in cell.uses))
@@ -217,7 +221,8 @@ class ShownPages:
 
     def _link(self, step: replies.Next) -> str:
         request, number = self.line(step.at)
-        lines, words = request.page.view.lines, step.words.strip("[] ")
+        lines = request.page.view.lines
+        words = step.words.strip("[] ")
         links = [link for piece in lines.all[number].pieces for link in lines.links_in(piece)]
         if not links:
             raise AnswerRefused(f"The line with {words!r} has no link. Links stand in [brackets].")

@@ -60,7 +60,7 @@ ColumnClaim = tuple[str, FetchedPage, Claim]  # a column's id, the page that was
 
 @dataclass
 class RowOutcome:
-    """What reading gave one row, besides the values that were filed."""
+    """What reading gave one row, besides the values that were recorded."""
 
     # Columns that the right source lacks, each with why, and whether all of that source could be read.
     absent: dict[str, tuple[str, bool]] = field(default_factory=dict)
@@ -72,7 +72,7 @@ class RowOutcome:
 
 
 class PageReader:
-    """Has the model read pages for their rows, and files the values that it quotes.
+    """Has the model read pages for their rows, and records the values that it quotes.
 
     A model that is too small or too weak for the full reply gets one page and one row at a time.
     """
@@ -92,8 +92,9 @@ class PageReader:
         pages: Mapping[int, Sequence[tuple[FetchedPage, Lead]]],
         results: Mapping[int, list[Lead]],
     ) -> dict[int, RowOutcome]:
-        """Read each row's pages and file their values. `results` are search hits that the model may ask for."""
-        goal, outcomes = context.goal(), defaultdict[int, RowOutcome](RowOutcome)
+        """Read each row's pages and record their values. `results` are search hits that the model may ask for."""
+        goal = context.goal()
+        outcomes = defaultdict[int, RowOutcome](RowOutcome)
         requests = _requests(context, goal, pages)
 
         async def read_plainly(requests: Sequence[PageRequest]) -> None:
@@ -225,7 +226,7 @@ def _widened(
 
 
 class _ReadingCall:
-    """One call to the model about some pages, and the filing of its reply."""
+    """One call to the model about some pages, and the recording of its reply."""
 
     def __init__(
         self,
@@ -283,7 +284,8 @@ class _ReadingCall:
         """Write a row for the prompt: what is wanted of it, what is known, and what earlier looks gave."""
         context, goal, coverage = self._context, self._goal, self._context.state.coverage
         wanted = context.wanted_columns(row.id)
-        subject, private = context.services.target_row(row), self._pages[0].private
+        subject = context.services.target_row(row)
+        private = self._pages[0].private
         about = "".join(f" ({part})" for part in (subject.alias, subject.context) if part)
         numbers = ", ".join(str(goal.table.columns.index(column) + 1) for column in wanted)
         lines = [f"Row {row.id}: {subject.name}{about}. Wanted: {numbers}."]
@@ -308,7 +310,8 @@ class _ReadingCall:
 
     def _record_reply(self, shown: ShownPages, readings: Sequence[replies.RowReading]) -> None:
         """Record the values of a reply, and add all else that it says of each row to that row's outcome."""
-        context, topic = self._context, topic_of(self._goal)
+        context = self._context
+        topic = topic_of(self._goal)
         for reading in readings:
             if reading.row not in self._rows or not (asked := context.row(reading.row)):
                 context.record_step("warning", f"The reader answered for row {reading.row}, which is not wanted.")
@@ -382,7 +385,7 @@ def note_caveat(context: TaskContext, caveat: str) -> None:
 
 
 def record_quoted(context: TaskContext, goal: Goal, row: Row, found: list[ColumnClaim]) -> None:
-    """File a row's claims, those of one page in one commit."""
+    """Record a row's claims, those of one page in one commit."""
     commits: list[tuple[FetchedPage, dict[str, Claim]]] = []
     for column, page, claim in found:
         if not commits or commits[-1][0] is not page or column in commits[-1][1]:

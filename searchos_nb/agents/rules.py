@@ -43,7 +43,8 @@ def bind_rule(rule: replies.Rule, goal: Goal, shown: ShownPages) -> BoundRule:
     picks = {column_numbered(goal, take.column): _pick(take, shown) for take in rule.take}
     if not picks.keys() & naming_columns(goal):
         raise AnswerRefused("A rule must take the key.")
-    checks, order = [], None
+    checks = []
+    order = None
     for test in rule.tests:
         # A slot is tested as it is taken, in the same unit and order of day and month.
         taken = next((pick for pick in picks.values() if pick.slot == _slot(test.slot) and not pick.value), Pick(""))
@@ -61,7 +62,8 @@ def bind_rule(rule: replies.Rule, goal: Goal, shown: ShownPages) -> BoundRule:
         "list", request.page.source.host, picks, checks=tuple(checks), order=order, limit=limit, doubts=True
     )
     recipe = structs.replace(recipe, link=_slot(rule.link))
-    within, line = tuple(map(shown.span, rule.lines)), lines.all[number]
+    within = tuple(map(shown.span, rule.lines))
+    line = lines.all[number]
     if line.table and not (rule.start or rule.each):
         return BoundRule(request, bind_to_table(recipe, page, line.table), within)
     # Without a choice of lines, the rule keeps to the section in which its first record stands.
@@ -84,7 +86,8 @@ def _pick(take: replies.Take, shown: ShownPages) -> Pick:
     if not re.fullmatch(r"[A-Z]{1,2}\d+", take.slot) or take.slot.rstrip("0123456789") not in shown.requests:
         return pick
     request, number = shown.line(take.slot)
-    line, text = request.page.view.lines.all[number], request.page.document.text
+    line = request.page.view.lines.all[number]
+    text = request.page.document.text
     if line.kind == "header" or number == 0:
         return structs.replace(pick, slot=HEADER if line.kind == "header" else TITLE)
     words = text[line.span.start : line.span.end]

@@ -143,7 +143,8 @@ class ModelStrategy:
 
     def _after_scouts(self, to_read: list[Gap], queued: int) -> list[Task]:
         """Read the scouts' pages first only if they share a site. Then look for the site's other pages."""
-        coverage, self._scouts = self._state.coverage, []
+        coverage = self._state.coverage
+        self._scouts = []
         pages = ({lead.target for lead in coverage.leads[row.id] if lead.kind == "page"} for row, _ in to_read)
         hosts = Counter(host for own in pages for host in {coverage.sources[page].host for page in own})
         shared = max(hosts.values(), default=0) >= MIN_EXAMPLE_PAGES
@@ -165,7 +166,8 @@ class ModelStrategy:
                 load += max(1 / ROWS_PER_CALL / (GLANCES_PER_ROW if glance else 1), len(columns) / CELLS_PER_CALL)
                 if load > 0.999:
                     yield batch, True
-                    batch, load = [], 0
+                    batch = []
+                    load = 0
             if batch:
                 yield batch, False
 
@@ -195,7 +197,9 @@ class ModelStrategy:
 
     def _searches(self) -> Iterator[Task]:
         """Tasks for search agents. Those after the same columns wait for the first, and use what it learns."""
-        gaps, first, place = dispatch.open_cells_by_row(self._state), dict[tuple[str, ...], int](), 0
+        gaps = dispatch.open_cells_by_row(self._state)
+        first: dict[tuple[str, ...], int] = {}
+        place = 0
         for table in self._state.plan.tables:
             own = sorted((gap for gap in gaps if gap[0].table == table.name), key=lambda gap: gap[1])
             for start in range(0, len(own), ROWS_PER_SEARCH_AGENT):

@@ -113,7 +113,8 @@ def _question_and_table(models: Models, context: TaskContext) -> tuple[str, str]
 
 def _published(context: TaskContext, prose: Prose) -> tuple[e.Section, ...]:
     """Return the sections with only their supported sentences, and warn of the others."""
-    asked, sections = _figures(context.state.request.question), []
+    asked = _figures(context.state.request.question)
+    sections = []
     for section in prose.sections:
         kept = []
         for sentence in section.sentences:

@@ -52,7 +52,8 @@ _CLAUSE = re.compile(r"\b(?:if|when|it|there|with)\b|如果", re.I)
 
 def new_terms(texts: Iterable[str], known: str = "", limit: int = 5) -> list[str]:
     """Find the names and phrases that `texts` keep using and `known` does not hold, best first."""
-    sample, room = [], MAX_CHARACTERS
+    sample = []
+    room = MAX_CHARACTERS
     for text in dict.fromkeys(texts):
         sample.append(text[:room])
         room -= len(text)
@@ -186,7 +187,8 @@ def facets_for(question: str) -> list[str]:
 
 
 def _about(question: str, facets: Iterable[str]) -> list[PlannedQuery]:
-    topic, language = subject(question), language_for(question)
+    topic = subject(question)
+    language = language_for(question)
     added = {name: BY_NAME[name].search_words(language) if name in BY_NAME else "" for name in facets}
     # A sub-query that found nothing is tried again in plainer words.
     return [PlannedQuery(f"{topic} {words}" if words else subject(name), name) for name, words in added.items()]
@@ -218,7 +220,8 @@ class Topic:
     def __init__(self, question: str) -> None:
         about = subject(question)
         written = terms(about) or terms(question)
-        self.question, self.language = question, language_for(question)
+        self.question = question
+        self.language = language_for(question)
         self.wanted = facets_wanted_by(question)
         self.terms: Terms = frozenset(written)
         self.pairs = frozenset(pairwise(written))

@@ -152,7 +152,8 @@ class _PageScorer:
 
     def _measure_focus(self) -> float:
         """How far the page is about the topic, by whether it names it in its title or again and again."""
-        titled, mentions = self._titled, self._mentions.values()
+        titled = self._titled
+        mentions = self._mentions.values()
         often = fmean(self._share(found | titled) ** 2 if found - titled else 0 for found in mentions)
         return max(self._share(titled) ** 2, min(1.0, 3 * often) if len(mentions) > 2 else 0.5)
 
@@ -170,7 +171,8 @@ def _shares(weights: Mapping[str, float], among: Terms) -> dict[str, float]:
 
 def _bm25(sentence: QuotableSentence, own: Terms, weights: Mapping[str, float]) -> float:
     """BM25, scaled so that a sentence of usual length with each term once gets 1, and none gets more."""
-    counts, damping = Counter(sentence.terms), K1 * (1 - B + B * max(1.0, len(sentence.terms) / 16))
+    counts = Counter(sentence.terms)
+    damping = K1 * (1 - B + B * max(1.0, len(sentence.terms) / 16))
     times = {term: max(1, counts[term]) for term in own & weights.keys()}
     return min(1.0, sum(weights[term] * n * (K1 + 1) / (n + damping) for term, n in times.items()))
 
@@ -186,7 +188,8 @@ def _page_quality(prose: PageProse) -> float:
 
 def _sentence_quality(sentence: QuotableSentence, topic: Topic) -> float:
     """Rate how well a sentence reads alone, whatever it says of the topic."""
-    text, size = sentence.text, length(sentence.text)
+    text = sentence.text
+    size = length(sentence.text)
     fullness = min(1.0, 0.75 + size / 50, 1.3 - size / 130)
     detail = sum(not topic.found_in(name) or "_" in name for name in _IDENTIFIER.findall(text))
     quality = fullness * 0.88 ** min(detail, 4)

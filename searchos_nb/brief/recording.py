@@ -28,7 +28,8 @@ async def survey_rows(context: TaskContext) -> None:
 
 async def record_survey(context: TaskContext, found: Survey) -> None:
     """Record each point as a row, and the disagreements and gaps as notes."""
-    services, goal = context.services, context.services.goal()
+    services = context.services
+    goal = context.services.goal()
     for point in found.points:
         claims = {column: claim for column, claim in _claims(point).items() if column in goal.columns}
         await record_rows(context, goal, FetchedPage.of(point.page), [ExtractedRow(claims)], add_rows=True)
@@ -46,7 +47,8 @@ class _TaskAccess:
         self._context = context
 
     async def search(self, query: str, limit: int) -> Sequence[Hit] | None:
-        context, hits = self._context, list[Hit]()
+        context = self._context
+        hits: list[Hit] = []
         for page in range(1, math.ceil(limit / HITS_PER_PAGE) + 1):
             if context.searches >= context.settings.limits.searches:
                 await context.record_fault(
@@ -67,7 +69,8 @@ class _TaskAccess:
 
 
 def _claims(point: Point) -> dict[str, Claim]:
-    span, sure = point.span, round(point.score, 2)
+    span = point.span
+    sure = round(point.score, 2)
     how = "A sentence of a search service's snippet" if point.is_snippet else "A sentence of the page"
     return {
         "text": Claim(point.text, span, span, "verbatim", sure, point.section, how),

@@ -188,7 +188,8 @@ def _blocks(outline: BriefOutline) -> Iterator[str]:
         return cited(point["text"], point["source"]) + (f" — {escape(place)}" if place else "")
 
     def listed(source: Record) -> str:
-        title, link = escape(source["title"] or source["url"]), link_to(source["url"])
+        title = escape(source["title"] or source["url"])
+        link = link_to(source["url"])
         place = f"[{title}]({link})" if link else f"{title}, {escape(source['url'])}"
         return f"\\[{source['source']}\\] {place}{outline.mark(source['source'])}"
 

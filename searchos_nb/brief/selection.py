@@ -64,11 +64,15 @@ larger bigger / smaller
 _MEASURES = "average mean median minimum total annual daily monthly net gross 平均 最小 最低 总 每年 每天"
 
 MAX_POINTS = 12
-MAX_PER_FACET, MAX_IF_ASKED, MAX_ASIDE = 6, 10, 3
+MAX_PER_FACET = 6
+MAX_IF_ASKED = 10
+MAX_ASIDE = 3
 MIN_SCORE = 0.65  # of the best score: a short brief is better than a padded one
 LOW_MIN_SCORE, FEW = 0.5, 4  # for a facet that was asked for, and for the first few points
 NOVELTY = 0.3  # MMR's weight on being unlike the points already taken
-SAME_PAGE, SAME_SENTENCE, SAME_CLAIM = 0.8, 0.7, 0.45
+SAME_PAGE = 0.8
+SAME_SENTENCE = 0.7
+SAME_CLAIM = 0.45
 
 _BROAD = ("definition", "mechanism", "methods")  # sentences answer these without showing it
 
@@ -167,14 +171,17 @@ def _is_reversed(a: QuotableSentence, b: QuotableSentence) -> bool:
 def _figures(text: str) -> Iterator[_Quantity]:
     """The years and amounts that a text states. Bounds, as in "over 5", and numbers in names are left out."""
     for figure in find_figures(text):
-        before, written, measure = text[: figure.start], text[figure.start : figure.end], figure.measure
+        before = text[: figure.start]
+        written = text[figure.start : figure.end]
+        measure = figure.measure
         if figure.doubt or re.search(r"[A-Za-z_.-]$|第\s?$", before):
             continue
         if re.fullmatch(rf"{YEAR.pattern}\s?年?", written):
             yield _Quantity(_YEAR_KIND, figure.value, Decimal(0))
         elif not _BOUND.search(before):
             counted = next(iter(terms(text[figure.end : figure.end + 20])), "")
-            scale, digits = Decimal(10) ** measure.power, figure.value.normalize().as_tuple().exponent
+            scale = Decimal(10) ** measure.power
+            digits = figure.value.normalize().as_tuple().exponent
             slack = min(Decimal(10) ** int(digits) / 2, abs(figure.value) / 20)
             slack = max(slack, abs(figure.value) / 10) if _ROUGHLY.search(text) else slack
             unit = measure.unit or " ".join(sorted(measure.currency or ()))

@@ -72,7 +72,8 @@ async def run_survey(
     pages_read = _PagesRead(access, topics.all)
     facets = list(queries) or facets_for(question)
     searches: list[Search] = []
-    planned, selection = first_round(question, queries, depth.breadth), Selection([], [], set(), [])
+    planned = first_round(question, queries, depth.breadth)
+    selection = Selection([], [], set(), [])
     for number in range(1, depth.rounds + 1):
         answers = await asyncio.gather(*(access.search(query.text, depth.results) for query in planned))
         for query, answer in zip(planned, answers, strict=True):

@@ -80,7 +80,8 @@ class TaskContext:
 
     def wanted_columns(self, row_id: int) -> tuple[str, ...]:
         """Those of the task's columns that the row still needs."""
-        row, columns = self.row(row_id), self.state.plan.columns
+        row = self.row(row_id)
+        columns = self.state.plan.columns
         unchanged = (column for column in self.task.columns if columns.get(column) == self.columns.get(column))
         return tuple(c for c in unchanged if row and c in columns and row.cell(c).wants_value)
 
@@ -141,7 +142,8 @@ class TaskContext:
 
     async def open(self, url: str) -> FetchedPage | None:
         """Fetch a page. None if it is missing or not allowed, or after a failure, which is added to `faults`."""
-        services, host = self.services, host_of(url)
+        services = self.services
+        host = host_of(url)
         if not services.web.permits(url) or (self._is_confidential and not is_user_document(url)):
             return None
         if self.state.memory.avoids("host", host):

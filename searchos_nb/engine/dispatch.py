@@ -24,7 +24,8 @@ def unanswered_messages(state: State) -> dict[str, e.Said]:
 
 def open_columns(state: State, row: Row) -> list[str]:
     """The cells to look up. The user's criteria come first, so that nothing is paid for a row that fails one."""
-    plan, table = state.plan, state.plan.table(row.table)
+    plan = state.plan
+    table = state.plan.table(row.table)
     sought = [c for c in table.columns if c not in table.key and not plan.columns[c].formula]
     if state.request.criteria and state.coverage.must_qualify(row):
         sought = [c for c in sought if c in state.request.criteria and not state.coverage.value(row, c)] or sought
@@ -33,7 +34,8 @@ def open_columns(state: State, row: Row) -> list[str]:
 
 def fail_open_criteria(state: State) -> list[e.Event]:
     """The events that fail each open criterion, since with no model nothing can judge a condition in words."""
-    criteria, reason = state.plan.criteria, "A criterion in words needs a model. Set SEARCHOS_MODEL."
+    criteria = state.plan.criteria
+    reason = "A criterion in words needs a model. Set SEARCHOS_MODEL."
     rows = ((row, tuple(column for column in gap if column in criteria)) for row, gap in open_cells_by_row(state))
     return [e.Looked(row.id, columns, "failed", reason, version=row.version) for row, columns in rows if columns]
 

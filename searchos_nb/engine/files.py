@@ -56,7 +56,8 @@ def file_changes(store: Store, settings: Settings) -> FileChanges:
     kept = store.blob("files", "versions")
     before = msgspec.json.decode(kept or b"{}", type=dict[str, Version])
     documents = {_name(roots, d.root, d.path): d for d in list_documents(given, settings.home).documents}
-    changes, now = FileChanges(), {}
+    changes = FileChanges()
+    now = {}
     stored = _stored_copies(store, roots, {*before, *documents}, changes.moved)
     for name, document in documents.items():
         if (old := before.get(name)) and old.stamp == document.stamp:

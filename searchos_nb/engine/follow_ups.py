@@ -30,7 +30,8 @@ INCOMPLETE = ("rows_missing", "rows_merged", "unchecked", "stage_failed", "page_
 
 def quote_cells(state: State, question: str, wish: Amendment) -> list[Cited]:
     """The cells that answer a follow-up, each as a sentence with its findings."""
-    plan, coverage, asked = state.plan, state.coverage, set(terms(question))
+    plan, coverage = state.plan, state.coverage
+    asked = set(terms(question))
     attributes = [column for column in plan.shown_columns if column not in plan.answer_table.key]
     new_conditions = (condition for condition in wish.conditions or () if condition not in plan.conditions)
     used = {*(condition.column for condition in new_conditions), *(wish.ranking or ())[:1]}
@@ -60,7 +61,8 @@ def _named_rows(coverage: Coverage, question: str) -> list[Row]:
     def letters(text: str) -> str:
         return re.sub(r"[\Wʼ]", "", text.casefold())
 
-    asked, names = letters(question), ((row, coverage.row_name(row)) for row in coverage.answer_rows())
+    asked = letters(question)
+    names = ((row, coverage.row_name(row)) for row in coverage.answer_rows())
     # `locate` compiles a pattern for each name, so it is kept for the few that the question may hold.
     return [row for row, name in names if name and letters(name) in asked and locate(question, name)]
 
@@ -82,7 +84,8 @@ def _narrowed(coverage: Coverage, rows: Sequence[Row], wish: Amendment) -> Seque
 
 
 def _cell(state: State, row: Row, name: str) -> Cited | None:
-    coverage, column = state.coverage, state.plan.columns[name]
+    coverage = state.coverage
+    column = state.plan.columns[name]
     place = ", ".join(filter(None, (coverage.row_name(row), column.name)))
     if (value := coverage.value(row, name)) is None:
         return (f"{place} is blank. {why}", ()) if (why := state.why_blank(row, name)) else None
@@ -113,7 +116,8 @@ def query_tables(state: State) -> dict[str, QueryTable]:
 
 def check_query(state: State, query: str) -> None:
     """Try a query on empty tables, so that what the judge is told of a mistake holds no value. Raises BadInput."""
-    parsed, used = sql.parse_query(query), _used(state, query)
+    parsed = sql.parse_query(query)
+    used = _used(state, query)
     if parsed.varies:
         raise BadInput(f"A query must always give the same result, which {parsed.varies} does not.")
     names = {state.plan.column_name(column).lower() for view in used.values() for column in view.columns}
@@ -124,7 +128,9 @@ def check_query(state: State, query: str) -> None:
 
 def calculate(state: State, title: str, query: str) -> Cited:
     """The result in words, with the query and with any blanks that it had to leave out."""
-    coverage, used, named = state.coverage, _used(state, query), sql.parse_query(query).columns
+    coverage = state.coverage
+    used = _used(state, query)
+    named = sql.parse_query(query).columns
     try:
         result = sql.run(query, {name: _table(state, view, view.rows) for name, view in used.items()})
     except BadInput as error:
@@ -161,7 +167,8 @@ def _table(state: State, view: QueryTable, rows: Sequence[Row]) -> "pa.Table":
 
 
 def _in_words(result: "pa.Table") -> str:
-    names, columns = result.column_names, result.slice(0, MAX_LINES).columns
+    names = result.column_names
+    columns = result.slice(0, MAX_LINES).columns
 
     def line(values: Sequence[Any]) -> str:
         texts = [_text(name, value) for name, value in zip(names, values, strict=True)]

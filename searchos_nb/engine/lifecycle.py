@@ -45,7 +45,8 @@ def _cell_states(state: State, row: Row) -> list[str]:
 
 def shortfalls(state: State, *, halted: bool = False) -> Iterator[Shortfall]:
     """Everything that stops the result short of a whole answer."""
-    plan, coverage, rows = state.plan, state.coverage, state.coverage.shown_rows()
+    plan, coverage = state.plan, state.coverage
+    rows = state.coverage.shown_rows()
     if not halted:  # the halt is then the cause of every blank
         yield from _blanks(state)
     yield from (Shortfall("stage_failed", stage.note) for stage in state.stages.values() if stage.outcome != "done")
@@ -135,7 +136,8 @@ def _failed_cells(state: State, row: Row) -> Iterator[tuple[str, bool]]:
 
 def describe_other_sources(state: State) -> str | None:
     """A sentence on the values that do not come from the sources which the question names, if there are any."""
-    coverage, named = state.coverage, {domain_of(site) for site in state.plan.sites}
+    coverage = state.coverage
+    named = {domain_of(site) for site in state.plan.sites}
     if not named:
         return None
     winners = (cell.verdict.winner for row in coverage.shown_rows() for cell in row.cells.values() if not cell.pin)

@@ -27,7 +27,8 @@ MAX_LIST_PAGES = 500  # pages
 
 async def find_rows(explore: Explore, survey: Callable[[TaskContext], Awaitable[None]], context: TaskContext) -> str:
     """The "rows" job: look for the table's rows, and record how that ended."""
-    state, earlier = context.state, set(context.state.notes)
+    state = context.state
+    earlier = set(context.state.notes)
     if state.plan.kind == "survey":
         await survey(context)
         complete = False
@@ -72,7 +73,7 @@ async def extract_rows(
 
 
 class ListReader:
-    """Files the pages of one list. It remembers their lines, since a namesake may stand on a later page."""
+    """Records the pages of one list. It remembers their lines, since a namesake may stand on a later page."""
 
     def __init__(self, context: TaskContext, goal: Goal) -> None:
         self._context, self._goal = context, goal
@@ -84,19 +85,20 @@ class ListReader:
     async def record_page(
         self, page: FetchedPage, rows: Sequence[ExtractedRow], goal: Goal | None = None, *, unchecked: bool = False
     ) -> int:
-        """File one page's rows, and give how many. `goal` is what they were read for, if that has changed."""
-        context, self._goal = self._context, goal or self._goal
+        """Record one page's rows, and give how many. `goal` is what they were read for, if that has changed."""
+        context = self._context
+        self._goal = goal or self._goal
         self._count += len(rows)
         if self._goal.plan.for_each and self._goal.is_main:
             names, rows = _for_each(rows, self._goal)
             await record_rows(context, self._goal, page, names, add_rows=True, unchecked=unchecked)
         self._tell_apart(rows)
         goal = self._goal
-        filed = await record_rows(context, goal, page, rows, add_rows=True, unchecked=unchecked)
-        self.recorded += [(row, extracted, page) for row, extracted in filed]
-        if filed:
+        recorded = await record_rows(context, goal, page, rows, add_rows=True, unchecked=unchecked)
+        self.recorded += [(row, extracted, page) for row, extracted in recorded]
+        if recorded:
             context.store.commit(e.Listed(page.source.id, goal.table.columns))
-        return len(filed)
+        return len(recorded)
 
     async def read_next_pages(
         self, recipe: Recipe, page: FetchedPage, *, unchecked: bool = False, elsewhere: Collection[str] = ()
@@ -105,7 +107,8 @@ class ListReader:
 
         Gives the page at which it stopped because the recipe does not fit, for the judge to read.
         """
-        context, goal, seen = self._context, self._goal, {page.source.url, *elsewhere}
+        context, goal = self._context, self._goal
+        seen = {page.source.url, *elsewhere}
         # Of a list that is ranked anew, any page may hold one of the best.
         limit = recipe.limit if recipe.limit and not goal.plan.order else sys.maxsize
         while (url := page.document.next_url) and url not in seen and (left := limit - self._count) > 0:
@@ -131,7 +134,8 @@ class ListReader:
         clashes = _clashes(rows, self._goal.table.key, self._first)
         while clashes and (column := self._best_parting_column()):
             context.store.commit(e.KeyWidened(column))
-            self._goal, self._first = _with_key(self._goal, context.state.plan), {}
+            self._goal = _with_key(self._goal, context.state.plan)
+            self._first = {}
             clashes = _clashes(self._lines, self._goal.table.key, self._first)
         if clashes:
             note = f"Lines of a listing differ but share a name, such as {clashes[0]!r}, and so a row."
@@ -179,7 +183,7 @@ def _for_each(lines: Sequence[ExtractedRow], goal: Goal) -> tuple[list[Extracted
 
 
 def for_every_case(claim: Claim, column: str, goal: Goal) -> Claim:
-    """A claim from a line with no period, as it is filed for each. A figure is doubted, since few hold for all."""
+    """A claim from a line with no period, as it is recorded for each. A figure is doubted, since few hold for all."""
     if column in goal.table.key or not goal.columns[column].numeric:
         return claim
     cases = " and ".join(map(goal.plan.column_name, goal.plan.for_each))
@@ -224,8 +228,10 @@ async def extract_for_known_rows(
 
     Ten rows in a sheet of 200,000 then cost ten readings, and so do ten rows added to a table that the sheet filled.
     """
-    coverage, plan, first = context.state.coverage, context.state.plan, goal.key[0]
-    place, served = plan.table(goal.table.name).key.index(first), _rows_served(coverage, goal, recipe, page.source)
+    coverage, plan = context.state.coverage, context.state.plan
+    first = goal.key[0]
+    place = plan.table(goal.table.name).key.index(first)
+    served = _rows_served(coverage, goal, recipe, page.source)
     parts = [row.key[place] for row in coverage.rows.values() if row.table == goal.table.name and row.id not in served]
     names = {key_text(part, goal.columns[first]) for part in parts if part is not None}
     # A blank part has no words to look for, and a composite key's alias does not say which of its words are which part.
@@ -236,14 +242,15 @@ async def extract_for_known_rows(
 
 def _rows_served(coverage: Coverage, goal: Goal, recipe: Recipe, source: Source) -> set[int]:
     """The rows to which a recipe has given all that it can from a page."""
-    name, columns = recipe.id, [column for column in recipe.picks if column in goal.columns and column not in goal.key]
-    filed: defaultdict[int, list[str]] = defaultdict(list)
+    name = recipe.id
+    columns = [column for column in recipe.picks if column in goal.columns and column not in goal.key]
+    recorded: defaultdict[int, list[str]] = defaultdict(list)
     for finding in map(coverage.findings.__getitem__, coverage.citing.get(source.id, ())):
         if finding.recipe == name and coverage.finding_status(finding) == "active":
-            filed[finding.row].append(finding.column)
+            recorded[finding.row].append(finding.column)
 
     def is_settled(row: Row, column: str) -> bool:
         cell = row.cell(column)
-        return not cell.wants_value and (column in filed[row.id] or not cell.verdict.winner)
+        return not cell.wants_value and (column in recorded[row.id] or not cell.verdict.winner)
 
-    return {number for number in filed if all(is_settled(coverage.rows[number], column) for column in columns)}
+    return {number for number in recorded if all(is_settled(coverage.rows[number], column) for column in columns)}

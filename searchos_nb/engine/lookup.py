@@ -26,7 +26,8 @@ def stored_sources(context: TaskContext, row: Row) -> list[Source]:
 
 def row_queries(goal: Goal, subject: TargetRow) -> list[str]:
     """The planned searches for a row's own pages."""
-    plan, name = goal.plan, f"{subject.names[-1]} {subject.context}".strip()
+    plan = goal.plan
+    name = f"{subject.names[-1]} {subject.context}".strip()
     if not goal.is_main:
         return [plan.lookup_queries.get(goal.table.name, "{row}").replace("{row}", name)]
     parts = {column: key_text(part, goal.columns[column]) for column, part in subject.key.items()} | {"row": name}
@@ -100,7 +101,7 @@ def _may_read(context: TaskContext, recipe: Recipe, page: FetchedPage) -> bool:
 
 
 async def read_listing(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> None:
-    """File what a recipe reads from a list, unless that is done already."""
+    """Record what a recipe reads from a list, unless that is done already."""
     await context.services.sites.apply_once(recipe, page.source, partial(_read_listing, context, goal, recipe, page))
 
 
@@ -111,7 +112,7 @@ async def _read_listing(context: TaskContext, goal: Goal, recipe: Recipe, page: 
 async def read_own_page(
     context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage, rows: Iterable[int]
 ) -> bool:
-    """File what a recipe reads from the rows' own page. Gives whether it read anything."""
+    """Record what a recipe reads from the rows' own page. Gives whether it read anything."""
     found = await extract_rows(recipe, page, goal)
     for row in context.rows(rows):
         for extracted in found:

@@ -46,7 +46,8 @@ class FetchedPage:
 
     @classmethod
     def of(cls, page: Page) -> "FetchedPage":
-        document, host = page.document, host_of(page.url)
+        document = page.document
+        host = host_of(page.url)
         source = Source(
             id=hashlib.sha256(f"{page.url} {document.digest}".encode()).hexdigest()[:16],
             url=page.url,

@@ -38,7 +38,8 @@ async def steer(judge: Judge, reserved: Collection[Hashable], context: TaskConte
     await context.step("think", text)
     names = [context.state.coverage.row_name(row) for row in context.state.coverage.answer_rows()]
     amendment = await judge.amend(context.state.request.question, context.state.plan, names, text)
-    state, said = context.state, dispatch.unanswered_messages(context.state)[text]
+    state = context.state
+    said = dispatch.unanswered_messages(context.state)[text]
     refusals = list(amendment.refusals)
     wanted = list(_extensions(state, amendment, reserved))
     if said.kind == "steer":  # a follow-up question leaves what is there

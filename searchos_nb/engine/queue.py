@@ -41,7 +41,8 @@ def cancel(store: Store, tasks: Sequence[Task], note: str) -> None:
 
 def move_up(store: Store) -> None:
     """Queue again, at their new priority, the tasks whose cells the user has put first."""
-    rows, moved = store.state.coverage.rows, []
+    rows = store.state.coverage.rows
+    moved = []
     for task in pending(store) if store.state.last_revision else ():
         priorities = (dispatch.priority_of(rows[row], task.columns) for row in task.rows if row in rows)
         if task.attempt == 1 and (priority := max(priorities, default=0)) > task.priority:

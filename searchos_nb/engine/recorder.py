@@ -1,19 +1,24 @@
-"""The only way from a claim to a finding. It drops claims for cells that the user has edited since."""
+"""The only way from a claim to a finding: which row a page's line is about, and whether its values may be recorded.
+
+Claims are dropped for cells that the user has edited since the page was read.
+"""
 
 import asyncio
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 from msgspec import structs
 
 from searchos_nb.engine.context import TaskContext
 from searchos_nb.engine.pages import FetchedPage
-from searchos_nb.engine.row_index import extracted_name, has_same_context
 from searchos_nb.extract import Claim, ExtractedRow, Goal
+from searchos_nb.extract.entities import match_names, name_key
 from searchos_nb.pages import Span
-from searchos_nb.state import Finding, Row, shape_of
+from searchos_nb.state import Finding, Row, Store, shape_of
 from searchos_nb.state import events as e
 from searchos_nb.state.evidence import WORDS
+from searchos_nb.state.rows import key_text
 from searchos_nb.state.suggestions import is_worth_suggesting
 from searchos_nb.values import Data, as_read, compare, identity
 
@@ -30,11 +35,12 @@ async def record_rows(
     add_rows: bool = False,
     unchecked: bool = False,
 ) -> list[tuple[Row, ExtractedRow]]:
-    """File what a list gives under the rows that it names. Gives those that were filed.
+    """Record what a list gives under the rows that it names. Gives those that were recorded.
 
     New rows are added only with `add_rows`. They are `unchecked` if the judge has not seen whether they belong.
     """
-    filed, index = [], context.services.rows
+    recorded = []
+    index = context.services.rows
     written = {identity(extracted_name(goal, extracted)) for extracted in rows}
     for count, extracted in enumerate(rows, 1):
         if context.state.coverage.is_blocked(page.source.host):
@@ -47,22 +53,23 @@ async def record_rows(
         else:
             row = None
         if row:
-            filed.append((row, extracted))
+            recorded.append((row, extracted))
         if count % YIELD_EVERY == 0:
             await asyncio.sleep(0)
-    return filed
+    return recorded
 
 
 def record_claims(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, extracted: ExtractedRow) -> None:
-    """File claims under a row that they are known to be about."""
+    """Record claims under a row that they are known to be about."""
     if not context.state.coverage.is_blocked(page.source.host):
         context.store.commit(*_findings(context, goal, page, row, extracted))
 
 
 def why_refused(context: TaskContext, goal: Goal, row: Row, column: str, value: Data, source: str) -> str | None:
-    """Why a value that was read for `goal` may no longer be filed, if it may not."""
+    """Why a value that was read for `goal` may no longer be recorded, if it may not."""
     coverage = context.state.coverage
-    now, then = coverage.plan.columns.get(column), goal.plan.columns[column]
+    now = coverage.plan.columns.get(column)
+    then = goal.plan.columns[column]
     if now is None or (now is not then and replace(as_read(then), name=now.name) != as_read(now)):
         return "the user has changed the column"
     if column in goal.plan.context and row.origin != "found":
@@ -104,7 +111,7 @@ def _is_former_name(context: TaskContext, goal: Goal, row: Row, extracted: Extra
 
 
 def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, extracted: ExtractedRow) -> list[e.Event]:
-    """The events that file a page's claims under a row, less those that are refused or known."""
+    """The events that record a page's claims under a row, less those that are refused or known."""
     context.services.pages.keep(page)
     coverage, source, number = context.state.coverage, page.source.id, context.state.next_finding
     events: list[e.Event] = []
@@ -114,7 +121,8 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
         if why_not := why_refused(context, goal, row, column, claim.value, source):
             context.reasons[row.id, column] = f"{page.source.url} gives {claim.value!r}, but {why_not}."
             continue
-        cell, is_key = row.cell(column), column in goal.table.key
+        cell = row.cell(column)
+        is_key = column in goal.table.key
         if claim.suggested and not is_worth_suggesting(coverage, row, column, claim.label, claim.value):
             continue
         standing = [f for f in coverage.live_findings(row, column) if not f.suggested] if cell.findings else []
@@ -185,4 +193,78 @@ def as_finding(number: int, goal: Goal, page: FetchedPage, row: Row, column: str
         other_quotes=claim.other_quotes,
         doubt="" if column in goal.table.key else claim.doubt,  # a doubted key has its whole row checked
         suggested=claim.suggested,
+    )
+
+
+class RowIndex:
+    """Rows by their names, however a page spells them."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._by_name: dict[tuple[str, str], list[int]] = {}
+        self._links: Counter[str | None] = Counter()
+        self._revised = -1
+        self._next_row = 0
+
+    def named(self, table: str, name: str) -> list[Row]:
+        """The rows that are surely the entity of that name."""
+        self._catch_up()
+        coverage = self._store.state.coverage
+        rows = (coverage.rows[number] for number in self._by_name.get((table, name_key(name)), ()))
+        same = (row for row in rows if any(match_names(name, known) == "same" for known in self._names(row)))
+        return list({kept.id: kept for row in same if (kept := coverage.row(row.id))}.values())
+
+    def find(self, goal: Goal, extracted: ExtractedRow, beside: Container[str] = ()) -> Row | None:
+        """The one row that an extracted row is about, even a dropped one.
+
+        `beside` are the names in its list. Where that has both "Watch" and "Watch SE", they are two things.
+        """
+        key = tuple(map(extracted.value, goal.table.key))
+        if row := self._store.state.coverage.find_row(goal.table.name, key):
+            return row
+        if None not in key and goal.plan.context and not goal.plan.rows_given:  # a namesake that is not a row yet
+            return None
+        name = extracted_name(goal, extracted)
+        coverage = self._store.state.coverage
+        fitting = [
+            row
+            for row in self.named(goal.table.name, name)
+            if has_same_context(goal, row, extracted)
+            and ((known := identity(coverage.row_name(row))) == identity(name) or known not in beside)
+        ]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def linking_to(self, url: str) -> int:
+        """How many rows' names link to an address."""
+        self._catch_up()
+        return self._links[url]
+
+    def _catch_up(self) -> None:
+        state = self._store.state
+        if self._revised != state.last_revision:
+            self._by_name, self._links, self._revised, self._next_row = {}, Counter(), state.last_revision, 0
+        for row in filter(None, map(state.coverage.rows.get, range(self._next_row, state.next_row))):
+            self._links[row.url] += 1
+            for name in self._names(row):
+                self._by_name.setdefault((row.table, name_key(name)), []).append(row.id)
+        self._next_row = state.next_row
+
+    def _names(self, row: Row) -> Iterable[str]:
+        coverage = self._store.state.coverage
+        name = coverage.row_name(row)
+        return filter(None, (name, coverage.plan.aliases.get(name)))
+
+
+def extracted_name(goal: Goal, extracted: ExtractedRow) -> str:
+    """The name that a page gives a row: its key, as text."""
+    parts = ((extracted.value(column), goal.columns[column]) for column in goal.key)
+    return " ".join(key_text(value, column) for value, column in parts if value is not None)
+
+
+def has_same_context(goal: Goal, row: Row, extracted: ExtractedRow) -> bool:
+    """Whether nothing that tells namesakes apart differs between the two."""
+    return all(
+        compare(extracted.claims[column].value, value, goal.columns[column]) != "different"
+        for column, value in zip(goal.table.key, row.key, strict=True)
+        if column in goal.plan.context and column in extracted.claims and value is not None
     )

@@ -159,7 +159,8 @@ class Scheduler:
     async def _run_to_end(self) -> None:
         """One run, from its first task to its final status."""
         self.halt, self._failures, self._look_again = None, 0, False
-        self._running_with, self._outdated = self.settings, False
+        self._running_with = self.settings
+        self._outdated = False
         try:
             run = self._new_run()
             async with run.services.web:
@@ -309,9 +310,11 @@ class Scheduler:
             job = run.jobs[context.task.job]
             note = await (self.executor.perform(context, job) if self.executor else job(context))
         except queue.Looped as loop:
-            outcome, note = "looped", str(loop)
+            outcome = "looped"
+            note = str(loop)
         except CouldNotLook as error:
-            outcome, note = "failed", self.settings.redact(str(error))
+            outcome = "failed"
+            note = self.settings.redact(str(error))
             context.faults.insert(0, error)
         self._count_failure(run, context)
         self.store.commit(e.TaskEnded(context.task.id, outcome, note))
@@ -399,7 +402,8 @@ class Scheduler:
 
     def _fail(self, error: Exception) -> None:
         reason = self.settings.redact(str(_explained(error)))
-        self.halt, self._look_again = SearchOSError(reason), False
+        self.halt = SearchOSError(reason)
+        self._look_again = False
         lifecycle.crash(self.store, reason)
 
     def _seconds_left(self) -> float:

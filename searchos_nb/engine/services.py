@@ -10,7 +10,7 @@ from msgspec import structs
 
 from searchos_nb.collector import collector_paused
 from searchos_nb.engine.pages import PageCache, is_user_document
-from searchos_nb.engine.row_index import RowIndex
+from searchos_nb.engine.recorder import RowIndex
 from searchos_nb.errors import SearchesSpent
 from searchos_nb.extract import Correction, Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import url_shape
@@ -166,7 +166,8 @@ class Services:
     def _charge_search(self, service: str) -> None:
         """Charge one query to a paid search service. Raises `SearchesSpent` if the budget does not allow it."""
         state = self.state
-        limits, spent = self.settings.limits.fill(state.budget, state.given_rows), state.usage.paid_searches
+        limits = self.settings.limits.fill(state.budget, state.given_rows)
+        spent = state.usage.paid_searches
         if why := paid_search_refusal(limits, spent):
             more = f"searches={2 * max(spent, 50)}" if limits.usd else "usd=1"
             error = SearchesSpent(f"{why} To go on, call resume(budget=searchos.Budget({more})).")
@@ -176,7 +177,8 @@ class Services:
 
     def _gather_corrections(self) -> tuple[Correction, ...]:
         """The values that the user has corrected or rejected, from which the judge can learn."""
-        coverage, found = self.state.coverage, []
+        coverage = self.state.coverage
+        found = []
         for row in map(coverage.rows.__getitem__, sorted(coverage.corrected)):
             for column, cell in row.cells.items():
                 if not (cell.pin or cell.rejected) or column not in coverage.plan.columns:

@@ -48,7 +48,7 @@ _FIGURE = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
 
 
 class AnswerRefused(ValueError):
-    """The answer cannot be filed. The message tells the judge why, and what to do."""
+    """The answer cannot be recorded. The message tells the judge why, and what to do."""
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,8 @@ def to_claim(answer: CellAnswer, column: Column, lines: Lines, places: Sequence[
     if not readings and _is_copied(value, grounds[0], column):
         return Claim(value, place.words, quote, "verbatim", QUOTED_CONFIDENCE, place.label, _how(place))
     check_digits_are_quoted(value, column, grounds)
-    doubt, reason = _doubt(value, column, readings, grounds, answer.reason), answer.reason
+    doubt = _doubt(value, column, readings, grounds, answer.reason)
+    reason = answer.reason
     if not (doubt or reason):
         reason = "The model's reading of a date that does not show which part is which."
     how = "The model's reading of the quote"
@@ -188,7 +189,8 @@ def widest_place(places: Sequence[QuotePlace]) -> QuotePlace:
 
 
 def _calculated_claim(answer: CellAnswer, column: Column, page: Document, places: Sequence[QuotePlace]) -> Claim:
-    place, formula = widest_place(places), answer.value[1:].strip()
+    place = widest_place(places)
+    formula = answer.value[1:].strip()
     quotes = [page.text_at(place.words), *(other.raw for other in answer.other_quotes)]
     try:
         value = _calculate(formula, column, quotes)
@@ -214,7 +216,8 @@ def _code_readings(
     page: Document, column: Column, places: Sequence[QuotePlace], value: str, around: str = ""
 ) -> tuple[list[Claim], str]:
     """Return every value that code reads in the quoted words, and why it could read none, if so."""
-    readings, unreadable = [], ""
+    readings = []
+    unreadable = ""
     for place in places:
         if is_number_or_date(column):
             spans = whole_values(page, place.words, place.around, column, place.label) or [place.words]
@@ -229,7 +232,8 @@ def _code_readings(
 
 
 def _read(page: Document, column: Column, span: Span, place: QuotePlace, around: str, judged: bool) -> Claim:
-    context, label, how = place.context, place.label, _how(place)
+    context, label = place.context, place.label
+    how = _how(place)
     try:
         return read_claim(
             page,
@@ -250,7 +254,8 @@ def _read(page: Document, column: Column, span: Span, place: QuotePlace, around:
         if doubt.otherwise is None:
             raise
         # A word that code does not know is settled if the judge, who quoted it, gave the value itself.
-        quote, open_doubt = quote_around(page.text, span, context), "" if judged else str(doubt)
+        quote = quote_around(page.text, span, context)
+        open_doubt = "" if judged else str(doubt)
         return Claim(doubt.otherwise, span, quote, "verbatim", QUOTED_CONFIDENCE, label, how, doubt=open_doubt)
 
 
@@ -296,7 +301,8 @@ def _doubt(value: Data, column: Column, readings: Sequence[Claim], quotes: Seque
 
 def _address_claim(answer: CellAnswer, lines: Lines, place: QuotePlace) -> Claim:
     """Claim an address: a link on the quoted line or with no words, the page's own, or one written out."""
-    page, wanted = lines.page, answer.value.strip("<> ")
+    page = lines.page
+    wanted = answer.value.strip("<> ")
     line = lines.all[lines.number_at(place.words.start)]
     links = [link for piece in (place.words, *line.pieces) for link in lines.links_in(piece)]
     if wanted:

@@ -118,7 +118,8 @@ def read_claim(
     """
     if column.type == "url" and (address := _address(page, span, context, links)):
         return structs.replace(address, confidence=confidence, label=label, how=how + address.how)
-    is_number, period = column.numeric, period_of(column)
+    is_number = column.numeric
+    period = period_of(column)
     qualifiers = qualifiers_of(page, span, context, label) if is_number or period else Qualifiers()
     rate = rate_after(page.text, span.end) if is_number else None  # the span may stop short of "per 1,000"
     reading = read(

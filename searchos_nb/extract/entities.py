@@ -153,7 +153,8 @@ def topic_of(goal: Goal) -> str:
 
 def mentions(text: str, name: str, topic: str = "") -> bool:
     """Whether a name stands in a text by itself, and not only within a longer one such as "Gamma Holding"."""
-    expected, start = set(terms(f"{topic} {name}")), 0
+    expected = set(terms(f"{topic} {name}"))
+    start = 0
     while span := locate(text, name, Span(start, len(text))):
         before = re.search(r"\b[A-Z]\w* \Z", text[: span.start]) if has_letters(name) else None
         after = re.match(r"[ -][A-Z]\w*", text[span.end :])

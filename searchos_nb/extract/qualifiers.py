@@ -68,7 +68,8 @@ def own_period(page: Document, span: Span, raw: Span, context: Span, label: str)
     start, end = span if label or not context.has(span.start) else context
     if tag := _OWN_TAG.match(page.text, raw.end, max(end, context.end) if not label else _line_end(page, raw)):
         return tag[0]
-    before, after = page.text[max(start, raw.start - 300) : raw.start], page.text[raw.end : min(end, raw.end + 300)]
+    before = page.text[max(start, raw.start - 300) : raw.start]
+    after = page.text[raw.end : min(end, raw.end + 300)]
     before = before[max(sentence_ends(before), default=0) :]
     after = after[: min(sentence_ends(after), default=len(after))]
     return _OTHERS_TAG.sub(" ", f"{before} … {after}")
@@ -162,6 +163,7 @@ def _is_for_another(line: str, headers: tuple[str, ...], label: str) -> bool:
     """Whether a caption such as "Population (thousands)" speaks of another of the table's columns."""
     if rate_in(line) and any(map(rate_in, headers)):
         return True
-    subject, own = statement_in(line)[1], {term for term in terms(label) if term.isalpha()}
+    subject = statement_in(line)[1]
+    own = {term for term in terms(label) if term.isalpha()}
     others = {term for header in headers[1:] for term in terms(header)}
     return bool(own and not subject & own and subject and subject <= others)

@@ -379,10 +379,8 @@ def _read_slot(page: Document, column: Column, pick: Pick, slot: Slot, whole: Sp
     """Read a slot as a value of the column. Raises `Unreadable`. `whole` is the slot before the pattern cut it."""
     span = slot.span
     if pick.value or pick.date_format:
-        value, quote = (
-            _as_told(page.text_at(span), pick, column),
-            quote_around(page.text, span, slot.context),
-        )
+        value = _as_told(page.text_at(span), pick, column)
+        quote = quote_around(page.text, span, slot.context)
         return Claim(value, span, quote, "inferred" if pick.value else "converted", 0, slot.label, reason=pick.reason)
     if column.numeric and span != whole:
         _check_uncut(page, column, span, whole)

@@ -15,7 +15,12 @@ from searchos_nb.values import Column, Convention, Data, convention_of
 from searchos_nb.values.periods import period_of
 
 # Slots beside a table's columns ("0", "1", ...) and a page's fields ("Area > land").
-TEXT, ITEM, LINK, GROUP, HEADING, TITLE = "@text", "@item", "@link", "@group", "@heading", "@title"
+TEXT = "@text"
+ITEM = "@item"
+LINK = "@link"
+GROUP = "@group"
+HEADING = "@heading"
+TITLE = "@title"
 HEADER, PAGE = "@header", "@page"  # a table's header and the whole text, for what is the same in every record
 AFTER = "@after "  # and a short line: the line under it, where a page marks up no label
 MAX_LABEL_LENGTH = 40

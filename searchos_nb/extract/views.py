@@ -71,7 +71,8 @@ class PageView:
     """Makes excerpts of one page, by choosing the lines that best fit what is sought in the room allowed."""
 
     def __init__(self, page: Document) -> None:
-        self.page, self.lines = page, Lines(page)
+        self.page = page
+        self.lines = Lines(page)
         self._texts = [self.lines.text(line) for line in self.lines.all]
 
     def excerpt(self, letter: str, focus: Focus, room: int) -> Excerpt:
@@ -127,7 +128,9 @@ class PageView:
             new = {number, *self.lines.all[number].above} - chosen
             if (cost := sum(self._cost(line, focus) for line in new)) > room and chosen:
                 continue
-            chosen, room, spread[number] = chosen | new, room - cost, reach
+            chosen = chosen | new
+            room = room - cost
+            spread[number] = reach
             for neighbour, share in ((number + 1, 1), (number - 1, 0.5)) if reach else ():  # a value follows its label
                 if 0 <= neighbour < len(self._texts):
                     distance = min(len(self._texts[neighbour]), 200) + LINE_OVERHEAD
@@ -178,15 +181,22 @@ class PageView:
 
     def _score(self, phrase: str) -> Scores:
         """From 0 to 1 for each line: how much of the phrase it has, rare words first, and whether as its label."""
-        count, index, wanted = len(self._texts), self._index, set(_words(phrase))
-        held, matched, leading, total = np.zeros(count), np.zeros(count), np.zeros(count), 0.0
+        count = len(self._texts)
+        index = self._index
+        wanted = set(_words(phrase))
+        held = np.zeros(count)
+        matched = np.zeros(count)
+        leading = np.zeros(count)
+        total = 0.0
         for term in wanted:
             weight = rarity(len(index.own.get(term, ())), count)
             share = np.zeros(count)
             share[index.inherited.get(term, [])] = 0.6
             share[index.own.get(term, [])] = 1
             leading[index.leading.get(term, [])] += 0.8 / len(wanted)
-            held, matched, total = held + weight * share, matched + (share == 1), total + weight
+            held = held + weight * share
+            matched = matched + (share == 1)
+            total = total + weight
         as_label = np.maximum(np.minimum(1, matched / index.lengths), leading**2)
         return np.asarray((held / total) ** 2 * (0.4 + 0.6 * as_label)) if total else held
 
@@ -254,7 +264,8 @@ class PageView:
         return " ".join(f"TABLE to {letter}{last}: {table.caption} {' | '.join(headers)}".split())
 
     def _linked(self, span: Span, focus: Focus) -> str:
-        text, at, parts = self.page.text, span.start, []
+        text, at = self.page.text, span.start
+        parts = []
         for link in self.lines.links_in(span):
             if link.span.start >= at and link.span.end <= span.end and link.url.partition("#")[0] != self.page.url:
                 address = f"({short_address(link.url, self.page.url)})" if focus.addresses else ""

@@ -4,7 +4,7 @@ import asyncio
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from urllib.parse import unquote
@@ -16,18 +16,17 @@ from searchos_nb.engine.context import gather_or_cancel
 from searchos_nb.engine.listing import ListReader, extract_rows, note_unread, search_all
 from searchos_nb.extract import ExtractedRow, Goal
 from searchos_nb.extract.entities import SEPARATOR, name_key
-from searchos_nb.extract.recipes import Check, Order, Pick, Recipe, apply_recipe, tables_like
-from searchos_nb.extract.records import GROUP, ITEM
+from searchos_nb.extract.recipes import Pick, Recipe, apply_recipe, tables_like
+from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import lexicon, topic
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, content_words, proper_names, stem, stems, without_aside
+from searchos_nb.keyless.filters import RowFilters, measure_columns
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, proper_names, stems, without_aside
 from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, Scores, assign_labels
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
-from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, head_noun, read_question
+from searchos_nb.keyless.question import ROW, head_noun, read_question
 from searchos_nb.pages import Document, Table
-from searchos_nb.state import Plan
-from searchos_nb.text import terms, words
-from searchos_nb.values import Column, Condition, Op
+from searchos_nb.text import terms
 from searchos_nb.web import host_of
 
 MAX_WAVES = 3
@@ -41,8 +40,6 @@ MAX_TABLES = 60
 MAX_FINALISTS = 4  # tables that are put to the reader
 MIN_LIST_ITEMS = 3
 _NAME = r"\A((?:\S+ ){0,5}?\S+?)(?=[,:;，：（]| [(–—-]|\.?\Z)"  # a few words, up to what describes them
-_SUM = re.compile(r"(?i)\W*(?:(?:grand |sub)?totals?(?: \(.*\))?|sum|average|合计|总计)\W*")
-_MAX_VALUES = 2000  # in a column that a question may name one of
 
 
 @dataclass
@@ -137,18 +134,19 @@ async def _take_by_known_recipes(context: TaskContext, pages: dict[str, FetchedP
 
 
 async def _record_list(context: TaskContext, page: FetchedPage, recipe: Recipe, rows: list[ExtractedRow]) -> int:
-    """File a list's rows, follow it to its last page, and note what it leaves out. Gives how many were on this page."""
-    services, reader = context.services, ListReader(context, context.goal())
+    """Record a list to its last page, and note what it leaves out. Return how many rows were on this page."""
+    services = context.services
+    reader = ListReader(context, context.goal())
     if rows:
         services.sites.learn(recipe)
-    filed = await reader.record_page(page, rows)
+    recorded = await reader.record_page(page, rows)
     if misfit := await reader.read_next_pages(recipe, page, elsewhere=services.web.seeds):
         note_unread(context, misfit)
     if recipe.checks:  # some come of a word in the question, and are not in the plan
         services.note(f"Rows were taken from {page.source.url} where {' and '.join(map(str, recipe.checks))}.")
     for shortfall in page.document.shortfalls:
         services.note(f"{page.source.url}: {shortfall}", "page_unread")
-    return filed
+    return recorded
 
 
 async def _list_rows(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher, given: Collection[str]) -> FoundList:
@@ -158,12 +156,14 @@ async def _list_rows(goal: Goal, pages: Sequence[Document], matcher: LabelMatche
     naming = goal.key if len(goal.key) == 1 and (goal.plan.kind != "item" or goal.plan.limit) else ()
     for candidate in candidates:
         candidate.scores = await matcher.scores(goal.columns, candidate.offers, naming)
-        candidate.measures = await matcher.scores(_measures(goal.plan), candidate.offers)
+        candidate.measures = await matcher.scores(measure_columns(goal.plan), candidate.offers)
     ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
     finalists = [c for c in ranked[:MAX_FINALISTS] if c.merit > max(MIN_MERIT, ranked[0].merit) - CLOSE]
     for candidate in finalists:
         candidate.scores = await matcher.second_opinion(goal.columns, candidate.scores, candidate.offers)
-        candidate.measures = await matcher.second_opinion(_measures(goal.plan), candidate.measures, candidate.offers)
+        candidate.measures = await matcher.second_opinion(
+            measure_columns(goal.plan), candidate.measures, candidate.offers
+        )
     finalists.sort(key=lambda candidate: -candidate.merit)
     for best in (c for c in finalists if c.merit >= max(MIN_MERIT, finalists[0].merit - CLOSE / 2)):
         if found := await asyncio.to_thread(_from_table, goal, best, ranked):
@@ -175,7 +175,8 @@ def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
     """The pages' tables. A page that a search found must have what the question names."""
     found = []
     for page in (page for page in pages if page.tables):
-        chosen, text = page.url in given or not host_of(page.url), topic.skim(page)
+        chosen = page.url in given or not host_of(page.url)
+        text = topic.skim(page)
         if chosen or not (topic.missing_names(goal.plan, text) or lexicon.other_year(goal.question, page.title)):
             anywhere = set(terms(text))
             for table in (table for table in page.tables if len(table.rows) > 1 or chosen):
@@ -186,8 +187,10 @@ def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
 
 def _topic_fit(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> float:
     """How well a table's title and headings fit the question. `anywhere` are the terms of its whole page."""
-    asked, names = stems(goal.plan.scope), stems(" ".join(proper_names(goal.plan.scope)))
-    around, headers = stems(f"{surroundings(page, table)} {unquote(page.url)}"), stems(" ".join(table.headers))
+    asked = stems(goal.plan.scope)
+    names = stems(" ".join(proper_names(goal.plan.scope)))
+    around = stems(f"{surroundings(page, table)} {unquote(page.url)}")
+    headers = stems(" ".join(table.headers))
     worth = dict.fromkeys(anywhere & asked, 0.3) | dict.fromkeys(headers, 0.6) | dict.fromkeys(around, 1)
     met = [worth.get(word, 0) for word in asked]
     covered = fmean(met, [2 if word in names else 1 for word in asked]) if asked else 0
@@ -204,7 +207,9 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     """The rows of a table and of those that continue it, or why they were not taken. None if it is no such list."""
     if not (picked := _pick_columns(goal, best)):
         return None
-    plan, filters, refusal = goal.plan, RowFilters(), f"No rows were taken from {best.page.url}."
+    plan = goal.plan
+    filters = RowFilters()
+    refusal = f"No rows were taken from {best.page.url}."
     used = [best, *{other.page.url: other for other in ranked if other.continues(best)}.values()]
     parts = [(c.page, place, table) for c in used for place, table in _parts(goal, c)]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
@@ -212,7 +217,8 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     if filters.blind:
         return FoundList(caveats=[refusal, *filters.caveats])
     filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
-    found, recipe = FoundList(caveats=filters.caveats), table_recipe(goal, best.page, whole, picked)
+    found = FoundList(caveats=filters.caveats)
+    recipe = table_recipe(goal, best.page, whole, picked)
     recipe = structs.replace(recipe, checks=tuple(filters.checks), order=filters.order, limit=filters.limit)
     for page, place in {(page.url, place): (page, place) for page, place, _ in parts}.values():
         part = structs.replace(recipe, host=host_of(page.url), nth=place)
@@ -242,7 +248,8 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
 
 def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch]:
     """The table's column for each of the goal's that it has. Empty if the key is not among them."""
-    picked, asked = {}, stems(goal.plan.scope) if goal.plan.kind == "item" else set()
+    picked = {}
+    asked = stems(goal.plan.scope) if goal.plan.kind == "item" else set()
     for name, match in assign_labels(candidate.scores, MIN_SCORE)[0].items():
         # "How many foreign visitors came?" is not after "Total visitors".
         said = stems(match.offer.label) - GENERIC_WORDS
@@ -258,7 +265,8 @@ def _parts(goal: Goal, candidate: TableCandidate) -> list[tuple[int | None, Tabl
     """A page's tables with the same headers, or those whose heading the question names, each then with its place."""
     like = tables_like(candidate.page, candidate.table.headers, "")
     headings = [stems(" ".join([*table.headings, table.caption])) for table in like]
-    shared, asked = set.intersection(*headings), stems(goal.plan.scope)
+    shared = set.intersection(*headings)
+    asked = stems(goal.plan.scope)
     ruled_out = stems(" ".join(c.value for c in goal.plan.conditions if c.column == ROW)) - asked
 
     def fit(own: set[str]) -> float:
@@ -272,7 +280,9 @@ def _parts(goal: Goal, candidate: TableCandidate) -> list[tuple[int | None, Tabl
 
 def _rivals(goal: Goal, used: list[TableCandidate], ranked: list[TableCandidate]) -> str:
     """The pages of the other tables that fit the question as well, and have rows that those in use lack."""
-    best, layouts, rivals = used[0], {(candidate.page.url, candidate.table.headers) for candidate in used}, set()
+    best = used[0]
+    layouts = {(candidate.page.url, candidate.table.headers) for candidate in used}
+    rivals = set()
     for other in (other for other in ranked if (other.page.url, other.table.headers) not in layouts):
         # The user's files may each have only some of the columns. A header that is the key's very name weighs much.
         is_keyed = any(m.score >= 1 for n in goal.key for m in other.scores[n] if best.scores[n][0].score < SURE)
@@ -299,119 +309,9 @@ def _from_items(goal: Goal, pages: Sequence[Document]) -> FoundList:
                 recipe = Recipe("list", host_of(page.url), {key: Pick(ITEM, _NAME)}, under=heading, confidence=0.7)
                 if len(rows := apply_recipe(recipe, page, goal.columns, goal.key)) >= max(MIN_LIST_ITEMS, 0.8 * count):
                     # A list shows nothing but names, so nothing can be tested on it.
-                    untested = [*_measures(plan), *(f"not {c.value}" for c in plan.conditions if c.column == ROW)]
+                    untested = [*measure_columns(plan), *(f"not {c.value}" for c in plan.conditions if c.column == ROW)]
                     left = topic.unmatched_note(
                         topic.unmatched(plan, f"{heading} {len(rows)} {topic.page_opening(page)}")
                     )
                     return FoundList([(page, recipe, rows)], RowFilters(unapplied=untested).caveats + left)
     return FoundList()
-
-
-def _measures(plan: Plan) -> dict[str, Column]:
-    """For each phrase that the plan tests or sorts by and that is none of its columns, how to read its values."""
-    bounds = {plan.order: ""} | {condition.column: condition.value for condition in plan.conditions}
-    return {p: _measure(p, bound) for p, bound in bounds.items() if p and p != ROW and p not in plan.columns}
-
-
-def _measure(phrase: str, bound: str) -> Column:
-    if not phrase.startswith(WHEN):
-        return Column(phrase, "number", re.sub(r"[-\d.,]+|thousand|[mb]illion|[万亿]", "", bound))
-    if YEAR.fullmatch(bound):
-        return Column(f"{phrase.removeprefix(WHEN)} year".strip(), "integer")
-    return Column(phrase, "date")
-
-
-@dataclass
-class RowFilters:
-    """Which of a table's lines a recipe keeps. Conditions on the plan's own columns are left to the session."""
-
-    checks: list[Check] = field(default_factory=list)
-    order: Order | None = None
-    limit: int | None = None
-    unapplied: list[str] = field(default_factory=list)
-    blind: bool = False  # a bound or a top N is among them, so most rows would be wrong
-
-    @property
-    def caveats(self) -> list[str]:
-        why = f"since the source's table does not show it. {HOW_TO_STATE}"
-        return [f"The condition '{text}' was not applied, {why}" for text in self.unapplied]
-
-    def by_figures(self, plan: Plan, sure: Mapping[str, LabelMatch], scores: Scores, shown: Collection[str]) -> None:
-        """Apply the question's bounds and ranking. If any columns are `shown`, the session can test only those."""
-        for phrase in (*_measures(plan), *(name for name in plan.keywords if shown and name not in shown)):
-            conditions = [condition for condition in plan.conditions if condition.column == phrase]
-            dates = scores.get(phrase, []) if phrase.startswith(WHEN) else []  # a table's only dates are those meant
-            if found := sure.get(phrase) or (dates[0] if len(dates) == 1 else None):
-                offer, pick, column = found.offer, Pick(found.offer.slot), _measures(plan)[phrase]
-                self.checks += (Check(pick, column, replace(c, column=offer.label)) for c in conditions)
-                if phrase == plan.order:
-                    descending = plan.descending != (offer.ranks or lexicon.is_rank(offer.label))
-                    self.order, self.limit = Order(pick, column, descending), plan.limit
-            else:
-                self.unapplied += map(str, conditions) if conditions else [f"ordered by {phrase}"]
-                self.blind |= bool(conditions or plan.limit)
-
-    def by_words(self, goal: Goal, page: Document, table: Table, key: Mapping[str, str]) -> None:
-        """Keep the lines that hold a value which the question names, and leave out those that it rules out.
-
-        Totals and repeated headers are left out too. `key` has the header of each of the key's slots.
-        """
-        plan, heading = goal.plan, stems(surroundings(page, table))
-        cells = {str(n): (header, table.column(n)) for n, header in enumerate(table.headers)}
-        cells[GROUP] = "Group", [row.group.text for row in table.rows if row.group]
-        values = {slot: (header, list(dict.fromkeys(texts))[:_MAX_VALUES]) for slot, (header, texts) in cells.items()}
-
-        def test(slot: str, op: Op, text: str, choices: tuple[str, ...] = ()) -> None:
-            header = values[slot][0] or "Row"
-            self.checks.append(Check(Pick(slot), Column(header, choices=choices), Condition(header, op, text)))
-
-        for slot, header in key.items():
-            total = table.rows[-1].cells[int(slot)].text if len(key) == 1 and _ends_in_sums(table) else ""
-            for text in (text for text in values[slot][1] if _SUM.fullmatch(text) or text in {header, total} - {""}):
-                test(slot, "!=", text)
-        for phrase in (condition.value for condition in plan.conditions if condition.column == ROW):
-            before = len(self.checks)
-            for slot, (header, texts) in values.items():
-                for text in _texts_named_in(phrase, header, texts, stems(plan.scope), set()):
-                    test(slot, "!=", text)
-            if len(self.checks) == before:
-                self.unapplied.append(f"not {phrase}")
-        # What the page and the columns' names account for says nothing about which rows.
-        names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
-        spent = heading | stems(" ".join([*table.headers, *names]))
-        for slot, (header, texts) in values.items():
-            named = _texts_named_in(plan.scope, header, texts, spent, heading) if slot not in key else []
-            if len(named) == 1:
-                test(slot, "=", named[0])
-            elif named and len(named) < len(texts):
-                test(slot, "present", "", tuple(named))
-
-
-def _ends_in_sums(table: Table) -> bool:
-    """Whether the last row, whatever it is called, adds up the others in two columns."""
-    sums = 0
-    for place in range(len(table.headers)) if len(table.rows) > 4 else ():
-        texts = [row.cells[place].text.replace(",", "") for row in table.rows]
-        if all(re.fullmatch(r"\d+(?:\.\d+)?", text) for text in texts):
-            *parts, last = map(float, texts)
-            if max(parts) < last and math.isclose(sum(parts), last, rel_tol=0.01):
-                sums += 1
-    return sums >= 2
-
-
-def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
-    """The texts that stand in the phrase, word for word but for their endings."""
-    said = f" {' '.join(map(stem, content_words(phrase)))} "
-    spoken = f" {' '.join(stem(lexicon.NUMBERS.get(word, word)) for word in words(phrase))} "
-    kinds, named = stems(header), {}
-    for text in (text for text in texts if 0 < len(text) < 60):
-        wording = " ".join(map(stem, content_words(without_aside(text))))
-        if not wording.isdecimal() or (YEAR.fullmatch(wording) and kinds & {"year", "season"}):
-            fits = len(wording) > 1 and f" {wording} " in said and bool(set(wording.split()) - spent - GENERIC_WORDS)
-        else:  # "round 3" or "third round" names a number, unless that is the table's heading
-            labelled = any(f" {kind} {wording} " in spoken or f" {wording} {kind} " in spoken for kind in kinds)
-            fits = labelled and not (wording in heading and kinds & heading)
-        if fits:
-            named[text] = f" {wording} "
-    # "North Dakota" does not name "Dakota".
-    return [text for text, part in named.items() if not any(part in whole != part for whole in named.values())]

@@ -30,7 +30,8 @@ from searchos_nb.values import show
 from searchos_nb.web import host_of
 
 # Higher than in a list of the rows: among a page's many labels, some always look alike.
-LIKELY_HEADER, LIKELY_FIELD = 0.69, 0.75
+LIKELY_HEADER = 0.69
+LIKELY_FIELD = 0.75
 PAGES_PER_SEARCH = 2
 INDEXED_PAGES = 64
 MAX_LINES = 50  # of a table, that are looked at for one name
@@ -60,7 +61,9 @@ async def _is_in_no_file(context: TaskContext, row: Row) -> bool:
 
     That takes one look in their index, where finding nothing on each page would take many.
     """
-    web, goal, coverage = context.services.web, context.goal(), context.state.coverage
+    web = context.services.web
+    goal = context.goal()
+    coverage = context.state.coverage
     # The first search, which may fail, is left to the usual look-up.
     if web.unread_files is None or web.names or any(map(host_of, web.seeds)) or row.url:
         return False
@@ -119,7 +122,8 @@ class RowLookup:
 
     async def _pages(self) -> AsyncIterator[FetchedPage]:
         """The row's stored pages, and then those that are new."""
-        context, seen = self.context, set()
+        context = self.context
+        seen = set()
         for source in (source for source in pages.stored_sources(context, self.row) if source.url not in seen):
             seen.add(source.url)
             context.tried.append(source.url)
@@ -131,7 +135,9 @@ class RowLookup:
 
     async def _addresses(self) -> AsyncIterator[str]:
         """Where the row's pages may be: its list's link, the best search results, and the pages that the user named."""
-        context, goal, subject = self.context, self.context.goal(), self.subject
+        context = self.context
+        goal = self.context.goal()
+        subject = self.subject
         if self.row.url:
             yield self.row.url
         if self.row.origin == "found" and not has_letters(subject.name):
@@ -149,17 +155,21 @@ class RowLookup:
 
     def _is_own(self, page: FetchedPage) -> bool:
         """Whether the page is about this row alone, and not about a namesake that the question is not about."""
-        goal, subject, document = self.context.goal(), self.subject, page.document
+        goal = self.context.goal()
+        subject, document = self.subject, page.document
         if pages.is_own_page(self.context, self.row, page, topic_of(goal)) or topic.is_titled(goal, subject, document):
             is_pointed_at = page.source.url == self.row.url or topic.named_site(goal, subject)
             return bool(is_pointed_at) or topic.has_names(goal.plan, document)
         return False
 
     async def _read(self, page: FetchedPage, own: bool) -> None:
-        """Match the page's labels to columns, file what stands under them, and put what is left to the reader."""
+        """Match the page's labels to columns, record what stands under them, and put what is left to the reader."""
         await self.context.step("read", page.source.url)
-        context, goal, subject, document = self.context, self.context.goal(), self.subject, page.document
-        on_topic, is_named = topic.is_on_topic(goal.plan, document), has_letters(subject.name)
+        context = self.context
+        goal = self.context.goal()
+        subject, document = self.subject, page.document
+        on_topic = topic.is_on_topic(goal.plan, document)
+        is_named = has_letters(subject.name)
         own = own and (on_topic or is_named or not self.matcher.reader)  # a bare number is in many titles
         recipes = await self._from_fields(goal, page) if own else []
         if not own and page.source.url in self.maybe_own:  # it may be a variant's page, as "Heron lamp XL" is
@@ -184,18 +194,21 @@ class RowLookup:
     async def _from_fields(self, goal: Goal, page: FetchedPage) -> list[Recipe]:
         """The recipes for the row's own page: one for each column, so that a wrong one can go alone."""
         columns = {name: column for name, column in goal.columns.items() if name not in goal.table.key}
-        subject, offers = self.subject, field_offers(page.document, self.subject.name, topic_of(goal))
+        subject = self.subject
+        offers = field_offers(page.document, self.subject.name, topic_of(goal))
         used = {cell.verdict.winner.label for cell in self.row.cells.values() if cell.verdict.winner}
         # A label that recurs is about the page's parts, such as a season's games. One over prose is a heading.
         free = {offer for offer in offers if offer.once and not (offer.path or offer.wordy or offer.slot in used)}
-        scores, recipes = await self.matcher.scores(columns, offers), list[Recipe]()
+        scores = await self.matcher.scores(columns, offers)
+        recipes: list[Recipe] = []
         for name, column in columns.items():
             matches = await as_property(column, goal.plan.scope, offers, scores[name], self.matcher)
             scores[name] = [m for m in matches if m.score >= SURE or (m.offer in free and name in subject.wanted)]
         scores = await self.matcher.second_opinion(columns, scores)
         picked, unsure = assign_labels(scores, LIKELY_FIELD if self.matcher.reader else SURE)
         for name, (offer, score, _) in (picked | unsure).items():
-            picks, confidence = {name: pick_of(offer, columns[name])}, min(0.85, round(score, 1))
+            picks = {name: pick_of(offer, columns[name])}
+            confidence = min(0.85, round(score, 1))
             is_broader = (
                 stems(offer.label) - GENERIC_WORDS < stems(without_aside(columns[name].name)) - GENERIC_WORDS
             )  # "Roads", "Paved roads"
@@ -208,7 +221,9 @@ class RowLookup:
 
     async def _from_tables(self, goal: Goal, page: FetchedPage) -> list[Recipe]:
         """The recipes for the tables that have a line for the row. Each serves all rows, so it is given once."""
-        index, subject, matcher, recipes = self.memory.index(page.source.id), self.subject, self.matcher, []
+        index = self.memory.index(page.source.id)
+        subject, matcher = self.subject, self.matcher
+        recipes = []
         columns = {name: column for name, column in goal.columns.items() if name not in goal.key}
         async with index.building:
             found = await asyncio.to_thread(Counter, index.lines(goal, subject, page.document))
@@ -231,7 +246,7 @@ class RowLookup:
         return recipes
 
     async def _read_list(self, recipe: Recipe, page: FetchedPage, *, unsure: bool = False) -> None:
-        """File a table's lines under all the rows that they name. An unsure recipe is not kept, lest it fill cells."""
+        """Record a table's lines under the rows that they name. An unsure recipe is not kept, so it fills no cell."""
         goal = self.context.goal()
         lines = await extract_for_known_rows(self.context, goal, recipe, page)
         await record_rows(self.context, goal, page, [_as_suggestion(goal, line) for line in lines] if unsure else lines)
@@ -239,8 +254,9 @@ class RowLookup:
             self.context.services.sites.learn(recipe)
 
     async def _suggest(self) -> None:
-        """File what the unsure recipes read as suggestions, for the cells that are still empty."""
-        context, row, goal = self.context, self.row, self.context.goal()
+        """Record what the unsure recipes read as suggestions, for the cells that are still empty."""
+        context, row = self.context, self.row
+        goal = self.context.goal()
         for page, recipe in self.unsure:
             if recipe.picks.keys().isdisjoint(context.wanted_columns(row.id)):
                 continue

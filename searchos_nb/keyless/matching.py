@@ -83,12 +83,15 @@ def likeness(name: str, label: str, vectors: Vectors) -> float:
     """From 0 to 1: whether each word of a name has its like in a label, the reverse, and the sense of the whole."""
     if content_words(name) == content_words(label):
         return float(bool(content_words(name)) or name == label)
-    wanted, offered, core = _words(without_aside(name)), _words(label), _words(without_aside(label))
+    wanted = _words(without_aside(name))
+    offered = _words(label)
+    core = _words(without_aside(label))
     if not (wanted and core):
         return 0
     if "".join(wanted) == "".join(core):  # "home town" and "hometown"
         return 0.95
-    recall, precision = _covered(wanted, offered, vectors), _covered(core, _words(name), vectors)
+    recall = _covered(wanted, offered, vectors)
+    precision = _covered(core, _words(name), vectors)
     spelling = _covered(wanted, offered, {}) * (0.6 + 0.4 * _covered(core, _words(name), {}))
     sense = _cosine(_phrase(without_aside(name)), _phrase(label), vectors)
     return 0.5 * max(spelling, sense) + 0.35 * recall + 0.15 * precision - 0.001 * len(offered)
@@ -118,7 +121,8 @@ def _covered(these: Sequence[str], those: Sequence[str], vectors: Vectors) -> fl
 @lru_cache(maxsize=20_000)
 def suitability(column: Column, offer: LabelOffer) -> float | None:
     """What the values under a label add to its score, or None if they cannot be the column's."""
-    label, samples, raws = offer.label, offer.samples, []
+    label, samples = offer.label, offer.samples
+    raws = []
     for text in samples:
         with suppress(Unreadable):
             found = read(text, column, label=label, around=offer.around, convention=offer.style)
@@ -282,7 +286,8 @@ class LabelMatcher:
         Such a column's scores become the chance that a label is right, scaled to stay under `SURE`.
         """
         sure, _ = assign_labels(scores, SURE)
-        taken, scores = {match.offer.slot for match in sure.values()}, dict(scores)
+        taken = {match.offer.slot for match in sure.values()}
+        scores = dict(scores)
         for name in (name for name in scores if name not in sure and self.reader):
             free = [m for m in scores[name] if m.offer.slot not in taken and m.offer.samples][:SHORTLIST]
             free = free if free and free[0].score > POSSIBLE else []

@@ -38,7 +38,8 @@ MAX_ROWS_SAMPLED = 200  # spread over the table
 MAX_LABEL_LENGTH = 120  # characters; what is longer is a sentence
 MIN_HEADLINE_WORDS = 5  # a shorter title may be the name of what an article is about
 # The least likeness of a column to a property. A thing has few dates and durations, so less tells those apart.
-LIKE_A_DATE, HINTED = 0.5, 0.3
+LIKE_A_DATE = 0.5
+HINTED = 0.3
 
 _PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
 _NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W)(?=.*[^\W\d]).{,79}")  # short, and no date or figure
@@ -53,10 +54,14 @@ def surroundings(page: Document, table: Table) -> str:
 
 def table_offers(page: Document, table: Table, asked: Collection[Column]) -> list[LabelOffer]:
     """A table's columns. Where nothing marks a header, a first row that has an `asked` column's name is one."""
-    headers, rows = table.headers, table.rows[:: len(table.rows) // MAX_ROWS_SAMPLED + 1]
+    headers = table.headers
+    rows = table.rows[:: len(table.rows) // MAX_ROWS_SAMPLED + 1]
     if not any(headers) and rows and {cell.text for cell in rows[0].cells} & {column.name for column in asked}:
-        headers, rows = tuple(cell.text for cell in rows[0].cells), rows[1:]
-    offers, texts_before, around = [], 0, measure_for(page, table)
+        headers = tuple(cell.text for cell in rows[0].cells)
+        rows = rows[1:]
+    offers = []
+    texts_before = 0
+    around = measure_for(page, table)
     over = table.caption[:60] or " ".join(table.headings[-1:]) or page.title
     dated = bool(YEAR.search(f"{table.headings[-1:]} {table.caption}") or stems(" ".join(headers)) & {"year", "fy"})
     for place, header in enumerate(headers):
@@ -133,7 +138,8 @@ def _declared_fields(page: Document, name: str, topic: str) -> Iterator[tuple[st
 
     An article's date and author are the row's only if the row is the article, and not what the article is about.
     """
-    things, fields = declared_names(page), (field for field in page.fields if _is_declared(page, field))
+    things = declared_names(page)
+    fields = (field for field in page.fields if _is_declared(page, field))
     is_article = len(name.split()) >= MIN_HEADLINE_WORDS or (not name.isascii() and len(name) > 3 * MIN_HEADLINE_WORDS)
     for field in sorted(fields, key=lambda field: bool(_PAGE_TYPES.fullmatch(field.parents[0]))):
         thing, *path = *field.parents, field.label

@@ -64,7 +64,8 @@ class KeylessJudge:
         return DraftPlan(plan, keys, caveats)
 
     async def amend(self, question: str, plan: Plan, rows: Sequence[str], text: str) -> Amendment:
-        change, replies = Amendment(), []
+        change = Amendment()
+        replies = []
         for order in (_POLITE.sub("", sentence) for sentence in wording.sentences_of(text.replace(";", ".\n"))):
             reply = _edit(plan, rows, order, change) or _narrow(plan, order, change)
             replies.append(reply or f"'{order}' was not understood. {UNDERSTOOD}")
@@ -109,7 +110,8 @@ def _sole_column(question: str, parsed: ParsedQuestion) -> list[str]:
             "Without a model, the table's columns must be spelled out. End the question with a list such as "
             "'Columns: Lake, Area (km²)', pass columns=[...], or set SEARCHOS_MODEL."
         )
-    noun, bounded = head_noun(parsed.topic), parsed.limit or any(c.column != ROW for c in parsed.conditions)
+    noun = head_noun(parsed.topic)
+    bounded = parsed.limit or any(c.column != ROW for c in parsed.conditions)
     return [noun] if noun and not parsed.rows and (bounded or _WANTS_NAMES.search(question)) else []
 
 

@@ -71,11 +71,13 @@ async def read_values(
     """For each wanted column, the value that the row's sentences give, unless they give several."""
     if not (matcher.reader and wanted and (page.language or "en").startswith("en")):
         return {}
-    scope, claims = await asyncio.to_thread(_sentences_about, subject, page, own, topic_of(goal)), {}
+    scope = await asyncio.to_thread(_sentences_about, subject, page, own, topic_of(goal))
+    claims = {}
     # "Ruby 3.1" makes a better question than "3.1".
     called = subject.name if has_letters(subject.name) else " ".join([*proper_names(goal.plan.scope)[:1], subject.name])
     for name in wanted:
-        column, found = goal.columns[name], list[tuple[Claim, float]]()
+        column = goal.columns[name]
+        found: list[tuple[Claim, float]] = []
         question = f"What is the {without_aside(column.label or column.name).lower()} of {called}?"
         for sentence in await asyncio.to_thread(_shortlist, scope, column):
             said = await matcher.unless_missing(matcher.reader.answer(question, sentence.lead + sentence.text))

@@ -204,7 +204,8 @@ def _columns(text: str) -> tuple[list[str], str]:
     for pattern in (_NAMED, _POSSESSED, _INTRODUCED):
         for cue in reversed(list(pattern.finditer(_masked(text)))):
             end = _sentence_ends(text, cue.end())[0] - 1
-            names, rest = split_list(text[cue.end() : end]), _tidy(text[: cue.start()] + text[end:])
+            names = split_list(text[cue.end() : end])
+            rest = _tidy(text[: cue.start()] + text[end:])
             are_rows = re.search(f"{_THESE}$", text[: cue.end()]) and not _rows(text[: cue.start()])[0]
             are_headings = names[1:] and not are_rows and not any(re.match(r"[a-z\d]", name) for name in names)
             if (
@@ -296,7 +297,8 @@ def _measure(adjective: str) -> str:
 def _rank(found: ParsedQuestion, top: re.Match[str]) -> None:
     """Set the order and the limit that words such as "the five deepest" ask for."""
     count = (top["count"] or top["top"] or "1").lower()
-    adjective, after = top["most"] or top["single"] or "most", top.string[top.end() :]
+    adjective = top["most"] or top["single"] or "most"
+    after = top.string[top.end() :]
     if by := re.match(r"[^,.;:?]*? by (?!the )(.+)", after):
         found.order = _CLAUSE.split(by[1])[0].strip()
     elif not top["top"]:  # "the highest peak" is about height, and "with the highest score" is not

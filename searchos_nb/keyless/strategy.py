@@ -44,8 +44,11 @@ class KeylessStrategy:
     models = None
 
     def __init__(self, store: Store, settings: Settings, on_download: Callable[[int, int], None]) -> None:
-        embedder, reader = Embedder(settings, on_download), Reader(settings, on_download)
-        self._store, self._judge, memory = store, KeylessJudge(), PageMemory()
+        embedder = Embedder(settings, on_download)
+        reader = Reader(settings, on_download)
+        self._store = store
+        self._judge = KeylessJudge()
+        memory = PageMemory()
         self.jobs: dict[Job, JobFunction] = {
             "rows": partial(find_rows, partial(explore, embedder, reader), survey_rows),
             "lookup": partial(look_up, memory, embedder, None),
@@ -147,8 +150,10 @@ def _unfilled_cells(state: State, row: Row) -> Iterator[str]:
 
 async def _learn_from_corrections(context: TaskContext, recipe_id: str, column: str, cause: int) -> None:
     """Move a recipe's column to the one label under which the user's corrections all stand."""
-    state, coverage, slots = context.state, context.state.coverage, []
-    recipe, spec = msgspec.convert(state.recipes[recipe_id].recipe, Recipe), state.plan.columns[column]
+    state, coverage = context.state, context.state.coverage
+    slots = []
+    recipe = msgspec.convert(state.recipes[recipe_id].recipe, Recipe)
+    spec = state.plan.columns[column]
     mistakes = [
         (finding, pin.value)
         for row in map(coverage.rows.__getitem__, sorted(coverage.corrected))

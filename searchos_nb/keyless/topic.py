@@ -50,8 +50,10 @@ def question_names(plan: Plan) -> list[str]:
 @lru_cache(maxsize=64)
 def _lacking(text: str, *phrases: str) -> list[str]:
     """The phrases that have a word which the text lacks in any form: "US" is in "United States" and in "usgs.gov"."""
-    said, hosts = stems(text), " ".join(re.findall(r"//([^/\s]+)", text))
-    roots, names = {word[:ROOT] for word in said}, re.findall(r"[A-Z]\w+(?: (?:of )?[A-Z]\w+)+", text)
+    said = stems(text)
+    hosts = " ".join(re.findall(r"//([^/\s]+)", text))
+    roots = {word[:ROOT] for word in said}
+    names = re.findall(r"[A-Z]\w+(?: (?:of )?[A-Z]\w+)+", text)
     initials = " ".join("".join(re.findall(r"\b[A-Z]", name)) for name in names).lower()
 
     def is_met(word: str, phrase: str) -> bool:
@@ -179,6 +181,7 @@ def sole_hit(goal: Goal, subject: TargetRow, hits: Sequence[Hit]) -> str:
     titled = [hit for hit in filter(is_in_named_source, hits) if match_title(subject.name, hit.title) != "different"]
     if len(titled) != 1 or any(match_title(other, titled[0].title) != "different" for other in subject.others):
         return ""
-    url, title = titled[0].url, titled[0].title
+    url = titled[0].url
+    title = titled[0].title
     leads = set(words(title)[: MAX_WORDS_BEFORE_NAME + 1]) & set(words(subject.name))
     return url if (leads if host_of(url) else mentions(title, subject.name, topic_of(goal))) else ""

@@ -157,8 +157,10 @@ class Citations:
     def _cite(self, finding: Finding) -> Citation:
         source = self._coverage.sources[finding.source]
         if (place := (source.url, finding.page)) not in self._by_place:
-            url, title = self.sharing.address(source.url), self.sharing.text(source.title)
-            number, day = len(self._by_place) + 1, day_fetched(source)
+            url = self.sharing.address(source.url)
+            title = self.sharing.text(source.title)
+            number = len(self._by_place) + 1
+            day = day_fetched(source)
             self._by_place[place] = Citation(number, url, "" if title == url else title, finding.page, day)
         self._by_place[place].quotes[self.sharing.quote(finding)] = None
         return self._by_place[place]
@@ -209,7 +211,8 @@ class CitedTable:
     left_out: int = field(init=False)
 
     def __post_init__(self) -> None:
-        shown, plan = self.state.coverage.answer_rows(), self.state.plan
+        shown = self.state.coverage.answer_rows()
+        plan = self.state.plan
         self.words = wording_for(plan.language)
         self.rows, self.columns = shown[: self.most_rows], plan.shown_columns
         self.left_out = len(shown) - len(self.rows)
@@ -220,7 +223,8 @@ class CitedTable:
     def cell(self, row: Row, column: str) -> CitedText:
         """Return a cell's text with its citations, and a mark such as "edited" or "not found"."""
         state, plan, sharing = self.state, self.state.plan, self.citations.sharing
-        how, grounds = state.cell_state(row, column), state.coverage.cited_findings(row, column)
+        how = state.cell_state(row, column)
+        grounds = state.coverage.cited_findings(row, column)
         text = sharing.cell_text(row, column)
         marks = ["empty" if how == "searching" else how]
         if how in ("conflict", "computed") and any(finding.method == "inferred" for finding in grounds):
@@ -228,7 +232,8 @@ class CitedTable:
         if how in ("found", "given") or (not text and column in plan.context):
             marks = []
         if not text and (blank := plan.columns[column].blank):
-            text, marks = blank, [] if how == "not_found" else marks
+            text = blank
+            marks = [] if how == "not_found" else marks
         mark = ", ".join(getattr(self.words, name) for name in marks)
         quote = sharing.quote(grounds[0]) if len(grounds) == 1 else ""
         return CitedText(text, self.citations.cite(grounds), mark, quote)

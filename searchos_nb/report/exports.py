@@ -97,7 +97,8 @@ def _write_json(tables: ExportTables, sharing: Sharing, path: Path) -> None:
         names = list(frame.columns)
         return [dict(zip(names, line, strict=True)) for line in converted_rows(frame, plain)]
 
-    state, rows = tables.state, records(with_unique_names(tables.table))
+    state = tables.state
+    rows = records(with_unique_names(tables.table))
     computed = set(map(state.plan.column_name, state.plan.formulas))
 
     def citations(place: int) -> dict[str, int | list[int]]:

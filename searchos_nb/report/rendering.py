@@ -157,7 +157,8 @@ def html_table(state: State, most_rows: int | None = ROWS_IN_A_NOTEBOOK, sharing
     sharing = sharing or Sharing(state)
     citations = Citations(state.coverage, sharing)
     grid = CitedTable(state, citations, most_rows)
-    question, reason = sharing.text(state.request.question), sharing.text(state.reason)
+    question = sharing.text(state.request.question)
+    reason = sharing.text(state.reason)
     return render(
         "table.html",
         question=question,

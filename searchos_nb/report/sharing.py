@@ -38,7 +38,9 @@ class Sharing:
         self, state: State, settings: Settings | None = None, own: Mapping[tuple[int, str], str] | None = None
     ) -> None:
         """Share a state. `own` has the text of the cells that the user wrote, by row id and column."""
-        self._state, self._settings, self._own = state, settings, own or {}
+        self._state = state
+        self._settings = settings
+        self._own = own or {}
         self._keys: dict[tuple[int, str, int], str] = {}  # by row, page and line
         self._quotes: dict[Finding, str] = {}
         self._addresses: dict[str, str] = {}  # by page
@@ -118,12 +120,14 @@ class Sharing:
             column = self._state.plan.columns.get(finding.column)
             value = (show(finding.value, column) if column else str(finding.value)).casefold()
             return next((cell for cell in _ENDS_A_CELL.split(finding.raw) if cell.casefold() == value), "…")
-        before, after = finding.quote[: finding.offset], finding.quote[finding.offset + len(finding.raw) :]
+        before = finding.quote[: finding.offset]
+        after = finding.quote[finding.offset + len(finding.raw) :]
         return _ENDS_A_CELL.split(before)[-1] + finding.raw + _ENDS_A_CELL.split(after)[0]
 
     def _key_on_the_page(self, row: Row, finding: Finding) -> str:
         """The row's key, in the page's own spelling if that is known, so that a wrong match can be seen."""
-        coverage, place = self._state.coverage, (row.id, finding.source, finding.start)
+        coverage = self._state.coverage
+        place = (row.id, finding.source, finding.start)
         if place not in self._keys:
             names = (
                 name for column in coverage.plan.table(row.table).key for name in coverage.all_findings(row, column)
@@ -185,7 +189,8 @@ class Sharing:
 
 def unused_name(name: str, taken: Container[str]) -> str:
     """Return the name, or the first of "name (2)", "name (3)" and so on that is not taken."""
-    choice, number = name, 1
+    choice = name
+    number = 1
     while choice in taken:
         number += 1
         choice = f"{name} ({number})"

@@ -48,7 +48,8 @@ class ExportTables(NamedTuple):
         evidence = self.evidence()
         every = [self.state.coverage.findings[number] for number in evidence["finding"].tolist()]
         is_shown = list(map(sharing.shows, every))
-        evidence, findings = evidence.loc[is_shown].reset_index(drop=True), list(compress(every, is_shown))
+        evidence = evidence.loc[is_shown].reset_index(drop=True)
+        findings = list(compress(every, is_shown))
         return evidence.assign(
             value=pd.Series(map(sharing.value, evidence["value"].tolist()), dtype=object),
             raw=list(map(sharing.raw, findings)),
@@ -75,7 +76,8 @@ def other_quotes(state: State, finding: Finding, sharing: Sharing | None = None)
     """Write the further quotes that a finding rests on, one to a line, each with its address."""
     lines = []
     for other in finding.supporting_findings if finding.other_quotes else ():
-        quote, url = other.quote, state.coverage.sources[other.source].url
+        quote = other.quote
+        url = state.coverage.sources[other.source].url
         quote, url = (sharing.quote(other), sharing.address(url)) if sharing else (quote, url)
         lines.append(f"“{' '.join(quote.split())}” ({at_page(url, other.page)})")
     return "\n".join(lines)

@@ -78,7 +78,8 @@ def _columns(frame: pd.DataFrame) -> list[SheetColumn]:
 
 
 def _table_sheet(tables: ExportTables, sharing: Sharing) -> list[SheetColumn]:
-    plan, columns = tables.state.plan, _columns(tables.table)
+    plan = tables.state.plan
+    columns = _columns(tables.table)
     specs = {spec.name: spec for spec in map(plan.columns.__getitem__, plan.shown_columns)}
     link = cache(link_to)
     for column, (_, values) in zip(columns, tables.table.items(), strict=True):
@@ -117,7 +118,8 @@ def _about_sheet(tables: ExportTables, sharing: Sharing, table: list[SheetColumn
 
 def _apply_format(column: SheetColumn, values: Iterable[Any], spec: Column, tables: ExportTables) -> None:
     """Write cells as their column asks. A number stays a number where Excel has a format for it."""
-    number_format, cells = _number_format(spec), column.cells
+    number_format = _number_format(spec)
+    cells = column.cells
     for row, (value, grounds) in enumerate(zip(values, tables.findings[spec.name], strict=True)):
         if cells[row] is None:
             if grounds:  # a page has a word there, such as "Free"

@@ -96,8 +96,10 @@ def frames_of(store: Store) -> Frames:
 
 
 def _overlay(packed: Attachment) -> Overlay:
-    series, names = list(map(unpack_series, packed.series)), list(map(untag, packed.index_names))
-    levels, columns = list(map(as_index, series[: len(names)])), series[len(names) :]
+    series = list(map(unpack_series, packed.series))
+    names = list(map(untag, packed.index_names))
+    levels = list(map(as_index, series[: len(names)]))
+    columns = series[len(names) :]
     index = pd.MultiIndex.from_arrays(levels, names=names) if len(names) > 1 else levels[0].rename(names[0])
     if packed.frequency and isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
         with suppress(ValueError):  # one with its own holidays has no name that says it all

@@ -41,7 +41,8 @@ def sample_cells(runner: Runner, frames: Frames, count: int) -> pd.DataFrame:
 
 def _labels(state: State, frames: Frames, rows: list[Row]) -> list[Any]:
     """Each row's label in `df`, or a dict of its key values if that label would not tell which row is meant."""
-    plan, lines = state.plan, frames.lines(state)
+    plan = state.plan
+    lines = frames.lines(state)
     uses = Counter(line.label for line in lines)
     known = {line.row.id: line.label for line in reversed(lines) if line.row and uses[line.label] == 1}
 
@@ -68,10 +69,13 @@ def failed_quotes(store: Store, evidence: pd.DataFrame) -> pd.DataFrame:
     """Return the lines of `evidence` that the stored pages do not bear out, each with its `problem`."""
     with store.lock:
         findings = sorted(store.state.coverage.findings.values(), key=lambda finding: finding.source)
-    problems, source, text = {}, None, ""
+    problems = {}
+    source = None
+    text = ""
     for finding in findings:
         if finding.source != source:
-            source, text = finding.source, (store.blob("text", finding.source) or b"").decode()
+            source = finding.source
+            text = (store.blob("text", finding.source) or b"").decode()
         if fault := store.citation_fault(finding, text):
             problems[finding.id] = fault
     found = evidence["finding"].map(problems).astype("string").fillna(_miscalculated(store, evidence))

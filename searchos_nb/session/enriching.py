@@ -78,7 +78,8 @@ def enrich(
 
         executor = Cluster(cluster, has_model=settings.model != LOCAL)
     events: list[e.Event] = [e.Planned(plan), *added, *pins]
-    frames, held = Overlay(df.copy(), rows, _file), gaps[trial:] if trial else ()
+    frames = Overlay(df.copy(), rows, _file)
+    held = gaps[trial:] if trial else ()
     return start_or_attach(
         request, events, settings, start=start, fresh=fresh, frames=frames, held=held, executor=executor
     )
@@ -104,7 +105,8 @@ def _request(df: pd.DataFrame, columns: Columns, key: Any, context: Any, questio
     """Make the request for `enrich`, with the key and context columns first."""
     specs, untyped = read_columns(columns)
     typed = {spec.name: spec for spec in specs if spec.name not in untyped}
-    key, context = as_names(key) or _only_key(df, specs), as_names(context)
+    key = as_names(key) or _only_key(df, specs)
+    context = as_names(context)
     if both := [name for name in context if name in key or name in (spec.name for spec in specs)]:
         raise BadInput(f"{both[0]!r} is in context=, so it cannot also be the key or a column to fill.")
     # A number that names something is text: "12345", not "12,345".
@@ -163,7 +165,8 @@ def _rows(df: pd.DataFrame, plan: Plan) -> tuple[list[int | None], list[e.RowAdd
 
     The id is the position of the first line with that key, or None where the key is blank.
     """
-    table, columns = plan.main.name, [plan.columns[name] for name in plan.main.key]
+    table = plan.main.name
+    columns = [plan.columns[name] for name in plan.main.key]
     added: dict[tuple[str, ...], e.RowAdded] = {}
     rows: list[int | None] = []
     for place, parts in enumerate(zip(*(_own_column(df, column.name) for column in columns), strict=True)):

@@ -136,7 +136,8 @@ class _SharedCopy:
     """Rewrites a session's events and pages so that they may be shared."""
 
     def __init__(self, state: State, sharing: Sharing, cited: list[str]) -> None:
-        self.cited, self._sharing = dict.fromkeys(cited), sharing
+        self.cited = dict.fromkeys(cited)
+        self._sharing = sharing
         self._urls = {state.coverage.sources[source].url for source in cited}
         self._has_own_documents = bool(state.request.options.get("paths")) or any(
             not source.host for source in state.coverage.sources.values()

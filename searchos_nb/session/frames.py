@@ -88,7 +88,8 @@ class Frames:
         return table_frame(state, state.coverage.answer_rows(), state.plan.shown_columns)
 
     def states(self, state: State) -> pd.DataFrame:
-        rows, plan = state.coverage.answer_rows(), state.plan
+        rows = state.coverage.answer_rows()
+        plan = state.plan
         cells = {
             plan.column_name(column): [state.cell_state(row, column) for row in rows] for column in plan.shown_columns
         }
@@ -105,7 +106,9 @@ class Frames:
         return frame.astype({name: dtype for name, dtype in EVIDENCE_DTYPES.items() if dtype != "object"})
 
     def support(self, state: State) -> pd.DataFrame:
-        plan, lines, shape = state.plan, self.lines(state), self.df(state)
+        plan = state.plan
+        lines = self.lines(state)
+        shape = self.df(state)
         counts = pd.DataFrame(0, index=shape.index, columns=shape.columns, dtype="int64")
         for column in (column for column in plan.shown_columns if plan.column_name(column) in shape.columns):
             counts[plan.column_name(column)] = [
@@ -128,7 +131,8 @@ class Frames:
 
     def export_tables(self, state: State) -> ExportTables:
         """Gather what an export needs."""
-        lines, plan = self.lines(state), state.plan
+        lines = self.lines(state)
+        plan = state.plan
         findings: dict[Hashable, list[list[Finding]]] = {
             plan.column_name(column): [self.cited_findings(state, line, column) for line in lines]
             for column in plan.shown_columns
@@ -192,9 +196,11 @@ def tables(state: State) -> dict[str, pd.DataFrame]:
 def excluded(state: State) -> pd.DataFrame:
     """Return the rows that a condition or a criterion keeps out, each with why and its quote."""
     plan, coverage = state.plan, state.coverage
-    failures, lines = coverage.excluded_rows(), []
+    failures = coverage.excluded_rows()
+    lines = []
     for row, condition in failures:
-        name, grounds = plan.column_name(condition.column), coverage.cited_findings(row, condition.column)
+        name = plan.column_name(condition.column)
+        grounds = coverage.cited_findings(row, condition.column)
         test = name if condition.column in plan.criteria else plan.describe(condition)
         lines.append((test, why_excluded(state, row, condition), *_quotes_and_urls(state, grounds)))
     rows = [row for row, _ in failures]
@@ -277,7 +283,8 @@ def _evidence_values(state: State, finding: Finding, *, chosen: bool) -> tuple[A
 
 def suggestions(state: State, frames: Frames) -> pd.DataFrame:
     """Return the unsure values that wait for the user to accept them."""
-    coverage, lines = state.coverage, []
+    coverage = state.coverage
+    lines = []
     for line in frames.lines(state):
         for column in state.plan.columns:
             if (
@@ -331,7 +338,8 @@ def differences(before: _ShownCells, after: _ShownCells) -> pd.DataFrame:
     lines: list[tuple[Any, ...]] = []
     removed = {name: cell for name, cell in before.items() if name not in after}
     for name, latest in (after | removed).items():
-        old, new = before.get(name, _ShownCell(latest.place)), after.get(name, _ShownCell(latest.place))
+        old = before.get(name, _ShownCell(latest.place))
+        new = after.get(name, _ShownCell(latest.place))
         if old.value != new.value:
             change = "added" if old.value is None else "removed" if new.value is None else "changed"
             values = as_cell(old.value), as_cell(new.value)

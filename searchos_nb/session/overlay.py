@@ -32,7 +32,9 @@ class Overlay(Frames):
     """
 
     def __init__(self, frame: pd.DataFrame, rows: Sequence[int | None], file: RowsFile | None = None) -> None:
-        self.frame, self.rows, self.file = frame, rows, file or RowsFile()
+        self.frame = frame
+        self.rows = rows
+        self.file = file or RowsFile()
         self.nested = isinstance(frame.index, pd.MultiIndex)
         self._labels = list(frame.index)
         self._first_added = max((row for row in rows if row is not None), default=-1) + 1  # the caller's come first
@@ -109,7 +111,8 @@ class Overlay(Frames):
         return any(self._callers_value(line, state, name) != state.coverage.value(line.row, name) for name in own)
 
     def df(self, state: State) -> pd.DataFrame:
-        plan, lines = state.plan, self.lines(state)
+        plan = state.plan
+        lines = self.lines(state)
         frame = self._callers_rows(lines)
         for column in plan.shown_columns:
             spec = plan.columns[column]
@@ -145,7 +148,8 @@ class Overlay(Frames):
 
     def for_export(self, state: State) -> pd.DataFrame:
         """Return `df` with its index as columns, unless the index only counts the rows."""
-        frame, index = self.df(state), self.frame.index
+        frame = self.df(state)
+        index = self.frame.index
         counts = index.equals(pd.RangeIndex(len(index))) and index.name is None
         return frame.reset_index(
             drop=counts or all(name in frame.columns for name in index.names), allow_duplicates=True
@@ -153,8 +157,10 @@ class Overlay(Frames):
 
     def export_tables(self, state: State) -> ExportTables:
         """Gather what an export needs, with the original of each cell that is unchanged from the user's sheet."""
-        exported, lines = super().export_tables(state), self.lines(state)
-        dropped, originals = self._dropped_columns(state), {}
+        exported = super().export_tables(state)
+        lines = self.lines(state)
+        dropped = self._dropped_columns(state)
+        originals = {}
         kept = [(place, name) for place, name in enumerate(self.frame.columns) if name not in dropped]
         for column, (place, name) in enumerate(kept if self.file.originals else ()):
             for row, line in enumerate(lines):
@@ -173,7 +179,8 @@ class Overlay(Frames):
         for line in self.lines(state):
             if line.row and line.id < len(self.rows):
                 for column in columns:
-                    pin, text = line.row.cell(column).pin, cells[column][line.id]
+                    pin = line.row.cell(column).pin
+                    text = cells[column][line.id]
                     if pin and pin.given and isinstance(text, str):
                         texts[line.row.id, column] = text
         return texts
@@ -201,7 +208,8 @@ class Overlay(Frames):
 
     def _renamed(self, state: State, frame: pd.DataFrame) -> pd.DataFrame:
         """The frame with its columns renamed and dropped as the user's edits say."""
-        plan, dropped = state.plan, self._dropped_columns(state)
+        plan = state.plan
+        dropped = self._dropped_columns(state)
         names = {
             column: plan.column_name(column) for column in plan.shown_columns if column != plan.column_name(column)
         }
@@ -227,7 +235,8 @@ def fill_column(own: Series, values: dict[int, Data | None], column: Column) -> 
     if not values:
         return own
     data = list(values.values())
-    new, kept = pd.Series(to_array(data, column), index=list(values)), own.drop(index=list(values))
+    new = pd.Series(to_array(data, column), index=list(values))
+    kept = own.drop(index=list(values))
     if isinstance(own.dtype, pd.StringDtype):
         new = pd.Series([_as_text(value, column) for value in data], index=new.index, dtype=own.dtype)
     elif isinstance(own.dtype, pd.CategoricalDtype) and column.type != "list":

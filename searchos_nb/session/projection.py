@@ -45,7 +45,8 @@ def project(state: State) -> Projection | None:
     worked = {row for entry in state.frontier.entries.values() if entry.started for row in entry.task.rows}
     if not (done := sum(row.id in worked and row.id not in left for row in rows)):
         return None
-    scale, usage = len(left) / done, state.usage
+    scale = len(left) / done
+    usage = state.usage
     spends = [spend for role, spend in usage.by_role.items() if role not in FIXED_COST_ROLES]
     return Projection(
         rows_done=done,

@@ -136,7 +136,8 @@ def _as_numbers(cells: list[OriginalCell], values: "pd.Series[Any]", sheet: Shee
 
 def read_originals(path: Path, sheet: Sheet) -> list[list[OriginalCell]]:
     """Return a sheet's cells with the types and formats that the user gave them, column by column."""
-    columns, body = list(zip(*sheet.rows, strict=True)), path.read_bytes()
+    columns = list(zip(*sheet.rows, strict=True))
+    body = path.read_bytes()
     for grid in _grids(body) if body.startswith(b"PK\x03\x04") else ():
         if found := _in_grid(columns, grid):
             return found
@@ -168,7 +169,8 @@ def _from_cell(text: str, cell: Any) -> OriginalCell:
 
 def _in_grid(columns: Sequence[Sequence[str]], grid: list[Sequence[OriginalCell]]) -> list[list[OriginalCell]] | None:
     """Find the sheet's columns in a worksheet, where they stand in the same order, perhaps with others between."""
-    remaining, found = iter(grid), []
+    remaining = iter(grid)
+    found = []
     for texts in columns:
         candidates = (_among(texts, cells) for cells in (remaining if any(texts) else [()]))
         if not (column := next(filter(None, candidates), None)):

@@ -84,7 +84,8 @@ class Runner:
             self.catch_up()
             if not self.state.refreshed:
                 raise BadInput("This session has not been refreshed. Give diff() a session or a step.")
-            step, aside = self.state.refreshed[0], set(self.state.edits_aside)
+            step = self.state.refreshed[0]
+            aside = set(self.state.edits_aside)
         earlier = self.at(step)
         if (aside := aside & earlier.state.history.keys()) != earlier.state.edits_aside:
             supposed = e.Record(step + 1, earlier.state.updated, e.SetAside(tuple(aside)))
@@ -191,7 +192,8 @@ class Runner:
         self.configure(self.settings.with_current_keys())
         self.scheduler.restart_if_settings_changed()
         self.set_budget(budget)
-        state, events = self.state, list(first)
+        state = self.state
+        events = list(first)
         if (
             state.status != "running"
             and not self.scheduler.active
@@ -208,7 +210,8 @@ class Runner:
 
     def after_edit(self) -> None:
         """Set the agents going if the edit that was just made has opened a gap."""
-        scheduler, finished = self.scheduler, self.state.status in ("done", "partial", "failed")
+        scheduler = self.scheduler
+        finished = self.state.status in ("done", "partial", "failed")
         if self.cannot_run_reason and (scheduler.has_work() or scheduler.has_waiting_message()):
             lifecycle.end(self.store, self.cannot_run_reason, can_go_on=True)
             return

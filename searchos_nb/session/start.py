@@ -130,7 +130,8 @@ def start_or_attach(
     private = tuple(column.name for column in request.columns if column.name in {*given, *request.private})
     options = settings_to_store(settings) | ({"fresh_since": time.time()} if fresh else {})
     request = structs.replace(request, private=private, options=options)
-    home, held = settings.home, frozenset(held)
+    home = settings.home
+    held = frozenset(held)
     stem = workspace.stem_for(request, events, remote_sources(settings))
     blobs = stored_settings.seals_for_call(request, settings)
     if frames:
@@ -138,7 +139,8 @@ def start_or_attach(
     with workspace.lock(home):
         path = (not fresh and workspace.find_session(home, stem, request)) or workspace.next_path(home, stem)
         runner = workspace.open_runner(path, settings)
-        store, is_new = runner.store, runner.store.writable and not runner.state.step
+        store = runner.store
+        is_new = runner.store.writable and not runner.state.step
         if is_new:
             trial = [e.Held(tuple(sorted(held)))] if held else []
             lifecycle.draft(store, [e.Started(request), e.BudgetSet(settings.budget), *events, *trial], blobs)
@@ -202,7 +204,8 @@ def _attach(runner: Runner, settings: Settings, start: bool, held: frozenset[int
 
 def _notice_files(runner: Runner) -> bool:
     """Tell the user if local files have changed, and have the next run read them first. Return whether any has."""
-    changes, state = file_changes(runner.store, runner.settings), runner.state
+    changes = file_changes(runner.store, runner.settings)
+    state = runner.state
     if not changes.urls:
         changes.mark_as_read(runner.store)
         return False

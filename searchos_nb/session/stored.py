@@ -73,7 +73,8 @@ def load(id: str | os.PathLike[str], *, home: Home = None, **options: Any) -> Se
         exporting.import_zip(Path(id), place) if str(id).lower().endswith(".zip") else workspace.session_path(place, id)
     )
     with workspace.lock(place):
-        known, first = workspace.writer_of(path), workspace.first_request(path)
+        known = workspace.writer_of(path)
+        first = workspace.first_request(path)
         runner = workspace.open_runner(path, settings)
     if options or not known or known.cannot_run_reason:  # one that is open here keeps its key and endpoint
         _configure(runner, first.options, place, options)

@@ -108,7 +108,8 @@ def with_new_sources(
     options: dict[str, Any], first: dict[str, Any], overrides: dict[str, Any], settings: Settings
 ) -> dict[str, Any]:
     """Return the options to store once `load` has named other sources or hosts. Private ones stay private."""
-    now, named = settings_to_store(settings), {name for name in ("allow", "block") if overrides.get(name) is not None}
+    now = settings_to_store(settings)
+    named = {name for name in ("allow", "block") if overrides.get(name) is not None}
     if overrides.get("sources") is not None and (
         _are_private(settings.sources) or not has_only_private_sources(options, first)
     ):

@@ -89,7 +89,8 @@ def current_pages(state: State) -> dict[str, Source]:
 
 def pages_of(state: State, row: Row, column: str, current: dict[str, Source]) -> list[Source]:
     """Return the `current` pages that were read for a row, with those for this column first."""
-    coverage, urls = state.coverage, list[str | None]()
+    coverage = state.coverage
+    urls: list[str | None] = []
     for name in (column, *row.cells):
         urls += (coverage.sources[finding.source].url for finding in coverage.all_findings(row, name))
         urls += (step for look in row.cell(name).looks for step in look.tried)
@@ -102,7 +103,8 @@ def likely_labels(store: Store, column: str) -> list[str]:
     from searchos_nb import keyless  # it is slow to import, and a session with a model may never need it
 
     with store.lock:
-        spec, coverage = store.state.plan.columns[column], store.state.coverage
+        spec = store.state.plan.columns[column]
+        coverage = store.state.coverage
         cited = Counter(finding.source for finding in coverage.findings.values())
         current = (source for source in coverage.sources.values() if source.id not in coverage.replaced)
         sources = nlargest(PAGES_FOR_LABELS, current, key=lambda source: cited[source.id])
@@ -122,14 +124,15 @@ class TaughtValue(NamedTuple):
 
 @dataclass(frozen=True)
 class Teach(Command):
-    """The edit that files the value which the user pointed at, and those from the same place for other rows."""
+    """The edit that records the value which the user pointed at, and those from the same place for other rows."""
 
     column: str
     taught: TaughtValue
     others: tuple[TaughtValue, ...] = ()  # from the same place, for other rows
 
     def events(self, state: State) -> list[e.Event]:
-        coverage, value, numbers = state.coverage, self.taught.claim.value, count(state.next_finding)
+        coverage, value = state.coverage, self.taught.claim.value
+        numbers = count(state.next_finding)
         if coverage.is_rejected(coverage.rows[self.taught.row], self.column, value):
             raise BadInput(f"You rejected {show(value, state.plan.columns[self.column])} before. Undo that, or set it.")
         readings = (self.taught, *self.changes(state))
@@ -140,7 +143,8 @@ class Teach(Command):
         coverage, column = state.coverage, self.column
 
         def is_change(reading: TaughtValue) -> bool:
-            row, value = coverage.rows[reading.row], reading.claim.value
+            row = coverage.rows[reading.row]
+            value = reading.claim.value
             if row.cell(column).is_set_by_user or coverage.is_rejected(row, column, value):
                 return False
             now = coverage.exact_value(row, column)
@@ -149,8 +153,9 @@ class Teach(Command):
         return list(filter(is_change, self.others))
 
     def _events_for(self, state: State, reading: TaughtValue, numbers: Iterator[int]) -> Iterator[e.Event]:
-        """File one value, and withdraw other readings of the same page. Other pages' values stay, as rivals."""
-        row, column, plan = state.coverage.rows[reading.row], self.column, state.plan
+        """Record one value, and withdraw other readings of the same page. Other pages' values stay, as rivals."""
+        row = state.coverage.rows[reading.row]
+        column, plan = self.column, state.plan
         goal = Goal(state.request.question, plan, plan.table(row.table))
         finding = as_finding(next(numbers), goal, reading.page, row, column, reading.claim)
         here = [other for other in state.coverage.live_findings(row, column) if other.source == finding.source]
@@ -175,7 +180,9 @@ def teach_command(
     """
     column = place[1]
     with session.read() as state:
-        row, plan, current = editable_row(state, *place), state.plan, current_pages(state)
+        row = editable_row(state, *place)
+        plan = state.plan
+        current = current_pages(state)
         if column in plan.table(row.table).key or plan.columns[column].formula:
             raise BadInput(
                 f"{plan.column_name(column)!r} is a key or a formula, so it is not read from a quote. Set it."
@@ -228,7 +235,9 @@ def _read_others(session: "Session", column: str, taught: TaughtValue) -> Iterat
     """Read the taught place for the other rows: on the taught page if it lists them, or else on their own pages."""
     site = taught.page.source.host
     with session.read() as state:
-        row, plan, current = state.coverage.rows[taught.row], state.plan, current_pages(state)
+        row = state.coverage.rows[taught.row]
+        plan = state.plan
+        current = current_pages(state)
         goal = Goal(state.request.question, plan, plan.table(row.table))
         rows = state.coverage.shown_rows(row.table)
         subjects = {other.id: _subject(state, goal, other) for other in (row, *rows)}
@@ -267,7 +276,8 @@ def _read_others(session: "Session", column: str, taught: TaughtValue) -> Iterat
 
 
 def _subject(state: State, goal: Goal, row: Row) -> TargetRow:
-    plan, name = state.plan, state.coverage.row_name(row)
+    plan = state.plan
+    name = state.coverage.row_name(row)
     parts = {column: part for column, part in zip(goal.table.key, row.key, strict=True) if part is not None}
     context = ", ".join(show(part, plan.columns[column]) for column, part in parts.items() if column in plan.context)
     key = {column: part for column, part in parts.items() if column in goal.key}

@@ -13,7 +13,7 @@ from searchos_nb.state.suggestions import open_suggestions
 
 
 def renumbered(state: State, findings: Iterable[tuple[Row, Finding]], ids: Iterator[int]) -> Iterator[e.Found]:
-    """Yield events that file findings under this state's rows, with new ids. Those that it has are left out."""
+    """Yield events that record findings under this state's rows, with new ids. Those that it has are left out."""
     for row, finding in findings:
         known = (f for f in state.coverage.live_findings(row, finding.column) if finding.suggested or not f.suggested)
         if not any((other.source, other.value) == (finding.source, finding.value) for other in known):

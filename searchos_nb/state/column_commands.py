@@ -109,7 +109,8 @@ class RereadColumn(Command):
     reason: str
 
     def events(self, state: State) -> list[e.Event]:
-        column, home = self.column, state.plan.table_of(self.column)
+        column = self.column
+        home = state.plan.table_of(self.column)
         if column in home.key or state.plan.columns[column].formula:
             return []
         rows = [row for row in state.coverage.rows.values() if row.table == home.name]
@@ -128,7 +129,8 @@ class DropColumn(Command):
     column: str
 
     def events(self, state: State) -> list[e.Event]:
-        plan, column = state.plan, state.plan.columns[self.column]
+        plan = state.plan
+        column = state.plan.columns[self.column]
         if self.column in (*plan.main.key, *plan.answer_table.key):
             raise BadInput(f"{column.name!r} is the key, which tells the rows apart. It cannot be dropped.")
         if formulas.dependents(plan, self.column):
@@ -146,7 +148,8 @@ def _is_there(state: State, column: Column) -> bool:
 
 def _with_formulas_checked(state: State, events: Sequence[e.ColumnAdded | e.ColumnChanged]) -> list[e.Event]:
     """Try the formulas as the events would leave them, on the table as it is. Each gets its type and its table."""
-    plan, placed = state.plan, []
+    plan = state.plan
+    placed = []
     for event in events:
         if isinstance(event, e.ColumnAdded) and event.column.formula:
             with formulas.explained(event.column):
@@ -183,7 +186,8 @@ def _check_name(state: State, name: str, reserved: Collection[Hashable]) -> None
 
 def _with_one_unit(old: Column, new: Column) -> Column:
     """The edited column, with one unit in both its name and its `unit`: that of whichever was edited."""
-    was_named, named = unit_of(replace(old, unit=None)), unit_of(replace(new, unit=None))
+    was_named = unit_of(replace(old, unit=None))
+    named = unit_of(replace(new, unit=None))
     if new.unit and new.unit != old.unit and named and new.name == old.name:
         return replace(new, name=re.sub(r"[(（][^()（）]*[)）]", lambda found: _reword(found[0], named, new), new.name))
     return replace(new, unit=None) if named and named != was_named and new.unit == old.unit else new
@@ -199,7 +203,8 @@ def _check_own_values(state: State, name: str, old: Column, new: Column) -> None
     """Raise BadInput if a key or a pinned value would not fit the changed column. Neither can be read again."""
     unit = unit_of(old) if old.numeric and new.numeric and unit_of(new) not in (None, unit_of(old)) else None
     for row in state.coverage.rows.values():
-        pin, is_key = row.cell(name).pin, name in state.plan.table(row.table).key
+        pin = row.cell(name).pin
+        is_key = name in state.plan.table(row.table).key
         if row.dropped or not (is_key or pin) or (value := state.coverage.value(row, name)) is None:
             continue
         if unit and (is_key or (pin and pin.given)):

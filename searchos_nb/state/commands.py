@@ -46,11 +46,13 @@ class SetValue(Command):
     value: Any  # as it was given. None pins a blank
 
     def events(self, state: State) -> list[e.Event]:
-        row, column = editable_row(state, self.row, self.column), self.column
+        row = editable_row(state, self.row, self.column)
+        column = self.column
         value = None if self.value is None else coerce(self.value, state.plan.columns[column])
         if _is_key(state, row, column):
             return _rename(state, row, column, value)
-        cell, pin = row.cell(column), e.Pinned(row.id, column, value)
+        cell = row.cell(column)
+        pin = e.Pinned(row.id, column, value)
         if cell.pin == pin:
             return []
         corrected = [winner] if (winner := cell.verdict.winner) and value not in (None, winner.value) else []
@@ -66,7 +68,9 @@ class RejectValue(Command):
     value: Any = None  # None for the one that the cell shows
 
     def events(self, state: State) -> list[e.Event]:
-        coverage, row, column = state.coverage, editable_row(state, self.row, self.column), self.column
+        coverage = state.coverage
+        row = editable_row(state, self.row, self.column)
+        column = self.column
         if _is_key(state, row, column):
             raise BadInput("A key cannot be rejected. Set another, or drop the row.")
         if coverage.is_computed(row, column):
@@ -107,7 +111,8 @@ class ChooseFinding(Command):
         row = state.coverage.rows[finding.row]
         if _is_key(state, row, finding.column):
             raise BadInput("That finding names a row. To rename the row, set its key.")
-        choice, cell = e.Chosen(row.id, finding.column, finding.id, by_user=True), row.cell(finding.column)
+        choice = e.Chosen(row.id, finding.column, finding.id, by_user=True)
+        cell = row.cell(finding.column)
         return [] if cell.ruling == choice and not cell.pin else [choice]
 
 
@@ -193,7 +198,8 @@ def _holder(state: State, row_id: int, column: str) -> Row:
 
 def editable_row(state: State, row_id: int, column: str) -> Row:
     """The row in which an edit to this cell is made. Raises BadInput if the cell cannot be edited."""
-    row, spec = _holder(state, row_id, column), state.plan.columns[column]
+    row = _holder(state, row_id, column)
+    spec = state.plan.columns[column]
     if row.table == state.plan.groups and _is_key(state, row, column):
         raise BadInput(f"A group has the {spec.name!r} of its members. Change it in their table.")
     return row
@@ -222,13 +228,15 @@ def _answer_input_cells(state: State) -> list[tuple[Row, str]]:
 
 def _rename(state: State, row: Row, column: str, value: Data | None) -> list[e.Event]:
     """The events that change one part of a row's key."""
-    coverage, parts = state.coverage, zip(state.plan.table(row.table).key, row.key, strict=True)
+    coverage = state.coverage
+    parts = zip(state.plan.table(row.table).key, row.key, strict=True)
     key = tuple(value if name == column else part for name, part in parts)
     if value is None and column not in state.plan.context:
         raise BadInput("A key cannot be blank. Drop the row instead.")
     if key == row.key:
         return []
-    renamed, other = e.KeyChanged(row.id, key, version=state.step), coverage.find_row(row.table, key)
+    renamed = e.KeyChanged(row.id, key, version=state.step)
+    other = coverage.find_row(row.table, key)
     if other is None or other is row or other.dropped or coverage.is_former_key(other, key):
         return [renamed]
     if any(other is shown for shown in coverage.shown_rows(row.table)):
@@ -288,7 +296,8 @@ class MergeRows(Command):
     merged: int
 
     def events(self, state: State) -> list[e.Event]:
-        kept, merged = state.coverage.rows[self.kept], state.coverage.rows[self.merged]
+        kept = state.coverage.rows[self.kept]
+        merged = state.coverage.rows[self.merged]
         if kept is merged:
             raise BadInput("Those are the same row.")
         if kept.table != merged.table or kept.dropped or merged.dropped:
@@ -338,9 +347,11 @@ class MarkCell(Command):
     right: bool
 
     def events(self, state: State) -> list[e.Event]:
-        row, checks = editable_row(state, self.row, self.column), state.spot_checks
+        row = editable_row(state, self.row, self.column)
+        checks = state.spot_checks
         place = row.id, self.column
-        finding, cell = finding_to_mark(state, place), row.cell(self.column)
+        finding = finding_to_mark(state, place)
+        cell = row.cell(self.column)
         mark = e.Marked(*place, self.right, finding.id if finding else None)
         if self.right:
             return [mark] if checks.is_waiting(place) or checks.latest.get(place) != mark else []

@@ -115,7 +115,8 @@ class Coverage:
 
     def value(self, row: Row, column: str) -> Data | None:
         """A cell's value as `df` has it, rounded if its column asks for that."""
-        value, spec = self.exact_value(row, column), self.plan.columns.get(column)
+        value = self.exact_value(row, column)
+        spec = self.plan.columns.get(column)
         if spec is None or spec.decimals is None or column in self.plan.table(row.table).key:
             return value
         return value if (self.row_holding(row, column) or row).cell(column).pin else rounded(value, spec)
@@ -173,8 +174,10 @@ class Coverage:
 
     def agreeing_origins(self, row: Row, column: str) -> set[str]:
         """The independent sources that give a cell's value. Copies of one text count once."""
-        value, spec = self.value(row, column), self.plan.columns[column]
-        is_key, winner = column in self.plan.table(row.table).key, row.cell(column).verdict.winner
+        value = self.value(row, column)
+        spec = self.plan.columns[column]
+        is_key = column in self.plan.table(row.table).key
+        winner = row.cell(column).verdict.winner
 
         def agrees(finding: Finding) -> bool:
             if winner and not row.cell(column).pin:
@@ -186,7 +189,8 @@ class Coverage:
 
     def finding_status(self, finding: Finding) -> FindingStatus:
         """Whether a finding counts towards its cell's value ("active") and, if not, why."""
-        row, column = self.rows[finding.row], self.plan.columns.get(finding.column)
+        row = self.rows[finding.row]
+        column = self.plan.columns.get(finding.column)
         if finding.id in self.withdrawn or finding.version != row.version:
             return "withdrawn"
         if self.blocked and any(self.is_blocked(self.sources[source].host) for source in finding.sources):
@@ -215,7 +219,8 @@ class Coverage:
 
     def is_rejected(self, row: Row, column: str, value: Data) -> bool:
         """Whether the user has rejected this value for the cell."""
-        spec, rejected = self.plan.columns[column], row.cell(column).rejected
+        spec = self.plan.columns[column]
+        rejected = row.cell(column).rejected
         if not rejected:
             return False
         words = {finding.value for finding in self.all_findings(row, column) if finding.shape == WORDS}
@@ -271,13 +276,15 @@ class Coverage:
             return
         for condition in plan.conditions:
             if (column := plan.columns.get(condition.column)) and self._is_among_others(condition) == among_others:
-                value, cell = self.exact_value(row, condition.column), row.cell(condition.column)
+                value = self.exact_value(row, condition.column)
+                cell = row.cell(condition.column)
                 met = None if value is None else holds(condition, value, column)
                 # A row is not hidden on a disputed value, where nobody would see the dispute.
                 rivals = cell.verdict.rivals if met is False and cell.in_conflict else ()
                 yield condition, any(holds(condition, rival.value, column) for rival in rivals) or met
         for criterion in () if among_others else plan.criteria:
-            cell, value = row.cell(criterion), self.value(row, criterion)
+            cell = row.cell(criterion)
+            value = self.value(row, criterion)
             is_open = cell.doubted or cell.wants_value or (cell.in_conflict and not cell.ruling)
             # One that could not be tested is not met: the row must not pass for one that qualifies.
             yield Condition(criterion, "=", "yes"), True if value else None if is_open else False
@@ -328,7 +335,8 @@ class Coverage:
 
     def shown_or_unranked_rows(self) -> Sequence[Row]:
         """The main rows that are shown, and those past the limit whose place in the order is not known yet."""
-        plan, rows = self.plan, self.shown_rows()
+        plan = self.plan
+        rows = self.shown_rows()
         if plan.groups or not (plan.limit and plan.order in plan.columns):
             return rows
         listed = {row.id for row in rows}
@@ -359,14 +367,16 @@ class Coverage:
     def recalculated(self, plan: Plan) -> "Coverage":
         """The same rows, for reading only, with no result remembered."""
         anew = copy(self)
-        anew.plan, anew._main_rows = plan, (-1, [], set())
+        anew.plan = plan
+        anew._main_rows = (-1, [], set())
         anew.calculator = FormulaCalculator(anew)
         return anew
 
     def without_rows(self) -> "Coverage":
         """A copy that has neither rows nor findings, which a snapshot keeps apart."""
         bare = self.recalculated(self.plan)
-        bare.rows, bare.findings = {}, {}
+        bare.rows = {}
+        bare.findings = {}
         return bare
 
     def try_formulas(self, plan: Plan) -> None:
@@ -423,11 +433,15 @@ class Coverage:
 
     def change_key(self, row: Row, key: e.Key, version: int) -> None:
         """Rename a row. What was found under its old name no longer counts."""
-        row.key, row.version, row.origin, row.url = key, version, "user", None
+        row.key = key
+        row.version = version
+        row.origin = "user"
+        row.url = None
         self._by_key[key_identity(row.table, key)] = row.id
         self.leads.pop(row.id, None)
         for column, cell in row.cells.items():
-            cell.looks, cell.ruling = (), None
+            cell.looks = ()
+            cell.ruling = None
             self.pick_winner(row, column)
 
     def merge(self, kept: Row, merged: Row) -> None:
@@ -498,8 +512,10 @@ class Coverage:
 
     def pick_winner(self, row: Row, column: str) -> None:
         """Pick a cell's winner again. A cell that loses its value is open for another look."""
-        cell, table = self.cell_to_change(row, column), self.plan.table(row.table)
-        active, cell.doubted = [], False
+        cell = self.cell_to_change(row, column)
+        table = self.plan.table(row.table)
+        active = []
+        cell.doubted = False
         for number in cell.findings:
             if (status := self.finding_status(finding := self.findings[number])) == "active":
                 active.append(finding)
@@ -533,7 +549,8 @@ class Coverage:
 
     def _reshape(self, row: Row, name: str, old_unit: str) -> None:
         """Fit a row's key, pin and findings in one column to that column's new type or unit."""
-        column, key = self.plan.columns[name], self.plan.table(row.table).key
+        column = self.plan.columns[name]
+        key = self.plan.table(row.table).key
         if name in key:
             row.key = tuple(refit(v, column) if c == name else v for c, v in zip(key, row.key, strict=True))
             self._by_key.setdefault(key_identity(row.table, row.key), row.id)

@@ -163,7 +163,8 @@ class StepsAside:
 
 def steps_set_aside(log: Sequence[e.Event], first: int) -> StepsAside:
     """Work out from a log which of its events are set aside."""
-    edits, aside = _edits_aside(log), StepsAside()
+    edits = _edits_aside(log)
+    aside = StepsAside()
     if not edits:
         return aside
     causes: set[int] = set()  # the edits since the table was last finished
@@ -175,18 +176,23 @@ def steps_set_aside(log: Sequence[e.Event], first: int) -> StepsAside:
         cause = None
         match event:
             case e.Edited(size=size):
-                cause, editing = step, range(step, step + size + 1)
+                cause = step
+                editing = range(step, step + size + 1)
                 opened = log[editing.start - first + 1 : editing.stop - first]
                 if all(isinstance(own, e.RowAdded | e.ColumnAdded) for own in opened):
                     only_adding.add(step)
             case e.Undone():
-                cause, editing = step, range(step, step + 1)
+                cause = step
+                editing = range(step, step + 1)
             case e.Restored():
                 cause = event.step
             case e.StatusChanged(status="done" | "partial" | "failed"):
-                causes, is_wanted_anyway, is_finished = set(), False, True
+                causes = set()
+                is_wanted_anyway = False
+                is_finished = True
             case e.StatusChanged(status="running") if is_finished:
-                is_wanted_anyway, is_finished = is_wanted_anyway or not event.by_edit, False
+                is_wanted_anyway = is_wanted_anyway or not event.by_edit
+                is_finished = False
             case e.RefreshAsked():
                 is_wanted_anyway = True
             case e.SetAside() if not is_finished:

@@ -14,7 +14,8 @@ def estimate_rows(state: State) -> int | None:
 
     It is Chapman's capture and recapture, of the longest list against the rest.
     """
-    plan, coverage, rows = state.plan, state.coverage, state.coverage.shown_rows()
+    plan, coverage = state.plan, state.coverage
+    rows = state.coverage.shown_rows()
     if plan.rows_given or len(rows) == plan.limit:
         return len(rows)
     if sum(count > 1 for count in state.tally(_naming_origins, rows).counts.values()) < 2:
@@ -32,7 +33,8 @@ def estimate_rows(state: State) -> int | None:
     lists = [seen[origin] for origin in listings if origin not in mirrors]
     if len(lists) < 2:
         return None
-    longest, others = lists[0], set[int]().union(*lists[1:])
+    longest = lists[0]
+    others = set[int]().union(*lists[1:])
     total = (len(longest) + 1) * (len(others) + 1) / (len(longest & others) + 1) - 1
     estimate = max(len(rows), round(total))
     return min(estimate, plan.limit or estimate)

@@ -369,7 +369,7 @@ class Withdrawn(Event, frozen=True):
 
     findings: tuple[int, ...]
     reason: str
-    refuted: bool = False  # the judge found them wrong, so the same reading of the same page is not filed again
+    refuted: bool = False  # the judge found them wrong, so the same reading of the same page is not recorded again
 
 
 class Reopened(Event, frozen=True):

@@ -194,7 +194,8 @@ def refit(value: Data | None, column: Column, old_unit: str = "") -> Data | None
 
 def read_again(finding: Finding, column: Column, source: Source) -> Finding:
     """The finding as its column now reads it. One that cannot be read so keeps its old shape, and is unfit."""
-    unit, shape = unit_in(finding.shape), shape_of(column)
+    unit = unit_in(finding.shape)
+    shape = shape_of(column)
     if finding.shape == WORDS and is_number_or_date(column):
         return finding
     is_derived = finding.method in ("inferred", "computed")

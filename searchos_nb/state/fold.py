@@ -36,7 +36,8 @@ def fold(event: e.Event, state: State) -> Touched:
         case e.PageStored(source=source):
             state.coverage.sources[source.id] = source
         case e.RefreshAsked(files_only=files_only):
-            state.refreshed, state.refreshes_files_only = (state.step, state.updated), files_only
+            state.refreshed = (state.step, state.updated)
+            state.refreshes_files_only = files_only
             state.stages.pop("refresh", None)
         case e.Listed(source=source, columns=columns):
             state.listed |= {(source, column): state.step for column in columns}
@@ -50,7 +51,9 @@ def fold(event: e.Event, state: State) -> Touched:
             if status == "running" and state.status not in ("running", "paused"):
                 state.memory.forgive()
                 state.fruitless_searches = 0
-            state.status, state.reason, state.cut_off = status, reason, False
+            state.status = status
+            state.reason = reason
+            state.cut_off = False
         case e.BudgetSet(budget=budget):
             state.budget = budget
         case e.Reached(stage=stage, outcome=None):
@@ -91,7 +94,8 @@ def fold(event: e.Event, state: State) -> Touched:
             if cause := state.history.get(event.cause):
                 cause.is_reversible = False
         case e.Edited(call=call):
-            state.edits[state.step], state.fruitless_searches = call, 0
+            state.edits[state.step] = call
+            state.fruitless_searches = 0
         case e.SetAside(steps=steps):
             state.edits_aside = set(steps)
             for edit in map(state.history.__getitem__, steps):
@@ -116,7 +120,9 @@ def _cut_off(event: e.CutOff, state: State) -> Touched:
         state.frontier.end(task, "cancelled", "The run was cut off.", state.updated)
     while state.calls_under_way:  # the provider may have billed them
         fold(state.calls_under_way.popitem()[1], state)
-    state.status, state.reason, state.cut_off = "stopped", "The run was cut off. resume() carries on.", True
+    state.status = "stopped"
+    state.reason = "The run was cut off. resume() carries on."
+    state.cut_off = True
     return None
 
 
@@ -217,7 +223,8 @@ def _widen_key(event: e.KeyWidened, state: State) -> Touched:
 
 @fold.register
 def _merge_rows(event: e.RowsMerged, state: State) -> Touched:
-    kept, merged = state.coverage.row(event.kept), state.coverage.row(event.merged)
+    kept = state.coverage.row(event.kept)
+    merged = state.coverage.row(event.merged)
     if kept and merged and kept is not merged:
         state.coverage.merge(kept, merged)
     return [row.id for row in (kept, merged) if row]
@@ -266,7 +273,8 @@ def _change_cell(event: e.Pinned | e.Rejected | e.Chosen, state: State) -> Touch
             if cell.pin and cell.pin.value == event.value:
                 cell.pin = None
         case e.Chosen(by_user=True):
-            cell.ruling, cell.pin = event, None
+            cell.ruling = event
+            cell.pin = None
         case e.Chosen() if not (cell.ruling and cell.ruling.by_user):
             cell.ruling = event
     state.coverage.pick_winner(row, event.column)
@@ -278,7 +286,8 @@ def _reopen(event: e.Reopened, state: State) -> Touched:
     for row_id, column in event.cells:
         if row := state.coverage.row(row_id):
             cell = state.coverage.cell_to_change(row, column)
-            cell.looks, cell.reopened = (), event
+            cell.looks = ()
+            cell.reopened = event
             state.coverage.leads.pop(row.id, None)
             if event.recheck or (cell.ruling and cell.ruling.failed):
                 state.coverage.reopen_conflict(row, column)

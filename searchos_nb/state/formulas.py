@@ -72,7 +72,8 @@ def _column_named(plan: Plan, name: str) -> str:
 
 def query_of(plan: Plan, formula: Formula) -> str:
     """The SQL that gives each row's id and its result, from a table `cells` of ids and inputs."""
-    expression, row = f"({sql.with_decimal_division(formula.text, strict=not formula.spans_rows)})", sql.quoted(ROW)
+    expression = f"({sql.with_decimal_division(formula.text, strict=not formula.spans_rows)})"
+    row = sql.quoted(ROW)
     if formula.aggregates:
         shared = [sql.quoted(name) for name, column in formula.inputs.items() if column in plan.answer_table.columns]
         return f"SELECT {row}, {expression} FROM cells GROUP BY {', '.join([row, *shared])}"
@@ -111,7 +112,8 @@ def in_order(plan: Plan) -> list[str]:
 def checked(plan: Plan) -> Plan:
     """The plan with each formula tried on an empty table, and its column typed by the result if it was left as text."""
     for name in in_order(plan):
-        column, formula = plan.columns[name], formula_of(plan, name)
+        column = plan.columns[name]
+        formula = formula_of(plan, name)
         with explained(column):
             if name in plan.main.key:
                 raise BadInput("A key names its row, and cannot be computed.")
@@ -187,11 +189,13 @@ def follow(plan: Plan, changed: str, new: Column) -> Mapping[str, Column]:
 
     A result stays what it was, unless it is a number with no unit. That is worked out from the new figures.
     """
-    old, followed = plan.columns[changed], {changed: new}
+    old = plan.columns[changed]
+    followed = {changed: new}
     if new.formula and new.formula == old.formula:
         followed[changed] = replace(new, formula=_converted(f"({new.formula})", old, new) or new.formula)
     for name in dependents(plan, changed):
-        column, reference = plan.columns[name], sql.quoted(new.name)
+        column = plan.columns[name]
+        reference = sql.quoted(new.name)
         converted = _converted(reference, new, old) if unit_of(column) or not column.numeric else None
         if converted or new.name != old.name:
             spellings = (written for written, other in formula_of(plan, name).inputs.items() if other == changed)
@@ -260,7 +264,8 @@ class FormulaCalculator:
             return None
         if formula.spans_rows:
             return self._whole_column(column, formula).get(row.id)
-        inputs, known = self._inputs_of(row, formula), self._by_inputs[column]
+        inputs = self._inputs_of(row, formula)
+        known = self._by_inputs[column]
         if None not in inputs and inputs not in known:
             rows = (other for other in self._changed_rows(column) if other.table == row.table)
             wanted = {inputs, *(self._inputs_of(other, formula) for other in rows)}
@@ -289,7 +294,8 @@ class FormulaCalculator:
 
     def input_cells(self, row: "Row", column: str) -> Iterator[tuple["Row", str]]:
         """The cells that a computed one is worked out from. Of a rank's or a running total's, only the row's own."""
-        plan, formula = self._plan, self.formula(column)
+        plan = self._plan
+        formula = self.formula(column)
         if row.table == plan.groups and column in plan.answer_table.key:
             yield from ((member, column) for member in self.members(row))
         elif formula and formula.aggregates:
@@ -301,7 +307,8 @@ class FormulaCalculator:
 
     def left_out(self, column: str) -> list["Row"]:
         """The rows that a total or a rank could not take in, for want of a value."""
-        formula, plan = self.formula(column), self._plan
+        formula = self.formula(column)
+        plan = self._plan
         if not (formula and formula.spans_rows):
             return []
         needed = [*self.inputs(column), *(plan.answer_table.key if formula.aggregates else ())]

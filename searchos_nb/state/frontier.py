@@ -122,7 +122,9 @@ class Frontier:
 
     def start(self, task: int, agent: int, at: float) -> None:
         entry = self.running[task] = self.entries[task]
-        entry.state, entry.agent, entry.started = "running", agent, at
+        entry.state = "running"
+        entry.agent = agent
+        entry.started = at
 
     def note_step(self, task: int, *, is_warning: bool) -> None:
         if (entry := self.active.get(task)) and (is_warning or entry.trouble):

@@ -45,7 +45,8 @@ def evidence_graph(
 def _add_computed(graph: "nx.MultiDiGraph[str]", coverage: Coverage, row: Row, name: str) -> None:
     if (value := coverage.value(row, name)) is None:
         return
-    column, node = coverage.plan.columns[name], f"computed:{row.id}:{name}"
+    column = coverage.plan.columns[name]
+    node = f"computed:{row.id}:{name}"
     label = f"{column.name}: {show(value, column)}"
     graph.add_node(
         node, kind="computed", label=label, row_id=row.id, column=column.name, value=value, formula=column.formula
@@ -59,7 +60,8 @@ def _add_computed(graph: "nx.MultiDiGraph[str]", coverage: Coverage, row: Row, n
 def _add_cell(
     graph: "nx.MultiDiGraph[str]", coverage: Coverage, row: Row, name: str, address: Callable[[str], str]
 ) -> None:
-    column, cell = coverage.plan.columns[name], row.cell(name)
+    column = coverage.plan.columns[name]
+    cell = row.cell(name)
     for finding in coverage.all_findings(row, name):
         node = f"finding:{finding.id}"
         shown = finding.raw if coverage.finding_status(finding) == "unfit" else show(finding.value, column)

@@ -22,7 +22,9 @@ def replay(records: Iterable[e.Record], earlier: State | None = None) -> State:
 
     With an `earlier` state, the records begin with its last, and none of the others `reaches_back`.
     """
-    times, events, state = [], [], earlier or State()
+    times = []
+    events = []
+    state = earlier or State()
     for _, at, event in records:
         times.append(at)
         events.append(event)
@@ -138,7 +140,8 @@ def _take_back(state: State, edit: Edit) -> Touched:
 
 
 def _fold_last(state: State, edit: Edit) -> Touched:
-    state.edits[edit.step], edit.is_reversible = edit.call, False
+    state.edits[edit.step] = edit.call
+    edit.is_reversible = False
     touched: set[int] = set()
     for event in edit.events:
         if not isinstance(event, e.RecipeQuestioned):

@@ -29,7 +29,8 @@ class Accuracy(NamedTuple):
     def of(cls, verdicts: Iterable[bool]) -> "Accuracy":
         """The accuracy that some verdicts show. There must be at least one."""
         given = list(verdicts)
-        checked, right = len(given), sum(given)
+        checked = len(given)
+        right = sum(given)
         middle, whole = right + Z**2 / 2, checked + Z**2
         spread = Z * sqrt(right * (checked - right) / checked + Z**2 / 4)
         low, high = (middle - spread) / whole, (middle + spread) / whole
@@ -78,7 +79,8 @@ def accuracy(state: "State") -> Accuracy | None:
 
 def cells_to_sample(state: "State") -> dict[Place, Row]:
     """Each cell of those columns, with a row that shows it. A joined table's cell stands in many, and counts once."""
-    coverage, columns = state.coverage, sampled_columns(state)
+    coverage = state.coverage
+    columns = sampled_columns(state)
     holders = (
         (coverage.row_holding(row, column), column, row)
         for row in reversed(coverage.shown_rows())

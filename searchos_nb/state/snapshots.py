@@ -157,8 +157,10 @@ def _capture(state: State) -> Capture:
     parts = 1 + sum(ceil(len(items) / PART_SIZE) for items in (findings, rows, tasks))
     snapshot = Snapshot(state.step, state.updated, not state.history, parts)
     rest = copy(state)
-    rest.coverage, rest.frontier = coverage.without_rows(), copy(frontier)
-    rest.frontier.entries, rest.frontier.active = {}, {}
+    rest.coverage = coverage.without_rows()
+    rest.frontier = copy(frontier)
+    rest.frontier.entries = {}
+    rest.frontier.active = {}
     return Capture(snapshot, pickle.dumps(rest, pickle.HIGHEST_PROTOCOL), list(findings.values()), rows, tasks)
 
 

@@ -38,7 +38,9 @@ class Spend:
 
     def add(self, tokens_in: int, tokens_out: int, usd: float | None) -> None:
         # Someone else's log must not bring credit with it.
-        tokens_in, tokens_out, usd = max(0, tokens_in), max(0, tokens_out), usd and max(0, usd)
+        tokens_in = max(0, tokens_in)
+        tokens_out = max(0, tokens_out)
+        usd = usd and max(0, usd)
         self.calls += 1
         self.tokens_in += tokens_in
         self.tokens_out += tokens_out
@@ -152,7 +154,8 @@ class State:
             return "failed" if "failed" in states else "not_found" if "not_found" in states else "empty"
         if self.coverage.is_computed(holder, column):
             return self._computed_state(holder, column)
-        cell, key = holder.cell(column), self.plan.table(holder.table).key
+        cell = holder.cell(column)
+        key = self.plan.table(holder.table).key
         if column in key and (holder.origin in ("given", "user") or not cell.verdict.winner):
             if holder.key[key.index(column)] is None:
                 return "empty"

@@ -27,7 +27,8 @@ class ChangeJournal:
         """Record a change to these rows, or with None to any of them."""
         self.version += 1
         if rows is None:
-            self._all_changed, self._rows = self.version, {}
+            self._all_changed = self.version
+            self._rows = {}
         for row in rows or ():
             self._rows.pop(row, None)
             self._rows[row] = self.version
@@ -58,7 +59,10 @@ class RowTally(Generic[Mark]):
 
     def __setstate__(self, stored: tuple[Counter[Mark], int, list[int], dict[int, tuple[Mark, ...]]]) -> None:
         self.counts, self.version, ids, self._marks = stored
-        self.lock, self._rows, self._by_id, self._ids = threading.Lock(), None, {}, ids
+        self.lock = threading.Lock()
+        self._rows = None
+        self._by_id = {}
+        self._ids = ids
 
     def marked(self) -> Iterator[tuple[Row, tuple[Mark, ...]]]:
         """The rows that have marks, in their order, each with its own."""

@@ -26,6 +26,7 @@ class WordIndex:
         hashes = list(map(hash, wanted))
         if not hashes:
             return list(range(self._count))
-        firsts, lasts = self._hashes.searchsorted(hashes, "left"), self._hashes.searchsorted(hashes, "right")
+        firsts = self._hashes.searchsorted(hashes, "left")
+        lasts = self._hashes.searchsorted(hashes, "right")
         rarest = (lasts - firsts).argmin()
         return list(dict.fromkeys(self._owners[firsts[rarest] : lasts[rarest]].tolist()))

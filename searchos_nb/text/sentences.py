@@ -22,7 +22,8 @@ def sentence_ends(text: str) -> list[int]:
 def _ends_sentence(text: str, end: re.Match[str]) -> bool:
     if end[0][0] in "。！？\n":
         return True
-    before, after = text[max(0, end.start() - 12) : end.start()], text[end.end() : end.end() + 12].lstrip()
+    before = text[max(0, end.start() - 12) : end.start()]
+    after = text[end.end() : end.end() + 12].lstrip()
     if after[:1].islower():
         return False
     if end[0] != ".":

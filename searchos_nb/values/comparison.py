@@ -85,10 +85,12 @@ def _address(url: str) -> tuple[str, str]:
 
 def _last_digit_size(value: float, raw: str, column: Column) -> float:
     """The worth of a number's last meant digit: 0.1 for "3.5", and 100,000 for "3.5 million"."""
-    written, power = Decimal(repr(value)).normalize(), measure_of(column).power
+    written = Decimal(repr(value)).normalize()
+    power = measure_of(column).power
     figures = find_figures(raw.replace("\xa0", " "))
     if len(figures) == 1 and figures[0].value and value:
-        written, power = figures[0].value, figures[0].measure.power or power
+        written = figures[0].value
+        power = figures[0].measure.power or power
     place = int(written.as_tuple().exponent)
     if place >= 0:
         rounded = abs(written.scaleb(power)) >= _ROUNDED_FROM
@@ -102,7 +104,8 @@ def _compare_numbers(a: float, b: float, column: Column, raws: tuple[str, str]) 
     gap = abs(a - b)
     if holds_years(column) or gap > _WIDEST_GAP * max(abs(a), abs(b)):
         return "different"
-    step_a, step_b = _last_digit_size(a, raws[0], column), _last_digit_size(b, raws[1], column)
+    step_a = _last_digit_size(a, raws[0], column)
+    step_b = _last_digit_size(b, raws[1], column)
     if math.isclose(step_a, step_b) or gap > max(step_a, step_b) * 0.500001:
         return "different"
     return "finer" if step_a < step_b else "coarser"

@@ -99,7 +99,9 @@ def _date(
 ) -> DateInText | None:
     """Read a match of one of the `_FORMS`. Return None if its word is no month."""
     parts = match.groupdict()
-    year, day, month = parts.get("year") or usual_year, parts.get("day"), parts.get("month")
+    year = parts.get("year") or usual_year
+    day = parts.get("day")
+    month = parts.get("month")
     if name := parts.get("name"):
         # Other languages' months are English words too ("Mars 2020", "5 years ago"), so they need a full date.
         month = _month(name, language, guess=bool(day and len(parts.get("year", "")) == 4))
@@ -113,7 +115,8 @@ def _date(
         elif day_first is None and parts["mark"][0] == ".":
             day_first = True  # nobody writes the month first with dots
         elif day_first is None:
-            date.doubt, date.is_ambiguous = "its day and month could be either way round", True
+            date.doubt = "its day and month could be either way round"
+            date.is_ambiguous = True
         day, month = (first, second) if day_first else (second, first)
     if date.year is None:
         date.doubt = "its century is not given" if year else "it has no year"
@@ -122,7 +125,9 @@ def _date(
         iso = datetime.date(date.year or 2000, int(month or 1), 1 if day is None else int(day)).isoformat()
         date.iso = iso[:7] if day is None else iso
     except ValueError:
-        date.doubt, date.year, date.is_ambiguous = "there is no such date", None, False
+        date.doubt = "there is no such date"
+        date.year = None
+        date.is_ambiguous = False
     return date
 
 
@@ -160,9 +165,12 @@ def with_years(text: str, dates: list[DateInText], language: str | None = None) 
     found.sort(key=lambda date: date.start)
     for date in found:
         if sign := _other_calendar(text, date, language):
-            date.doubt, date.year, date.is_ambiguous = f'"{sign}" seems to be of another calendar', None, True
+            date.doubt = f'"{sign}" seems to be of another calendar'
+            date.year = None
+            date.is_ambiguous = True
         elif len(date.iso) == 4 and (unread := _unread_month(text, date)):
-            date.doubt, date.is_ambiguous = f'"{unread}" may be a day and a month', True
+            date.doubt = f'"{unread}" may be a day and a month'
+            date.is_ambiguous = True
         elif _RUNS_ON.match(text, date.end) or _RUNS_FROM.search(text, max(0, date.start - 10), date.start):
             # "3–5 May 2020" still tells its year.
             date.doubt, date.year = "it is a range", date.year if len(date.iso) == 10 else None

@@ -199,7 +199,8 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int, la
     if value is None or (match["flat"] and not (1 <= value < 10 and value % 1)):
         return Figure(Decimal(0), NO_MEASURE, start, end, doubt="it is not one number")
     if value == 10 and (raised := _POWER_OF_TEN.match(text, end)):
-        value, end = Decimal(1).scaleb(int(raised[0].translate(_RAISED))), raised.end()
+        value = Decimal(1).scaleb(int(raised[0].translate(_RAISED)))
+        end = raised.end()
     if match["fraction"]:
         value += Decimal(f"{numeric(match['fraction']):.4g}")
     elif match["top"]:
@@ -207,19 +208,24 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int, la
     if exponent := match["e"] or match["exponent"]:
         value = value.scaleb(int(exponent.translate(_RAISED)))
 
-    negative, money, doubt = False, NO_MEASURE, ""
+    negative = False
+    money = NO_MEASURE
+    doubt = ""
     if start:
         is_bracketed = text[start - 1] == "(" and text.startswith(")", end)
         inner = start - 1 if text[start - 1] == "-" or is_bracketed else start  # "$-5" and "$(5)"
         money, sign_at = currency_before(text, inner)
         if money and sign_at >= floor:
-            negative, start, end = inner < start, sign_at, (end + 1 if is_bracketed else end)
+            negative = inner < start
+            start = sign_at
+            end = end + 1 if is_bracketed else end
         elif _IN_NAME.search(text, max(0, start - 2), start):
             return None
         else:
             money = NO_MEASURE
         if sign := _SIGN.search(text, max(floor, start - 6), start):
-            negative, start = True, sign.start()
+            negative = True
+            start = sign.start()
         if _BOUND.search(text, max(0, start - 12), start):
             doubt = "it is a bound, not a value"
 
@@ -251,14 +257,17 @@ def _add_parts(text: str, figure: Figure) -> None:
         figure.value = figure.value * 3600 + int(match[1]) * 60 + Decimal(match[2])
         figure.measure = Measure(unit="s")
     elif figure.measure.unit == "hour" and (match := _MINUTES.match(text, figure.end)):
-        figure.value, figure.measure = figure.value * 60 + int(match[1]), Measure(unit="minute")
+        figure.value = figure.value * 60 + int(match[1])
+        figure.measure = Measure(unit="minute")
     elif text[figure.end - 1] in "€$" and figure.value % 1 == 0 and (match := _CENTS.match(text, figure.end)):
         figure.value += Decimal(match[0]) / 100
     elif not figure.measure and (match := _FEET.match(text, figure.end)):
-        figure.value, figure.measure = figure.value * 12 + Decimal(match[1]), Measure(unit="inch")
+        figure.value = figure.value * 12 + Decimal(match[1])
+        figure.measure = Measure(unit="inch")
     else:
         return
-    figure.end, figure.plain = match.end(), False
+    figure.end = match.end()
+    figure.plain = False
 
 
 def _joined(text: str, big: Figure, small: Figure) -> Figure | None:

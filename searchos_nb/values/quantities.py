@@ -77,7 +77,8 @@ class Fit(IntEnum):
 
 def stated_measure(figure: Figure, text: str, heading: Measure, column: Column) -> Measure:
     """Return what a figure is counted in, by the words beside it and then by its `heading`."""
-    own, wanted = figure.measure, measure_of(column)
+    own = figure.measure
+    wanted = measure_of(column)
     letter = text[figure.end - 1]
     if own.unit == letter and letter in LETTER_MAGNITUDES and not own.power:
         attached = text[figure.end - 2].isdecimal()
@@ -143,7 +144,8 @@ def in_column_unit(
         digits = max(6, len(figure.value.as_tuple().digits) + 1, len(f"{abs(base):.0f}"))
         value = Decimal(f"{base:.{digits}g}").scaleb(-wanted.power)
     if shift := rate_shift(rate, measure, column):
-        value, power = value.scaleb(shift), power + shift
+        value = value.scaleb(shift)
+        power = power + shift
     converted = other_unit or bool(power) or not figure.plain
     if not math.isfinite(value) or (column.type == "integer" and abs(value) > _MAX_INTEGER):
         raise Unreadable("it is too large")
@@ -184,18 +186,21 @@ def apply_sign(
     """
     if figure.value <= 0 or (figure.start == 0 and figure.end == len(text)):
         return figure, ""
-    names, reach = f"{column.name} {label}", max(0, figure.start - 24)
+    names = f"{column.name} {label}"
+    reach = max(0, figure.start - 24)
 
     def negative(start: int, end: int) -> tuple[Figure, str]:
         return replace(figure, value=-figure.value, start=start, end=end, plain=False), ""
 
-    before, after = text[: figure.start].lstrip(), text[figure.end :].rstrip()
+    before = text[: figure.start].lstrip()
+    after = text[figure.end :].rstrip()
     if (before.rstrip(), after.lstrip()) in (("(", ")"), ("(", ")%")) or (before, after) == ("", "-"):
         if measure.currency or is_money(column) or _SIGNED.search(names):
             return negative(figure.start - len(before), figure.end + len(after))
         return figure, f'"{text.strip()}" may be negative, as in accounts'
     if arrow := _ARROW_BEFORE.search(text, reach, figure.start) or _ARROW_AFTER.match(text, figure.end):
-        start, end = min(arrow.start(1), figure.start), max(arrow.end(1), figure.end)
+        start = min(arrow.start(1), figure.start)
+        end = max(arrow.end(1), figure.end)
         # In Japanese accounts a triangle that points up is a minus. Beside a level, an arrow only shows its trend.
         is_japanese = (language or "").startswith("ja") or language_of(names) in ("ja", "zh")
         if arrow[1] in _UP or (arrow[1] == "▲" and not is_japanese):

@@ -273,12 +273,14 @@ def _number_candidate(
     figure: Figure, text: str, heading: Measure, column: Column, context: _FigureContext
 ) -> _Candidate:
     label, around, language, is_prose = context
-    rank, unit = Fit.EXACT, ""
+    rank = Fit.EXACT
+    unit = ""
     try:
         if around and not (figure.measure.power and figure.measure.currency):
             heading = inherited_measure(heading, around, label, column)
         measure = stated_measure(figure, text, heading, column)
-        rank, unit = fit_of(measure, column), measure.unit
+        rank = fit_of(measure, column)
+        unit = measure.unit
         figure, doubt = apply_sign(figure, text, measure, column, label, language)
         rate = rate_after(text, figure.end) or rate_of_label(label, column) or inherited_rate(around, label)
         is_alone = figure.start == 0 and figure.end == len(text)

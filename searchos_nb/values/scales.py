@@ -104,7 +104,8 @@ def rate_shift(stated: Rate | None, measure: Measure, column: Column) -> int:
 
     Raises `Mismatch` if the figure is a rate and the column wants a total.
     """
-    wanted, unit = rate_in(f"{column.name} ({column.unit or ''})"), measure_of(column).unit
+    wanted = rate_in(f"{column.name} ({column.unit or ''})")
+    unit = measure_of(column).unit
     if measure.unit == "percent":
         if not (wanted or unit) and _is_total(column):
             raise Mismatch("it is a percentage")
@@ -132,7 +133,8 @@ def is_count(column: Column, measure: Measure) -> bool:
 
     A name that has the unit is no such count: "Number of days" may be in days.
     """
-    wanted, name = measure_of(column), column.name.lower()
+    wanted = measure_of(column)
+    name = column.name.lower()
     if wanted.unit or wanted.currency or column.label or rate_in(name) or _IMPLIED.search(name):
         return False
     if measure.unit and (measure.unit.startswith("1/") or measure.unit in name):
@@ -197,7 +199,8 @@ def _is_unscaled(subject: frozenset[str], names: str) -> bool:
 
 def _applies(outer: Measure, subject: frozenset[str], own: Measure, label: str, column: Column) -> bool:
     """Whether a measure that is stated above a table holds for this label. Raises `Doubt` if that is unclear."""
-    wanted, names = measure_of(column), f"{column.name} {label}"
+    wanted = measure_of(column)
+    names = f"{column.name} {label}"
     if own.unit or (own.currency and outer.currency and not own.currency & outer.currency):
         return False
     named = bool(subject & _word_terms(names)) or not _word_terms(label)

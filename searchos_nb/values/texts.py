@@ -68,7 +68,8 @@ def trimmed_span(text: str) -> tuple[int, int]:
 
     Raises `Unreadable` if it is empty, or a placeholder such as "n/a".
     """
-    start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+    start = len(text) - len(text.lstrip())
+    end = len(text.rstrip())
     if text[end - 1 : end] in ("]", "†", "‡") and (notes := _FOOTNOTES.search(text, max(start + 1, end - 80), end)):
         end = notes.start()
     if is_placeholder(text[start:end]):
@@ -105,7 +106,8 @@ def find_choices(text: str, column: Column) -> list[ValueSpan]:
 def find_bool(text: str, start: int, end: int) -> list[ValueSpan]:
     """Find a yes or a no at the start of a span."""
     if marked := _MARK_AND_WORDS.match(text, start, end):  # "✓ Included", unless the word says otherwise
-        word, is_ticked = _BOOL.match(marked[2]), marked[1] is not None
+        word = _BOOL.match(marked[2])
+        is_ticked = marked[1] is not None
         agrees = (word[1] is not None) == is_ticked if word else not (is_ticked and _NEGATION.search(marked[2]))
         return [(is_ticked, start, end)] if agrees else []
     match = _BOOL.match(text, start, end)

@@ -109,7 +109,8 @@ def magnitude_at(text: str, at: int, language: str | None = None, in_rupees: boo
         is_unit = _SIMPLE_UNIT.match(text, at) and not (in_rupees and name in RUPEE_MAGNITUDES)
         if is_unit or not (found := found or locales.magnitude_named(name, language)):
             break
-        power, at = power + found, word.end()
+        power = power + found
+        at = word.end()
         if _POINT.match(text, at):
             at += 1
     return power, at
@@ -141,7 +142,8 @@ def _unit(text: str, at: int, language: str | None) -> tuple[str, int]:
         below, after = _simple_unit(text, per.end(), language)
         if not below:
             break
-        unit, end = f"{unit or 1}/{below}", after
+        unit = f"{unit or 1}/{below}"
+        end = after
     return unit, end
 
 
@@ -163,15 +165,18 @@ def measure_after(
     if not power and (letter := _LETTER.match(text, at)):
         then = _CURRENCY.match(text, letter.end())
         if currency or (then and _currency(then[1])) or letter[0] in ("k", "M", "B", "T", " M"):
-            power, at = LETTER_MAGNITUDES[letter[1]], letter.end()
+            power = LETTER_MAGNITUDES[letter[1]]
+            at = letter.end()
     money = _CURRENCY.match(text, at)
     # In "$5 $4" and "Pack of 6 £11" the sign starts the next figure.
     starts_next = money and (currency or text[at] == " ") and text[money.end() : money.end() + 1].isdecimal()
     if money and not starts_next and (named := _currency(money[1]) & (currency or _currency(money[1]))):
-        currency, at = named, money.end()
+        currency = named
+        at = money.end()
     unit, end = _unit(text, at, language)
     if currency and not unit.startswith("1/"):
-        unit, end = "", at
+        unit = ""
+        end = at
     return Measure(power, currency, unit), end
 
 
@@ -223,7 +228,8 @@ def measure_phrases(label: str, language: str | None = None) -> tuple[tuple[str,
 def _ending(text: str, language: str | None) -> tuple[str, Measure] | None:
     """The measure that ends "Area km²" or "Height in feet". "Year", "W" and "Price per million" have none."""
     for word in list(re.finditer(r"\S+", text))[-5:]:
-        before, phrase = text[: word.start()].lower(), text[word.start() :]
+        before = text[: word.start()].lower()
+        phrase = text[word.start() :]
         if _TAKEN.search(before) or not (measure := _phrase(phrase, language, whole=True)):
             continue
         if phrase.lower().startswith("in "):

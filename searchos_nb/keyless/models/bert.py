@@ -52,7 +52,8 @@ class Weights:
         if self.family not in ("bert", "roberta") or self.config["hidden_act"] != "gelu":
             raise ValueError(f"only BERT and RoBERTa models can be run, not {self.family}")
         file: Any = safe_open(folder / WEIGHTS, "numpy")
-        names, self._read = file.keys(), file.get_tensor
+        names = file.keys()
+        self._read = file.get_tensor
         self._names = {name.removeprefix(f"{self.family}."): name for name in names}
 
     def __getitem__(self, name: str) -> Array:

@@ -113,7 +113,8 @@ class ModelThread:
 
     def _work(self) -> None:
         # BLAS threads spin while they wait for each other, so with every core taken two are slower than one.
-        blas, threads = ThreadpoolController(), max(1, min(MAX_THREADS, (os.cpu_count() or 1) - 1))
+        blas = ThreadpoolController()
+        threads = max(1, min(MAX_THREADS, (os.cpu_count() or 1) - 1))
         while True:
             future, job = self._jobs.get()
             if future.set_running_or_notify_cancel():

@@ -1,4 +1,4 @@
-"""The session's side of a cluster: it sends look-ups out in shards, files their reports, and resends what was lost.
+"""The session's side of a cluster: it sends look-ups out in shards, records their reports, and resends what was lost.
 
 The budget and the rate limits are divided among the shards, never multiplied.
 """
@@ -64,7 +64,7 @@ def opening_events(context: TaskContext, allowance: Budget) -> list[e.Event]:
 
 
 class ReportMerger:
-    """Files one shard's reports. The user's edits turn late findings away, as they do an agent's."""
+    """Records one shard's reports. The user's edits turn late findings away, as they do an agent's."""
 
     def __init__(self, context: TaskContext) -> None:
         self._context, self._goal = context, context.goal()
@@ -72,7 +72,7 @@ class ReportMerger:
         self._calls: list[str] = []
 
     def merge(self, report: ShardReport) -> None:
-        """Commit a report's pages, findings and spending. Filing the same report twice adds no finding."""
+        """Commit a report's pages, findings and spending. Recording the same report twice adds no finding."""
         context, store = self._context, self._context.store
         for page in report.pages:
             store.add_page(*page)
@@ -101,14 +101,14 @@ class ReportMerger:
         store.commit(*(event for call, cost in lost for event in (e.CallEnded(call), cost)))
 
     def _admits(self, finding: Finding) -> Row | None:
-        """The row that a worker's finding belongs to, or None if the finding may no longer be filed."""
+        """The row that a worker's finding belongs to, or None if the finding may no longer be recorded."""
         row = self._context.row(finding.row)
         if row and not why_refused(self._context, self._goal, row, finding.column, finding.value, finding.source):
             return row
         return None
 
     def _local_ids(self, numbers: Iterable[int]) -> tuple[int, ...]:
-        """The numbers under which a shard's findings were filed here."""
+        """The numbers under which a shard's findings were recorded here."""
         coverage = self._context.state.coverage
         return tuple(
             ours.id
@@ -154,7 +154,8 @@ class Cluster:
         self._lock = ExecutionLock(self.slots)
         self._shares_out: list[Budget] = []
         self._urgent: set[TaskContext] = set()  # what the user is waiting for, and so shards stop for
-        self._has_model, self._unreachable = has_model, False
+        self._has_model = has_model
+        self._unreachable = False
         self._needs_first_shard = not has_model  # a model's scouts have found the recipes, in this process
 
     def regroup(self, state: State, tasks: list[Task]) -> list[Task]:
@@ -195,7 +196,8 @@ class Cluster:
         """Run a task: a shard's on a worker, until its rows are done, and any other in this process."""
         if context.task.job != "lookup" or len(context.task.rows) == 1:
             return await self._run_here(context, job)
-        alone, losses = self._needs_first_shard, 0
+        alone = self._needs_first_shard
+        losses = 0
         self._needs_first_shard = False
         while any(map(context.wanted_columns, context.task.rows)):
             await context.services.unpaused.wait()
@@ -250,8 +252,9 @@ class Cluster:
             following.exception()
 
     async def _follow(self, context: TaskContext, shard: Shard, stop: asyncio.Event) -> ShardOutcome:
-        """File a shard's reports as they come, until it ends."""
-        merger, deadline = ReportMerger(context), float("inf")
+        """Record a shard's reports as they come, until it ends."""
+        merger = ReportMerger(context)
+        deadline = float("inf")
         handle = await self._call_dask(_ShardHandle, self._client, shard)
         try:
             while time.monotonic() < deadline:
@@ -323,7 +326,8 @@ def _for_workers(settings: Settings, parts: int) -> Settings:
 
 def shard_budget(state: State, settings: Settings, out: list[Budget], parts: int) -> Budget:
     """A shard's budget: one of `parts` shares of what is neither spent nor `out` with other shards."""
-    limits, usage = settings.limits.fill(state.budget, state.given_rows), state.usage
+    limits = settings.limits.fill(state.budget, state.given_rows)
+    usage = state.usage
 
     def share(name: str, spent: float) -> float:
         return float(max(0, getattr(limits, name) - spent - sum(getattr(other, name) or 0 for other in out)) / parts)

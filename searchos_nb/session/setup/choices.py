@@ -46,7 +46,8 @@ def model_choices(provider: str, model: str | None = None, api_base: str | None 
     if provider not in PROVIDERS:
         raise BadInput(f"There is no provider {provider!r}. Choose from {', '.join([LOCAL, *PROVIDERS])}.")
     preset = PROVIDERS[provider]
-    name, prefix = (model or "").strip() or preset.main, preset.main.partition("/")[0]
+    name = (model or "").strip() or preset.main
+    prefix = preset.main.partition("/")[0]
     if not name.startswith(f"{prefix}/"):
         name = f"{prefix}/{name}"
     has_fast = preset.key_variable and not api_base  # a server of one's own need not have the preset's fast model
@@ -110,7 +111,8 @@ def _with_choices(choices: Mapping[str, Any], keys: Mapping[str, str]) -> tuple[
     layers = SettingLayers.read(
         {name: defaults.get(name) if value is None else value for name, value in choices.items()}, keys
     )
-    now, chosen = Settings.preview(), Settings.of(layers)
+    now = Settings.preview()
+    chosen = Settings.of(layers)
     moved = chosen.has_model and _destination(chosen) != _destination(now)
     if moved and now.api_key and ENDPOINT_KEY not in keys:
         raise BadInput(f"{ENDPOINT_KEY} was set for another server, and {chosen.model} would be sent it. Remove it.")

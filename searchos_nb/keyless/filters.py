@@ -1,0 +1,136 @@
+"""Which of a table's lines are wanted: the question's bounds, ranking and exclusions, as a recipe's checks."""
+
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from searchos_nb.extract import Goal
+from searchos_nb.extract.recipes import Check, Order, Pick
+from searchos_nb.extract.records import GROUP
+from searchos_nb.keyless import lexicon
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, content_words, stem, stems, without_aside
+from searchos_nb.keyless.matching import LabelMatch, Scores
+from searchos_nb.keyless.offers import surroundings
+from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN
+from searchos_nb.pages import Document, Table
+from searchos_nb.state import Plan
+from searchos_nb.text import words
+from searchos_nb.values import Column, Condition, Op
+
+_SUM = re.compile(r"(?i)\W*(?:(?:grand |sub)?totals?(?: \(.*\))?|sum|average|合计|总计)\W*")
+_MAX_VALUES = 2000  # in a column that a question may name one of
+
+
+def measure_columns(plan: Plan) -> dict[str, Column]:
+    """For each phrase that the plan tests or sorts by and that is none of its columns, how to read its values."""
+    bounds = {plan.order: ""} | {condition.column: condition.value for condition in plan.conditions}
+    return {p: _measure(p, bound) for p, bound in bounds.items() if p and p != ROW and p not in plan.columns}
+
+
+def _measure(phrase: str, bound: str) -> Column:
+    if not phrase.startswith(WHEN):
+        return Column(phrase, "number", re.sub(r"[-\d.,]+|thousand|[mb]illion|[万亿]", "", bound))
+    if YEAR.fullmatch(bound):
+        return Column(f"{phrase.removeprefix(WHEN)} year".strip(), "integer")
+    return Column(phrase, "date")
+
+
+@dataclass
+class RowFilters:
+    """Which of a table's lines a recipe keeps. Conditions on the plan's own columns are left to the session."""
+
+    checks: list[Check] = field(default_factory=list)
+    order: Order | None = None
+    limit: int | None = None
+    unapplied: list[str] = field(default_factory=list)
+    blind: bool = False  # a bound or a top N is among them, so most rows would be wrong
+
+    @property
+    def caveats(self) -> list[str]:
+        why = f"since the source's table does not show it. {HOW_TO_STATE}"
+        return [f"The condition '{text}' was not applied, {why}" for text in self.unapplied]
+
+    def by_figures(self, plan: Plan, sure: Mapping[str, LabelMatch], scores: Scores, shown: Collection[str]) -> None:
+        """Apply the question's bounds and ranking. If any columns are `shown`, the session can test only those."""
+        for phrase in (*measure_columns(plan), *(name for name in plan.keywords if shown and name not in shown)):
+            conditions = [condition for condition in plan.conditions if condition.column == phrase]
+            dates = scores.get(phrase, []) if phrase.startswith(WHEN) else []  # a table's only dates are those meant
+            if found := sure.get(phrase) or (dates[0] if len(dates) == 1 else None):
+                offer = found.offer
+                pick = Pick(found.offer.slot)
+                column = measure_columns(plan)[phrase]
+                self.checks += (Check(pick, column, replace(c, column=offer.label)) for c in conditions)
+                if phrase == plan.order:
+                    descending = plan.descending != (offer.ranks or lexicon.is_rank(offer.label))
+                    self.order, self.limit = Order(pick, column, descending), plan.limit
+            else:
+                self.unapplied += map(str, conditions) if conditions else [f"ordered by {phrase}"]
+                self.blind |= bool(conditions or plan.limit)
+
+    def by_words(self, goal: Goal, page: Document, table: Table, key: Mapping[str, str]) -> None:
+        """Keep the lines that hold a value which the question names, and leave out those that it rules out.
+
+        Totals and repeated headers are left out too. `key` has the header of each of the key's slots.
+        """
+        plan = goal.plan
+        heading = stems(surroundings(page, table))
+        cells = {str(n): (header, table.column(n)) for n, header in enumerate(table.headers)}
+        cells[GROUP] = "Group", [row.group.text for row in table.rows if row.group]
+        values = {slot: (header, list(dict.fromkeys(texts))[:_MAX_VALUES]) for slot, (header, texts) in cells.items()}
+
+        def test(slot: str, op: Op, text: str, choices: tuple[str, ...] = ()) -> None:
+            header = values[slot][0] or "Row"
+            self.checks.append(Check(Pick(slot), Column(header, choices=choices), Condition(header, op, text)))
+
+        for slot, header in key.items():
+            total = table.rows[-1].cells[int(slot)].text if len(key) == 1 and _ends_in_sums(table) else ""
+            for text in (text for text in values[slot][1] if _SUM.fullmatch(text) or text in {header, total} - {""}):
+                test(slot, "!=", text)
+        for phrase in (condition.value for condition in plan.conditions if condition.column == ROW):
+            before = len(self.checks)
+            for slot, (header, texts) in values.items():
+                for text in _texts_named_in(phrase, header, texts, stems(plan.scope), set()):
+                    test(slot, "!=", text)
+            if len(self.checks) == before:
+                self.unapplied.append(f"not {phrase}")
+        # What the page and the columns' names account for says nothing about which rows.
+        names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
+        spent = heading | stems(" ".join([*table.headers, *names]))
+        for slot, (header, texts) in values.items():
+            named = _texts_named_in(plan.scope, header, texts, spent, heading) if slot not in key else []
+            if len(named) == 1:
+                test(slot, "=", named[0])
+            elif named and len(named) < len(texts):
+                test(slot, "present", "", tuple(named))
+
+
+def _ends_in_sums(table: Table) -> bool:
+    """Whether the last row, whatever it is called, adds up the others in two columns."""
+    sums = 0
+    for place in range(len(table.headers)) if len(table.rows) > 4 else ():
+        texts = [row.cells[place].text.replace(",", "") for row in table.rows]
+        if all(re.fullmatch(r"\d+(?:\.\d+)?", text) for text in texts):
+            *parts, last = map(float, texts)
+            if max(parts) < last and math.isclose(sum(parts), last, rel_tol=0.01):
+                sums += 1
+    return sums >= 2
+
+
+def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
+    """The texts that stand in the phrase, word for word but for their endings."""
+    said = f" {' '.join(map(stem, content_words(phrase)))} "
+    spoken = f" {' '.join(stem(lexicon.NUMBERS.get(word, word)) for word in words(phrase))} "
+    kinds = stems(header)
+    named = {}
+    for text in (text for text in texts if 0 < len(text) < 60):
+        wording = " ".join(map(stem, content_words(without_aside(text))))
+        if not wording.isdecimal() or (YEAR.fullmatch(wording) and kinds & {"year", "season"}):
+            fits = len(wording) > 1 and f" {wording} " in said and bool(set(wording.split()) - spent - GENERIC_WORDS)
+        else:  # "round 3" or "third round" names a number, unless that is the table's heading
+            labelled = any(f" {kind} {wording} " in spoken or f" {wording} {kind} " in spoken for kind in kinds)
+            fits = labelled and not (wording in heading and kinds & heading)
+        if fits:
+            named[text] = f" {wording} "
+    # "North Dakota" does not name "Dakota".
+    return [text for text, part in named.items() if not any(part in whole != part for whole in named.values())]
