@@ -123,7 +123,7 @@ class _Agent:
 
     def _transcript(self) -> list[Message]:
         """The messages so far. The oldest results are left out once the window is full."""
-        room = self.models.room("orchestrator") - utf8_size(INSTRUCTIONS + self.assignment)
+        room = self.models.max_prompt_size("orchestrator") - utf8_size(INSTRUCTIONS + self.assignment)
         room -= sum(utf8_size(reply) + 200 for reply, _ in self.steps)
         later: list[Message] = []
         for reply, results in reversed(self.steps):

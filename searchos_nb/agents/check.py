@@ -349,7 +349,7 @@ async def arbitrate(models: Models, context: TaskContext) -> str:
     rows = context.rows()
     shown: dict[tuple[int, str], list[Finding]] = {}
     cases = []
-    room = models.room("orchestrator") // 2
+    room = models.max_prompt_size("orchestrator") // 2
     cells = [(row, column) for row in rows for column in dispatch.open_conflicts(row)]
     for row, column in cells:
         shown[row.id, column] = coverage.active_findings(row, column)
@@ -399,7 +399,13 @@ def _block_bad_sources(context: TaskContext) -> None:
         wrong[host] += 1 if lost_to_another_site else 0
     winners = (row.cell(column).verdict.winner for row in coverage.shown_rows() for column in coverage.plan.main.key)
     listings = {coverage.sources[winner.source].host for winner in winners if winner}  # the rows rest on these
-    named = {*map(host_of, context.services.web.seeds), *context.settings.allow, *coverage.plan.sites, *listings, ""}
+    named = {
+        *map(host_of, context.services.web.named_urls),
+        *context.settings.allow,
+        *coverage.plan.sites,
+        *listings,
+        "",
+    }
     for host, count in wrong.items():
         if count >= LOSSES_TO_BLOCK and 2 * count > given[host] and host not in named and host not in coverage.blocked:
             reason = f"{count} of its {given[host]} values lost to other sources."

@@ -90,7 +90,7 @@ class Explorer:
     async def explore(self, queries: Sequence[str]) -> ListProgress:
         """Search in waves, until the model has the whole list or no more leads. Return the last wave's progress."""
         context = self._context
-        leads = [*(Lead("open", url) for url in context.services.web.seeds), *(Lead("search", q) for q in queries)]
+        leads = [*(Lead("open", url) for url in context.services.web.named_urls), *(Lead("search", q) for q in queries)]
         progress = ListProgress()
         for _ in range(MAX_WAVES if context.settings.explore else 1):
             opened = await self._follow(leads)
@@ -100,7 +100,7 @@ class Explorer:
             progress = await self.read(pages)
             if not (leads := progress.leads):
                 break
-            context.services.on_rows()
+            context.services.wake_scheduler()
         return progress
 
     def _is_whole(self, progress: ListProgress) -> bool:

@@ -73,7 +73,7 @@ async def follow_leads(context: TaskContext) -> str:
     else:
         # A search of the user's own documents covers them all, so finding no page there is an answer too.
         why = "No other page about it was found." if stored_sources(context, row) else "No page about it was found."
-        context.leave_blank(row_id, why, read_its_page=not context.services.web.names, final=False)
+        context.leave_blank(row_id, why, read_its_page=not context.services.web.service_names, final=False)
         context.store.commit(e.Led(row_id, _leads_by_code(context, row, search.leads)))
     return ""
 
@@ -253,7 +253,7 @@ def _leads_by_code(context: TaskContext, row: Row, leads: Sequence[Lead]) -> tup
     subject = context.services.target_row(row, wanted)
     tried = _tried(context, row)
     planned = [Lead("search", query) for query in row_queries(goal, subject) if query not in tried]
-    seeds = [Lead("open", url) for url in context.services.web.seeds[:2] if url not in tried]
+    seeds = [Lead("open", url) for url in context.services.web.named_urls[:2] if url not in tried]
     return tuple(planned or [Lead("search", column_query(goal, subject)), *seeds])
 
 

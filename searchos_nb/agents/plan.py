@@ -139,7 +139,7 @@ class ModelJudge:
             sample = rows if len(rows) <= ROWS_SHOWN else rows[:: len(rows) // SAMPLE_OF_ROWS]
             some = "" if sample is rows else ", among them"
             given.append(f"The user named {len(rows)} rows{some}:\n" + "\n".join(clip(name, 200) for name in sample))
-        advice = self._playbooks if self._models.room("orchestrator") > MIN_WINDOW_FOR_PLAYBOOKS else ""
+        advice = self._playbooks if self._models.max_prompt_size("orchestrator") > MIN_WINDOW_FOR_PLAYBOOKS else ""
 
         def check(draft: Draft) -> None:
             to_plan(draft, request, rows)
@@ -157,7 +157,7 @@ class ModelJudge:
         def check(change: Revision) -> None:
             to_amendment(change, plan, text)
 
-        names = fenced("; ".join(rows)[: self._models.room("orchestrator") // 4][:6000])
+        names = fenced("; ".join(rows)[: self._models.max_prompt_size("orchestrator") // 4][:6000])
         asked = f"Question, asked on {self._asked_on()}: {question}"
         parts = (asked, str(plan), f"The rows so far:\n{names}", f"The user now says: {text}")
         change = await self._models.ask(

@@ -84,7 +84,7 @@ class PageReader:
 
     def room(self, role: Role, goal: Goal, instructions: int = CHARS_FOR_INSTRUCTIONS) -> int:
         """How many characters a prompt has left, once it holds the question, the columns and the instructions."""
-        return self.models.room(role) - utf8_size(describe_goal(goal)) - instructions
+        return self.models.max_prompt_size(role) - utf8_size(describe_goal(goal)) - instructions
 
     async def read(
         self,

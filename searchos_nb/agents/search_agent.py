@@ -64,7 +64,7 @@ async def explore_then_search(reader: PageReader, context: TaskContext, queries:
         context.services.note(f"Rows may be missing. {progress.problems[0]}", "rows_missing")
     if progress.complete or (context.fault and not context.opened):
         return progress.complete
-    context.services.on_rows()
+    context.services.wake_scheduler()
     try:
         last = await SearchAgent(reader, context, explorer).run(progress.leads)
     except Looped:
@@ -206,7 +206,7 @@ class SearchAgent:
             self._complete |= progress.complete and not progress.leads
             said = [*progress.notes, *progress.problems]
             leads = progress.leads
-            context.services.on_rows()
+            context.services.wake_scheduler()
         else:
             rows = [row for row in rows if row in context.task.rows] or context.task.rows
             outcomes = await self._reader.read(context, {row: [(page, lead)] for row in rows}, {})

@@ -57,7 +57,7 @@ class SearchMemory:
     reminder: str = ""
 
     def messages(self, turns_left: int) -> list[Message]:
-        room = min(MAX_PROMPT_LENGTH, self.models.room("search") - 3_000)
+        room = min(MAX_PROMPT_LENGTH, self.models.max_prompt_size("search") - 3_000)
         task = clip(f"{describe_goal(self.context.goal())}\n\n{self.brief}", room // 4, flat=False)
         state = self._state_view(room * 2 // 5)
         older, recent = self.turns[:-RECENT_TURNS], self.turns[-RECENT_TURNS:]

@@ -107,7 +107,7 @@ def _table_view(state: State, room: int) -> str:
 
 
 def _question_and_table(models: Models, context: TaskContext) -> tuple[str, str]:
-    table = _table_view(context.state, min(MAX_CHARS_OF_TABLE, models.room("writer") // 2))
+    table = _table_view(context.state, min(MAX_CHARS_OF_TABLE, models.max_prompt_size("writer") // 2))
     return describe_goal(context.services.goal()), fenced(table)
 
 

@@ -21,7 +21,7 @@ async def survey_rows(context: TaskContext) -> None:
     services, state = context.services, context.state
     queries = state.row_queries or state.plan.queries
     found = await run_survey(
-        state.request.question, _TaskAccess(context), services.settings.brief, queries, services.web.seeds
+        state.request.question, _TaskAccess(context), services.settings.brief, queries, services.web.named_urls
     )
     await record_survey(context, found)
 

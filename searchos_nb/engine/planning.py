@@ -52,7 +52,7 @@ async def steer(judge: Judge, reserved: Collection[Hashable], context: TaskConte
             refusals.append(str(error))
     if events:
         context.store.edit(said_call(text), events, said.by)
-        context.services.on_rows()
+        context.services.wake_scheduler()
     reply = amendment.reply or ("Done." if events else "Nothing needed to change.")
     if refusals:  # the judge's own reply would claim what was not done
         reply = " ".join(["Only part of this was done." if events else "This could not be done.", *refusals])

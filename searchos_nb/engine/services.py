@@ -92,7 +92,11 @@ class Services:
     """The store, the web, the skills and the caches of one run."""
 
     def __init__(
-        self, store: Store, settings: Settings, models: Models | None = None, on_rows: Callable[[], None] = lambda: None
+        self,
+        store: Store,
+        settings: Settings,
+        models: Models | None = None,
+        wake_scheduler: Callable[[], None] = lambda: None,
     ) -> None:
         self.store, self.settings = store, settings
         self.web = Web(
@@ -104,7 +108,7 @@ class Services:
         self.sites = SiteKnowledge(store, settings, self.skills)
         self.rows = RowIndex(store)
         self.unpaused = asyncio.Event()
-        self.on_rows = on_rows  # tells the scheduler of new rows, or of a steer
+        self.wake_scheduler = wake_scheduler  # tells the scheduler of new rows, or of a steer
         self._corrections: tuple[int, tuple[Correction, ...]] = (0, ())
 
     @property
@@ -114,7 +118,7 @@ class Services:
     @property
     def is_on_the_web(self) -> bool:
         """Whether a query or an address can leave the machine."""
-        return bool(self.web.names) or not all(map(is_user_document, self.web.seeds))
+        return bool(self.web.service_names) or not all(map(is_user_document, self.web.named_urls))
 
     def is_confidential(self, row: Row) -> bool:
         """Whether a row's name is a value that only the user's documents gave. It is then not sent to the web."""
@@ -139,7 +143,7 @@ class Services:
             outdated = (text for text in self.state.notes_until("files_read") if text not in self.web.warnings)
             self.store.commit(*map(e.NoteCleared, outdated))
         for warning in self.web.warnings:
-            self.note(warning, until=self.web.end_of(warning))
+            self.note(warning, until=self.web.warning_ends_with(warning))
         for warning in self.skills.warnings:
             self.note(warning)
 

@@ -91,7 +91,7 @@ async def explore(embedder: Embedder, reader: Reader, context: TaskContext, quer
     """
     services = context.services
     matcher = LabelMatcher(embedder, reader)
-    unread = list(dict.fromkeys(services.web.seeds))
+    unread = list(dict.fromkeys(services.web.named_urls))
     hits = [hit.url for hit in await search_all(context, queries) if hit.url not in unread]
     recorded = 0
     refusal: list[str] = []  # why the first list that was found was not taken
@@ -124,7 +124,7 @@ async def explore(embedder: Embedder, reader: Reader, context: TaskContext, quer
 async def _take_by_known_recipes(context: TaskContext, pages: dict[str, FetchedPage]) -> int:
     """Record the rows of the pages that the user named and a known recipe reads, and take those out of `pages`."""
     recorded = 0
-    for url in [url for url in pages if url in context.services.web.seeds]:
+    for url in [url for url in pages if url in context.services.web.named_urls]:
         goal = context.goal()
         for recipe in context.services.sites.recipes(pages[url].source.host, goal):
             if recipe.lists_rows(goal.key) and (rows := await extract_rows(recipe, pages[url], goal)):
@@ -140,7 +140,7 @@ async def _record_list(context: TaskContext, page: FetchedPage, recipe: Recipe, 
     if rows:
         services.sites.learn(recipe)
     recorded = await reader.record_page(page, rows)
-    if misfit := await reader.read_next_pages(recipe, page, elsewhere=services.web.seeds):
+    if misfit := await reader.read_next_pages(recipe, page, elsewhere=services.web.named_urls):
         note_unread(context, misfit)
     if recipe.checks:  # some come of a word in the question, and are not in the plan
         services.note(f"Rows were taken from {page.source.url} where {' and '.join(map(str, recipe.checks))}.")

@@ -65,7 +65,7 @@ async def _is_in_no_file(context: TaskContext, row: Row) -> bool:
     goal = context.goal()
     coverage = context.state.coverage
     # The first search, which may fail, is left to the usual look-up.
-    if web.unread_files is None or web.names or any(map(host_of, web.seeds)) or row.url:
+    if web.unread_files is None or web.service_names or any(map(host_of, web.named_urls)) or row.url:
         return False
     if coverage.row_name(row) in goal.plan.aliases:  # a file may have its other name
         return False
@@ -118,7 +118,9 @@ class RowLookup:
             await context.record_fault(self.matcher.fault)
         reason = f"Not on the {read} {'pages' if read > 1 else 'page'} read." if read else "No page about it was found."
         # A search of the user's own documents covers them all, so finding no page there is an answer too.
-        context.leave_blank(row.id, reason, read_its_page=read > 0 or not context.services.web.names, final=final)
+        context.leave_blank(
+            row.id, reason, read_its_page=read > 0 or not context.services.web.service_names, final=final
+        )
 
     async def _pages(self) -> AsyncIterator[FetchedPage]:
         """The row's stored pages, and then those that are new."""
@@ -150,7 +152,7 @@ class RowLookup:
             best = [hit.url for hit in pages.rank_hits(context, subject, topic_of(goal), query, hits)]
             for url in filter(None, (sole, *best[:PAGES_PER_SEARCH])):
                 yield url
-        for url in context.services.web.seeds[:PAGES_PER_SEARCH]:
+        for url in context.services.web.named_urls[:PAGES_PER_SEARCH]:
             yield url
 
     def _is_own(self, page: FetchedPage) -> bool:

@@ -66,12 +66,12 @@ class Models:
         self._request_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def ready(self) -> None:
-        """Import litellm on a thread. `ask` does this itself, but `room` would block the loop without it."""
+        """Import litellm on a thread. `ask` does this itself, but `max_prompt_size` would block the loop without it."""
         if not self._ready:
             await asyncio.to_thread(litellm)
             self._ready = True
 
-    def room(self, role: Role) -> int:
+    def max_prompt_size(self, role: Role) -> int:
         """The most bytes that a call's messages may hold together. It shrinks after a prompt has overflowed."""
         return self._endpoint(role).room
 

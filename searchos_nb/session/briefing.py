@@ -301,7 +301,7 @@ def _own_queries(given: object) -> tuple[str, ...]:
 async def _run(request: Request, queries: Sequence[str], settings: Settings, fresh: bool, tell: ShowStep) -> Brief:
     async with Web(settings) as web:
         access = DirectAccess(web, tell, fresh)
-        found = await run_survey(request.question, access, settings.brief, queries, web.seeds)
+        found = await run_survey(request.question, access, settings.brief, queries, web.named_urls)
         warnings = [settings.redact(warning) for warning in access.warnings]
     if not found.pages and all(search.hits is None for search in found.searches):
         raise ResearchFailed(settings.redact(f"Could not search. {access.search_fault or ' '.join(warnings)}"))

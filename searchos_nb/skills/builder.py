@@ -59,7 +59,7 @@ async def build_skill(host: str, sources: list[Source], staging: Path, store: St
     plan = store.state.plan
     columns = [column.name for column in plan.columns.values()]
     wanted = set(words(" ".join([*columns, *plan.keywords.values()])))
-    room = min(EXCERPT_CHARACTERS, models.room("builder") // (2 * PAGES_SHOWN))
+    room = min(EXCERPT_CHARACTERS, models.max_prompt_size("builder") // (2 * PAGES_SHOWN))
     shown = [fenced(f"{page.url}\n{_excerpt(page_source(page), wanted, room)}") for page in pages[:PAGES_SHOWN]]
     feedback = ""
     for _ in range(ATTEMPTS):

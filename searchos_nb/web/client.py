@@ -47,8 +47,8 @@ class Web:
         service_types = [service_catalogue()[name] for name in service_names]
         self._keyring = Keyring(settings)
         urls = tuple(map(self._keyring.keep, sources.urls))
-        self.names = (*service_names, *sources.apis)  # of the outside services in use
-        self.seeds = (*urls, *(path.as_uri() for path in sources.files))  # the pages and files that the user named
+        self.service_names = (*service_names, *sources.apis)  # of the outside services in use
+        self.named_urls = (*urls, *(path.as_uri() for path in sources.files))  # the pages and files that the user named
         self.searchable = bool(service_names or sources.folders)  # whether a search can find more than the seeds
 
         endpoints = [*settings.endpoints.values(), *(service(settings).endpoint for service in service_types)]
@@ -82,7 +82,7 @@ class Web:
         """What has gone wrong so far, as sentences for the user. Each is given once, the oldest first."""
         return list(self._warnings)
 
-    def end_of(self, warning: str) -> NoteEnd | None:
+    def warning_ends_with(self, warning: str) -> NoteEnd | None:
         """The event after which one of the warnings no longer holds, if there is one."""
         return self._warnings[warning]
 

@@ -156,7 +156,7 @@ async def test_room_shrinks_until_the_prompt_fits(rig, refusal):
     gateway = rig(lambda request: refusal if len(request.text) > 4096 * 4 else LIMA)
     await gateway.models.ready()
     rooms = []
-    while (room := gateway.models.room("judge")) > 4096 * 4:
+    while (room := gateway.models.max_prompt_size("judge")) > 4096 * 4:
         assert room not in rooms
         rooms.append(room)
         assert (await failure(gateway, "x" * room)).fault == "too_large"
@@ -173,5 +173,5 @@ async def test_a_prompt_past_a_known_window_is_not_sent(rig):
     gateway = rig(LIMA, profile={"window": 2048})
     text = "湖" * 2500
     assert (await failure(gateway, text)).fault == "too_large"
-    assert utf8_size(text) > gateway.models.room("judge") > len(text)
+    assert utf8_size(text) > gateway.models.max_prompt_size("judge") > len(text)
     assert not gateway.requests

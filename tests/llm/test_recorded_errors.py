@@ -112,7 +112,7 @@ async def test_requests_come_to_fit_a_free_tier(rig, monkeypatch):
     monkeypatch.setattr(endpoint.ModelEndpoint, "seconds_for", lambda *_: 0)
     gateway = rig(free_groq, model=GROQ, api_key="made-up")
     await gateway.ask()
-    room = gateway.models.room("judge")
+    room = gateway.models.max_prompt_size("judge")
     assert room > 15_000
     await gateway.ask("x" * (room - 100), max_tokens=5000)
     assert len(gateway.requests) == 3
@@ -130,14 +130,14 @@ async def test_a_limit_on_output_a_minute_lowers_only_the_output(rig):
     refusal = groq(429, "Request too large {} output tokens per minute (OTPM): Limit 1000, Requested 1456")
     gateway = rig(lambda request: refusal if request.max_tokens > 1000 else LIMA, model=GROQ, api_key="made-up")
     await gateway.ask()
-    assert (gateway.requests[-1].max_tokens, gateway.models.room("judge") > 100_000) == (1000, True)
+    assert (gateway.requests[-1].max_tokens, gateway.models.max_prompt_size("judge") > 100_000) == (1000, True)
 
 
 async def test_a_small_prompt_that_is_called_too_large_leaves_room_to_work(rig):
     gateway = rig(Fault(413))
     with pytest.raises(ModelError):
         await gateway.ask()
-    assert gateway.models.room("judge") == endpoint.MIN_PROMPT_BYTES
+    assert gateway.models.max_prompt_size("judge") == endpoint.MIN_PROMPT_BYTES
 
 
 @pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])

@@ -33,4 +33,4 @@ async def test_the_window_is_learnt_from_an_overflow(served, store):
     with pytest.raises(ModelError) as caught:
         await models.ask("judge", [{"role": "user", "content": "lake " * 16_000}], Capital)
     assert caught.value.fault == "too_large"
-    assert 8192 < models.room("judge") < 8192 * 3
+    assert 8192 < models.max_prompt_size("judge") < 8192 * 3

@@ -47,8 +47,8 @@ async def test_pages_and_their_links_have_stand_ins_that_open(make_web, server, 
     server.routes[path.partition("?")[0]] = for_key(f"<p>You sent {KEY} to us. {links}</p>")
     server.routes |= {"/next": for_key("<p>Page two.</p>"), "/signed?sig=another-secret-99": "<p>The file.</p>"}
     web = make_web(sources=[server.url(path)], variables={"DATA_KEY": KEY} if "api_key" not in path else {})
-    page = await web.open(*web.seeds)
-    assert web.seeds == (page.url,) == tuple(hit.url for hit in (await web.search("sent")).hits)
+    page = await web.open(*web.named_urls)
+    assert web.named_urls == (page.url,) == tuple(hit.url for hit in (await web.search("sent")).hits)
     assert not [key for key in (KEY, "another-secret") if key in f"{page.url} {page.body} {page.document}"]
     assert [(await web.open(link.url)).document.text for link in page.document.links] == ["Page two.", "The file."]
     assert KEY.encode() not in everything_in("home")
@@ -58,7 +58,7 @@ async def test_pages_and_their_links_have_stand_ins_that_open(make_web, server, 
 async def test_the_site_gets_the_url_exactly_as_it_was_given(make_web, server, query):
     server.routes["/list"] = "<p>The list.</p>"
     web = make_web(sources=[f"{server.url('/list')}?{query}"])
-    assert KEY not in (await web.open(*web.seeds)).url
+    assert KEY not in (await web.open(*web.named_urls)).url
     assert server.log[-1].url == f"/list?{query}"
 
 
@@ -87,7 +87,7 @@ async def test_a_reader_service_is_not_told_of_a_page_with_a_key(make_web, proxy
     web = make_web(
         sources=[f"http://data.example.org/list?api_key={KEY}"], fetcher="jina", endpoints={"jina": other.url()}
     )
-    assert ((await web.open(*web.seeds)).via, other.log) == ("http", [])
+    assert ((await web.open(*web.named_urls)).via, other.log) == ("http", [])
 
 
 async def test_no_public_engine_is_asked_about_a_private_host(make_web, proxy, fault):

@@ -24,7 +24,7 @@ async def titles(web, query, **options):
 
 async def test_a_folder_is_searched_and_its_hits_open(make_web, folder):
     web = make_web(sources=[folder])
-    assert (web.searchable, web.names, web.seeds) == (True, (), ())
+    assert (web.searchable, web.service_names, web.named_urls) == (True, (), ())
     assert await titles(web, "How deep is Lake Orta?") == ["Lake Orta", "Lake Garda"]
     assert await titles(web, "How deep is Lake Orta?", page=2, limit=1) == ["Lake Garda"]
     assert await titles(web, "ferry") == await titles(web, "3.10 site:a.test") == ["Lake Garda"]
@@ -84,7 +84,7 @@ async def test_webs_may_index_one_folder_together(make_web, folder):
 async def test_given_urls_and_files_are_seeds_and_are_ranked(make_web, server, folder):
     server.routes |= {"/a": "<title>Como</title><p>Villas line it.</p>", "/b": "<title>Iseo</title><p>An island.</p>"}
     web = make_web(sources=[server.url("/a"), server.url("/b"), folder / "orta.md"])
-    assert web.seeds == (server.url("/a"), server.url("/b"), (folder / "orta.md").as_uri())
+    assert web.named_urls == (server.url("/a"), server.url("/b"), (folder / "orta.md").as_uri())
     assert not web.searchable
     assert [await titles(web, word) for word in ("island", "orta", "garda")] == [["Iseo"], ["Lake Orta"], []]
     await web.aclose()

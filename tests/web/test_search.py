@@ -180,7 +180,7 @@ def test_services_that_are_set_up_replace_the_keyless_ones(make_settings):
 
 async def test_a_data_api_may_be_named_but_is_not_searched(make_web, fault):
     web = make_web(sources=["worldbank"])
-    assert (web.names, web.searchable) == (("worldbank",), False)
+    assert (web.service_names, web.searchable) == (("worldbank",), False)
     assert await fault(web.search("orta")) == "bad_request"
 
 

@@ -141,7 +141,7 @@ async def test_searxng_behind_a_path_and_a_login(make_web, server):
     server.routes["/sx/search"] = {"results": [{"url": URL, "title": "Orta"}], "unresponsive_engines": [["a", "slow"]]}
     endpoint = f"http://me:p%40ss@127.0.0.1:{server.port}/sx/"
     web = make_web(sources=None, endpoints={}, variables={"SEARXNG_URL": endpoint})
-    assert web.names == ("searxng",)
+    assert web.service_names == ("searxng",)
     await only_hit(web, "!!g :fr orta", page=2)
     assert server.log[0].query == {"q": "g fr orta", "format": "json", "pageno": "2"}
     assert server.log[0].headers["Authorization"] == "Basic bWU6cEBzcw=="
