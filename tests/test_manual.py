@@ -312,6 +312,12 @@ def test_the_architecture_has_every_package_and_only_names_from_the_code():
     assert words - set(re.findall(r"\w+", source())) == set()
 
 
+def test_the_files_that_the_architecture_names_exist():
+    paths = [span for span in spans("docs/architecture.md") if re.fullmatch(r"(\w+/)+\w+\.py", span)]
+    missing = [path for path in paths if not ((ROOT / path).exists() or (ROOT / "searchos_nb" / path).exists())]
+    assert paths and missing == []
+
+
 def test_the_messages_under_troubleshooting_are_the_products():
     first_cells = "".join(re.findall(r"^\| (.+?) \|", text_of("docs/troubleshooting.md"), re.MULTILINE))
     messages = re.findall(r'"(.+?)"', first_cells)

@@ -19,7 +19,7 @@ class Message(TypedDict):
 
 
 def utf8_size(text: str) -> int:
-    """A text's size in UTF-8 bytes, as `Models.max_prompt_size` counts: 1 for a Latin letter and 3 for a CJK character."""
+    """A text's size in UTF-8 bytes, which prompts are measured in: 1 for a Latin letter and 3 for a CJK character."""
     return len(text.encode(errors="replace"))
 
 
@@ -49,7 +49,7 @@ def clip(text: str, most: int, *, flat: bool = True) -> str:
 
 
 async def retry_if_too_large(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Run `attempt` again if its prompt overflows the model's window. `Models.max_prompt_size` gives it less each time."""
+    """Run `attempt` again if its prompt overflows the model's window. It is allowed a smaller one each time."""
     for _ in range(2):
         try:
             return await attempt()
