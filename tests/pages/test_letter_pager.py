@@ -72,3 +72,11 @@ def test_letters_with_no_address_are_a_shortfall(pager):
 def test_other_links_that_are_named_by_letters_are_no_pager(content, pager):
     document = page(content, pager)
     assert (document.next_url, document.shortfalls) == (None, ())
+
+
+@pytest.mark.parametrize(
+    ("names", "pager"),
+    [(B[:1], links("ABC")), (B[:1], f"{links('A')} B {links('C')}"), (["Thun", "Zug"], links(ascii_uppercase))],
+)
+def test_a_letter_with_few_or_odd_names_does_not_end_the_list(names, pager):
+    assert page(table(names), pager, "lakes?letter=B").next_url == "https://example.org/lakes?letter=C"

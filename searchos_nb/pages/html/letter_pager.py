@@ -19,8 +19,8 @@ from searchos_nb.pages.html.paging import LETTERS, PageControl, is_current, is_d
 _LABEL = re.compile(rf"(?<!\w){LETTERS.pattern}(?!\w)")
 _INITIAL = re.compile(r"(?<!\w)([^\W\d_])(?=[^\W\d_])")
 _MIN_SHARE = 0.7  # of the names that must start with the page's letter
-_MIN_NAMES = 3  # fewer could do so by chance, unless the pager has much of the alphabet
-_MANY_LETTERS = 10
+_MIN_NAMES = 3  # fewer could do so by chance, where a short pager does not show which page is open
+_ALPHABET = 20  # labels
 _SAMPLE = 200  # names of each column
 
 
@@ -93,11 +93,13 @@ def _current_letters(
 ) -> _Letters | None:
     """The pager's label for the page that is open: the one with which its names start."""
     marked = [label for label, control in links.items() if _is_open(control, url)]
+    if len(labels) >= _ALPHABET and len(marked) == 1 and links[marked[0]].url == url:
+        return marked[0]  # a whole alphabet that links to this very page needs no more proof
     candidates = marked or [label for label in labels if label not in links]  # the open page's label may be no link
+    enough = 1 if len(candidates) == 1 or len(labels) >= _ALPHABET or _has_ranges(labels) else _MIN_NAMES
     first = links.get(labels[0])
     if not marked and first and (not first.url or _is_under(first.url, url)):
         candidates.append(labels[0])  # a list's own address shows its first letter
-    enough = 1 if len(labels) >= _MANY_LETTERS or _has_ranges(labels) else _MIN_NAMES
     columns = [names for names in _name_columns(document) if len(names) >= enough]
     # A person may be listed under the last name, so any word's initial will do if the first words' do not.
     for words in (1, 4):

@@ -6,16 +6,11 @@ from itertools import groupby, pairwise
 from typing import Literal
 
 from searchos_nb.pages.labels import has_digit, is_figure, is_quantity, is_year
-from searchos_nb.pages.sheets.table import (
-    NumberedRows,
-    Row,
-    count_filled,
-    header_index,
-)
+from searchos_nb.pages.sheets.table import NumberedRows, Row, count_filled, header_index
 from searchos_nb.values import Column, Unreadable, read
 
 _MAX_TITLES = 3  # lines above a later table's header
-_SAMPLE = 5  # rows under a header that show what its columns hold
+_SAMPLE = 5  # rows above or under a header that show what its columns hold
 
 _STARTS_WITH_DIGIT = re.compile(r"\n[^\w\n]{0,3}\d")
 _DATE = re.compile(r"\d+([-/.])\d+\1\d+")
