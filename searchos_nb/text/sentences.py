@@ -4,7 +4,7 @@ import re
 
 _END = re.compile(r"""[.!?…]+["'”’)\]]*(?=\s)|[。！？]+[”’」』）]*|\n""")
 _ABBREVIATION = re.compile(
-    r"(?<![\w.°])([A-Z]|(?:[A-Za-z]{1,2}\.)+[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Mt|Ft|Gen|Col|Lt|Sgt|Capt|Sen|Rep|Gov|Rev|Hon"
+    r"(?<![\w.°&])([A-Z]|(?:[A-Za-z]{1,2}\.)+[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Mt|Ft|Gen|Col|Lt|Sgt|Capt|Sen|Rep|Gov|Rev|Hon"
     r"|vs?|cf|approx|ca?|Figs?|Eq)$"
 )
 _BEFORE_NUMBER = re.compile(

@@ -12,6 +12,7 @@ COLUMNS = " Columns: Peak, Height (m), Year climbed, Visitors."
     [
         ("Which peaks are in Peru? Columns: Peak, Height (m, rounded).", ["Peak", "Height (m, rounded)"]),
         ("Peaks of Peru. Columns: Peak, Max. slope and Range. Write NA for gaps.", ["Peak", "Max. slope", "Range"]),
+        ("Mines of Peru. Columns: Mine, Spending on R&D. Just the sum, no year.", ["Mine", "Spending on R&D"]),
         ("For each peak of Peru, give Peak; First climbed by; Range.", ["Peak", "First climbed by", "Range"]),
         ("List the Peruvian peaks with their height and range", ["Peak", "Height", "Range"]),
         ("Peaks of Peru\nColumns:\n- Peak\n- Range", ["Peak", "Range"]),
