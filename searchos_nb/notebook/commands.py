@@ -134,7 +134,8 @@ class WorkbenchCommands:
 
         `rows` and `columns` are as on the screen, from the selection on. `selected` is its height and width.
         """
-        lines, first = read_lines(text), self._row(rows[0])
+        lines = read_lines(text)
+        first = self._row(rows[0])
         if selected == [1, 1] and [len(line) for line in lines] == [1]:
             return self._set(first, columns[0], lines[0][0])
         with self._session.read() as state:

@@ -148,7 +148,8 @@ def session_picker(resume: Callable[[str], Session]) -> widgets.Widget:
     choices = [
         ("{question:.90} ({status}, {id})".format_map(line.to_dict()), line["id"]) for _, line in sessions.iterrows()
     ]
-    menu, button = widgets.Dropdown(options=choices, layout={"width": "80%"}), widgets.Button(description="Open")
+    menu = widgets.Dropdown(options=choices, layout={"width": "80%"})
+    button = widgets.Button(description="Open")
     box = widgets.VBox([widgets.HBox([menu, button])])
 
     def open_it(_: object) -> None:

@@ -187,7 +187,8 @@ def _page_text(session: Session, finding: Finding) -> str:
 
 def _quote_in_context(text: str, finding: Finding) -> list[str]:
     """The text before the quote, the quote cut around its value, and the text after it."""
-    start, end = finding.start, finding.start + len(finding.quote)
+    start = finding.start
+    end = finding.start + len(finding.quote)
     before = re.split(r"\n(?=.)", text[max(0, start - CONTEXT_CHARACTERS) : start])[-1]
     # After the quote comes the rest of its line, or else the next line.
     after = re.split(r"(?<=.)\n", text[end : end + CONTEXT_CHARACTERS])[0]
@@ -195,7 +196,8 @@ def _quote_in_context(text: str, finding: Finding) -> list[str]:
         before = "…" + re.sub(r"^\w{1,20}", "", before)
     if len(after) == CONTEXT_CHARACTERS:
         after = re.sub(r"\w{1,20}$", "", after) + "…"
-    lead, tail = finding.quote[: finding.offset], finding.quote[finding.offset + len(finding.raw) :]
+    lead = finding.quote[: finding.offset]
+    tail = finding.quote[finding.offset + len(finding.raw) :]
     return [re.sub(r"\n+", "\n", part) for part in (before.lstrip(), lead, finding.raw, tail, after.rstrip())]
 
 

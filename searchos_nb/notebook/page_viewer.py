@@ -102,7 +102,8 @@ def _quote_marks(finding: Finding | None, source: str) -> dict[str, list[Span]]:
 
 def _window(text: str, focus: int) -> Span:
     """The stretch of text to show around an offset. It begins and ends with a line, where one ends near."""
-    start, end = max(0, focus - WINDOW_RADIUS), min(len(text), focus + WINDOW_RADIUS)
+    start = max(0, focus - WINDOW_RADIUS)
+    end = min(len(text), focus + WINDOW_RADIUS)
     if start and (near := text.find("\n", start, focus - WINDOW_RADIUS // 2)) >= 0:
         start = near + 1
     if end < len(text) and (near := text.rfind("\n", focus + WINDOW_RADIUS // 2, end)) >= 0:

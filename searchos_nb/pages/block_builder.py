@@ -56,7 +56,8 @@ class BlockBuilder:
         if before and self.gap:
             self._pieces.append(self.gap)
             self.size += len(self.gap)
-        start, self.gap = self.size, ""
+        start = self.size
+        self.gap = ""
         self._pieces.append(text)
         self.size += len(text)
         if self.url:

@@ -69,7 +69,8 @@ class _Composer:
     def add(self, nodes: list[Node], parents: Parents) -> None:
         number = 0
         while number < len(nodes):
-            node, number = nodes[number], number + 1
+            node = nodes[number]
+            number = number + 1
             if isinstance(node, Block):
                 cell = self._add_block(node, parents)
                 if not self._in_cell and (count := count_values(node, nodes, number)):
@@ -113,7 +114,8 @@ class _Composer:
             writer.add_paragraph(label)
             # A term is the subject of its definition's prose, as a heading is of a section's.
             headings, levels = writer.headings, self._levels
-            writer.headings, self._levels = (*headings, clean_label(label.text)), [*levels, _TERM_LEVEL]
+            writer.headings = (*headings, clean_label(label.text))
+            self._levels = [*levels, _TERM_LEVEL]
             self._add_value(label, entry.nodes, parents, outer_headings=headings)
             writer.headings, self._levels = headings, levels
 
@@ -141,8 +143,11 @@ class _Composer:
         self, label: TableCell, nodes: list[Node], parents: Parents, outer_headings: Parents | None = None
     ) -> None:
         """Add what stands under a label. The label's own value ends where the first label inside it begins."""
-        writer, name = self.writer, clean_label(label.text)
-        start, first_field, first_table = writer.size + 1, len(writer.fields), len(writer.tables)
+        writer = self.writer
+        name = clean_label(label.text)
+        start = writer.size + 1
+        first_field = len(writer.fields)
+        first_table = len(writer.tables)
         is_short = is_label(name, MAX_LABEL_WORDS)
         self.add(nodes, (*parents, name) if is_short else parents)
         inner = [field.span.start for field in writer.fields[first_field:]]
@@ -166,7 +171,8 @@ class _Composer:
             return
         join_signs(grid)
         caption = grid.caption or self._caption_above() or " > ".join(parents)
-        in_cell, self._in_cell = self._in_cell, True
+        in_cell = self._in_cell
+        self._in_cell = True
         rows = [self._write_row(row, grid.role == "unknown") for row in grid.rows]
         self._in_cell = in_cell
         if not (lines := lay_out(rows, self._cells)):
@@ -193,7 +199,8 @@ class _Composer:
         self._cells += (len(grid.rows) + 1) * len(grid.headers)
         limits.check(self._cells, limits.MAX_CELLS, "table cells")
         caption = " ".join((grid.caption or self._caption_above()).split())
-        (header,), rows = writer.write_rows([grid.headers]), writer.write_rows(with_joined_signs(grid))
+        (header,) = writer.write_rows([grid.headers])
+        rows = writer.write_rows(with_joined_signs(grid))
         span = Span(header.span.start, writer.size)
         writer.tables.append(simplify_columns(Table(tuple(grid.headers), rows, span, caption, writer.headings)))
         self._add_other_readings(writer.tables[-1:], header.cells, ())

@@ -95,7 +95,8 @@ class SheetRows(Sequence[TableRow]):
         """Read from the document's text from now on, so that the rows' own copy is freed."""
         self._starts += self._offset
         self._ends += self._offset
-        self._text, self._offset = document_text, 0
+        self._text = document_text
+        self._offset = 0
 
     def __len__(self) -> int:
         return len(self._starts)

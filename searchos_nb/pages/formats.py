@@ -81,7 +81,8 @@ def parse(body: bytes, url: str, content_type: str = "") -> Document:
     with _naming_source_in_errors(url), collector_paused():
         limits.check(len(body), limits.MAX_BYTES, "bytes")
         if body.startswith(_GZIP):
-            body, name = _gunzip(body), name.removesuffix(".gz")
+            body = _gunzip(body)
+            name = name.removesuffix(".gz")
         if not body or body.isspace():
             raise UnreadablePage("it is empty", "bad_reply")
         document = _read(_tell_format(body, name, content_type), body, url, content_type)

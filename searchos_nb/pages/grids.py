@@ -94,7 +94,8 @@ def join_signs(grid: Grid) -> None:
     for row in grid.rows[1:]:
         for left, right, target in _join_signs_in([lone_text(box) for box in row], headed):
             joined = _join_blocks(row[left], row[right])
-            row[left].nodes, row[right].nodes = [], []
+            row[left].nodes = []
+            row[right].nodes = []
             row[target].nodes = [joined]
 
 
@@ -122,10 +123,12 @@ def _join_signs_in(row: list[str], headed: list[bool]) -> list[tuple[int, int, i
         if not before or right - left > 2 or (len(headed) == len(row) and headed[left] and headed[right]):
             continue  # two columns that each have a header stay apart
         if _OPENING.fullmatch(before) and _AMOUNT.fullmatch(after):
-            row[left], row[right] = "", before + after
+            row[left] = ""
+            row[right] = before + after
             joins.append((left, right, right))
         elif _CLOSING.fullmatch(after) and _AMOUNT.fullmatch(before):
-            row[left], row[right] = before + after, ""
+            row[left] = before + after
+            row[right] = ""
             joins.append((left, right, left))
     return joins
 

@@ -60,7 +60,8 @@ def _sections(lines: list[GridRow]) -> Iterator[tuple[GridCell | None, list[Grid
         slot = line.filled[0]
         if len(line.filled) == 1 and slot.stands_out and is_label(slot.text, MAX_LABEL_WORDS):
             yield heading, rows
-            heading, rows = slot, []
+            heading = slot
+            rows = []
         else:
             rows.append(line)
     yield heading, rows
@@ -81,7 +82,8 @@ def _add_section(writer: TextWriter, rows: list[GridRow], outer: tuple[str, ...]
             above = clean_label(filled[0].text)
         parents = (*outer, *filter(None, (section, above if indented else "")))
         if len(filled) == 3 and filled[0].box.rows > 1 and filled[1].stands_out:
-            parents, filled = (*parents, clean_label(filled[0].text)), filled[1:]
+            parents = (*parents, clean_label(filled[0].text))
+            filled = filled[1:]
         pairs = zip(filled[::2], filled[1::2], strict=True) if _alternates_labels(filled) else [(filled[0], filled[1])]
         for label, value in pairs:
             if value in line.own:

@@ -56,7 +56,8 @@ def clean_label(text: str) -> str:
 
 def count_values(block: Block, siblings: list[Node], start: int) -> int:
     """How many of the siblings from `start` on are a block's value. 0 unless the whole block is a label."""
-    has_colon, is_marked = block.text.endswith(COLONS), block.label_end == len(block.text)
+    has_colon = block.text.endswith(COLONS)
+    is_marked = block.label_end == len(block.text)
     if not (has_colon or is_marked or block.is_bold) or block.kind in ("heading", "code") or start == len(siblings):
         return 0
     if "\n" in block.text or not is_label(block.text, MAX_LABEL_WORDS if is_marked or block.is_bold else 8):

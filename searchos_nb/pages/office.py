@@ -170,7 +170,8 @@ def _slide_text(element: Element) -> str:
     """The text of a paragraph or a cell, without what is struck out, and with raised text as it should stand."""
     text = ""
     for part in element.iter(f"{_A}p", f"{_A}br", f"{_A}r", f"{_A}fld"):
-        look, words = part.find(f"{_A}rPr"), part.findtext(f"{_A}t", "")
+        look = part.find(f"{_A}rPr")
+        words = part.findtext(f"{_A}t", "")
         if part.tag in (f"{_A}p", f"{_A}br"):
             text += "\n"
         elif look is None or look.get("strike", "noStrike") == "noStrike":

@@ -65,7 +65,8 @@ def _is_subheader(head: GridRow, line: GridRow) -> bool:
 
 def _opens_with_names(lines: list[GridRow]) -> bool:
     """Whether an unmarked first row has plain words above figures or links."""
-    first, body = lines[0], [line for line in lines[1:30] if not line.banner]
+    first = lines[0]
+    body = [line for line in lines[1:30] if not line.banner]
     if len(body) < 2 or any(is_quantity(slot.text) or count_words(slot.text) > 8 for slot in first.slots):
         return False
     if first.slots[0].text.endswith(COLONS) and body[0].slots[0].text.endswith(COLONS):
@@ -96,7 +97,8 @@ def add_tables(
     top = next((number for number, line in enumerate(lines) if not line.banner), len(lines))
     count = count_header_rows(lines[top:], guess) if top < len(lines) else 0
     if header_rows and header_rows < len(lines):
-        top, count = 0, header_rows
+        top = 0
+        count = header_rows
     if count:
         titles = [line.own[0].cell for line in lines[:top]]
         caption = " ".join(" ".join([caption, *(title.text for title in titles)]).split())
@@ -106,7 +108,8 @@ def add_tables(
         if repeated:
             body.insert(0, lines[top - 1])
     else:
-        head, body = [], lines
+        head = []
+        body = lines
 
     for headers, rows in _sections(writer, head, body):
         if rows:
@@ -140,7 +143,9 @@ def _sections(
                 order = [names.index(name) for name in headers]
             else:
                 yield headers, rows
-                headers, rows, repeats = names, [], {_texts(line)}
+                headers = names
+                rows = []
+                repeats = {_texts(line)}
                 order = list(range(len(headers)))
         else:
             span = Span(line.own[0].cell.span.start, line.own[-1].cell.span.end)
@@ -262,7 +267,8 @@ def as_records(table: Table) -> Table | None:
         values = {label: line.cells[1] for label, line in zip(labels[start:end], lines, strict=True)}
         if len(values) < len(lines):
             return None
-        span, title = Span(lines[0].span.start, lines[-1].span.end), lines[0].group
+        span = Span(lines[0].span.start, lines[-1].span.end)
+        title = lines[0].group
         blank = TableCell("", Span(span.end, span.end))
         cells = tuple(values.get(name, blank) for name in names)
         if has_titles:

@@ -43,7 +43,8 @@ def _find_tables(block: Block) -> Iterator[tuple[Span, Grid]]:
             end += 1
         if grid := _table(block, lines[start:end]):
             has_border = start > 0 and _is_rule(text, lines[start - 1]) and text[lines[start - 1].start] in "+┌"
-            yield Span(lines[start - has_border].start, lines[end - 1].end), grid
+            first = start - 1 if has_border else start
+            yield Span(lines[first].start, lines[end - 1].end), grid
         start = end
 
 
@@ -88,7 +89,8 @@ def _is_header(text: str) -> bool:
 
 
 def _split_at(text: str, line: Span, separator: str) -> Cells:
-    cells, at = [], line.start
+    cells = []
+    at = line.start
     for piece in text[slice(*line)].split(separator):
         cells.append(Span(at, at + len(piece)))
         at += len(piece) + 1

@@ -79,7 +79,8 @@ def soft_failure(document: Document) -> tuple[Fault, str] | None:
 
 def is_wall(document: Document) -> bool:
     """Whether a page is only a short notice in place of the content, such as a demand to log in or a bot check."""
-    text, passages = document.text[: document.data_start], _visible_passages(document)
+    text = document.text[: document.data_start]
+    passages = _visible_passages(document)
     tables = [table for table in document.tables if table.span.start < len(text) and table.layout == "grid"]
     if len(text) > 12 * _MAX_WORDS or document.page_starts or any(len(table.rows) > 3 for table in tables):
         return False

@@ -63,7 +63,9 @@ class TextWriter:
 
     def write_rows(self, rows: Sequence[Sequence[str]]) -> SheetRows:
         """Write rows of equal length, each on a line."""
-        start, text, sizes = self.begin(), "", array("i")
+        start = self.begin()
+        text = ""
+        sizes = array("i")
         for at in range(0, len(rows), _ROWS_AT_ONCE):
             batch = rows[at : at + _ROWS_AT_ONCE]
             separator = "\n" if at else ""

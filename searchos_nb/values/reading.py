@@ -176,6 +176,8 @@ def _candidates(
         style = Convention(decimal_comma=False) if "٫" in text else with_language_defaults(convention, language)
         return _number_candidates(_normalised(text), column, label, language, style, around, every)
     raw = text[start:end]
+    if texts.is_promise(raw, column):
+        raise Unreadable("it only promises a value")
     spans: list[texts.ValueSpan]
     if column.type == "bool":
         spans = texts.find_bool(text, start, end)

@@ -36,6 +36,14 @@ _STAND_INS = (
     r"[*•]{6,}|\S*[*•]{3}\S*@\S+|[+(\d][\d ()-]*[*•xX]{3}[*•xX\d ()-]*",
 )
 _PLACEHOLDER = re.compile("|".join(_STAND_INS))
+# A promise of the value. In a column that says how things stand, it is the value itself.
+_PROMISE = re.compile(
+    r"(?:[^\W\d]+ )?(?:coming|available) (?:soon|shortly)"
+    r"|(?:details |more )?to (?:follow|come|be (?:added|advised|updated))"
+    r"|not yet (?:available|known|announced|published)|check back (?:soon|later)|敬请期待",
+    re.IGNORECASE,
+)
+_STATE_COLUMN = re.compile(r"status|state|stage|availab|stock|progress|状态", re.IGNORECASE)
 _TICKS, _CROSSES = "✓✔✅☑🗸🗹√", "✗✘❌❎✕✖×⨯🗙🗴🚫⛔☐"
 _YES = f"yes|y|true|1|[{_TICKS}]|是|有|支持|ja|oui|sí"
 _NO = f"no|n|false|0|[{_CROSSES}]|否|无|不支持|不是|没有|nein|non"
@@ -80,6 +88,13 @@ def trimmed_span(text: str) -> tuple[int, int]:
 def is_placeholder(text: str) -> bool:
     """Whether a text is empty, or only marks the place of a value, as "–" and "n/a" do."""
     return len(text) < 160 and _PLACEHOLDER.fullmatch(text) is not None
+
+
+def is_promise(text: str, column: Column) -> bool:
+    """Whether a text such as "Coming soon" only promises the column's value."""
+    if not _PROMISE.fullmatch(text.strip(" .!…()[]")):
+        return False
+    return not (column.choices or _STATE_COLUMN.search(column.name))
 
 
 def match_choice(text: str, column: Column) -> str:

@@ -150,7 +150,8 @@ class HttpClient:
 
     def host_limiter(self, url: str) -> RateLimiter:
         """The rate limiter for pages on the URL's host."""
-        host, port = host_of(url), port_of(url)
+        host = host_of(url)
+        port = port_of(url)
         return rate_limiter(host if port in (80, 443) else f"{host}:{port}", HOST_PACE.scaled(self._settings.share))
 
     def service_limiter(self, service: Service, url: str = "") -> RateLimiter:
@@ -163,7 +164,8 @@ class HttpClient:
 
     def _user_headers(self, url: str) -> dict[str, str]:
         """The user's headers for exactly this host. Without TLS they go only where the user pointed us."""
-        host, port = host_of(url), port_of(url)
+        host = host_of(url)
+        port = port_of(url)
         if not (url.lower().startswith("https:") or self._guard.is_named_by_user(host, port)):
             return {}
         return {

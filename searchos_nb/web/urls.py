@@ -82,7 +82,8 @@ def on_host(url: str, host: str) -> bool:
 def canonical_url(url: str) -> str:
     """One spelling for all the URLs of a page. It is for comparing: the server may not answer to it."""
     url = url.partition("#")[0]
-    host, port = host_of(url), port_of(url)
+    host = host_of(url)
+    port = port_of(url)
     if not host or not url.lower().startswith(("http://", "https://")):
         return url
     try:

@@ -97,7 +97,16 @@ def test_what_stands_in_for_a_value_is_none(text):
         read(text, Column("Contact"))
 
 
-@pytest.mark.parametrize("text", ["****", "JavaScript", "Show Boat", "Sign In Stranger", "Not Guilty"])
+@pytest.mark.parametrize("text", ["Coming soon", "Details to follow…", "(not yet announced)", "Photo coming soon!"])
+def test_a_promise_is_a_value_only_of_a_status(text):
+    with pytest.raises(Unreadable, match="only promises"):
+        read(text, Column("Venue"))
+    assert read(text, Column("Availability")).data == text
+
+
+@pytest.mark.parametrize(
+    "text", ["****", "Things to Come", "JavaScript", "Show Boat", "Sign In Stranger", "Not Guilty"]
+)
 def test_a_name_that_is_like_a_stand_in_is_kept(text):
     assert read(text, Column("Title")).data == text
 

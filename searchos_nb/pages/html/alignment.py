@@ -134,7 +134,8 @@ class CardAligner:
         for child, kind in kinds.items():  # empty ones count, or the columns after a blank would shift
             numbers[child] = totals.get(kind, 0)
             totals[kind] = numbers[child] + 1
-        at, after = span.start, ""
+        at = span.start
+        after = ""
         for child, found in placed:
             if found.start > at + 1:
                 yield from self._bare_lines(Span(at, found.start), after, path, around)
@@ -143,7 +144,8 @@ class CardAligner:
                 yield CardPart(steps, self._without_separators(found), (*around, child))
             else:
                 yield from self._divide(children_of(child), found, steps, (*around, child))
-            at, after = found.end, kinds[child]
+            at = found.end
+            after = kinds[child]
         if span.end > at:
             yield from self._bare_lines(Span(at, span.end), after, path, around)
 
@@ -213,7 +215,8 @@ class CardAligner:
         seen = Counter(label for found in options for label in {option.label for option in found if option})
         labelled = []
         for parts, found in zip(cards, options, strict=True):
-            kept, waiting = [], ""
+            kept = []
+            waiting = ""
             for part, option in zip(parts, found, strict=True):
                 is_rare = option and option.share and seen[option.label] < max(2, option.share * len(cards))
                 if waiting or not option or is_rare:

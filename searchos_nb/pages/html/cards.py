@@ -64,7 +64,8 @@ class _CardFinder:
 
         `is_tried` says that they only fill their parents, which are tried as cards instead.
         """
-        extents, inner = self._positions.extents, []
+        extents = self._positions.extents
+        inner = []
         for group in self._child_groups(peers):
             only_wraps = len(group) == len(peers) and all(
                 extents[child] == extents[peer] for child, peer in zip(group, peers, strict=True)
@@ -269,7 +270,8 @@ class _CardFinder:
             cells[0] = self._cell(card.span)
         first = next((number for number, cell in enumerate(cells) if cell.text), None)
         if first is not None and not any(cell.links for cell in cells) and (url := self._textless_link(card)):
-            text, span = cells[first].text, cells[first].span
+            text = cells[first].text
+            span = cells[first].span
             cells[first] = TableCell(text, span, (Link(text, url, span),))
         return TableRow(tuple(cells), card.span)
 

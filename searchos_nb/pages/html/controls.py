@@ -44,7 +44,8 @@ def control_text(element: Element, is_ligature: bool) -> str:
         case "textarea":
             return text_of(element)
         case "input":
-            kind, value = element.get("type", "").lower(), element.get("value", "")
+            kind = element.get("type", "").lower()
+            value = element.get("value", "")
             if kind in ("checkbox", "radio"):
                 return "" if element.get("checked") is None else "☑"
             is_action = kind == "button" and not has_digit(value)
@@ -147,7 +148,8 @@ def is_content_button(button: Element) -> bool:
     """Whether a button's words are more than a command: the title of a section, or a date, size or price to choose."""
     if button.get("role") == "tab":
         return False  # its name heads its panel
-    is_choice, text = button.get("role") == "combobox" or button.get("aria-expanded") is not None, text_of(button)
+    is_choice = button.get("role") == "combobox" or button.get("aria-expanded") is not None
+    text = text_of(button)
     return (is_choice and any(map(str.isalpha, text))) or has_digit(text)
 
 

@@ -56,7 +56,8 @@ def _letter_links(controls: list[PageControl], url: str) -> dict[_Letters, PageC
     for control in controls:
         if not (name := LETTERS.fullmatch(control.name)) or name[1].upper() == name[1].lower():
             continue
-        element, href = control.element, control.element.get("href")
+        element = control.element
+        href = control.element.get("href")
         if any(map(is_disabled, (element, *islice(element.iterancestors(), 1)))):
             continue
         if control.url:

@@ -85,7 +85,8 @@ NO_HINTS = MarkupHint(0)
 
 def hints_of(element: Element) -> MarkupHint:
     """The hints that an element's class, style, role and other attributes give about it."""
-    get, names = element.get, element.keys()
+    get = element.get
+    names = element.keys()
     if not names:
         return NO_HINTS
     if _RARE_ATTRIBUTES.isdisjoint(names):  # the common case, and each `get` takes its time
@@ -150,7 +151,8 @@ def is_collapsed(element: Element, hints: MarkupHint) -> bool:
 
 def _holds_more_items(box: Element) -> bool:
     """Whether a box's children are more of the items that stand before it, or in the box before it."""
-    before, first = box.getprevious(), box[0]
+    before = box.getprevious()
+    first = box[0]
     if before is None or len(box) < 2 or len(first) == 0 or not first.get("class"):
         return False
     item = _structure(first)

@@ -28,7 +28,8 @@ def read_html(text: str, url: str) -> Document:
     """Parse a web page into a Document, with its visible content, its cards as tables, and its embedded data."""
     if (root := _parse(text)) is None:
         return Document(url, "", "")
-    resolve, title = _resolver(root, url), _title(root)
+    resolve = _resolver(root, url)
+    title = _title(root)
     convert_to_frames(root)
     _inline_frames(root, url, resolve)
     normalise(root)

@@ -141,7 +141,8 @@ def _follows_current(element: Element, number: int, links: dict[Element, str | N
     """Whether the number before this one stands just before it, as the page that is open."""
     while element.getprevious() is None and (parent := element.getparent()) is not None and not _has_text(parent):
         element = parent
-    before, parent = element.getprevious(), element.getparent()
+    before = element.getprevious()
+    parent = element.getparent()
     if parent is None or (parent.tag == "tr" and len(parent) == _WEEK):  # the days of a calendar
         return False
     text = (parent.text if before is None else before.tail) or ""
@@ -227,7 +228,8 @@ def describe_unread_rest(
     longest = max((len(table.rows) for table in document.tables), default=0)
     if any(SINGLE_THING_TYPE.search(field.parents[0]) for field in document.fields if field.parents):
         return None  # likewise, where it says that it is about one thing
-    rows, is_counted = sum(len(table.rows) for table in document.tables), False
+    rows = sum(len(table.rows) for table in document.tables)
+    is_counted = False
     for line in _short_lines(document, menus):
         if (total := _stated_total(line, longest, rows)) is not None and total > longest:
             return f'The page says "{line}", and has no link to the rest.'

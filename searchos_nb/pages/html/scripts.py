@@ -89,7 +89,8 @@ def _script_values(root: Element) -> Iterator[ScriptValue]:
     """Yield the JSON and JavaScript literals in a page's scripts and attributes, each with a name."""
     stream = []
     for script in root.iter("script"):
-        kind, text = script.get("type", "").lower(), (script.text or "").strip()
+        kind = script.get("type", "").lower()
+        text = (script.text or "").strip()
         if kind.startswith("application/ld+json") or kind in ("importmap", "speculationrules"):
             continue
         if text.startswith("{&q;"):
@@ -141,16 +142,21 @@ def _read_javascript(script: str, at: int) -> tuple[JsonValue, int]:
     pieces: list[str] = []
     depth = 0
     while token := _TOKEN.match(script, at):
-        at, mark = token.end(), token["mark"]
+        at = token.end()
+        mark = token["mark"]
         if mark:
-            depth += (mark in "[{") - (mark in "]}")
+            if mark in "[{":
+                depth += 1
+            elif mark in "]}":
+                depth -= 1
             if mark in "]}" and pieces[-1:] == [","]:
                 pieces.pop()
             pieces.append(mark)
         elif text := token["text"]:
             pieces.append(f'"{_ESCAPE.sub(_as_json_escape, text[1:-1])}"')
         else:
-            word, following = token["word"], _TOKEN.match(script, at)
+            word = token["word"]
+            following = _TOKEN.match(script, at)
             if _NUMBER.fullmatch(word) or (following and following["mark"] == ":"):
                 pieces.append(json.dumps(word))
             else:
@@ -169,7 +175,8 @@ def _as_json_escape(escape: re.Match[str]) -> str:
 
 def _expand_nuxt_data(flat: JsonValue) -> JsonValue:
     """Rebuild Nuxt's data as a tree. It is sent as one list, whose items refer to one another by index."""
-    items, left = flat if isinstance(flat, list) else [], _MAX_REFERENCES
+    items = flat if isinstance(flat, list) else []
+    left = _MAX_REFERENCES
 
     def at(place: JsonValue, path: tuple[int, ...]) -> JsonValue:
         nonlocal left
@@ -177,7 +184,8 @@ def _expand_nuxt_data(flat: JsonValue) -> JsonValue:
         number = int(place) if isinstance(place, str) and place.isdecimal() and len(place) < 10 else len(items)
         if number >= len(items) or number in path or left < 0:
             return None
-        item, path = items[number], (*path, number)
+        item = items[number]
+        path = (*path, number)
         if isinstance(item, dict):
             return {key: at(inner, path) for key, inner in item.items()}
         if not isinstance(item, list):

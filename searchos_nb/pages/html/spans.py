@@ -40,7 +40,8 @@ class ElementSpans:
 
     def block_lengths(self, start: int, end: int) -> list[int]:
         """The lengths of the blocks that the positions from `start` to `end` touch."""
-        first, last = max(0, bisect_right(self._starts, start) - 1), bisect_left(self._starts, end)
+        first = max(0, bisect_right(self._starts, start) - 1)
+        last = bisect_left(self._starts, end)
         return [len(block.text) for block in self.blocks[first:last]]
 
     def words_near(self, position: int, reach: int) -> str:
@@ -48,7 +49,8 @@ class ElementSpans:
         if not self.blocks:
             return ""
         number = max(0, bisect_right(self._starts, position) - 1)
-        text, at = self.blocks[number].text, position - self._starts[number]
+        text = self.blocks[number].text
+        at = position - self._starts[number]
         return text[at : at + reach].strip() or text[max(0, at - reach) : at].strip()
 
     def span(self, element: Element) -> Span | None:

@@ -30,7 +30,8 @@ class SplitHeaders:
         `start` and `end` are the walker's positions around the grid.
         """
         rows = _filled_rows(grid)
-        header, is_headless = self._header, not all(box.is_header for box in rows[0])
+        header = self._header
+        is_headless = not all(box.is_header for box in rows[0])
         is_near = start - self._end <= (_MAX_BETWEEN if header and all(map(_stands_out, header[0])) else 0)
         if header and is_near and is_headless and _fits(header, rows) and (len(rows) > 1 or not self._is_used):
             top = list(header)
@@ -40,18 +41,22 @@ class SplitHeaders:
             header.clear()
             if len(rows) > 1:  # the next group of rows may be one more table under the same header
                 self._header = [[replace(box, nodes=blocks(lone_text(box))) for box in row] for row in top]
-                self._end, self._is_used = end, True
+                self._end = end
+                self._is_used = True
                 return
         is_marked = len(rows) <= MAX_HEADER_ROWS and all(_stands_out(b) for row in rows for b in row if b.nodes)
         is_lone = len(rows[0]) > 1 and (is_marked or (len(rows) == 1 and _are_names(rows[0])))
-        self._header, self._end, self._is_used = grid.rows if is_lone else [], end, False
+        self._header = grid.rows if is_lone else []
+        self._end = end
+        self._is_used = False
 
     def note_div_header(self, nodes: list[Node], element: Element, end: int) -> None:
         """Note a row of <div>s whose class calls it a header. Its texts stay, so the table gets copies."""
         if "head" in element.get("class", "") and all(isinstance(node, Block) for node in nodes):
             row = [Box(blocks(node.text)) for node in nodes if isinstance(node, Block)]
             if _are_names(row):
-                self._header, self._end = [row], end
+                self._header = [row]
+                self._end = end
 
 
 def _fits(header: list[list[Box]], rows: list[list[Box]]) -> bool:
@@ -96,7 +101,8 @@ def clip_header_rowspans(grid: Grid) -> None:
 
 def repeated_header(cell: Element, grid: Grid) -> Element | None:
     """The element that opens a cell with the name of its column, for screens too small to show the header."""
-    column, first = len(grid.rows[-1]), cell[0]
+    column = len(grid.rows[-1])
+    first = cell[0]
     if column >= len(grid.rows[0]) or not (head := grid.rows[0][column]).is_header or (cell.text or "").strip():
         return None
     name = head.nodes[0].text if head.nodes and isinstance(head.nodes[0], Block) else None
@@ -111,7 +117,8 @@ def fill_textless_cells(grid: Grid, cells: list[tuple[Box, Element]], resolve: L
     is_shared = [box.columns == 2 for box in head for _ in range(box.columns)]
     columns = {id(box): column for row in grid.rows for column, box in enumerate(row)}
     for box, cell in cells:
-        text, column = one_line(controls.alternative_text(cell)), columns[id(box)]
+        text = one_line(controls.alternative_text(cell))
+        column = columns[id(box)]
         anchor = cell.find(".//a[@href]")
         url = None if anchor is None else resolve(anchor.get("href", ""))
         if not text and url and resolve.leaves_site(url):

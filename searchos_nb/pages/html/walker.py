@@ -96,7 +96,8 @@ class HtmlWalker:
     def read(self, element: Element, depth: int = 0) -> list[Node]:
         """The nodes inside an element."""
         self._end_block()
-        outer, self._nodes = self._nodes, []
+        outer = self._nodes
+        self._nodes = []
         self._walk(element, depth)
         self._end_block()
         nodes, self._nodes = self._nodes, outer
@@ -206,8 +207,10 @@ class HtmlWalker:
 
     def _add_styled_text(self, element: Element, tag: str, hints: MarkupHint, depth: int) -> None:
         """Read an inline element's content, as a link, as bold type, as a label or as a line of its own."""
-        builder, is_plain = self._builder, hints is NO_HINTS
-        url, bold, before = builder.url, builder.bold, (builder.size, len(self._nodes))
+        builder = self._builder
+        is_plain = hints is NO_HINTS
+        url, bold = builder.url, builder.bold
+        before = (builder.size, len(self._nodes))
         if tag == "a" and (href := element.get("href")) is not None:
             if controls.is_decorative_link(element, href):
                 return
@@ -246,7 +249,8 @@ class HtmlWalker:
 
     def _add_superscript(self, element: Element, hints: MarkupHint) -> None:
         """Add raised or small text as cents or an exponent, or leave it out if it marks a footnote."""
-        builder, text = self._builder, text_of(element)
+        builder = self._builder
+        text = text_of(element)
         is_raised = element.tag == "sup" or MarkupHint.SUPERSCRIPT in hints
         is_cents = not is_raised or MarkupHint.CENTS in hints or controls.is_in_price(element)
         if is_cents and re.fullmatch(r"[.,]?\d\d", text) and re.search(r"\d[.,]?$", builder.ending):
@@ -318,7 +322,8 @@ class HtmlWalker:
             if child.tag in ("dt", "dd"):
                 inner = self.read(child, depth + 1)
             else:
-                outer, self._nodes = self._nodes, []
+                outer = self._nodes
+                self._nodes = []
                 self._add_container(child, child.tag, NO_HINTS, depth + 1)
                 inner, self._nodes = self._nodes, outer
             if child.tag == "dt" and inner and isinstance(inner[0], Block):
@@ -330,9 +335,11 @@ class HtmlWalker:
             self.positions.extents[element] = (start, self._position)
 
     def _add_table(self, element: Element, hints: MarkupHint, depth: int) -> None:
-        kind, self._kind = self._kind, "paragraph"
+        kind = self._kind
+        self._kind = "paragraph"
         grid = Grid([], role="infobox" if MarkupHint.INFOBOX in hints else "unknown")
-        start, outer, self._textless_cells = self._position, self._textless_cells, []
+        start, outer = self._position, self._textless_cells
+        self._textless_cells = []
         self._add_rows(element, grid, depth)
         if self._textless_cells and any(box.is_header for row in grid.rows for box in row):
             fill_textless_cells(grid, self._textless_cells, self._resolve)
@@ -353,7 +360,8 @@ class HtmlWalker:
         Whatever stands in a table outside its cells goes before the table, as in a browser.
         """
         limits.check(depth, limits.MAX_DEPTH, "elements inside one another")
-        first, start = len(grid.rows), self._position
+        first = len(grid.rows)
+        start = self._position
         self._add_text(parent.text or "")
         for element in parent:
             tag = element.tag
@@ -373,7 +381,8 @@ class HtmlWalker:
             elif tag != "table" and (tag == "tr" or has_element(element, "tr", "td", "th")):
                 if tag == "tr":
                     grid.rows.append([])
-                bold, self._builder.bold = self._builder.bold, MarkupHint.BOLD in hints
+                bold = self._builder.bold
+                self._builder.bold = MarkupHint.BOLD in hints
                 self._add_rows(element, grid, depth + 1)
                 self._builder.bold = bold
             else:

@@ -54,8 +54,10 @@ def _regions(rows: list[Row]) -> Iterator[tuple[int, int]]:
                 start = -1
         if len(row) > 1:
             if start < 0:
-                start, edge = number, row[1].left
-            end, edge = number + 1, max(edge, row[1].left)
+                start = number
+                edge = row[1].left
+            end = number + 1
+            edge = max(edge, row[1].left)
     if start >= 0:
         yield start, end
 
@@ -220,7 +222,8 @@ def _is_title(rows: list[Row], number: int, columns: list[TextColumn]) -> bool:
 
 def _ends_last_cell(rows: list[Row], number: int, body: list[Row], columns: list[TextColumn]) -> bool:
     """Whether a line just below the table is the wrapped end of a cell in its last row."""
-    row, gap = rows[number], rows[number][0].baseline - rows[number - 1][0].baseline
+    row = rows[number]
+    gap = rows[number][0].baseline - rows[number - 1][0].baseline
     if len(row) > 1 or len(overlapped_columns(columns, row[0].left, row[0].right)) != 1 or gap > 1.5 * row[0].size:
         return False
     if abs(row[0].size - rows[number - 1][0].size) > 0.5:

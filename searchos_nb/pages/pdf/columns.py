@@ -167,7 +167,8 @@ def _centred_over(part: PdfWord, before: Row, after: Row, columns: list[TextColu
 
 def _boxes(level: list[Title], width: int) -> list[Box]:
     """One level of titles as a row of header cells, with empty ones between them."""
-    boxes, column = [], 0
+    boxes = []
+    column = 0
     for span, lines in sorted(level, key=lambda title: title[0].start):
         boxes += [Box([], is_header=True) for _ in range(column, span.start)]
         boxes.append(Box([to_block(lines)], is_header=True, columns=len(span)))

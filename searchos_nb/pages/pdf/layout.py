@@ -126,7 +126,9 @@ def _margin_rows(page: PdfPage, body_size: float) -> list[Row]:
     """The first and last rows of words, if they could be a running head or a page number."""
 
     def is_in_margin(row: Row, neighbour: Row) -> bool:
-        baseline, size, height = row[0].baseline, row[0].size, page.frame.height
+        baseline = row[0].baseline
+        size = row[0].size
+        height = page.frame.height
         is_near_edge = min(baseline, height - baseline) < _MARGIN * height
         is_apart = abs(baseline - neighbour[0].baseline) > 2.2 * size
         if not (is_near_edge and is_apart and size < 1.15 * body_size and 0 < len(to_phrases(row)) <= 3):
@@ -147,7 +149,8 @@ def _footnotes(words: list[PdfWord], height: float, body_size: float) -> list[Pd
     for row in reversed(to_rows(words)):
         if to_line(row).size > 0.9 * body_size:
             return notes
-        if row[0].baseline < height / 2 or len(to_phrases(row)) > 1 + row[0].text.isdigit():
+        most_phrases = 2 if row[0].text.isdigit() else 1  # a note's number may stand apart from its words
+        if row[0].baseline < height / 2 or len(to_phrases(row)) > most_phrases:
             break
         notes[:0] = row
     return []

@@ -105,7 +105,9 @@ def _erase_rules(picture: Image.Image, scale: float) -> Image.Image:
 
     Tesseract takes a table's lines for letters. A line is a thin run of ink that is longer than any letter.
     """
-    pixels, length, margin = np.array(picture), int(30 * scale), max(1, int(scale / 2))
+    pixels = np.array(picture)
+    length = int(30 * scale)
+    margin = max(1, int(scale / 2))
     ink = pixels < _INK
     for view, dark in ((pixels, ink), (pixels.T, ink.T)):
         edges = np.diff(dark.astype(np.int8), axis=1, prepend=0, append=0)

@@ -47,7 +47,8 @@ def open_pdf(body: bytes) -> tuple[str, list[PdfPage]]:
             limits.check(count := len(pdf), limits.MAX_PDF_PAGES, "pages")
             pdf.init_forms()
             title = _title(pdf)
-        pages, scans = [], 0
+        pages = []
+        scans = 0
         for number in range(count):
             try:
                 with _LOCK:
@@ -85,7 +86,8 @@ def draw_page(body: bytes, number: int) -> PagePicture:
     with _opened(body) as pdf, _LOCK:
         try:
             pdf.init_forms()
-            page, pages = pdf[number - 1], len(pdf)
+            page = pdf[number - 1]
+            pages = len(pdf)
             width, height = page.get_size()
             bitmap = page.render(scale=_DRAWN_PIXELS / max(width, height, 1))
             image = bitmap.to_pil().convert("RGB")

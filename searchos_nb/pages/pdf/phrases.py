@@ -55,7 +55,8 @@ def join_words(words: Sequence[PdfWord]) -> PdfWord:
     first, last = words[0], words[-1]
     if len(words) == 1:
         return first
-    pieces, main, is_bold = [first.text], first, first.is_bold
+    pieces = [first.text]
+    main, is_bold = first, first.is_bold
     for before, word in pairwise(words):
         is_bold = is_bold and word.is_bold
         rise = (main.baseline - word.baseline) / main.size
@@ -69,7 +70,8 @@ def join_words(words: Sequence[PdfWord]) -> PdfWord:
     text = "".join(pieces)
     if not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > len(text):
         text = " ".join(word.text for word in sorted(words, key=lambda word: -word.left))
-    left, right = min(first.left, last.left), max(first.right, last.right)
+    left = min(first.left, last.left)
+    right = max(first.right, last.right)
     size = words[len(words) // 2].size if len(words) > 4 else main.size
     return PdfWord(
         text,
@@ -174,7 +176,8 @@ def to_line(row: Row) -> PdfWord:
     """Join a row's phrases into one line of text, with a space between them."""
     if len(row) == 1:
         return row[0]
-    text, is_bold = " ".join(part.text for part in row), all(part.is_bold for part in row)
+    text = " ".join(part.text for part in row)
+    is_bold = all(part.is_bold for part in row)
     main = max(row, key=lambda part: len(part.text))
     return PdfWord(
         text, row[0].left, row[-1].right, main.baseline, main.size, main.frame, is_bold, row[-1].is_hyphenated
@@ -186,9 +189,12 @@ def to_paragraphs(lines: list[PdfWord], body_size: float) -> Iterator[Node]:
     margin = max((line.right for line in lines), default=0)
     starts = [0, *(number for number, pair in enumerate(pairwise(lines), 1) if _starts_paragraph(*pair)), len(lines)]
     for start, end in pairwise(starts if lines else []):
-        block, size = to_block(lines[start:end], margin), lines[start].size
+        block = to_block(lines[start:end], margin)
+        size = lines[start].size
         if size > 1.15 * body_size and len(block.text) < 150:
-            block.text, block.kind, block.level = block.text.replace("\n", " "), "heading", -round(size)
+            block.text = block.text.replace("\n", " ")
+            block.kind = "heading"
+            block.level = -round(size)
         yield block
 
 
@@ -210,7 +216,8 @@ def to_block(lines: list[PdfWord], margin: float = 0) -> Block:
         is_full.append(line.right + (len(below.text.partition(" ")[0]) + 3) * 0.6 * line.size > margin)
     block = join_lines(texts, is_full)
     block.bold = [Span(0, len(block.text))] if all(line.is_bold for line in lines) else []
-    placements, at = [], 0
+    placements = []
+    at = 0
     for line in lines:
         start = block.text.index(line.text, at)
         placements.append(Placement(Span(start, at := start + len(line.text)), line.box, line.frame.is_ocr))

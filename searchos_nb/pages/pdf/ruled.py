@@ -27,8 +27,13 @@ _MAX_THICKNESS = 3.5  # points, of a line
 def drawn_rules(paths: Sequence[Any], to_upright: Any) -> list[RuledLine]:
     """The horizontal and vertical lines among a page's paths. A thin filled box counts as one, and shading does not."""
     rules: list[RuledLine] = []
-    x, y, count, own = ctypes.c_float(), ctypes.c_float(), 0, raw.FS_MATRIX()
-    fill, is_stroked, bounds = ctypes.c_int(), ctypes.c_int(), [ctypes.c_float() for _ in range(4)]
+    x = ctypes.c_float()
+    y = ctypes.c_float()
+    count = 0
+    own = raw.FS_MATRIX()
+    fill = ctypes.c_int()
+    is_stroked = ctypes.c_int()
+    bounds = [ctypes.c_float() for _ in range(4)]
     for path in paths:
         segments = raw.FPDFPath_CountSegments(path)
         if (count := count + segments) > _MAX_SEGMENTS:
@@ -164,7 +169,8 @@ def _unruled_table(held: dict[Cell, list[Row]]) -> dict[Cell, list[Node]]:
     crowded = [cell for cell, rows in held.items() if len(rows) > 3 and all(len(row) > 1 for row in rows)]
     if len(crowded) != 1 or any(len(rows) > 2 for cell, rows in held.items() if cell is not crowded[0]):
         return {}
-    rows, is_beside = held[crowded[0]], sum(cell.top == crowded[0].top for cell in held) > 1
+    rows = held[crowded[0]]
+    is_beside = sum(cell.top == crowded[0].top for cell in held) > 1
     for start, end, nodes in aligned_tables(rows, []) if is_beside else ():
         if (start, end) == (0, len(rows)):
             del held[crowded[0]]

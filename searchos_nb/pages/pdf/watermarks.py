@@ -42,7 +42,8 @@ def _across_words(words: list[PdfWord]) -> list[PdfWord]:
 
 
 def _lies_across(word: PdfWord, other: PdfWord) -> bool:
-    top, middle = word.baseline - (word.rise or 0.7 * word.size), other.baseline - 0.3 * other.size
+    top = word.baseline - (word.rise or 0.7 * word.size)
+    middle = other.baseline - 0.3 * other.size
     return top < middle < word.baseline and min(word.right, other.right) - max(word.left, other.left) > other.size / 2
 
 

@@ -112,7 +112,8 @@ def _characters(handle: Any, count: int) -> str:
 
 def _main_direction(handle: Any, count: int) -> int:
     """The direction in which most of the page's text runs, in degrees counter-clockwise."""
-    matrix, seen = raw.FS_MATRIX(), Counter[int]()
+    matrix = raw.FS_MATRIX()
+    seen = Counter[int]()
     for index in range(0, count, max(1, count // _SAMPLE)):
         if not raw.FPDFText_IsGenerated(handle, index) and raw.FPDFText_GetMatrix(handle, index, matrix):
             angle = math.degrees(math.atan2(matrix.b, matrix.a))
@@ -192,7 +193,8 @@ class _WordReader:
             if (prose := _PROSE.search(text, start, end)) and (whole := self._prose_line(text, *prose.span())):
                 self._read_words(text, start, prose.start())
                 self._page.words.append(whole)
-                start, self._last_angle = prose.end(), 0
+                start = prose.end()
+                self._last_angle = 0
             self._read_words(text, start, end)
 
     def _lines(self, text: str) -> list[tuple[int, int]]:
@@ -207,7 +209,8 @@ class _WordReader:
         """Yield the words of an Arabic or Hebrew line by its letters' places, since PDFium often misorders them."""
         letters = []
         for at in range(start, end):
-            (x, y), right = self._origin(at), self._bounds(at)[2]
+            x, y = self._origin(at)
+            right = self._bounds(at)[2]
             if not text[at].isspace() or (right - x > 0.5 and not raw.FPDFText_IsGenerated(self._handle, at)):
                 letters.append(_Letter(round(x, 1), text[at] == _LAM, right, y, at))
         runs: list[list[_Letter]] = []
@@ -223,10 +226,13 @@ class _WordReader:
             runs[-1].append(letter)
             edge = max(edge, right)
         for run in runs:
-            (left, _, _, baseline, at), right = run[0], max(letter.right for letter in run)
-            style, word = self._style(at), _clean_word(_in_reading_order("".join(text[letter.at] for letter in run)))
+            (left, _, _, baseline, at) = run[0]
+            right = max(letter.right for letter in run)
+            style = self._style(at)
+            word = _clean_word(_in_reading_order("".join(text[letter.at] for letter in run)))
             if word:
-                frame, right = self._page.frame, max(left, right)
+                frame = self._page.frame
+                right = max(left, right)
                 yield PdfWord(word, left, right, baseline, style.size, frame, style.is_bold, is_faint=style.is_faint)
 
     def _prose_line(self, text: str, start: int, end: int) -> PdfWord | None:
@@ -235,7 +241,8 @@ class _WordReader:
         Asking PDFium for every word's place would take most of a long file's time. So a few letters are compared with
         the places that the widths of those before them predict. A column's gap or a raised mark would move them.
         """
-        line, style = text[start:end], self._style(start)
+        line = text[start:end]
+        style = self._style(start)
         if abs(style.angle) >= _MAX_TILT or _NOT_PROSE.search(line) or not line.isprintable():
             return None
         if self._style(end - 1) != style or line.index(" ") * 4 > len(line):
@@ -245,7 +252,8 @@ class _WordReader:
             left, _, right, _ = self._bounds(start + line.index(letter))
             widths[letter] = right - left
         offsets = [0, *accumulate(map(widths.__getitem__, line))]
-        (left, baseline), right = self._origin(start), self._bounds(end - 1)[2]
+        left, baseline = self._origin(start)
+        right = self._bounds(end - 1)[2]
         space = (right - left - offsets[-1]) / line.count(" ")
         if not 0.15 * style.size < space < 0.7 * style.size:
             return None
@@ -255,7 +263,8 @@ class _WordReader:
             expected = left + offsets[at] + space * line.count(" ", 0, at)
             if abs(x - expected) > 0.25 * style.size or abs(y - baseline) > 0.1 * style.size:
                 return None
-        frame, words = self._page.frame, line if line.isascii() else " ".join(map(_clean_word, line.split()))
+        frame = self._page.frame
+        words = line if line.isascii() else " ".join(map(_clean_word, line.split()))
         return PdfWord(words, left, right, baseline, style.size, frame, style.is_bold, is_faint=style.is_faint)
 
     def _read_words(self, text: str, first: int, last: int) -> None:
@@ -269,7 +278,8 @@ class _WordReader:
             elif word := _clean_word(match[0]):
                 boxes = [self._bounds(start), self._bounds(end - 1)]
                 left, top = min(box[0] for box in boxes), min(box[1] for box in boxes)
-                right, bottom = max(box[2] for box in boxes), max(box[3] for box in boxes)
+                right = max(box[2] for box in boxes)
+                bottom = max(box[3] for box in boxes)
                 rotated = PdfWord(word, left, right, bottom, size, page.frame, is_bold, rise=bottom - top)
                 rotated.is_faint = is_faint
                 self._add_rotated(rotated, angle, goes_on=abs(angle - self._last_angle) < 1)
@@ -284,8 +294,10 @@ class _WordReader:
         found = self._page.watermarks if is_watermark else self._page.words
         last = found[-1] if found and goes_on else None
         if last and (is_watermark or abs(last.centre - word.centre) < word.size / 2):
-            top, bottom = min(last.baseline - last.rise, word.baseline - word.rise), max(last.baseline, word.baseline)
-            left, right = min(last.left, word.left), max(last.right, word.right)
+            top = min(last.baseline - last.rise, word.baseline - word.rise)
+            bottom = max(last.baseline, word.baseline)
+            left = min(last.left, word.left)
+            right = max(last.right, word.right)
             found[-1] = replace(
                 last, text=f"{last.text} {word.text}", left=left, right=right, baseline=bottom, rise=bottom - top
             )
@@ -297,9 +309,12 @@ class _WordReader:
 
         PDFium puts no space between some cells, so look for gaps in a word that is too wide.
         """
-        word, size = text[start:end], style.size
-        (left, baseline), (_, top, right, bottom) = self._origin(start), self._bounds(end - 1)
-        is_ascii, ends_large = word.isascii(), bottom - top > 2 * size
+        word = text[start:end]
+        size = style.size
+        left, baseline = self._origin(start)
+        (_, top, right, bottom) = self._bounds(end - 1)
+        is_ascii = word.isascii()
+        ends_large = bottom - top > 2 * size
         if end - start > 1 and (ends_large or not is_ascii or not 0 < right - left < 0.75 * size * (end - start)):
             for at in range(start + 1, end):
                 x, y = self._origin(at)
@@ -342,8 +357,10 @@ class _WordReader:
         """A character's left, top, right and bottom edges."""
         raw.FPDFText_GetLooseCharBox(self._handle, index, self._to_box)
         box, (a, b, c, d, e, f) = self._box, self._upright
-        left, right = a * box.left + c * box.bottom + e, a * box.right + c * box.top + e
-        top, bottom = b * box.right + d * box.top + f, b * box.left + d * box.bottom + f
+        left = a * box.left + c * box.bottom + e
+        right = a * box.right + c * box.top + e
+        top = b * box.right + d * box.top + f
+        bottom = b * box.left + d * box.bottom + f
         if left > right:
             left, right = right, left
         return (left, top, right, bottom) if top < bottom else (left, bottom, right, top)

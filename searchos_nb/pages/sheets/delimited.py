@@ -31,7 +31,8 @@ def split(text: str) -> tuple[list[list[str]], str]:
     if fenced := _FENCED.fullmatch(text):
         text = "\n" + fenced[1]
     if declared := _DECLARED.match(text):
-        delimiter, text = declared[1], "\n" + text[declared.end() :]
+        delimiter = declared[1]
+        text = "\n" + text[declared.end() :]
     else:
         delimiter = max(_DELIMITERS, key=lambda candidate: _delimiter_score(text, candidate))
         if not _delimiter_score(text, delimiter):

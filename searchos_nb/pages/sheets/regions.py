@@ -34,24 +34,29 @@ def _table_starts(rows: NumberedRows, may_guess: bool) -> Iterator[tuple[int, st
     """Yield the index at which each of the tables under one another starts, with a sentence if that is a guess."""
     yield 0, ""
     top = header_index(rows)
-    index, names = top + 2, set(filter(None, rows[top][1]))
+    index = top + 2
+    names = set(filter(None, rows[top][1]))
     has_figures = [_has_figure(row) for _, row in rows]
     while index < len(rows) - 1:
         header, row = rows[top][1], rows[index][1]
         follows_gap = rows[index][0] > rows[index - 1][0] + 1
         is_title = not any(row[1:2]) and count_filled(row) == 1
+        at = index + 1 if is_title else index  # where the next table's header would be
         found, doubt = None, ""
-        if follows_gap or not names.isdisjoint(rows[index + is_title][1]):
+        if follows_gap or not names.isdisjoint(rows[at][1]):
             found = _marked_header(rows, index, header)
-        at = index + is_title
         if found is None and not has_figures[at] and (has_figures[index - 1] or any(has_figures[at + 1 : at + 2])):
-            above, below = rows[max(top + 1, index - _SAMPLE) : index], rows[at + 1 : at + 1 + _SAMPLE]
+            above = rows[max(top + 1, index - _SAMPLE) : index]
+            below = rows[at + 1 : at + 1 + _SAMPLE]
             verdict = _judge_unmarked_header([row for _, row in above], rows[at][1], [row for _, row in below])
             if verdict == "sure" or (verdict == "likely" and may_guess):
-                found, doubt = at, "" if verdict == "sure" else _describe_guess(*rows[at])
+                found = at
+                doubt = "" if verdict == "sure" else _describe_guess(*rows[at])
         if found is not None:
             yield index, doubt
-            top, index, names = found, found + 1, set(filter(None, rows[found][1]))
+            top = found
+            index = found + 1
+            names = set(filter(None, rows[found][1]))
         index += 1
 
 
@@ -72,7 +77,8 @@ def _describe_guess(number: int, row: Row) -> str:
 def _is_new_header(rows: NumberedRows, index: int, header: Row, is_titled: bool) -> bool:
     """Whether a row that follows a gap or a title, or that repeats a name, starts a table other than `header`'s."""
     row = rows[index][1]
-    names, known = [cell for cell in row if cell], [cell for cell in header if cell]
+    names = [cell for cell in row if cell]
+    known = [cell for cell in header if cell]
     if len(known) < 2 or any(map(is_quantity, names)) or len(set(names)) < len(names):
         return False
     if names == known:

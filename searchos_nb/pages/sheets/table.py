@@ -124,20 +124,23 @@ def _lone_header_index(numbered: NumberedRows) -> int:
     if not gaps or gaps[0] > min(top + 3, len(numbered) - 2) or gaps[0] + 1 in gaps:
         return top
     # A header is shorter than the title above it, and a name is seldom shorter than its header.
-    title, header = count_words(texts[top]), count_words("".join(numbered[gaps[0]][1]))
+    title = count_words(texts[top])
+    header = count_words("".join(numbered[gaps[0]][1]))
     return gaps[0] if title > header and header <= 3 and not _NAME_HEADER.search(texts[top]) else top
 
 
 def _notes_index(numbered: NumberedRows, top: int) -> int:
     """Where the remarks under the table begin, with any heading of theirs. A name alone in its row is no remark."""
-    end, remark_at = len(numbered), None
+    end = len(numbered)
+    remark_at = None
     if count_filled(numbered[top][1]) == 1:
         return end
     for index in range(len(numbered) - 1, top + 1, -1):
         number, row = numbered[index]
         if count_filled(row) > (2 if row[0].endswith((":", "：")) else 1):
             break
-        text, (above_number, above) = " ".join(filter(None, row)), numbered[index - 1]
+        text = " ".join(filter(None, row))
+        above_number, above = numbered[index - 1]
         is_remark = ": " in text or "：" in text or bool(_NOTE_START.match(text)) or count_words(text) > 5
         if (is_remark or remark_at == number + 1) and number > above_number + 1 and count_filled(above) > 1:
             end = index
@@ -188,7 +191,8 @@ def _is_total(row: Row, above: list[Row]) -> bool:
 
 def _join_header_rows(upper: Row, lower: Row) -> Row:
     """Join two header rows with " > ". An upper name also covers the empty cells to its right."""
-    names, above = [], ""
+    names = []
+    above = ""
     for high, low in zip(upper, lower, strict=True):
         above = high or (above if low else "")
         names.append(" > ".join(filter(None, dict.fromkeys((above, low)))))

@@ -41,8 +41,13 @@ MergedCell = tuple[int, int, int]  # a column, and the first row and the row aft
 
 _MAX_ROWS = 1_048_576  # as in Excel
 _NS = f"{{{SHEET_MAIN_NS}}}"
-_ROW, _COLUMN, _MERGED = f"{_NS}row", f"{_NS}col", f"{_NS}mergeCell"
-_VALUE, _INLINE, _TEXT, _RUN = f"{_NS}v", f"{_NS}is", f"{_NS}t", f"{_NS}r"
+_ROW = f"{_NS}row"
+_COLUMN = f"{_NS}col"
+_MERGED = f"{_NS}mergeCell"
+_VALUE = f"{_NS}v"
+_INLINE = f"{_NS}is"
+_TEXT = f"{_NS}t"
+_RUN = f"{_NS}r"
 _RAISED = f"{_NS}rPr/{_NS}vertAlign[@val='superscript']"
 
 
@@ -83,7 +88,8 @@ def _read_format(number_format: str) -> _NumberFormat:
         if sign == ";":
             break
         if sign and (sign in "0#?.,%@" or sign == "General" or (code and sign in "Ee+-/")):
-            code, after = code + sign, ""
+            code = code + sign
+            after = ""
         elif code:
             after += quoted + escaped + currency + sign
         else:
@@ -106,7 +112,8 @@ def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
         raise UnreadablePage(cause, "bad_reply") from error
 
     def text(cell: Any) -> str:
-        value, known = cell.value, book.format_map.get(book.xf_list[cell.xf_index].format_key)
+        value = cell.value
+        known = book.format_map.get(book.xf_list[cell.xf_index].format_key)
         if cell.ctype == xlrd.XL_CELL_DATE and 0 <= value < 2_958_466:  # the day after 9999-12-31
             value = xlrd.xldate_as_datetime(value, book.datemode)
             value = value.time() if cell.value < 1 else value
@@ -217,7 +224,8 @@ class _Workbook:
 
     def _text(self, cell: Element) -> str:
         """A cell's text. A formula gives the result that was saved with it."""
-        kind, saved = cell.get("t", "n"), None
+        kind = cell.get("t", "n")
+        saved = None
         for part in cell:
             if part.tag == _VALUE:
                 saved = part.text

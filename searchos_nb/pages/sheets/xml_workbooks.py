@@ -117,7 +117,8 @@ def _ods_text(cell: Element, as_source: bool) -> str:
 
 
 def _ods_hidden(table: Element) -> list[range]:
-    hidden, start = [], 0
+    hidden = []
+    start = 0
     for column in table.iter(f"{_TABLE}table-column"):
         end = start + int(column.get(f"{_TABLE}number-columns-repeated", 1))
         if column.get(f"{_TABLE}visibility") == "collapse":
