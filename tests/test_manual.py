@@ -242,7 +242,7 @@ def test_the_commands_and_their_options_exist(page, monkeypatch, capsys):
         words = words_of(line)
         assert words[0] in ("searchos", "python", "make", "pip", "dask", "export"), line
         if words[0] == "searchos":
-            cli.parse(words[1:])
+            cli.parse_arguments(words[1:])
         check_command(words, monkeypatch, capsys)
     for span in spans(page):
         if re.match(r"(\w+=\S+ )?(searchos|python|make|pip) ", span):
@@ -309,7 +309,9 @@ def test_the_architecture_has_every_package_and_only_names_from_the_code():
     names = {span for span in spans("docs/architecture.md") if re.fullmatch(r"[A-Za-z_][\w.]*", span)}
     words = {word for name in names for word in name.removesuffix(".py").split(".")}
     assert packages <= names
-    assert words - set(re.findall(r"\w+", source())) == set()
+    helpers = [*ROOT.glob("tests/*/conftest.py"), *ROOT.glob("tests/support/*.py")]
+    code = source() + "".join(path.read_text(encoding="utf-8") for path in helpers)
+    assert words - set(re.findall(r"\w+", code)) == set()
 
 
 def test_the_files_that_the_architecture_names_exist():

@@ -34,7 +34,7 @@ from searchos_nb.web import host_of
 MAX_CHARS_PER_CALL = 30_000  # characters
 CHARS_AROUND_A_VALUE = 450
 SAMPLE_SIZE = 3  # of a recipe's values for a column, or of those that share a doubt
-SECOND_CHANCES = 2  # that the reader gets for a cell whose value was found wrong
+SECOND_CHANCES = 2  # that the model gets for a cell whose value was found wrong
 OUTLIER_RANGES = 3  # interquartile ranges
 
 LOSSES_TO_BLOCK = 3  # lost values, if they are also most of a host's

@@ -79,12 +79,16 @@ class Explorer:
         self._reader, self._context = reader, context
         self._seen: set[str] = set()
         self._results: list[Hit] = []  # not opened yet
-        self._history: dict[bool, list[str]] = {False: [], True: []}  # apart for the user's documents
-        self._list = ListReader(context, context.goal())
+        self._history: dict[bool, list[str]] = {False: [], True: []}  # by whether it was of the user's documents
+        self._list_reader = ListReader(context, context.goal())
         plan = context.state.plan
         # The separate lists that the table still lacks, by their numbers.
-        self.lacking = dict(enumerate(plan.queries, 1)) if plan.separate_lists and not context.state.row_queries else {}
-        self._lists = [Lead("search", query) for query in self.lacking.values()]  # the way to each, lacking or not
+        self.unread_lists = (
+            dict(enumerate(plan.queries, 1)) if plan.separate_lists and not context.state.row_queries else {}
+        )
+        self._list_leads = [
+            Lead("search", query) for query in self.unread_lists.values()
+        ]  # the way to each, lacking or not
         self._continued: dict[str, ListReader] = {}  # by the page at which a list goes on in another layout
 
     async def explore(self, queries: Sequence[str]) -> ListProgress:
@@ -104,7 +108,7 @@ class Explorer:
         return progress
 
     def _is_whole(self, progress: ListProgress) -> bool:
-        return not self.lacking if self._lists else progress.complete
+        return not self.unread_lists if self._list_leads else progress.complete
 
     async def _follow(self, leads: Sequence[Lead]) -> list[tuple[FetchedPage, Lead]]:
         """Run the leads' searches, and open their links and the best results."""
@@ -119,7 +123,7 @@ class Explorer:
         queries = [lead.target for lead in leads if lead.kind == "search"]
         hits = await search_all(context, queries)
         # Each separate list has its best hit opened, wherever the others' are.
-        lists = len(queries) if self._lists else 0
+        lists = len(queries) if self._list_leads else 0
         most = max(PAGES_PER_WAVE, lists)
         hits = hits[:lists] + sorted(hits[lists:], key=lambda hit: domain_of(host_of(hit.url)) not in named)
         hits = [hit for hit in hits if hit.url not in self._seen]
@@ -139,9 +143,9 @@ class Explorer:
         for recipe in context.services.sites.recipes(page.source.host, goal):
             if recipe.lists_rows(goal.key) and not page.document.next_url:
                 rows = await extract_rows(recipe, page, goal)
-                recorded += await self._list.record_page(page, rows, goal, unchecked=True)
-        if recorded and lead in self._lists:
-            self.lacking.pop(self._lists.index(lead) + 1, None)
+                recorded += await self._list_reader.record_page(page, rows, goal, unchecked=True)
+        if recorded and lead in self._list_leads:
+            self.unread_lists.pop(self._list_leads.index(lead) + 1, None)
         return recorded > 0
 
     async def read(self, pages: Sequence[tuple[FetchedPage, Lead]]) -> ListProgress:
@@ -154,7 +158,7 @@ class Explorer:
         async def read_all() -> None:
             room = self._reader.room("explore", goal, 2 * CHARS_FOR_INSTRUCTIONS)
             room = max(MIN_CHARS_PER_PAGE // 2, min(MAX_CHARS_PER_CALL, room))
-            least = min(room, MIN_CHARS_PER_LIST if self._lists else MIN_CHARS_PER_PAGE)
+            least = min(room, MIN_CHARS_PER_LIST if self._list_leads else MIN_CHARS_PER_PAGE)
             requests = _requests(goal, pages, min(room, CHARS_PER_WAVE), least)
             calls = into_calls(requests, room + 1_000, len(pages))
             ask = partial(self._ask, goal, room=room, progress=progress)
@@ -180,7 +184,9 @@ class Explorer:
         ]
         told = {
             f"{len(known)} rows are known": clip("; ".join(known), min(CHARS_FOR_KNOWN_NAMES, room // 4)),
-            "Lists that are still lacking": "\n".join(f"{number}. {query}" for number, query in self.lacking.items()),
+            "Lists that are still lacking": "\n".join(
+                f"{number}. {query}" for number, query in self.unread_lists.items()
+            ),
             "Other results": "\n".join(results[: min(RESULTS_SHOWN, room // 1_000)]),
             "Earlier": "\n".join(self._history[private]),
         }
@@ -202,7 +208,7 @@ class Explorer:
         self._history[private].append(clip(f"You read {read}. {' '.join([*mine.notes, *mine.problems])}", 1_200))
         if not mine.problems:
             for number in listing.lists:
-                self.lacking.pop(number, None)
+                self.unread_lists.pop(number, None)
         progress.complete |= mine.complete
         progress.leads += mine.leads
         progress.problems += mine.problems
@@ -214,10 +220,12 @@ class Explorer:
         for more in lists:
             for lead in shown.leads([more.next], progress.problems):
                 progress.leads.append(lead)
-                if lead not in self._lists:
-                    self._lists.append(lead)
+                if lead not in self._list_leads:
+                    self._list_leads.append(lead)
                     # The name is shown beside the web's pages, where a reply may search for it.
-                    self.lacking[len(self._lists)] = more.name if shown.may_go_out else "a list in the user's documents"
+                    self.unread_lists[len(self._list_leads)] = (
+                        more.name if shown.may_go_out else "a list in the user's documents"
+                    )
 
     async def _apply(
         self,
@@ -235,12 +243,12 @@ class Explorer:
         try:
             rule = bind_rule(written, goal, shown)
         except AnswerRefused as refusal:
-            _look_again(progress, shown, written.source, str(refusal))
+            _show_page_again(progress, shown, written.source, str(refusal))
             return
         recipe, page = rule.recipe, rule.request.page
         rows = await extract_rows(recipe, page, goal, rule.within)
         for problem in await asyncio.to_thread(list, rule_problems(rule, goal, rows)):
-            _look_again(progress, shown, written.source, problem)
+            _show_page_again(progress, shown, written.source, problem)
         if not rows:
             return
         for (quoted_on, column, at), record in product(exceptions, rows):
@@ -248,13 +256,15 @@ class Explorer:
                 record.claims.pop(column, None)
                 record.unreadable.pop(column, None)
         # Rows from another source may be known ones under other names.
-        first = all(other.source.id == page.source.id for _, _, other in self._list.recorded)
-        seen = first and rule.is_plain and all(shown.has_shown(rule.request, row.span) for row in rows)
+        is_only_source = all(other.source.id == page.source.id for _, _, other in self._list_reader.recorded)
+        model_saw_every_row = (
+            is_only_source and rule.is_plain and all(shown.has_shown(rule.request, row.span) for row in rows)
+        )
         for shortfall in page.document.shortfalls:  # the model has seen it, and says whether rows are missing
             context.services.note(f"{page.source.url}: {shortfall}")
         reader = self._continued.pop(page.source.id, None) or ListReader(context, goal)
         before = len(reader.recorded)
-        await reader.record_page(page, rows, goal, unchecked=not seen)
+        await reader.record_page(page, rows, goal, unchecked=not model_saw_every_row)
         if not rule.within:
             context.services.sites.learn(recipe)
             if misfit := await reader.read_next_pages(recipe, page, unchecked=True):
@@ -263,14 +273,14 @@ class Explorer:
                 progress.leads.append(Lead("page", misfit.source.id))
                 progress.problems.append(f"The list goes on at {misfit.source.url}, which the rule does not fit.")
         recorded = reader.recorded[before:]
-        self._list.recorded += recorded
+        self._list_reader.recorded += recorded
         to_check = columns_to_check(recipe, goal, [extracted for _, extracted, _ in recorded])
         context.store.commit(*(e.RecipeQuestioned(recipe.id, column) for column in to_check))
         absent = _numbered(goal, written.absent)
         for row, extracted, source in recorded:
             blank = [column for column in absent if extracted.unreadable.get(column) == BLANK]
             _close_absent(context, goal, row, blank, [source])
-            # The reader decides what code could not read.
+            # The model decides what code could not read.
             if any(why != BLANK or not row.url for column, why in extracted.unreadable.items() if column not in blank):
                 _lead_to(context, row, [Lead("page", source.source.id)])
 
@@ -286,7 +296,7 @@ class Explorer:
                 column, pages, claim = shown.claim(cell, goal)
                 found.append((column, pages[0].page, claim))
             except AnswerRefused as refusal:
-                _look_again(progress, shown, cell.line, str(refusal))
+                _show_page_again(progress, shown, cell.line, str(refusal))
                 if cell.column in periods:
                     return  # without its own, the row would speak for every period
         found = unite_lists(found)
@@ -299,20 +309,22 @@ class Explorer:
         rows = [row] if row else []
         if keys and (row is None or renamed):
             page, name = keys[0]
-            before = len(self._list.recorded)
+            before = len(self._list_reader.recorded)
             claims = {column: claim for column, on, claim in found if on is page}
             link = next((link.url for link in page.view.lines.links_in(name.raw)), None)
             elsewhere = {
                 column: claim.value for column, on, claim in found if column in goal.table.key and on is not page
             }
-            await self._list.record_page(
+            await self._list_reader.record_page(
                 page, [ExtractedRow(claims, url=link, key_parts=elsewhere)], goal, unchecked=renamed
             )
-            rows = [recorded for recorded, _, _ in self._list.recorded[before:]]
+            rows = [recorded for recorded, _, _ in self._list_reader.recorded[before:]]
         elif row is None and found:
             line = listed.cells[0].line
             names = " or ".join(sorted(map(goal.plan.column_name, naming_columns(goal))))
-            _look_again(progress, shown, line, f"The row at {line} had no key. Quote its {names}, or give its number.")
+            _show_page_again(
+                progress, shown, line, f"The row at {line} had no key. Quote its {names}, or give its number."
+            )
         if len(rows) > 1:
             found = [(column, page, for_every_case(claim, column, goal)) for column, page, claim in found]
         for row in rows:
@@ -360,7 +372,7 @@ def _requests(goal: Goal, pages: Sequence[tuple[FetchedPage, Lead]], room: int, 
     return list(requests.values())
 
 
-def _look_again(progress: ListProgress, shown: ShownPages, pointer: str, problem: str) -> None:
+def _show_page_again(progress: ListProgress, shown: ShownPages, pointer: str, problem: str) -> None:
     """Record a problem with the reply, and have its page shown to the model again."""
     progress.problems.append(problem)
     name = pointer.strip().rstrip("0123456789")

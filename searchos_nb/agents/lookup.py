@@ -1,4 +1,4 @@
-"""A row's cells, in looks: code follows the row's leads to pages, and the reader reads them and gives new leads.
+"""A row's cells, in looks: code follows the row's leads to pages, and the model reads them and gives new leads.
 
 The first few rows also show where a site keeps each row's page, which saves a search for each of the others.
 """
@@ -7,6 +7,7 @@ import asyncio
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice, product
 from urllib.parse import quote, urljoin
 
@@ -25,6 +26,7 @@ from searchos_nb.engine.lookup import (
     row_queries,
     stored_sources,
 )
+from searchos_nb.extract import TargetRow
 from searchos_nb.extract.entities import match_title, title_likeness, topic_of, url_shape
 from searchos_nb.extract.induction import Example, induce
 from searchos_nb.llm.prompts import clip
@@ -33,11 +35,11 @@ from searchos_nb.state import Lead, Row
 from searchos_nb.state import events as e
 from searchos_nb.state.rows import key_text
 from searchos_nb.text import fold
-from searchos_nb.web import host_of
+from searchos_nb.web import Hit, host_of
 
 FEW_ROWS = 20  # so many are simply read together
-MAX_LOOKS = 5  # that the reader may ask for, before a search agent takes over
-LOOKS_BY_CODE = 2  # where the reader gives no lead
+MAX_LOOKS = 5  # that the model may ask for, before a search agent takes over
+LOOKS_BY_CODE = 2  # where the model gives no lead
 MAX_LEADS = 4  # followed for a row in one look
 RESULTS_KEPT = 4
 CLEAR_TITLE = 0.75  # how like the row's name a title must be for its page to be opened alone
@@ -52,7 +54,7 @@ INDEX_PAGES = 5  # opened for each
 
 
 async def follow_leads(context: TaskContext) -> str:
-    """The "lookup" job: fetch one row's pages, read them by recipes, and leave the rest waiting for the reader."""
+    """The "lookup" job: fetch one row's pages, read them by recipes, and leave the rest waiting for the model."""
     (row_id,) = context.task.rows
     if not (row := context.row(row_id)):
         return ""
@@ -68,12 +70,12 @@ async def follow_leads(context: TaskContext) -> str:
         context.store.commit(e.Led(row_id, ()))
     elif any(lead.kind == "page" for lead in search.leads):
         if context.fault:  # the pages that are left cannot show that a value is absent
-            context.leave_blank(row_id, "", read_its_page=False, final=False)
+            context.leave_blank(row_id, "", shows_absence=False, final=False)
         context.store.commit(e.Led(row_id, tuple(search.leads)))
     else:
         # A search of the user's own documents covers them all, so finding no page there is an answer too.
         why = "No other page about it was found." if stored_sources(context, row) else "No page about it was found."
-        context.leave_blank(row_id, why, read_its_page=not context.services.web.service_names, final=False)
+        context.leave_blank(row_id, why, shows_absence=not context.services.web.service_names, final=False)
         context.store.commit(e.Led(row_id, _leads_by_code(context, row, search.leads)))
     return ""
 
@@ -120,7 +122,7 @@ class _PageSearch:
         return [Lead("open", url) for url in leads[:1]]
 
     async def follow(self, lead: Lead) -> None:
-        """Carry out a lead's search or open its page, and keep what that gives for the reader."""
+        """Carry out a lead's search or open its page, and keep what that gives for the model."""
         context = self._context
         if lead.kind == "result":
             self.leads.append(lead)
@@ -138,41 +140,56 @@ class _PageSearch:
             self.leads.insert(0, Lead("result", lead.target, "Could not be opened:"))
 
     async def _search(self, query: str) -> None:
-        """Open the best hit, and the next too if that is a close rival. The reader is told of the others."""
+        """Open the best hit, and the next too if that is a close rival. The model is told of the others."""
         context = self._context
         subject = self._context.services.target_row(self._row)
         hits = await context.search(query)
         if not hits and "site:" in query and not context.fault:
             hits = await context.search(" ".join(word for word in query.split() if not word.startswith("site:")))
         ranked = [hit for hit in rank_hits(context, subject, self._topic, query, hits) if hit.url not in self._seen]
-        best = 0.0  # how well the title of the page that was opened fits the row's name
-        left = 2  # pages that may still be opened
-        while ranked and left and context.wanted_columns(self._row.id):
-            hit = ranked[0]
-            faults = len(context.faults)
-            fit = max(title_likeness(name, hit.title) for name in subject.names)
-            if left == 1 and (fit <= best / 2 or any(match_title(o, hit.title) == "same" for o in subject.others)):
-                break
-            self._seen.add(ranked.pop(0).url)
-            page = await context.open(hit.url)
-            if left == 1:  # a second best that cannot be had says nothing about the row
-                del context.faults[faults:]
-                left = 0
-            if page:
-                own = await self._take(page, Lead("page", page.source.id, query=query))
-                only_there = is_on_named_site(context, query, hit) and not any(
-                    is_on_named_site(context, query, other) for other in ranked
-                )
-                clear = own or fit >= CLEAR_TITLE or only_there or len(page.document.text) > LONG_DOCUMENT
-                best = fit
-                left = 0 if clear else max(0, left - 1)
-            elif len(context.faults) > faults:
-                best = -1
-                left = 1
+        if (best_fit := await self._open_best(ranked, query, subject)) is not None:
+            await self._open_runner_up(ranked, query, subject, best_fit)
         self.leads += [Lead("result", hit.url, hit.title) for hit in ranked[:RESULTS_KEPT]]
 
+    async def _open_best(self, ranked: list[Hit], query: str, subject: TargetRow) -> float | None:
+        """Open the first hit that exists, and take it off `ranked`.
+
+        Return None if no other is needed. Otherwise return how well its title fits, or -1 if it could not be had.
+        """
+        context = self._context
+        while ranked and context.wanted_columns(self._row.id):
+            hit = ranked.pop(0)
+            self._seen.add(hit.url)
+            faults_before = len(context.faults)
+            if page := await context.open(hit.url):
+                own = await self._take(page, Lead("page", page.source.id, query=query))
+                fit = _title_fit(subject, hit)
+                is_on_site = partial(is_on_named_site, context, query)
+                is_alone_on_site = is_on_site(hit) and not any(map(is_on_site, ranked))
+                is_clear = own or fit >= CLEAR_TITLE or is_alone_on_site or len(page.document.text) > LONG_DOCUMENT
+                return None if is_clear else fit
+            if len(context.faults) > faults_before:
+                return -1
+        return None
+
+    async def _open_runner_up(self, ranked: list[Hit], query: str, subject: TargetRow, best_fit: float) -> None:
+        """Open the next hit too, if its title fits more than half as well and is no other row's."""
+        context = self._context
+        if not (ranked and context.wanted_columns(self._row.id)):
+            return
+        hit = ranked[0]
+        is_anothers = any(match_title(other, hit.title) == "same" for other in subject.others)
+        if is_anothers or _title_fit(subject, hit) <= best_fit / 2:
+            return
+        self._seen.add(ranked.pop(0).url)
+        faults_before = len(context.faults)
+        page = await context.open(hit.url)
+        del context.faults[faults_before:]  # a second best that cannot be had says nothing about the row
+        if page:
+            await self._take(page, Lead("page", page.source.id, query=query))
+
     async def _take(self, page: FetchedPage, lead: Lead) -> bool:
-        """Read a page by recipes, and keep it for the reader. Gives whether it is the row's own."""
+        """Read a page by recipes, and keep it for the model. Gives whether it is the row's own."""
         context, row = self._context, self._row
         context.services.pages.keep(page)
         self._seen.add(page.source.url)
@@ -188,6 +205,10 @@ class _PageSearch:
         brief = own and not (lead.words or lead.lines) and placed.issuperset(context.wanted_columns(row.id))
         self.leads.append(structs.replace(lead, kind="page", target=page.source.id, brief=brief))
         return own
+
+
+def _title_fit(subject: TargetRow, hit: Hit) -> float:
+    return max(title_likeness(name, hit.title) for name in subject.names)
 
 
 async def read_waiting(reader: PageReader, context: TaskContext) -> str:
@@ -220,11 +241,11 @@ def _has_own_page(context: TaskContext, row_id: int, pages: Sequence[tuple[Fetch
 
 
 def close_absent(context: TaskContext, row: Row, outcome: RowOutcome, tried: Sequence[str]) -> None:
-    """Close the cells for which the reader has seen the right source, and found no value in it."""
+    """Close the cells for which the model has seen the right source, and found no value in it."""
     for column in (column for column in context.wanted_columns(row.id) if column in outcome.absent):
         context.reasons.pop((row.id, column), None)
         reason, read_whole = outcome.absent[column]
-        context.leave_blank(row.id, reason, read_its_page=read_whole, columns=[column], tried=tried)
+        context.leave_blank(row.id, reason, shows_absence=read_whole, columns=[column], tried=tried)
 
 
 def _conclude(
@@ -237,7 +258,7 @@ def _conclude(
         said = clip(" ".join(dict.fromkeys([*outcome.notes, *outcome.problems])), 500)
         # A value that was seen and could not be recorded, or that may stand in a part not yet shown, is not absent.
         exhausted = outcome.read_its_page and not (outcome.problems or outcome.leads)
-        context.leave_blank(row.id, said or "Not on the pages read.", read_its_page=exhausted, final=False, tried=tried)
+        context.leave_blank(row.id, said or "Not on the pages read.", shows_absence=exhausted, final=False, tried=tried)
         if not outcome.leads:
             leads = _leads_by_code(context, row, results)
         elif _looks(context, row) < MAX_LOOKS:
@@ -246,7 +267,7 @@ def _conclude(
 
 
 def _leads_by_code(context: TaskContext, row: Row, leads: Sequence[Lead]) -> tuple[Lead, ...]:
-    """Where to look when the reader has no idea: the planned searches, the next hits, or a search for the columns."""
+    """Where to look when the model has no idea: the planned searches, the next hits, or a search for the columns."""
     if not (wanted := context.wanted_columns(row.id)) or _looks(context, row) >= LOOKS_BY_CODE:
         return ()
     goal = context.goal()
@@ -266,7 +287,7 @@ def _tried(context: TaskContext, row: Row) -> set[str]:
 
 
 async def learn_recipes(context: TaskContext, outcomes: Mapping[int, RowOutcome]) -> None:
-    """Where many rows are still to be read, turn the places that the reader quoted into recipes for them."""
+    """Where many rows are still to be read, turn the places that the model quoted into recipes for them."""
     state = context.state
     goal = context.goal()
     others = (

@@ -66,6 +66,7 @@ class Ranking(ReplyModel):
     limit: int | None = None
 
 
+# A joined table: columns that depend on other columns, and are looked up once for each of their values.
 class Lookup(ReplyModel):
     key: list[str]
     columns: list[str]
@@ -281,7 +282,7 @@ def _for_each(
     if prod(len(each.values) for each in drafted) > MAX_ROWS_PER_ENTITY:
         raise ValueError(f"for_each may make at most {MAX_ROWS_PER_ENTITY} rows for an entity.")
     values = [(each.column, value) for each in drafted for value in each.values]
-    if unnamed := [value for _, value in values if not (_only_counts(value) or _is_named(value, question))]:
+    if unnamed := [value for _, value in values if not (_is_period_number(value) or _is_named(value, question))]:
         raise ValueError(f"The question does not name {unnamed[0]!r}. Leave for_each out, and say which rows in scope.")
     return {
         each.column: tuple(dict.fromkeys(coerce(value, columns[each.column]) for value in each.values))
@@ -312,11 +313,12 @@ def named_rows(rows: list[list[str]], key: list[Column], text: str) -> list[tupl
 
 def _is_named_row(row: list[str], text: str) -> bool:
     """Whether a text names a row. Beside a name, a part that only counts, such as "Q2", need not be in it."""
-    names = [part for part in row if not _only_counts(part)]
+    names = [part for part in row if not _is_period_number(part)]
     return all(_is_named(part, text) for part in names or row)
 
 
-def _only_counts(part: str) -> bool:
+def _is_period_number(part: str) -> bool:
+    """Whether a part of a key only numbers a period or a round, as "Q2", "H1" and "7" do."""
     return bool(re.fullmatch(r"[QH]?\d{1,2}", part))
 
 

@@ -68,7 +68,7 @@ class RowOutcome:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # why parts of the reply could not be used
     claims: list[tuple[str, FetchedPage, Claim | None]] = field(default_factory=list)  # None where it is absent
-    read_its_page: bool = False  # the reader answered for the row, having seen all of its own page
+    read_its_page: bool = False  # the model answered for the row, having seen all of its own page
 
 
 class PageReader:
@@ -101,7 +101,7 @@ class PageReader:
             await gather_or_cancel(skipping_declined(quote, [request], skip) for request in requests)
 
         async def quote(requests: list[PageRequest]) -> None:
-            await _ReadingCall(self, context, goal, requests, outcomes).quote()
+            await _ReadingCall(self, context, goal, requests, outcomes).read_row_by_row()
 
         def skip(request: PageRequest, why: str) -> None:
             context.record_step("warning", why)
@@ -256,8 +256,8 @@ class _ReadingCall:
         self._record_reply(shown, reading.rows)
         note_caveat(context, reading.caveat)
 
-    async def quote(self) -> None:
-        """Ask for the plain reply, which is only quotes, about one page and one row at a time."""
+    async def read_row_by_row(self) -> None:
+        """The fallback for a small or weak model: ask only for quotes, about one page and one row at a time."""
         context, models, goal = self._context, self._reader.models, self._goal
         for row in context.rows(self._rows):
             names = {
@@ -381,7 +381,7 @@ class _ReadingCall:
 def note_caveat(context: TaskContext, caveat: str) -> None:
     """Tell the user what the model says they should know of its values."""
     if caveat.strip():
-        context.services.note(f"The reader notes: {clip(caveat, 300)}")
+        context.services.note(f"The model notes: {clip(caveat, 300)}")
 
 
 def record_quoted(context: TaskContext, goal: Goal, row: Row, found: list[ColumnClaim]) -> None:

@@ -72,8 +72,8 @@ async def explore_then_search(reader: PageReader, context: TaskContext, queries:
             raise
         last = Step(note=CUT_SHORT)
     coverage = context.state.coverage
-    if explorer.lacking:
-        lists = "; ".join(explorer.lacking.values())
+    if explorer.unread_lists:
+        lists = "; ".join(explorer.unread_lists.values())
         context.services.note(f"The table lacks the rows of these lists, in whole or in part: {lists}.", "rows_missing")
         return False
     if coverage.rows and not last.complete and len(coverage.shown_rows()) != context.state.plan.limit:
@@ -100,7 +100,7 @@ async def browse(reader: PageReader, context: TaskContext) -> str:
     else:
         note = clip((await SearchAgent(reader, context).run()).note, 200)
     for number in context.task.rows:
-        context.leave_blank(number, note if context.tried else "", read_its_page=False)
+        context.leave_blank(number, note if context.tried else "", shows_absence=False)
     return note
 
 

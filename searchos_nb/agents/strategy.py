@@ -56,7 +56,7 @@ class ModelStrategy:
         }
         self._scouts: list[int] = []  # rows
         self._scouted = -1  # `State.last_revision` when they were last sent
-        self._asked_in_vain = 0
+        self._calls_since_scan = 0
 
     @property
     def _state(self) -> State:
@@ -85,10 +85,10 @@ class ModelStrategy:
         """Follow the rows' leads, read the pages that wait in batches, and then check what was read."""
         frontier, leads = self._state.frontier, self._state.coverage.leads
         # A pass over the leads after every task would take quadratic time, so it is spared while the queue is long.
-        self._asked_in_vain += 1
-        if not quiet and len(frontier.active) > len(frontier.running) and self._asked_in_vain < len(leads) // 4:
+        self._calls_since_scan += 1
+        if not quiet and len(frontier.active) > len(frontier.running) and self._calls_since_scan < len(leads) // 4:
             return []
-        self._asked_in_vain = 0
+        self._calls_since_scan = 0
         to_fetch, to_read = self._led_rows()
         tasks = [dispatch.row_task(self._state, "lookup", row, columns) for row, columns in to_fetch]
         settled = not (tasks or self._is_busy("lookup", "read", "map")) or (quiet and self._only_stragglers())
@@ -129,7 +129,7 @@ class ModelStrategy:
         return len(times) >= len(running) and all(is_late)
 
     def _led_rows(self) -> tuple[list[Gap], list[Gap]]:
-        """The idle rows whose leads code has yet to follow, and those whose pages wait for the reader."""
+        """The idle rows whose leads code has yet to follow, and those whose pages wait for the model."""
         state = self._state
         to_fetch: list[Gap] = []
         to_read: list[Gap] = []

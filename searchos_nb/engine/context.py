@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from searchos_nb.engine.pages import FetchedPage, domain_of, is_user_document
 from searchos_nb.errors import BudgetSpent, CouldNotLook, SearchesSpent, SkillError, WebError
@@ -17,10 +17,17 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Action = Literal["search", "open", "find", "read", "think", "skill", "warning"]
-BlankVerdict = tuple[Literal["not_found", "failed"], bool, str]  # the outcome, whether the agents gave up, and why
 
 INTERACTIVE_JOBS = ("plan", "steer", "answer")  # these run even while the research is paused or stopped
 MAX_TRIED = 12  # queries and addresses kept with a blank
+
+
+class BlankReason(NamedTuple):
+    """Why a cell is blank."""
+
+    outcome: Literal["not_found", "failed"]
+    why: str
+    gave_up: bool = False  # it failed because no page that should have had the value was found, and not by an error
 
 
 class TaskContext:
@@ -179,7 +186,7 @@ class TaskContext:
         row_id: int,
         reason: str,
         *,
-        read_its_page: bool,
+        shows_absence: bool,
         final: bool = True,
         columns: Iterable[str] | None = None,
         tried: Iterable[str] | None = None,
@@ -187,37 +194,39 @@ class TaskContext:
         """Say why a row's cells are still empty.
 
         A cell is `not_found` only if a page that should have had it was read, now or in an earlier look, and
-        nothing kept the agents from looking. Otherwise it has `failed`.
+        nothing kept the agents from looking. Otherwise it has `failed`. `shows_absence` says that this look read such
+        a page, or searched all of the sources.
         """
         if not (row := self.row(row_id)):
             return
         final |= bool(self.faults) and not (self.answered or self.opened)  # another look would fare no better
         steps = tuple(dict.fromkeys(self.tried if tried is None else tried))[:MAX_TRIED]
-        verdicts: dict[BlankVerdict, list[str]] = {}
+        by_reason: dict[BlankReason, list[str]] = {}
         for column in self.wanted_columns(row_id) if columns is None else columns:
-            verdicts.setdefault(self._verdict(row, column, reason, read_its_page, final), []).append(column)
+            by_reason.setdefault(self._blank_reason(row, column, reason, shows_absence, final), []).append(column)
         looks = (
             e.Looked(row_id, tuple(names), outcome, self.settings.redact(why), steps, final, row.version, gave_up)
-            for (outcome, gave_up, why), names in verdicts.items()
+            for (outcome, why, gave_up), names in by_reason.items()
         )
         self.store.commit(*looks)
 
-    def _verdict(self, row: Row, column: str, reason: str, read_its_page: bool, final: bool) -> BlankVerdict:
+    def _blank_reason(self, row: Row, column: str, reason: str, shows_absence: bool, final: bool) -> BlankReason:
         """Decide why one cell is blank, from this look and the earlier ones."""
         cell = row.cell(column)
         earlier = cell.looks if final else ()
         errors = [look.reason for look in earlier if look.outcome == "failed" and not look.gave_up]
         if self.fault or errors:
-            return "failed", False, str(self.fault or errors[0])
+            return BlankReason("failed", str(self.fault or errors[0]))
         if cell.rejected and final:
-            return "not_found", False, "No other value was found than the one that was rejected."
+            return BlankReason("not_found", "No other value was found than the one that was rejected.")
         reason = self.reasons.get((row.id, column)) or reason
-        read = [reason] if read_its_page else [look.reason for look in earlier if look.outcome == "not_found"]
+        read = [reason] if shows_absence else [look.reason for look in earlier if look.outcome == "not_found"]
         if final and (unread := self.services.web.unread_files):
-            return "failed", True, f"The value may be in a file that was not read. {unread[0]}"
+            return BlankReason("failed", f"The value may be in a file that was not read. {unread[0]}", gave_up=True)
         if read:
-            return "not_found", False, read[-1]
-        return "failed", True, reason or (cell.looks[-1].reason if cell.looks else "No page about it was found.")
+            return BlankReason("not_found", read[-1])
+        reason = reason or (cell.looks[-1].reason if cell.looks else "No page about it was found.")
+        return BlankReason("failed", reason, gave_up=True)
 
 
 async def gather_or_cancel(work: Iterable[Awaitable[T]]) -> list[T]:

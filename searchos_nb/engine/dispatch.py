@@ -52,6 +52,7 @@ def rows_to_research(state: State) -> Sequence[Row]:
 
 def interactive_tasks(state: State) -> Iterator[Task]:
     """The next task that runs even while the research is paused: the plan, a steer or an answer."""
+    # A follow-up first goes through "steer", which may extend the table. It is then in "progress", and awaits "answer".
     waiting = unanswered_messages(state)
     if "plan" not in state.stages:
         yield Task("plan", "Read the question", priority=INTERACTIVE_PRIORITY)

@@ -1,5 +1,6 @@
 """The user's words: the question becomes a plan, and a steer or follow-up becomes commands."""
 
+import re
 from collections.abc import Collection, Hashable, Iterator
 from typing import Literal
 
@@ -84,7 +85,8 @@ def _narrowings(state: State, amendment: Amendment, text: str, refusals: list[st
     for site in amendment.block:
         host = host_of(site if "//" in site else f"https://{site}").removeprefix("www.")
         # The model has seen names from pages, so only a site that the user's own words point at is blocked.
-        if host and domain_of(host).partition(".")[0] in text.lower():
+        name = re.escape(domain_of(host).partition(".")[0])
+        if host and re.search(rf"(?<![a-z\d]){name}(?![a-z\d])", text.lower()):
             yield commands.BlockHost(host, text)
         else:
             refusals.append(f"{site!r} was not blocked, since your words do not name it.")

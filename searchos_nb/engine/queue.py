@@ -63,7 +63,7 @@ def abandon(context: TaskContext, reason: str) -> None:
     elif task.job in ("steer", "answer"):
         store.commit(e.Said("reply", f"This could not be done. {reason}", to=task.brief, failed=True))
     for row in context.rows(task.rows):
-        context.leave_blank(row.id, "", read_its_page=False)
+        context.leave_blank(row.id, "", shows_absence=False)
         if task.job == "arbitrate":
             store.commit(
                 *(e.Chosen(row.id, column, None, reason=reason, failed=True) for column in dispatch.open_conflicts(row))

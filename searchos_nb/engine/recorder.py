@@ -105,9 +105,9 @@ def _is_former_name(context: TaskContext, goal: Goal, row: Row, extracted: Extra
     """Whether the line is about a key that the user has changed. It then belongs to no row, old or new."""
     if not row.version:
         return False
-    return row not in context.services.rows.named(row.table, extracted_name(goal, extracted)) or not has_same_context(
-        goal, row, extracted
-    )
+    return row not in context.services.rows.named(
+        row.table, extracted_name(goal, extracted)
+    ) or not agrees_on_namesake_columns(goal, row, extracted)
 
 
 def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, extracted: ExtractedRow) -> list[e.Event]:
@@ -130,7 +130,7 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
             if cell.wants_value:
                 context.gained += 1
             if cell.reopened and (cell.words or cell.verdict.winner):
-                events.append(e.Looked(row.id, (column,), "not_found", "Rechecked.", version=row.version))
+                events.append(_end_of_recheck(row, column))
             events.append(e.Found(as_finding(number, goal, page, row, column, claim)))
             number += 1
             continue
@@ -143,7 +143,7 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
                 events.append(e.Withdrawn(stale, "The page was read again."))
             is_new_origin = page.source.origin not in coverage.agreeing_origins(row, column)
             if is_new_origin if cell.wants_other_site else not (cell.wants_second_opinion and same):
-                events.append(e.Looked(row.id, (column,), "not_found", "Rechecked.", version=row.version))
+                events.append(_end_of_recheck(row, column))
         if not same:
             if not (standing or is_key):
                 context.gained += 1
@@ -152,6 +152,11 @@ def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, ext
                 events.append(structs.replace(cell.ruling, finding=number))
             number += 1
     return events
+
+
+def _end_of_recheck(row: Row, column: str) -> e.Looked:
+    """The event that keeps a cell from being looked up yet again. A cell that has a value goes on showing it."""
+    return e.Looked(row.id, (column,), "not_found", "Rechecked.", version=row.version)
 
 
 def _was_quoted_from(words: Span, finding: Finding) -> bool:
@@ -229,7 +234,7 @@ class RowIndex:
         fitting = [
             row
             for row in self.named(goal.table.name, name)
-            if has_same_context(goal, row, extracted)
+            if agrees_on_namesake_columns(goal, row, extracted)
             and ((known := identity(coverage.row_name(row))) == identity(name) or known not in beside)
         ]
         return fitting[0] if len(fitting) == 1 else None
@@ -261,7 +266,7 @@ def extracted_name(goal: Goal, extracted: ExtractedRow) -> str:
     return " ".join(key_text(value, column) for value, column in parts if value is not None)
 
 
-def has_same_context(goal: Goal, row: Row, extracted: ExtractedRow) -> bool:
+def agrees_on_namesake_columns(goal: Goal, row: Row, extracted: ExtractedRow) -> bool:
     """Whether nothing that tells namesakes apart differs between the two."""
     return all(
         compare(extracted.claims[column].value, value, goal.columns[column]) != "different"

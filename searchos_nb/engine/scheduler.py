@@ -76,7 +76,7 @@ class Scheduler:
         self._driver: asyncio.Task[None] | None = None
         self._workers: dict[int, tuple[TaskContext, asyncio.Task[None]]] = {}  # by slot
         self._wake = asyncio.Event()
-        self._look_again = False  # for new work, which takes a pass over every row
+        self._needs_scan = False  # for new work, which takes a pass over every row
         self._task_ended = False  # since the strategy was last asked for tasks
         self._quiet = False  # no task has ended for `QUIET_AFTER` seconds
         self.halt: SearchOSError | None = None  # why the run cannot go on
@@ -119,7 +119,7 @@ class Scheduler:
         state = self.state
         self._forget_wrong_recipes()
         if self.has_work():
-            rewrite = [e.Reached("write", None)] if any(dispatch.initial_tasks(state)) else []
+            rewrite = [e.Reached("write", None)] if any(dispatch.initial_tasks(state)) else []  # opens it again
             lifecycle.start(self.store, *rewrite, by_edit=True)
         elif state.status != "failed":
             lifecycle.end(self.store)
@@ -130,7 +130,7 @@ class Scheduler:
             self._mark_idle()
             return
         self.expect_work()
-        self._look_again = True
+        self._needs_scan = True
         self._wake.set()
         for context, worker in self._workers.values():
             stopped = self.state.status == "stopped" and context.task.job not in ("steer", "answer")
@@ -158,7 +158,7 @@ class Scheduler:
 
     async def _run_to_end(self) -> None:
         """One run, from its first task to its final status."""
-        self.halt, self._failures, self._look_again = None, 0, False
+        self.halt, self._failures, self._needs_scan = None, 0, False
         self._running_with = self.settings
         self._outdated = False
         try:
@@ -171,7 +171,7 @@ class Scheduler:
             await self._cancel_workers()
             self._fail(error)
         self._driver, self.download = None, None
-        if self._look_again and (self.state.status == "running" or self.halt is None):  # an edit came while it closed
+        if self._needs_scan and (self.state.status == "running" or self.halt is None):  # an edit came while it closed
             self.wake()
         else:
             self._mark_idle()
@@ -202,7 +202,7 @@ class Scheduler:
 
     async def _work(self, run: Run) -> None:
         """Keep the agents busy until there is no work, or the run must halt."""
-        self._look_again = True
+        self._needs_scan = True
         while not (self.halt or self._outdated):
             self._wake.clear()
             running = self.state.status == "running"
@@ -225,21 +225,21 @@ class Scheduler:
                         self._wake.wait(), min(QUIET_AFTER, self._seconds_left()) if running else None
                     )
                 except TimeoutError:
-                    self._quiet = self._look_again = True
+                    self._quiet = self._needs_scan = True
             else:
                 return
 
     async def _dispatch(self, run: Run) -> bool:
         """Start one task or queue some. False when there is nothing to do but wait."""
         state = self.state
-        if self._look_again:
-            self._look_again = False
+        if self._needs_scan:
+            self._needs_scan = False
             self._queue_new_work(run)
         if (self._task_ended or self._quiet) and state.status == "running" and self._has_plan():
             self._queue(run.strategy.next_tasks(quiet=self._quiet))
         self._task_ended = self._quiet = False
         if task := state.frontier.next():
-            if task.job in INTERACTIVE_JOBS or (state.status == "running" and self._has_room(run, task)):
+            if task.job in INTERACTIVE_JOBS or (state.status == "running" and self._has_free_agent(run, task)):
                 self._start(run, task)
                 await asyncio.sleep(0)
                 return True
@@ -251,12 +251,12 @@ class Scheduler:
             self._queue(run.strategy.next_tasks(quiet=True) or run.strategy.last_tasks())
         return bool(state.frontier.active)
 
-    def _has_room(self, run: Run, task: Task) -> bool:
-        """Whether a task can start now. A "read" only waits for the model, so it may use one of its extra turns."""
+    def _has_free_agent(self, run: Run, task: Task) -> bool:
+        """Whether a task can start now. A "read" only waits for the model, so it may use an extra call slot."""
         agents = max(self.settings.agents, self.executor.slots if self.executor else 0)
-        extra_turns = run.strategy.models.slots.extra if run.strategy.models else 0
+        extra_call_slots = run.strategy.models.slots.extra if run.strategy.models else 0
         jobs = [task.job, *(context.task.job for context, _ in self._workers.values())]
-        return len(jobs) - min(jobs.count("read"), extra_turns) <= agents
+        return len(jobs) - min(jobs.count("read"), extra_call_slots) <= agents
 
     def _has_plan(self) -> bool:
         return "plan" in self.state.stages and self.state.stages["plan"].outcome == "done"
@@ -346,7 +346,7 @@ class Scheduler:
         context, worker = self._workers.pop(slot)
         self._wake.set()
         self._task_ended = True
-        self._look_again |= worker.cancelled() or context.task.job not in ("lookup", "read")
+        self._needs_scan |= worker.cancelled() or context.task.job not in ("lookup", "read")
         error = None if worker.cancelled() else worker.exception()
         if error:
             self.halt = self.halt or _explained(error)
@@ -365,7 +365,7 @@ class Scheduler:
         if isinstance(halt, StorageError):
             raise halt
         if self._outdated and not halt:
-            self._look_again = True
+            self._needs_scan = True
             return
         reason = self.settings.redact(str(halt or ""))
         if halt:
@@ -378,11 +378,11 @@ class Scheduler:
             await run.services.skills.learn()
         else:
             self._forget_wrong_recipes()
-        if self._look_again and not halt and self.has_work():
+        if self._needs_scan and not halt and self.has_work():
             return
         if self.state.status == "running" or (self.state.status == "paused" and halt and not self._has_plan()):
             lifecycle.end(self.store, reason, can_go_on=isinstance(halt, BudgetSpent))
-        self._look_again &= not halt
+        self._needs_scan &= not halt
 
     def _forget_wrong_recipes(self) -> None:
         self.store.commit(
@@ -403,7 +403,7 @@ class Scheduler:
     def _fail(self, error: Exception) -> None:
         reason = self.settings.redact(str(_explained(error)))
         self.halt = SearchOSError(reason)
-        self._look_again = False
+        self._needs_scan = False
         lifecycle.crash(self.store, reason)
 
     def _seconds_left(self) -> float:

@@ -38,13 +38,16 @@ from searchos_nb.values.figures import find_figures, find_spelled
 
 QUOTED_CONFIDENCE, INFERRED_CONFIDENCE = 0.85, 0.6  # confidence
 MAX_QUOTE_LINES = 6
-SPARE_DIGITS = 2  # that a figure may have beyond its quotes': "monthly" gives 1, and "a fortnight" 14
+SPARE_DIGITS = 2  # a value may have this many more digits than its quotes, as "a fortnight" gives 14
 
 _SHOWN_LINK = re.compile(r"\[([^\[\]]*)\](?:\((?:/|\w+:)(?:[^\s()]|\([^\s()]*\))*\))?")
 
 CONSTANT_DIGITS = 3  # that a figure may have and stand in no quote, as 100, 365 and 1,000,000 do
 
+USUAL_FACTORS = {*range(13), 24, 52, 60, 365, 3600}  # small counts, and those between units of time
 _FIGURE = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
+_LONG_INTEGER = re.compile(r"(?<![\w.'])\d{5,}(?![\w.'])")
+_ANY_OPERAND = re.compile(r"(?<![\w.'])\d+(?=\s*[*+])|(?<=\*)\s*\d+(?![\w.'])|" + _LONG_INTEGER.pattern)
 
 
 class AnswerRefused(ValueError):
@@ -66,7 +69,7 @@ class QuotePlace(NamedTuple):
     """Where quoted words stand on a page, and what surrounds them."""
 
     words: Span
-    around: Span  # the cell, value or sentence that they are a part of
+    enclosing: Span  # the cell, value or sentence that they are a part of
     context: Span  # what to quote
     label: str = ""
     style: Convention | None = None
@@ -198,7 +201,10 @@ def _calculated_claim(answer: CellAnswer, column: Column, page: Document, places
         raise AnswerRefused(str(error)) from None
     quote = quote_around(page.text, place.words, place.context)
     found = Claim(value, place.words, quote, "computed", QUOTED_CONFIDENCE, place.label, f"Computed as {formula}")
-    return structs.replace(found, formula=formula, reason=answer.reason, other_quotes=answer.other_quotes)
+    doubt = ""
+    if unquoted := _unusual_constants(formula, quotes):
+        doubt = f"its calculation, {formula}, uses {', '.join(unquoted)}, which no quote gives"
+    return structs.replace(found, formula=formula, reason=answer.reason, other_quotes=answer.other_quotes, doubt=doubt)
 
 
 def _how(place: QuotePlace) -> str:
@@ -220,7 +226,7 @@ def _code_readings(
     unreadable = ""
     for place in places:
         if is_number_or_date(column):
-            spans = whole_values(page, place.words, place.around, column, place.label) or [place.words]
+            spans = whole_values(page, place.words, place.enclosing, column, place.label) or [place.words]
         else:
             spans = [locate(page.text, value, place.words) or place.words]
         for span in spans:
@@ -278,8 +284,8 @@ def check_digits_are_quoted(value: Data, column: Column, quotes: Sequence[str]) 
         return
     spelled = (str(figure.value) for text in quotes for figure in find_spelled(text))
     given = sum(character.isdecimal() for text in (*quotes, *spelled) for character in text)
-    needed = SPARE_DIGITS + 1 if column.type == "date" else len(Decimal(str(value)).normalize().as_tuple().digits)
-    if needed > given + SPARE_DIGITS:
+    needed = 1 if column.type == "date" else len(Decimal(str(value)).normalize().as_tuple().digits) - SPARE_DIGITS
+    if given < needed:
         raise AnswerRefused(
             f"{quotes[0][:80]!r} cannot give {show(value, column)}. Quote each figure that it rests on."
         )
@@ -331,8 +337,7 @@ def _address_claim(answer: CellAnswer, lines: Lines, place: QuotePlace) -> Claim
 
 def _calculate(formula: str, column: Column, quotes: Sequence[str]) -> Data:
     """Work out the judge's formula, once its figures are found in the quotes. Raises `BadInput` with advice."""
-    quoted = {_digits(f.value) for text in quotes for f in (*find_figures(text), *find_spelled(text))}
-    quoted |= {_digits(Decimal(figure)) for text in quotes for figure in re.findall(r"\d+", text)}  # a date's parts
+    quoted = _quoted_digits(quotes)
     figures = {figure: _digits(Decimal(figure)) for figure in _FIGURE.findall(formula)}
     strays = [f for f, digits in figures.items() if digits not in quoted and len(digits) > CONSTANT_DIGITS]
     if strays or quoted.isdisjoint(figures.values()):
@@ -340,6 +345,26 @@ def _calculate(formula: str, column: Column, quotes: Sequence[str]) -> Data:
     if (value := fitted(_run_formula(formula), column)) is None:
         raise BadInput(f"{formula} gives no value that {column.name!r} can hold.")
     return value
+
+
+def _quoted_digits(quotes: Sequence[str]) -> set[tuple[int, ...]]:
+    """The `_digits` of each figure in the quotes, and of each part of a date."""
+    quoted = {_digits(f.value) for text in quotes for f in (*find_figures(text), *find_spelled(text))}
+    return quoted | {_digits(Decimal(figure)) for text in quotes for figure in re.findall(r"\d+", text)}
+
+
+def _unusual_constants(formula: str, quotes: Sequence[str]) -> list[str]:
+    """A formula's figures that no quote gives and that are no usual factor, and so may be from memory."""
+    known = _quoted_digits(quotes)
+    return [
+        figure
+        for figure in _FIGURE.findall(formula)
+        if _digits(Decimal(figure)) not in known and not _is_usual_factor(Decimal(figure))
+    ]
+
+
+def _is_usual_factor(figure: Decimal) -> bool:
+    return figure in USUAL_FACTORS or _digits(figure) == (1,)  # a power of ten
 
 
 def formula_gives(formula: str, value: Data) -> bool:
@@ -361,5 +386,14 @@ def _run_formula(formula: str) -> object:
     if names := sql.parse_expression(formula).columns:
         raise BadInput(f"Write the figure itself in the place of {names[0]!r}.")
     # DuckDB takes a whole number for a 32-bit integer, which 365 times a company's revenue would overflow.
-    widened = re.sub(r"(?<![\w.'])\d{5,}(?![\w.'])", r"\g<0>::HUGEINT", formula)
-    return sql.run(f"SELECT {sql.with_decimal_division(widened, strict=False)}")[0][0].as_py()
+    # But only such an integer can be added to a date or count the digits of `round`, so small ones are widened last.
+    try:
+        return _evaluate(_LONG_INTEGER.sub(r"\g<0>::HUGEINT", formula))
+    except BadInput as error:
+        if "Overflow" not in str(error):
+            raise
+    return _evaluate(_ANY_OPERAND.sub(r"\g<0>::HUGEINT", formula))
+
+
+def _evaluate(expression: str) -> object:
+    return sql.run(f"SELECT {sql.with_decimal_division(expression, strict=False)}")[0][0].as_py()

@@ -30,8 +30,8 @@ class Claim(Struct, frozen=True, gc=False):
     """A value that a page gives, with the places of its text and of its quote."""
 
     value: Data
-    raw: Span
-    quote: Span
+    raw: Span  # where the words that give the value stand
+    quote: Span  # and the line or sentence around them
     method: Method
     confidence: float
     label: str = ""  # the header or label that it stood under
@@ -155,12 +155,12 @@ def _address(page: Document, span: Span, context: Span, links: tuple[Link, ...])
     return None
 
 
-def whole_values(page: Document, span: Span, around: Span, column: Column, label: str = "") -> list[Span]:
-    """Return the figures or dates in `around` that `span` touches, each with its sign, magnitude and unit."""
-    text = page.text_at(around)
+def whole_values(page: Document, span: Span, enclosing: Span, column: Column, label: str = "") -> list[Span]:
+    """Return the figures or dates in `enclosing` that `span` touches, each with its sign, magnitude and unit."""
+    text = page.text_at(enclosing)
     for kind in (column, ANY_FIGURE) if column.numeric else (column,):
         readings = read_all(text, kind, label=label, language=page.language)
-        found = (Span(around.start + reading.start, around.start + reading.end) for reading in readings)
+        found = (Span(enclosing.start + reading.start, enclosing.start + reading.end) for reading in readings)
         if touched := [whole for whole in found if whole.overlaps(span)]:
             return touched
     return []

@@ -50,7 +50,7 @@ async def look_up(memory: PageMemory, embedder: Embedder, reader: Reader | None,
     """The job for one row's empty cells. With no `reader` it takes only labels that are sure, and so never waits."""
     for row in context.rows(context.task.rows[:1]):
         if await _is_in_no_file(context, row):
-            context.leave_blank(row.id, "No document has its name.", read_its_page=True)
+            context.leave_blank(row.id, "No document has its name.", shows_absence=True)
         else:
             await RowLookup(context, row, LabelMatcher(embedder, reader), memory).run()
     return ""
@@ -119,7 +119,7 @@ class RowLookup:
         reason = f"Not on the {read} {'pages' if read > 1 else 'page'} read." if read else "No page about it was found."
         # A search of the user's own documents covers them all, so finding no page there is an answer too.
         context.leave_blank(
-            row.id, reason, read_its_page=read > 0 or not context.services.web.service_names, final=final
+            row.id, reason, shows_absence=read > 0 or not context.services.web.service_names, final=final
         )
 
     async def _pages(self) -> AsyncIterator[FetchedPage]:

@@ -147,9 +147,9 @@ def start_or_attach(
         if is_new and request.rows_given and not fresh:
             for relative in islice(workspace.related_sessions(home, stem, request), MAX_RELATIVES):
                 _copy_finished_rows(store, relative, settings)
-    uncounted = len(frames.rows) - len(set(frames.rows) - {None}) if frames else 0
-    if store.writable and uncounted != runner.state.uncounted_lines:
-        store.commit(e.LinesUncounted(uncounted))
+    repeated_or_keyless = len(frames.rows) - len(set(frames.rows) - {None}) if frames else 0
+    if store.writable and repeated_or_keyless != runner.state.uncounted_lines:
+        store.commit(e.LinesUncounted(repeated_or_keyless))
     if not runner.scheduler.active:
         runner.scheduler.executor = executor
     if is_new:
@@ -222,11 +222,11 @@ def _carry_on(runner: Runner, budget: Budget, held: frozenset[int], has_changed_
     state = runner.state
     only_drafted = state.status == "paused" and all(x.task.job == "plan" for x in state.frontier.entries.values())
     new_budget = budget if _is_new_budget(runner, budget) else None
-    widened = [e.Held(tuple(sorted(state.held_rows & held)))] if state.held_rows - held else []
-    was_cut_short = widened or state.cut_off or only_drafted or state.status == "failed"
+    released = [e.Held(tuple(sorted(state.held_rows & held)))] if state.held_rows - held else []
+    was_cut_short = released or state.cut_off or only_drafted or state.status == "failed"
     is_outdated = has_changed_files and state.status in ("done", "partial")
     if was_cut_short or is_outdated or (new_budget and state.status in ("running", "partial")):
-        runner.resume(new_budget, *widened)
+        runner.resume(new_budget, *released)
     else:
         runner.set_budget(new_budget)
 

@@ -20,7 +20,7 @@ from searchos_nb.session.stored_settings import restore_settings, spending_choic
 from searchos_nb.settings import Settings
 from searchos_nb.state import Store
 from searchos_nb.state import events as e
-from searchos_nb.state.store import SessionSummary, is_claimed, stored_summary
+from searchos_nb.state.store import SessionSummary, has_writer, stored_summary
 
 Home = str | os.PathLike[str] | None
 
@@ -118,7 +118,7 @@ def delete(session: str | Session, *, home: Home = None) -> None:
     if runner := workspace.writer_of(path):
         session_of(runner).close()
     with workspace.lock(path.parent.parent):
-        if is_claimed(path):
+        if has_writer(path):
             raise SessionBusy(f"Session {path.stem} is open in another process. Close it there first.")
         for suffix in (".db", ".db-wal", ".db-shm", ".lock"):
             path.with_suffix(suffix).unlink(missing_ok=True)

@@ -35,7 +35,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     url: str
     host: str
     title: str
-    fetched_at: float
+    fetched_at: float  # seconds since 1970
     content_type: str = ""
     via: str = "http"
     authority: float = 0.5
@@ -77,7 +77,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     offset: int  # of `raw`, in the quote
     method: Method
     confidence: float
-    shape: str  # of the column when this was read
+    shape: str  # the column's type, unit and bounds when this was read: see `shape_of`
     label: str = ""  # the header or label that it stood under
     section: str = ""  # the heading that it stood under
     how: str = ""

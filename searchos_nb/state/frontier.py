@@ -75,7 +75,7 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     """A piece of work for one agent: a job, and the rows and columns that it is for."""
 
     job: Job
-    brief: str
+    brief: str  # its title or, for a steer or an answer, the user's words
     rows: tuple[int, ...] = ()
     columns: tuple[str, ...] = ()
     priority: float = 0.5

@@ -41,14 +41,14 @@ class Store:
         self.path, self.writable = path, writable
         self.lock = threading.RLock()
         self._watchers: list[Callable[[Change], None]] = []
-        claim = _claim(path) if writable else None
+        write_lock = _take_write_lock(path) if writable else None
         try:
             log = self._log = EventLog(path, writable=writable)
         except StorageError:
-            _release(None, claim)
+            _release(None, write_lock)
             raise
         self._snapshots = Snapshots(log, self.lock)
-        self.close = weakref.finalize(self, _release, log, claim, self._snapshots)
+        self.close = weakref.finalize(self, _release, log, write_lock, self._snapshots)
         self._texts: dict[str, str] = {}  # of the pages that were used lately, by id, the latest last
         self.state = self._snapshots.restore(until)  # an undo replaces it, so keep the store and not the state
         if writable and (self.state.status == "running" or self.state.frontier.running):
@@ -87,7 +87,7 @@ class Store:
     def catch_up(self) -> None:
         """For a reader: fold what the writer has added since. If the writer died mid-run, say so."""
         with self.lock:
-            alive = self.state.status != "running" or is_claimed(self.path)  # asked first, so no last event is missed
+            alive = self.state.status != "running" or has_writer(self.path)  # asked first, so no last event is missed
             self._notify_watchers(self._fold(list(self._log.records(after=self.state.step))))
             if not alive and self.state.status == "running":
                 self.fold_unlogged(e.CutOff())
@@ -191,35 +191,35 @@ class Store:
         return changes
 
 
-def _claim(path: Path) -> FileLock:
+def _take_write_lock(path: Path) -> FileLock:
     """Take the lock that makes this process the file's one writer. The system drops it if the process dies."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        claim = FileLock(path.with_suffix(".lock"), thread_local=False)
-        claim.acquire(blocking=False)
+        write_lock = FileLock(path.with_suffix(".lock"), thread_local=False)
+        write_lock.acquire(blocking=False)
     except Timeout:
         raise SessionBusy(f"Session {path.stem} is open in another process. Close it there, or branch() it.") from None
     except OSError as error:
         raise StorageError(f"Could not write in {path.parent}: {error.strerror}. Set SEARCHOS_HOME.") from error
-    return claim
+    return write_lock
 
 
-def is_claimed(path: Path) -> bool:
+def has_writer(path: Path) -> bool:
     """Whether a living process has the file open for writing."""
     try:
-        _claim(path).release()
+        _take_write_lock(path).release()
     except StorageError:
         return True
     return False
 
 
-def _release(log: EventLog | None, claim: FileLock | None, unwritten: Snapshots | None = None) -> None:
+def _release(log: EventLog | None, write_lock: FileLock | None, unwritten: Snapshots | None = None) -> None:
     if unwritten:
         unwritten.flush()
     if log:
         log.close()
-    if claim:
-        claim.release()
+    if write_lock:
+        write_lock.release()
 
 
 class SessionSummary(msgspec.Struct, frozen=True):

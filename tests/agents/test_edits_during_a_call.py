@@ -97,6 +97,7 @@ def test_a_reread_steer_turns_away_the_reading_under_way(research):
         ("Drop the area", {"drop_columns": ["Area"]}),
         ("Add Lake Iseo and Idro", {"add_rows": [["Lake Iseo"], ["Lago d'Idro"]]}),
         ("Don't use that site", {"block": ["www.bbc.com"]}),
+        ("Show the max depth first", {"block": ["x.com"]}),
     ],
 )
 def test_a_steer_that_is_not_carried_out_says_so(site, research, text, change):

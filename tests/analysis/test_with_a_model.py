@@ -165,6 +165,22 @@ def test_code_does_the_readers_arithmetic_and_refuses_a_figure_that_is_in_no_quo
     assert s.edit_column("Depth (m)", name="Depth (cm)").df.loc[0, "Depth (cm)"] == 7150 and s.verify().empty
 
 
+@pytest.mark.parametrize(("formula", "checks"), [("=143 * 0 + 999", 1), ("=143 * 365 / 1000", 0)])
+def test_a_calculation_with_an_unusual_figure_that_no_quote_gives_is_checked(site, research, formula, checks):
+    with steady_reader(Reading=prompts.quoting("143 m", value=formula, why="Worked out.")) as model:
+        s = research(site, model, **ORTA).wait(60)
+    audits = [call.text for call in calls(model, "Verdicts")]
+    assert len(audits) == checks and all("uses 999, which no quote gives" in text for text in audits)
+    assert s.states.loc[0, "Depth (m)"] == "computed"
+
+
+@pytest.mark.parametrize("formula", ["=143 * 1000 * 1000 * 1000", "=round(143*1000*1000*1000, 2)"])
+def test_a_product_of_small_figures_does_not_overflow(site, research, formula):
+    with steady_reader(Reading=prompts.quoting("143 m", value=formula, why="In nanometres.")) as model:
+        s = research(site, model, **ORTA).wait(60)
+    assert s.df.loc[0, "Depth (m)"] == 143e9 and s.verify().empty
+
+
 # Follow-ups
 
 AVERAGE = {"calculations": [{"title": "Average depth", "sql": 'SELECT avg("Depth (m)") FROM df'}]}
