@@ -40,7 +40,7 @@ def the_session():
 def test_quickstart_leaves_its_final_cited_table_for_nbconvert():
     book = execute("quickstart")
     (saved,) = (html for html in outputs(book, "text/html") if "searchos-saved" in html)
-    assert "Lake Hallwil" in saved
+    assert "Lake Hallwil" in saved and "neither matched" not in saved
     assert the_session().stop_reason.partition(" There is no model folder")[0] in saved
     assert "Lake Hallwil" in HTMLExporter().from_notebook_node(book)[0]
     assert not [output for cell in book.cells for output in cell.get("outputs", ()) if output.get("name") == "stderr"]
