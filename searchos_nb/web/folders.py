@@ -45,8 +45,11 @@ def note_export(settings: Settings, path: Path) -> None:
 
 def is_export(settings: Settings, path: Path) -> bool:
     """Whether the file is as an export left it, though a copy or a checkout may have changed its date."""
-    known = _read_register(settings.home)
-    return _export_stamp(path) in known or _digest(path) in known
+    return _is_registered(path, _read_register(settings.home))
+
+
+def _is_registered(path: Path, register: set[str]) -> bool:
+    return _export_stamp(path) in register or _digest(path) in register
 
 
 def _read_register(home: Path) -> set[str]:
@@ -93,6 +96,7 @@ class _FolderScanner:
         self._sources = sources
         self._home = home
         self._exports = _read_register(home)
+        self._export_sizes = {line.partition(" ")[0] for line in self._exports}
         self._listing = FolderListing()
         self._skipped = Counter[str]()  # by the kind of file
 
@@ -142,9 +146,10 @@ class _FolderScanner:
             self._listing.documents.append(LocalDocument(path, root, stamp))
 
     def _is_export(self, path: Path) -> bool:
-        """Whether the file is in the register by its stamp. A digest would mean reading every file at every scan."""
-        with suppress(FileNotFoundError):
-            return bool(self._exports) and _export_stamp(path) in self._exports
+        """Whether the file is an export or a copy of one. It is read only if it has the size of one."""
+        with suppress(OSError):
+            has_exports_size = bool(self._exports) and str(path.stat().st_size) in self._export_sizes
+            return has_exports_size and path.is_file() and _is_registered(path, self._exports)
         return False
 
     def _note_out_of_reach(self, sentence: str) -> None:

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import searchos
@@ -59,11 +61,12 @@ def test_what_cannot_be_applied_is_named_and_hides_no_row(research, question, na
     assert named in s.stop_reason
 
 
-def test_an_export_among_the_sources_is_no_source(research, tmp_path):
+def test_an_export_or_its_copy_among_the_sources_is_no_source(research, tmp_path):
     s = research("List the mountains", {"mountains.csv": PEAKS}, columns=COLUMNS)
     with pytest.raises(searchos.BadInput, match="sources"):
         s.export(tmp_path / "pages" / "mountains.csv")
     s.export(tmp_path / "pages" / "list of mountains.csv")
+    shutil.copyfile(tmp_path / "pages" / "list of mountains.csv", tmp_path / "pages" / "mountains (copy).csv")
     again = research("List the mountains", {"mountains.csv": PEAKS.replace("4800", "")}, columns=COLUMNS, fresh=True)
     assert again.df["Height (m)"].count() == 5
     assert set(again.evidence.url) == {(tmp_path / "pages" / "mountains.csv").as_uri()}
