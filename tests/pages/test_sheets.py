@@ -174,3 +174,15 @@ def test_the_row_at_each_position_is_the_one_whose_span_holds_it():
     assert len(table.rows) == 3
     for at in range(len(page.text) + 1):
         assert table.rows.holding(at) == next((row for row in table.rows if row.span.start <= at < row.span.end), None)
+
+
+@pytest.mark.parametrize("between", ["", ",,\n", ",,\nMore towns,,\n"])
+@pytest.mark.parametrize("count", [1, 2])
+def test_rows_under_the_same_headers_in_another_order_join_the_list(sheet_of, between, count):
+    more = ["Thun,43723,T1\n", "Chur,37082,C4\n"][:count]
+    body = f"{CLEAN}{between}Town,People,Code\n{''.join(more)}"
+    expected = [*ROWS, *[["Thun", "T1", "43723"], ["Chur", "C4", "37082"]][:count]]
+    assert rows_of(sheet_of(body)) == expected
+    tables = read(body, "towns.csv").tables
+    assert {table.headers for table in tables} == {tuple(ROWS[0])}
+    assert [[cell.text for cell in row.cells] for table in tables for row in table.rows] == expected[1:]

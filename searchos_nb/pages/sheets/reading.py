@@ -75,7 +75,18 @@ def _tables(source: list[Row], as_source: bool, is_delimited: bool) -> list[Shee
     regions = find_regions(numbered, as_source)
     first, *later = (replace(find_table(region, is_delimited), doubt=doubt) for region, doubt in regions)
     measures = tuple(filter(states_measure, first.titles))  # "All figures in thousands" holds for the whole sheet
-    return [
-        first,
-        *(table if any(map(states_measure, table.titles)) else replace(table, inherited=measures) for table in later),
-    ]
+    later = [table if any(map(states_measure, table.titles)) else replace(table, inherited=measures) for table in later]
+    return list(_in_one_order([first, *later]))
+
+
+def _in_one_order(tables: list[Sheet]) -> Iterator[Sheet]:
+    """Yield the tables. One that has an earlier one's headers in another order gets its columns in that one's order."""
+    orders: dict[frozenset[str], tuple[str, ...]] = {}
+    for table in tables:
+        names = frozenset(table.headers)
+        if len(names) < len(table.headers) or (headers := orders.setdefault(names, table.headers)) == table.headers:
+            yield table
+        else:
+            columns = [table.headers.index(name) for name in headers]
+            rows = tuple(tuple(row[column] for column in columns) for row in table.rows)
+            yield replace(table, headers=headers, rows=rows)
