@@ -6,7 +6,7 @@ facets         the sides of a topic, such as its definition and its risks
 question       the queries to ask, and the terms that the question is about
 sentences      the sentences of a page that can be quoted alone
 ranking        how well each sentence bears on the question
-selection      the best sentences, without repeats, and the disagreements among them
+selection      the best sentences, without repeats, and the `disagreements` among them
 
 `recording` stores the result as a session's table, and `rendering` writes it out. `searchos.brief` starts a session,
 so it is with the other functions that do, in `session/briefing.py`.

@@ -17,7 +17,7 @@ from searchos_nb.notebook.topics import OWN_PREFIX, Topic
 from searchos_nb.notebook.undo import RowsBefore
 from searchos_nb.session import Session, teaching
 from searchos_nb.session.exporting import sharing_of
-from searchos_nb.session.teaching import StoredPage
+from searchos_nb.session.stored_pages import StoredPage
 from searchos_nb.settings import Budget
 from searchos_nb.state import Row, sampling
 from searchos_nb.values import coerce

@@ -9,7 +9,7 @@ from searchos_nb.errors import StorageError
 from searchos_nb.notebook.topics import Topic, columns_of, describe_criteria
 from searchos_nb.report import day_fetched, link_to
 from searchos_nb.session import Session
-from searchos_nb.session.teaching import current_pages, pages_of
+from searchos_nb.session.stored_pages import current_pages, pages_of
 from searchos_nb.state import Cell, Finding, Place, Row, Source, State, sampling
 from searchos_nb.state.evidence import compare_findings, weigh_findings
 from searchos_nb.state.suggestions import open_suggestions

@@ -13,7 +13,8 @@ from searchos_nb.notebook.topics import Topic
 from searchos_nb.pages import Document, Span, Table
 from searchos_nb.pages.document import CELL_BREAK
 from searchos_nb.session import Session
-from searchos_nb.session.teaching import StoredPage, Teach
+from searchos_nb.session.stored_pages import StoredPage
+from searchos_nb.session.teaching import Teach
 from searchos_nb.state import Finding, State
 from searchos_nb.values import show
 

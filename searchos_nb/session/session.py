@@ -21,6 +21,7 @@ from searchos_nb.session import (
     exporting,
     frames,
     querying,
+    stored_pages,
     teaching,
     workspace,
 )
@@ -187,7 +188,7 @@ class Session:
         """
         with self._id_resolver() as labels:
             column = labels.column(column)
-        return teaching.likely_labels(self._runner.store, column)
+        return stored_pages.likely_labels(self._runner.store, column)
 
     def verify(self) -> pd.DataFrame:
         """Check each quote against its stored page, offline, and work out each formula again.
