@@ -17,7 +17,7 @@ COMMANDS = {
     "run": ("sessions:configure_run", "research a question, or fill the gaps of a sheet"),
     "resume": ("sessions:configure_resume", "carry on with a session that was stopped or ran out of budget"),
     "refresh": ("sessions:configure_refresh", "fetch a session's sources again, and read those that changed"),
-    "brief": ("sessions:configure_brief", "survey an open question in quoted sentences, with no model"),
+    "brief": ("brief:configure_brief", "survey an open question in quoted sentences, with no model"),
     "lab": ("servers:configure_lab", "copy the example notebooks here, and open JupyterLab"),
     "mcp": ("servers:configure_mcp", "serve an assistant over the Model Context Protocol, on stdio"),
     "setup": ("setup:configure_setup", "choose a model, a search service and a budget; test and save them"),

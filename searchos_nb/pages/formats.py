@@ -35,7 +35,7 @@ from searchos_nb.pages.sheets.reading import (
     to_tree,
     with_continuations,
 )
-from searchos_nb.pages.sheets.workbook import read_xls, read_xlsx
+from searchos_nb.pages.sheets.workbook import read_xls
 from searchos_nb.pages.sheets.xml_workbooks import EXCEL_2003, read_excel_2003, read_ods
 from searchos_nb.values import identity
 
@@ -61,7 +61,15 @@ _NAMES: dict[Format, tuple[str, str]] = {  # file endings, and the ends of media
     "markdown": (".md .markdown", "markdown"),
     "text": (".txt .text .rst", ""),
 }
-_WORKBOOKS = {"xlsx": read_xlsx, "xls": read_xls, "excel xml": read_excel_2003, "ods": read_ods}
+
+
+def _read_xlsx(body: bytes, as_source: bool) -> Iterator[tuple[str, list[list[str]]]]:
+    from searchos_nb.pages.sheets.xlsx import read_xlsx  # openpyxl is slow to import
+
+    return read_xlsx(body, as_source)
+
+
+_WORKBOOKS = {"xlsx": _read_xlsx, "xls": read_xls, "excel xml": read_excel_2003, "ods": read_ods}
 _FOLDERS: dict[str, Format] = {"xl": "xlsx", "word": "docx", "ppt": "pptx"}  # of the archives that Office writes
 _BY_SUFFIX = {suffix: name for name, (suffixes, _) in _NAMES.items() for suffix in suffixes.split()}
 SUFFIXES = frozenset(_BY_SUFFIX)

@@ -148,7 +148,7 @@ def _grids(body: bytes) -> Iterator[list[Sequence[OriginalCell]]]:
     """The columns of each visible worksheet. A cell's text is what the sheet's reader makes of it."""
     from openpyxl import load_workbook
 
-    from searchos_nb.pages.sheets.workbook import read_xlsx
+    from searchos_nb.pages.sheets.xlsx import read_xlsx
 
     with closing(load_workbook(io.BytesIO(body), read_only=True, data_only=True)) as book:
         for title, rows in read_xlsx(body, as_source=False):
