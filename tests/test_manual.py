@@ -310,8 +310,9 @@ def test_the_architecture_has_every_package_and_only_names_from_the_code():
     words = {word for name in names for word in name.removesuffix(".py").split(".")}
     assert packages <= names
     helpers = [*ROOT.glob("tests/*/conftest.py"), *ROOT.glob("tests/support/*.py")]
-    code = source() + "".join(path.read_text(encoding="utf-8") for path in helpers)
-    assert words - set(re.findall(r"\w+", code)) == set()
+    helper_code = "\n".join(path.read_text(encoding="utf-8") for path in helpers)
+    helper_names = set(re.findall(r"^(?:async )?def (\w+)", helper_code, re.MULTILINE))
+    assert words - set(re.findall(r"\w+", source())) - helper_names == set()
 
 
 def test_the_files_that_the_architecture_names_exist():

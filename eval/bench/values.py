@@ -10,7 +10,7 @@ from searchos_nb.values import Column, read, to_array
 _CELLS = {
     "text": ("Lake Geneva", Column("Lake")),
     "a number": ("1,234.5", Column("Value", "number")),
-    "a date": ("3 May 2020", Column("FetchedPage", "date")),
+    "a date": ("3 May 2020", Column("Opened", "date")),
     "a figure in two units": ("580 km2 (224 sq mi)", Column("Area (km²)", "number")),
     "a figure to convert": ("224 sq mi", Column("Area (km²)", "number")),
 }

@@ -94,9 +94,10 @@ class _PageSearch:
         context, row = self._context, self._row
         cells = {column: row.cell(column) for column in context.wanted_columns(row.id)}
         stored = stored_sources(context, row)
-        has_only_its_name = all(column in context.goal().table.key for column in row.cells if row.cell(column).findings)
-        if row.origin == "joined" and has_only_its_name:
-            return await self._links_from_its_name()
+        if row.origin == "joined":
+            found = {column for column in row.cells if row.cell(column).findings}
+            if found.issubset(context.goal().table.key):  # it has only its name
+                return await self._links_from_its_name()
         if any(cell.wants_second_opinion and cell.verdict.winner for cell in cells.values()):
             self._seen |= {source.url for source in stored}
             return []

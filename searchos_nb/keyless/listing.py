@@ -101,6 +101,8 @@ async def explore(embedder: Embedder, reader: Reader, context: TaskContext, quer
         pages = {page.source.url: page for page in await gather_or_cancel(map(context.open, urls)) if page}
         while pages:
             recorded += await _take_by_known_recipes(context, pages)
+            if not pages:
+                break
             shown = [pages.pop(url) for url in list(pages)[: 2 * PAGES_PER_WAVE]]
             await context.step("read", ", ".join(page.source.title or page.source.url for page in shown))
             documents = [page.document for page in shown]

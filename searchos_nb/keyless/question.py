@@ -158,7 +158,7 @@ def head_noun(topic: str) -> str:
     """What kind of thing is asked for, in the singular: "Lake" for "Which Swiss lakes…". "" if no plural says."""
     if not (plural := _PLURAL.search(topic)):
         return ""
-    return plural[2] or re.sub(r"(?<=[cs]h)es$|(?<=ss)es$|s$", "", re.sub("ies$", "y", plural[1])).capitalize()
+    return plural[2] or capitalised(re.sub(r"(?<=[cs]h)es$|(?<=ss)es$|s$", "", re.sub("ies$", "y", plural[1])))
 
 
 def _tidy(text: str) -> str:

@@ -4,7 +4,7 @@ from searchos_nb.errors import BadInput
 from searchos_nb.values import Column, Condition, compare, holds, sort_key
 
 NUMBER, COUNT, YEAR = Column("Area (km²)", "number"), Column("Seats", "integer"), Column("Year", "integer")
-TEXT, DATE, LIST, URL = Column("Name"), Column("FetchedPage", "date"), Column("Tags", "list"), Column("Site", "url")
+TEXT, DATE, LIST, URL = Column("Name"), Column("Opened", "date"), Column("Tags", "list"), Column("Site", "url")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from searchos_nb.values import Column, Unreadable, convention_of, read, read_all
 
-DATE = Column("FetchedPage", "date")
+DATE = Column("Opened", "date")
 
 
 @pytest.mark.parametrize(
@@ -85,13 +85,13 @@ def test_a_label_with_one_year_completes_a_date():
 @pytest.mark.parametrize(
     ("text", "year"), [("3 May 1872", 1872), ("01/02/2024", 2024), ("May 3–5, 2020", 2020), ("44 BC", -44)]
 )
-@pytest.mark.parametrize("name", ["Year founded", "Release year", "FetchedPage (year)", "成立年份"])
+@pytest.mark.parametrize("name", ["Year founded", "Release year", "Opened (year)", "成立年份"])
 def test_a_year_column_takes_the_year_of_a_date(text, year, name):
     assert read(text, Column(name, "integer")).data == year
 
 
 def test_bounds_on_a_date_are_years():
-    column = Column("FetchedPage", "date", maximum=1900)
+    column = Column("Opened", "date", maximum=1900)
     assert [r.data for r in read_all("Begun in 1872, opened on 3 May 1880, shut in 1950.", column)] == [
         "1872",
         "1880-05-03",

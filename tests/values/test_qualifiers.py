@@ -63,7 +63,7 @@ def test_a_description_may_name_the_period():
     column = Column("Revenue", "number", description="for the year 2024")
     assert period_conflict(column, "Revenue 2025")
     assert read("10 (2024) 12 (2025)", column).data == 10
-    assert not period_conflict(Column("FetchedPage", "date", description="like 2020-05-03"), "Stations of 1999")
+    assert not period_conflict(Column("Opened", "date", description="like 2020-05-03"), "Stations of 1999")
 
 
 THOUSANDS = "All figures in thousands of EUR"
