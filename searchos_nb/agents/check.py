@@ -20,7 +20,6 @@ from searchos_nb.agents.read import PageReader
 from searchos_nb.agents.replies import ReplyModel
 from searchos_nb.engine import TaskContext, dispatch
 from searchos_nb.engine.context import gather_or_cancel
-from searchos_nb.engine.pages import is_user_document
 from searchos_nb.engine.recorder import why_refused
 from searchos_nb.extract.answers import check_digits_are_quoted
 from searchos_nb.extract.entities import name_key
@@ -165,7 +164,7 @@ async def audit(reader: PageReader, context: TaskContext) -> str:
         _settle_rows(context, listed, verdicts)
         return verdicts
 
-    replies = await gather_or_cancel(map(ask, _batches(state, items, room)))
+    replies = await gather_or_cancel(map(ask, _batches(context, items, room)))
     wrong = {verdict.id: verdict for verdicts in replies for verdict in verdicts.wrong}
     for group in groups:
         _settle_group(context, group, wrong)
@@ -173,13 +172,13 @@ async def audit(reader: PageReader, context: TaskContext) -> str:
 
 
 def _batches(
-    state: State, items: list[tuple[Row | Finding, str]], room: int
+    context: TaskContext, items: list[tuple[Row | Finding, str]], room: int
 ) -> Iterator[list[tuple[Row | Finding, str]]]:
     """Split the items into prompts that fit. The user's documents never share one with the web's pages."""
 
     def from_documents(item: Row | Finding) -> bool:
-        finding = item if isinstance(item, Finding) else _key_finding(state, item)
-        return finding is not None and is_user_document(state.coverage.sources[finding.source].url)
+        finding = item if isinstance(item, Finding) else _key_finding(context.state, item)
+        return finding is not None and context.services.is_from_documents(finding)
 
     for private in (False, True):
         batch: list[tuple[Row | Finding, str]] = []

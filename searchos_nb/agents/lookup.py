@@ -20,14 +20,16 @@ from searchos_nb.engine.lookup import (
     column_query,
     is_on_named_site,
     is_own_page,
+    names_another_row,
     rank_hits,
     read_by_recipes,
     read_listing,
     row_queries,
     stored_sources,
+    title_fit,
 )
 from searchos_nb.extract import TargetRow
-from searchos_nb.extract.entities import match_title, title_likeness, topic_of, url_shape
+from searchos_nb.extract.entities import topic_of, url_shape
 from searchos_nb.extract.induction import Example, induce
 from searchos_nb.llm.prompts import clip
 from searchos_nb.pages import Span
@@ -164,7 +166,7 @@ class _PageSearch:
             faults_before = len(context.faults)
             if page := await context.open(hit.url):
                 own = await self._take(page, Lead("page", page.source.id, query=query))
-                fit = _title_fit(subject, hit)
+                fit = title_fit(subject, hit)
                 is_on_site = partial(is_on_named_site, context, query)
                 is_alone_on_site = is_on_site(hit) and not any(map(is_on_site, ranked))
                 is_clear = own or fit >= CLEAR_TITLE or is_alone_on_site or len(page.document.text) > LONG_DOCUMENT
@@ -179,8 +181,7 @@ class _PageSearch:
         if not (ranked and context.wanted_columns(self._row.id)):
             return
         hit = ranked[0]
-        is_anothers = any(match_title(other, hit.title) == "same" for other in subject.others)
-        if is_anothers or _title_fit(subject, hit) <= best_fit / 2:
+        if names_another_row(subject, hit) or title_fit(subject, hit) <= best_fit / 2:
             return
         self._seen.add(ranked.pop(0).url)
         faults_before = len(context.faults)
@@ -206,10 +207,6 @@ class _PageSearch:
         brief = own and not (lead.words or lead.lines) and placed.issuperset(context.wanted_columns(row.id))
         self.leads.append(structs.replace(lead, kind="page", target=page.source.id, brief=brief))
         return own
-
-
-def _title_fit(subject: TargetRow, hit: Hit) -> float:
-    return max(title_likeness(name, hit.title) for name in subject.names)
 
 
 async def read_waiting(reader: PageReader, context: TaskContext) -> str:

@@ -247,7 +247,7 @@ class _ReadingCall:
         shown = await ShownPages.of(self._pages, room, on_the_web=self._on_the_web)
         async with self._reader.call_slots:
             await context.step("read", ", ".join(page.page.source.url for page in self._pages))
-            if not (rows := [row for row in map(context.row, self._rows) if row and context.wanted_columns(row.id)]):
+            if not (rows := [row for row in context.rows(self._rows) if context.wanted_columns(row.id)]):
                 return
             told = fenced("\n".join(self._describe_row(row, results.get(row.id, [])) for row in rows))
             prompt = build_prompt(__package__, ("read", "cells"), self._described, str(shown), told)

@@ -41,6 +41,16 @@ def column_query(goal: Goal, subject: TargetRow) -> str:
     return " ".join(filter(None, (subject.names[-1], subject.context, *map(goal.plan.column_name, subject.wanted))))
 
 
+def title_fit(subject: TargetRow, hit: Hit) -> float:
+    """How like the row's name a hit's title is."""
+    return max(title_likeness(name, hit.title) for name in subject.names)
+
+
+def names_another_row(subject: TargetRow, hit: Hit) -> bool:
+    """Whether a hit's title is the name of a neighbouring row."""
+    return any(match_title(other, hit.title) == "same" for other in subject.others)
+
+
 def rank_hits(context: TaskContext, subject: TargetRow, topic: str, query: str, hits: Sequence[Hit]) -> list[Hit]:
     """Order search hits by how likely each is a row's page: by its title, its site, and its place in the results."""
     asked = set(terms(f"{query} {topic}"))
@@ -49,10 +59,10 @@ def rank_hits(context: TaskContext, subject: TargetRow, topic: str, query: str, 
         title = set(terms(hit.title))
         if any(match_title(name, hit.title, topic) == "same" for name in subject.names):
             fit = 1.5
-        elif any(match_title(other, hit.title) == "same" for other in subject.others):
+        elif names_another_row(subject, hit):
             fit = -1
         else:
-            fit = max(title_likeness(name, hit.title) for name in subject.names) ** 2
+            fit = title_fit(subject, hit) ** 2
         if is_on_named_site(context, query, hit):
             fit += 1
         if set(terms(subject.context)) & set(terms(f"{hit.title} {hit.snippet}")):

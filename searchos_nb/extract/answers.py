@@ -188,7 +188,7 @@ def to_claim(answer: CellAnswer, column: Column, lines: Lines, places: Sequence[
 
 def widest_place(places: Sequence[QuotePlace]) -> QuotePlace:
     """Return the longest place. For words that take in several cells, it covers them all."""
-    return max(places, key=lambda place: place.words.end - place.words.start)
+    return max(places, key=lambda place: place.words.length)
 
 
 def _calculated_claim(answer: CellAnswer, column: Column, page: Document, places: Sequence[QuotePlace]) -> Claim:

@@ -156,16 +156,15 @@ async def _list_rows(goal: Goal, pages: Sequence[Document], matcher: LabelMatche
     candidates = await asyncio.to_thread(_candidates, goal, pages, given)
     # An item's column holds the answer, and does not name rows. Each part of a composite key may repeat.
     naming = goal.key if len(goal.key) == 1 and (goal.plan.kind != "item" or goal.plan.limit) else ()
+    measures = measure_columns(goal.plan)
     for candidate in candidates:
         candidate.scores = await matcher.scores(goal.columns, candidate.offers, naming)
-        candidate.measures = await matcher.scores(measure_columns(goal.plan), candidate.offers)
+        candidate.measures = await matcher.scores(measures, candidate.offers)
     ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
     finalists = [c for c in ranked[:MAX_FINALISTS] if c.merit > max(MIN_MERIT, ranked[0].merit) - CLOSE]
     for candidate in finalists:
         candidate.scores = await matcher.second_opinion(goal.columns, candidate.scores, candidate.offers)
-        candidate.measures = await matcher.second_opinion(
-            measure_columns(goal.plan), candidate.measures, candidate.offers
-        )
+        candidate.measures = await matcher.second_opinion(measures, candidate.measures, candidate.offers)
     finalists.sort(key=lambda candidate: -candidate.merit)
     for best in (c for c in finalists if c.merit >= max(MIN_MERIT, finalists[0].merit - CLOSE / 2)):
         if found := await asyncio.to_thread(_from_table, goal, best, ranked):

@@ -197,7 +197,7 @@ class RowLookup:
         """The recipes for the row's own page: one for each column, so that a wrong one can go alone."""
         columns = {name: column for name, column in goal.columns.items() if name not in goal.table.key}
         subject = self.subject
-        offers = field_offers(page.document, self.subject.name, topic_of(goal))
+        offers = field_offers(page.document, subject.name, topic_of(goal))
         used = {cell.verdict.winner.label for cell in self.row.cells.values() if cell.verdict.winner}
         # A label that recurs is about the page's parts, such as a season's games. One over prose is a heading.
         free = {offer for offer in offers if offer.once and not (offer.path or offer.wordy or offer.slot in used)}

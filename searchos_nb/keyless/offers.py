@@ -104,7 +104,7 @@ def field_offers(page: Document, name: str, topic: str) -> list[LabelOffer]:
     # A table of one line among its like is a part of a list, and its fields are not the page's.
     tables = Counter(table.headers for table in page.tables)
     parts = [table.span for table in page.tables if len(table.rows) == 1 and tables[table.headers] > 1]
-    shown = (f for f in page.fields if not (_is_declared(page, f) or any(a <= f.span.start < b for a, b in parts)))
+    shown = (f for f in page.fields if not (_is_declared(page, f) or any(part.has(f.span.start) for part in parts)))
     times = Counter(slot for slot, _ in {(field_path(field), field.value.text) for field in page.fields})
     offers: dict[str, LabelOffer] = {}
     for path, field in (*(("", field) for field in shown), *_declared_fields(page, name, topic)):

@@ -97,7 +97,7 @@ def _quote_marks(finding: Finding | None, source: str) -> dict[str, list[Span]]:
     here = [part for part in (finding, *finding.supporting_findings) if part.source == source] if finding else []
     return {
         "quote": [Span(part.start, part.start + len(part.quote)) for part in here],
-        "value": [Span(part.start + part.offset, part.start + part.offset + len(part.raw)) for part in here],
+        "value": [Span(*part.raw_span) for part in here],
     }
 
 

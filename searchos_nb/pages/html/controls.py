@@ -83,8 +83,10 @@ def chosen_option(cell: Element) -> str | None:
             return (one_line(radio.tail or "") if label is None else text_of(label)) or None
     options = [one for one in cell.iter("div", "li", "button") if one.get("role") == "option" or one.tag == "button"]
     chosen = [one for one in options if "true" in (one.get("aria-selected"), one.get("aria-pressed"))]
+    if len(chosen) != 1:
+        return None
     is_all = len("".join(map(text_of, options)).replace(" ", "")) == len(text_of(cell).replace(" ", ""))
-    return text_of(chosen[0]) if len(chosen) == 1 and is_all else None
+    return text_of(chosen[0]) if is_all else None
 
 
 def alternative_text(cell: Element) -> str:

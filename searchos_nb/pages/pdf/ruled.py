@@ -140,7 +140,8 @@ def _to_table(cells: list[Cell], words: list[PdfWord], smaller: list[RuledTable]
             return None
         if home := found_in.pop():
             nested[home].append(grid)
-            inside[home] = [word for word in inside[home] if word not in held]
+            moved = set(held)
+            inside[home] = [word for word in inside[home] if word not in moved]
     held_rows = {cell: found for cell, held in inside.items() if (found := to_rows(to_phrases(held)))}
     nested.update(_unruled_table(held_rows))
     lines = {cell: [to_line(row) for row in found] for cell, found in held_rows.items()}

@@ -117,7 +117,7 @@ def _main_direction(handle: Any, count: int) -> int:
     for index in range(0, count, max(1, count // _SAMPLE)):
         if not raw.FPDFText_IsGenerated(handle, index) and raw.FPDFText_GetMatrix(handle, index, matrix):
             angle = math.degrees(math.atan2(matrix.b, matrix.a))
-            if abs((angle + 45) % 90 - 45) < 5:
+            if abs((angle + 45) % 90 - 45) < _MAX_TILT:
                 seen[round(angle / 90) % 4 * 90] += 1
     return max(seen, key=seen.__getitem__, default=0)
 
@@ -290,7 +290,7 @@ class _WordReader:
 
         Words on their side, as in a narrow column's header, are one word. Large slanted ones are a watermark.
         """
-        is_watermark = abs(abs(angle) - 90) > 5 and word.size > 14
+        is_watermark = abs(abs(angle) - 90) > _MAX_TILT and word.size > 14
         found = self._page.watermarks if is_watermark else self._page.words
         last = found[-1] if found and goes_on else None
         if last and (is_watermark or abs(last.centre - word.centre) < word.size / 2):
@@ -379,7 +379,7 @@ class _WordReader:
             red, green, blue, alpha = self._colour
             opacity = min(alpha.value / 255, self._opacities.get(key, 1))
             ink = (1 - (red.value + green.value + blue.value) / 765) * opacity
-            is_faint = ink < _MAX_FAINT_INK or 5 < abs(angle) % 90 < 85
+            is_faint = ink < _MAX_FAINT_INK or _MAX_TILT < abs(angle) % 90 < 90 - _MAX_TILT
             self._styles[key] = _Style(size if 0 < size < 10_000 else 10.0, angle, _is_bold(font), is_faint, font)
         return self._styles[key]
 

@@ -18,7 +18,7 @@ from searchos_nb.llm import PRESETS
 from searchos_nb.llm.providers import ProviderPreset
 from searchos_nb.settings import AUTOMATIC, ENV_FILE, LOCAL, SECRETS, SETTINGS_FILE, Settings
 from searchos_nb.settings.keys import redact
-from searchos_nb.settings.layers import SettingLayers, entries_of
+from searchos_nb.settings.layers import SettingLayers, entries_of, variable_name
 from searchos_nb.settings.trust import grant_trust, require_trust
 from searchos_nb.web import check_sources, host_of
 from searchos_nb.web.urls import is_private_host
@@ -94,7 +94,7 @@ def save(choices: Mapping[str, Any], keys: Mapping[str, str] | None = None) -> l
     grant_trust(layers, [entry for entry in layers.from_files if (entry.file, entry.name) in written])
 
     now = Settings.of(layers)
-    overridden = [f"SEARCHOS_{name.upper()}" for name in choices if getattr(now, name) != getattr(wanted, name)]
+    overridden = [variable_name(name) for name in choices if getattr(now, name) != getattr(wanted, name)]
     overridden += [name for name, text in keys.items() if now.variable(name) != text]
     warnings = [f"The variable {name} overrides what was saved. Unset it." for name in overridden]
     try:
