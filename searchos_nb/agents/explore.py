@@ -86,9 +86,8 @@ class Explorer:
         self.unread_lists = (
             dict(enumerate(plan.queries, 1)) if plan.separate_lists and not context.state.row_queries else {}
         )
-        self._list_leads = [
-            Lead("search", query) for query in self.unread_lists.values()
-        ]  # the way to each, lacking or not
+        # The way to each list, read or not.
+        self._list_leads = [Lead("search", query) for query in self.unread_lists.values()]
         self._continued: dict[str, ListReader] = {}  # by the page at which a list goes on in another layout
 
     async def explore(self, queries: Sequence[str]) -> ListProgress:

@@ -124,10 +124,7 @@ class PageReader:
                 await read_plainly(requests)
 
         async def read_all() -> None:
-            room = min(
-                MAX_CHARS_PER_CALL,
-                self.room("extract", goal),
-            )
+            room = min(MAX_CHARS_PER_CALL, self.room("extract", goal))
             if room < SMALL_WINDOW or self._unusable - self._usable >= MAX_BAD_REPLIES:
                 await read_plainly(requests)
             else:

@@ -278,12 +278,10 @@ def _handle_trust(args: argparse.Namespace) -> int:
 
 def _user_agrees_to_trust() -> bool:
     try:
-        return terminal.read_answer("Let these settings use your keys and set your budget? [y/N]: ").lower() in (
-            "y",
-            "yes",
-        )
+        answer = terminal.read_answer("Let these settings use your keys and set your budget? [y/N]: ")
     except EOFError:
         raise BadInput("There was no answer, so nothing was trusted. Scripts can pass --yes.") from None
+    return answer.lower() in ("y", "yes")
 
 
 def _value_to_show(line: SettingEntry) -> str:

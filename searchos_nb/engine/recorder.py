@@ -105,9 +105,8 @@ def _is_former_name(context: TaskContext, goal: Goal, row: Row, extracted: Extra
     """Whether the line is about a key that the user has changed. It then belongs to no row, old or new."""
     if not row.version:
         return False
-    return row not in context.services.rows.named(
-        row.table, extracted_name(goal, extracted)
-    ) or not agrees_on_namesake_columns(goal, row, extracted)
+    named = context.services.rows.named(row.table, extracted_name(goal, extracted))
+    return row not in named or not agrees_on_namesake_columns(goal, row, extracted)
 
 
 def _findings(context: TaskContext, goal: Goal, page: FetchedPage, row: Row, extracted: ExtractedRow) -> list[e.Event]:

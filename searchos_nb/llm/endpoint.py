@@ -62,7 +62,7 @@ class ModelEndpoint:
         self._is_known_to_litellm = bool(known)
         self._refused: set[str] = {"response_format"} if route.preset and route.preset.ignores_schemas else set()
         self._refused_schemas: set[str] = set()  # by name, where the server takes others
-        self._max_prompt_size: int | None = None
+        self._size_after_overflow: int | None = None
 
     @cached_property
     def limiter(self) -> RateLimiter:
@@ -86,12 +86,12 @@ class ModelEndpoint:
         return "response_format" not in self._refused and self.schema_misses < MAX_SCHEMA_MISSES
 
     @property
-    def room(self) -> int:
+    def max_prompt_size(self) -> int:
         """The largest prompt to send, in bytes, leaving space in the window for the schema and the reply."""
         window = min(self.window or ASSUMED_WINDOW, self.route.profile.window or USEFUL_WINDOW)
         reply = min(REPLY_TOKENS + THINKING_TOKENS if self.thinks else REPLY_TOKENS, window // 4)
         room = (window - reply - min(SCHEMA_TOKENS, window // 4)) * BYTES_PER_TOKEN
-        return min(room, self._max_prompt_size or room)
+        return min(room, self._size_after_overflow or room)
 
     def output_limit(self, wanted: int, prompt_size: int, effort: str | None = None) -> int:
         """The `max_tokens` to send: those `wanted`, plus some for thinking, within what the model allows."""
@@ -182,9 +182,13 @@ class ModelEndpoint:
         if error.fault == "too_large":
             if stated := _STATED_WINDOW.search(message):
                 self.window = int(stated[1])
-            if (stated or rate) and prompt_size <= self.room and self.output_limit(limit, prompt_size) < limit:
+            if (
+                (stated or rate)
+                and prompt_size <= self.max_prompt_size
+                and self.output_limit(limit, prompt_size) < limit
+            ):
                 return True  # the prompt fits, but not with so long a reply
-            self._max_prompt_size = min(self.room, max(MIN_PROMPT_BYTES, prompt_size * 2 // 3))
+            self._size_after_overflow = min(self.max_prompt_size, max(MIN_PROMPT_BYTES, prompt_size * 2 // 3))
             return False
         # Some servers refuse a parameter with a 500.
         return error.fault in ("bad_request", "unreachable") and self._drop_refused_parameter(message, request, limit)

@@ -73,7 +73,7 @@ class Models:
 
     def max_prompt_size(self, role: Role) -> int:
         """The most bytes that a call's messages may hold together. It shrinks after a prompt has overflowed."""
-        return self._endpoint(role).room
+        return self._endpoint(role).max_prompt_size
 
     async def ask(
         self,

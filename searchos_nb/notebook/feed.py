@@ -109,12 +109,10 @@ class PatchFeed:
             self._find_stale_rows(state)
             browser.update("run", {"estimate": estimate_rows(state), "blocked": blocked_rows_note(state)})
             browser.update("excluded", topics.excluded_topic(state))
-        batch = list(
-            islice(self._stale, MAX_CELLS_PER_PATCH // max(1, len(state.plan.columns) + len(self.own.headings)))
-        )
-        browser.update(
-            "rows", {key: topics.describe_row(state, state.coverage.rows[int(key)], self.own) for key in batch}
-        )
+        cells_per_row = max(1, len(state.plan.columns) + len(self.own.headings))
+        batch = list(islice(self._stale, MAX_CELLS_PER_PATCH // cells_per_row))
+        rows = {key: topics.describe_row(state, state.coverage.rows[int(key)], self.own) for key in batch}
+        browser.update("rows", rows)
         for key in batch:
             del self._stale[key]
         browser.replace("cell", cell_topic(shown, state, self.selection))

@@ -75,7 +75,7 @@ class PasteReader:
         `rows` and `columns` run from the selection's first cell, and `selected` is its height and width.
         """
         lines = read_lines(text)
-        (height, width) = selected
+        height, width = selected
         filled = [part for line in lines for part in line if part]
         if len(lines) == len(filled) == 1 and lines[0][0]:
             return self._fill_selection(rows[:height], columns[:width], filled[0])

@@ -116,9 +116,8 @@ class Subcommands:
 
     def search(self, sources: str = "") -> None:
         """[auto|sources]  Show or set the search services, folders and URLs"""
-        settings = _change_settings(
-            {"sources": [] if sources == "auto" else magic_options.parse_list(sources)} if sources else {}
-        )
+        named = [] if sources == "auto" else magic_options.parse_list(sources)
+        settings = _change_settings({"sources": named} if sources else {})
         in_use = settings.sources or [engine.name for engine in list_engines(settings) if engine.in_use]
         print(f"Searching {settings.redact(', '.join(in_use))}.")
 

@@ -266,7 +266,7 @@ def agent_topics(state: State) -> dict[str, Topic]:
 
 def _describe_task(entry: TaskEntry) -> Topic:
     """Describe a task. One that could not look still ends as done, so its outcome is taken from its warnings."""
-    outcome = (entry.state == "done" and entry.trouble) or entry.state
+    outcome = entry.trouble if entry.state == "done" and entry.trouble else entry.state
     progress = {name: getattr(entry, name) for name in ("agent", "started", "ended", "note")}
     return {"job": entry.task.job, "brief": entry.task.brief[:200], "state": outcome, **progress}
 

@@ -139,9 +139,8 @@ class Skills:
 
     async def _build(self, models: Models) -> None:
         hosts = builder.badly_read_hosts(self._store.state)
-        for host in islice(
-            (host for host in hosts if skill_name_for(host, "read") not in self._taken_names), builder.MAX_SITES
-        ):
+        without_skill = (host for host in hosts if skill_name_for(host, "read") not in self._taken_names)
+        for host in islice(without_skill, builder.MAX_SITES):
             try:
                 folder = await builder.build_skill(
                     host, hosts[host], discovery.staging_folder(self._settings), self._store, models

@@ -306,7 +306,7 @@ class _FetchBridge:
     def fetch(self, url: str, params: Mapping[str, Any] | None = None) -> dict[str, Any]:
         if not (isinstance(url, str) and isinstance(params, dict | None)):
             raise TypeError("fetch takes a URL and a dict of parameters")
-        self._fetches_left = self._fetches_left - 1
+        self._fetches_left -= 1
         self.fault = None
         if self._fetches_left < 0:
             raise RuntimeError(f"a call may fetch at most {LIMITS.fetches} pages")

@@ -47,9 +47,9 @@ class SavedPick(Struct, frozen=True, omit_defaults=True):
 
 def question_words(goal: Goal, names: Iterable[str]) -> frozenset[str]:
     """The terms and years of the question, other than those that name its columns and rows."""
-    question_terms = " ".join((goal.question, *goal.plan.guidance))
+    question = " ".join((goal.question, *goal.plan.guidance))
     named = " ".join((*(column.name for column in goal.plan.columns.values()), *names))
-    return frozenset(terms(question_terms) + YEAR.findall(question_terms)).difference(terms(named))
+    return frozenset(terms(question) + YEAR.findall(question)).difference(terms(named))
 
 
 def make_saved_pick(

@@ -290,9 +290,8 @@ class Coverage:
             yield Condition(criterion, "=", "yes"), True if value else None if is_open else False
 
     def _is_among_others(self, condition: Condition) -> bool:
-        return self.plan.table_of(condition.column).name == self.plan.groups or self.calculator.spans_rows(
-            condition.column
-        )
+        column = condition.column
+        return self.plan.table_of(column).name == self.plan.groups or self.calculator.spans_rows(column)
 
     def failed_condition(self, row: Row, *, among_others: bool = False) -> Condition | None:
         """The first condition that a row is known not to meet."""

@@ -61,10 +61,8 @@ def formula_of(plan: Plan, column: str) -> Formula:
 
 def _column_named(plan: Plan, name: str) -> str:
     exact = [column for column in plan.columns if plan.column_name(column) == name]
-    if (
-        len(alike := exact or [column for column in plan.columns if plan.column_name(column).lower() == name.lower()])
-        != 1
-    ):
+    alike = exact or [column for column in plan.columns if plan.column_name(column).lower() == name.lower()]
+    if len(alike) != 1:
         names = ", ".join(sql.quoted(column.name) for column in plan.columns.values())
         raise BadInput(f"There is no column {name!r}. It can use {names}. Text goes in single quotes.")
     return alike[0]

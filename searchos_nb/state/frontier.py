@@ -12,7 +12,7 @@ from searchos_nb.text import words
 MemoryKind = Literal["query", "host", "skill", "lesson"]
 
 STRIKES: dict[MemoryKind, int] = {"query": 1, "host": 3, "skill": 2, "lesson": 1}
-SHOWN = 8
+MEMORIES_SHOWN = 8
 
 # These names are stored. An "audit" checks rows and values, and a "map" finds where a site keeps each row's page.
 Job = Literal[
@@ -47,7 +47,7 @@ class StrategyMemory:
 
     def recent(self, kind: MemoryKind) -> dict[str, str]:
         """The latest names to avoid, each with its reason."""
-        return dict(list(self._notes[kind].items())[-SHOWN:])
+        return dict(list(self._notes[kind].items())[-MEMORIES_SHOWN:])
 
     def forgive(self) -> None:
         """Forget the failures before a new run, since hosts come back and indexes grow. Lessons stay."""

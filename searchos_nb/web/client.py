@@ -49,7 +49,7 @@ class Web:
         urls = tuple(map(self._keyring.keep, sources.urls))
         self.service_names = (*service_names, *sources.apis)  # of the outside services in use
         self.named_urls = (*urls, *(path.as_uri() for path in sources.files))  # the pages and files that the user named
-        self.searchable = bool(service_names or sources.folders)  # whether a search can find more than the seeds
+        self.searchable = bool(service_names or sources.folders)  # whether a search can find more than `named_urls`
 
         endpoints = [*settings.endpoints.values(), *(service(settings).endpoint for service in service_types)]
         self._guard = AddressGuard(settings, sources, filter(None, endpoints))

@@ -96,7 +96,8 @@ class _FolderScanner:
         self._sources = sources
         self._home = home
         self._exports = _read_register(home)
-        self._export_sizes = {line.partition(" ")[0] for line in self._exports}
+        stamps = (line for line in self._exports if " " in line)  # the other lines are digests
+        self._export_sizes = {stamp.partition(" ")[0] for stamp in stamps}
         self._listing = FolderListing()
         self._skipped = Counter[str]()  # by the kind of file
 

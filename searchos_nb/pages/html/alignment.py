@@ -15,13 +15,8 @@ from searchos_nb.pages.html.markup import HEADINGS, MarkupHint, children_of, hin
 from searchos_nb.pages.html.spans import ElementSpans
 from searchos_nb.pages.labels import COLONS, clean_label, count_words, has_digit, is_label
 
-_UNDIVIDED_TAGS = HEADINGS | {
-    "dt",
-    "dd",
-    "pre",
-    "code",
-    "time",
-}  # elements that hold one value, whatever is inside them
+# Elements that hold one value, whatever is inside them.
+_UNDIVIDED_TAGS = HEADINGS | {"dt", "dd", "pre", "code", "time"}
 _LABEL_TAGS = {"th", "label", "b", "strong"}
 _SEPARATORS = " \n,;|·•"
 _PROSE_WORDS = 3  # with more words than this between its elements, a line is a sentence

@@ -38,9 +38,9 @@ def control_text(element: Element, is_ligature: bool) -> str:
     """A control's value, or an icon's tick, cross or arrow. Placeholders and other icons give ""."""
     match element.tag:
         case "select":
-            return (
-                "" if element.get("aria-hidden") == "true" else _selected_options(element)
-            )  # a script draws it beside
+            if element.get("aria-hidden") == "true":  # a script draws it beside
+                return ""
+            return _selected_options(element)
         case "textarea":
             return text_of(element)
         case "input":

@@ -13,7 +13,7 @@ _IN_LINE = 0.5  # points within which two edges or baselines line up
 
 
 def remove_watermarks(page: PdfPage) -> None:
-    """Move watermarks from the page's words to its stamps."""
+    """Move watermarks from the page's words to its `watermarks`."""
     for find in (_across_words, _between_lines):
         if found := find(page.words):
             page.watermarks += {watermark.text: watermark for watermark in to_phrases(found)}.values()

@@ -84,7 +84,7 @@ def decimal_mark(rows: list[list[str]], delimiter: str) -> tuple[Literal[".", ",
 
 
 def shows_comma(rows: list[list[str]]) -> bool:
-    """Whether some cell holds a number that shows the decimal mark to be a comma, as "3,5" or "1.234.567" do."""
+    """Whether some cell holds a number that shows the decimal mark to be a comma, as "3,5" does."""
     return any("," in cell and _WITH_COMMA.fullmatch(cell) for cell in _cells_with_separators(rows))
 
 

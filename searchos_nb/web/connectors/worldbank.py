@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import httpx
 
 MAX_ROWS = 5000
-RECENT_YEARS = 15  # of every country, these fit in MOST
+RECENT_YEARS = 15  # of every country, these fit in MAX_ROWS
 
 _API = "https://api.worldbank.org/v2"
 _INDICATOR_URL = re.compile(r"https?://data\.worldbank\.org/indicator/([\w.]+)/?(?:\?(.*))?")
