@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import searchos
+from searchos_nb.keyless.question import head_noun
 
 PEAKS = """Mountain,Country,Height (m),First ascent
 Aster,France,4800,1786
@@ -70,3 +71,8 @@ def test_an_export_or_its_copy_among_the_sources_is_no_source(research, tmp_path
     again = research("List the mountains", {"mountains.csv": PEAKS.replace("4800", "")}, columns=COLUMNS, fresh=True)
     assert again.df["Height (m)"].count() == 5
     assert set(again.evidence.url) == {(tmp_path / "pages" / "mountains.csv").as_uri()}
+
+
+@pytest.mark.parametrize(("question", "noun"), [("List the NGOs in Kenya", "NGO"), ("Which lakes are deep?", "Lake")])
+def test_the_noun_that_names_the_rows_keeps_its_capitals(question, noun):
+    assert head_noun(question) == noun
