@@ -183,8 +183,7 @@ async def as_property(
     That is a field declared as the property, or else the only one shown under one of its names. A text that is shown
     under the column's very name stays.
     """
-    # A shown field counts only at a fit of 1, which spelling alone decides.
-    known, fit = await _property_of(column, question, matcher, by_meaning=any(offer.path for offer in offers))
+    known, fit = await _property_of(column, question, matcher)
     if not known or (known.kind == "text" and any(m.score >= EXACT and not m.offer.path for m in matches)):
         return matches
     declared = [offer for path in known.paths for offer in offers if offer.path == path]
@@ -193,9 +192,7 @@ async def as_property(
     return [LabelMatch(o, SURE + fit / 5) for o in stating if suitability(column, o) is not None][:1] or matches
 
 
-async def _property_of(
-    column: Column, question: str, matcher: LabelMatcher, *, by_meaning: bool
-) -> tuple[SchemaProperty | None, float]:
+async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> tuple[SchemaProperty | None, float]:
     """The one property that the column names, in the vocabulary's words or in English like them, and how surely."""
     kind = _property_kind(column)
     name = " ".join(word for word in without_aside(column.name).split() if not time_unit_in(Column(word)))
@@ -205,7 +202,8 @@ async def _property_of(
     if named or not able:
         return (named[0], 1) if len(named) == 1 else (None, 0)
     names = [(k, other) for k in able if k.kind == kind for other in k.names if stems(other) - GENERIC_WORDS - {"time"}]
-    vectors = await matcher.vectors([name, *(other for _, other in names)]) if by_meaning else {}
+    # If the models are missing, this also sets `matcher.fault`, so that a blank is not taken for an absence.
+    vectors = await matcher.vectors([name, *(other for _, other in names)])
     # The question may spell out what the column's name only hints at.
     hints = stems(question) - stems(name) if kind in ("date", "duration") else set()
     fits = []
