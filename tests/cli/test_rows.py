@@ -28,7 +28,8 @@ def test_a_sheet_as_people_save_it_has_only_its_gaps_filled(cli, site, model, sh
     Path("lakes.csv").write_bytes(SHEETS[sheet])
     assert fill(cli, "lakes.csv").json["rows"] == FILLED
     assert not any("Thun" in query for query in site.queries)
-    assert not any("007" in request.text for request in model.requests)
+    prompts = [request.text.replace(site.url(), "") for request in model.requests]  # its port may hold any digits
+    assert not any("007" in prompt for prompt in prompts)
 
 
 def test_a_workbook_with_a_cover_sheet_reads_as_the_csv_does(cli):
