@@ -8,6 +8,6 @@ sentences      the sentences of a page that can be quoted alone
 ranking        how well each sentence bears on the question
 selection      the best sentences, without repeats, and the `disagreements` among them
 
-`recording` stores the result as a session's table, and `rendering` writes it out. `searchos.brief` starts a session,
-so it is with the other functions that do, in `session/briefing.py`.
+`recording` stores the result as a session's table, and `results` gives it as data and as a report's content.
+`searchos.brief` starts a session, so it is with the other functions that do, in `session/briefing.py`.
 """

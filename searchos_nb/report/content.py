@@ -1,88 +1,20 @@
-"""What a report says and cites, in the languages that it has words for, apart from how it is marked up."""
+"""What a report says and cites, apart from how it is marked up."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import cached_property
 from math import ceil, floor
 from typing import Literal, NamedTuple
-from urllib.parse import quote
 
+from searchos_nb.report.citations import Citation, Citations, CitedText
 from searchos_nb.report.sharing import Sharing
-from searchos_nb.state import Coverage, Finding, Row, Source, State, sampling
+from searchos_nb.report.wording import Wording, wording_for
+from searchos_nb.state import Finding, Row, State, sampling
 from searchos_nb.values import show
-
-URL_SIGNS = "%/:?&=#+,;@~"  # left as they are; none is markup
 
 MAX_BLANKS_NAMED = 12  # for each reason
 
 Shape = Literal["table", "item", "set", "list", "survey"]
-
-
-class Wording(NamedTuple):
-    """Every heading and phrase that a report adds to its data. The defaults are English."""
-
-    replies: str = "Follow-ups"
-    formulas: str = "Formulas"
-    excluded: str = "Rows that do not meet a criterion"
-    conflicts: str = "Conflicts"
-    blanks: str = "Blanks"
-    notes: str = "Notes"
-    sources: str = "Sources"
-    status: str = "Status"
-    accuracy: str = "Accuracy"
-    checked: str = "{:,} of {:,} checked: {}% to {}%"
-    measured: str = "In a random sample of cells, right in {} (95% interval)."
-    unchecked: str = "Drawn but not checked: {:,}."
-    inferred: str = "inferred"
-    computed: str = "computed"
-    untested: str = "could not be tested"
-    conflict: str = "conflict"
-    pinned: str = "edited"
-    not_found: str = "not found"
-    failed: str = "could not look"
-    empty: str = "not looked up"
-    rivals: str = "other sources give"
-    outdated: str = "The table has changed since this reply."
-    nothing: str = "No rows."
-    more: str = "and {:,} more"
-    page: str = "p. {}"
-    fetched: str = "fetched {}"
-
-
-_CHINESE = Wording(
-    replies="追问",
-    formulas="公式",
-    excluded="不符合条件的行",
-    conflicts="冲突",
-    blanks="空缺",
-    notes="说明",
-    sources="来源",
-    status="状态",
-    accuracy="准确率",
-    checked="核查 {1:,} 个，{0:,} 个正确：{2}% 至 {3}%",
-    measured="随机抽取单元格，{}（95% 置信区间）。",
-    unchecked="另有 {:,} 个已抽取但未核查。",
-    inferred="推断",
-    computed="计算所得",
-    untested="无法核实",
-    conflict="有冲突",
-    pinned="已编辑",
-    not_found="未找到",
-    failed="无法查询",
-    empty="尚未查询",
-    rivals="其他来源为",
-    outdated="此回复之后表格已有改动。",
-    nothing="没有结果。",
-    more="另有 {:,} 项",
-    page="第 {} 页",
-    fetched="获取于 {}",
-)
-
-
-def wording_for(language: str) -> Wording:
-    """Return the wording for a language code: Chinese for "zh", and otherwise English."""
-    return _CHINESE if language.startswith("zh") else Wording()
 
 
 def accuracy_figures(state: State, words: Wording = Wording()) -> str:  # noqa: B008 (immutable)
@@ -105,81 +37,28 @@ def accuracy_statement(state: State, words: Wording = Wording()) -> str:  # noqa
     return statement
 
 
-@dataclass
-class Citation:
-    """One numbered source of a report, with the quotes that were taken from it."""
-
-    number: int
-    url: str  # or a file's name
-    title: str
-    page: int | None  # of a PDF
-    fetched: str  # the day
-    quotes: dict[str, None] = field(default_factory=dict)
-
-    @property
-    def link(self) -> str | None:
-        return link_to(self.url, self.page)
-
-
-def link_to(url: str, page: int | None = None) -> str | None:
-    """Return a link that is safe inside any markup, or None for anything but a web address."""
-    if not url.lower().startswith(("http://", "https://")):
-        return None
-    return at_page(quote(url, safe=URL_SIGNS, errors="replace"), page)
-
-
-def at_page(url: str, page: int | None) -> str:
-    """Return the address of a PDF's page, or with no page the address itself."""
-    return f"{url}#page={page}" if page else url
-
-
-def day_fetched(source: Source) -> str:
-    """Return the day on which a source was fetched, in UTC, as "2020-05-03"."""
-    return datetime.fromtimestamp(source.fetched_at, UTC).date().isoformat()
-
-
-class Citations:
-    """Numbers a report's sources, in the order in which they are first cited."""
-
-    def __init__(self, coverage: Coverage, sharing: Sharing) -> None:
-        self._coverage, self.sharing = coverage, sharing
-        self._by_place: dict[tuple[str, int | None], Citation] = {}
-
-    def cite(self, findings: Iterable[Finding]) -> tuple[Citation, ...]:
-        """Record that these findings are cited, and return their sources by number."""
-        quoted = (quote for finding in findings for quote in (finding, *finding.supporting_findings))
-        cited = {citation.number: citation for citation in map(self._cite, quoted)}
-        return tuple(cited[number] for number in sorted(cited))
-
-    def all(self) -> list[Citation]:
-        return list(self._by_place.values())
-
-    def _cite(self, finding: Finding) -> Citation:
-        source = self._coverage.sources[finding.source]
-        if (place := (source.url, finding.page)) not in self._by_place:
-            url = self.sharing.address(source.url)
-            title = self.sharing.text(source.title)
-            number = len(self._by_place) + 1
-            day = day_fetched(source)
-            self._by_place[place] = Citation(number, url, "" if title == url else title, finding.page, day)
-        self._by_place[place].quotes[self.sharing.quote(finding)] = None
-        return self._by_place[place]
-
-
-class CitedText(NamedTuple):
-    """A value or a sentence, with the sources that back it."""
-
-    text: str
-    citations: tuple[Citation, ...] = ()
-    mark: str = ""  # what the reader must know of it: inferred, edited, not found...
-    quote: str = ""
-
-
 class ReportSection(NamedTuple):
     """A heading, and the cited sentences or names under it."""
 
     heading: str
     sentences: list[CitedText]
+
+
+class BriefContent(NamedTuple):
+    """Every part of a brief, ready to be rendered."""
+
+    question: str
+    language: str
+    lead: str  # what the points are, or why there are none
+    facets: list[ReportSection]
+    disagreements: list[tuple[CitedText, CitedText]]
+    gaps: list[str]
+    warnings: list[str]
+    sources: list[Citation]
+
+    @property
+    def words(self) -> Wording:
+        return wording_for(self.language)
 
 
 class Conflict(NamedTuple):

@@ -1,4 +1,4 @@
-"""Rendering a report as Markdown, or as HTML that needs no script, kernel or network.
+"""Rendering a report or a brief as Markdown, or as HTML that needs no script, kernel or network.
 
 Every text that came from a page, a model or the user is escaped.
 """
@@ -8,16 +8,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from searchos_nb.report.content import (
-    Citation,
-    Citations,
-    CitedTable,
-    CitedText,
-    ReportContent,
-    Wording,
-    accuracy_statement,
-)
+from searchos_nb.report.citations import Citation, Citations, CitedText
+from searchos_nb.report.content import BriefContent, CitedTable, ReportContent, accuracy_statement
 from searchos_nb.report.sharing import Sharing, printable
+from searchos_nb.report.wording import Wording
 from searchos_nb.state import State
 
 if TYPE_CHECKING:
@@ -54,6 +48,34 @@ def report(state: State, sharing: Sharing) -> Report:
 def markdown(content: ReportContent) -> str:
     """Render a report as Markdown."""
     return "\n\n".join(_blocks(content)) + "\n"
+
+
+def brief_markdown(content: BriefContent) -> str:
+    """Render a brief as Markdown."""
+    words = content.words
+    blocks = [f"# {escape(content.question)}", content.lead]
+    for facet, points in content.facets:
+        blocks += _section(escape(facet), map(_cited, points))
+    pairs = (f"{_cited(one)} *{words.versus}* {_cited(other)}" for one, other in content.disagreements)
+    blocks += _section(words.disagreements, pairs)
+    blocks += _section(words.gaps, map(escape, content.gaps))
+    blocks += _section(words.warnings, map(escape, content.warnings))
+    blocks += _section(words.sources, (_source(citation, words) for citation in content.sources))
+    return "\n\n".join(blocks) + "\n"
+
+
+def brief_text(content: BriefContent) -> str:
+    """Render a brief as the fewest plain lines, for a terminal or another program."""
+    words = content.words
+
+    def cited(point: CitedText) -> str:
+        return f"{point.text} {_numbers(point)} ({point.mark})" if point.mark else f"{point.text} {_numbers(point)}"
+
+    lines = [f"- {cited(point)}" for _, points in content.facets for point in points] or [content.lead]
+    lines += [f"{words.disagreements}: {cited(a)} {words.versus} {cited(b)}" for a, b in content.disagreements]
+    lines += [f"[{citation.number}] {citation.url}" for citation in content.sources]
+    lines += [f"{words.warnings}: {warning}" for warning in content.warnings]
+    return "".join("".join(filter(str.isprintable, " ".join(line.split()))) + "\n" for line in lines)
 
 
 def escape(text: str) -> str:
@@ -122,9 +144,13 @@ def _entry(name: list[CitedText], values: list[tuple[str, CitedText]]) -> str:
 
 
 def _cited(value: CitedText) -> str:
-    numbers = "".join(f"[{citation.number}]" for citation in value.citations)
     mark = value.mark and (f"*({value.mark})*" if value.text else f"*{value.mark}*")
-    return " ".join(filter(None, (escape(value.text), numbers, mark)))
+    place = value.place and f"— {escape(value.place)}"
+    return " ".join(filter(None, (escape(value.text), _numbers(value), mark, place)))
+
+
+def _numbers(value: CitedText) -> str:
+    return "".join(f"[{citation.number}]" for citation in value.citations)
 
 
 def _section(heading: str, items: Iterable[str]) -> list[str]:
@@ -173,6 +199,11 @@ def html_table(state: State, most_rows: int | None = ROWS_IN_A_NOTEBOOK, sharing
 def html_report(content: ReportContent) -> str:
     """Render a report as a fragment of HTML, for a notebook."""
     return render("report.html", content=content, standalone=False)
+
+
+def brief_html(content: BriefContent) -> str:
+    """Render a brief as a fragment of HTML, for a notebook."""
+    return render("brief.html", content=content)
 
 
 def html_page(content: ReportContent) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from searchos_nb.report.content import at_page
+from searchos_nb.report.citations import at_page
 from searchos_nb.report.sharing import Sharing, printable, unused_name
 from searchos_nb.state import Finding, State
 

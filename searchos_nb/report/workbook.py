@@ -12,7 +12,8 @@ from typing import Any
 import pandas as pd
 
 from searchos_nb.errors import BadInput
-from searchos_nb.report.content import accuracy_statement, link_to
+from searchos_nb.report.citations import link_to
+from searchos_nb.report.content import accuracy_statement
 from searchos_nb.report.sharing import Sharing, printable
 from searchos_nb.report.tables import ExportTables, converted_cells, flat
 from searchos_nb.values import Column, coerce, show

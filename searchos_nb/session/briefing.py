@@ -13,14 +13,13 @@ from typing import Any
 import pandas as pd
 from msgspec import structs
 
-from searchos_nb.brief import rendering
 from searchos_nb.brief.recording import record_survey
-from searchos_nb.brief.rendering import TABLES, as_record, describe_source
+from searchos_nb.brief.results import TABLES, as_content, as_record, describe_source
 from searchos_nb.brief.survey import DirectAccess, Survey, run_survey
 from searchos_nb.engine import Services, TaskContext, lifecycle
 from searchos_nb.errors import BadInput, ResearchFailed, StorageError
 from searchos_nb.extract.plans import survey_plan
-from searchos_nb.report import Sharing, mark_controls, printable
+from searchos_nb.report import Citations, Sharing, brief_html, brief_markdown, brief_text, mark_controls, printable
 from searchos_nb.session import background, exporting, stored_settings, workspace
 from searchos_nb.session.arguments import Columns, make_request
 from searchos_nb.session.exporting import check_replaceable
@@ -56,9 +55,11 @@ class Brief:
         self.question = found.question
         self.warnings = list(warnings)  # engines that failed, and pages that could not be read
         self._found, self._settings = found, settings
-        self._record = as_record(found, warnings, self.id)
-        self._sharing = Sharing(State(), settings)
-        self._shared_record = self._shared(self._record)
+        no_table = State()
+        self._sharing = Sharing(no_table, settings)
+        citations = Citations(no_table.coverage, self._sharing)
+        self._record = as_record(found, warnings, self.id, citations)
+        self._content = as_content(found, warnings, citations)
 
     @property
     def points(self) -> pd.DataFrame:
@@ -104,7 +105,7 @@ class Brief:
         Example:
             print(b.to_markdown())
         """
-        return rendering.markdown(self._shared_record)
+        return brief_markdown(self._content)
 
     def to_json(self) -> str:
         """Return the brief as JSON text. Its field `complete` is false if a search or a page failed.
@@ -112,7 +113,7 @@ class Brief:
         Example:
             print(b.to_json())
         """
-        return _json(self._shared_record)
+        return _json(self._shared(self._record))
 
     def to_text(self) -> str:
         """Return the shortest form: points, disagreements, addresses and warnings, one to a line.
@@ -120,7 +121,7 @@ class Brief:
         Example:
             print(b.to_text())
         """
-        return rendering.compact(self._shared_record)
+        return brief_text(self._content)
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> Path:
         """Write `brief.md`, `brief.json`, `evidence.json` (the search results and pages) and `pages/ID.txt`.
@@ -203,7 +204,7 @@ class Brief:
         return pd.DataFrame(self._record[name], columns=list(TABLES[name])).astype(TABLES[name])
 
     def _repr_html_(self) -> str:
-        return rendering.html(self._shared_record)
+        return brief_html(self._content)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(self.to_text())
