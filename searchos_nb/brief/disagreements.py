@@ -6,12 +6,20 @@ Any two sentences of a brief share the topic's words, so those never show that t
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache
 from typing import Literal, NamedTuple
 
 from searchos_nb.brief.question import Terms, Topic
 from searchos_nb.brief.sentences import QuotableSentence
-from searchos_nb.text import terms
+from searchos_nb.text import terms, words
+from searchos_nb.text.lexicon import (
+    COUNTERPARTS,
+    FILLER_WORDS,
+    HEDGES,
+    NEGATIONS,
+    OPPOSITES,
+    take_different_sides,
+    terms_of,
+)
 from searchos_nb.text.patterns import YEAR
 from searchos_nb.values.figures import find_figures
 
@@ -27,32 +35,30 @@ _CONDITION = re.compile(r"\b(?:if|when|unless|until|except|before|after|without|
 _BOUND = re.compile(
     r"(?:than|over|under|least|most|up to|between|from|above|below|超过|至少|最多|不到|低于|高于)\W*$", re.I
 )
-_ROUGHLY = re.compile(r"\b(?:about|around|roughly|approximately|nearly|almost|some)\b|约|左右|近", re.I)
 _NAME = re.compile(r"(?<!^)\b[A-Z]\w*|\b[A-Za-z]+[A-Z\d_]\w*|\b\w+(?:\.\w+){2,}|\w+\(\)", re.ASCII)
-_FILLER_TEXT = """
-about according actually all almost approximately around fact found however nearly only really report roughly say show
-some study very yet not no never cannot t don doesn isn aren didn won
-约 大约 左右 仅 只有 达到 达 已 已经 会 能 并 不 不会 不能 没有 无法 研究 表明 显示 发现
-"""
-_OPPOSITES_TEXT = """
-increase raise rise rose grow grew higher more improve / decrease reduce lower fall fell shrink decline less worsen
-faster / slower
-safe secure harmless / unsafe insecure dangerous harmful
-effective / ineffective
-cheaper cheap / expensive costlier
-enabled / disabled
-possible / impossible
-legal allowed permitted / illegal banned forbidden prohibited
-better / worse
-larger bigger / smaller
-增加 提高 上升 增长 提升 高于 / 减少 降低 下降 低于
-安全 无害 / 危险 有害
-有效 / 无效
-启用 开启 / 禁用 关闭
-允许 / 禁止
-"""
+_FILLER = terms_of(FILLER_WORDS | NEGATIONS)
+_OPPOSED = terms_of(OPPOSITES.split())
 # Each of these makes a figure another one: a mean depth does not contradict a greatest depth.
-_MEASURES = "average mean median minimum total annual daily monthly net gross 平均 最小 最低 总 每年 每天"
+_MEASURES = terms_of(
+    [
+        "average",
+        "mean",
+        "median",
+        "minimum",
+        "total",
+        "annual",
+        "daily",
+        "monthly",
+        "net",
+        "gross",
+        "平均",
+        "最小",
+        "最低",
+        "总",
+        "每年",
+        "每天",
+    ]
+)
 
 
 class _Quantity(NamedTuple):
@@ -72,7 +78,7 @@ def disagreement_between(a: QuotableSentence, b: QuotableSentence, topic: Topic)
     differing = {kind for kind in kinds if not _any_agree(kind, *figures)}
     if _YEAR_KIND in differing and any(one.kind != _YEAR_KIND for side in figures for one in side):
         return None  # each is true of its own year
-    opposed = _says_the_opposite(a, b) or _says_the_opposite(b, a)
+    opposed = take_different_sides(a.term_set, b.term_set, OPPOSITES)
     # Words need a closer match than figures: to lower the bills is not the opposite of raising the value.
     ours, theirs = _distinguishing(a, topic), _distinguishing(b, topic)
     is_alike = len(ours & theirs) >= 0.75 * min(len(ours), len(theirs))
@@ -85,14 +91,6 @@ def disagreement_between(a: QuotableSentence, b: QuotableSentence, topic: Topic)
     if opposed:
         return "opposites" if is_alike and not _is_reversed(a, b) else None
     return "figures" if differing else None
-
-
-def _says_the_opposite(a: QuotableSentence, b: QuotableSentence) -> bool:
-    """Whether `a` uses only the first side of some pair of opposites, and `b` only the second."""
-    return any(
-        a.term_set & up and b.term_set & down and not (a.term_set & down or b.term_set & up)
-        for up, down in _opposites()
-    )
 
 
 def _same_matter(a: QuotableSentence, b: QuotableSentence, topic: Topic) -> bool:
@@ -108,14 +106,16 @@ def _same_matter(a: QuotableSentence, b: QuotableSentence, topic: Topic) -> bool
     named = topic.found_in(a.text), topic.found_in(b.text)
     if (named[0] - named[1] and named[1] - named[0]) or 2 * len(named[0] & named[1]) < len(topic.terms):
         return False
-    if (a.term_set ^ b.term_set) & _terms(_MEASURES) or (_names(a) - b.term_set and _names(b) - a.term_set):
+    if (a.term_set ^ b.term_set) & _MEASURES or (_names(a) - b.term_set and _names(b) - a.term_set):
+        return False
+    if take_different_sides(rest[0], rest[1], COUNTERPARTS):
         return False
     return rest[0] == rest[1] or not (_CONDITION.search(a.text) or _CONDITION.search(b.text))
 
 
 def _distinguishing(sentence: QuotableSentence, topic: Topic) -> Terms:
     """A sentence's terms other than the topic's, fillers, opposites and figures."""
-    left = sentence.term_set - topic.terms - _terms(_FILLER_TEXT) - _terms(_OPPOSITES_TEXT)
+    left = sentence.term_set - topic.terms - _FILLER - _OPPOSED
     return frozenset(term for term in left if not term[0].isdigit())
 
 
@@ -127,10 +127,10 @@ def _denies(a: QuotableSentence, b: QuotableSentence) -> bool:
     """Whether `b` asserts what follows the "not" of `a`, and of the same subject."""
     if not (match := _NOT.search(a.text)):
         return False
-    subject = set(terms(a.text[: match.start()])) - _terms(_FILLER_TEXT)
+    subject = set(terms(a.text[: match.start()])) - _FILLER
     if 2 * len(subject & b.term_set) < max(1, len(subject)):
         return False
-    denied = [term for term in terms(_CLAUSE_END.split(a.text[match.end() :])[0]) if term not in _terms(_FILLER_TEXT)]
+    denied = [term for term in terms(_CLAUSE_END.split(a.text[match.end() :])[0]) if term not in _FILLER]
     return bool(denied) and denied[0] in b.term_set and len(b.term_set.intersection(denied)) >= 0.7 * len(set(denied))
 
 
@@ -158,7 +158,7 @@ def _figures(text: str) -> Iterator[_Quantity]:
             scale = Decimal(10) ** measure.power
             digits = figure.value.normalize().as_tuple().exponent
             slack = min(Decimal(10) ** int(digits) / 2, abs(figure.value) / 20)
-            slack = max(slack, abs(figure.value) / 10) if _ROUGHLY.search(text) else slack
+            slack = max(slack, abs(figure.value) / 10) if HEDGES.intersection(words(text)) else slack
             unit = measure.unit or " ".join(sorted(measure.currency or ()))
             if unit or not re.search(r"[A-Z]\w* $|version $", before):  # "Python 3" is a name
                 yield _Quantity(unit or counted, figure.value * scale, slack * scale)
@@ -167,15 +167,3 @@ def _figures(text: str) -> Iterator[_Quantity]:
 def _any_agree(kind: str, ours: list[_Quantity], theirs: list[_Quantity]) -> bool:
     pairs = ((a, b) for a in ours for b in theirs if a.kind == b.kind == kind)
     return any(abs(a.value - b.value) <= max(a.slack, b.slack) for a, b in pairs)
-
-
-@cache
-def _terms(text: str) -> Terms:
-    # The Chinese words are parted already, and cutting them again would load the dictionary for an English brief.
-    return frozenset(term for word in text.split() for term in (terms(word) if word.isascii() else [word]))
-
-
-@cache
-def _opposites() -> list[tuple[Terms, Terms]]:
-    sides = (line.partition("/") for line in _OPPOSITES_TEXT.strip().splitlines())
-    return [(_terms(up), _terms(down)) for up, _, down in sides]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from searchos_nb.brief.facets import BY_NAME, FACETS, OVERVIEW, facets_asked_in
 from searchos_nb.text import STOP_WORDS, fold, language_of, terms, words
+from searchos_nb.text.lexicon import FILLER_WORDS, LIMITING_WORDS, NEGATIONS
 from searchos_nb.text.patterns import CHINESE_RUN
 
 MAX_CHARACTERS = 60_000  # of all the texts together
@@ -17,13 +18,7 @@ MIN_ENTROPY = 1.0  # nats: about three different neighbours on each side
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+){0,2}\b|\b[A-Za-z]+[A-Z][A-Za-z0-9]+\b", re.ASCII)
 _PHRASE = re.compile(r"\b[a-z]{4,}(?: [a-z]{4,})+\b")
-_FUNCTION_TEXT = """
-after all before between both either every however like many more most much must never none only other over same
-some still through under until used uses using very within without
-可以 使用 一个 这个 这些 这样 如果 需要 通过 没有 不是 我们 它们
-因为 所以 但是 或者 进行 所有 其他 其它 例如 可能 已经 以下 提供
-"""
-_FUNCTION_WORDS = STOP_WORDS | frozenset(_FUNCTION_TEXT.split())
+_FUNCTION_WORDS = STOP_WORDS | FILLER_WORDS | LIMITING_WORDS | NEGATIONS
 
 MAX_KEYWORDS = 16
 

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from searchos_nb.text import patterns, terms, words
+from searchos_nb.text.lexicon import COUNTERPARTS, take_different_sides
 from searchos_nb.text.patterns import ASIDE
 from searchos_nb.values.figures import CARDINALS, ORDINALS
 
@@ -17,24 +18,6 @@ NUMBERS = {word: str(number) for word, number in (CARDINALS | ORDINALS | _CHINES
 GENERIC_WORDS = frozenset(
     terms("name number no total overall all count amount value date day year rate code list 名称 数量 日期")
 )
-
-# Two labels that take different sides of one of these are never the same fact, however alike they look.
-_CONTRASTS = (
-    "min minimum lowest smallest|max maximum highest largest greatest|mean average avg|median",
-    "1 initial earliest winner|2|3|last latest final current",
-    "male men|female women",
-    "birth born|death died",
-    "start begin opened|end closed",
-    "won wins winner winning|lost losses loser losing",
-    "import|export",
-    "home|away",
-    "gross|net",
-    "urban|rural",
-    "latitude|longitude",
-    "previous predecessor preceded|next successor succeeded",
-    "width|height elevation altitude|depth",
-)
-_SIDES = [[set(terms(side)) for side in contrast.split("|")] for contrast in _CONTRASTS]
 
 # Each makes another measure of what it stands beside: "Employees growth" is no count of employees. The other label must
 # then have one of these words too, or one of the looser ones after them.
@@ -95,14 +78,11 @@ def word_likeness(a: str, b: str) -> float:
 
 @lru_cache(maxsize=50_000)
 def name_different_facts(name: str, label: str) -> bool:
-    """Whether the two name different years or opposites, or one is a change, a ratio or a part of the other."""
-    both = stems(name), stems(label)
-    for sides in _SIDES:
-        first, second = ({place for place, side in enumerate(sides) if side & said} for said in both)
-        if first and second and not first & second:
-            return True
-    shared = (stems(without_aside(name)) & both[1]) - GENERIC_WORDS
-    return other_year(name, label) or _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
+    """Whether the two name different years or counterparts, or one is a change, a ratio or a part of the other."""
+    if take_different_sides(stems(name), stems(label), COUNTERPARTS) or other_year(name, label):
+        return True
+    shared = (stems(without_aside(name)) & stems(label)) - GENERIC_WORDS
+    return _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
 
 
 def _qualifies(label: str, other: str) -> bool:

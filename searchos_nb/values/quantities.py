@@ -11,6 +11,7 @@ from functools import lru_cache
 import regex
 
 from searchos_nb.text import language_of, terms
+from searchos_nb.text.lexicon import HEDGES
 from searchos_nb.text.words import STOP_WORDS
 from searchos_nb.values.column import Column, Doubt, Mismatch, Unreadable
 from searchos_nb.values.figures import Figure
@@ -52,12 +53,11 @@ _ARROW_BEFORE = re.compile(rf"([{ARROWS}])\ufe0f? ?$")
 _ARROW_AFTER = re.compile(rf" ?([{ARROWS}])(?!\ufe0f? ?[\d$€£])")
 
 # What may stand beside a figure without changing it.
-_HEDGES = """approx approximately around c ca circa est estimated exactly just nearly almost only over more plus
-roughly some total now up net gross per since after before during until between across including incl excluding excl
-versus vs 约 大约 共 第 近 超过 左右 多 余 以上"""
+_QUALIFIERS = """c ca est estimated exactly just only over more plus total now up net gross per since after before
+during until between across including incl excluding excl versus vs 共 第 超过 多 余 以上"""
 _COUNTED_THINGS = """people person persons inhabitants residents employees staff workers units items pieces pcs servings
 portions points pts votes times 个 名 位 次 座 届 家 人 层 条 项 所 种 件"""
-_NEUTRAL = STOP_WORDS | frozenset(_HEDGES.split()) | frozenset(_COUNTED_THINGS.split())
+_NEUTRAL = STOP_WORDS | HEDGES | frozenset(_QUALIFIERS.split()) | frozenset(_COUNTED_THINGS.split())
 _NEUTRAL_SIGNS = f"+~≈=|±>≥★☆⭐✓✔°©®™{ARROWS}"  # arrows are read as signs
 
 _WORD = r"\p{Han}|[\p{L}--\p{Han}][[\p{L}\p{M}]--\p{Han}]*"

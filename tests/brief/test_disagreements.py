@@ -14,6 +14,7 @@ DISAGREEING = [
     ),
     ("Varn Bridge", "The Varn Bridge opened to traffic in 1932.", "The Varn Bridge was opened in 1937.", "figures"),
     ("Varn Bridge", "The Varn Bridge cost $2 million to build.", "Building Varn Bridge cost $2 billion.", "figures"),
+    ("Varn Bridge", "The Varn Bridge cost $2 million to build.", "Building Varn Bridge cost $3 million.", "figures"),
     (
         "heat pumps",
         "Heat pumps work well in freezing weather.",
@@ -44,6 +45,11 @@ AGREEING = [
     ("Lake Orta", "Lake Orta has a depth of 143 m.", "Lake Orta has a depth of more than 100 m."),
     ("Lake Orta", "Lake Orta is 143 m deep.", "Lake Orta is 900 m wide."),
     ("Lake Orta", "Lake Orta drew 40,000 visitors in 2019.", "Lake Orta drew 25,000 visitors in 2020."),
+    (
+        "Varn Bridge",
+        "Work on the steel deck of Varn Bridge started in 1932.",
+        "Work on the steel deck of Varn Bridge ended in 1937.",
+    ),
     ("lake depth", "The depth of Lake Orta is 143 m.", "The depth of Lake Como is 425 m."),
     ("Varn Bridge", "The Varn Bridge cost $2 billion to build.", "Building Varn Bridge cost $2,000 million."),
     ("heat pumps", "Heat pumps do not burn any fuel indoors.", "Heat pumps are quiet enough for a bedroom."),
