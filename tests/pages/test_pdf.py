@@ -7,10 +7,9 @@ from reportlab.platypus import PageBreak, Paragraph, Spacer, Table
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
 from tests.support.documents import fields, grid, read
-from tests.support.files import drawn, pdf_of
+from tests.support.files import RULED, drawn, pdf_of
 
 STYLES = getSampleStyleSheet()
-RULED = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
 ZEBRA = [("ROWBACKGROUNDS", (0, 0), (-1, -1), ["white", "lightgrey"])]
 LONG = "The lake lies at the northern edge of the Alps and is fed by the river Aare, " * 3 + "which leaves it at Thun."
 
@@ -129,3 +128,15 @@ def test_a_raised_mark_inside_a_justified_line_stays_out_of_its_figure():
     justified = STYLES["BodyText"].clone("Justified", alignment=4)
     text = LONG.replace("Alps and", "Alps, had 1,204<super>3</super> visitors and", 1)
     assert "Alps, had 1,204 visitors and" in read(pdf_of(Paragraph(text, justified))).text
+
+
+def test_an_accent_that_is_drawn_apart_joins_its_letter():
+    def draw(canvas):
+        line = "Dr Muller of Geneve wrote `code` in the first of her many long notes"
+        canvas.drawString(72, 700, line)
+        canvas.drawString(73 + canvas.stringWidth("Dr M"), 700, "¨")
+        # As TeX writes it: the accent, a step back, and the letter.
+        canvas.addLiteral(r"BT /F1 12 Tf 72 600 Td [(Gen) -110 (\140) 443 (eve)] TJ ET")
+
+    first, second = read(drawn(draw)).text.splitlines()
+    assert (first, second) == ("Dr Müller of Geneve wrote `code` in the first of her many long notes", "Genève")

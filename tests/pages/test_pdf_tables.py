@@ -4,7 +4,7 @@ import pytest
 from reportlab.platypus import Table
 
 from tests.support.documents import fields, grid, read
-from tests.support.files import drawn, pdf_of
+from tests.support.files import RULED, drawn, pdf_of
 
 ROWS = [["Lake", "Canton", "Depth"], ["Thun", "Bern", "217"], ["Zug", "Zug", "198"], ["Biel", "Bern", "74"]]
 
@@ -247,18 +247,15 @@ def test_pale_cells_that_lie_across_nothing_stay():
     assert grid(table_of(draw)) == ROWS
 
 
-GRID = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
-
-
-@pytest.mark.parametrize("style", [GRID, []])
+@pytest.mark.parametrize("style", [RULED, []])
 def test_a_table_in_a_cell_of_a_form_is_a_table(style):
-    form = Table([["Survey", "May"], ["Lakes", Table(ROWS, colWidths=90, style=style)], ["By", "Boat"]], style=GRID)
+    form = Table([["Survey", "May"], ["Lakes", Table(ROWS, colWidths=90, style=style)], ["By", "Boat"]], style=RULED)
     assert ROWS in [grid(table) for table in read(pdf_of(form)).tables]
 
 
 def test_a_table_in_each_row_leaves_the_outer_rows_whole():
-    rows = [[*row, Table([["May", "9"], ["June", "14"]], style=GRID)] for row in ROWS[1:]]
-    outer = read(pdf_of(Table([[*ROWS[0], "Warmth"], *rows], style=GRID))).tables[0]
+    rows = [[*row, Table([["May", "9"], ["June", "14"]], style=RULED)] for row in ROWS[1:]]
+    outer = read(pdf_of(Table([[*ROWS[0], "Warmth"], *rows], style=RULED))).tables[0]
     assert [row[:3] for row in grid(outer)] == ROWS
 
 

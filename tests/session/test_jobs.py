@@ -10,7 +10,7 @@ from reportlab.platypus import PageBreak, Paragraph, Table
 import searchos
 from searchos import Budget, Column
 from tests.support import lakes, prompts
-from tests.support.files import pdf_of
+from tests.support.files import RULED, pdf_of
 from tests.support.lakes import infobox, page
 from tests.support.server import Reply, Server
 
@@ -127,7 +127,7 @@ def test_list_battery_plants():
 def test_refresh_deadlines_each_quarter():
     def brochure(deadline):
         table = Table([["University", "Deadline"], ["Cedar University", deadline], ["Larch College", "9 May 2031"]])
-        table.setStyle([("GRID", (0, 0), (-1, -1), 0.5, "black")])
+        table.setStyle(RULED)
         Path("brochures/all.pdf").write_bytes(pdf_of(table))
 
     def notebook():

@@ -5,6 +5,8 @@ import io
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import SimpleDocTemplate
 
+RULED = [("GRID", (0, 0), (-1, -1), 0.5, "black")]  # a table's style: a line around each cell
+
 
 def saved(document):
     buffer = io.BytesIO()

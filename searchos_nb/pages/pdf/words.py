@@ -30,6 +30,10 @@ _PROSE = re.compile(r"(?:[^\s\x02\ufffe\xad]+ ){7,}\S+")
 _NOT_PROSE = re.compile(r"[\d$€£¥%)—–] [-−–—+($€£¥%)]*[\d ]|[.…] ?[.…]|[-=_]{5}|[$€£¥] | [%)]")  # cells, leaders, rules
 _MAY_BE_RAISED = re.compile(r"[\d*†‡]\S*|\(\w\w?\)|(?<= )[b-h](?= )")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_ACCENTS = dict(
+    zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
+)
+_LOOSE_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx", re.IGNORECASE)
 _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ufffd\ue000-\uefff]")
 _MAX_FAINT_INK = 0.55  # of black
@@ -65,7 +69,7 @@ def read_page(pdf: Any, number: int) -> PdfPage:
             return page
         objects = _objects_by_type(source)
         opacities = dict(_text_opacities(objects[raw.FPDF_PAGEOBJ_FORM]))
-        _WordReader(text.raw, to_upright, page, direction, opacities).read(characters)
+        _WordReader(text.raw, to_upright, page, direction, opacities).read(_join_accents(text.raw, characters))
         remove_watermarks(page)
         page.rules = drawn_rules(objects[raw.FPDF_PAGEOBJ_PATH], to_upright)
         take_typed_rules(page)
@@ -108,6 +112,27 @@ def _characters(handle: Any, count: int) -> str:
         return "".join(map(chr, buffer[:count]))
     # The quick call leaves out the characters that it has no code for.
     return "".join([chr(min(raw.FPDFText_GetUnicode(handle, n), 0x10FFFF)) for n in range(count)])
+
+
+def _join_accents(handle: Any, text: str) -> str:
+    """The text with each accent that is drawn over a letter, as TeX draws them, made one with that letter.
+
+    An invisible character takes the accent's place, so that offsets stay PDFium's.
+    """
+    if not _LOOSE_ACCENT.search(text):
+        return text
+    characters = list(text)
+    box = raw.FS_RECTF()
+    for accent in _LOOSE_ACCENT.finditer(text):
+        # This box is as tall as the line, so its middle is in the letter, wherever in the text the accent comes.
+        raw.FPDFText_GetLooseCharBox(handle, accent.start(), box)
+        at = raw.FPDFText_GetCharIndexAtPos(handle, (box.left + box.right) / 2, (box.top + box.bottom) / 2, 0, 0)
+        if at >= 0 and text[at].isalpha():
+            joined = unicodedata.normalize("NFC", text[at].replace("ı", "i") + _ACCENTS[accent[0]])
+            if len(joined) == 1:
+                characters[at] = joined
+                characters[accent.start()] = "\u200b"
+    return "".join(characters)
 
 
 def _main_direction(handle: Any, count: int) -> int:

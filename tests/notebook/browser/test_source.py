@@ -6,7 +6,7 @@ from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import PageBreak, Paragraph, Table
 
 from tests.support import lakes
-from tests.support.files import pdf_of
+from tests.support.files import RULED, pdf_of
 
 pytestmark = pytest.mark.browser
 
@@ -55,7 +55,7 @@ def test_a_page_opens_at_its_quote_follows_the_selection_and_is_searched(lab, be
 def test_a_pdf_shows_its_page_with_the_value_boxed(lab, bench, pages):
     lines = [["Lake", DEPTH], *([name, str(depth)] for name, (_, depth, _) in lakes.LAKES.items())]
     cover = Paragraph("A survey of lakes", getSampleStyleSheet()["Title"])
-    table = Table(lines, style=[("GRID", (0, 0), (-1, -1), 0.5, "black")])
+    table = Table(lines, style=RULED)
     (pages / "survey.pdf").write_bytes(pdf_of(cover, PageBreak(), table))
     research(lab, pages)
     tops = []
