@@ -46,9 +46,10 @@ from searchos_nb.values.texts import is_placeholder
 BLANK = "a blank in its place"
 PATTERN_SECONDS = 0.2  # a model wrote the pattern and a stranger the page
 TAUGHT_CONFIDENCE = 0.95  # the confidence of a recipe that corrections have mended
-# A short value without the remark or mark that trails it: "AA- (2016)", "Lee <a@example.org>", "A12 [PDF]", "Zug ‡".
+# A short value without a remark or mark beside it: "AA- (2016)", "Lee <a@example.org>", "A12 [PDF]", "Zug ‡", "✓ Zug".
 WITHOUT_REMARK = (
-    r"\A([^\n(<]{1,60}?)(?:\s+(?:\([^()]*\)|<[^<>]*>)|(?:\s+\[[^\[\]]*\])+)?(?:\s*[†‡§♦]+|(?<=\w\w\w)\s*[*^]+)?\Z"
+    r"\A(?:[✓✔☑] (?![^\n]*[✓✔☑☐✗]))?"
+    r"([^\n(<]{1,60}?)(?:\s+(?:\([^()]*\)|<[^<>]*>)|(?:\s+\[[^\[\]]*\])+)?(?:\s*[†‡§♦]+|(?<=\w\w\w)\s*[*^]+)?\Z"
     r"|\A((?s:.+))"
 )
 

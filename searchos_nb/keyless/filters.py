@@ -1,6 +1,5 @@
 """Which of a table's lines are wanted: the question's bounds, ranking and exclusions, as a recipe's checks."""
 
-import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,11 +13,11 @@ from searchos_nb.keyless.matching import LabelMatch, Scores
 from searchos_nb.keyless.offers import surroundings
 from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN
 from searchos_nb.pages import Document, Table
+from searchos_nb.pages.summaries import summary_names
 from searchos_nb.state import Plan
 from searchos_nb.text import words
 from searchos_nb.values import Column, Condition, Op
 
-_SUM = re.compile(r"(?i)\W*(?:(?:grand |sub)?totals?(?: \(.*\))?|sum|average|合计|总计)\W*")
 _MAX_VALUES = 2000  # in a column that a question may name one of
 
 
@@ -71,7 +70,7 @@ class RowFilters:
     def by_words(self, goal: Goal, page: Document, table: Table, key: Mapping[str, str]) -> None:
         """Keep the lines that hold a value which the question names, and leave out those that it rules out.
 
-        Totals and repeated headers are left out too. `key` has the header of each of the key's slots.
+        Totals, notes and repeated headers are left out too. `key` has the header of each of the key's slots.
         """
         plan = goal.plan
         heading = stems(surroundings(page, table))
@@ -84,8 +83,8 @@ class RowFilters:
             self.checks.append(Check(Pick(slot), Column(header, choices=choices), Condition(header, op, text)))
 
         for slot, header in key.items():
-            total = table.rows[-1].cells[int(slot)].text if len(key) == 1 and _ends_in_sums(table) else ""
-            for text in (text for text in values[slot][1] if _SUM.fullmatch(text) or text in {header, total} - {""}):
+            repeated = [header] if header and header in values[slot][1] else []
+            for text in (*summary_names(table, int(slot)), *repeated):
                 test(slot, "!=", text)
         for phrase in (condition.value for condition in plan.conditions if condition.column == ROW):
             before = len(self.checks)
@@ -103,18 +102,6 @@ class RowFilters:
                 test(slot, "=", named[0])
             elif named and len(named) < len(texts):
                 test(slot, "present", "", tuple(named))
-
-
-def _ends_in_sums(table: Table) -> bool:
-    """Whether the last row, whatever it is called, adds up the others in two columns."""
-    sums = 0
-    for place in range(len(table.headers)) if len(table.rows) > 4 else ():
-        texts = [row.cells[place].text.replace(",", "") for row in table.rows]
-        if all(re.fullmatch(r"\d+(?:\.\d+)?", text) for text in texts):
-            *parts, last = map(float, texts)
-            if max(parts) < last and math.isclose(sum(parts), last, rel_tol=0.01):
-                sums += 1
-    return sums >= 2
 
 
 def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:

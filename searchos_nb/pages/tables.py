@@ -135,6 +135,8 @@ def _sections(
                 group = banner.cell
             else:
                 writer.add_paragraph(banner.cell)
+        elif number < len(body) and _is_title_above_header(line, body[number], headers):
+            group = line.filled[0].cell
         elif _texts(line) in repeats:
             order = list(range(len(headers)))
         elif number < len(body) and (_is_new_header(line, body[number]) or _repeats_header_names(line, headers)):
@@ -151,6 +153,12 @@ def _sections(
             span = Span(line.own[0].cell.span.start, line.own[-1].cell.span.end)
             rows.append(TableRow(tuple([line.slots[column].cell for column in order]), span, group))
     yield headers, rows
+
+
+def _is_title_above_header(line: GridRow, below: GridRow, headers: tuple[str, ...]) -> bool:
+    """Whether a row is one cell, which the markup does not widen, above the header's next repetition."""
+    written = [slot for slot in line.own if slot.text]
+    return len(written) == len(line.filled) == 1 and len(headers) > 2 and _repeats_header_names(below, headers)
 
 
 def _is_new_header(line: GridRow, below: GridRow) -> bool:

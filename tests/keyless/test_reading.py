@@ -76,6 +76,37 @@ def test_a_row_of_sums_is_no_row_whatever_its_name(research):
     assert list(session.df["Town"]) == ["Elm"]
 
 
+@pytest.mark.parametrize("suffix", ["csv", "html"])
+@pytest.mark.parametrize(
+    ("foot", "kept"),
+    [
+        (["Average staff|370|", "Sites|3|"], []),
+        (["Notes||", "1. Staff in May||"], []),
+        (["* Staff in May||"], []),
+        (["Source: survey||"], []),
+        (["Median||120"], []),
+        (["Dale Works|1920|", "Elm Works||"], ["Dale Works", "Elm Works"]),
+        (["Total Castings|1920|45"], ["Total Castings"]),
+    ],
+)
+def test_summaries_and_notes_under_a_table_are_no_rows(research, suffix, foot, kept):
+    lines = ["Foundry|Opened|Staff", "Alder|1874|120", "Birch|1902|305", "Cedar|1911|88", *foot]
+    text = page("Foundries", table(*lines)) if suffix == "html" else "\n".join(lines).replace("|", ",")
+    session = research("Foundries. Columns: Foundry, Opened, Staff", {f"f.{suffix}": text})
+    assert list(session.df["Foundry"]) == ["Alder", "Birch", "Cedar", *kept]
+
+
+def test_a_firm_called_total_is_a_row(research):
+    rows = table("Firm|Country|Wells", "Alder|Peru|12", "Total|France|30", "Birch|Chile|7")
+    assert len(research("Firms. Columns: Firm, Country, Wells", {"t.html": page("Firms", rows)}).df) == 3
+
+
+def test_a_tick_before_a_value_is_no_part_of_it_unless_it_marks_a_choice(research):
+    rows = table("Shop|Status", "Alder|✓ Open", "Birch|✗ Open", "Cedar|☑ Open ☐ Closed")
+    session = research("Shops. Columns: Shop, Status", {"t.html": page("Shops", rows)})
+    assert list(session.df["Status"]) == ["Open", "✗ Open", "☑ Open ☐ Closed"]
+
+
 def test_a_first_row_that_has_the_columns_names_is_the_header(research):
     rows = table("Town|Region", "Alder|North", "Birch|South").replace("th>", "td>")
     session = research("Towns. Columns: Town, Region", {"t.html": page("Towns", rows)})

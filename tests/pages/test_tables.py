@@ -125,3 +125,12 @@ def test_a_first_header_may_say_that_the_rows_are_properties():
     turned = read("Metric,Thun,Zug\nDepth,217,198\nArea,48,38\n", "a.csv").tables[-1]
     assert grid(turned) == [["Metric", "Depth", "Area"], ["Thun", "217", "48"], ["Zug", "198", "38"]]
     assert len(read("Lake,Depth,Area\nThun,217,48\nZug,198,38\n", "a.csv").tables) == 1
+
+
+def test_a_lone_cell_above_a_repeated_header_is_a_title():
+    head = "<th>Lake<th>Area<th>Depth"
+    [found] = read(table(head, "<td>Thun<td>48<td>217", "<td>Ticino", head, "<td>Lugano<td>49<td>288")).tables
+    assert [(row.cells[0].text, row.group and row.group.text) for row in found.rows] == [
+        ("Thun", None),
+        ("Lugano", "Ticino"),
+    ]

@@ -1,6 +1,5 @@
 """Finds the table in a sheet's rows: below its titles, above its notes, and without its empty rows."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -9,13 +8,12 @@ from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
 from searchos_nb.pages.labels import count_words, is_figure, is_quantity
 from searchos_nb.pages.nodes import Node, SheetGrid, blocks, one_line
+from searchos_nb.pages.summaries import NOTE_START, is_total
 from searchos_nb.values.scales import statement_in
 
 _MAX_TITLE_ROWS = 20
 
 _NAME_HEADER = re.compile(r"\b(names?|id|code)$|名称$", re.IGNORECASE)
-_NOTE_START = re.compile(r"[#*©]|\d\. |\(?\d\) ")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)
 
 Row = list[str]
 NumberedRows = list[tuple[int, Row]]  # the rows that are not empty, each with its number in the sheet
@@ -56,7 +54,7 @@ def find_table(numbered: NumberedRows, is_delimited: bool) -> Sheet:
             for name, unit in zip(header, units, strict=True)
         ]
     notes = [row for _, row in numbered[end:]]
-    if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
+    if len(rows) > 2 and is_total(rows[-1], rows[:-1]):
         notes.insert(0, rows.pop())
     used = [column for column in range(width) if header[column] or any(row[column] for row in rows)]
     return Sheet(
@@ -141,7 +139,7 @@ def _notes_index(numbered: NumberedRows, top: int) -> int:
             break
         text = " ".join(filter(None, row))
         above_number, above = numbered[index - 1]
-        is_remark = ": " in text or "：" in text or bool(_NOTE_START.match(text)) or count_words(text) > 5
+        is_remark = ": " in text or "：" in text or bool(NOTE_START.match(text)) or count_words(text) > 5
         if (is_remark or remark_at == number + 1) and number > above_number + 1 and count_filled(above) > 1:
             end = index
         remark_at = number if is_remark else None
@@ -174,19 +172,6 @@ def _holds_units(row: Row, below: Row) -> bool:
     """Whether the row under the header gives the units of the figures below it."""
     pairs = [(unit, value) for unit, value in zip(row, below, strict=True) if unit]
     return not row[0] and all(len(unit) < 12 and not is_figure(unit) and is_figure(value) for unit, value in pairs)
-
-
-def _is_total(row: Row, above: list[Row]) -> bool:
-    """Whether a row is named as a total and sums the rows above. The name is not enough: "Total" is also a firm."""
-
-    def amount(text: str) -> int:
-        return int(re.sub(r"\D", "", re.sub(r"[.,]\d\d?$", "", text))[:18] or 0)
-
-    return bool(_TOTAL.fullmatch(row[0])) and any(
-        math.isclose(amount(text), sum(amount(other[column]) for other in above), abs_tol=len(above))
-        for column, text in enumerate(row)
-        if is_figure(text)
-    )
 
 
 def _join_header_rows(upper: Row, lower: Row) -> Row:
