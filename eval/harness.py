@@ -16,7 +16,7 @@ from eval.folder import Folder, Record, usage_in
 from eval.score import open_judge, score_all
 from eval.systems import SYSTEMS
 from searchos_nb.errors import BadInput, BudgetSpent
-from searchos_nb.settings import LOCAL, Effort, Settings
+from searchos_nb.settings import LOCAL, EffortLimits, Settings
 from searchos_nb.web import check_sources
 
 GOLD_HOST = "huggingface.co"  # where the published benchmarks keep their answers
@@ -176,7 +176,7 @@ class RunBudget:
     What was spent is read from the sessions' own logs, so it holds across interruptions.
     """
 
-    def __init__(self, usd: float, cap: float, effort: Effort, folder: Folder) -> None:
+    def __init__(self, usd: float, cap: float, effort: EffortLimits, folder: Folder) -> None:
         self._usd, self._cap, self._folder = usd, cap, folder
         self._effort = effort
         self._spent: defaultdict[Path, float] = defaultdict(float)  # by workspace

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from searchos_nb.lazy import export_lazily
 
 if TYPE_CHECKING:
-    from searchos_nb.settings.budget import EFFORTS, Budget, Effort, EffortName
+    from searchos_nb.settings.budget import EFFORTS, Budget, EffortLimits, EffortName
     from searchos_nb.settings.layers import CONTACT_VARIABLE, ENV_FILE, SETTINGS_FILE
     from searchos_nb.settings.schema import AUTOMATIC, LOCAL, SECRETS, BriefDefaults, Profile, Region, Role, Settings
 
@@ -19,7 +19,7 @@ __all__ = [
     "SETTINGS_FILE",
     "BriefDefaults",
     "Budget",
-    "Effort",
+    "EffortLimits",
     "EffortName",
     "Profile",
     "Region",

@@ -60,7 +60,7 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Effort:
+class EffortLimits:
     """The limits that go with one effort level."""
 
     turns: int  # of each search agent
@@ -92,11 +92,11 @@ class Effort:
         return limits if usd else replace(limits, searches=0)
 
 
-EFFORTS: dict[EffortName, Effort] = {
-    "low": Effort(
+EFFORTS: dict[EffortName, EffortLimits] = {
+    "low": EffortLimits(
         turns=25, searches=10, seconds=600, skills=20, usd=0.5, tokens=250_000, paid_searches=60, paid_searches_a_row=3
     ),
-    "medium": Effort(
+    "medium": EffortLimits(
         turns=50,
         searches=20,
         seconds=1800,
@@ -106,7 +106,7 @@ EFFORTS: dict[EffortName, Effort] = {
         paid_searches=250,
         paid_searches_a_row=4,
     ),
-    "high": Effort(
+    "high": EffortLimits(
         turns=100,
         searches=35,
         seconds=3600,
@@ -116,7 +116,7 @@ EFFORTS: dict[EffortName, Effort] = {
         paid_searches=600,
         paid_searches_a_row=6,
     ),
-    "max": Effort(
+    "max": EffortLimits(
         turns=150,
         searches=50,
         seconds=7200,

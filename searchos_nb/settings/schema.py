@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt,
 
 from searchos_nb.errors import BadInput
 from searchos_nb.settings import keys
-from searchos_nb.settings.budget import EFFORTS, Budget, Effort, EffortName
+from searchos_nb.settings.budget import EFFORTS, Budget, EffortLimits, EffortName
 from searchos_nb.settings.layers import SETTINGS_FILE, SettingEntry, SettingLayers, as_table, variable_name
 from searchos_nb.settings.private import DEFAULT_HOME
 from searchos_nb.settings.trust import require_trust
@@ -194,7 +194,7 @@ class Settings(_SettingsSection):
         return settings.model_copy(update={"home": settings.home.expanduser().resolve()})
 
     @property
-    def limits(self) -> Effort:
+    def limits(self) -> EffortLimits:
         """The effort level's limits."""
         return EFFORTS[self.effort]
 

@@ -61,7 +61,13 @@ def test_with_a_model_each_worker_gets_one_shard_and_they_read_side_by_side(clie
     together = threading.Barrier(2)
     with registry.site(16) as site, registry.reader() as model:
         script = model.script
-        model.script = lambda request: (prompts.rows(request) and together.wait(60), script(request))[1]
+
+        def reply_once_both_have_asked(request):
+            if prompts.rows(request):
+                together.wait(60)
+            return script(request)
+
+        model.script = reply_once_both_have_asked
         s = enrich(16, site, client, recipes=False, **model.options).wait(120)
     assert_frame_equal(s.df, registry.truth(16))
     assert [len(prompts.rows(request)) for request in lakes.calls(model, "Reading")] == [8, 8]
