@@ -15,6 +15,7 @@ from searchos_nb.extract import Amendment, locate
 from searchos_nb.state import Coverage, Row, State
 from searchos_nb.state import events as e
 from searchos_nb.text import terms
+from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, holds, show, sort_key
 
 if TYPE_CHECKING:
@@ -52,8 +53,8 @@ def explain_blanks(state: State, question: str) -> list[Cited]:
 
 
 def _is_named_in(asked: set[str], column_name: str) -> bool:
-    """Whether a question's terms hold all of a column's name, up to its bracket."""
-    name = set(terms(re.split(r"[(（]", column_name)[0]))
+    """Whether a question's terms hold all of a column's name, its bracket aside."""
+    name = set(terms(without_aside(column_name)))
     return bool(name) and name <= asked
 
 

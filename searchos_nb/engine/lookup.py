@@ -10,9 +10,11 @@ from searchos_nb.engine.pages import FetchedPage, domain_of
 from searchos_nb.engine.recorder import record_claims, record_rows
 from searchos_nb.extract import Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import match_page, match_title, title_likeness
+from searchos_nb.extract.records import name_words
 from searchos_nb.state import Row, Source
 from searchos_nb.state.rows import key_text
 from searchos_nb.text import terms
+from searchos_nb.text.patterns import without_aside
 from searchos_nb.web import Hit, host_of
 
 
@@ -22,6 +24,26 @@ def stored_sources(context: TaskContext, row: Row) -> list[Source]:
     findings = (finding for column in row.cells for finding in coverage.all_findings(row, column))
     sources = dict.fromkeys(coverage.latest_copy(f.source) for f in findings if f.version == row.version)
     return [source for source in reversed(sources) if source and context.services.web.permits(source.url)]
+
+
+async def is_in_no_file(context: TaskContext, row: Row) -> bool:
+    """Whether the user's files are the only sources, and none has some part of the row's name.
+
+    That takes one look in their index, where finding nothing on each page would take many.
+    """
+    web = context.services.web
+    goal = context.goal()
+    coverage = context.state.coverage
+    # The first search, which may fail, is left to the usual look-up.
+    if web.unread_files is None or web.service_names or any(map(host_of, web.named_urls)) or row.url:
+        return False
+    if coverage.row_name(row) in goal.plan.aliases:  # a file may have its other name
+        return False
+    parts = (coverage.value(row, name) for name in goal.key if goal.columns[name].type == "text")
+    for part in filter(None, parts):
+        if not await web.files_may_name([word for word in name_words(without_aside(str(part))) if word.isascii()]):
+            return True
+    return False
 
 
 def row_queries(goal: Goal, subject: TargetRow) -> list[str]:

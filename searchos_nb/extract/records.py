@@ -4,13 +4,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TypeVar
 
 from searchos_nb.extract.claims import ExtractedRow
 from searchos_nb.extract.entities import name_key
 from searchos_nb.pages import Document, Field, Link, Passage, Span, Table, TableCell, TableRow
 from searchos_nb.text import WordIndex, language_of
+from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Convention, Data, convention_of
 from searchos_nb.values.periods import period_of
 
@@ -24,6 +25,8 @@ TITLE = "@title"
 HEADER, PAGE = "@header", "@page"  # a table's header and the whole text, for what is the same in every record
 AFTER = "@after "  # and a short line: the line under it, where a page marks up no label
 MAX_LABEL_LENGTH = 40
+MAX_NAME_LENGTH = 100  # characters
+MAX_LINES = 50  # of a table, that are looked at for one name
 _COUNT = re.compile(r" \(\d{1,3}\)")
 _PLAIN_INTEGER = re.compile("[1-9][0-9]*")
 STYLE_SAMPLE = 2000  # rows: enough to show how a column writes its numbers and dates
@@ -77,6 +80,29 @@ def rows_naming(table: Table, place: int, column: Column, names: Collection[str]
     else:
         return table.rows
     return [table.rows[number] for number in sorted(kept)]
+
+
+class NameIndex:
+    """Finds the lines that have a name in one page's tables. A column is indexed when it is first asked about."""
+
+    def __init__(self) -> None:
+        self._words: dict[tuple[int, int], WordIndex] = {}  # by table and place
+
+    def places_of(self, key: Sequence[str], page: Document, number: int, place: int) -> Iterator[tuple[int, ...]]:
+        """For each line of a table that has a key's first part at `place`, and all its others, their places."""
+        first, *rest = map(_bare_name, key)
+        table = page.tables[number]
+        if (number, place) not in self._words:
+            self._words[number, place] = WordIndex(text[:MAX_NAME_LENGTH] for text in table.column(place))
+        rows = map(table.rows.__getitem__, self._words[number, place].candidates(name_words(first)))
+        for row in islice((row for row in rows if _bare_name(row.cells[place].text) == first), MAX_LINES):
+            texts = [_bare_name(cell.text) for cell in row.cells] if rest else []
+            if all(part in texts for part in rest):
+                yield place, *map(texts.index, rest)
+
+
+def _bare_name(text: str) -> str:
+    return name_key(without_aside(text[:MAX_NAME_LENGTH]))
 
 
 def _slot(cell: TableCell, context: Span, label: str = "", style: Convention | None = None) -> list[Slot]:

@@ -8,7 +8,7 @@ from searchos_nb.extract import Goal
 from searchos_nb.extract.recipes import Check, Order, Pick
 from searchos_nb.extract.records import GROUP
 from searchos_nb.keyless import lexicon
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, content_words, stem, stems, without_aside
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, content_words, stem, stems
 from searchos_nb.keyless.matching import LabelMatch, Scores
 from searchos_nb.keyless.offers import surroundings
 from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN
@@ -16,6 +16,7 @@ from searchos_nb.pages import Document, Table
 from searchos_nb.pages.summaries import summary_names
 from searchos_nb.state import Plan
 from searchos_nb.text import words
+from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Condition, Op
 
 _MAX_VALUES = 2000  # in a column that a question may name one of

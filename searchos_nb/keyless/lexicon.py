@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from searchos_nb.text import patterns, terms, words
 from searchos_nb.text.lexicon import COUNTERPARTS, take_different_sides
-from searchos_nb.text.patterns import ASIDE
+from searchos_nb.text.patterns import without_aside
 from searchos_nb.values.figures import CARDINALS, ORDINALS
 
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
@@ -30,11 +30,6 @@ _QUALIFIERS = (
     (r"parent", r"owne|group"),
     (r"(?:fe)?males?|(?:wo)?men|girls|boys", r"sex"),
 )
-
-
-def without_aside(name: str) -> str:
-    """A name without its bracket, which holds a unit or a remark."""
-    return (ASIDE.sub("", name) if "(" in name or "（" in name else name).strip() or name
 
 
 @lru_cache(maxsize=50_000)

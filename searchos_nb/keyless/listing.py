@@ -1,4 +1,4 @@
-"""Finding the rows: waves of pages are opened, until a table or a bulleted list on one of them surely gives them."""
+"""Which table or bulleted list on some pages surely gives the rows, if any does."""
 
 import asyncio
 import math
@@ -11,27 +11,21 @@ from urllib.parse import unquote
 
 from msgspec import structs
 
-from searchos_nb.engine import FetchedPage, TaskContext
-from searchos_nb.engine.context import gather_or_cancel
-from searchos_nb.engine.listing import ListReader, extract_rows, note_unread, search_all
 from searchos_nb.extract import ExtractedRow, Goal
 from searchos_nb.extract.entities import SEPARATOR, name_key
 from searchos_nb.extract.recipes import Pick, Recipe, apply_recipe, tables_like
 from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import lexicon, topic
 from searchos_nb.keyless.filters import RowFilters, measure_columns
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, proper_names, stems, without_aside
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, proper_names, stems
 from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, Scores, assign_labels
-from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
 from searchos_nb.pages import Document, Table
 from searchos_nb.text import terms
+from searchos_nb.text.patterns import without_aside
 from searchos_nb.web import host_of
 
-MAX_WAVES = 3
-PAGES_PER_WAVE = 6  # of the search results
-LINKS_PER_WAVE = 60  # of the addresses that the user named
 MIN_SCORE = 0.4  # the least score of a column: even odds, once the table is believed to be the right one
 MIN_MERIT = 1.0  # the least merit of a table
 CLOSE = 0.2  # a difference in merit that the reader may overturn
@@ -77,81 +71,12 @@ class TableCandidate:
         return {name_key(without_aside(text)) for text in self.table.column(place)}
 
     def continues(self, other: "TableCandidate") -> bool:
-        """Whether it is another page's part of the same list, such as "N–Z" or "page 2", or in another named file."""
-        if self.page is other.page or self.table.headers != other.table.headers or abs(self.topic - other.topic) > TIED:
-            return False
-        apart = stems(self.page.title) ^ stems(other.page.title)
-        return (self.chosen and other.chosen) or (bool(apart) and all(len(word) <= 2 for word in apart))
+        """Whether it is another part of the same list, in another page or file that the user named."""
+        is_alike = self.table.headers == other.table.headers and abs(self.topic - other.topic) <= TIED
+        return self.page is not other.page and is_alike and self.chosen and other.chosen
 
 
-async def explore(embedder: Embedder, reader: Reader, context: TaskContext, queries: Sequence[str]) -> bool:
-    """Find the table's rows, and record them. Return whether a list was found and read whole.
-
-    The addresses that the user named come first, and each wave takes the next few search results.
-    """
-    services = context.services
-    matcher = LabelMatcher(embedder, reader)
-    unread = list(dict.fromkeys(services.web.named_urls))
-    hits = [hit.url for hit in await search_all(context, queries) if hit.url not in unread]
-    recorded = 0
-    refusal: list[str] = []  # why the first list that was found was not taken
-    for _ in range(MAX_WAVES if context.settings.explore else 1):
-        urls = unread[:LINKS_PER_WAVE] + hits[:PAGES_PER_WAVE]
-        unread, hits = unread[LINKS_PER_WAVE:], hits[PAGES_PER_WAVE:]
-        pages = {page.source.url: page for page in await gather_or_cancel(map(context.open, urls)) if page}
-        while pages:
-            recorded += await _take_by_known_recipes(context, pages)
-            if not pages:
-                break
-            shown = [pages.pop(url) for url in list(pages)[: 2 * PAGES_PER_WAVE]]
-            await context.step("read", ", ".join(page.source.title or page.source.url for page in shown))
-            documents = [page.document for page in shown]
-            found = await _list_rows(context.goal(), documents, matcher, set(context.settings.sources or ()))
-            for document, recipe, rows in found.parts:
-                recorded += await _record_list(context, shown[documents.index(document)], recipe, rows)
-            for caveat in found.caveats if found.parts else ():
-                services.note(caveat, "unchecked")
-            refusal = refusal or found.caveats
-        if recorded and not unread:
-            break
-    if matcher.fault and not recorded:
-        await context.record_fault(matcher.fault)
-    if refusal and not context.state.coverage.rows:
-        services.note(" ".join(refusal), "unchecked")
-    if unread and recorded:
-        services.note(f"{len(unread):,} pages that may list more rows were not read.", "page_unread")
-    return recorded > 0 and not unread
-
-
-async def _take_by_known_recipes(context: TaskContext, pages: dict[str, FetchedPage]) -> int:
-    """Record the rows of the pages that the user named and a known recipe reads, and take those out of `pages`."""
-    recorded = 0
-    for url in [url for url in pages if url in context.services.web.named_urls]:
-        goal = context.goal()
-        for recipe in context.services.sites.recipes(pages[url].source.host, goal):
-            if recipe.lists_rows(goal.key) and (rows := await extract_rows(recipe, pages[url], goal)):
-                recorded += await _record_list(context, pages.pop(url), recipe, rows)
-                break
-    return recorded
-
-
-async def _record_list(context: TaskContext, page: FetchedPage, recipe: Recipe, rows: list[ExtractedRow]) -> int:
-    """Record a list to its last page, and note what it leaves out. Return how many rows were on this page."""
-    services = context.services
-    reader = ListReader(context, context.goal())
-    if rows:
-        services.sites.learn(recipe)
-    recorded = await reader.record_page(page, rows)
-    if misfit := await reader.read_next_pages(recipe, page, elsewhere=services.web.named_urls):
-        note_unread(context, misfit)
-    if recipe.checks:  # some come of a word in the question, and are not in the plan
-        services.note(f"Rows were taken from {page.source.url} where {' and '.join(map(str, recipe.checks))}.")
-    for shortfall in page.document.shortfalls:
-        services.note(f"{page.source.url}: {shortfall}", "page_unread")
-    return recorded
-
-
-async def _list_rows(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher, given: Collection[str]) -> FoundList:
+async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher, given: Collection[str]) -> FoundList:
     """Find the table or list on these pages that gives the rows. `given` are the sources that the user named."""
     candidates = await asyncio.to_thread(_candidates, goal, pages, given)
     # An item's column holds the answer, and does not name rows. Each part of a composite key may repeat.
@@ -242,7 +167,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
         return None  # its lines are about something else, such as each team's players
     if rivals or read_question(goal.question).unread or topic.may_narrow(plan, best.page, best.table, left, said):
         return FoundList(caveats=[refusal, *(found.caveats or ["It may have more rows than were asked for."])])
-    if used[1:] or topic.is_top_few(goal, surroundings(best.page, best.table)):
+    if topic.is_top_few(goal, surroundings(best.page, best.table)):
         found.caveats.append(f"The list at {best.page.url} may be only a part of the whole, so rows may be missing.")
     return found
 
@@ -250,14 +175,10 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
 def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch]:
     """The table's column for each of the goal's that it has. Empty if the key is not among them."""
     picked = {}
-    asked = stems(goal.plan.scope) if goal.plan.kind == "item" else set()
     for name, match in assign_labels(candidate.scores, MIN_SCORE)[0].items():
-        # "How many foreign visitors came?" is not after "Total visitors".
-        said = stems(match.offer.label) - GENERIC_WORDS
-        narrower = [m for m in candidate.scores[name] if said and said < stems(m.offer.label) - GENERIC_WORDS <= asked]
         # With no header, only a row's name, its date and its place can be told from their values.
         if match.offer.label or match.offer.ranks or name in goal.key or goal.columns[name].type == "date":
-            picked[name] = narrower[0] if len(narrower) == 1 else match
+            picked[name] = match
     is_labelled = candidate.chosen or any(match.offer.label for match in picked.values())
     return picked if is_labelled and picked.keys() >= set(goal.key) else {}
 

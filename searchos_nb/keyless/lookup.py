@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import islice
 
 from msgspec import structs
 
@@ -16,26 +15,23 @@ from searchos_nb.engine.listing import extract_for_known_rows, extract_rows
 from searchos_nb.engine.recorder import record_claims, record_rows
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.extract import ExtractedRow, Goal, Recipe, TargetRow
-from searchos_nb.extract.entities import has_letters, in_context, name_key, topic_of
-from searchos_nb.extract.records import name_words
+from searchos_nb.extract.entities import has_letters, in_context, match_title, topic_of
+from searchos_nb.extract.records import NameIndex
 from searchos_nb.keyless import prose, topic
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, stems, without_aside
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, stems
 from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, assign_labels, likeness
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
 from searchos_nb.pages import Document
 from searchos_nb.state import Row
-from searchos_nb.text import WordIndex
+from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import show
-from searchos_nb.web import host_of
 
 # Higher than in a list of the rows: among a page's many labels, some always look alike.
 LIKELY_HEADER = 0.69
 LIKELY_FIELD = 0.75
 PAGES_PER_SEARCH = 2
 INDEXED_PAGES = 64
-MAX_LINES = 50  # of a table, that are looked at for one name
-MAX_NAME_LENGTH = 100  # characters
 
 
 class PageMemory:
@@ -49,31 +45,11 @@ class PageMemory:
 async def look_up(memory: PageMemory, embedder: Embedder, reader: Reader | None, context: TaskContext) -> str:
     """The job for one row's empty cells. With no `reader` it takes only labels that are sure, and so never waits."""
     for row in context.rows(context.task.rows[:1]):
-        if await _is_in_no_file(context, row):
+        if await pages.is_in_no_file(context, row):
             context.leave_blank(row.id, "No document has its name.", shows_absence=True)
         else:
             await RowLookup(context, row, LabelMatcher(embedder, reader), memory).run()
     return ""
-
-
-async def _is_in_no_file(context: TaskContext, row: Row) -> bool:
-    """Whether the user's files are the only sources, and none has some part of the row's name.
-
-    That takes one look in their index, where finding nothing on each page would take many.
-    """
-    web = context.services.web
-    goal = context.goal()
-    coverage = context.state.coverage
-    # The first search, which may fail, is left to the usual look-up.
-    if web.unread_files is None or web.service_names or any(map(host_of, web.named_urls)) or row.url:
-        return False
-    if coverage.row_name(row) in goal.plan.aliases:  # a file may have its other name
-        return False
-    parts = (coverage.value(row, name) for name in goal.key if goal.columns[name].type == "text")
-    for part in filter(None, parts):
-        if not await web.files_may_name([word for word in name_words(without_aside(str(part))) if word.isascii()]):
-            return True
-    return False
 
 
 @dataclass
@@ -85,7 +61,6 @@ class RowLookup:
     matcher: LabelMatcher
     memory: PageMemory
     unsure: list[tuple[FetchedPage, Recipe]] = field(default_factory=list)  # their labels might hold the columns
-    maybe_own: set[str] = field(default_factory=set)  # the addresses of pages with the row's name in a longer title
 
     @property
     def subject(self) -> TargetRow:
@@ -144,14 +119,10 @@ class RowLookup:
             yield self.row.url
         if self.row.origin == "found" and not has_letters(subject.name):
             return  # a year or a number means nothing away from its list, and only a model could tell what is meant
-        site = topic.named_site(goal, subject)
-        planned = [*pages.row_queries(goal, subject), pages.column_query(goal, subject)]
-        for query in dict.fromkeys([f"{subject.name} site:{site}", subject.name] if site else planned):
-            hits = [h for h in await context.search(query) if f".{host_of(h.url)}".endswith(f".{site}") or not site]
-            self.maybe_own.add(sole := topic.sole_hit(goal, subject, hits))
-            best = [hit.url for hit in pages.rank_hits(context, subject, topic_of(goal), query, hits)]
-            for url in filter(None, (sole, *best[:PAGES_PER_SEARCH])):
-                yield url
+        for query in dict.fromkeys([*pages.row_queries(goal, subject), pages.column_query(goal, subject)]):
+            hits = pages.rank_hits(context, subject, topic_of(goal), query, await context.search(query))
+            for hit in hits[:PAGES_PER_SEARCH]:
+                yield hit.url
         for url in context.services.web.named_urls[:PAGES_PER_SEARCH]:
             yield url
 
@@ -160,8 +131,8 @@ class RowLookup:
         goal = self.context.goal()
         subject, document = self.subject, page.document
         if pages.is_own_page(self.context, self.row, page, topic_of(goal)) or topic.is_titled(goal, subject, document):
-            is_pointed_at = page.source.url == self.row.url or topic.named_site(goal, subject)
-            return bool(is_pointed_at) or topic.has_names(goal.plan, document)
+            is_pointed_at = page.source.url == self.row.url or topic.is_on_named_site(goal, subject, document)
+            return is_pointed_at or topic.has_names(goal.plan, document)
         return False
 
     async def _read(self, page: FetchedPage, own: bool) -> None:
@@ -174,9 +145,9 @@ class RowLookup:
         is_named = has_letters(subject.name)
         own = own and (on_topic or is_named or not self.matcher.reader)  # a bare number is in many titles
         recipes = await self._from_fields(goal, page) if own else []
-        if not own and page.source.url in self.maybe_own:  # it may be a variant's page, as "Heron lamp XL" is
-            for recipe in await self._from_fields(goal, page):
-                self.unsure.append((page, recipe))
+        if not own and self.matcher.reader and match_title(subject.name, document.title) == "unsure":
+            # It may be a variant's page, as "Heron lamp XL" is.
+            self.unsure += [(page, recipe) for recipe in await self._from_fields(goal, page)]
         if document.tables and on_topic:
             recipes += await self._from_tables(goal, page)
         for recipe in recipes:
@@ -282,26 +253,16 @@ class TableIndex:
     answered: dict[tuple[object, ...], list[Recipe]] = field(default_factory=dict)  # with those that were unsure
     offers: dict[int, list[LabelOffer]] = field(default_factory=dict)  # by table
     building: asyncio.Lock = field(default_factory=asyncio.Lock)
-    _words: dict[tuple[int, int], WordIndex] = field(default_factory=dict)  # by table and place
+    names: NameIndex = field(default_factory=NameIndex)
 
     def lines(self, goal: Goal, subject: TargetRow, page: Document) -> Iterator[tuple[int, tuple[int, ...]]]:
         """For each of the row's lines, its table and the places of the key there."""
-        first, *rest = (_key(show(subject.key[name], goal.columns[name])) for name in goal.key)
+        key = [show(subject.key[name], goal.columns[name]) for name in goal.key]
         for number, table in enumerate(page.tables):
             if number not in self.offers:
                 self.offers[number] = table_offers(page, table, goal.columns.values())
             for place in _key_places(goal, self.offers[number]):
-                if (number, place) not in self._words:
-                    self._words[number, place] = WordIndex(text[:MAX_NAME_LENGTH] for text in table.column(place))
-                rows = map(table.rows.__getitem__, self._words[number, place].candidates(name_words(first)))
-                for row in islice((row for row in rows if _key(row.cells[place].text) == first), MAX_LINES):
-                    texts = [_key(cell.text) for cell in row.cells] if rest else []
-                    if all(part in texts for part in rest):
-                        yield number, (place, *map(texts.index, rest))
-
-
-def _key(text: str) -> str:
-    return name_key(without_aside(text[:MAX_NAME_LENGTH]))
+                yield from ((number, places) for places in self.names.places_of(key, page, number, place))
 
 
 def _key_places(goal: Goal, offers: list[LabelOffer]) -> list[int]:

@@ -19,13 +19,12 @@ from searchos_nb.keyless.lexicon import (
     name_different_facts,
     stem,
     stems,
-    without_aside,
     word_likeness,
 )
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.models.dense import Array
 from searchos_nb.text import language_of
-from searchos_nb.text.patterns import ASIDE
+from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column, Convention, Unreadable, read
 from searchos_nb.values.names import CODED, holds_years
 from searchos_nb.values.periods import period_conflict

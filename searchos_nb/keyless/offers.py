@@ -15,7 +15,7 @@ from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import field_path, style_of
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, name_different_facts, roots, stems, without_aside
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, name_different_facts, roots, stems
 from searchos_nb.keyless.matching import (
     EXACT,
     SURE,
@@ -27,7 +27,7 @@ from searchos_nb.keyless.matching import (
     suitability,
 )
 from searchos_nb.pages import Document, Field, Table
-from searchos_nb.text.patterns import ASIDE
+from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column
 from searchos_nb.values.texts import is_placeholder
 from searchos_nb.values.units import time_unit_in

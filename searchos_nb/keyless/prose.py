@@ -7,9 +7,10 @@ from typing import NamedTuple
 from searchos_nb.extract.claims import Claim, locate, read_claim
 from searchos_nb.extract.entities import has_letters, mentions, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, content_words, proper_names, stem, without_aside, word_likeness
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, content_words, proper_names, stems
 from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.pages import Document, Span, sentences
+from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Unreadable, read_all
 from searchos_nb.values.units import measure_of
 
@@ -94,12 +95,8 @@ async def read_values(
 
 def _shortlist(scope: list[RowSentence], column: Column) -> list[RowSentence]:
     """Sentences with a value of the column's type and each of its words, since the reader finds an answer in most."""
-    cues = [
-        word for word in content_words(without_aside(column.label or column.name)) if stem(word) not in GENERIC_WORDS
-    ]
-    worded = (
-        s for s in scope if cues and all(any(word_likeness(c, w) for w in content_words(s.lead + s.text)) for c in cues)
-    )
+    cues = stems(without_aside(column.label or column.name)) - GENERIC_WORDS
+    worded = (s for s in scope if cues and cues <= stems(s.lead + s.text))
     typed = [s for s in worded if column.type in ("text", "list") or read_all(s.text, column)]
     return sorted(typed, key=lambda sentence: bool(sentence.lead))[:SENTENCES_PER_COLUMN]
 
@@ -108,9 +105,8 @@ def _is_stated_as_fact(before: str, column: Column, subject: TargetRow) -> bool:
     """Whether the words `before` a figure give it as a fact about the row. A column may ask for a plan or a change."""
     if any(not locate(other[1] or "", subject.name) for other in _ANOTHERS.finditer(before)):
         return False
-    if f"{''.join(before.lower().split()[-1:])}s" in content_words(
-        column.name
-    ):  # "lap 15" says which, and not how many
+    last_word = "".join(before.lower().split()[-1:])
+    if f"{last_word}s" in content_words(column.name):  # "lap 15" says which, and not how many
         return False
     return not _UNSTATED.search(re.split(r"[;:]|, (?:and|but) ", before)[-1]) or bool(_UNSTATED.search(column.name))
 

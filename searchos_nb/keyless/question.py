@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
-from searchos_nb.keyless.lexicon import NUMBERS, YEAR, content_words, without_aside
+from searchos_nb.keyless.lexicon import NUMBERS, YEAR, content_words
 from searchos_nb.text import terms, words
-from searchos_nb.text.patterns import ASIDE
+from searchos_nb.text.patterns import MONTH, cut_out, mask_asides, without_aside
 from searchos_nb.text.sentences import sentence_ends
 from searchos_nb.values import Condition, Op
 from searchos_nb.values.figures import SPELLED_NUMBER, spelled_value
@@ -50,7 +50,6 @@ HOW_TO_STATE = "Make it a column and compare that with a figure, as in 'Area abo
 _COUNT = rf"\d{{1,3}}|{SPELLED_NUMBER}|[一二两三四五六七八九十]"
 _UNIT = r"(?: ?(?:%|万|亿|thousand|million|billion|trillion|percent|sq\.? \w+|square \w+|[kcm]?[mg][²2]?|ft|feet|miles|"
 _UNIT += r"(?:kilo)?met(?:re|er)s|acres|tonnes|tons|平方公里|公里|千米|米)(?![A-Za-z]))*"
-MONTH = r"(?:(?:Jan|Febr?)(?:uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|(?:Sept?|Oct|Nov|Dec)(?:\w+ber)?)"
 _DATE = rf"(?:\d\d? )?(?:{MONTH} (?:\d\d?, )?)?{YEAR.pattern}(?:-\d\d-\d\d)?"
 _AMOUNT = rf"(?:[$£€]?(?:(?<![^\s<>=])-)?\d+(?:[.,]\d+)*|(?:{_COUNT})\b){_UNIT}"
 _MORE = "more|greater|higher|larger|bigger|longer|taller|deeper|heavier|wider|faster|later"
@@ -171,11 +170,6 @@ def capitalised(name: str) -> str:
     return name[:1].upper() + name[1:]
 
 
-def _masked(text: str) -> str:
-    """The text with its brackets blanked, so that nothing in them splits it."""
-    return ASIDE.sub(lambda aside: "\0" * len(aside[0]), text)
-
-
 def sentences_of(text: str) -> list[str]:
     """A question's sentences, without those that have no meaningful word."""
     ends = [0, *_sentence_ends(text), len(text)]
@@ -183,26 +177,25 @@ def sentences_of(text: str) -> list[str]:
 
 
 def _sentence_ends(text: str, start: int = 0) -> list[int]:
-    return [end for end in sentence_ends(f"{_masked(text)}\n") if end > start]
+    return [end for end in sentence_ends(f"{mask_asides(text)}\n") if end > start]
 
 
 def split_list(text: str) -> list[str]:
     """Split a list such as "A, B and C"."""
-    masked = _masked(text)
+    masked = mask_asides(text)
     cuts = [m.span() for m in list(re.finditer(r"[;；|]\s*(?:and )?", masked)) or _COMMA.finditer(masked)]
     last = cuts[-1][1] if cuts else 0
     # Only a list's last joint can be a bare "and".
     if not masked[:last].endswith("and ") and (joint := re.compile(" and |和|以及").search(masked, last)):
         cuts.append(joint.span())
-    edges = [0, *(edge for cut in cuts for edge in cut), len(text)]
-    parts = (text[start:end].strip(' "“”`') for start, end in zip(edges[::2], edges[1::2], strict=True))
+    parts = (part.strip(' "“”`') for part in cut_out(text, cuts))
     return [part for part in parts if part]
 
 
 def _columns(text: str) -> tuple[list[str], str]:
     """The columns, the key first, and the text without them."""
     for pattern in (_NAMED, _POSSESSED, _INTRODUCED):
-        for cue in reversed(list(pattern.finditer(_masked(text)))):
+        for cue in reversed(list(pattern.finditer(mask_asides(text)))):
             end = _sentence_ends(text, cue.end())[0] - 1
             names = split_list(text[cue.end() : end])
             rest = _tidy(text[: cue.start()] + text[end:])

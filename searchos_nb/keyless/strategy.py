@@ -1,35 +1,29 @@
 """Researching with no key: which job is due when, and the check of the finished table."""
 
-import asyncio
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
-import msgspec
-
 from searchos_nb.brief.recording import survey_rows
 from searchos_nb.engine import TaskContext, dispatch, follow_ups
+from searchos_nb.engine.corrections import learn_from_corrections
 from searchos_nb.engine.listing import find_rows
 from searchos_nb.engine.strategy import JobFunction
-from searchos_nb.extract.induction import may_hold
 from searchos_nb.extract.plans import settle_types
-from searchos_nb.extract.recipes import TAUGHT_CONFIDENCE, Pick, Recipe, slots_holding
 from searchos_nb.keyless import topic
-from searchos_nb.keyless.listing import explore
+from searchos_nb.keyless.explore import explore
 from searchos_nb.keyless.lookup import PageMemory, look_up
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.planning import KeylessJudge
-from searchos_nb.pages import Span
 from searchos_nb.settings import Settings
 from searchos_nb.skills import Skills
-from searchos_nb.state import Finding, Row, State, Store, Task, rechecks
+from searchos_nb.state import Finding, Row, State, Store, Task
 from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job
 from searchos_nb.state.suggestions import open_suggestions
 
 MIN_PAGES_TO_SUSPECT = 3  # rows whose own pages all give one value
 MAX_VALUES_REVIEWED = 200  # values of a column
-MIN_CORRECTIONS = 2  # one value may stand elsewhere on its line by chance
 _WITH_A_MODEL = (
     "Many cells are blank. With no key, a value is taken only from under a label that is surely its column's, or from "
     "a plain sentence. A model would also read other wordings, other languages and longer prose: set SEARCHOS_MODEL."
@@ -79,10 +73,7 @@ class KeylessStrategy:
     async def _audit(self, context: TaskContext) -> str:
         """The "audit" job: settle guessed types, bring the notes up to date, and learn from corrections."""
         context.store.commit(*settle_types(context.state), *_note_events(context.state))
-        for (name, column), cause in list(context.state.recipes_to_check.items()):
-            if name in context.state.recipes and column in context.state.plan.columns:
-                await _learn_from_corrections(context, name, column, cause)
-            context.store.commit(e.RecipeChecked(name, column))
+        await learn_from_corrections(context)
         return ""
 
     async def _answer(self, context: TaskContext) -> str:
@@ -146,33 +137,3 @@ def _unfilled_cells(state: State, row: Row) -> Iterator[str]:
             yield "blank"
         if open_suggestions(state.coverage, row, name):
             yield "suggested"
-
-
-async def _learn_from_corrections(context: TaskContext, recipe_id: str, column: str, cause: int) -> None:
-    """Move a recipe's column to the one label under which the user's corrections all stand."""
-    state, coverage = context.state, context.state.coverage
-    slots = []
-    recipe = msgspec.convert(state.recipes[recipe_id].recipe, Recipe)
-    spec = state.plan.columns[column]
-    mistakes = [
-        (finding, pin.value)
-        for row in map(coverage.rows.__getitem__, sorted(coverage.corrected))
-        if (pin := row.cell(column).pin) and pin.value is not None and not pin.given
-        for finding in coverage.active_findings(row, column)
-        if finding.recipe == recipe_id and finding.value != pin.value
-    ]
-    if len(mistakes) < MIN_CORRECTIONS or not all(may_hold(recipe, wrong, right, spec) for wrong, right in mistakes):
-        return
-    for wrong, right in mistakes:
-        page = await context.services.pages.stored(coverage.sources[wrong.source])
-        place = Span(*wrong.raw_span)
-        slots.append(await asyncio.to_thread(slots_holding, recipe, page.document, column, spec, place, right))
-    if len(agreed := set.intersection(*slots)) == 1:
-        mended = msgspec.structs.replace(
-            recipe, picks=recipe.picks | {column: Pick(agreed.pop())}, confidence=TAUGHT_CONFIDENCE
-        )
-        summary = f"Read {spec.name} again from the place where your corrections stand."
-        events = rechecks.withdraw_readings(
-            context.state, recipe_id, column, "Your corrections stand under another label."
-        )
-        context.store.decide(summary, [*events, e.RecipeLearned(mended.id, msgspec.to_builtins(mended))], cause)

@@ -1,13 +1,13 @@
 """Whether a page is about what the question names, and which of the question's words it leaves unexplained."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import unquote
 
-from searchos_nb.extract.entities import match_page, match_title, mentions, title_likeness, topic_of
+from searchos_nb.extract.entities import match_page, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
+from searchos_nb.extract.records import field_path
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
     ROOT,
@@ -17,20 +17,18 @@ from searchos_nb.keyless.lexicon import (
     proper_names,
     stem,
     stems,
-    without_aside,
 )
 from searchos_nb.keyless.offers import declared_names
-from searchos_nb.keyless.question import MONTH, SITE, SUPERLATIVE, head_noun
+from searchos_nb.keyless.question import SITE, SUPERLATIVE, head_noun
 from searchos_nb.pages import Document, Table
 from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
-from searchos_nb.web import Hit, host_of
+from searchos_nb.text.patterns import MONTH, without_aside
+from searchos_nb.web import host_of
 
 OPENING_LENGTH, SKIMMED_LENGTH = 1500, 300_000  # characters
 REWORDED = 0.4  # the least likeness of a title that puts its page's heading in other words
 MAX_UNMATCHED = 3  # words of the question
-MAX_WORDS_BEFORE_NAME = 3  # in a title, such as a brand's
-MENU_LINKS = 3  # that have a name, for it to be the site's own
 _CALENDAR = re.compile(f"{MONTH}|{YEAR.pattern}")
 UNMATCHED = "These words of the question were neither matched nor applied as a condition"
 
@@ -120,20 +118,21 @@ def unmatched_note(left: list[str]) -> list[str]:
 def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: str) -> bool:
     """Whether a table may hold more rows than were asked for, given the words that are `left` unmatched.
 
-    Many words may narrow the answer. So do a number, a superlative, a word before the rows' noun, and a name that is
-    not all over the site's menus. If rows are dated, so do a month, and a year that some lack and that is not `said`.
+    Many words may narrow the answer. So do a number, a superlative, a word before the rows' noun, and a name.
+    If rows are dated, so do a month, and a year that some lack and that is not `said`.
     """
     dates = [YEAR.findall(page.text_at(row.span)) for row in table.rows[:200]]
     is_dated = 2 * sum(map(bool, dates)) > len(dates)
-    menus = [link.text for link in page.links if link.span.start == link.span.end]
     extremes = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
     kinds = stems(f"{head_noun(plan.scope)} {plan.column_name(plan.main.key[0])}") if plan.kind != "item" else set()
 
     def narrows(word: str) -> bool:
         if _CALENDAR.fullmatch(word):
             return is_dated and word.isalpha()
-        is_name = word in question_names(plan) and sum(word in text for text in menus) < MENU_LINKS
         following = stems(" ".join(plan.scope.partition(f"{word} ")[2].split()[:1]))
+        # The first word has a capital anyway. It is taken for a name unless "a" or "the" follows, as after a verb.
+        is_leading_name = word.istitle() and plan.scope.startswith(f"{word} ") and bool(following)
+        is_name = word in question_names(plan) or is_leading_name
         return is_name or any(map(str.isdecimal, content_words(word))) or bool(kinds & following) or word in extremes
 
     is_other_year = any(year not in found for year in _lacking(said, *YEAR.findall(plan.scope)) for found in dates)
@@ -147,41 +146,25 @@ def is_top_few(goal: Goal, heading: str) -> bool:
     return not wanted.issuperset(SUPERLATIVE.findall(heading.lower()))
 
 
-def named_site(goal: Goal, subject: TargetRow) -> str:
-    """The host that the question gives in brackets after the row's name."""
-    if subject.name not in goal.question:  # which spares compiling a pattern for each row
-        return ""
-    found = re.search(rf"{re.escape(subject.name)}\W{{0,2}}{SITE}", goal.question)
-    return found[1] if found else ""
+def is_on_named_site(goal: Goal, subject: TargetRow, page: Document) -> bool:
+    """Whether the page is on the site that the question gives in brackets after the row's name."""
+    after_name = goal.question.partition(subject.name)[2]
+    site = re.match(rf"\W{{0,2}}{SITE}", after_name)
+    return site is not None and f".{host_of(page.url)}".endswith(f".{site[1]}")
 
 
 def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
-    """Whether the page is the row's by another title: its top heading, a declared name or its field for the key."""
+    """Whether the page is the row's by another title: its top heading, a declared name or its field for the key.
+
+    A product's brand may stand anywhere in that title.
+    """
     keys = [stems(without_aside(goal.columns[name].name)) for name in goal.key]
     keyed = {field.value.text for field in page.fields if [stems(field.label)] == keys}
     titles = [name for thing, name in declared_names(page).items() if thing not in ("Organization", "Person")]
+    for brand in {field.value.text for field in page.fields if field_path(field) == "Product > brand"}:
+        titles.append(re.sub(rf"(?i)\b{re.escape(brand)}(?!\w)", "", declared_names(page).get("Product", "")))
     if len(keyed) == 1:
         titles += keyed
     if title_likeness(subject.name, page.title) >= REWORDED:
         titles += (p.text.partition("\n")[0] for p in page.passages if p.kind == "heading" and len(p.headings) == 1)
     return any(match_page(subject, replace(page, title=title), topic_of(goal)) == "same" for title in titles)
-
-
-def sole_hit(goal: Goal, subject: TargetRow, hits: Sequence[Hit]) -> str:
-    """The address of the only result whose title has the row's name, among the user's files or on a site they named.
-
-    Shops add a brand and a colour to a product's name. It may also be a variant's, so its values are only suggested.
-    """
-    sites = [f".{name.lower().replace('-', '')}." for name in (named_site(goal, subject), *question_names(goal.plan))]
-
-    def is_in_named_source(hit: Hit) -> bool:
-        host = host_of(hit.url)
-        return not host or any(site in f".{host.replace('-', '')}." for site in sites)
-
-    titled = [hit for hit in filter(is_in_named_source, hits) if match_title(subject.name, hit.title) != "different"]
-    if len(titled) != 1 or any(match_title(other, titled[0].title) != "different" for other in subject.others):
-        return ""
-    url = titled[0].url
-    title = titled[0].title
-    leads = set(words(title)[: MAX_WORDS_BEFORE_NAME + 1]) & set(words(subject.name))
-    return url if (leads if host_of(url) else mentions(title, subject.name, topic_of(goal))) else ""

@@ -42,8 +42,9 @@ text color: color, colour; Farbe, couleur, colore, kleur, цвет, 颜色
 text offers>availability product:availability: availability, stock status; Verfügbarkeit, disponibilité
 text offers>priceCurrency product:price:currency og:price:currency:
   currency; Währung, devise, moneda, valuta, moeda, 货币
-number offers>price offers>priceSpecification>price product:sale_price:amount product:price:amount og:price:amount:
-  price, current price, price now, price today, sale price, selling price, sells for, asking price, shop price,
+? number offers>price offers>priceSpecification>price offers>offers>price product:sale_price:amount
+  product:price:amount og:price:amount
+: price, current price, price now, price today, sale price, selling price, sells for, asking price, shop price,
   listed price, shelf price, price tag, price in local currency, cost, how much money; Preis, aktueller Preis,
   Verkaufspreis, kostet, prix, prix de vente, prix actuel, prix affiché, prix demandé, precio, precio de venta,
   prezzo, prezzo di vendita, preço, prijs, pris, cena, preț, hinta, fiyat, цена, стоимость, 价格, 售价, 価格, 가격

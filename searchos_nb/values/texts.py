@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
+from searchos_nb.text.patterns import cut_out, mask_asides
 from searchos_nb.values.column import Column, Data, Unreadable
 
 ValueSpan = tuple[Data, int, int]
@@ -55,7 +56,6 @@ _URL = re.compile(
 _NEGATION = re.compile(r"\b(?:not|non|no|never|formerly|former)\b|[非不未]", re.IGNORECASE)
 _STRONG_BREAK = re.compile(r"[\n;；•|]| · | / ")
 _COMMA = re.compile(r"(?:,(?!\d{3}\b| ?(?:Inc|Ltd|LLC|Jr|Sr)\b)|[，、])(?: and | & )?")
-_ASIDE = re.compile(r"[(（][^()（）]*[)）]")
 
 
 def identity(data: Data) -> str:
@@ -150,7 +150,7 @@ def _countries_with_and() -> tuple[str, ...]:
 
 def list_items(text: str, column: Column) -> tuple[str, ...]:
     """Split a text into a list's items. Commas part them only if nothing stronger does, and never in brackets."""
-    masked = _ASIDE.sub(lambda aside: "\0" * len(aside[0]), text)
+    masked = mask_asides(text)
     cuts = [match.span() for match in list(_STRONG_BREAK.finditer(masked)) or _COMMA.finditer(masked)]
     last = cuts[-1][1] if cuts else 0
     # "A, B and C" and "Ann Lee and Bo Ek" end in two items. "Rock and roll" is one.
@@ -159,7 +159,6 @@ def list_items(text: str, column: Column) -> tuple[str, ...]:
     match = None if closed else re.compile(joint).search(masked, last)
     if match and not any(name in text[last:] for name in _countries_with_and()):
         cuts.append(match.span())
-    edges = [0, *(edge for cut in cuts for edge in cut), len(text)]
-    parts = (" ".join(text[start:end].split()).strip(",") for start, end in zip(edges[::2], edges[1::2], strict=True))
+    parts = (" ".join(part.split()).strip(",") for part in cut_out(text, cuts))
     kept = (_FOOTNOTES.sub("", part) for part in parts if not is_placeholder(part))
     return tuple(dict.fromkeys(match_choice(part, column) for part in kept if part))

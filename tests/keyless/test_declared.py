@@ -31,6 +31,19 @@ def test_a_property_is_known_by_its_names_in_several_languages(research, price, 
     assert found(research, "Heron lamp", html, {price: "number", brand: "text"}) == {price: 49.9, brand: "Lumo"}
 
 
+@pytest.mark.parametrize(
+    ("title", "price"), [("Lumo Heron lamp", 9), ("Heron LUMO lamp", 9), ("Lumo Heron lamp XL", None)]
+)
+def test_a_products_title_may_have_its_brand_but_no_other_word(research, title, price):
+    html = declaring(title, lamp("9") | {"name": title})
+    assert found(research, "Heron lamp", html, {"Price": "number"}).get("Price") == price
+
+
+def test_the_price_of_the_only_offer_in_an_aggregate_is_the_products(research):
+    product = lamp("9") | {"offers": {"@type": "AggregateOffer", "offers": [lamp("9")["offers"]]}}
+    assert found(research, "Heron lamp", declaring("Heron lamp", product), {"Price": "number"}) == {"Price": 9}
+
+
 def test_a_declared_figure_that_reads_two_ways_is_left(research):
     assert found(research, "Heron lamp", declaring("Heron lamp", lamp("1.299")), {"Price": "number"}) == {}
 

@@ -194,7 +194,7 @@ def test_a_link_to_another_rows_page_gives_no_value():
 
 
 def test_pages_that_were_named_but_not_read_are_owned_up_to(monkeypatch):
-    monkeypatch.setattr("searchos_nb.keyless.listing.LINKS_PER_WAVE", 1)
+    monkeypatch.setattr("searchos_nb.keyless.explore.LINKS_PER_WAVE", 1)
     routes = {f"/{n}": page("Towns", table("Town|Region", f"A{n}|North", f"B{n}|South")) for n in range(5)}
     with Server(routes) as server:
         session = searchos.research("Towns. Columns: Town, Region", sources=list(map(server.url, routes))).wait(60)

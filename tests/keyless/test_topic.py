@@ -3,11 +3,6 @@
 import pytest
 
 import searchos
-from searchos_nb.extract import Goal, TargetRow
-from searchos_nb.keyless.topic import sole_hit
-from searchos_nb.state import Request
-from searchos_nb.values import Column
-from searchos_nb.web import Hit
 from tests.support.lakes import infobox, page, through
 from tests.support.server import Server
 
@@ -46,6 +41,7 @@ def test_a_list_of_another_place_or_year_is_not(question, title):
         "Building permits of Norland granted in 2021.",
         "Building permits of Norland in the first quarter of 2021.",
         "Expired permits of Norland.",
+        "Sudmark building permits.",
         "The latest building permits of Norland.",
         "Building permits of Norland that lapsed while their holders lived far abroad.",
     ],
@@ -74,9 +70,9 @@ def test_a_list_of_the_top_few_is_not_called_whole():
 
 def test_a_word_that_played_no_part_is_named():
     routes = {"/permits": page("Building permits of Norland", PERMITS)}
-    session = on_the_web("Expired building permits of Norland that were appealed.", routes)
+    session = on_the_web("The expired building permits of Norland that were appealed.", routes)
     assert session.status == "partial"
-    assert "applied as a condition: Expired, appealed." in session.stop_reason
+    assert "applied as a condition: expired, appealed." in session.stop_reason
 
 
 def test_two_lists_that_fit_alike_are_neither_joined_nor_chosen_between():
@@ -86,11 +82,11 @@ def test_two_lists_that_fit_alike_are_neither_joined_nor_chosen_between():
         on_the_web("Building permits.", routes)
 
 
-def test_pages_whose_titles_differ_in_letters_alone_are_one_list_that_may_go_on():
+def test_a_part_of_a_list_does_not_pass_for_the_whole():
     other = PERMITS.replace("Quay repair", "Dam wall").replace("New barn", "Kiln").replace("Mill roof", "Gate")
     routes = {"/a": page("Building permits: B-M", other), "/b": page("Building permits: N-Z", PERMITS)}
-    session = on_the_web("Building permits.", routes)
-    assert (len(session.df), session.status) == (6, "partial")
+    with pytest.raises(searchos.ResearchFailed, match="Name the right pages in sources="):
+        on_the_web("Building permits.", routes)
 
 
 def test_a_table_that_repeats_the_key_lists_something_else():
@@ -108,36 +104,11 @@ def test_a_list_that_lacks_the_column_of_a_threshold_gives_no_rows():
 
 
 @pytest.mark.reader
-@pytest.mark.parametrize(
-    ("titles", "found"),
-    [
-        (["Grant application of Norby Choir"], 1),
-        (["Grant application of Norby Choir", "Complaint about Norby Choir"], 0),
-        (["Norby Choir Trust"], 0),
-    ],
-)
-def test_a_longer_title_gives_suggestions_if_no_other_has_the_rows_name(research, titles, found):
-    files = {f"{n}.html": infobox(title, {"Town": "Norby", "Year": "2020"}) for n, title in enumerate(titles)}
+@pytest.mark.parametrize(("title", "suggested"), [("Norby Choir Trust", 1), ("Norby Band", 0)])
+def test_a_longer_title_gives_only_suggestions(research, title, suggested):
+    files = {"a.html": infobox(title, {"Town": "Norby", "Year": "2020"})}
     session = research("Facts", files, columns=["Choir", "Town"], rows=["Norby Choir"])
-    assert (session.df["Town"].count(), len(session.suggestions)) == (0, found)
-
-
-@pytest.mark.parametrize(
-    ("question", "titles", "found"),
-    [
-        ("Price of Heron lamp (lumo.example)", ["Lumo Heron desk lamp, green"], True),
-        ("What do these cost at Lumo?", ["Lumo Heron desk lamp, green"], True),
-        ("What do these cost?", ["Lumo Heron desk lamp, green"], False),
-        ("What do these cost at Lumo?", ["Lumo Heron desk lamp, green", "Lumo Heron floor lamp"], False),
-        ("What do these cost at Lumo?", ["Spare glass shade for the Heron lamp"], False),
-    ],
-)
-async def test_a_shops_longer_title_may_be_a_rows_on_the_site_that_was_named(judge, question, titles, found):
-    request = Request(question, (Column("Item"), Column("Price")), rows_given=True)
-    plan, _, _ = await judge.draft(request, ["Heron lamp"])
-    hits = [Hit(f"https://www.lumo.example/{n}", title) for n, title in enumerate(titles)]
-    subject = TargetRow("Heron lamp", {"Item": "Heron lamp"}, ("Price",))
-    assert sole_hit(Goal(question, plan, plan.main), subject, hits) == (hits[0].url if found else "")
+    assert (session.df["Town"].count(), len(session.suggestions)) == (0, suggested)
 
 
 def test_a_key_is_matched_in_the_keys_column(research):
