@@ -20,8 +20,8 @@ from searchos_nb.llm.prompts import build_prompt, clip, fenced
 from searchos_nb.state import Kind, Plan, Request, TableSpec, formulas
 from searchos_nb.state.rows import key_text
 from searchos_nb.text import terms
+from searchos_nb.text.patterns import MONTH, YEAR
 from searchos_nb.values import Column, ColumnType, Condition, Data, Op, coerce
-from searchos_nb.values.dates import MONTHS
 from searchos_nb.web.urls import parse_host
 
 MAX_COLUMNS = 60
@@ -29,7 +29,7 @@ MAX_QUERIES = 6
 MAX_LISTS = 60
 MAX_ROWS_PER_ENTITY = 1_000
 # A year, alone or with its month, quarter or half: "2020", "FY2020", "2020-05", "Q2 2020", "May 2020", "2020年5月".
-_PART_OF_A_YEAR = rf"(?:[QH]?\d\d?|FY|{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)})?"
+_PART_OF_A_YEAR = rf"(?:[QH]?\d\d?|FY|{MONTH})?"
 PERIOD = re.compile(rf"{_PART_OF_A_YEAR}\W*(?P<year>\d{{4}})[\W年]*{_PART_OF_A_YEAR}月?", re.IGNORECASE)
 ROWS_SHOWN = 30
 SAMPLE_OF_ROWS = 10
@@ -327,7 +327,7 @@ def _is_named(part: str, text: str) -> bool:
 
     Its words may stand apart, as in "the 1971 and 1975 editions", and a period may lie within a range of years.
     """
-    years = [int(year) for year in re.findall(r"(?<!\d)\d{4}(?!\d)", text)]
+    years = [int(year) for year in YEAR.findall(text)]
     period = PERIOD.fullmatch(part)
     if period and years and min(years) <= int(period["year"]) <= max(years):
         return True

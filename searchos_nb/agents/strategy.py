@@ -26,7 +26,7 @@ from searchos_nb.state.frontier import Job
 
 Gap = tuple[Row, tuple[str, ...]]
 
-SCOUTS = 8  # of more rows, these go first, so that the rest can use what they teach of their site
+ROWS_READ_FIRST = 8  # the "scouts" of a large table: the other rows use what these teach of their site
 ROWS_PER_CALL = 20
 GLANCES_PER_ROW = 3  # rows that a recipe has mostly read, and that take the room of one
 CELLS_PER_CALL = 140
@@ -75,7 +75,8 @@ class ModelStrategy:
             return [task for task in due if task.priority >= 1]
         if len(due) > FEW_ROWS and self._scouted != state.last_revision and self._settings.recipes:
             scouts = sorted(
-                due[:: len(due) // SCOUTS][:SCOUTS] + [t for t in due if t.priority >= 1], key=lambda t: t.rows
+                due[:: len(due) // ROWS_READ_FIRST][:ROWS_READ_FIRST] + [t for t in due if t.priority >= 1],
+                key=lambda t: t.rows,
             )
             self._scouts, self._scouted = [task.rows[0] for task in scouts], state.last_revision
             return list(dict.fromkeys(scouts))

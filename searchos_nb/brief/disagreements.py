@@ -15,6 +15,7 @@ from searchos_nb.text.lexicon import (
     COUNTERPARTS,
     FILLER_WORDS,
     HEDGES,
+    NEGATION,
     NEGATIONS,
     OPPOSITES,
     take_different_sides,
@@ -27,9 +28,6 @@ DisagreementKind = Literal["figures", "negation", "opposites"]
 
 _YEAR_KIND = "year"
 
-_NOT = re.compile(
-    r"\b(?:not(?! only| just)|no|never|cannot|neither)\b|n['’]t\b|并非|没有|无法|未能|尚未|不(?![同仅但过断少错])", re.I
-)
 _CLAUSE_END = re.compile(r"[,;:，；：]|\b(?:but|and|because|which)\b")
 _CONDITION = re.compile(r"\b(?:if|when|unless|until|except|before|after|without|prior to)\b|如果|除非|若|当.*时", re.I)
 _BOUND = re.compile(
@@ -82,11 +80,11 @@ def disagreement_between(a: QuotableSentence, b: QuotableSentence, topic: Topic)
     # Words need a closer match than figures: to lower the bills is not the opposite of raising the value.
     ours, theirs = _distinguishing(a, topic), _distinguishing(b, topic)
     is_alike = len(ours & theirs) >= 0.75 * min(len(ours), len(theirs))
-    if bool(_NOT.search(a.text)) != bool(_NOT.search(b.text)):
+    if bool(NEGATION.search(a.text)) != bool(NEGATION.search(b.text)):
         # "It is not safe" agrees with "it is unsafe", and "it is not 5 m" with "it is 7 m".
         is_denied = is_alike and not (opposed or differing) and (_denies(a, b) or _denies(b, a))
         return "negation" if is_denied else None
-    if _NOT.search(a.text):
+    if NEGATION.search(a.text):
         return None
     if opposed:
         return "opposites" if is_alike and not _is_reversed(a, b) else None
@@ -125,7 +123,7 @@ def _names(sentence: QuotableSentence) -> Terms:
 
 def _denies(a: QuotableSentence, b: QuotableSentence) -> bool:
     """Whether `b` asserts what follows the "not" of `a`, and of the same subject."""
-    if not (match := _NOT.search(a.text)):
+    if not (match := NEGATION.search(a.text)):
         return False
     subject = set(terms(a.text[: match.start()])) - _FILLER
     if 2 * len(subject & b.term_set) < max(1, len(subject)):

@@ -157,7 +157,7 @@ def _used(state: State, query: str) -> dict[str, QueryTable]:
 
 
 def _table(state: State, view: QueryTable, rows: Sequence[Row]) -> "pa.Table":
-    """With the types that all of the view's rows give it."""
+    """The view's first `len(rows)` rows as an Arrow table, with the types that all its rows give."""
     import pyarrow as pa
 
     plan, value = state.plan, state.coverage.value

@@ -15,7 +15,7 @@ from searchos_nb.state import State, column_commands, commands
 from searchos_nb.state import events as e
 from searchos_nb.state.commands import Command
 from searchos_nb.state.edits import said_call
-from searchos_nb.web import host_of
+from searchos_nb.web.urls import parse_host
 
 
 async def plan(judge: Judge, context: TaskContext) -> str:
@@ -83,7 +83,7 @@ def _narrowings(state: State, amendment: Amendment, text: str, refusals: list[st
     refusals += [f"No row is called {name!r}." for name, rows in named.items() if not rows]
     yield commands.DropRows([row for rows in named.values() for row in rows], text)
     for site in amendment.block:
-        host = host_of(site if "//" in site else f"https://{site}").removeprefix("www.")
+        host = parse_host(site)[0].removeprefix("www.")
         # The model has seen names from pages, so only a site that the user's own words point at is blocked.
         name = re.escape(domain_of(host).partition(".")[0])
         if host and re.search(rf"(?<![a-z\d]){name}(?![a-z\d])", text.lower()):

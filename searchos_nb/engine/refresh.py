@@ -162,7 +162,7 @@ class _Refresh:
         services.store.commit(*_names_kept(services.state, findings, page))
 
     async def reconsider(self, row: Row) -> None:
-        """A blank is looked up again if a page that was read for it has changed, or its search has a new result."""
+        """Look a blank up again if a page that was read for it has changed, or its search has a new result."""
         blanks = {
             c: cell.looks for c, cell in row.cells.items() if cell.looks and not (cell.pin or cell.verdict.winner)
         }

@@ -89,7 +89,7 @@ class NameIndex:
         self._words: dict[tuple[int, int], WordIndex] = {}  # by table and place
 
     def places_of(self, key: Sequence[str], page: Document, number: int, place: int) -> Iterator[tuple[int, ...]]:
-        """For each line of a table that has a key's first part at `place`, and all its others, their places."""
+        """Yield the columns in which a key's parts stand, for each line that has them all and the first at `place`."""
         first, *rest = map(_bare_name, key)
         table = page.tables[number]
         if (number, place) not in self._words:

@@ -180,7 +180,7 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
 
 
 def _year_bonus(column: Column, offer: LabelOffer) -> float:
-    """Of labels that differ in their year alone, the column's year wins, or else the latest."""
+    """A little extra score, so that the label with the column's year wins, or else the one with the latest."""
     years = YEAR.findall(offer.label)
     is_columns_year = not set(years).isdisjoint(YEAR.findall(column.name))
     return (0.05 if is_columns_year else 0) + int(max(years, default=0)) / 1e7
@@ -319,7 +319,8 @@ class LabelMatcher:
 def _chance(match: LabelMatch, margins: dict[str, float]) -> float:
     """The chance that a label is right, given the reader's `margins`, scaled to stay under `SURE`.
 
-    The weights are rounded from a logistic regression; see docs/architecture.md.
+    The weights are rounded from a logistic regression on 237 paraphrased or absent columns of 74 tables, most of
+    them model-labelled.
     """
     odds = match.odds + 3 * match.score - 4.5
     if margins:

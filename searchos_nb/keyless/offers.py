@@ -39,7 +39,7 @@ MAX_LABEL_LENGTH = 120  # characters; what is longer is a sentence
 MIN_HEADLINE_WORDS = 5  # a shorter title may be the name of what an article is about
 # The least likeness of a column to a property. A thing has few dates and durations, so less tells those apart.
 LIKE_A_DATE = 0.5
-HINTED = 0.3
+LIKE_A_HINT = 0.3
 
 _PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
 _NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W)(?=.*[^\W\d]).{,79}")  # short, and no date or figure
@@ -210,7 +210,7 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
     for known, other in (pair for pair in names if not name_different_facts(name, pair[1])):
         least = LIKE_A_DATE if kind == "date" else SURE
         if stems(other) - GENERIC_WORDS - {"time"} <= hints:
-            least = HINTED
+            least = LIKE_A_HINT
         if (fit := likeness(name, other, vectors)) >= least:
             fits.append((known, fit))
     return max(fits, key=lambda pair: pair[1], default=(None, 0))

@@ -23,7 +23,8 @@ from searchos_nb.state.commands import Command
 from searchos_nb.state.suggestions import AcceptFindings, AcceptLabels
 from searchos_nb.text.patterns import ASIDE
 from searchos_nb.values import Column, coerce, guess_type
-from searchos_nb.web import hide_keys, host_of
+from searchos_nb.web import hide_keys
+from searchos_nb.web.urls import parse_host
 
 Columns = Mapping[str, Any] | Sequence[str | Column] | str
 
@@ -107,7 +108,7 @@ def read_pairs(cells: Any) -> list[tuple[Any, str]]:
 
 def read_host(host: object) -> str:
     """Return the host that a name or a URL stands for."""
-    name = host_of(host if "//" in host else f"https://{host.strip()}") if isinstance(host, str) else ""
+    name = parse_host(host)[0] if isinstance(host, str) else ""
     if not name or " " in name:
         raise BadInput(f"{host!r} is not a host name, such as 'example.org'.")
     return name

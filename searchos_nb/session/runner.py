@@ -79,7 +79,7 @@ class Runner:
         return earlier
 
     def before_refresh(self) -> "Runner":
-        """The state before the latest refresh, with those edits set aside that are so now."""
+        """A view of the state before the latest refresh, without the edits that are now set aside."""
         with self.store.lock:
             self.catch_up()
             if not self.state.refreshed:

@@ -125,7 +125,7 @@ class SkillSignature:
 
 
 class InvalidSkill(ValueError):
-    """A folder is no usable skill. The message says why."""
+    """Raised for a folder that is no usable skill. The message says why."""
 
 
 @dataclass(frozen=True)

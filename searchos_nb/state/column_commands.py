@@ -82,7 +82,7 @@ class EditColumn(Command):
         if shape_of(new) != shape_of(old):
             _check_own_values(state, self.column, old, new)
         hidden = {self.column: new.hidden} if new.hidden != old.hidden else {}
-        followed = formulas.follow(plan, self.column, new)
+        followed = formulas.columns_after_change(plan, self.column, new)
         changed = [e.ColumnChanged(name, column, hidden.get(name)) for name, column in followed.items()]
         events = _with_formulas_checked(state, changed)
         if not new.formula:

@@ -93,7 +93,7 @@ class RejectValue(Command):
         ]
 
     def events_again(self, state: State) -> list[e.Event]:
-        """A second rejection needs its value named, or it would take the one that replaced the first."""
+        """Repeat the rejection only if it names its value. Otherwise it would reject that value's replacement."""
         return [] if self.value is None else self.events(state)
 
 
@@ -139,7 +139,7 @@ class Confirm(Command):
     cells: Sequence[Place] | None = None  # None for all
 
     def events(self, state: State) -> list[e.Event]:
-        """A cell is looked up again if one source alone gives it, and no other has been sought."""
+        """Reopen each cell that one source alone gives, unless another has been sought already."""
         cells = _answer_input_cells(state) if self.cells is None else _input_cells(state, self.cells)
         lonely = (
             (row.id, column)
@@ -271,7 +271,7 @@ class AddRows(Command):
         return events
 
     def events_again(self, state: State) -> list[e.Event]:
-        """Those that were renamed since are not added again."""
+        """Add the rows again, except any that were renamed since."""
         rows = ((key, state.coverage.find_row(state.plan.main.name, key)) for key in self.keys)
         return AddRows([key for key, row in rows if row is None or row.dropped]).events(state)
 

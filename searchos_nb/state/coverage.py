@@ -27,6 +27,7 @@ from searchos_nb.state.frontier import Lead
 from searchos_nb.state.rows import BLANK, Cell, Row, key_identity, key_text
 from searchos_nb.state.schema import Plan, TableSpec
 from searchos_nb.state.tally import ChangeJournal
+from searchos_nb.text.patterns import is_under
 from searchos_nb.values import Condition, Data, compare, holds, rounded, show, sort_key
 
 
@@ -215,7 +216,7 @@ class Coverage:
 
     def is_blocked(self, host: str) -> bool:
         """Whether the user has blocked a host, or a domain that it is part of."""
-        return any(host == blocked or host.endswith(f".{blocked}") for blocked in self.blocked)
+        return any(is_under(host, blocked) for blocked in self.blocked)
 
     def is_rejected(self, row: Row, column: str, value: Data) -> bool:
         """Whether the user has rejected this value for the cell."""

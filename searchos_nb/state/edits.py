@@ -82,7 +82,7 @@ class Edit:
 
     @cached_property
     def _reach(self) -> frozenset[Hashable]:
-        """Its subjects, with the rows and columns of those that are cells."""
+        """All that the edit touches: its subjects, and the row and column of each cell among them."""
         return self.subjects.union(*(subject for subject in self.subjects if isinstance(subject, tuple)))
 
     def overlaps(self, other: "Edit") -> bool:

@@ -182,8 +182,8 @@ def is_of_groups(plan: Plan, column: Column) -> bool:
     return bool(plan.groups) and (expression.aggregates or own.issuperset(map(str.lower, expression.columns)))
 
 
-def follow(plan: Plan, changed: str, new: Column) -> Mapping[str, Column]:
-    """That column and those that use it, as they must be once it has a new name or unit.
+def columns_after_change(plan: Plan, changed: str, new: Column) -> Mapping[str, Column]:
+    """The changed column and those whose formulas use it, rewritten for its new name or unit.
 
     A result stays what it was, unless it is a number with no unit. That is worked out from the new figures.
     """

@@ -21,7 +21,7 @@ Shelf = Literal["text", "body", "reply", "attachment", "files", "seal", "summary
 Blob = tuple[Shelf, str, bytes]
 AnEvent = TypeVar("AnEvent", bound=Event)
 
-_LEVEL = 1
+_COMPRESSION_LEVEL = 1
 _COMPRESSED_AT_ONCE = 1_000_000  # characters or bytes
 
 
@@ -31,7 +31,7 @@ class Compressed(bytes):
     @classmethod
     def of(cls, data: str | bytes) -> "Compressed":
         """Compress in parts, so that a thread which does so ahead of a commit does not hold up the others."""
-        compressor = zlib.compressobj(_LEVEL)
+        compressor = zlib.compressobj(_COMPRESSION_LEVEL)
         parts = (data[at : at + _COMPRESSED_AT_ONCE] for at in range(0, len(data), _COMPRESSED_AT_ONCE))
         packed = [compressor.compress(p.encode(errors="replace") if isinstance(p, str) else p) for p in parts]
         return cls(b"".join([*packed, compressor.flush()]))

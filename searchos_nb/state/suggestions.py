@@ -36,7 +36,7 @@ class AcceptFindings(Command):
     findings: Sequence[int]
 
     def events(self, state: State) -> list[e.Event]:
-        """Of several for one cell, the first is taken."""
+        """Choose each suggestion for its cell. If a cell has several, take the first."""
         choices: dict[Place, list[e.Event]] = {}
         for number in self.findings:
             if (finding := state.coverage.findings.get(number)) is None or not finding.suggested:

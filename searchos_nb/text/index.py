@@ -9,9 +9,10 @@ from searchos_nb.text.words import words
 
 
 class WordIndex:
-    """It narrows a search, and the caller checks what is left. Sorted hashes take a tenth of a dictionary's memory."""
+    """An index from words to the texts that may have them. The caller checks each candidate."""
 
     def __init__(self, texts: Iterable[str]) -> None:
+        # Sorted hashes take a tenth of a dictionary's memory.
         hashes, counts = array("q"), array("i")
         for found in map(words, texts):
             hashes.extend(map(hash, found))

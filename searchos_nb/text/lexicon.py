@@ -1,5 +1,6 @@
 """Classes of everyday words, in English and Chinese. Those that `terms` leaves out are `STOP_WORDS`, beside it."""
 
+import re
 from collections.abc import Iterable, Set
 from functools import cache
 
@@ -26,8 +27,14 @@ LIMITING_WORDS = _words_in(
     使用 如果 需要 通过 其他 其它 可能 以下 提供"""
 )
 
-# "doesn't" is the two words "doesn" and "t".
-NEGATIONS = _words_in("not no none never cannot t don doesn isn aren didn won 不 不会 不能 不是 没有 无法")
+NEGATION = re.compile(
+    r"\b(?:not(?! only| just)|no|never|cannot|neither)\b|n['’]t\b|并非|没有|无法|未能|尚未|不(?![同仅但过断少错])", re.I
+)
+# The words that those leave in a text. "doesn't" is the two words "doesn" and "t".
+NEGATIONS = _words_in(
+    """not no none never cannot neither t don doesn didn isn aren wasn weren hasn won
+    不 不会 不能 不是 并非 没有 无法 未能 尚未"""
+)
 
 # Each line has the two or more sides of one matter. To say one side of a thing is to deny the other.
 OPPOSITES = """

@@ -1,4 +1,4 @@
-"""Regular expressions that several packages need, and cutting a text by them."""
+"""Patterns of text that several packages need: years, months, brackets and host names."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,11 @@ YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")  # 1500 to 2099, and no par
 _BRACKETS = re.compile(r"[(（]([^()（）]*)[)）]")
 ASIDE = re.compile(rf"\s*{_BRACKETS.pattern}")  # words in brackets, such as a unit, with the space before them
 CHINESE_RUN = re.compile("[\u4e00-\u9fff]+")
-MONTH = r"(?:(?:Jan|Febr?)(?:uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|(?:Sept?|Oct|Nov|Dec)(?:\w+ber)?)"
+
+_MONTHS_TEXT = "january february march april may june july august september october november december"
+MONTHS = _MONTHS_TEXT.split()
+SHORT_MONTHS = "|".join(name[:3] for name in MONTHS)
+MONTH = f"(?:{'|'.join(MONTHS)}|sept|{SHORT_MONTHS})".title()  # in full or short, with a capital
 
 
 def without_aside(name: str) -> str:
@@ -25,3 +29,8 @@ def cut_out(text: str, cuts: Iterable[tuple[int, int]]) -> list[str]:
     """Return the parts of a text that lie before, between and after some spans."""
     edges = [0, *chain.from_iterable(cuts), len(text)]
     return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def is_under(host: str, domain: str) -> bool:
+    """Whether a host is that domain or one of its subdomains. "www.example.org" also covers "example.org"."""
+    return domain in (host, f"www.{host}") or host.endswith(f".{domain}")

@@ -48,7 +48,7 @@ STOP_WORDS = frozenset(_STOP_TEXT.split())
 
 
 def fold(text: str) -> str:
-    """Without case, accents or compatibility forms."""
+    """Return a text in lower case, without accents or compatibility forms."""
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from searchos_nb.text import fold
+from searchos_nb.text.patterns import MONTHS
 from searchos_nb.values.figures import is_range
 from searchos_nb.values.locales import locale_of
 from searchos_nb.values.units import currency_before, measure_after
@@ -24,9 +25,6 @@ class DateInText:
     year: int | None = None  # known even when the day is in doubt; negative before the common era
 
 
-_ENGLISH_TEXT = "january february march april may june july august september october november december"
-MONTHS = _ENGLISH_TEXT.split()
-SHORT_MONTHS = "|".join(name[:3] for name in MONTHS)  # a pattern
 _ENGLISH = {name[:length]: n for n, name in enumerate(MONTHS, 1) for length in (3, 9)} | {"sept": 9}
 # Tried when a page does not state its language.
 _COMMON_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "ru", "tr")

@@ -7,8 +7,8 @@ from decimal import ROUND_HALF_UP, Decimal
 from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
+from searchos_nb.text.patterns import MONTHS
 from searchos_nb.values.column import Column, Data
-from searchos_nb.values.dates import MONTHS
 from searchos_nb.values.names import holds_years
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from searchos_nb.text.patterns import ASIDE
 from searchos_nb.values.column import Column, ColumnType
 from searchos_nb.values.units import measure_of, unit_of
 
@@ -32,7 +33,7 @@ CODED = re.compile(r"(?i)\b(?:version|release|code|id|zip|phone|isbn|citation|re
 
 
 def _plain(name: str) -> str:
-    return " ".join(re.sub(r"[(（][^)）]*[)）]|_", " ", name).casefold().split())
+    return " ".join(ASIDE.sub(" ", name).replace("_", " ").casefold().split())
 
 
 def _marked_as_year(name: str) -> bool:

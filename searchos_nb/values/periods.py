@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from searchos_nb.text.patterns import YEAR
+from searchos_nb.text.patterns import SHORT_MONTHS, YEAR
 from searchos_nb.values.column import Column
-from searchos_nb.values.dates import SHORT_MONTHS
 from searchos_nb.values.names import holds_years
 
 

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from searchos_nb.errors import BadInput
-from searchos_nb.text.patterns import YEAR
+from searchos_nb.text.patterns import ASIDE, SHORT_MONTHS, YEAR
 from searchos_nb.values import texts
 from searchos_nb.values.column import Column, Data, Doubt, Unreadable
-from searchos_nb.values.dates import SHORT_MONTHS, find_dates, mask, with_years
+from searchos_nb.values.dates import find_dates, mask, with_years
 from searchos_nb.values.figures import Figure, find_figures, find_spelled
 from searchos_nb.values.locales import Convention, with_language_defaults, with_plain_digits
 from searchos_nb.values.names import holds_years
@@ -26,7 +26,6 @@ from searchos_nb.values.units import NO_MEASURE, Measure, measure_of, measures_i
 
 _MAX_CHARACTERS = 10_000
 _NOTE = re.compile(r"\[[^\[\]]{0,30}\]")
-_ASIDE = re.compile(r"\([^()]*\)")
 _AS_OF = re.compile(rf"[^()\d\n]{{0,24}}\([^()\d]{{0,12}}({YEAR.pattern})[^()\d]{{0,16}}\)")
 _MAY_BE_DATE = re.compile(rf"\d{{4}}|\d[月/]|(?i:{SHORT_MONTHS})")
 _OTHER_DAY = re.compile(r"\b\d\d? ?[-–] ?(?=\0)|(?<=\0)[-–]\d\d?\b")  # of "4–6 May"
@@ -305,12 +304,12 @@ def _number_candidate(
 
 def _choose(candidates: list[_Candidate], text: str, column: Column) -> _Candidate:
     """Pick the candidate that suits the column best. Raises `Unreadable` if several differ and suit it equally."""
-    asides = [aside.span() for aside in _ASIDE.finditer(text)]
+    asides = [aside.span(1) for aside in ASIDE.finditer(text)]
     # A figure in brackets wins only by being in the column's unit.
     unit_first = bool(measure_of(column))
 
     def order(candidate: _Candidate) -> tuple[int, ...]:
-        aside = any(start < candidate.start < end for start, end in asides)
+        aside = any(start <= candidate.start < end for start, end in asides)
         return (candidate.rank, aside) if unit_first else (candidate.rank == Fit.YEAR, aside, candidate.rank)
 
     best = min(map(order, candidates))

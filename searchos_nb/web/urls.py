@@ -9,6 +9,8 @@ from urllib.parse import urlsplit, urlunsplit
 import idna
 from w3lib.url import canonicalize_url
 
+from searchos_nb.text.patterns import is_under
+
 # Only parameters that never select content: dropping "ref" or "source" would merge different pages.
 _TRACKING_PARAMETER = re.compile(r"(utm_\w+|(fb|g|d|y|ms)clid|msclkid|srsltid|igshid|mc_[ce]id|_ga|_gl|spm)=", re.I)
 
@@ -76,7 +78,7 @@ def on_host(url: str, host: str) -> bool:
     found = host_of(url)
     if not found or port not in (None, port_of(url)):
         return False
-    return wanted in (found, f"www.{found}") or found.endswith(f".{wanted}")
+    return is_under(found, wanted)
 
 
 def canonical_url(url: str) -> str:

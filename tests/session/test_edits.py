@@ -4,6 +4,7 @@ import pytest
 import searchos
 from searchos import BadInput
 from tests.support import lakes
+from tests.support.server import Server
 
 COMO, GARDA, THUN = ({"Lake": f"Lake {name}"} for name in ("Como", "Garda", "Thun"))
 DEPTH, AREA = "Depth (m)", "Area (km²)"
@@ -116,6 +117,14 @@ def test_rows_are_added_merged_and_dropped(research):
     s.merge_rows(COMO, {"Lake": "Lago di Como"}).drop_rows([GARDA]).wait()
     assert list(s.df["Lake"]) == ["Lake Como", "Lake Thun", "Lake Brienz", "Lake Orta"]
     assert cell(s.add_rows("Lake Garda").wait(), GARDA, DEPTH) == 346
+
+
+@pytest.mark.parametrize("host", ["localhost", "www.localhost", "*.localhost"])
+def test_a_block_withdraws_the_values_of_every_host_that_it_keeps_closed(host):
+    with Server({"/lakes": lakes.listing({"Lake Idro": (11,), "Lake Como": (146,)})}) as server:
+        s = searchos.research("Lakes", ["Lake"], sources=[f"http://localhost:{server.port}/lakes"]).wait(60)
+        assert len(s.df) == 2
+        assert s.block(host).df.empty
 
 
 def test_blocking_a_site_withdraws_its_values(research):

@@ -61,7 +61,7 @@ class Weights:
         return tensor
 
     def weight_and_bias(self, *names: str) -> tuple[Array, Array]:
-        """Those of a layer, or of several that take the same input, as one."""
+        """A layer's weights and biases. Several layers that take the same input are joined into one."""
         weight, bias = (np.concatenate([self[f"{name}.{part}"] for name in names]) for part in ("weight", "bias"))
         return weight, bias
 

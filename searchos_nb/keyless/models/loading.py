@@ -18,7 +18,7 @@ from searchos_nb.errors import ModelError
 Progress = Callable[[int, int], None]  # bytes so far, and in all
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
-PATIENCE = 10  # seconds, to learn whether the hub can be reached at all
+HUB_TIMEOUT = 10  # seconds, to learn whether the hub can be reached at all
 
 M = TypeVar("M")
 R = TypeVar("R")
@@ -64,7 +64,7 @@ def _download(name: str, files: tuple[str, ...], on_progress: Progress | None) -
 
     done = 0
 
-    class Report(tqdm):  # type: ignore[type-arg]
+    class ProgressRelay(tqdm):  # type: ignore[type-arg]
         """Takes the place of the hub's progress bar, and draws nothing."""
 
         def __init__(self, total: int | None = None, initial: int = 0, **_: Any) -> None:
@@ -83,10 +83,10 @@ def _download(name: str, files: tuple[str, ...], on_progress: Progress | None) -
     log.setLevel(logging.ERROR)  # its warnings would land in whichever cell ran last
     try:
         # One plain request first: the download would retry for half a minute before it said that there is no network.
-        total = get_hf_file_metadata(hf_hub_url(name, WEIGHTS), timeout=PATIENCE).size or 0
+        total = get_hf_file_metadata(hf_hub_url(name, WEIGHTS), timeout=HUB_TIMEOUT).size or 0
         if on_progress:
             on_progress(0, total)
-        paths = [hf_hub_download(name, file, tqdm_class=Report) for file in files]
+        paths = [hf_hub_download(name, file, tqdm_class=ProgressRelay) for file in files]
     finally:
         log.setLevel(level)
     if on_progress:
