@@ -113,7 +113,7 @@ def match_page(subject: TargetRow, page: Document, topic: str, *, linked: bool =
     rivals = [other for other in subject.others if match_title(other, page.title, topic) == "same"]
     if any(len(name_key(other)) >= len(name_key(subject.name)) for other in rivals if not _is_alike(other, subject)):
         return "unsure" if match_title(subject.name, page.title) == "same" else "different"
-    found = [match_title(name, page.title, topic) for name in subject.names]
+    found = [_match_product(name, page, topic) or match_title(name, page.title, topic) for name in subject.names]
     if "same" in found and (linked or in_context(subject.context, page)):
         return "same"
     if linked and not rivals:  # a link may lead to the row's page under another title, or to another thing's
@@ -121,6 +121,34 @@ def match_page(subject: TargetRow, page: Document, topic: str, *, linked: bool =
     if linked:
         return "different"
     return "different" if set(found) == {"different"} else "unsure"
+
+
+def _match_product(name: str, page: Document, topic: str) -> Match | None:
+    """Whether the one product that a page declares is this entity. None if it leaves that to the page's title.
+
+    A brand and a colour make no other product. Any other word may, even after a dash: "Kettle - Spare Lid".
+    """
+    fields = [field for field in page.fields if field.parents == ("Product",)]
+    if len({field.value.text for field in fields if field.label == "name"}) != 1 or not has_letters(name):
+        return None
+    declared = {field.label: field.value.text for field in fields}
+    product = declared["name"]
+    wanted = set(name_key(name).split())
+    incidental = {"by", *words(declared.get("color", "")), *name_key(declared.get("brand", "")).split()}
+    if not wanted <= incidental.union(name_key(product).split()):
+        return None
+    if not (extra := set(name_key(_without_colours(product)).split()) - wanted - incidental):
+        return "same" if wanted - incidental else None
+    return None if set(terms(" ".join(extra))) <= set(terms(topic)) else "unsure"
+
+
+def _without_colours(product: str) -> str:
+    """A product's name without a last part that only gives its colours, as "- Black & Silver" does."""
+    from PIL.ImageColor import colormap  # the names that CSS knows
+
+    *_, last = re.split(rf"{SEPARATOR}|, | \(", product)
+    is_colour = last != product and all(word in colormap or word in ("and", "light", "dark") for word in words(last))
+    return product.removesuffix(last).rstrip(" -–—|:,(") if is_colour else product
 
 
 def _leads_with(page: Document, name: str) -> bool:

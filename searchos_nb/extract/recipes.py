@@ -49,7 +49,8 @@ TAUGHT_CONFIDENCE = 0.95  # the confidence of a recipe that corrections have men
 # A short value without a remark or mark beside it: "AA- (2016)", "Lee <a@example.org>", "A12 [PDF]", "Zug ‡", "✓ Zug".
 WITHOUT_REMARK = (
     r"\A(?:[✓✔☑] (?![^\n]*[✓✔☑☐✗]))?"
-    r"([^\n(<]{1,60}?)(?:\s+(?:\([^()]*\)|<[^<>]*>)|(?:\s+\[[^\[\]]*\])+)?(?:\s*[†‡§♦]+|(?<=\w\w\w)\s*[*^]+)?\Z"
+    r"([^\n(<]{1,60}?)(?:\s+(?:\([^()]*\)|<[^<>]*>)|(?:\s+\[[^\[\]]*\])+)?"
+    r"(?:\s*[†‡§♦]+|(?<=\w\w\w)\s*[*^]+|(?<=\A[^✓✔☐✗]+) [✓✔]\ufe0f?)?\Z"
     r"|\A((?s:.+))"
 )
 

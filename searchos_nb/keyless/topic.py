@@ -7,7 +7,6 @@ from urllib.parse import unquote
 
 from searchos_nb.extract.entities import match_page, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
-from searchos_nb.extract.records import field_path
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
     ROOT,
@@ -154,15 +153,10 @@ def is_on_named_site(goal: Goal, subject: TargetRow, page: Document) -> bool:
 
 
 def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
-    """Whether the page is the row's by another title: its top heading, a declared name or its field for the key.
-
-    A product's brand may stand anywhere in that title.
-    """
+    """Whether the page is the row's by another title: its top heading, a declared name or its field for the key."""
     keys = [stems(without_aside(goal.columns[name].name)) for name in goal.key]
     keyed = {field.value.text for field in page.fields if [stems(field.label)] == keys}
     titles = [name for thing, name in declared_names(page).items() if thing not in ("Organization", "Person")]
-    for brand in {field.value.text for field in page.fields if field_path(field) == "Product > brand"}:
-        titles.append(re.sub(rf"(?i)\b{re.escape(brand)}(?!\w)", "", declared_names(page).get("Product", "")))
     if len(keyed) == 1:
         titles += keyed
     if title_likeness(subject.name, page.title) >= REWORDED:

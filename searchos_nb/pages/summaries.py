@@ -3,74 +3,131 @@
 import math
 import re
 from collections.abc import Sequence
+from statistics import fmean
 
 from searchos_nb.pages.document import Table
 from searchos_nb.pages.labels import is_figure
+from searchos_nb.text import STOP_WORDS
 
 NOTE_START = re.compile(r"[#*©]|\d\. |\(?\d\) ")
 MAX_FOOT_ROWS = 8
+MAX_SUSPECTS = 200  # rows with a summary's word in their name; in more, it is a part of ordinary names
 MIN_ADDENDS = 4  # rows; fewer may add up to the next by chance
 
-_SUMMARY_WORDS = r"(?:grand |sub-?)?totals?|sum|summe|gesamt|average|mean|median|合计|总计|小计|平均"
-_SUMMARY_NAME = re.compile(rf"\W*(?:{_SUMMARY_WORDS})(?: \(.*\))?\W*", re.IGNORECASE)
-_FOOT_START = re.compile(rf"(?:{_SUMMARY_WORDS}|number of)\b|(?:notes?|sources?|注|来源)(?:[:：]|$)", re.IGNORECASE)
+_TOTAL = r"(?:grand |sub-?)?totals?|sum|summe|gesamt\w*|合计|总计|小计"
+_AVERAGE = r"average|mean|median|平均"
+_TOTAL_NAME = re.compile(rf"\W*(?:{_TOTAL})(?: \(.*\))?\W*", re.IGNORECASE)
+_AVERAGE_NAME = re.compile(rf"\W*(?:{_AVERAGE})(?: \(.*\))?\W*", re.IGNORECASE)
+_SUMMARY_WORD = re.compile(rf"\b(?:{_TOTAL}|{_AVERAGE})\b", re.IGNORECASE)
+_REMARK = re.compile(rf"{NOTE_START.pattern}|\W+ |.*[:：]|(?i:notes?|sources?)$")
 
 Row = Sequence[str]
 
 
 def is_total(row: Row, above: Sequence[Row]) -> bool:
     """Whether a row is named as a total and sums the rows above. The name is not enough: "Total" is also a firm."""
-    columns = (column for column, text in enumerate(row) if is_figure(text))
-    return bool(_SUMMARY_NAME.fullmatch(row[0])) and any(
-        math.isclose(_amount(row[column]), sum(_amount(other[column]) for other in above), abs_tol=len(above))
-        for column in columns
-    )
+    columns = ((text, [other[place] for other in above]) for place, text in enumerate(row) if is_figure(text))
+    return bool(_TOTAL_NAME.fullmatch(row[0])) and any(_is_sum(text, _amounts(texts)) for text, texts in columns)
 
 
 def summary_names(table: Table, place: int) -> list[str]:
-    """What the column at `place` holds in the rows that are no entries: totals anywhere, and the table's foot."""
+    """What the column at `place` holds in the rows that are no entries: totals, averages and the table's foot."""
     names = table.column(place)
-    totals = [number for number, name in enumerate(names) if _SUMMARY_NAME.fullmatch(name)]
-    numbers = [number for number in totals if not _describes_a_thing(table, number)]
-    numbers += range(_foot_start(table), len(names))
+    suspects = [number for number, name in enumerate(names) if _SUMMARY_WORD.search(name)]
+    figures = _Figures(table, suspects)
+    numbers = {n for n in suspects if len(suspects) <= MAX_SUSPECTS and _is_summary(table, n, names[n], figures)}
+    end = _foot_start(table, names, numbers)
+    numbers.update(range(end, len(names)))
+    if end > MIN_ADDENDS and figures.count_sums(end - 1) >= 2:  # whatever it is called
+        numbers.add(end - 1)
     entries = {name for number, name in enumerate(names) if number not in numbers} if numbers else set()
-    return [name for name in dict.fromkeys(names[number] for number in numbers) if name and name not in entries]
+    return [name for name in dict.fromkeys(names[n] for n in sorted(numbers)) if name and name not in entries]
 
 
-def _describes_a_thing(table: Table, number: int) -> bool:
-    """Whether a row has words beside its name, as a firm called "Total" has its country, and is not the last."""
-    texts = {cell.text for cell in table.rows[number].cells}
-    return sum(text[:1].isalpha() and text.istitle() for text in texts) > 1 and number < len(table.rows) - 1
+class _Figures:
+    """Compares a row's figures with those of the rows that are not `suspects` of being summaries."""
+
+    def __init__(self, table: Table, suspects: Sequence[int]) -> None:
+        self._table, self._suspects = table, suspects
+        self._columns: dict[int, list[float | None]] = {}
+
+    def count_sums(self, number: int) -> int:
+        """In how many columns a row has the sum of all entries, or of those since the last suspect."""
+        since = max((suspect for suspect in self._suspects if suspect < number), default=0)
+        count = 0
+        for place, text in self._own(number):
+            above = _amounts([self._table.rows[number - 1].cells[place].text])
+            if number in self._suspects or _amount(text) > max(above, default=0):  # which spares reading the column
+                groups = self._entries(place, number), self._entries(place, number, range(since, number))
+                count += any(len(parts) > 1 and max(parts) < _amount(text) and _is_sum(text, parts) for parts in groups)
+        return count
+
+    def are_means(self, number: int) -> bool:
+        """Whether each of a row's figures is the mean of its column, rounded."""
+        columns = [(_amount(text), self._entries(place, number)) for place, text in self._own(number)]
+        return bool(columns) and all(parts and math.isclose(own, fmean(parts), rel_tol=0.01) for own, parts in columns)
+
+    def are_small(self, number: int) -> bool:
+        """Whether each of a row's figures is less than some entry's, as a total's cannot be."""
+        columns = [(_amount(text), self._entries(place, number)) for place, text in self._own(number)]
+        return bool(columns) and all(own < max(parts, default=0) for own, parts in columns)
+
+    def _own(self, number: int) -> list[tuple[int, str]]:
+        return [(place, cell.text) for place, cell in enumerate(self._table.rows[number].cells) if is_figure(cell.text)]
+
+    def _entries(self, place: int, but: int, among: range | None = None) -> list[float]:
+        if place not in self._columns:
+            self._columns[place] = [_amount(text) if is_figure(text) else None for text in self._table.column(place)]
+        column, left_out = self._columns[place], {but, *self._suspects}
+        found = (column[n] for n in (range(len(column)) if among is None else among) if n not in left_out)
+        return [amount for amount in found if amount is not None]
 
 
-def _foot_start(table: Table) -> int:
+def _is_summary(table: Table, number: int, name: str, figures: _Figures) -> bool:
+    """Whether a row with a summary's word in its name is one. "Sum 41" and "Mean Girls" are not, nor every "Total"."""
+    if figures.count_sums(number) or figures.are_means(number):
+        return True
+    texts = {cell.text for cell in table.rows[number].cells} - {name}
+    if any(text[:1].isalpha() and text.istitle() for text in texts):  # such as a firm's country
+        return False
+    return bool(_AVERAGE_NAME.fullmatch(name) or (_TOTAL_NAME.fullmatch(name) and not figures.are_small(number)))
+
+
+def _foot_start(table: Table, names: Sequence[str], summaries: set[int]) -> int:
     """The number of the row from which on the table only sums up or remarks, or else the number of all rows.
 
-    Such rows are emptier than the entries, and the first says what it is. A last row of sums may have any name.
+    The foot opens with the table's only plain total or average, or with a remark that is emptier than the entries.
     """
-    count = len(table.rows)
-    first = max(0, count - 2 * MAX_FOOT_ROWS)
+    first = max(0, len(names) - 2 * MAX_FOOT_ROWS)
     rows = [[cell.text for cell in row.cells if cell.text] or [""] for row in table.rows[first:]]
     for start in range(max(2, len(rows) - MAX_FOOT_ROWS), len(rows)):
-        opening = rows[start]
-        is_note = len(opening) == 1 and NOTE_START.match(opening[0])
-        is_emptier = max(map(len, rows[start:])) < max(map(len, rows[:start]))
-        if is_emptier and (is_note or _FOOT_START.match(opening[0])):
+        name, opening = names[first + start], rows[start]
+        is_plain = (_TOTAL_NAME.fullmatch(name) or _AVERAGE_NAME.fullmatch(name)) and not re.search("(?i)sub|小", name)
+        if is_plain and first + start in summaries and names.count(name) == 1:
             return first + start
-    return count - 1 if count > MIN_ADDENDS and _summed_columns(table) >= 2 else count
+        is_emptier = max(map(len, rows[start:])) < max(map(len, rows[:start]))
+        if is_emptier and (_SUMMARY_WORD.match(opening[0]) or (len(opening) == 1 and _is_remark(opening[0]))):
+            return first + start
+    return len(names)
 
 
-def _summed_columns(table: Table) -> int:
-    """In how many columns the last figure is the sum of the others."""
-    count = 0
-    for place, cell in enumerate(table.rows[-1].cells):
-        if is_figure(cell.text) and all(map(is_figure, texts := table.column(place))):
-            *parts, last = map(_amount, texts)
-            if max(parts) < last and math.isclose(sum(parts), last, rel_tol=0.01):
-                count += 1
-    return count
+def _is_remark(text: str) -> bool:
+    """Whether a row's only cell is worded as a note is, and not as a name."""
+    return bool(_REMARK.match(text)) or not STOP_WORDS.isdisjoint(text.split())
 
 
-def _amount(text: str) -> int:
-    """A figure's whole part, whichever marks it is written with."""
-    return int(re.sub(r"\D", "", re.sub(r"[.,]\d\d?$", "", text))[:18] or 0)
+def _is_sum(text: str, parts: Sequence[float]) -> bool:
+    """Whether a figure is the sum of some others, but for the rounding of each."""
+    total = _amount(text)
+    return abs(total - sum(parts)) <= min(len(parts) / 2, total / 100)
+
+
+def _amounts(texts: Sequence[str]) -> list[float]:
+    return [_amount(text) for text in texts if is_figure(text)]
+
+
+def _amount(text: str) -> float:
+    """A figure's size, whichever marks it is written with. Three digits after a mark are taken for thousands."""
+    whole, fraction = re.findall(r"(?s)(.*?)(?:[.,](\d\d?)\D*)?\Z", text)[0]
+    digits = re.sub(r"\D", "", whole)[:18]
+    return float(f"{digits or 0}.{fraction or 0}")

@@ -50,6 +50,7 @@ _YES = f"yes|y|true|1|[{_TICKS}]|是|有|支持|ja|oui|sí"
 _NO = f"no|n|false|0|[{_CROSSES}]|否|无|不支持|不是|没有|nein|non"
 _BOOL = re.compile(rf"(?:({_YES})|({_NO}))\ufe0f?(?=\**$|[.!。]$|[,;:，；](?!\d)| ?[(（\[]| [-–—] )", re.IGNORECASE)
 _MARK_AND_WORDS = re.compile(rf"(?:([{_TICKS}])|[{_CROSSES}])\ufe0f? ((?:not )?[^\W\d]+)$", re.IGNORECASE)
+_WORD_AND_MARK = re.compile(rf"([^\W\d]+) ([{_TICKS}{_CROSSES}])\ufe0f?$")
 _URL = re.compile(
     r"https?://[^\s<>\"，。；）]+|(?<![\w@.:/-])(?:[a-z\d][a-z\d-]{0,62}\.){1,6}[a-z]{2,24}(?![\w@])(?:/[^\s<>\"]*)?"
 )
@@ -125,6 +126,10 @@ def find_bool(text: str, start: int, end: int) -> list[ValueSpan]:
         is_ticked = marked[1] is not None
         agrees = (word[1] is not None) == is_ticked if word else not (is_ticked and _NEGATION.search(marked[2]))
         return [(is_ticked, start, end)] if agrees else []
+    if marked := _WORD_AND_MARK.match(text, start, end):  # "Yes ✓"
+        word = _BOOL.match(marked[1])
+        is_ticked = marked[2] in _TICKS
+        return [(is_ticked, start, end)] if word and (word[1] is not None) == is_ticked else []
     match = _BOOL.match(text, start, end)
     return [(match[1] is not None, *match.span())] if match else []
 

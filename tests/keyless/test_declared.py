@@ -32,9 +32,19 @@ def test_a_property_is_known_by_its_names_in_several_languages(research, price, 
 
 
 @pytest.mark.parametrize(
-    ("title", "price"), [("Lumo Heron lamp", 9), ("Heron LUMO lamp", 9), ("Lumo Heron lamp XL", None)]
+    ("title", "price"),
+    [
+        ("Lumo Heron lamp", 9),
+        ("Heron LUMO lamp", 9),
+        ("Heron lamp - Black & Silver", 9),
+        ("Lumo Heron lamp (Dark Green)", 9),
+        ("Lumo Heron lamp XL", None),
+        ("Heron lamp Gold", None),
+        ("Heron lamp - Spare Shade", None),
+        ("Heron lamp | Refurbished", None),
+    ],
 )
-def test_a_products_title_may_have_its_brand_but_no_other_word(research, title, price):
+def test_a_products_title_may_have_its_brand_and_colour_but_no_other_word(research, title, price):
     html = declaring(title, lamp("9") | {"name": title})
     assert found(research, "Heron lamp", html, {"Price": "number"}).get("Price") == price
 

@@ -85,6 +85,15 @@ def test_a_row_of_sums_is_no_row_whatever_its_name(research):
         (["* Staff in May||"], []),
         (["Source: survey||"], []),
         (["Median||120"], []),
+        (["Total||513", "Per site||171"], []),
+        (["Mean|1896|171", "Min|1874|88", "Max|1911|305"], []),
+        (["League average|1896|171"], []),
+        (["Prepared by the clerk||", "Page 1 of 1||"], []),
+        ([".. not available||"], []),
+        (["North subtotal||513", "Dale|1920|40", "Elm|1933|7", "South subtotal||47"], ["Dale", "Elm"]),
+        (["Notes|2003|"], ["Notes"]),
+        (["Total|1900|41"], ["Total"]),
+        (["Mean Works|1896|45"], ["Mean Works"]),
         (["Dale Works|1920|", "Elm Works||"], ["Dale Works", "Elm Works"]),
         (["Total Castings|1920|45"], ["Total Castings"]),
     ],
@@ -96,15 +105,21 @@ def test_summaries_and_notes_under_a_table_are_no_rows(research, suffix, foot, k
     assert list(session.df["Foundry"]) == ["Alder", "Birch", "Cedar", *kept]
 
 
+def test_the_lines_that_were_left_out_are_named(research):
+    session = research("List the towns of Arden. Columns: Town, Region", FILES)
+    assert session.notes[0].endswith("as totals, notes or exclusions: 'Total'.")
+
+
 def test_a_firm_called_total_is_a_row(research):
     rows = table("Firm|Country|Wells", "Alder|Peru|12", "Total|France|30", "Birch|Chile|7")
     assert len(research("Firms. Columns: Firm, Country, Wells", {"t.html": page("Firms", rows)}).df) == 3
 
 
-def test_a_tick_before_a_value_is_no_part_of_it_unless_it_marks_a_choice(research):
-    rows = table("Shop|Status", "Alder|✓ Open", "Birch|✗ Open", "Cedar|☑ Open ☐ Closed")
+def test_a_tick_beside_a_value_is_no_part_of_it_unless_it_marks_a_choice(research):
+    rows = table("Shop|Status", "Alder|✓ Open", "Birch|✗ Open", "Cedar|☑ Open ☐ Closed", "Dale ✔|Open")
     session = research("Shops. Columns: Shop, Status", {"t.html": page("Shops", rows)})
-    assert list(session.df["Status"]) == ["Open", "✗ Open", "☑ Open ☐ Closed"]
+    assert list(session.df["Status"]) == ["Open", "✗ Open", "☑ Open ☐ Closed", "Open"]
+    assert session.df["Shop"].iloc[-1] == "Dale"
 
 
 def test_a_first_row_that_has_the_columns_names_is_the_header(research):

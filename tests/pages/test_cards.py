@@ -124,3 +124,9 @@ def test_a_line_between_cards_is_their_group():
 )
 def test_what_is_no_list_of_cards(html):
     assert cards(html) == []
+
+
+def test_a_reduced_price_is_in_the_column_of_the_other_prices():
+    prices = {"Oolong": "$8.50", "Sencha": "<del>$9.00</del> <ins>$6.00</ins>", "Chai": "$7.25", "White": "$11.00"}
+    cards = "".join(f"<li><h2>{name}</h2><span class=price>{price}</span></li>" for name, price in prices.items())
+    assert read(f"<ul>{cards}</ul>").tables[0].column(1) == ["$8.50", "$6.00", "$7.25", "$11.00"]

@@ -106,6 +106,7 @@ class CardAligner:
     def align(self, cards: list[list[CardPart]]) -> list[dict[ColumnKey, CardPart]]:
         """For each card, its parts by the keys of their columns. A label becomes the key of its value."""
         cards = self._attach_labels([self._with_labels_first(parts) for parts in cards])
+        cards = _without_extra_wrappers(cards)
         counts: defaultdict[tuple[str, ...], Counter[int]] = defaultdict(Counter)
         for parts in cards:
             for place, count in {place: count for part in parts for place, count in _path_prefixes(part.path)}.items():
@@ -281,6 +282,20 @@ class CardAligner:
             else:
                 place += [step.kind, _shape(self.text(part.span))]
         return tuple(place)
+
+
+def _without_extra_wrappers(cards: list[list[CardPart]]) -> list[list[CardPart]]:
+    """Give a value the path of its like in other cards, where only this card wraps it, as a reduced price is."""
+    paths = {part.path for parts in cards for part in parts if not part.is_bare}
+    outer = {path: path[:size] for path in paths for size in range(1, len(path)) if path[:size] in paths}
+
+    def unwrapped(part: CardPart, parts: list[CardPart]) -> CardPart:
+        place = outer.get(part.path)
+        if place and sum(other.path[: len(place)] == place for other in parts) == 1:
+            return replace(part, path=place)
+        return part
+
+    return [[unwrapped(part, parts) for part in parts] for parts in cards] if outer else cards
 
 
 def kind_of(element: Element) -> str:

@@ -63,7 +63,7 @@ def join_words(words: Sequence[PdfWord]) -> PdfWord:
         if rise > (0.1 if word.size < 0.8 * main.size else 0.2) and _NOTE_MARK.fullmatch(word.text):
             pieces.append(superscript("".join(pieces[-3:]), word.text.rstrip(",")))
             continue
-        is_overhung = before.text[-1] == "f"  # the letter's box reaches over the space after it
+        is_overhung = before.text[1:].endswith("f")  # a last "f" has a box that reaches over the space after it
         touches = abs(word.left - before.right) <= 0.1 * before.size and not is_overhung
         pieces.append(word.text if touches or _CLOSING.fullmatch(word.text) else f" {word.text}")
         main = word if word.size > main.size else main

@@ -117,7 +117,7 @@ def _characters(handle: Any, count: int) -> str:
 def _join_accents(handle: Any, text: str) -> str:
     """The text with each accent that is drawn over a letter, as TeX draws them, made one with that letter.
 
-    An invisible character takes the accent's place, so that offsets stay PDFium's.
+    A tab takes the accent's place, so that offsets stay PDFium's. Words that touch are joined again later.
     """
     if not _LOOSE_ACCENT.search(text):
         return text
@@ -131,7 +131,7 @@ def _join_accents(handle: Any, text: str) -> str:
             joined = unicodedata.normalize("NFC", text[at].replace("ı", "i") + _ACCENTS[accent[0]])
             if len(joined) == 1:
                 characters[at] = joined
-                characters[accent.start()] = "\u200b"
+                characters[accent.start()] = "\t"
     return "".join(characters)
 
 
