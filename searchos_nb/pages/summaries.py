@@ -1,12 +1,11 @@
 """Tells a table's totals, averages and notes from the rows that are its entries."""
 
-import math
 import re
 from collections.abc import Sequence
 from statistics import fmean
 
 from searchos_nb.pages.document import Table
-from searchos_nb.pages.labels import is_figure
+from searchos_nb.pages.labels import is_figure, is_year
 from searchos_nb.text import STOP_WORDS
 
 NOTE_START = re.compile(r"[#*©]|\d\. |\(?\d\) ")
@@ -63,9 +62,9 @@ class _Figures:
         return count
 
     def are_means(self, number: int) -> bool:
-        """Whether each of a row's figures is the mean of its column, rounded."""
-        columns = [(_amount(text), self._entries(place, number)) for place, text in self._own(number)]
-        return bool(columns) and all(parts and math.isclose(own, fmean(parts), rel_tol=0.01) for own, parts in columns)
+        """Whether each of a row's figures is the mean of its column, rounded. In a list by date, a year often is."""
+        columns = [(text, self._entries(place, number)) for place, text in self._own(number) if not is_year(text)]
+        return bool(columns) and all(parts and _rounds_to(fmean(parts), _amount(text), 1) for text, parts in columns)
 
     def are_small(self, number: int) -> bool:
         """Whether each of a row's figures is less than some entry's, as a total's cannot be."""
@@ -117,9 +116,12 @@ def _is_remark(text: str) -> bool:
 
 
 def _is_sum(text: str, parts: Sequence[float]) -> bool:
-    """Whether a figure is the sum of some others, but for the rounding of each."""
-    total = _amount(text)
-    return abs(total - sum(parts)) <= min(len(parts) / 2, total / 100)
+    return _rounds_to(sum(parts), _amount(text), len(parts))
+
+
+def _rounds_to(exact: float, shown: float, roundings: int) -> bool:
+    """Whether two amounts differ by no more than some roundings to whole numbers explain, and by at most 1%."""
+    return abs(exact - shown) <= min(roundings / 2, shown / 100)
 
 
 def _amounts(texts: Sequence[str]) -> list[float]:
