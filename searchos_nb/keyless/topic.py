@@ -28,6 +28,7 @@ from searchos_nb.web import host_of
 OPENING_LENGTH, SKIMMED_LENGTH = 1500, 300_000  # characters
 REWORDED = 0.4  # the least likeness of a title that puts its page's heading in other words
 MAX_UNMATCHED = 3  # words of the question
+MENU_LINKS = 3  # that have a name, for it to be the site's own
 _CALENDAR = re.compile(f"{MONTH}|{YEAR.pattern}")
 UNMATCHED = "These words of the question were neither matched nor applied as a condition"
 
@@ -117,11 +118,12 @@ def unmatched_note(left: list[str]) -> list[str]:
 def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: str) -> bool:
     """Whether a table may hold more rows than were asked for, given the words that are `left` unmatched.
 
-    Many words may narrow the answer. So do a number, a superlative, a word before the rows' noun, and a name.
-    If rows are dated, so do a month, and a year that some lack and that is not `said`.
+    Many words may narrow the answer. So do a number, a superlative, a word before the rows' noun, and a name that is
+    not all over the site's menus. If rows are dated, so do a month, and a year that some lack and that is not `said`.
     """
     dates = [YEAR.findall(page.text_at(row.span)) for row in table.rows[:200]]
     is_dated = 2 * sum(map(bool, dates)) > len(dates)
+    menus = [link.text for link in page.links if link.span.start == link.span.end]
     extremes = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
     kinds = stems(f"{head_noun(plan.scope)} {plan.column_name(plan.main.key[0])}") if plan.kind != "item" else set()
 
@@ -131,7 +133,7 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
         following = stems(" ".join(plan.scope.partition(f"{word} ")[2].split()[:1]))
         # The first word has a capital anyway. It is taken for a name unless "a" or "the" follows, as after a verb.
         is_leading_name = word.istitle() and plan.scope.startswith(f"{word} ") and bool(following)
-        is_name = word in question_names(plan) or is_leading_name
+        is_name = (word in question_names(plan) or is_leading_name) and sum(word in text for text in menus) < MENU_LINKS
         return is_name or any(map(str.isdecimal, content_words(word))) or bool(kinds & following) or word in extremes
 
     is_other_year = any(year not in found for year in _lacking(said, *YEAR.findall(plan.scope)) for found in dates)
