@@ -132,14 +132,17 @@ def _match_product(name: str, page: Document, topic: str) -> Match | None:
     if len({field.value.text for field in fields if field.label == "name"}) != 1 or not has_letters(name):
         return None
     declared = {field.label: field.value.text for field in fields}
-    product = declared["name"]
-    wanted = set(name_key(name).split())
     incidental = {"by", *words(declared.get("color", "")), *name_key(declared.get("brand", "")).split()}
-    if not wanted <= incidental.union(name_key(product).split()):
-        return None
-    if not (extra := set(name_key(_without_colours(product)).split()) - wanted - incidental):
-        return "same" if wanted - incidental else None
-    return None if set(terms(" ".join(extra))) <= set(terms(topic)) else "unsure"
+
+    def telling_words(text: str) -> list[str]:
+        return [word for word in name_key(text).split() if word not in incidental]
+
+    wanted = telling_words(name)
+    offered = telling_words(_without_colours(declared["name"]))
+    if wanted and wanted in (offered, telling_words(declared["name"])):
+        return "same"
+    extra = set(terms(" ".join(word for word in offered if word not in wanted)))
+    return "unsure" if set(wanted) <= set(offered) and not extra <= set(terms(topic)) else None
 
 
 def _without_colours(product: str) -> str:

@@ -6,7 +6,7 @@ from itertools import chain
 
 YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")  # 1500 to 2099, and no part of a longer number
 _BRACKETS = re.compile(r"[(（]([^()（）]*)[)）]")
-ASIDE = re.compile(rf"\s*{_BRACKETS.pattern}")  # words in brackets, such as a unit, with the space before them
+ASIDE = re.compile(rf"(?<!\s)\s*{_BRACKETS.pattern}")  # words in brackets, such as a unit, and the space before them
 CHINESE_RUN = re.compile("[\u4e00-\u9fff]+")
 
 _MONTHS_TEXT = "january february march april may june july august september october november december"
