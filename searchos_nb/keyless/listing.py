@@ -175,10 +175,14 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
 def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch]:
     """The table's column for each of the goal's that it has. Empty if the key is not among them."""
     picked = {}
+    asked = stems(goal.plan.scope) if goal.plan.kind == "item" else set()
     for name, match in assign_labels(candidate.scores, MIN_SCORE)[0].items():
+        # "How many foreign visitors came?" is not after "Total visitors".
+        said = stems(match.offer.label) - GENERIC_WORDS
+        narrower = [m for m in candidate.scores[name] if said and said < stems(m.offer.label) - GENERIC_WORDS <= asked]
         # With no header, only a row's name, its date and its place can be told from their values.
         if match.offer.label or match.offer.ranks or name in goal.key or goal.columns[name].type == "date":
-            picked[name] = match
+            picked[name] = narrower[0] if len(narrower) == 1 else match
     is_labelled = candidate.chosen or any(match.offer.label for match in picked.values())
     return picked if is_labelled and picked.keys() >= set(goal.key) else {}
 

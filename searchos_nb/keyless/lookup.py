@@ -26,6 +26,7 @@ from searchos_nb.pages import Document
 from searchos_nb.state import Row
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import show
+from searchos_nb.web import on_host
 
 # Higher than in a list of the rows: among a page's many labels, some always look alike.
 LIKELY_HEADER = 0.69
@@ -119,9 +120,11 @@ class RowLookup:
             yield self.row.url
         if self.row.origin == "found" and not has_letters(subject.name):
             return  # a year or a number means nothing away from its list, and only a model could tell what is meant
-        for query in dict.fromkeys([*pages.row_queries(goal, subject), pages.column_query(goal, subject)]):
-            hits = pages.rank_hits(context, subject, topic_of(goal), query, await context.search(query))
-            for hit in hits[:PAGES_PER_SEARCH]:
+        site = topic.named_site(goal, subject)
+        planned = [*pages.row_queries(goal, subject), pages.column_query(goal, subject)]
+        for query in dict.fromkeys([f"{subject.name} site:{site}", subject.name] if site else planned):
+            hits = [hit for hit in await context.search(query) if not site or on_host(hit.url, site)]
+            for hit in pages.rank_hits(context, subject, topic_of(goal), query, hits)[:PAGES_PER_SEARCH]:
                 yield hit.url
         for url in context.services.web.named_urls[:PAGES_PER_SEARCH]:
             yield url
@@ -131,8 +134,8 @@ class RowLookup:
         goal = self.context.goal()
         subject, document = self.subject, page.document
         if pages.is_own_page(self.context, self.row, page, topic_of(goal)) or topic.is_titled(goal, subject, document):
-            is_pointed_at = page.source.url == self.row.url or topic.is_on_named_site(goal, subject, document)
-            return is_pointed_at or topic.has_names(goal.plan, document)
+            is_pointed_at = page.source.url == self.row.url or topic.named_site(goal, subject)
+            return bool(is_pointed_at) or topic.has_names(goal.plan, document)
         return False
 
     async def _read(self, page: FetchedPage, own: bool) -> None:

@@ -22,7 +22,7 @@ from searchos_nb.keyless.question import SITE, SUPERLATIVE, head_noun
 from searchos_nb.pages import Document, Table
 from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
-from searchos_nb.text.patterns import MONTH, is_under, without_aside
+from searchos_nb.text.patterns import MONTH, without_aside
 from searchos_nb.web import host_of
 
 OPENING_LENGTH, SKIMMED_LENGTH = 1500, 300_000  # characters
@@ -147,11 +147,12 @@ def is_top_few(goal: Goal, heading: str) -> bool:
     return not wanted.issuperset(SUPERLATIVE.findall(heading.lower()))
 
 
-def is_on_named_site(goal: Goal, subject: TargetRow, page: Document) -> bool:
-    """Whether the page is on the site that the question gives in brackets after the row's name."""
-    after_name = goal.question.partition(subject.name)[2]
-    site = re.match(rf"\W{{0,2}}{SITE}", after_name)
-    return site is not None and is_under(host_of(page.url), site[1])
+def named_site(goal: Goal, subject: TargetRow) -> str:
+    """The host that the question gives in brackets after the row's name."""
+    if subject.name not in goal.question:  # which spares compiling a pattern for each row
+        return ""
+    found = re.search(rf"{re.escape(subject.name)}\W{{0,2}}{SITE}", goal.question)
+    return found[1] if found else ""
 
 
 def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:

@@ -50,6 +50,12 @@ def test_a_place_with_a_comma_is_no_list_of_rows(research, place):
     assert list(research(question, files, columns=["Team"]).df["Team"]) == teams
 
 
+def test_the_question_narrows_the_one_value_that_it_asks_for(research):
+    files = {"t.csv": "Year,Foreign visitors,Total visitors\n2020,5,50\n2021,7,60\n"}
+    session = research("How many foreign visitors came in 2021?", files, columns={"Visitors": "integer"})
+    assert values(session, "Visitors") == [7]
+
+
 def test_a_top_few_do_not_pass_for_the_list_though_they_have_more_columns(research):
     files = {
         "all.md": "# Lakes of Arden\n\n|Lake|Region|\n|-|-|\n|Alder|North|\n|Birch|South|\n|Cedar|North|\n",

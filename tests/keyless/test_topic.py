@@ -111,6 +111,16 @@ def test_a_longer_title_gives_only_suggestions(research, title, suggested):
     assert (session.df["Town"].count(), len(session.suggestions)) == (0, suggested)
 
 
+@pytest.mark.parametrize(
+    ("question", "prices"), [("Price of Heron lamp", 1), ("Price of Heron lamp (lumo.example)", 0)]
+)
+def test_a_row_whose_site_is_named_takes_no_value_from_another_site(question, prices):
+    with Server({"/lamp": infobox("Heron lamp", {"Price": "49", "Weight": "2 kg"})}) as server:
+        columns = {"Item": "text", "Price": "number"}
+        session = searchos.research(question, columns, rows=["Heron lamp"], **through(server)).wait(60)
+    assert session.df["Price"].count() == prices
+
+
 def test_a_key_is_matched_in_the_keys_column(research):
     files = {"firms.csv": "Company,Parent,Staff\nAlpha,Omega,5\nBeta,Alpha,7\n"}
     session = research("Companies", files, columns={"Company": "text", "Staff": "integer"}, rows=["Alpha", "Omega"])
