@@ -37,26 +37,8 @@ _NAME = re.compile(r"(?<!^)\b[A-Z]\w*|\b[A-Za-z]+[A-Z\d_]\w*|\b\w+(?:\.\w+){2,}|
 _FILLER = terms_of(FILLER_WORDS | NEGATIONS)
 _OPPOSED = terms_of(OPPOSITES.split())
 # Each of these makes a figure another one: a mean depth does not contradict a greatest depth.
-_MEASURES = terms_of(
-    [
-        "average",
-        "mean",
-        "median",
-        "minimum",
-        "total",
-        "annual",
-        "daily",
-        "monthly",
-        "net",
-        "gross",
-        "平均",
-        "最小",
-        "最低",
-        "总",
-        "每年",
-        "每天",
-    ]
-)
+_MEASURES_TEXT = "average mean median minimum total annual daily monthly net gross 平均 最小 最低 总 每年 每天"
+_MEASURES = terms_of(_MEASURES_TEXT.split())
 
 
 class _Quantity(NamedTuple):
@@ -143,6 +125,7 @@ def _is_reversed(a: QuotableSentence, b: QuotableSentence) -> bool:
 
 def _figures(text: str) -> Iterator[_Quantity]:
     """The years and amounts that a text states. Bounds, as in "over 5", and numbers in names are left out."""
+    is_rough = not HEDGES.isdisjoint(words(text))
     for figure in find_figures(text):
         before = text[: figure.start]
         written = text[figure.start : figure.end]
@@ -156,7 +139,7 @@ def _figures(text: str) -> Iterator[_Quantity]:
             scale = Decimal(10) ** measure.power
             digits = figure.value.normalize().as_tuple().exponent
             slack = min(Decimal(10) ** int(digits) / 2, abs(figure.value) / 20)
-            slack = max(slack, abs(figure.value) / 10) if HEDGES.intersection(words(text)) else slack
+            slack = max(slack, abs(figure.value) / 10) if is_rough else slack
             unit = measure.unit or " ".join(sorted(measure.currency or ()))
             if unit or not re.search(r"[A-Z]\w* $|version $", before):  # "Python 3" is a name
                 yield _Quantity(unit or counted, figure.value * scale, slack * scale)

@@ -69,7 +69,8 @@ def brief_text(content: BriefContent) -> str:
     words = content.words
 
     def cited(point: CitedText) -> str:
-        return f"{point.text} {_numbers(point)} ({point.mark})" if point.mark else f"{point.text} {_numbers(point)}"
+        mark = point.mark and f" ({point.mark})"
+        return f"{point.text} {_numbers(point)}{mark}"
 
     lines = [f"- {cited(point)}" for _, points in content.facets for point in points] or [content.lead]
     lines += [f"{words.disagreements}: {cited(a)} {words.versus} {cited(b)}" for a, b in content.disagreements]
