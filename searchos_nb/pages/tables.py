@@ -156,10 +156,8 @@ def _sections(
 
 
 def _is_title_above_header(line: GridRow, below: GridRow, headers: tuple[str, ...]) -> bool:
-    """Whether a row is one cell, which the markup does not widen, above the header's next repetition."""
-    if len(headers) <= 2 or not _repeats_header_names(below, headers):
-        return False
-    return len([slot for slot in line.own if slot.text]) == len(line.filled) == 1
+    """Whether a row is one cell above the header's next repetition. An entry has its other cells, even if blank."""
+    return len(line.own) == 1 and len(headers) > 2 and _repeats_header_names(below, headers) and len(line.filled) == 1
 
 
 def _is_new_header(line: GridRow, below: GridRow) -> bool:

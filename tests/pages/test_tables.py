@@ -134,3 +134,9 @@ def test_a_lone_cell_above_a_repeated_header_is_a_title():
         ("Thun", None),
         ("Lugano", "Ticino"),
     ]
+
+
+def test_a_row_with_blank_cells_above_a_repeated_header_is_kept():
+    head = "<th>Lake<th>Area<th>Depth"
+    [found] = read(table(head, "<td>Thun<td>48<td>217", "<td>Zug<td><td>", head, "<td>Biel<td>39<td>74")).tables
+    assert found.column(0) == ["Thun", "Zug", "Biel"]
