@@ -6,7 +6,9 @@ from decimal import Decimal
 from itertools import pairwise
 from unicodedata import numeric
 
-from searchos_nb.values.units import NO_MEASURE, TIME_UNITS, Measure, currency_before, measure_after
+from searchos_nb.text.patterns import YEAR
+from searchos_nb.text.words import STOP_WORDS
+from searchos_nb.values.units import NO_MEASURE, TIME_UNITS, Measure, conversion, currency_before, measure_after
 
 
 @dataclass(slots=True)
@@ -21,6 +23,7 @@ class Figure:
     doubt: str = ""  # why it cannot stand as a value
     is_name: bool = False  # letters touch it that are no known unit, as in "3D" or "5Cr"
     needs_unit: bool = False  # its unit is not one that its writer chose, so a column without one cannot take it
+    together: str = ""  # its text with a neighbour's, if they may be parts of one amount, as in "1 m 80"
 
 
 _FRACTIONS = "½⅓⅔¼¾⅛⅜⅝⅞"
@@ -45,11 +48,7 @@ _BOUND = re.compile(
 )
 _RANGE = re.compile(r" ?(?:[-–—~～]|to|through|bis|à|至|到) ?", re.IGNORECASE)
 _BETWEEN = re.compile(r"between $", re.IGNORECASE)
-_PARTS = {
-    ("foot", "inch"): 12,
-    ("pound", "ounce"): 16,
-    ("year", "month"): 12,
-} | {
+_TIME_PARTS = {("year", "month"): 12} | {
     (big, small): TIME_UNITS[big] // TIME_UNITS[small]
     for big in TIME_UNITS
     for small in TIME_UNITS
@@ -65,6 +64,8 @@ _ANGLE = re.compile(r"(?: ?(\d+(?:\.\d+)?)[′'])?(?: ?(\d+(?:\.\d+)?)[″\"])?(
 _CLOCK = re.compile(r":([0-5]\d):([0-5]\d(?:\.\d+)?)(?!\d)")
 _CENTS = re.compile(r"\d\d(?![\d.,]\d|\d)")
 _MULTIPLE = re.compile(r" ?(?:for|[x×]|für|pour) ?", re.IGNORECASE)
+_TOUCHING = ("", " ", ".", ". ")
+_SHORT_WORD = re.compile(r" ?[^\W\d_]{1,2}\.? ?")
 _FEET = re.compile(r"[′'] ?(\d\d?(?:\.\d)?)(?:[″\"]|'')")
 
 _SMALL_TEXT = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
@@ -106,7 +107,7 @@ def find_figures(text: str, decimal_comma: bool = False, language: str | None = 
         elif figure:
             figures.append(figure)
     # Alone, such a figure is a doubt. Among other words it is a name.
-    return _mark_ranges(text, [f for f in figures if not f.is_name or (len(figures) == 1 and len(text.split()) == 1)])
+    return _mark_pairs(text, [f for f in figures if not f.is_name or (len(figures) == 1 and len(text.split()) == 1)])
 
 
 def _iso_duration(match: re.Match[str], start: int) -> Figure:
@@ -116,7 +117,7 @@ def _iso_duration(match: re.Match[str], start: int) -> Figure:
     smallest = parts[-1][1]
     figure = Figure(parts[-1][0], Measure(unit=smallest), start, start + match.end(), plain=False, needs_unit=True)
     for count, unit in parts[:-1]:
-        if ratio := _PARTS.get((unit, smallest)):
+        if ratio := _TIME_PARTS.get((unit, smallest)):
             figure.value += count * ratio
         else:
             figure.doubt = "its months have no fixed number of days"
@@ -134,7 +135,7 @@ def find_spelled(text: str) -> list[Figure]:
         measure, end = measure_after(text, match.end())
         total, group = _add_up(match[0])
         figures.append(Figure(Decimal(total).scaleb(-measure.power) + group, measure, match.start(), end, plain=False))
-    return _mark_ranges(text, figures)
+    return _mark_pairs(text, figures)
 
 
 def spelled_value(words: str) -> int:
@@ -275,7 +276,7 @@ def _joined(text: str, big: Figure, small: Figure) -> Figure | None:
     gap = text[big.end : small.start]
     if gap not in ("", " ", ", ", ". ", " and "):
         return None
-    if ratio := _PARTS.get((big.measure.unit, small.measure.unit)):
+    if ratio := _parts_in_one(big, small):
         return replace(big, value=big.value * ratio + small.value, measure=small.measure, end=small.end, plain=False)
     if not gap and big.measure.power > small.measure.power and not big.measure.unit:
         value = big.value.scaleb(big.measure.power - small.measure.power) + small.value
@@ -284,14 +285,36 @@ def _joined(text: str, big: Figure, small: Figure) -> Figure | None:
     return None
 
 
+def _parts_in_one(big: Figure, small: Figure) -> int:
+    """How many of the second figure's unit make one of the first's, or 0 if the second is no smaller part of it."""
+    units = big.measure.unit, small.measure.unit
+    if units[0] in TIME_UNITS or not all(units) or big.measure.power or small.measure.power:
+        return _TIME_PARTS.get(units, 0)
+    slope, offset = conversion(*units) or (0, 0)
+    # "2 m 200 cm" says one thing twice, and so does a figure in another system, which has no whole ratio.
+    is_part = not offset and abs(slope - round(slope)) < 1e-6 and big.value % 1 == 0 and 0 <= small.value < round(slope)
+    return round(slope) if is_part else 0
+
+
+def _may_be_parts(text: str, first: Figure, second: Figure) -> bool:
+    """Whether two figures that were not joined may still state one amount: "1 m 80", "£2 10s" or "11 st 4 lb"."""
+    gap = text[first.end : second.start]
+    if first.value % 1 or any(YEAR.fullmatch(text, figure.start, figure.end) for figure in (first, second)):
+        return False
+    if not first.measure:
+        return bool(second.measure.unit and _SHORT_WORD.fullmatch(gap)) and gap.strip() not in STOP_WORDS
+    is_shillings = first.measure.currency and second.measure.unit == "s"
+    return gap in _TOUCHING and text[second.start].isdecimal() and bool(is_shillings or not second.measure)
+
+
 def is_range(text: str, start: int, end: int, next_start: int) -> bool:
     """Whether the words between two values, such as a dash or "to", make them the ends of a range."""
     gap = text[end:next_start]
     return bool(_RANGE.fullmatch(gap) or (gap == " and " and _BETWEEN.search(text, max(0, start - 8), start)))
 
 
-def _mark_ranges(text: str, figures: list[Figure]) -> list[Figure]:
-    """Put a doubt on the figures that are the ends of a range, or the parts of a ratio."""
+def _mark_pairs(text: str, figures: list[Figure]) -> list[Figure]:
+    """Put a doubt on the figures that are the ends of a range, or the parts of a ratio or of one amount."""
     for first, second in pairwise(figures):
         # The dash of "5 km -10 km" has been taken for a sign.
         dashed = text[second.start] in "-–" and second.start - first.end < 2
@@ -301,6 +324,8 @@ def _mark_ranges(text: str, figures: list[Figure]) -> list[Figure]:
             first.doubt = second.doubt = "it is a ratio or a time, not one number"
         elif second.measure.currency and _is_several(text, first, second):
             first.doubt = second.doubt = "it is a price for several"
+        elif _may_be_parts(text, first, second):
+            first.together = second.together = text[first.start : second.end]
     return figures
 
 

@@ -30,6 +30,7 @@ _GUESSES: list[tuple[ColumnType, re.Pattern[str]]] = [
 ]
 # The names of columns whose values are neither names nor quantities.
 CODED = re.compile(r"(?i)\b(?:version|release|code|id|zip|phone|isbn|citation|reference|\w+ number)\b|版本|编号|代码")
+_CONTACT = re.compile(r"(?i)\b(?:e-?mail|(?:tele)?phone|fax|address|contact|website)(?: number)?$")
 
 
 def _plain(name: str) -> str:
@@ -46,6 +47,11 @@ def holds_years(column: Column) -> bool:
     plain = _plain(column.name)
     asked = bool(_YEAR.search(plain) or _EVENT.match(plain)) and not measure_of(column)
     return column.numeric and (asked or _marked_as_year(column.name))
+
+
+def holds_contacts(column: Column) -> bool:
+    """Whether a column holds addresses or telephone numbers."""
+    return not column.choices and bool(_CONTACT.search(column.name))
 
 
 def guess_type(name: str) -> ColumnType:

@@ -18,11 +18,11 @@ from searchos_nb.values.column import Column, Data, Doubt, Unreadable
 from searchos_nb.values.dates import find_dates, mask, with_years
 from searchos_nb.values.figures import Figure, find_figures, find_spelled
 from searchos_nb.values.locales import Convention, with_language_defaults, with_plain_digits
-from searchos_nb.values.names import holds_years
+from searchos_nb.values.names import holds_contacts, holds_years
 from searchos_nb.values.periods import period_of
 from searchos_nb.values.quantities import Fit, apply_sign, fit_of, in_column_unit, stated_measure, unknown_word_beside
 from searchos_nb.values.scales import inherited_measure, inherited_rate, rate_after, rate_of_label, unread_scale
-from searchos_nb.values.units import NO_MEASURE, Measure, measure_of, measures_in
+from searchos_nb.values.units import NO_MEASURE, Measure, is_money, measure_of, measures_in, show_unit
 
 _MAX_CHARACTERS = 10_000
 _NOTE = re.compile(r"\[[^\[\]]{0,30}\]")
@@ -177,6 +177,8 @@ def _candidates(
     raw = text[start:end]
     if texts.is_promise(raw, column):
         raise Unreadable("it only promises a value")
+    if raw.casefold() in ("none", "none.", "nil") and holds_contacts(column):
+        raise Unreadable("it says that there is none")
     spans: list[texts.ValueSpan]
     if column.type == "bool":
         spans = texts.find_bool(text, start, end)
@@ -289,6 +291,15 @@ def _number_candidate(
             doubt = f'"{word}" beside the figure is not understood'
         if not (doubt or measure.power or figure.measure.currency) and (word := unread_scale(label, column)):
             doubt = f'"{word}" in its label may change its size'
+        if not doubt and figure.together:
+            doubt = f'"{figure.together}" may be one amount, written in parts'
+        if (
+            not (doubt or measure.currency)
+            and unit not in ("", "percent")
+            and is_money(column)
+            and not measure_of(column)
+        ):
+            doubt = f"it is in {show_unit(unit)}, and may be no sum of money"
         try:
             data, converted = in_column_unit(figure, measure, column, rate, heading if label else None)
         except Unreadable as reason:  # "3.5 Cr" is no whole number only if its word is ignored

@@ -104,6 +104,13 @@ def test_a_promise_is_a_value_only_of_a_status(text):
     assert read(text, Column("Availability")).data == text
 
 
+@pytest.mark.parametrize("name", ["Email", "Phone", "Postal address"])
+def test_none_is_no_address_but_may_be_another_value(name):
+    with pytest.raises(Unreadable, match="there is none"):
+        read("None", Column(name))
+    assert read("None", Column("Allergens")).data == "None"
+
+
 @pytest.mark.parametrize(
     "text", ["****", "Things to Come", "JavaScript", "Show Boat", "Sign In Stranger", "Not Guilty"]
 )
