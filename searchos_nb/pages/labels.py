@@ -34,6 +34,13 @@ class LabelledValue(NamedTuple):
     value: Span
 
 
+# Words that often name a column, and seldom are a value.
+COMMON_LABEL = re.compile(
+    r"(?i)\b(name|title|price|date|time|author|brand|category|rating|location|address|city|status|number|sku|code|year"
+    r"|company|summary|description|phone|email|size|type|citation|salary|score|rank)\b"
+)
+
+
 def count_words(text: str) -> int:
     """Count the words in a text. In Chinese and Japanese, which have no spaces, two characters count as one."""
     return len(text.split() if text.isascii() else _WORD.findall(text))

@@ -11,6 +11,7 @@ import pytest
 import xlwt
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
@@ -32,6 +33,19 @@ def csv(rows):
     return "\n".join(",".join(row + [""] * (6 - len(row))) for row in rows)
 
 
+def ods(table, styles=""):
+    prefixes = {name: name for name in ("office", "table", "text", "style")} | {"fo": "xsl-fo-compatible"}
+    names = " ".join(f'xmlns:{p}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for p, name in prefixes.items())
+    content = f"""<office:document-content {names}><office:automatic-styles>{styles}</office:automatic-styles>
+    <office:body><office:spreadsheet><table:table table:name="Sheet">{table}</table:table></office:spreadsheet>
+    </office:body></office:document-content>"""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("content.xml", content)
+    return buffer.getvalue()
+
+
 def tables(rows):
     return [grid(table) for table in read(csv(rows), "a.csv").tables]
 
@@ -40,6 +54,59 @@ def tables(rows):
 @pytest.mark.parametrize("second", [RIVERS, [["Lake", "Area"], ["Orta", "18"], ["Como", "146"]]])
 def test_tables_under_one_another_stay_apart(between, second):
     assert tables([*LAKES, *between, *second]) == [LAKES, second]
+
+
+STAFF = [["Person", "Team"], ["Ann", "Sales"], ["Bo", "Legal"], ["Cy", "Sales"]]
+SITES = [["Site", "Town"], ["Depot", "Graz"], ["Lab", "Lyon"]]
+
+
+def bold_xlsx(rows, bold):
+    book = openpyxl.Workbook()
+    for number, row in enumerate(rows):
+        for column, text in enumerate(row):
+            book.active.cell(number + 1, column + 1, text).font = Font(bold=number in bold)
+    return saved(book)
+
+
+def bold_xls(rows, bold):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet")
+    for number, row in enumerate(rows):
+        for column, text in enumerate(row):
+            sheet.write(number, column, text, xlwt.easyxf(f"font: bold {int(number in bold)}"))
+    return saved(book)
+
+
+def bold_ods(rows, bold):
+    def row(number):
+        opening = '<table:table-cell table:style-name="b">' if number in bold else "<table:table-cell>"
+        return "".join(f"{opening}<text:p>{text}</text:p></table:table-cell>" for text in rows[number])
+
+    style = '<style:style style:name="b"><style:text-properties fo:font-weight="bold"/></style:style>'
+    return ods("".join(f"<table:table-row>{row(number)}</table:table-row>" for number in range(len(rows))), style)
+
+
+@pytest.mark.parametrize("make", [bold_xlsx, bold_xls, bold_ods])
+def test_a_second_header_in_bold_parts_two_tables_of_words(make):
+    document = read(make(STAFF + SITES, {0, 4}), "staff")
+    assert list(map(grid, document.tables)) == [STAFF, SITES]
+    assert 'Row 5 ("Site") is in bold' in document.shortfalls[0]
+
+
+@pytest.mark.parametrize("bold", [{0, 3}, {4}, set(range(7))])
+def test_a_row_that_is_only_highlighted_stays_a_row(bold):
+    assert list(map(grid, read(bold_xlsx(STAFF + SITES, bold), "a.xlsx").tables)) == [STAFF + SITES]
+
+
+@pytest.mark.parametrize(("between", "header"), [([], ["Person", "Town"]), ([[]], ["Site", "City"])])
+def test_a_header_among_words_is_known_by_its_names(between, header):
+    assert tables([*STAFF, *between, header, *SITES[1:]]) == [STAFF, [header, *SITES[1:]]]
+
+
+def test_a_value_that_is_a_usual_name_for_a_column_starts_no_table():
+    first = [["Place", "Kind"], ["Graz", "City"], ["Hall", "Town"]]
+    rest = [["Lyon", "City"], ["Eze", "Village"]]
+    assert tables([*first, [], *rest]) == [first + rest]
 
 
 DAMS = [["Dam", "Built", "Height"], ["Emosson", "1974", "180"], ["Mauvoisin", "1957", "250"], ["Moiry", "1958", "148"]]
@@ -162,22 +229,14 @@ def as_ods():
     def cell(shown, value=""):
         return f"<table:table-cell {value}><text:p>{shown}</text:p></table:table-cell>"
 
-    names = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
-    content = f"""<office:document-content {names}><office:body><office:spreadsheet><table:table table:name="Sheet">
-    <table:table-column/><table:table-column table:visibility="collapse"/>
+    return ods(f"""<table:table-column/><table:table-column table:visibility="collapse"/>
     <table:table-row>{"".join(map(cell, ["Lake", "Old", "Fee", "Share", "Surveyed"]))}</table:table-row>
     <table:table-row>{cell("Thun")}{cell("1", 'office:value-type="float" office:value="1"')}
     {cell("€13", 'office:value-type="currency" office:value="12.5"')}
     {cell("25 %", 'office:value-type="percentage" office:value="0.25"')}
     {cell("04.03.20", 'office:value-type="date" office:date-value="2020-03-04"')}
     <table:table-cell table:number-columns-repeated="16379"/></table:table-row>
-    <table:table-row table:number-rows-repeated="1048574"><table:table-cell/></table:table-row>
-    </table:table></office:spreadsheet></office:body></office:document-content>"""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("content.xml", content)
-    return buffer.getvalue()
+    <table:table-row table:number-rows-repeated="1048574"><table:table-cell/></table:table-row>""")
 
 
 @pytest.mark.parametrize("make", [as_xlsx, as_xls, as_ods])

@@ -19,7 +19,7 @@ from searchos_nb.pages.html.alignment import Card, CardAligner, CardPart, Column
 from searchos_nb.pages.html.links import LinkResolver
 from searchos_nb.pages.html.markup import HEADINGS, children_of, has_element
 from searchos_nb.pages.html.spans import ElementSpans
-from searchos_nb.pages.labels import count_words, has_digit, is_label, is_year
+from searchos_nb.pages.labels import COMMON_LABEL, count_words, has_digit, is_label, is_year
 from searchos_nb.pages.tables import MAX_GROUP_WORDS
 
 T = TypeVar("T")
@@ -37,10 +37,6 @@ _NO_CARDS = HEADINGS | {"pre", "code", "dt", "b", "i", "em", "strong"}
 _ONE_KIND = {"li", "article", "tr"}  # their classes only mark a state, such as "odd" or "featured"
 _GRID_COLUMNS = re.compile(r"grid-cols-(\d\d?)\b|grid-template-columns: ?(?:repeat\((\d\d?),|([^;(]+)(?:;|$))")
 _HEADER_CLASS = re.compile(r"head|\bth\b|bold|label", re.IGNORECASE)
-_NAMING_CLASS = re.compile(
-    r"\b(name|title|price|date|time|author|brand|category|rating|location|address|city|status|number|sku|code|year"
-    r"|company|summary|description|phone|email|size|type|citation|salary|score|rank)\b"
-)
 
 
 def find_cards(root: Element, document: Document, positions: ElementSpans, resolve: LinkResolver) -> list[Table]:
@@ -404,7 +400,7 @@ def _column_name(part: CardPart) -> str:
             return " ".join(stated.split())
         for name in element.get("class", "").split():
             words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name.rpartition("__")[2]).lower().split()
-            if len(words) <= 3 and _NAMING_CLASS.search(" ".join(words)):
+            if len(words) <= 3 and COMMON_LABEL.search(" ".join(words)):
                 return " ".join(words)
         if element.tag in HEADINGS or element.tag == "time":
             return "date" if element.tag == "time" else "title"

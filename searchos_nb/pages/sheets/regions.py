@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import Literal
 
-from searchos_nb.pages.labels import has_digit, is_figure, is_quantity, is_year
-from searchos_nb.pages.sheets.table import NumberedRows, Row, count_filled, header_index
+from searchos_nb.pages.labels import COMMON_LABEL, has_digit, is_figure, is_quantity, is_year
+from searchos_nb.pages.sheets.table import BoldRow, NumberedRows, Row, count_filled, header_index
 from searchos_nb.values import Column, Unreadable, read
 
 _MAX_TITLES = 3  # lines above a later table's header
@@ -51,7 +51,15 @@ def _table_starts(rows: NumberedRows, may_guess: bool) -> Iterator[tuple[int, st
             verdict = _judge_unmarked_header([row for _, row in above], rows[at][1], [row for _, row in below])
             if verdict == "sure" or (verdict == "likely" and may_guess):
                 found = at
-                doubt = "" if verdict == "sure" else _describe_guess(*rows[at])
+                doubt = "" if verdict == "sure" else _describe_guess(*rows[at], "has words among figures")
+        if (
+            found is None
+            and may_guess
+            and not has_figures[at]
+            and (sign := _sign_of_header(rows, at, top, follows_gap))
+        ):
+            found = at
+            doubt = _describe_guess(*rows[at], sign)
         if found is not None:
             yield index, doubt
             top = found
@@ -67,10 +75,35 @@ def _marked_header(rows: NumberedRows, index: int, header: Row) -> int | None:
     return found if found is not None and _is_new_header(rows, found, header, is_titled=found > index) else None
 
 
-def _describe_guess(number: int, row: Row) -> str:
+def _sign_of_header(rows: NumberedRows, index: int, top: int, follows_gap: bool) -> str:
+    """What makes a row of words among words look like another header than the one at `top`, or "" if nothing does."""
+    header, row = rows[top][1], rows[index][1]
+    if isinstance(header, BoldRow) and isinstance(row, BoldRow):
+        sign = "is in bold"
+    elif row[0] and row[0] == header[0]:
+        sign = "begins as the header does"
+    elif follows_gap and any(map(COMMON_LABEL.fullmatch, row)):
+        sign = "follows an empty row, has a usual name for a column"
+    else:
+        return ""
+    names = set(filter(None, row))
+    above = [other for _, other in rows[max(top + 1, index - _SAMPLE) : index] if count_filled(other) > 1]
+    below = [other for _, other in rows[index + 1 : index + 1 + _SAMPLE]]
+    if (
+        not (above and below)
+        or names <= set(header)
+        or any(isinstance(near, BoldRow) for near in (above[-1], below[0]))
+    ):
+        return ""
+    # An ordinary row tends to share a value with its neighbours, or to leave a cell empty.
+    is_full = len(names) >= max(2, *map(count_filled, below[:2]))
+    return sign if is_full and names.isdisjoint(chain(*above, *below)) else ""
+
+
+def _describe_guess(number: int, row: Row, sign: str) -> str:
     return (
-        f'Row {number} ("{next(filter(None, row))}") has words among figures, and was read as the header of another '
-        "table. If it is none, the table above lacks the rows from there on."
+        f'Row {number} ("{next(filter(None, row))}") {sign}, and was read as the header of another table. '
+        "If it is none, the table above lacks the rows from there on."
     )
 
 

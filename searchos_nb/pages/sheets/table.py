@@ -19,6 +19,10 @@ Row = list[str]
 NumberedRows = list[tuple[int, Row]]  # the rows that are not empty, each with its number in the sheet
 
 
+class BoldRow(Row):
+    """A row that its workbook shows wholly in bold, as it does a header."""
+
+
 @dataclass(frozen=True, slots=True)
 class Sheet:
     """A sheet's table as text. Every row has one cell for each header."""

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
-from searchos_nb.pages.sheets.table import Row
+from searchos_nb.pages.sheets.table import BoldRow, Row
 
 # A quoted or escaped text, a currency in brackets, padding or another bracket, or any one character.
 _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|([_*].|\[[^\]]*\])|(General|.)', re.DOTALL)
@@ -22,6 +22,7 @@ _WORDED = re.compile(r"[^\W\d_]|[$¢-¥₠-₿%°]")
 _MAGNITUDE = re.compile(
     r"^\s*(thousands?|millions?|billions?|mio\.?|mrd\.?|tsd\.?|[mb]n|mm|[kmbt千])(?![a-z])", re.IGNORECASE
 )
+_BOLD = 700  # a font's weight
 
 MergedCell = tuple[int, int, int]  # a column, and the first row and the row after the last that its cell covers
 
@@ -98,11 +99,15 @@ def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
             value = xlrd.error_text_from_code.get(value, "#N/A")
         return cell_text(value, (known and known.format_str) or "", as_source)
 
+    def row_of(cells: list[Any]) -> Row:
+        fonts = (book.font_list[book.xf_list[cell.xf_index].font_index] for cell in cells if cell.value != "")
+        return (BoldRow if all(font.weight >= _BOLD for font in fonts) else Row)(map(text, cells))
+
     cells = 0
     for sheet in book.sheets():
         if sheet.visibility == 0:
             limits.check(cells := cells + sum(map(sheet.row_len, range(sheet.nrows))), limits.MAX_CELLS, "table cells")
-            rows = [[text(cell) for cell in row] for row in sheet.get_rows()]
+            rows = list(map(row_of, sheet.get_rows()))
             merged = ((left, top, bottom) for top, bottom, left, right in sheet.merged_cells if right == left + 1)
             hidden = [range(n, n + 1) for n, column in sheet.colinfo_map.items() if column.hidden and as_source]
             yield sheet.name, as_shown(rows, merged, hidden)
@@ -121,7 +126,7 @@ def as_shown(rows: list[Row], merged: Iterable[MergedCell], hidden: list[range])
     if not hidden:
         return rows
     shown = [n for n in range(max(map(len, rows), default=0)) if not any(n in columns for columns in hidden)]
-    return [[row[n] for n in shown if n < len(row)] for row in rows]
+    return [type(row)(row[n] for n in shown if n < len(row)) for row in rows]
 
 
 def _refuse_loops(container: Any) -> None:

@@ -20,7 +20,7 @@ from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
 
 from searchos_nb.pages import limits
 from searchos_nb.pages.block_builder import superscript
-from searchos_nb.pages.sheets.table import Row
+from searchos_nb.pages.sheets.table import BoldRow, Row
 from searchos_nb.pages.sheets.workbook import MergedCell, as_shown, cell_text
 
 _MAX_ROWS = 1_048_576  # as in Excel
@@ -32,6 +32,7 @@ _VALUE = f"{_NS}v"
 _INLINE = f"{_NS}is"
 _TEXT = f"{_NS}t"
 _RUN = f"{_NS}r"
+_STRUCK = f"{_NS}rPr/{_NS}strike"
 _RAISED = f"{_NS}rPr/{_NS}vertAlign[@val='superscript']"
 
 
@@ -52,7 +53,7 @@ def read_xlsx(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
 class _Workbook:
     def __init__(self, archive: zipfile.ZipFile, strings: list[str], epoch: datetime.datetime, as_source: bool) -> None:
         self._archive, self._strings, self._epoch, self._as_source = archive, strings, epoch, as_source
-        self._formats = _number_formats(archive)
+        self._formats, self._bold = _read_styles(archive)
         self._dates = {style for style, code in self._formats.items() if is_date_format(code)}
         self._durations = {style for style, code in self._formats.items() if is_timedelta_format(code)}
         self._cells = 0
@@ -87,7 +88,8 @@ class _Workbook:
                 row[column] = self._text(cell)
         self._cells += len(row)
         limits.check(self._cells, limits.MAX_CELLS, "table cells")
-        return row
+        is_bold = self._bold and all(cell.get("s") in self._bold for cell in element if len(cell))
+        return BoldRow(row) if is_bold else row
 
     def _text(self, cell: Element) -> str:
         """A cell's text. A formula gives the result that was saved with it."""
@@ -118,17 +120,21 @@ class _Workbook:
             return "#VALUE!"
 
 
-def _number_formats(archive: zipfile.ZipFile) -> dict[str, str]:
-    """The format of each style, by its number as a cell writes it."""
+def _read_styles(archive: zipfile.ZipFile) -> tuple[dict[str, str], set[str]]:
+    """The number format of each style, and the styles that are bold. A style is its number, as a cell writes it."""
     codes = {str(number): code for number, code in BUILTIN_FORMATS.items()}
-    styles: list[str] = []
-    parts = _elements(archive, ARC_STYLE, f"{_NS}numFmts", f"{_NS}cellXfs") if ARC_STYLE in archive.namelist() else ()
-    for part in parts:
+    bold_fonts: set[str] = set()
+    styles: dict[str, dict[str, str]] = {}
+    tags = (f"{_NS}numFmts", f"{_NS}fonts", f"{_NS}cellXfs")
+    for part in _elements(archive, ARC_STYLE, *tags) if ARC_STYLE in archive.namelist() else ():
         if part.tag == f"{_NS}numFmts":
             codes |= {own.get("numFmtId", ""): own.get("formatCode", "") for own in part}
+        elif part.tag == f"{_NS}fonts":
+            bold_fonts = {str(number) for number, font in enumerate(part) if _is_on(font.find(f"{_NS}b"))}
         else:
-            styles = [style.get("numFmtId", "0") for style in part]
-    return {str(number): codes.get(style, "") for number, style in enumerate(styles)}
+            styles = {str(number): dict(style.items()) for number, style in enumerate(part)}
+    formats = {number: codes.get(style.get("numFmtId", "0"), "") for number, style in styles.items()}
+    return formats, {number for number, style in styles.items() if style.get("fontId") in bold_fonts}
 
 
 def _string(item: Element) -> str:
@@ -137,15 +143,15 @@ def _string(item: Element) -> str:
     for part in item:
         if part.tag == _TEXT:
             text += part.text or ""
-        elif part.tag == _RUN and not _is_struck(part):
+        elif part.tag == _RUN and not _is_on(part.find(_STRUCK)):
             words = part.findtext(_TEXT, "")
             text += words if part.find(_RAISED) is None else superscript(text, words.strip())
     return unescape(text) if "_x" in text else text  # Excel writes a carriage return as _x000D_
 
 
-def _is_struck(run: Element) -> bool:
-    strike = run.find(f"{_NS}rPr/{_NS}strike")
-    return strike is not None and strike.get("val") not in ("0", "false")
+def _is_on(setting: Element | None) -> bool:
+    """Whether a font's setting, such as bold, is present and not switched off."""
+    return setting is not None and setting.get("val") not in ("0", "false")
 
 
 def _elements(archive: zipfile.ZipFile, path: str, *tags: str) -> Iterator[Element]:

@@ -10,7 +10,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages import limits
-from searchos_nb.pages.sheets.table import Row
+from searchos_nb.pages.sheets.table import BoldRow, Row
 from searchos_nb.pages.sheets.workbook import MergedCell, as_shown, cell_text
 
 EXCEL_2003 = "urn:schemas-microsoft-com:office:spreadsheet"
@@ -19,6 +19,7 @@ _SS = f"{{{EXCEL_2003}}}"
 _OFFICE, _TABLE, _TEXT, _STYLE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text", "style")
 )
+_FONT_WEIGHT = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}font-weight"
 _AROUND_DIGITS = re.compile(r"[-−(]?([^\d(−-]*)[-−(]?\d(?:[\d.,'\s]*\d)?\)?([^\d)]*)\)?")
 _MAX_GAP = 20_000  # empty rows or columns in a run; a sheet ends with a million of them
 
@@ -32,6 +33,11 @@ def read_ods(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
         for style in root.iter(f"{_STYLE}style")
         if any(inner.get(f"{_TABLE}display") == "false" for inner in style)
     }
+    bold = {
+        style.get(f"{_STYLE}name")
+        for style in root.iter(f"{_STYLE}style")
+        if any(inner.get(_FONT_WEIGHT) == "bold" for inner in style)
+    }
     cells = 0
     for table in root.iterfind(f".//{_OFFICE}spreadsheet/{_TABLE}table"):
         if table.get(f"{_TABLE}style-name") in unseen:
@@ -43,7 +49,8 @@ def read_ods(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
             count = int(element.get(f"{_TABLE}number-rows-repeated", 1))
             count = count if row else min(count, 2)
             limits.check(cells := cells + count * len(row), limits.MAX_CELLS, "table cells")
-            rows += (list(row) for _ in range(count))
+            is_bold = bold and all(cell.get(f"{_TABLE}style-name") in bold for cell in element if len(cell))
+            rows += ((BoldRow if is_bold else Row)(row) for _ in range(count))
         yield table.get(f"{_TABLE}name", ""), as_shown(rows, merged, _ods_hidden(table) if as_source else [])
 
 
