@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from searchos_nb.engine.context import TaskContext
 from searchos_nb.engine.listing import extract_for_known_rows, extract_rows
@@ -132,13 +131,23 @@ def _may_read(context: TaskContext, recipe: Recipe, page: FetchedPage) -> bool:
     return not recipe.doubts or any(finding.recipe == recipe.id for finding in quoting)
 
 
-async def read_listing(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> None:
-    """Record what a recipe reads from a list, unless that is done already."""
-    await context.services.sites.apply_once(recipe, page.source, partial(_read_listing, context, goal, recipe, page))
+async def read_by_recipe(context: TaskContext, row_id: int, page: FetchedPage, recipe: Recipe) -> bool:
+    """Record what a recipe reads from a list, or else from the row's own page. Gives whether it read anything."""
+    goal = context.goal()
+    if recipe.lists_rows(goal.key):
+        return await read_listing(context, goal, recipe, page)
+    return await read_own_page(context, goal, recipe, page, [row_id])
 
 
-async def _read_listing(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> None:
-    await record_rows(context, goal, page, await extract_for_known_rows(context, goal, recipe, page))
+async def read_listing(context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage) -> bool:
+    """Record what a recipe reads from a list, unless that is done already. Gives whether it read anything."""
+
+    async def read() -> bool:
+        lines = await extract_for_known_rows(context, goal, recipe, page)
+        await record_rows(context, goal, page, lines)
+        return bool(lines)
+
+    return await context.services.sites.apply_once(recipe, page.source, read)
 
 
 async def read_own_page(

@@ -53,14 +53,16 @@ class SiteKnowledge:
         if recipe.id not in self._store.state.recipes:
             self._store.commit(e.RecipeLearned(recipe.id, msgspec.to_builtins(recipe)))
 
-    async def apply_once(self, recipe: Recipe, source: Source, apply: Callable[[], Awaitable[object]]) -> None:
-        """Call `apply`, unless this recipe has read this list since the rows or the user's wishes changed."""
+    async def apply_once(self, recipe: Recipe, source: Source, apply: Callable[[], Awaitable[bool]]) -> bool:
+        """Give what `apply` gives, or False if the recipe has read this list since the rows or the wishes changed."""
         async with self._listings[source.id]:
             state = self._store.state
-            if (occasion := (recipe.id, source.id, state.last_revision, state.next_row)) not in self._applied:
-                with collector_paused():
-                    await apply()
-                self._applied.add(occasion)
+            if (occasion := (recipe.id, source.id, state.last_revision, state.next_row)) in self._applied:
+                return False
+            with collector_paused():
+                has_read = await apply()
+            self._applied.add(occasion)
+            return has_read
 
     def own_pages(self) -> list[tuple[Row, Source]]:
         """The pages that have given values to one row only."""

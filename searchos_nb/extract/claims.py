@@ -60,6 +60,11 @@ class ExtractedRow:
     def value(self, column: str) -> Data | None:
         return self.claims[column].value if column in self.claims else self.key_parts.get(column)
 
+    def as_suggestion(self, key: tuple[str, ...]) -> "ExtractedRow":
+        """The row with its values marked as suggested. Its key only says whose they are, and gives no finding."""
+        claims = {n: structs.replace(c, suggested=True, recipe=None) for n, c in self.claims.items() if n not in key}
+        return ExtractedRow(claims, key_parts={n: c.value for n, c in self.claims.items() if n in key})
+
 
 def locate(text: str, words: str, within: Span | None = None) -> Span | None:
     """Find `words` in `text`, allowing for case, spacing and kinds of dash or quote.

@@ -106,6 +106,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     start: str = ""  # a pattern for the line on which a record of several blocks begins; "" for each heading
     link: str = ""  # the slot whose link leads to the record's own page, if not the key's
     doubts: bool = False  # a model can settle what code doubts, so such a figure is a doubted claim and not a blank
+    suggests: bool = False  # its labels may not be the columns', so its values wait for the user. It is never kept
 
     @property
     def id(self) -> str:
@@ -148,7 +149,7 @@ def apply_recipe(
         rows = [row for row in read_records(recipe, page, columns, key, within, known) if has_key(row, needed)]
     if any(row.other_period for row in rows):
         rows = merge_periods(rows, columns, needed)
-    return rows[: recipe.limit]
+    return [row.as_suggestion(key) if recipe.suggests else row for row in rows[: recipe.limit]]
 
 
 def read_records(

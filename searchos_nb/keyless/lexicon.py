@@ -51,6 +51,11 @@ def stems(text: str) -> set[str]:
     return set(map(stem, content_words(text)))
 
 
+def specific_stems(text: str) -> set[str]:
+    """The stems of a text's meaningful words, without the generic ones."""
+    return stems(text) - GENERIC_WORDS
+
+
 @lru_cache(maxsize=50_000)
 def roots(text: str) -> frozenset[str]:
     """The first letters of each word but the shortest. They stand in for stems in other languages than English."""

@@ -1,24 +1,22 @@
 """Fills one row's cells from its own page's fields, its line in a table, and prose."""
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Iterator
-from contextlib import nullcontext
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 
 from msgspec import structs
 
 from searchos_nb.engine import FetchedPage, TaskContext
 from searchos_nb.engine import lookup as pages
-from searchos_nb.engine.listing import extract_for_known_rows, extract_rows
-from searchos_nb.engine.recorder import record_claims, record_rows
+from searchos_nb.engine.recorder import record_claims
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.extract import ExtractedRow, Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import has_letters, in_context, match_title, topic_of
 from searchos_nb.extract.records import NameIndex
 from searchos_nb.keyless import prose, topic
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, stems
+from searchos_nb.keyless.lexicon import specific_stems
 from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, assign_labels, likeness
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
@@ -32,24 +30,37 @@ from searchos_nb.web import on_host
 LIKELY_HEADER = 0.69
 LIKELY_FIELD = 0.75
 PAGES_PER_SEARCH = 2
-INDEXED_PAGES = 64
 
 
+@dataclass
 class PageMemory:
-    """What the rows' look-ups learn of pages, and share."""
+    """What the rows' look-ups learn of one page. It is worked out once, however many rows the page is read for."""
 
-    def __init__(self) -> None:
-        self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by a page's address
-        self.index = lru_cache(INDEXED_PAGES)(lambda source_id: TableIndex())
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    offers: dict[int, list[LabelOffer]] = field(default_factory=dict)  # by table
+    unsure: dict[tuple[object, ...], list[Recipe]] = field(default_factory=dict)  # by what a table was asked for
+    names: NameIndex = field(default_factory=NameIndex)
+
+    def lines(self, goal: Goal, subject: TargetRow, page: Document) -> Iterator[tuple[int, tuple[int, ...]]]:
+        """For each of the row's lines, its table and the places of the key there."""
+        key = [show(subject.key[name], goal.columns[name]) for name in goal.key]
+        for number, table in enumerate(page.tables):
+            if number not in self.offers:
+                self.offers[number] = table_offers(page, table, goal.columns.values())
+            for place in _key_places(goal, self.offers[number]):
+                yield from ((number, places) for places in self.names.places_of(key, page, number, place))
 
 
-async def look_up(memory: PageMemory, embedder: Embedder, reader: Reader | None, context: TaskContext) -> str:
+Memories = Callable[[str], PageMemory]  # by a stored page's id
+
+
+async def look_up(memory_of: Memories, embedder: Embedder, reader: Reader | None, context: TaskContext) -> str:
     """The job for one row's empty cells. With no `reader` it takes only labels that are sure, and so never waits."""
     for row in context.rows(context.task.rows[:1]):
         if await pages.is_in_no_file(context, row):
             context.leave_blank(row.id, "No document has its name.", shows_absence=True)
         else:
-            await RowLookup(context, row, LabelMatcher(embedder, reader), memory).run()
+            await RowLookup(context, row, LabelMatcher(embedder, reader), memory_of).run()
     return ""
 
 
@@ -60,7 +71,7 @@ class RowLookup:
     context: TaskContext
     row: Row
     matcher: LabelMatcher
-    memory: PageMemory
+    memory_of: Memories
     unsure: list[tuple[FetchedPage, Recipe]] = field(default_factory=list)  # their labels might hold the columns
 
     @property
@@ -78,7 +89,7 @@ class RowLookup:
             gained_before = context.gained
             own = self._is_own(page)
             # A list that one task has just read serves those that wait here.
-            async with nullcontext() if own else self.memory.turns[page.source.url]:
+            async with self.memory_of(page.source.id).turn:
                 await pages.read_by_recipes(context, row.id, page, own)
                 if context.wanted_columns(row.id):
                     await self._read(page, own)
@@ -88,8 +99,9 @@ class RowLookup:
             open_cells = [row.cell(column) for column in context.wanted_columns(row.id)]
             if not open_cells or (is_enough and not any(cell.wants_second_opinion for cell in open_cells)):
                 break
-        if final:
-            await self._suggest()
+        for page, recipe in self.unsure if final else ():
+            if recipe.picks.keys() & set(context.wanted_columns(row.id)):
+                await pages.read_by_recipe(context, row.id, page, structs.replace(recipe, suggests=True))
         if final and self.matcher.fault:
             await context.record_fault(self.matcher.fault)
         reason = f"Not on the {read} {'pages' if read > 1 else 'page'} read." if read else "No page about it was found."
@@ -140,9 +152,9 @@ class RowLookup:
 
     async def _read(self, page: FetchedPage, own: bool) -> None:
         """Match the page's labels to columns, record what stands under them, and put what is left to the reader."""
-        await self.context.step("read", page.source.url)
         context = self.context
-        goal = self.context.goal()
+        await context.step("read", page.source.url)
+        goal = context.goal()
         subject, document = self.subject, page.document
         on_topic = topic.is_on_topic(goal.plan, document)
         is_named = has_letters(subject.name)
@@ -154,9 +166,7 @@ class RowLookup:
         if document.tables and on_topic:
             recipes += await self._from_tables(goal, page)
         for recipe in recipes:
-            if recipe.lists_rows(goal.key):
-                await context.services.sites.apply_once(recipe, page.source, partial(self._read_list, recipe, page))
-            elif await pages.read_own_page(context, goal, recipe, page, [self.row.id]):
+            if await pages.read_by_recipe(context, self.row.id, page, recipe):
                 context.services.sites.learn(recipe)
         if document.shortfalls and context.wanted_columns(self.row.id):  # the value may stand in what could not be read
             await context.record_fault(UnreadablePage(f"{page.source.url}: {' '.join(document.shortfalls)}"))
@@ -185,9 +195,8 @@ class RowLookup:
         for name, (offer, score, _) in (picked | unsure).items():
             picks = {name: pick_of(offer, columns[name])}
             confidence = min(0.85, round(score, 1))
-            is_broader = (
-                stems(offer.label) - GENERIC_WORDS < stems(without_aside(columns[name].name)) - GENERIC_WORDS
-            )  # "Roads", "Paved roads"
+            # "Roads" is no label for "Paved roads".
+            is_broader = specific_stems(offer.label) < specific_stems(without_aside(columns[name].name))
             recipe = Recipe("page", page.source.host, picks, confidence=confidence)
             if name in picked and (score >= SURE or not is_broader):
                 recipes.append(recipe)
@@ -197,16 +206,15 @@ class RowLookup:
 
     async def _from_tables(self, goal: Goal, page: FetchedPage) -> list[Recipe]:
         """The recipes for the tables that have a line for the row. Each serves all rows, so it is given once."""
-        index = self.memory.index(page.source.id)
+        memory = self.memory_of(page.source.id)
         subject, matcher = self.subject, self.matcher
         recipes = []
         columns = {name: column for name, column in goal.columns.items() if name not in goal.key}
-        async with index.building:
-            found = await asyncio.to_thread(Counter, index.lines(goal, subject, page.document))
+        found = await asyncio.to_thread(Counter, memory.lines(goal, subject, page.document))
         for (number, places), lines in found.items():
             asked = (number, places, tuple(goal.columns.values()), subject.wanted, bool(matcher.reader))
-            if asked not in index.answered or not self.context.settings.recipes:  # then nothing keeps a recipe
-                offers, table = index.offers[number], page.document.tables[number]
+            if asked not in memory.unsure or not self.context.settings.recipes:  # then nothing keeps a recipe
+                offers, table = memory.offers[number], page.document.tables[number]
                 scores = await matcher.scores(columns, [o for place, o in enumerate(offers) if place not in places])
                 scores = await matcher.second_opinion(columns, scores, offers)
                 picked, unsure = assign_labels(scores, LIKELY_HEADER if matcher.reader else SURE)
@@ -217,55 +225,9 @@ class RowLookup:
                 if picked.keys() & set(subject.wanted):
                     recipes.append(await asyncio.to_thread(write, key | picked))
                 guesses = [key | {name: guess} for name, guess in unsure.items() if matcher.reader]
-                index.answered[asked] = [await asyncio.to_thread(write, guess) for guess in guesses]
-            self.unsure += ((page, recipe) for recipe in index.answered[asked])
+                memory.unsure[asked] = [await asyncio.to_thread(write, guess) for guess in guesses]
+            self.unsure += ((page, recipe) for recipe in memory.unsure[asked])
         return recipes
-
-    async def _read_list(self, recipe: Recipe, page: FetchedPage, *, unsure: bool = False) -> None:
-        """Record a table's lines under the rows that they name. An unsure recipe is not kept, so it fills no cell."""
-        goal = self.context.goal()
-        lines = await extract_for_known_rows(self.context, goal, recipe, page)
-        await record_rows(self.context, goal, page, [_as_suggestion(goal, line) for line in lines] if unsure else lines)
-        if lines and not unsure:
-            self.context.services.sites.learn(recipe)
-
-    async def _suggest(self) -> None:
-        """Record what the unsure recipes read as suggestions, for the cells that are still empty."""
-        context, row = self.context, self.row
-        goal = self.context.goal()
-        for page, recipe in self.unsure:
-            if recipe.picks.keys().isdisjoint(context.wanted_columns(row.id)):
-                continue
-            if recipe.lists_rows(goal.key):
-                read = partial(self._read_list, recipe, page, unsure=True)
-                await context.services.sites.apply_once(recipe, page.source, read)
-            elif (lines := await extract_rows(recipe, page, goal)) and context.row(row.id):
-                record_claims(context, goal, page, row, _as_suggestion(goal, lines[0]))
-
-
-def _as_suggestion(goal: Goal, line: ExtractedRow) -> ExtractedRow:
-    """A line with its values marked as suggested. Its key only says whose line it is, and gives no finding."""
-    claims = {n: structs.replace(c, suggested=True, recipe=None) for n, c in line.claims.items() if n not in goal.key}
-    return ExtractedRow(claims, key_parts={n: c.value for n, c in line.claims.items() if n in goal.key})
-
-
-@dataclass
-class TableIndex:
-    """Finds rows' lines in a page's tables. It is built once, however many rows the page is read for."""
-
-    answered: dict[tuple[object, ...], list[Recipe]] = field(default_factory=dict)  # with those that were unsure
-    offers: dict[int, list[LabelOffer]] = field(default_factory=dict)  # by table
-    building: asyncio.Lock = field(default_factory=asyncio.Lock)
-    names: NameIndex = field(default_factory=NameIndex)
-
-    def lines(self, goal: Goal, subject: TargetRow, page: Document) -> Iterator[tuple[int, tuple[int, ...]]]:
-        """For each of the row's lines, its table and the places of the key there."""
-        key = [show(subject.key[name], goal.columns[name]) for name in goal.key]
-        for number, table in enumerate(page.tables):
-            if number not in self.offers:
-                self.offers[number] = table_offers(page, table, goal.columns.values())
-            for place in _key_places(goal, self.offers[number]):
-                yield from ((number, places) for places in self.names.places_of(key, page, number, place))
 
 
 def _key_places(goal: Goal, offers: list[LabelOffer]) -> list[int]:

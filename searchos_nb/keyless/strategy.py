@@ -1,7 +1,7 @@
 """Researching with no key: which job is due when, and the check of the finished table."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 
 from searchos_nb.brief.recording import survey_rows
@@ -23,6 +23,7 @@ from searchos_nb.state.frontier import Job
 from searchos_nb.state.suggestions import open_suggestions
 
 MIN_PAGES_TO_SUSPECT = 3  # rows whose own pages all give one value
+REMEMBERED_PAGES = 64
 MAX_VALUES_REVIEWED = 200  # values of a column
 _WITH_A_MODEL = (
     "Many cells are blank. With no key, a value is taken only from under a label that is surely its column's, or from "
@@ -42,11 +43,11 @@ class KeylessStrategy:
         reader = Reader(settings, on_download)
         self._store = store
         self._judge = KeylessJudge()
-        memory = PageMemory()
+        memory_of = lru_cache(REMEMBERED_PAGES)(lambda source_id: PageMemory())
         self.jobs: dict[Job, JobFunction] = {
             "rows": partial(find_rows, partial(explore, embedder, reader), survey_rows),
-            "lookup": partial(look_up, memory, embedder, None),
-            "read": partial(look_up, memory, embedder, reader),
+            "lookup": partial(look_up, memory_of, embedder, None),
+            "read": partial(look_up, memory_of, embedder, reader),
             "audit": self._audit,
             "answer": self._answer,
         }
