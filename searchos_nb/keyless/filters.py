@@ -7,15 +7,14 @@ from dataclasses import dataclass, field, replace
 from searchos_nb.extract import Goal
 from searchos_nb.extract.recipes import Check, Order, Pick
 from searchos_nb.extract.records import GROUP
-from searchos_nb.keyless import lexicon
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, content_words, stem, stems
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, is_rank, stems, wording_of
 from searchos_nb.keyless.matching import LabelMatch, Scores
 from searchos_nb.keyless.offers import surroundings
 from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN
 from searchos_nb.pages import Document, Table
+from searchos_nb.pages.labels import has_digit
 from searchos_nb.pages.summaries import summary_names
 from searchos_nb.state import Plan
-from searchos_nb.text import words
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Condition, Op
 
@@ -62,7 +61,7 @@ class RowFilters:
                 column = measure_columns(plan)[phrase]
                 self.checks += (Check(pick, column, replace(c, column=offer.label)) for c in conditions)
                 if phrase == plan.order:
-                    descending = plan.descending != (offer.ranks or lexicon.is_rank(offer.label))
+                    descending = plan.descending != (offer.ranks or is_rank(offer.label))
                     self.order, self.limit = Order(pick, column, descending), plan.limit
             else:
                 self.unapplied += map(str, conditions) if conditions else [f"ordered by {phrase}"]
@@ -107,18 +106,18 @@ class RowFilters:
 
 def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
     """The texts that stand in the phrase, word for word but for their endings."""
-    said = f" {' '.join(map(stem, content_words(phrase)))} "
-    spoken = f" {' '.join(stem(lexicon.NUMBERS.get(word, word)) for word in words(phrase))} "
+    said = wording_of(phrase)
     kinds = stems(header)
+    has_years = all(YEAR.search(text) for text in texts if has_digit(text))  # "shops in 2020" are not 2020 shops
     named = {}
     for text in (text for text in texts if 0 < len(text) < 60):
-        wording = " ".join(map(stem, content_words(without_aside(text))))
-        if not wording.isdecimal() or (YEAR.fullmatch(wording) and kinds & {"year", "season"}):
-            fits = len(wording) > 1 and f" {wording} " in said and bool(set(wording.split()) - spent - GENERIC_WORDS)
+        wording = wording_of(without_aside(text))
+        if not (bare := wording.strip()).isdecimal() or (YEAR.fullmatch(bare) and kinds & {"year", "season"}):
+            fits = len(bare) > 1 and wording in said and bool(set(bare.split()) - spent - GENERIC_WORDS)
         else:  # "round 3" or "third round" names a number, unless that is the table's heading
-            labelled = any(f" {kind} {wording} " in spoken or f" {wording} {kind} " in spoken for kind in kinds)
-            fits = labelled and not (wording in heading and kinds & heading)
+            labelled = any(f" {kind}{wording}" in said or f"{wording}{kind} " in said for kind in kinds)
+            fits = labelled and not (bare in heading and kinds & heading) and (has_years or not YEAR.fullmatch(bare))
         if fits:
-            named[text] = f" {wording} "
+            named[text] = wording
     # "North Dakota" does not name "Dakota".
     return [text for text, part in named.items() if not any(part in whole != part for whole in named.values())]

@@ -9,6 +9,7 @@ from searchos_nb.text.patterns import without_aside
 from searchos_nb.values.figures import CARDINALS, ORDINALS
 
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
+_INITIALS = re.compile(r"\b(?:[A-Z]\.)+[A-Z]\b")  # one word, however it is written: "D.C." and "DC"
 ROOT = 5  # letters that "Canadian" and "Canada" share
 
 _CHINESE_NUMBERS = {word: number for number, word in enumerate("一二三四五六七八九十", 1)} | {"两": 2}
@@ -36,7 +37,7 @@ _QUALIFIERS = (
 def content_words(text: str) -> tuple[str, ...]:
     """The words that carry meaning, as written but for "first", "1st" and "one", which are all "1"."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", re.sub(r"#|\bNo\b(?! [a-z])", " number ", text))
-    spaced = spaced.replace("%", " percent ")
+    spaced = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), spaced.replace("%", " percent "))
     found = (re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", word) for word in words(spaced) if terms(word))
     return tuple(NUMBERS.get(word, word) for word in found)
 
@@ -49,6 +50,11 @@ def stem(word: str) -> str:
 def stems(text: str) -> set[str]:
     """The stems of a text's meaningful words."""
     return set(map(stem, content_words(text)))
+
+
+def wording_of(text: str) -> str:
+    """The stems of a text's meaningful words in order, each between spaces, so that `in` finds a phrase."""
+    return f" {' '.join(map(stem, content_words(text)))} "
 
 
 def specific_stems(text: str) -> set[str]:

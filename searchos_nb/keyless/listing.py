@@ -82,13 +82,17 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
     # An item's column holds the answer, and does not name rows. Each part of a composite key may repeat.
     naming = goal.key if len(goal.key) == 1 and (goal.plan.kind != "item" or goal.plan.limit) else ()
     measures = measure_columns(goal.plan)
+    columns = goal.columns
+    for name in naming:  # the question may say "permit number", where the column is only called "Permit"
+        if coded := re.search(rf"(?i)\b{re.escape(columns[name].name)} (?:number|code|id)\b", goal.question):
+            columns[name] = replace(columns[name], name=coded[0])
     for candidate in candidates:
-        candidate.scores = await matcher.scores(goal.columns, candidate.offers, naming)
+        candidate.scores = await matcher.scores(columns, candidate.offers, naming)
         candidate.measures = await matcher.scores(measures, candidate.offers)
     ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
     finalists = [c for c in ranked[:MAX_FINALISTS] if c.merit > max(MIN_MERIT, ranked[0].merit) - CLOSE]
     for candidate in finalists:
-        candidate.scores = await matcher.second_opinion(goal.columns, candidate.scores, candidate.offers)
+        candidate.scores = await matcher.second_opinion(columns, candidate.scores, candidate.offers)
         candidate.measures = await matcher.second_opinion(measures, candidate.measures, candidate.offers)
     finalists.sort(key=lambda candidate: -candidate.merit)
     for best in (c for c in finalists if c.merit >= max(MIN_MERIT, finalists[0].merit - CLOSE / 2)):
@@ -180,8 +184,8 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
         # "How many foreign visitors came?" is not after "Total visitors".
         said = stems(match.offer.label) - GENERIC_WORDS
         narrower = [m for m in candidate.scores[name] if said and said < stems(m.offer.label) - GENERIC_WORDS <= asked]
-        # With no header, only a row's name, its date and its place can be told from their values.
-        if match.offer.label or match.offer.ranks or name in goal.key or goal.columns[name].type == "date":
+        # With no header, only a row's name and its place can be told from their values.
+        if match.offer.label or match.offer.ranks or name in goal.key:
             picked[name] = narrower[0] if len(narrower) == 1 else match
     is_labelled = candidate.chosen or any(match.offer.label for match in picked.values())
     return picked if is_labelled and picked.keys() >= set(goal.key) else {}

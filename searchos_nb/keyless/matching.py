@@ -17,6 +17,7 @@ from searchos_nb.keyless.lexicon import (
     content_words,
     is_rank,
     name_different_facts,
+    specific_stems,
     stem,
     stems,
     word_likeness,
@@ -51,6 +52,7 @@ class LabelOffer:
     samples: tuple[str, ...]
     style: Convention | None = None
     naming: float = 0  # from 0 to 1: how much it looks like the column that names a table's rows
+    coded: bool = False  # its values are codes that tell the rows apart, such as "24-1095"
     around: str = ""  # what a caption or a note says of its figures' scale and currency
     dated: bool = False  # each value's year is given beside it or over it, so it can hold a column for each year
     header: str = ""  # as written, where the label adds words from over the table
@@ -163,12 +165,11 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
     like = _label_likeness(column, offer, vectors)
     if key and column.type == "text":
         said = stems(offer.label)
-        if not offer.naming and not stems(without_aside(column.name)) & said - GENERIC_WORDS and like < SURE:
+        naming = float(offer.coded) if CODED.search(column.name) else offer.naming
+        if not naming and not specific_stems(without_aside(column.name)) & said and like < SURE:
             return None
-        may_be_unnamed = said <= _UNNAMED and not CODED.search(column.name)
-        like = max(like, 0.9 * offer.naming if may_be_unnamed else 0)
-        if offer.naming:
-            suits += 0.3 * (offer.naming - 0.6)
+        like = max(like, 0.9 * naming if said <= _UNNAMED else 0)
+        suits += 0.3 * (naming - 0.6) if naming else 0
     if offer.ranks and is_rank(column.name):
         like = max(like, 0.9 - int(offer.slot) / 40)  # the leftmost wins
     if _needs_better_label(column, offer, like, vectors):

@@ -29,6 +29,7 @@ from searchos_nb.keyless.matching import (
 from searchos_nb.pages import Document, Field, Table
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column
+from searchos_nb.values.dates import is_date
 from searchos_nb.values.texts import is_placeholder
 from searchos_nb.values.units import time_unit_in
 from searchos_nb.web import host_of
@@ -43,6 +44,7 @@ LIKE_A_HINT = 0.3
 
 _PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
 _NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W)(?=.*[^\W\d]).{,79}")  # short, and no date or figure
+_CODE = re.compile(r"(?=.*\d)(?![\W\d]*[.,%$€£][\W\d]*$)[^a-z]{4,30}")  # capitals and digits, and no amount
 # Declared figures should have a decimal point, but some sites write them as they show them: "1.299" may be either.
 _UNAMBIGUOUS = r"\A(?![1-9]\d{0,2}[.,]\d{3}(?![\d.,]))(?s:.+)"
 
@@ -72,10 +74,10 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
         naming = len(distinct) / len(rows) * 0.6**texts_before if is_text else 0
         if naming > 0.5 * 0.6**texts_before:
             texts_before += 1
-        label = (
-            f"{without_aside(over)} {header}" if YEAR.fullmatch(header) else header
-        )  # the measure then stands over the table
         samples = tuple(distinct[:: len(distinct) // SAMPLES + 1])
+        are_dates = samples and all(map(is_date, samples))
+        # Over a year's figures, their measure stands above the table. Dates need no header to say what they are.
+        label = f"{without_aside(over)} {header}" if YEAR.fullmatch(header) else header or ("date" if are_dates else "")
         if not re.search(r"\d", "".join(samples)):  # a few figures may stand among many a "Call us"
             samples += tuple(text for text in distinct if re.search(r"\d", text))[:1]
         offer = LabelOffer(
@@ -84,6 +86,7 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
             samples=samples,
             style=style_of(page, table, place),
             naming=naming,
+            coded=len(distinct) == len(rows) and all(map(_CODE.fullmatch, distinct)) and not are_dates,
             around=around,
             dated=dated,
             header=header,

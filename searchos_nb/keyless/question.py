@@ -62,6 +62,7 @@ _MEASURES |= {"larg": "size", "bigg": "size", "small": "size", "high": "height",
 _MEASURES |= dict.fromkeys(("lat", "new", "earli", "old"), WHEN)
 _ANY_MEASURE = ("highest", "lowest", "largest", "biggest", "smallest")  # these are also said of scores and prices
 SUPERLATIVE = re.compile(rf"(?i)\b(?:{_MOST}|{_LEAST}|top)\b")
+_ONWARDS = r"(?: (?:or|and) later| onwards?| on(?![ \w])| (?:to|until) (?:now|date|today|the present)| ?年(?:以来|起))"
 _FEW = r"(?: [\w-]+){0,3}?"
 _NOT = r"(?:\bnot|n['’]t|\bnever)"
 
@@ -69,7 +70,7 @@ _NOT = r"(?:\bnot|n['’]t|\bnever)"
 _BOUNDS: list[tuple[str, tuple[Op, ...]]] = [
     (rf"\b(?:between|from) ({_DATE}) (?:and|to|through|until) ({_DATE})", (">=", "<=")),
     (rf"\bbetween ({_AMOUNT}) and ({_AMOUNT})", (">=", "<=")),
-    (rf"\b(?:since|from|in or after) ({_DATE})(?! ?[A-Z–-])|({_DATE})(?: or later| onwards?| ?年(?:以来|起))", (">=",)),
+    (rf"\b(?:since|in or after) ({_DATE})(?! ?[A-Z–-])|(?:\bfrom )?({_DATE}){_ONWARDS}", (">=",)),
     (rf"\b(?:up to|through|until|(?:on|in) or before) ({_DATE})|({_DATE}) or earlier", ("<=",)),
     (rf"\b(?:before|prior to) ({_DATE})|({_DATE}) ?年[以之]?前", ("<",)),
     (rf"\bafter ({_DATE})|({_DATE}) ?年[以之]?后", (">",)),
@@ -86,8 +87,8 @@ _UNTIL = "(?:and|to|through|until)"
 _SHORT_PERIODS = [
     (rf"\b(from|between) (\d\d?) ({_UNTIL} \d\d? ({MONTH} \d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(from|between) ((?:\d\d? )?{MONTH}) ({_UNTIL} (?:\d\d? )?{MONTH} (\d{{4}}))", r"\1 \2 \4 \3"),
-    (rf"\b(?:in|of|during) ({MONTH} \d{{4}})", r"from \1 to \1"),
-    (r"\bin the (\d{3})0s\b(?! that)", r"from \g<1>0 to \g<1>9"),
+    (rf"\b(?:in|of|during|from) ({MONTH} \d{{4}})(?! {_UNTIL} {_DATE}|{_ONWARDS})", r"from \1 to \1"),
+    (r"\b(?:in|of|during|from) the (\d{3})0s\b(?! that)", r"from \g<1>0 to \g<1>9"),
 ]
 _EXCLUSION = re.compile(
     r"(?i)(?:(?:(?<=\()|(?<=, )|\bbut )(?:not|no)(?: counting| including)?|\b(?:not counting|not including|excluding"

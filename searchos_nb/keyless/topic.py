@@ -16,6 +16,7 @@ from searchos_nb.keyless.lexicon import (
     proper_names,
     stem,
     stems,
+    wording_of,
 )
 from searchos_nb.keyless.offers import declared_names
 from searchos_nb.keyless.question import SITE, SUPERLATIVE, head_noun
@@ -23,12 +24,15 @@ from searchos_nb.pages import Document, Table
 from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
 from searchos_nb.text.patterns import MONTH, without_aside
+from searchos_nb.values.figures import ORDINALS
 from searchos_nb.web import host_of
 
 OPENING_LENGTH, SKIMMED_LENGTH = 1500, 300_000  # characters
 REWORDED = 0.4  # the least likeness of a title that puts its page's heading in other words
 MAX_UNMATCHED = 3  # words of the question
 MENU_LINKS = 3  # that have a name, for it to be the site's own
+# A lone number or letter stands on most pages, so it counts only beside its word: "Fifth Avenue" and "Group B".
+_NUMBERED = re.compile(rf"\b(?:{'|'.join(ORDINALS).title()}) [A-Z]\w+|(?<=\w )[A-Z][a-z]+ [A-Z]\b(?!\.\w)")
 _CALENDAR = re.compile(f"{MONTH}|{YEAR.pattern}")
 UNMATCHED = "These words of the question were neither matched nor applied as a condition"
 
@@ -95,7 +99,15 @@ def missing_names(plan: Plan, text: str) -> list[str]:
 
     A figure or a month is no such name: it may be a count, or the day on which the question was asked.
     """
-    return _lacking(text, *(n for n in question_names(plan) if not re.fullmatch(rf"\d[\d\W]*[a-z]*|{MONTH}", n)))
+    names = (name for name in question_names(plan) if not re.fullmatch(rf"\d[\d\W]*[a-z]*|{MONTH}", name))
+    numbered = [name for name in _NUMBERED.findall(plan.scope) if not _stand_together(name, text)]
+    return [*_lacking(text, *names), *numbered]
+
+
+def _stand_together(name: str, text: str) -> bool:
+    """Whether a text has a name's two words in either order, or with one between, as in "5th Army Corps"."""
+    first, _, second = wording_of(name).strip().partition(" ")
+    return not second or bool(re.search(rf" {first} (?:\S+ )?{second} | {second} {first} ", wording_of(text)))
 
 
 def unmatched(plan: Plan, text: str) -> list[str]:

@@ -129,6 +129,11 @@ def _date(
     return date
 
 
+def is_date(text: str) -> bool:
+    """Whether a text is one date and nothing more, even one whose day is in doubt."""
+    return [(date.start, date.end) for date in find_dates(text)] == [(0, len(text))]
+
+
 def find_dates(
     text: str, language: str | None = None, day_first: bool | None = None, usual_year: str | None = None
 ) -> list[DateInText]:

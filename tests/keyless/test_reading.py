@@ -134,6 +134,21 @@ def test_a_title_is_no_reference_number(research):
         research("Cases", {"t.html": page("Cases", rows)}, columns=["Reference number", "Judge"])
 
 
+def test_a_card_with_no_labels_gives_its_code_and_its_date(research):
+    permits = [("24-101", "Quay repair", "3 May 2024"), ("24-117", "New barn", "9 May 2024"), ("24-120", "Kiln", "")]
+    card = "<div class='a'><div><b>{}</b></div><div><i>{}</i></div><div><span>{}</span></div></div>"
+    files = {"t.html": page("Permits", "".join(card.format(*permit) for permit in permits))}
+    session = research("Permits, with permit number and date", files, columns={"Permit": "text", "Date": "date"})
+    assert list(session.df["Permit"]) == ["24-101", "24-117", "24-120"]
+    assert [day.day for day in session.df["Date"].dropna()] == [3, 9]
+
+
+def test_a_year_in_the_question_chooses_rows_only_by_a_column_of_years(research):
+    files = {"t.csv": "Mill,Closed,Staff\nAlder,1999,2001\nBirch,2001,40\nCedar,1999,75\n"}
+    assert list(research("Mills closed in 1999", files, columns=["Mill"]).df["Mill"]) == ["Alder", "Cedar"]
+    assert "Staff is" not in " ".join(research("Mills and their staff in 2001", files, columns=["Mill"]).notes)
+
+
 def test_a_name_is_read_without_the_links_in_brackets_after_it(research):
     rows = table("Permit|Holder", "AB12<br>[PDF]<br>[DOC]|Ann", "AB13 [PDF]|Bo")
     session = research("Permits. Columns: Permit, Holder", {"t.html": page("Permits", rows)})

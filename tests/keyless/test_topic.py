@@ -14,7 +14,7 @@ PERMITS = (
 
 def on_the_web(question, routes):
     with Server(routes) as server:
-        return searchos.research(f"{question} Columns: Permit, Holder", **through(server)).wait(60)
+        return searchos.research(f"{question} Columns: Permit, Holder", fresh=True, **through(server)).wait(60)
 
 
 def test_a_list_that_has_the_questions_names_is_taken():
@@ -144,3 +144,21 @@ def test_many_blanks_say_what_a_model_would_add_until_they_are_gone(research):
     session = research("Towns", files, columns=["Town", "Mayor", "Rainfall (mm)"], rows=["Alder", "Birch"])
     assert "A model would also read" in " ".join(session.notes)
     assert session.drop_column("Rainfall (mm)").wait(60).notes == []
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong"),
+    [
+        (
+            "Fifth Ward building permits.",
+            "Building permits of the 5th City Ward",
+            "Ninth Ward building permits, page 5",
+        ),
+        ("Building permits of Zone B.", "Building permits, Zone B", "Building permits, Zone C: holders from B to F"),
+        ("Building permits of the N.T. region.", "NT region building permits", "Region building permits, N to T"),
+    ],
+)
+def test_a_number_or_a_letter_in_a_name_counts_only_in_that_name(question, right, wrong):
+    assert len(on_the_web(question, {"/permits": page(right, PERMITS)}).df) == 3
+    with pytest.raises(searchos.ResearchFailed):
+        on_the_web(question, {"/permits": page(wrong, PERMITS)})
