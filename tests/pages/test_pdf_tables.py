@@ -268,3 +268,40 @@ def test_right_to_left_words_are_in_reading_order():
     body = (Path(__file__).parent / "files/right_to_left.pdf").read_bytes()  # a small table, printed by Chromium
     rows = [["السنة", "المدينة"], ["1874", "الإسكندرية"], ["1902", "رأس الخيمة"], ["1920", "נוף ים (צפון)"]]
     assert grid(read(body).tables[0]) == rows
+
+
+DUTIES = ["Read the gauge at every weir", "Report each reading to the canton", "Keep the records for ten years"]
+
+
+@pytest.mark.parametrize("marks", [("(a)", "(b)", "(c)"), ("(ii)", "(iii)", "(iv)"), ("o", "o", "o"), ("*", "†", "‡")])
+def test_a_list_with_a_deep_indent_is_no_table(marks):
+    items = list(zip(marks, DUTIES, strict=True))
+    document = read(drawn(lambda canvas: write(canvas, items, lefts=(70, 130))))
+    assert (document.tables, document.fields) == ((), ())
+    assert all(f"{mark} {duty}" in document.text for mark, duty in items)
+
+
+def test_an_index_with_numbers_for_keys_is_still_read_in_cells():
+    items = list(zip(("(10.1)", "(21)", "(23)"), DUTIES, strict=True))
+    document = read(drawn(lambda canvas: write(canvas, items, lefts=(70, 150))))
+    assert document.text.splitlines() == [f"{key} | {duty}" for key, duty in items]
+
+
+def test_an_indented_note_under_a_table_is_not_its_last_row():
+    def draw(canvas):
+        write(canvas, ROWS, lefts=(70, 350, 450))
+        write(canvas, [["(1)", "Depths are in metres"]], lefts=(70, 130), top=630)
+
+    document = read(drawn(draw))
+    assert [grid(table) for table in document.tables] == [ROWS]
+    assert "(1) Depths are in metres" in document.text[document.tables[0].span.end :]
+
+
+def test_a_loss_in_brackets_is_not_the_mark_of_a_note():
+    rows = [
+        ["Item", "2023", "2024", "Where it is shown"],
+        ["Hedges", "14", "20", "Sales"],
+        ["", "(2)", "", "Other income and expense"],
+        ["Total", "12", "20", "Net of tax"],
+    ]
+    assert grid(table_of(lambda canvas: write(canvas, rows, lefts=(70, 200, 290, 380)))) == rows

@@ -13,7 +13,16 @@ from searchos_nb.pages.nodes import Block, Box, Grid, Node, PageBreak, Tree, row
 from searchos_nb.pages.pdf.aligned import aligned_tables
 from searchos_nb.pages.pdf.opening import open_image, open_pdf
 from searchos_nb.pages.pdf.page import PdfPage, PdfWord, RuledLine
-from searchos_nb.pages.pdf.phrases import Row, attach_signs, to_block, to_line, to_paragraphs, to_phrases, to_rows
+from searchos_nb.pages.pdf.phrases import (
+    Row,
+    attach_item_mark,
+    attach_signs,
+    to_block,
+    to_line,
+    to_paragraphs,
+    to_phrases,
+    to_rows,
+)
 from searchos_nb.pages.pdf.ruled import ruled_tables
 
 _MARGIN = 0.12  # of the page's height, where running heads and page numbers stand
@@ -173,7 +182,7 @@ def _content(words: list[PdfWord], page: PdfPage, body_size: float) -> Iterator[
                 yield from tables
                 rows = []
             if row := [part for part in row if part not in ruled]:
-                rows.append(attach_signs(row))
+                rows.append(attach_item_mark(attach_signs(row)))
         yield from _paragraphs_and_tables(rows, page.rules, body_size)
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from searchos_nb.pages.block_builder import superscript
 from searchos_nb.pages.document import Span
+from searchos_nb.pages.labels import count_words
 from searchos_nb.pages.nodes import Block, Node, Placement
 from searchos_nb.pages.pdf.page import PdfWord, RuledLine
 from searchos_nb.pages.plain import LIST_ITEM, join_lines
@@ -13,11 +14,15 @@ from searchos_nb.pages.plain import LIST_ITEM, join_lines
 # In multiples of the font's size.
 _COLUMN_GAP = 0.9
 _LINE_SPACING = 1.6
+_MAX_INDENT = 6
 WIDE_SPACE = 0.45
 
 Row = list[PdfWord]  # the phrases on one baseline, from left to right
 
-_LIST_MARKER = re.compile(r"[•·▪◦‣●*\uf000-\uf0ff]|[–\-]|(\d+|[A-Z])\.(\d+\.)*|\d+\.\d+(\.\d+)+|\(?\w\)|\(\d\d\)")
+_MIN_ITEM_WORDS = 4  # fewer may be a name in a table
+# Marks that only order a list or its notes. A number such as "4." or "(21)" may also be the key of a table's row.
+_ITEM_MARK = re.compile(r"[•·▪◦‣●o*†‡\uf000-\uf0ff]|\(?(\w|[ivx]+)\)")
+_LIST_MARKER = re.compile(rf"{_ITEM_MARK.pattern}|[–\-]|(\d+|[A-Z])\.(\d+\.)*|\d+\.\d+(\.\d+)+|\(\d\d\)")
 _NUMBER = re.compile(r"[-−–+(]{0,2}[$€£¥]?\(?\.?\d[\d.,'’]*[%)*]{0,3}(?<![.,'’])|[—–]")
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥]")
 _CLOSING = re.compile(r"\)?%?\)?")
@@ -170,6 +175,15 @@ def attach_signs(row: Row) -> Row:
         else:
             parts.append(part)
     return parts
+
+
+def attach_item_mark(row: Row) -> Row:
+    """Join a row into one line, if it is only the mark of a list's item or a note, and the text that follows."""
+    if len(row) != 2 or not _ITEM_MARK.fullmatch(row[0].text):
+        return row
+    mark, item = row
+    is_indent = item.left - mark.right < _MAX_INDENT * item.size  # further off, "(2)" is a loss in a table's column
+    return [to_line(row)] if is_indent and count_words(item.text) >= _MIN_ITEM_WORDS else row
 
 
 def to_line(row: Row) -> PdfWord:
