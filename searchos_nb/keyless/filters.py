@@ -117,7 +117,13 @@ def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[s
         else:  # "round 3" or "third round" names a number, unless that is the table's heading
             labelled = any(f" {kind}{wording}" in said or f"{wording}{kind} " in said for kind in kinds)
             fits = labelled and not (bare in heading and kinds & heading) and (has_years or not YEAR.fullmatch(bare))
-        if fits:
+        # Nor does it name "York", in "New York".
+        beside = (
+            re.findall(rf"(?<=\w )([A-Z]\w+) {re.escape(text)}\b|\b{re.escape(text)} ([A-Z]\w+)", phrase)
+            if fits
+            else []
+        )
+        if fits and stems(" ".join(map("".join, beside))) <= spent:
             named[text] = wording
     # "North Dakota" does not name "Dakota".
     return [text for text, part in named.items() if not any(part in whole != part for whole in named.values())]

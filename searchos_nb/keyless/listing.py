@@ -28,6 +28,7 @@ from searchos_nb.web import host_of
 
 MIN_SCORE = 0.4  # the least score of a column: even odds, once the table is believed to be the right one
 MIN_MERIT = 1.0  # the least merit of a table
+MIN_TOPIC = 0.3
 CLOSE = 0.2  # a difference in merit that the reader may overturn
 TIED = 0.02  # and one that means nothing
 MAX_TABLES = 60
@@ -64,6 +65,11 @@ class TableCandidate:
         fits += [matches[0].score if matches else 0 for matches in self.measures.values()]
         size = math.log2(min(len(self.table.rows), 64) + 1) / 25
         return self.topic + (0.5 if self.chosen else 0) + size + fmean([min(fit, 0.9) for fit in fits] or [0])
+
+    def is_about(self, goal: Goal) -> bool:
+        """Whether its surroundings share enough with the question, and are not those of a sibling list."""
+        around = f"{surroundings(self.page, self.table)} {' '.join(self.table.headers)} {self.page.url}"
+        return self.topic >= MIN_TOPIC and not topic.is_sibling(goal.plan, self.page.title, around)
 
     def names(self) -> set[str]:
         """The names of its rows, from the column that looks most like names."""
@@ -169,8 +175,10 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     telling = [n for n, c in goal.columns.items() if n in goal.key or (c.type != "number" and not goal.key[1:])]
     if plan.kind == "table" and len({tuple(map(row.value, telling)) for row in rows}) < 0.75 * len(rows):
         return None  # its lines are about something else, such as each team's players
-    if rivals or read_question(goal.question).unread or topic.may_narrow(plan, best.page, best.table, left, said):
-        return FoundList(caveats=[refusal, *(found.caveats or ["It may have more rows than were asked for."])])
+    is_bare = left and picked.keys() == set(goal.key) != goal.columns.keys()  # no other column speaks for it
+    may_narrow = read_question(goal.question).unread or topic.may_narrow(plan, best.page, best.table, left, said)
+    if rivals or is_bare or may_narrow or not best.is_about(goal):
+        return FoundList(caveats=[refusal, *(found.caveats or ["It may be another list than was asked for."])])
     if topic.is_top_few(goal, surroundings(best.page, best.table)):
         found.caveats.append(f"The list at {best.page.url} may be only a part of the whole, so rows may be missing.")
     return found

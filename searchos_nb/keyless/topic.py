@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise, product
 from urllib.parse import unquote
 
 from searchos_nb.extract.entities import match_page, title_likeness, topic_of
@@ -107,12 +108,15 @@ def missing_names(plan: Plan, text: str) -> list[str]:
 def _stand_together(name: str, text: str) -> bool:
     """Whether a text has a name's two words in either order, or with one between, as in "5th Army Corps"."""
     first, _, second = wording_of(name).strip().partition(" ")
-    return not second or bool(re.search(rf" {first} (?:\S+ )?{second} | {second} {first} ", wording_of(text)))
+    return not second or bool(re.search(rf" {first} (?:[^\d ]+ )?{second} | {second} {first} ", wording_of(text)))
 
 
 def unmatched(plan: Plan, text: str) -> list[str]:
     """The question's words that neither `text`, a column nor a condition accounts for."""
-    named = [*(column.name for column in plan.columns.values()), *plan.keywords.values(), plan.order or ""]
+    # A ranking's later words may say which rows, as in "the deepest alpine lakes".
+    ranked_by = plan.keywords.get(plan.order or "", plan.order or "").partition(" ")[0]
+    bounded = [phrase for name, phrase in plan.keywords.items() if name != plan.order]
+    named = [*(column.name for column in plan.columns.values()), *bounded, ranked_by]
     applied = [*(f"{c.column} {c.value}" for c in plan.conditions), str(plan.limit or "")]
     asked = re.findall(r"[^\s,;:?!()\"“”]*[^\s,;:?!()\"“”.]", plan.scope)
     asked = [word for part in asked for word in (words(part) if language_of(part) == "zh" else [part])]
@@ -130,13 +134,15 @@ def unmatched_note(left: list[str]) -> list[str]:
 def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: str) -> bool:
     """Whether a table may hold more rows than were asked for, given the words that are `left` unmatched.
 
-    Many words may narrow the answer. So do a number, a superlative, a word before the rows' noun, and a name that is
-    not all over the site's menus. If rows are dated, so do a month, and a year that some lack and that is not `said`.
+    Many words may narrow the answer. So do a number, a superlative, a possessive, a word before the rows' noun, and
+    a name that is not all over the site's menus. If rows are dated, so do a month, and a year that some lack and that
+    is not `said`.
     """
     dates = [YEAR.findall(page.text_at(row.span)) for row in table.rows[:200]]
     is_dated = 2 * sum(map(bool, dates)) > len(dates)
     menus = [link.text for link in page.links if link.span.start == link.span.end]
-    extremes = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
+    marked = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
+    marked += re.findall(r"\b[a-z]+['’]s\b", plan.scope)
     kinds = stems(f"{head_noun(plan.scope)} {plan.column_name(plan.main.key[0])}") if plan.kind != "item" else set()
 
     def narrows(word: str) -> bool:
@@ -146,10 +152,33 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
         # The first word has a capital anyway. It is taken for a name unless "a" or "the" follows, as after a verb.
         is_leading_name = word.istitle() and plan.scope.startswith(f"{word} ") and bool(following)
         is_name = (word in question_names(plan) or is_leading_name) and sum(word in text for text in menus) < MENU_LINKS
-        return is_name or any(map(str.isdecimal, content_words(word))) or bool(kinds & following) or word in extremes
+        return is_name or any(map(str.isdecimal, content_words(word))) or bool(kinds & following) or word in marked
 
     is_other_year = any(year not in found for year in _lacking(said, *YEAR.findall(plan.scope)) for found in dates)
     return len(left) > MAX_UNMATCHED or any(map(narrows, left)) or (is_dated and is_other_year)
+
+
+def is_sibling(plan: Plan, title: str, around: str) -> bool:
+    """Whether a title has a phrase of the question with one word swapped: "North Arden" for "South Arden".
+
+    The question's word must be nowhere `around` the table. A last word counts only if it is a name or the key's, since
+    a question may well put a verb there.
+    """
+    asked = stems(plan.scope)
+    lacking = stems(" ".join(_lacking(f"{around} {plan.limit}", *plan.scope.split()))) - _ASKING
+    nouns = stems(" ".join([*question_names(plan), plan.column_name(plan.main.key[0])]))
+    for (first, joint, last), (its_first, its_joint, its_last) in product(_phrases(plan.scope), _phrases(title)):
+        swaps_first = last == its_last and first & lacking and its_first - asked
+        swaps_last = first == its_first and last & lacking & nouns and its_last - asked
+        if joint == its_joint and (swaps_first or swaps_last):
+            return True
+    return False
+
+
+def _phrases(text: str) -> list[tuple[set[str], str, set[str]]]:
+    """The stems of each two meaningful words that follow each other, and what joins them, such as " of the "."""
+    meaningful = (word for word in re.finditer(r"[\w'’]+", text) if stems(word[0]))
+    return [(stems(a[0]), text[a.end() : b.start()], stems(b[0])) for a, b in pairwise(meaningful)]
 
 
 def is_top_few(goal: Goal, heading: str) -> bool:

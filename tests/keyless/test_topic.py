@@ -41,6 +41,7 @@ def test_a_list_of_another_place_or_year_is_not(question, title):
         "Building permits of Norland granted in 2021.",
         "Building permits of Norland in the first quarter of 2021.",
         "Expired permits of Norland.",
+        "Norland women's building permits.",
         "Sudmark building permits.",
         "The latest building permits of Norland.",
         "Building permits of Norland that lapsed while their holders lived far abroad.",
