@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from searchos_nb.extract import Goal
 from searchos_nb.extract.recipes import Check, Order, Pick
 from searchos_nb.extract.records import GROUP
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, is_rank, stems, wording_of
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, NUMBERS, YEAR, is_rank, stem, stems, wording_of
 from searchos_nb.keyless.matching import LabelMatch, Scores
 from searchos_nb.keyless.offers import surroundings
 from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN
@@ -15,6 +15,7 @@ from searchos_nb.pages import Document, Table
 from searchos_nb.pages.labels import has_digit
 from searchos_nb.pages.summaries import summary_names
 from searchos_nb.state import Plan
+from searchos_nb.text import words
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Condition, Op
 
@@ -107,6 +108,7 @@ class RowFilters:
 def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
     """The texts that stand in the phrase, word for word but for their endings."""
     said = wording_of(phrase)
+    spoken = f" {' '.join(stem(NUMBERS.get(word, word)) for word in words(phrase))} "
     kinds = stems(header)
     has_years = all(YEAR.search(text) for text in texts if has_digit(text))  # "shops in 2020" are not 2020 shops
     named = {}
@@ -114,16 +116,17 @@ def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[s
         wording = wording_of(without_aside(text))
         if not (bare := wording.strip()).isdecimal() or (YEAR.fullmatch(bare) and kinds & {"year", "season"}):
             fits = len(bare) > 1 and wording in said and bool(set(bare.split()) - spent - GENERIC_WORDS)
-        else:  # "round 3" or "third round" names a number, unless that is the table's heading
-            labelled = any(f" {kind}{wording}" in said or f"{wording}{kind} " in said for kind in kinds)
-            fits = labelled and not (bare in heading and kinds & heading) and (has_years or not YEAR.fullmatch(bare))
-        # Nor does it name "York", in "New York".
-        beside = (
-            re.findall(rf"(?<=\w )([A-Z]\w+) {re.escape(text)}\b|\b{re.escape(text)} ([A-Z]\w+)", phrase)
-            if fits
-            else []
-        )
-        if fits and stems(" ".join(map("".join, beside))) <= spent:
+        else:  # "round 3", "third round" or "built in 1990" names a number, unless that is the table's heading
+            within = said if has_years else spoken
+            labelled = any(f" {kind}{wording}" in within or f"{wording}{kind} " in spoken for kind in kinds)
+            fits = labelled and not (bare in heading and kinds & heading)
+        if fits and _rest_of_name(text, phrase) <= spent:
             named[text] = wording
     # "North Dakota" does not name "Dakota".
     return [text for text, part in named.items() if not any(part in whole != part for whole in named.values())]
+
+
+def _rest_of_name(text: str, phrase: str) -> set[str]:
+    """The words with a capital that stand beside a text in a phrase, as "New" does beside "York"."""
+    beside = re.findall(rf"(?<=\w )([A-Z]\w+) {re.escape(text)}\b|\b{re.escape(text)} ([A-Z]\w+)", phrase)
+    return stems(" ".join(before + after for before, after in beside))

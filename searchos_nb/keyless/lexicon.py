@@ -6,6 +6,7 @@ from functools import lru_cache
 from searchos_nb.text import patterns, terms, words
 from searchos_nb.text.lexicon import COUNTERPARTS, take_different_sides
 from searchos_nb.text.patterns import without_aside
+from searchos_nb.text.sentences import sentence_ends
 from searchos_nb.values.figures import CARDINALS, ORDINALS
 
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
@@ -87,7 +88,7 @@ def name_different_facts(name: str, label: str) -> bool:
     """Whether the two name different years or counterparts, or one is a change, a ratio or a part of the other."""
     if take_different_sides(stems(name), stems(label), COUNTERPARTS) or other_year(name, label):
         return True
-    shared = (stems(without_aside(name)) & stems(label)) - GENERIC_WORDS
+    shared = specific_stems(without_aside(name)) & stems(label)
     return _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
 
 
@@ -108,4 +109,5 @@ def proper_names(text: str) -> list[str]:
     """Words with a capital or a digit. A sentence's first word has a capital anyway, and so does not count."""
     tokens = re.finditer(r"[^\W\u3400-\u9fff](?:[^\W\u3400-\u9fff]|[.&/–-](?=\w)|,(?=\d{3}))*", text)
     marked = (token for token in tokens if terms(token[0]) and (not token[0].islower() or re.search(r"\d", token[0])))
-    return [t[0] for t in marked if not (t[0].istitle() and re.search(r"(?:^|[.?!] )$", text[: t.start()]))]
+    starts = {0, *(end + 1 for end in sentence_ends(text))}
+    return [token[0] for token in marked if not (token[0].istitle() and token.start() in starts)]

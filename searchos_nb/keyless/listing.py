@@ -12,12 +12,12 @@ from urllib.parse import unquote
 from msgspec import structs
 
 from searchos_nb.extract import ExtractedRow, Goal
-from searchos_nb.extract.entities import SEPARATOR, name_key
+from searchos_nb.extract.entities import name_key
 from searchos_nb.extract.recipes import Pick, Recipe, apply_recipe, tables_like
 from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import lexicon, topic
 from searchos_nb.keyless.filters import RowFilters, measure_columns
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, proper_names, stems
+from searchos_nb.keyless.lexicon import proper_names, specific_stems, stems
 from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, Scores, assign_labels
 from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
@@ -66,11 +66,6 @@ class TableCandidate:
         size = math.log2(min(len(self.table.rows), 64) + 1) / 25
         return self.topic + (0.5 if self.chosen else 0) + size + fmean([min(fit, 0.9) for fit in fits] or [0])
 
-    def is_about(self, goal: Goal) -> bool:
-        """Whether its surroundings share enough with the question, and are not those of a sibling list."""
-        around = f"{surroundings(self.page, self.table)} {' '.join(self.table.headers)} {self.page.url}"
-        return self.topic >= MIN_TOPIC and not topic.is_sibling(goal.plan, self.page.title, around)
-
     def names(self) -> set[str]:
         """The names of its rows, from the column that looks most like names."""
         place = int(max(self.offers, key=lambda offer: offer.naming).slot)
@@ -104,14 +99,14 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
     for best in (c for c in finalists if c.merit >= max(MIN_MERIT, finalists[0].merit - CLOSE / 2)):
         if found := await asyncio.to_thread(_from_table, goal, best, ranked):
             return found
-    return await asyncio.to_thread(_from_items, goal, pages)
+    return await asyncio.to_thread(_from_items, goal, pages, given)
 
 
 def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -> list[TableCandidate]:
     """The pages' tables. A page that a search found must have what the question names."""
     found = []
     for page in (page for page in pages if page.tables):
-        chosen = page.url in given or not host_of(page.url)
+        chosen = _is_chosen(page, given)
         text = topic.skim(page)
         if chosen or not (topic.missing_names(goal.plan, text) or lexicon.other_year(goal.question, page.title)):
             anywhere = set(terms(text))
@@ -119,6 +114,11 @@ def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
                 offers = table_offers(page, table, goal.columns.values())
                 found.append(TableCandidate(page, table, offers, _topic_fit(goal, page, table, anywhere), chosen))
     return sorted(found, key=lambda candidate: -candidate.merit)[:MAX_TABLES]
+
+
+def _is_chosen(page: Document, given: Collection[str]) -> bool:
+    """Whether the user named a page, or it is one of their files."""
+    return page.url in given or not host_of(page.url)
 
 
 def _topic_fit(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> float:
@@ -130,9 +130,7 @@ def _topic_fit(goal: Goal, page: Document, table: Table, anywhere: set[str]) -> 
     worth = dict.fromkeys(anywhere & asked, 0.3) | dict.fromkeys(headers, 0.6) | dict.fromkeys(around, 1)
     met = [worth.get(word, 0) for word in asked]
     covered = fmean(met, [2 if word in names else 1 for word in asked]) if asked else 0
-    title = max(
-        (stems(part) - GENERIC_WORDS for part in re.split(SEPARATOR, page.title)), key=lambda part: len(part & asked)
-    )
+    title = topic.title_stems(goal.plan, page)
     top_few = 0.2 if topic.is_top_few(goal, surroundings(page, table)) else 0
     if topic.is_top_few(goal, page.title):
         top_few += 0.3
@@ -175,9 +173,9 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     telling = [n for n, c in goal.columns.items() if n in goal.key or (c.type != "number" and not goal.key[1:])]
     if plan.kind == "table" and len({tuple(map(row.value, telling)) for row in rows}) < 0.75 * len(rows):
         return None  # its lines are about something else, such as each team's players
-    is_bare = left and picked.keys() == set(goal.key) != goal.columns.keys()  # no other column speaks for it
+    is_other = best.topic < MIN_TOPIC or topic.is_sibling(plan, best.page, best.table, said)
     may_narrow = read_question(goal.question).unread or topic.may_narrow(plan, best.page, best.table, left, said)
-    if rivals or is_bare or may_narrow or not best.is_about(goal):
+    if rivals or is_other or may_narrow:
         return FoundList(caveats=[refusal, *(found.caveats or ["It may be another list than was asked for."])])
     if topic.is_top_few(goal, surroundings(best.page, best.table)):
         found.caveats.append(f"The list at {best.page.url} may be only a part of the whole, so rows may be missing.")
@@ -190,8 +188,8 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
     asked = stems(goal.plan.scope) if goal.plan.kind == "item" else set()
     for name, match in assign_labels(candidate.scores, MIN_SCORE)[0].items():
         # "How many foreign visitors came?" is not after "Total visitors".
-        said = stems(match.offer.label) - GENERIC_WORDS
-        narrower = [m for m in candidate.scores[name] if said and said < stems(m.offer.label) - GENERIC_WORDS <= asked]
+        said = specific_stems(match.offer.label)
+        narrower = [m for m in candidate.scores[name] if said and said < specific_stems(m.offer.label) <= asked]
         # With no header, only a row's name and its place can be told from their values.
         if match.offer.label or match.offer.ranks or name in goal.key:
             picked[name] = narrower[0] if len(narrower) == 1 else match
@@ -232,24 +230,24 @@ def _rivals(goal: Goal, used: list[TableCandidate], ranked: list[TableCandidate]
     return ", ".join(sorted(rivals))
 
 
-def _from_items(goal: Goal, pages: Sequence[Document]) -> FoundList:
-    """A bulleted list. Its heading must say what the rows are and, with the title, name all that the question names."""
+def _from_items(goal: Goal, pages: Sequence[Document], given: Collection[str]) -> FoundList:
+    """A bulleted list. Its heading must say what the rows are and, with the title, name all that the question names.
+
+    It has no columns to vouch for it or to test, so one that a search found must also leave no word unmatched.
+    """
     plan, (key, *more) = goal.plan, goal.key
     asked, names = stems(plan.scope), stems(" ".join(proper_names(plan.scope)))
-    kind = stems(f"{head_noun(plan.scope)} {without_aside(goal.columns[key].name)}") - GENERIC_WORDS
-    if more or plan.kind == "item" or goal.columns[key].type != "text":
-        return FoundList()
-    for page in pages:
+    kind = specific_stems(f"{head_noun(plan.scope)} {without_aside(goal.columns[key].name)}")
+    untested = [*measure_columns(plan), *(f"not {c.value}" for c in plan.conditions if c.column == ROW)]
+    for page in pages if not (more or plan.kind == "item" or goal.columns[key].type != "text") else ():
         items = Counter(p.headings[-1] for p in page.passages if p.kind == "item" and p.headings)
         for heading, count in items.most_common():
-            said = stems(heading) - GENERIC_WORDS
+            said = specific_stems(heading)
             if said & kind and said <= asked | kind and names <= said | stems(page.title):
                 recipe = Recipe("list", host_of(page.url), {key: Pick(ITEM, _NAME)}, under=heading, confidence=0.7)
-                if len(rows := apply_recipe(recipe, page, goal.columns, goal.key)) >= max(MIN_LIST_ITEMS, 0.8 * count):
-                    # A list shows nothing but names, so nothing can be tested on it.
-                    untested = [*measure_columns(plan), *(f"not {c.value}" for c in plan.conditions if c.column == ROW)]
-                    left = topic.unmatched_note(
-                        topic.unmatched(plan, f"{heading} {len(rows)} {topic.page_opening(page)}")
-                    )
-                    return FoundList([(page, recipe, rows)], RowFilters(unapplied=untested).caveats + left)
+                rows = apply_recipe(recipe, page, goal.columns, goal.key)
+                left = topic.unmatched(plan, f"{heading} {len(rows)} {topic.page_opening(page)}")
+                if len(rows) >= max(MIN_LIST_ITEMS, 0.8 * count) and (not left or _is_chosen(page, given)):
+                    caveats = RowFilters(unapplied=untested).caveats + topic.unmatched_note(left)
+                    return FoundList([(page, recipe, rows)], caveats)
     return FoundList()

@@ -15,7 +15,7 @@ from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import field_path, style_of
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, YEAR, name_different_facts, roots, stems
+from searchos_nb.keyless.lexicon import YEAR, name_different_facts, roots, specific_stems, stems
 from searchos_nb.keyless.matching import (
     EXACT,
     SURE,
@@ -204,7 +204,7 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
     named = [known for known in able if known.is_called(name)] or list(worded)
     if named or not able:
         return (named[0], 1) if len(named) == 1 else (None, 0)
-    names = [(k, other) for k in able if k.kind == kind for other in k.names if stems(other) - GENERIC_WORDS - {"time"}]
+    names = [(k, other) for k in able if k.kind == kind for other in k.names if specific_stems(other) - {"time"}]
     # If the models are missing, this also sets `matcher.fault`, so that a blank is not taken for an absence.
     vectors = await matcher.vectors([name, *(other for _, other in names)])
     # The question may spell out what the column's name only hints at.
@@ -212,7 +212,7 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
     fits = []
     for known, other in (pair for pair in names if not name_different_facts(name, pair[1])):
         least = LIKE_A_DATE if kind == "date" else SURE
-        if stems(other) - GENERIC_WORDS - {"time"} <= hints:
+        if specific_stems(other) - {"time"} <= hints:
             least = LIKE_A_HINT
         if (fit := likeness(name, other, vectors)) >= least:
             fits.append((known, fit))

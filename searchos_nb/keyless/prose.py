@@ -7,7 +7,7 @@ from typing import NamedTuple
 from searchos_nb.extract.claims import Claim, locate, read_claim
 from searchos_nb.extract.entities import has_letters, mentions, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, content_words, proper_names, stems
+from searchos_nb.keyless.lexicon import content_words, proper_names, specific_stems, stems
 from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.pages import Document, Span, sentences
 from searchos_nb.text.patterns import without_aside
@@ -95,7 +95,7 @@ async def read_values(
 
 def _shortlist(scope: list[RowSentence], column: Column) -> list[RowSentence]:
     """Sentences with a value of the column's type and each of its words, since the reader finds an answer in most."""
-    cues = stems(without_aside(column.label or column.name)) - GENERIC_WORDS
+    cues = specific_stems(without_aside(column.label or column.name))
     worded = (s for s in scope if cues and cues <= stems(s.lead + s.text))
     typed = [s for s in worded if column.type in ("text", "list") or read_all(s.text, column)]
     return sorted(typed, key=lambda sentence: bool(sentence.lead))[:SENTENCES_PER_COLUMN]

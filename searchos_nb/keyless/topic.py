@@ -3,37 +3,36 @@
 import re
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import pairwise
 from urllib.parse import unquote
 
-from searchos_nb.extract.entities import match_page, title_likeness, topic_of
+from searchos_nb.extract.entities import SEPARATOR, match_page, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
+    NUMBERS,
     ROOT,
     YEAR,
     content_words,
     other_year,
     proper_names,
+    specific_stems,
     stem,
     stems,
-    wording_of,
 )
-from searchos_nb.keyless.offers import declared_names
+from searchos_nb.keyless.offers import declared_names, surroundings
 from searchos_nb.keyless.question import SITE, SUPERLATIVE, head_noun
 from searchos_nb.pages import Document, Table
 from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
 from searchos_nb.text.patterns import MONTH, without_aside
-from searchos_nb.values.figures import ORDINALS
 from searchos_nb.web import host_of
 
 OPENING_LENGTH, SKIMMED_LENGTH = 1500, 300_000  # characters
 REWORDED = 0.4  # the least likeness of a title that puts its page's heading in other words
 MAX_UNMATCHED = 3  # words of the question
 MENU_LINKS = 3  # that have a name, for it to be the site's own
-# A lone number or letter stands on most pages, so it counts only beside its word: "Fifth Avenue" and "Group B".
-_NUMBERED = re.compile(rf"\b(?:{'|'.join(ORDINALS).title()}) [A-Z]\w+|(?<=\w )[A-Z][a-z]+ [A-Z]\b(?!\.\w)")
+_MARKED = re.compile(r"[\d_]|['’]s$")  # a number, an identifier or a possessive
 _CALENDAR = re.compile(f"{MONTH}|{YEAR.pattern}")
 UNMATCHED = "These words of the question were neither matched nor applied as a condition"
 
@@ -100,15 +99,7 @@ def missing_names(plan: Plan, text: str) -> list[str]:
 
     A figure or a month is no such name: it may be a count, or the day on which the question was asked.
     """
-    names = (name for name in question_names(plan) if not re.fullmatch(rf"\d[\d\W]*[a-z]*|{MONTH}", name))
-    numbered = [name for name in _NUMBERED.findall(plan.scope) if not _stand_together(name, text)]
-    return [*_lacking(text, *names), *numbered]
-
-
-def _stand_together(name: str, text: str) -> bool:
-    """Whether a text has a name's two words in either order, or with one between, as in "5th Army Corps"."""
-    first, _, second = wording_of(name).strip().partition(" ")
-    return not second or bool(re.search(rf" {first} (?:[^\d ]+ )?{second} | {second} {first} ", wording_of(text)))
+    return _lacking(text, *(n for n in question_names(plan) if not re.fullmatch(rf"\d[\d\W]*[a-z]*|{MONTH}", n)))
 
 
 def unmatched(plan: Plan, text: str) -> list[str]:
@@ -141,36 +132,58 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
     dates = [YEAR.findall(page.text_at(row.span)) for row in table.rows[:200]]
     is_dated = 2 * sum(map(bool, dates)) > len(dates)
     menus = [link.text for link in page.links if link.span.start == link.span.end]
-    marked = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
-    marked += re.findall(r"\b[a-z]+['’]s\b", plan.scope)
+    extremes = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
     kinds = stems(f"{head_noun(plan.scope)} {plan.column_name(plan.main.key[0])}") if plan.kind != "item" else set()
 
     def narrows(word: str) -> bool:
         if _CALENDAR.fullmatch(word):
             return is_dated and word.isalpha()
-        following = stems(" ".join(plan.scope.partition(f"{word} ")[2].split()[:1]))
+        following = "".join(plan.scope.partition(f"{word} ")[2].split()[:1])
         # The first word has a capital anyway. It is taken for a name unless "a" or "the" follows, as after a verb.
-        is_leading_name = word.istitle() and plan.scope.startswith(f"{word} ") and bool(following)
+        is_leading_name = word[0].isupper() and plan.scope.startswith(word) and following not in ("a", "the", "all")
         is_name = (word in question_names(plan) or is_leading_name) and sum(word in text for text in menus) < MENU_LINKS
-        return is_name or any(map(str.isdecimal, content_words(word))) or bool(kinds & following) or word in marked
+        is_marked = _MARKED.search(word) or any(map(str.isdecimal, content_words(word))) or word in extremes
+        return bool(is_name or is_marked or kinds & stems(following))
 
     is_other_year = any(year not in found for year in _lacking(said, *YEAR.findall(plan.scope)) for found in dates)
     return len(left) > MAX_UNMATCHED or any(map(narrows, left)) or (is_dated and is_other_year)
 
 
-def is_sibling(plan: Plan, title: str, around: str) -> bool:
-    """Whether a title has a phrase of the question with one word swapped: "North Arden" for "South Arden".
+def is_sibling(plan: Plan, page: Document, table: Table, said: str) -> bool:
+    """Whether a table is like the one asked for, but of something else. Its headings, labels and filters `said` this.
 
-    The question's word must be nowhere `around` the table. A last word counts only if it is a name or the key's, since
-    a question may well put a verb there.
+    A page's text names its siblings too, so this goes by the title. That may have a subject of its own while a name of
+    the question is lacking, or it may change a phrase of the question.
+    """
+    lacking = (word for word in unmatched(plan, f"{said} {page_opening(page, 0)}") if not _CALENDAR.fullmatch(word))
+    lacks_name = any(word in question_names(plan) or _MARKED.search(word) for word in lacking)
+    if lacks_name and title_stems(plan, page) - stems(plan.scope) - _ASKING:
+        return True
+    return _changes_a_phrase(plan, page.title, f"{surroundings(page, table)} {' '.join(table.headers)} {page.url}")
+
+
+def title_stems(plan: Plan, page: Document) -> set[str]:
+    """The specific words in that part of a page's title which is most like the question."""
+    return max(map(specific_stems, re.split(SEPARATOR, page.title)), key=lambda part: len(part & stems(plan.scope)))
+
+
+def _changes_a_phrase(plan: Plan, title: str, around: str) -> bool:
+    """Whether a title has "North Arden" for "South Arden", or "Arden Junior Cup" for "Arden Cup".
+
+    A word that is swapped must be nowhere `around` the table. A phrase's last word counts only if it is a name or the
+    key's, since a question may well put a verb there.
     """
     asked = stems(plan.scope)
-    lacking = stems(" ".join(_lacking(f"{around} {plan.limit}", *plan.scope.split()))) - _ASKING
-    nouns = stems(" ".join([*question_names(plan), plan.column_name(plan.main.key[0])]))
-    for (first, joint, last), (its_first, its_joint, its_last) in product(_phrases(plan.scope), _phrases(title)):
-        swaps_first = last == its_last and first & lacking and its_first - asked
-        swaps_last = first == its_first and last & lacking & nouns and its_last - asked
-        if joint == its_joint and (swaps_first or swaps_last):
+    numbers = {word for word in asked if word in NUMBERS.values()} - stems(title)  # these are around most tables
+    lacking = (stems(" ".join(_lacking(around, *plan.scope.split()))) - _ASKING | numbers) - {str(plan.limit)}
+    names = stems(" ".join(question_names(plan)))
+    nouns = names | stems(plan.column_name(plan.main.key[0]))
+    titled = _phrases(title)
+    for first, joint, last in _phrases(plan.scope):
+        others_first = [a for a, its_joint, b in titled if (its_joint, b) == (joint, last) and a - asked]
+        others_last = [b for a, its_joint, b in titled if (a, its_joint) == (first, joint) and b - asked]
+        is_parted = last <= names and any(word in others_last for word in others_first)
+        if is_parted or (others_first and first & lacking) or (others_last and last & lacking & nouns):
             return True
     return False
 

@@ -149,6 +149,22 @@ def test_a_year_in_the_question_chooses_rows_only_by_a_column_of_years(research)
     assert "Staff is" not in " ".join(research("Mills and their staff in 2001", files, columns=["Mill"]).notes)
 
 
+def test_a_part_of_a_name_chooses_no_rows(research):
+    files = {"t.csv": "Shop,Town\nAlder,York\nBirch,Hull\n"}
+    assert list(research("Shops in York", files, columns=["Shop"]).df["Shop"]) == ["Alder"]
+    session = research("Shops in New York", files, columns=["Shop"])
+    assert "a condition: New, York" in session.stop_reason
+
+
+def test_a_word_between_a_ranking_and_its_noun_is_not_passed_over(research):
+    files = {"lakes.csv": "Lake,Depth (m)\nAlder,30\nBirch,20\nCedar,10\n"}
+    assert research("The two deepest lakes", files, columns=["Lake", "Depth (m)"]).status == "done"
+    assert (
+        "a condition: alpine"
+        in research("The two deepest alpine lakes", files, columns=["Lake", "Depth (m)"]).stop_reason
+    )
+
+
 def test_a_name_is_read_without_the_links_in_brackets_after_it(research):
     rows = table("Permit|Holder", "AB12<br>[PDF]<br>[DOC]|Ann", "AB13 [PDF]|Bo")
     session = research("Permits. Columns: Permit, Holder", {"t.html": page("Permits", rows)})

@@ -63,6 +63,13 @@ def test_a_page_is_a_rows_by_its_heading_if_its_title_only_rewords_that(research
     assert research("Stories", {"a.html": html}, columns=["Story", "Author"], rows=[name]).df["Author"].count() == found
 
 
+def test_a_bulleted_list_that_a_search_found_must_leave_no_word_unmatched():
+    routes = {"/a": page("Norland", "<h2>Permits</h2><ul><li>Quay</li><li>Barn</li><li>Kiln</li></ul>")}
+    assert len(on_the_web("Permits of Norland.", routes).df) == 3
+    with pytest.raises(searchos.ResearchFailed):
+        on_the_web("Permits of Norland that lapsed.", routes)
+
+
 def test_a_list_of_the_top_few_is_not_called_whole():
     html = page("Building permits of Norland", f"<h2>Largest</h2>{PERMITS}")
     session = on_the_web("Building permits of Norland.", {"/permits": html})
@@ -152,14 +159,19 @@ def test_many_blanks_say_what_a_model_would_add_until_they_are_gone(research):
     [
         (
             "Fifth Ward building permits.",
-            "Building permits of the 5th City Ward",
-            "Ninth Ward building permits, page 5",
+            "Building permits of the 5th Ward",
+            "Ninth Ward building permits",
         ),
-        ("Building permits of Zone B.", "Building permits, Zone B", "Building permits, Zone C: holders from B to F"),
+        ("Building permits of Zone B.", "Building permits, Zone B", "Building permits, Zone C"),
         ("Building permits of the N.T. region.", "NT region building permits", "Region building permits, N to T"),
+        ("Building permits of South Arden.", "South Arden building permits", "North Arden building permits"),
+        ("Permits of the Arden Trust.", "Permits of the Arden Trust", "Permits of the Arden Youth Trust"),
+        ("Permits for stage 4 of Arden.", "Arden permits, stage 4", "Arden permits (second phase)"),
+        ("Permits of St. Olave.", "St. Olave permits", "Permits of the parish of Norby"),
+        ("Watermill permits of Arden.", "Watermill permits of Arden", "Windmill permits of Arden"),
     ],
 )
-def test_a_number_or_a_letter_in_a_name_counts_only_in_that_name(question, right, wrong):
-    assert len(on_the_web(question, {"/permits": page(right, PERMITS)}).df) == 3
+def test_a_siblings_list_is_not_taken_though_its_page_names_the_right_one(question, right, wrong):
+    assert len(on_the_web(question, {"/permits": page(right, f"<p>{question}</p>{PERMITS}")}).df) == 3
     with pytest.raises(searchos.ResearchFailed):
-        on_the_web(question, {"/permits": page(wrong, PERMITS)})
+        on_the_web(question, {"/permits": page(wrong, f"<p>{question}</p>{PERMITS}")})
