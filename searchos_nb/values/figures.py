@@ -22,6 +22,7 @@ class Figure:
     plain: bool = True  # written as one ordinary numeral
     doubt: str = ""  # why it cannot stand as a value
     is_name: bool = False  # letters touch it that are no known unit, as in "3D" or "5Cr"
+    is_ordinal: bool = False
     needs_unit: bool = False  # its unit is not one that its writer chose, so a column without one cannot take it
     together: str = ""  # its text with a neighbour's, if they may be parts of one amount, as in "1 m 80"
 
@@ -63,7 +64,8 @@ _MINUTES = re.compile(r" ?([0-5]\d|\d(?= ?m\b))(?: ?m\b|(?![\d.,:]| ?[^\W\d]))")
 _ANGLE = re.compile(r"(?: ?(\d+(?:\.\d+)?)[′'])?(?: ?(\d+(?:\.\d+)?)[″\"])?(?: ?([NSEW])\b)?")
 _CLOCK = re.compile(r":([0-5]\d):([0-5]\d(?:\.\d+)?)(?!\d)")
 _CENTS = re.compile(r"\d\d(?![\d.,]\d|\d)")
-_MULTIPLE = re.compile(r" ?(?:for|[x×]|für|pour) ?", re.IGNORECASE)
+_MULTIPLE = re.compile(r" ?(?:for|[x×]|für|pour|(?:\w+ )?(?:payments|instal+ments) of) ?", re.IGNORECASE)
+_UNREAD_PART = re.compile(r"\d\d+| and an? (?:half|quarter)\b")  # of "1m80" and "1 hour and a half"
 _TOUCHING = ("", " ", ".", ". ")
 _SHORT_WORD = re.compile(r" ?[^\W\d_]{1,2}\.? ?")
 _FEET = re.compile(r"[′'] ?(\d\d?(?:\.\d)?)(?:[″\"]|'')")
@@ -240,10 +242,13 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int, la
     if after == end < len(text):
         if ordinal := _ORDINAL.match(text, end):
             figure.end = ordinal.end()
+            figure.is_ordinal = ordinal[0] not in ("x", "×")
         elif text[end].isascii() and text[end].isalpha():
             figure.is_name = True
     if figure.end < len(text):
         _add_parts(text, figure)
+    if figure.measure and (rest := _UNREAD_PART.match(text, figure.end)):
+        figure.together = text[start : rest.end()]
     if negative:
         figure.value = -figure.value
     return figure
@@ -277,11 +282,12 @@ def _joined(text: str, big: Figure, small: Figure) -> Figure | None:
     if gap not in ("", " ", ", ", ". ", " and "):
         return None
     if ratio := _parts_in_one(big, small):
-        return replace(big, value=big.value * ratio + small.value, measure=small.measure, end=small.end, plain=False)
+        value = big.value * ratio + small.value
+        return replace(big, value=value, measure=small.measure, end=small.end, plain=False, together="")
     if not gap and big.measure.power > small.measure.power and not big.measure.unit:
         value = big.value.scaleb(big.measure.power - small.measure.power) + small.value
         measure = replace(small.measure, currency=big.measure.currency or small.measure.currency)
-        return replace(big, value=value, measure=measure, end=small.end, plain=False)
+        return replace(big, value=value, measure=measure, end=small.end, plain=False, together="")
     return None
 
 
@@ -297,12 +303,17 @@ def _parts_in_one(big: Figure, small: Figure) -> int:
 
 
 def _may_be_parts(text: str, first: Figure, second: Figure) -> bool:
-    """Whether two figures that were not joined may still state one amount: "1 m 80", "£2 10s" or "11 st 4 lb"."""
+    """Whether two figures that were not joined may still state one amount: "£2 10s", "11 st 4 lb" or "5 kg × 2"."""
     gap = text[first.end : second.start]
-    if first.value % 1 or any(YEAR.fullmatch(text, figure.start, figure.end) for figure in (first, second)):
+    if any(YEAR.fullmatch(text, figure.start, figure.end) for figure in (first, second)):
+        return False
+    if gap.strip() in ("+", "x", "×"):
+        return bool(first.measure.unit or second.measure.unit)
+    if first.value % 1:
         return False
     if not first.measure:
-        return bool(second.measure.unit and _SHORT_WORD.fullmatch(gap)) and gap.strip() not in STOP_WORDS
+        has_odd_unit = gap == " " if first.is_ordinal else _SHORT_WORD.fullmatch(gap) and gap.strip() not in STOP_WORDS
+        return bool(second.measure.unit and has_odd_unit)
     is_shillings = first.measure.currency and second.measure.unit == "s"
     return gap in _TOUCHING and text[second.start].isdecimal() and bool(is_shillings or not second.measure)
 

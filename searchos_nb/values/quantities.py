@@ -12,6 +12,7 @@ import regex
 
 from searchos_nb.text import language_of, terms
 from searchos_nb.text.lexicon import HEDGES
+from searchos_nb.text.patterns import without_aside
 from searchos_nb.text.words import STOP_WORDS
 from searchos_nb.values.column import Column, Doubt, Mismatch, Unreadable
 from searchos_nb.values.figures import Figure
@@ -31,6 +32,8 @@ from searchos_nb.values.units import (
 from searchos_nb.values.vocabulary import LETTER_MAGNITUDES
 
 _LENGTH = re.compile(r"height|length|depth|width|elevation|altitude|distance|span|diameter|高|长|深|宽|海拔", re.I)
+_PLAIN_PRICE = re.compile(r"(?:(?:current|sale|selling) )?(?:price|cost)", re.IGNORECASE)
+_OTHER_PRICE = re.compile(r"\s*(?:(?:you )?sav(?:e|ings?)|was|rrp|msrp|free \w* ?over)\W*$", re.IGNORECASE)
 _MAX_INTEGER = 2**63 - 1
 
 # What gives a figure its sign.
@@ -217,6 +220,21 @@ def apply_sign(
     if fall and not _NAMES_A_FALL.search(column.name):
         return figure, f'"{fall[1] or fall[2]}" may make it negative'
     return figure, ""
+
+
+def why_another_amount(figure: Figure, text: str, measure: Measure, column: Column) -> str:
+    """Say why a figure may be only a part of the column's amount, or another amount than that. "" if it is neither."""
+    wanted = measure_of(column)
+    if figure.together:
+        return f'"{figure.together}" may be one amount, written in parts'
+    if figure.is_ordinal and wanted.unit:
+        return f'"{text[figure.start : figure.end]}" may be a place in an order'
+    if measure.unit not in ("", "percent") and not (measure.currency or wanted) and is_money(column):
+        return f"it is in {show_unit(measure.unit)}, and may be no sum of money"
+    other = measure.currency and _OTHER_PRICE.match(text, 0, figure.start)
+    if other and _PLAIN_PRICE.fullmatch(without_aside(column.name)):
+        return f'"{other[0].strip()}" may not give the price'
+    return ""
 
 
 def unknown_word_beside(

@@ -20,9 +20,17 @@ from searchos_nb.values.figures import Figure, find_figures, find_spelled
 from searchos_nb.values.locales import Convention, with_language_defaults, with_plain_digits
 from searchos_nb.values.names import holds_contacts, holds_years
 from searchos_nb.values.periods import period_of
-from searchos_nb.values.quantities import Fit, apply_sign, fit_of, in_column_unit, stated_measure, unknown_word_beside
+from searchos_nb.values.quantities import (
+    Fit,
+    apply_sign,
+    fit_of,
+    in_column_unit,
+    stated_measure,
+    unknown_word_beside,
+    why_another_amount,
+)
 from searchos_nb.values.scales import inherited_measure, inherited_rate, rate_after, rate_of_label, unread_scale
-from searchos_nb.values.units import NO_MEASURE, Measure, is_money, measure_of, measures_in, show_unit
+from searchos_nb.values.units import NO_MEASURE, Measure, measure_of, measures_in
 
 _MAX_CHARACTERS = 10_000
 _NOTE = re.compile(r"\[[^\[\]]{0,30}\]")
@@ -34,6 +42,7 @@ _REFERENCE = re.compile(r"\b(?:(?:foot)?notes?|(?:see|cf\.) [a-z]+\.?) ?\d+(?:\.
 _OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(?:5|10|100)(?![\d/]|\.\d)")
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
 _BARE_FIGURE = re.compile(r"[-+−]?[\d.,'\s]+(?:[eE][-+]?\d+)?")
+_OWN_DECIMAL_MARK = re.compile(r"٫|(?<=\d),[-–](?!\d)")  # Arabic's, and that of a whole price such as "1.299,-"
 _RATING = re.compile(r"rating|score|stars|评分", re.IGNORECASE)
 _DAY_ORDER = re.compile(r"(dd?[/.-]mm?|mm?[/.-]dd?)[/.-]yy", re.IGNORECASE)
 
@@ -172,7 +181,9 @@ def _candidates(
             _normalised(text), column, label, language, with_language_defaults(convention, language)
         )
     if column.numeric:
-        style = Convention(decimal_comma=False) if "٫" in text else with_language_defaults(convention, language)
+        style = with_language_defaults(convention, language)
+        if own_mark := _OWN_DECIMAL_MARK.search(text):
+            style = Convention(decimal_comma=own_mark[0] != "٫")
         return _number_candidates(_normalised(text), column, label, language, style, around, every)
     raw = text[start:end]
     if texts.is_promise(raw, column):
@@ -291,15 +302,7 @@ def _number_candidate(
             doubt = f'"{word}" beside the figure is not understood'
         if not (doubt or measure.power or figure.measure.currency) and (word := unread_scale(label, column)):
             doubt = f'"{word}" in its label may change its size'
-        if not doubt and figure.together:
-            doubt = f'"{figure.together}" may be one amount, written in parts'
-        if (
-            not (doubt or measure.currency)
-            and unit not in ("", "percent")
-            and is_money(column)
-            and not measure_of(column)
-        ):
-            doubt = f"it is in {show_unit(unit)}, and may be no sum of money"
+        doubt = doubt or why_another_amount(figure, text, measure, column)
         try:
             data, converted = in_column_unit(figure, measure, column, rate, heading if label else None)
         except Unreadable as reason:  # "3.5 Cr" is no whole number only if its word is ignored

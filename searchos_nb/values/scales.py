@@ -137,7 +137,7 @@ def is_count(column: Column, measure: Measure) -> bool:
     name = column.name.lower()
     if wanted.unit or wanted.currency or column.label or rate_in(name) or _IMPLIED.search(name):
         return False
-    if measure.unit and (measure.unit.startswith("1/") or measure.unit in name):
+    if measure.unit and measure.unit in name:
         return False
     return bool(_COUNT.search(name)) and not re.search(rf"\b(?:age|{MONEY_WORDS})\b", name)
 

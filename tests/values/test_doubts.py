@@ -56,6 +56,9 @@ def number(text, name, **options):
         ("$5 12 oz", "Price", None, 5),
         ("$40 2019", "Price", None, 40),
         ("$25 10% off", "Price", None, 25),
+        ("1.299,- €", "Price", None, 1299),
+        ("RRP £40", "List price", None, 40),
+        ("1h30m", "Time (min)", None, 90),
         ("7 1/4", "Width (in)", None, 7.25),
         ("PT5M", "Time (min)", None, 5),
         ("P0DT1H30M", "Getting ready (min)", None, 90),
@@ -107,6 +110,15 @@ def test_what_stands_beside_a_figure_is_read(text, name, language, value):
         ("3元5角", "Price", "in parts"),
         ("1 m 80", "Height (m)", "in parts"),
         ("11 st 4 lb", "Weight (kg)", "in parts"),
+        ("1m80", "Height (m)", "in parts"),
+        ("11st 4lb", "Weight (kg)", "in parts"),
+        ("11st", "Weight (kg)", "place in an order"),
+        ("500 g x 2", "Weight (kg)", "in parts"),
+        ("6 x 330 g", "Weight (kg)", "in parts"),
+        ("20 min + 1 h", "Time (min)", "in parts"),
+        ("1 hour and a half", "Time (min)", "in parts"),
+        ("Save $20", "Price", "Save"),
+        ("Was: £30", "Price (GBP)", "Was"),
         ("PT1H", "Total time", "no unit"),
         ("250 per serving", "Calories", "per serving"),
         ("$5,324", "Revenue (USD m)", "magnitude"),
@@ -114,6 +126,12 @@ def test_what_stands_beside_a_figure_is_read(text, name, language, value):
 )
 def test_what_is_not_understood_is_a_doubt_that_names_it(text, name, named):
     with pytest.raises(Doubt, match=named):
+        number(text, name)
+
+
+@pytest.mark.parametrize(("text", "name"), [("1,234/km²", "Population"), ("4 payments of $25", "Price")])
+def test_a_rate_or_a_part_is_not_the_whole(text, name):
+    with pytest.raises(Unreadable):
         number(text, name)
 
 
