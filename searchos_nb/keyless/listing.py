@@ -4,7 +4,7 @@ import asyncio
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from urllib.parse import unquote
@@ -18,15 +18,24 @@ from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import lexicon, topic
 from searchos_nb.keyless.filters import RowFilters, measure_columns
 from searchos_nb.keyless.lexicon import proper_names, specific_stems, stems
-from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, Scores, assign_labels
+from searchos_nb.keyless.matching import (
+    SURE,
+    LabelMatch,
+    LabelMatcher,
+    LabelOffer,
+    Scores,
+    assign_labels,
+)
 from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
 from searchos_nb.pages import Document, Table
 from searchos_nb.text import terms
 from searchos_nb.text.patterns import without_aside
+from searchos_nb.values import Column
 from searchos_nb.web import host_of
 
-MIN_SCORE = 0.4  # the least score of a column: even odds, once the table is believed to be the right one
+MIN_SCORE = 0.4  # the least score of the key or a date, which their values vouch for: even odds
+LIKELY_COLUMN = 0.6  # and of any other column. A label under it is often wrong, so it is only suggested
 MIN_MERIT = 1.0  # the least merit of a table
 MIN_TOPIC = 0.3
 CLOSE = 0.2  # a difference in merit that the reader may overturn
@@ -147,7 +156,9 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     used = [best, *{other.page.url: other for other in ranked if other.continues(best)}.values()]
     parts = [(c.page, place, table) for c in used for place, table in _parts(goal, c)]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
-    filters.by_figures(plan, assign_labels(best.measures, MIN_SCORE)[0], best.measures, () if best.chosen else picked)
+    filters.by_figures(
+        plan, _likely_labels(measure_columns(plan), best.measures), best.measures, () if best.chosen else picked
+    )
     if filters.blind:
         return FoundList(caveats=[refusal, *filters.caveats])
     filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
@@ -186,7 +197,7 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
     """The table's column for each of the goal's that it has. Empty if the key is not among them."""
     picked = {}
     asked = stems(goal.plan.scope) if goal.plan.kind == "item" else set()
-    for name, match in assign_labels(candidate.scores, MIN_SCORE)[0].items():
+    for name, match in _likely_labels(goal.columns, candidate.scores, goal.key).items():
         # "How many foreign visitors came?" is not after "Total visitors".
         said = specific_stems(match.offer.label)
         narrower = [m for m in candidate.scores[name] if said and said < specific_stems(m.offer.label) <= asked]
@@ -195,6 +206,11 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
             picked[name] = narrower[0] if len(narrower) == 1 else match
     is_labelled = candidate.chosen or any(match.offer.label for match in picked.values())
     return picked if is_labelled and picked.keys() >= set(goal.key) else {}
+
+
+def _likely_labels(columns: Mapping[str, Column], scores: Scores, key: Sequence[str] = ()) -> dict[str, LabelMatch]:
+    matches = assign_labels(scores, MIN_SCORE)[0].items()
+    return {n: m for n, m in matches if m.score >= LIKELY_COLUMN or n in key or columns[n].type == "date"}
 
 
 def _parts(goal: Goal, candidate: TableCandidate) -> list[tuple[int | None, Table]]:

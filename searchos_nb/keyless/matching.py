@@ -145,6 +145,12 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
     if not column.numeric:
         return 0
     measured = bool(measures_in(label)) or fmean(bool(re.search(r"[^\d\s.,+−-]", raw)) for raw in raws) > 0.5
+    if (
+        measure_of(column).unit == "percent"
+        and not measured
+        and any(re.match(r"[1-9]\d{3}|\d+,\d{3}", r) for r in raws)
+    ):
+        return None  # thousands are counts
     if measure_of(column):
         return (0.15 if measured else -0.1) - (0.2 if offer.wordy or years else 0)
     return -((0.1 if measured else 0) + (0.1 if years else 0) + (0.2 if offer.wordy else 0))

@@ -123,3 +123,16 @@ def test_what_only_looks_like_the_column_is_left(research, column, kind, fields,
     files = {"a.html": infobox("Arden", fields | {"Region": "North"}, prose)}
     session = research("Facts", files, columns={"Name": "text", column: kind}, rows=["Arden"])
     assert list(session.states[column]) == ["not_found"]
+
+
+@pytest.mark.reader
+def test_a_list_fills_no_column_from_a_label_at_even_odds(research):
+    files = {"a.csv": "Rider,Team,Party\nAnn Lee,Alder Wheelers,Liberal\nBo Berg,Birch Racing,Labour\n"}
+    session = research("Riders", files, columns=["Rider", "Based in"])
+    assert (len(session.df), values(session, "Based in")) == (2, [])
+    assert set(session.suggestions.label) == {"Team"}
+
+
+def test_thousands_are_no_percentages(research):
+    files = {"a.csv": 'Town,Turnout\nAlder,"17,400"\nBirch,950\n'}
+    assert values(research("Towns", files, columns={"Town": "text", "Turnout (%)": "number"}), "Turnout (%)") == []
