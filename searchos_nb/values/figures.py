@@ -1,6 +1,8 @@
 """Finding the figures in a text, each with its sign, magnitude and unit."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import pairwise
@@ -8,7 +10,15 @@ from unicodedata import numeric
 
 from searchos_nb.text.patterns import YEAR
 from searchos_nb.text.words import STOP_WORDS
-from searchos_nb.values.units import NO_MEASURE, TIME_UNITS, Measure, conversion, currency_before, measure_after
+from searchos_nb.values.units import (
+    NO_MEASURE,
+    TIME_UNITS,
+    Measure,
+    conversion,
+    currency_before,
+    measure_after,
+    show_unit,
+)
 
 
 @dataclass(slots=True)
@@ -66,6 +76,7 @@ _CLOCK = re.compile(r":([0-5]\d):([0-5]\d(?:\.\d+)?)(?!\d)")
 _CENTS = re.compile(r"\d\d(?![\d.,]\d|\d)")
 _MULTIPLE = re.compile(r" ?(?:for|[x×]|für|pour|(?:\w+ )?(?:payments|instal+ments) of) ?", re.IGNORECASE)
 _UNREAD_PART = re.compile(r"\d\d+| and an? (?:half|quarter)\b")  # of "1m80" and "1 hour and a half"
+_UNREAD_TERM = re.compile(r"[^\W\d]+ \+ $")  # of "base rate + 2%"
 _TOUCHING = ("", " ", ".", ". ")
 _SHORT_WORD = re.compile(r" ?[^\W\d_]{1,2}\.? ?")
 _FEET = re.compile(r"[′'] ?(\d\d?(?:\.\d)?)(?:[″\"]|'')")
@@ -110,6 +121,13 @@ def find_figures(text: str, decimal_comma: bool = False, language: str | None = 
             figures.append(figure)
     # Alone, such a figure is a doubt. Among other words it is a name.
     return _mark_pairs(text, [f for f in figures if not f.is_name or (len(figures) == 1 and len(text.split()) == 1)])
+
+
+def units_in(texts: Iterable[str]) -> list[str]:
+    """The unit of each text's first figure, as a column would name it: each unit once, and the commonest first."""
+    firsts = (figure for text in texts for figure in find_figures(text)[:1])
+    counts = Counter(show_unit(figure.measure.unit) for figure in firsts if figure.measure.unit)
+    return [re.sub("^1/", "per ", unit) for unit, _ in counts.most_common()]
 
 
 def _iso_duration(match: re.Match[str], start: int) -> Figure:
@@ -247,6 +265,8 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int, la
             figure.is_name = True
     if figure.end < len(text):
         _add_parts(text, figure)
+    if start > 3 and (term := _UNREAD_TERM.search(text, max(floor, start - 24), start)) and figure.measure.unit:
+        figure.together = text[term.start() : figure.end]
     if figure.measure and (rest := _UNREAD_PART.match(text, figure.end)):
         figure.together = text[start : rest.end()]
     if negative:

@@ -33,7 +33,9 @@ from searchos_nb.values.vocabulary import LETTER_MAGNITUDES
 
 _LENGTH = re.compile(r"height|length|depth|width|elevation|altitude|distance|span|diameter|高|长|深|宽|海拔", re.I)
 _PLAIN_PRICE = re.compile(r"(?:(?:current|sale|selling) )?(?:price|cost)", re.IGNORECASE)
-_OTHER_PRICE = re.compile(r"\s*(?:(?:you )?sav(?:e|ings?)|was|rrp|msrp|free \w* ?over)\W*$", re.IGNORECASE)
+_OTHER_PRICE = re.compile(r"\b(?:sav(?:e|ings?)|was|off|rrp|msrp|free \w* ?over)\W*$", re.IGNORECASE)
+_PERIODS = {"annual": "year", "yearly": "year", "monthly": "month", "weekly": "week", "daily": "day", "hourly": "hour"}
+_PERIOD = re.compile(rf"\b(?:{'|'.join(_PERIODS)})\b", re.IGNORECASE)
 _MAX_INTEGER = 2**63 - 1
 
 # What gives a figure its sign.
@@ -167,7 +169,7 @@ def _mismatch(measure: Measure, wanted: Measure) -> str:
         if measure.unit and wanted.unit and measure.unit != wanted.unit:
             return "it is a price for another period or amount"
     elif measure.currency and wanted.unit:
-        return "it is a sum of money"
+        return "" if measure.unit == wanted.unit else "it is a sum of money"  # "$900/month" for "Rent (per month)"
     elif wanted.currency and measure.unit:
         sterling = measure.unit == "pound" and "GBP" in wanted.currency
         if not (sterling or measure.unit == wanted.unit or same_unit(measure.unit, "1")):
@@ -231,10 +233,20 @@ def why_another_amount(figure: Figure, text: str, measure: Measure, column: Colu
         return f'"{text[figure.start : figure.end]}" may be a place in an order'
     if measure.unit not in ("", "percent") and not (measure.currency or wanted) and is_money(column):
         return f"it is in {show_unit(measure.unit)}, and may be no sum of money"
-    other = measure.currency and _OTHER_PRICE.match(text, 0, figure.start)
+    period = measure.currency and measure.unit.startswith("1/") and _PERIOD.search(column.name)
+    if period and measure.unit != f"1/{_PERIODS[period[0].lower()]}":
+        return f"it is per {measure.unit[2:]}, and not {period[0].lower()}"
+    other = measure.currency and _OTHER_PRICE.search(text, max(0, figure.start - 24), figure.start)
     if other and _PLAIN_PRICE.fullmatch(without_aside(column.name)):
         return f'"{other[0].strip()}" may not give the price'
     return ""
+
+
+def is_named_after(text: str, end: int, column: Column) -> bool:
+    """Whether the figure that stops at `end` is followed by a word of the column's name."""
+    if not ((after := _WORD_AFTER.match(text, end)) and after[1]):
+        return False
+    return not _terms(without_aside(column.name)).isdisjoint(terms(after[1]))
 
 
 def unknown_word_beside(

@@ -25,6 +25,7 @@ from searchos_nb.values.quantities import (
     apply_sign,
     fit_of,
     in_column_unit,
+    is_named_after,
     stated_measure,
     unknown_word_beside,
     why_another_amount,
@@ -39,7 +40,8 @@ _MAY_BE_DATE = re.compile(rf"\d{{4}}|\d[月/]|(?i:{SHORT_MONTHS})")
 _OTHER_DAY = re.compile(r"\b\d\d? ?[-–] ?(?=\0)|(?<=\0)[-–]\d\d?\b")  # of "4–6 May"
 _RATE_BASE = re.compile(r"(?:(?<=[a-z)]/)|(?<=per ))(?:1|10|100)(?:,?000)*(?<=0)(?!\d|[.,]\d)")  # of "13 per 1,000"
 _REFERENCE = re.compile(r"\b(?:(?:foot)?notes?|(?:see|cf\.) [a-z]+\.?) ?\d+(?:\.\d+)*", re.I)
-_OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(?:5|10|100)(?![\d/]|\.\d)")
+_OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(5|10|100)(?![\d/]|\.\d)")
+_SCALE_IN_NAME = re.compile(r"(?:/ ?|out of |\b[01] ?[-–] ?)(\d+)")
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
 _BARE_FIGURE = re.compile(r"[-+−]?[\d.,'\s]+(?:[eE][-+]?\d+)?")
 _OWN_DECIMAL_MARK = re.compile(r"٫|(?<=\d),[-–](?!\d)")  # Arabic's, and that of a whole price such as "1.299,-"
@@ -256,6 +258,8 @@ def _number_candidates(
     text: str, column: Column, label: str, language: str | None, style: Convention, around: str, every: bool
 ) -> list[_Candidate]:
     if (scale := _OUT_OF.search(text)) and _RATING.search(column.name):
+        if (wanted_scale := _SCALE_IN_NAME.search(column.name)) and wanted_scale[1] != scale[1]:
+            raise Doubt(f"it is out of {scale[1]}, not {wanted_scale[1]}")
         text = mask(text, *scale.span())
     figures = _figures(text, language, style, every)
     headings = measures_in(label, language)
@@ -327,6 +331,10 @@ def _choose(candidates: list[_Candidate], text: str, column: Column) -> _Candida
         return (candidate.rank, aside) if unit_first else (candidate.rank == Fit.YEAR, aside, candidate.rank)
 
     best = min(map(order, candidates))
+    # In "4.5 (120 reviews)", the figure in brackets is the one that says it is the column's.
+    named = [c for c in candidates if column.numeric and is_named_after(text, c.end, column)]
+    if named and best not in map(order, named):
+        raise Doubt("it gives several values")
     candidates = [candidate for candidate in candidates if order(candidate) == best]
     first = candidates[0]
     if doubtful := next((c for c in candidates if isinstance(c.found, Unreadable)), None):
