@@ -13,12 +13,12 @@ from searchos_nb.engine.context import TaskContext, gather_or_cancel
 from searchos_nb.engine.pages import FetchedPage
 from searchos_nb.engine.recorder import record_rows
 from searchos_nb.extract import Claim, ExtractedRow, Goal, Recipe, apply_recipe
-from searchos_nb.extract.recipes import KnownRows, untestable_texts
+from searchos_nb.extract.recipes import Check, KnownRows, untestable_texts
 from searchos_nb.pages import Span
 from searchos_nb.state import Coverage, Plan, Row, Source
 from searchos_nb.state import events as e
 from searchos_nb.state.rows import key_text
-from searchos_nb.values import identity
+from searchos_nb.values import Condition, identity
 from searchos_nb.web import Hit
 
 Explore = Callable[[TaskContext, Sequence[str]], Awaitable[bool]]  # given queries, gives whether the list is whole
@@ -121,9 +121,7 @@ class ListReader:
             if not await extract_rows(recipe.unfiltered(), page, goal):
                 return page
             await self.record_page(page, (await extract_rows(recipe, page, goal))[:left], unchecked=unchecked)
-            if untested := await asyncio.to_thread(untestable_texts, recipe, page.document):
-                note = f"{len(untested)} records of {url} were left out, since a test cannot read {untested[0]!r}."
-                context.services.note(note, "rows_missing")
+            await note_untested(context, recipe, page)
         return None
 
     def _tell_apart(self, rows: Sequence[ExtractedRow]) -> None:
@@ -213,6 +211,16 @@ def _clashes(
         ):
             names.append(next(str(claims[column].value) for column in key if column in claims))
     return names
+
+
+async def note_untested(context: TaskContext, recipe: Recipe, page: FetchedPage) -> None:
+    """Say that some records were left out because the figure to test them by, or to rank them by, cannot be read."""
+    if recipe.order and recipe.limit:
+        is_ranked = Check(recipe.order.pick, recipe.order.column, Condition(recipe.order.column.name, "present", ""))
+        recipe = structs.replace(recipe, checks=(*recipe.checks, is_ranked))
+    if untested := await asyncio.to_thread(untestable_texts, recipe, page.document):
+        note = f"{len(untested)} records of {page.source.url} were left out, since a test cannot read {untested[0]!r}."
+        context.services.note(note, "rows_missing")
 
 
 def note_unread(context: TaskContext, page: FetchedPage) -> None:

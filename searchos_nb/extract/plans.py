@@ -1,18 +1,22 @@
 """Building and reshaping plans, in the ways that need no judge."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from msgspec import structs
 
-from searchos_nb.state import Plan, Request, State, TableSpec, formulas
+from searchos_nb.state import Finding, Plan, Request, State, TableSpec, formulas
 from searchos_nb.state import events as e
 from searchos_nb.text import language_of
 from searchos_nb.values import Column, read_all
+from searchos_nb.values.figures import units_in
 from searchos_nb.values.names import CODED
+from searchos_nb.values.units import measure_of, time_unit_in
 
 MAIN, GROUPS = "main", "groups"
+_MAX_SAMPLED = 2000  # figures of a column
 # Not "007" or "3.10", which a number would spell otherwise.
 _NUMBER = re.compile(r"[-−]?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,11})(?:\.\d*[1-9]|\.0)?(?:st|nd|rd|th)?")
 
@@ -81,16 +85,31 @@ def survey_plan(request: Request) -> Plan:
 
 
 def settle_types(state: State) -> Iterator[e.ColumnChanged]:
-    """Changes for the columns whose type was a guess and whose every value is plainly a number or a day."""
+    """Changes for the columns that their values show to need another type, or a unit.
+
+    A guessed type gives way if every value is plainly a number or a day. Figures that were found in several units, such
+    as 980 g and 2 kg, are read again in the commonest.
+    """
     plan, coverage, request = state.plan, state.coverage, state.request
     for name, column in plan.columns.items():
         guessed = name in request.untyped or not request.columns
-        if guessed and column.type == "text" and name not in plan.main.key and not state.edits:
+        if name in plan.main.key or state.edits:
+            continue
+        if guessed and column.type == "text":
             texts = [str(value) for row in coverage.shown_rows() if (value := coverage.value(row, name)) is not None]
             if texts[1:] and all(map(_NUMBER.fullmatch, texts)) and not CODED.search(column.name):
                 yield e.ColumnChanged(name, replace(column, type="number" if "." in "".join(texts) else "integer"))
             elif texts[1:] and all(map(_is_day, texts)):
                 yield e.ColumnChanged(name, replace(column, type="date"))
+        elif column.numeric and not (column.unit or measure_of(column) or time_unit_in(column)):
+            winners = filter(None, (row.cell(name).verdict.winner for row in coverage.rows.values()))
+            if len(units := units_in(_worded(winners))) > 1:
+                yield e.ColumnChanged(name, replace(column, unit=units[0]))
+
+
+def _worded(findings: Iterable[Finding]) -> Iterator[str]:
+    """The texts of the figures that may have a unit. Most are bare, and a large table has many."""
+    return islice((finding.raw for finding in findings if not finding.raw[-1:].isdecimal()), _MAX_SAMPLED)
 
 
 def _is_day(text: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from searchos_nb.engine import FetchedPage, TaskContext
 from searchos_nb.engine.context import gather_or_cancel
-from searchos_nb.engine.listing import ListReader, extract_rows, note_unread, search_all
+from searchos_nb.engine.listing import ListReader, extract_rows, note_unread, note_untested, search_all
 from searchos_nb.extract import ExtractedRow
 from searchos_nb.extract.recipes import Recipe
 from searchos_nb.keyless.listing import find_list
@@ -74,6 +74,7 @@ async def _record_list(context: TaskContext, page: FetchedPage, recipe: Recipe, 
     if rows:
         services.sites.learn(recipe)
     recorded = await reader.record_page(page, rows)
+    await note_untested(context, recipe, page)
     if misfit := await reader.read_next_pages(recipe, page, elsewhere=services.web.named_urls):
         note_unread(context, misfit)
     # Some of the checks come of a word in the question or of a total on the page, and are not in the plan.

@@ -18,6 +18,7 @@ from searchos_nb.state import Plan
 from searchos_nb.text import words
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Condition, Op
+from searchos_nb.values.figures import units_in
 
 _MAX_VALUES = 2000  # in a column that a question may name one of
 
@@ -60,6 +61,8 @@ class RowFilters:
                 offer = found.offer
                 pick = Pick(found.offer.slot)
                 column = measure_columns(plan)[phrase]
+                if column.numeric and not column.unit:  # or 980 g would outweigh 2 kg
+                    column = replace(column, unit=next(iter(units_in(offer.samples)), None))
                 self.checks += (Check(pick, column, replace(c, column=offer.label)) for c in conditions)
                 if phrase == plan.order:
                     descending = plan.descending != (offer.ranks or is_rank(offer.label))

@@ -29,6 +29,7 @@ _QUALIFIERS = (
     (r"rank\w*(?! \w+ \w+ \w)", r"pos|place|finish|#|no\b"),  # a caption that speaks of ranks is no such label
     (r"forecasts?|projected|projections?|targets?|planned|guidance", r"expected"),
     (r"former|previous", r"earlier|old|last|prior|pre[cd]e|formerly"),
+    (r"against", r"conceded|allowed|opponent|versus|vs"),
     (r"parent", r"owne|group"),
     (r"(?:fe)?males?|(?:wo)?men|girls|boys", r"sex"),
 )

@@ -15,7 +15,7 @@ from searchos_nb.extract import ExtractedRow, Goal
 from searchos_nb.extract.entities import name_key
 from searchos_nb.extract.recipes import Pick, Recipe, apply_recipe, tables_like
 from searchos_nb.extract.records import ITEM
-from searchos_nb.keyless import lexicon, topic
+from searchos_nb.keyless import topic
 from searchos_nb.keyless.filters import RowFilters, measure_columns
 from searchos_nb.keyless.lexicon import proper_names, specific_stems, stems
 from searchos_nb.keyless.matching import (
@@ -25,6 +25,7 @@ from searchos_nb.keyless.matching import (
     LabelOffer,
     Scores,
     assign_labels,
+    words_from_heading,
 )
 from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
@@ -117,7 +118,10 @@ def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
     for page in (page for page in pages if page.tables):
         chosen = _is_chosen(page, given)
         text = topic.skim(page)
-        if chosen or not (topic.missing_names(goal.plan, text) or lexicon.other_year(goal.question, page.title)):
+        is_other_year = page.url not in given and topic.is_of_other_year(
+            goal.plan.scope if chosen else goal.question, page
+        )
+        if not is_other_year and (chosen or not topic.missing_names(goal.plan, text)):
             anywhere = set(terms(text))
             for table in (table for table in page.tables if len(table.rows) > 1 or chosen):
                 offers = table_offers(page, table, goal.columns.values())
@@ -154,7 +158,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     filters = RowFilters()
     refusal = f"No rows were taken from {best.page.url}."
     used = [best, *{other.page.url: other for other in ranked if other.continues(best)}.values()]
-    parts = [(c.page, place, table) for c in used for place, table in _parts(goal, c)]
+    parts = [(c.page, place, table) for c in used for place, table in _parts(goal, c, picked)]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
     filters.by_figures(
         plan, _likely_labels(measure_columns(plan), best.measures), best.measures, () if best.chosen else picked
@@ -213,12 +217,12 @@ def _likely_labels(columns: Mapping[str, Column], scores: Scores, key: Sequence[
     return {n: m for n, m in matches if m.score >= LIKELY_COLUMN or n in key or columns[n].type == "date"}
 
 
-def _parts(goal: Goal, candidate: TableCandidate) -> list[tuple[int | None, Table]]:
+def _parts(goal: Goal, candidate: TableCandidate, picked: dict[str, LabelMatch]) -> list[tuple[int | None, Table]]:
     """A page's tables with the same headers, or those whose heading the question names, each then with its place."""
     like = tables_like(candidate.page, candidate.table.headers, "")
     headings = [stems(" ".join([*table.headings, table.caption])) for table in like]
     shared = set.intersection(*headings)
-    asked = stems(goal.plan.scope)
+    asked = stems(goal.plan.scope).union(*(words_from_heading(goal.columns[n], m.offer) for n, m in picked.items()))
     ruled_out = stems(" ".join(c.value for c in goal.plan.conditions if c.column == ROW)) - asked
 
     def fit(own: set[str]) -> float:

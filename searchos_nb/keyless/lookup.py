@@ -14,10 +14,20 @@ from searchos_nb.engine.recorder import record_claims
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.extract import ExtractedRow, Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import has_letters, in_context, match_title, topic_of
+from searchos_nb.extract.recipes import bind_to_table
 from searchos_nb.extract.records import NameIndex
 from searchos_nb.keyless import prose, topic
 from searchos_nb.keyless.lexicon import specific_stems
-from searchos_nb.keyless.matching import EXACT, SURE, LabelMatch, LabelMatcher, LabelOffer, assign_labels, likeness
+from searchos_nb.keyless.matching import (
+    EXACT,
+    SURE,
+    LabelMatch,
+    LabelMatcher,
+    LabelOffer,
+    assign_labels,
+    likeness,
+    words_from_heading,
+)
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
 from searchos_nb.pages import Document
@@ -192,7 +202,7 @@ class RowLookup:
             scores[name] = [m for m in matches if m.score >= SURE or (m.offer in free and name in subject.wanted)]
         scores = await self.matcher.second_opinion(columns, scores)
         picked, unsure = assign_labels(scores, LIKELY_FIELD if self.matcher.reader else SURE)
-        for name, (offer, score, _) in (picked | unsure).items():
+        for name, (offer, score, *_) in (picked | unsure).items():
             picks = {name: pick_of(offer, columns[name])}
             confidence = min(0.85, round(score, 1))
             # "Roads" is no label for "Paved roads".
@@ -223,7 +233,9 @@ class RowLookup:
                     continue  # nothing tells the row from its namesakes
                 write = partial(table_recipe, goal, page.document, table)
                 if picked.keys() & set(subject.wanted):
-                    recipes.append(await asyncio.to_thread(write, key | picked))
+                    recipe = await asyncio.to_thread(write, key | picked)
+                    needs_heading = any(words_from_heading(columns[name], m.offer) for name, m in picked.items())
+                    recipes.append(bind_to_table(recipe, page.document, table) if needs_heading else recipe)
                 guesses = [key | {name: guess} for name, guess in unsure.items() if matcher.reader]
                 memory.unsure[asked] = [await asyncio.to_thread(write, guess) for guess in guesses]
             self.unsure += ((page, recipe) for recipe in memory.unsure[asked])

@@ -54,6 +54,7 @@ class LabelOffer:
     naming: float = 0  # from 0 to 1: how much it looks like the column that names a table's rows
     coded: bool = False  # its values are codes that tell the rows apart, such as "24-1095"
     around: str = ""  # what a caption or a note says of its figures' scale and currency
+    over: str = ""  # its table's caption or heading
     dated: bool = False  # each value's year is given beside it or over it, so it can hold a column for each year
     header: str = ""  # as written, where the label adds words from over the table
     path: str = ""  # where schema.org's vocabulary has it, if it is declared and not shown
@@ -74,6 +75,12 @@ class LabelMatch(NamedTuple):
     offer: LabelOffer
     score: float
     odds: float = 3  # as a logit, before the reader is asked
+    is_partial: bool = False  # one of the two may be a part of the other, so it is no more than a suggestion
+
+
+def words_from_heading(column: Column, offer: LabelOffer) -> set[str]:
+    """The words of a column's name that stand over a table but not in its label: "Actual", of "Actual sales"."""
+    return specific_stems(without_aside(column.name)) - stems(offer.label) & stems(offer.over)
 
 
 Offers = Sequence[LabelOffer]
@@ -180,10 +187,23 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
         like = max(like, 0.9 - int(offer.slot) / 40)  # the leftmost wins
     if _needs_better_label(column, offer, like, vectors):
         return None
+    is_partial = like < EXACT and column.numeric and _differs_in_extent(column, offer)
     if like >= SURE:
-        return LabelMatch(offer, like + max(0, suits) / 2)
+        return LabelMatch(offer, like + max(0, suits) / 2, is_partial=is_partial)
     is_unit = ASIDE.fullmatch(offer.label)  # which does not say what is measured
-    return None if is_unit else LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits)
+    return None if is_unit else LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits, is_partial)
+
+
+def _differs_in_extent(column: Column, offer: LabelOffer) -> bool:
+    """Whether a label or a column's name is the other with a word more: "Seat height" and "Height".
+
+    A word that stands over the table is no more, nor is one that follows in the label, as in "Height above ground".
+    """
+    named = specific_stems(_phrase(without_aside(column.name)))
+    offered = [stem(word) for word in _words(offer.label.rpartition(" > ")[2]) if stem(word) not in GENERIC_WORDS]
+    if offered and specific_stems(offer.label) < named:
+        return bool(named - stems(offer.label) - words_from_heading(column, offer))
+    return bool(named) and named < set(offered) and offered[0] not in stems(f"{column.name} {column.description}")
 
 
 def _year_bonus(column: Column, offer: LabelOffer) -> float:
@@ -241,7 +261,7 @@ def assign_labels(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], 
         )
         twice = any(m.offer.label == best.offer.label and m.score >= best.score for m in free)
         lead = best.score - max(rivals, default=0)
-        if not twice and (best.score >= EXACT or lead >= (0.02 if best.score >= SURE else 0.08)):
+        if not (twice or best.is_partial) and (best.score >= EXACT or lead >= (0.02 if best.score >= SURE else 0.08)):
             chosen[name] = best
             taken.add(_place(name, best))
     likeliest = ((name, m) for name, m in reversed(pairs) if name not in chosen and _place(name, m) not in taken)

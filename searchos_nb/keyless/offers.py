@@ -88,6 +88,7 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
             naming=naming,
             coded=len(distinct) == len(rows) and all(map(_CODE.fullmatch, distinct)) and not are_dates,
             around=around,
+            over=over,
             dated=dated,
             header=header,
             linked=any(cell.links for cell in cells),

@@ -11,6 +11,7 @@ from searchos_nb.text.patterns import MONTH, cut_out, mask_asides, without_aside
 from searchos_nb.text.sentences import sentence_ends
 from searchos_nb.values import Condition, Op
 from searchos_nb.values.figures import SPELLED_NUMBER, spelled_value
+from searchos_nb.values.units import measure_after
 
 SITE = r"[(（]((?:[\w-]+\.)+[a-z]{2,})[)）]"  # as in "Ratatouille (example.org)"
 # The words that bring in a list of columns, as in "Columns: A, B" and "with their A and B".
@@ -263,7 +264,10 @@ def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
     """The conditions for a match of one of `_BOUNDS`, on the words beside it that say what is measured."""
     values = [value for value in match.groups() if value][: len(ops)]
     before = _CLAUSE.split(match.string[: match.start()])[-1]
-    after = _OR_MORE.sub("", _CLAUSE.split(match.string[match.end() :])[0])
+    measure, end = measure_after(match.string, match.end()) if match[0][-1].isdecimal() else (None, match.end())
+    if measure:  # any unit that the values know, such as "TB"
+        values[-1] += match.string[match.end() : end]
+    after = _OR_MORE.sub("", _CLAUSE.split(match.string[end:])[0])
     if re.fullmatch(_DATE, values[0]) and not re.match(r"(?i)at |over|above|under|below|more|less|fewer", match[0]):
         phrase = f"{WHEN} {' '.join(content_words(before)[-1:])}"
     elif re.match(r" ?(?!(?:in|on|at|by|during|as|with|to|is|are|was|were)\b)[A-Za-z]", after) and content_words(after):

@@ -73,7 +73,10 @@ class KeylessStrategy:
 
     async def _audit(self, context: TaskContext) -> str:
         """The "audit" job: settle guessed types, bring the notes up to date, and learn from corrections."""
-        context.store.commit(*settle_types(context.state), *_note_events(context.state))
+        changes = list(settle_types(context.state))
+        converted = (change.column for change in changes if change.column.unit)
+        notes = (e.Noted(f"{c.name} was found in several units, and is given in {c.unit}.") for c in converted)
+        context.store.commit(*changes, *notes, *_note_events(context.state))
         await learn_from_corrections(context)
         return ""
 

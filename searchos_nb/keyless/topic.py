@@ -87,11 +87,16 @@ def is_on_topic(plan: Plan, page: Document) -> bool:
     """Whether a page also opens with some of those names, and is not about another year."""
     # Where the rows come from a list, another page with the same rows is mostly about a sibling event.
     spared = 0.6 * len(missing_names(plan, "")) if plan.rows_given else 0
+    if is_of_other_year(plan.scope, page):
+        return False
     if not host_of(page.url):  # one of the user's own files
         return True
-    if other_year(plan.scope, page.title):
-        return False
     return len(missing_names(plan, page_opening(page))) <= spared and has_names(plan, page)
+
+
+def is_of_other_year(question: str, page: Document) -> bool:
+    """Whether a page's title has another year than the question. A file may still give that year beside its own."""
+    return other_year(question, page.title) and (bool(host_of(page.url)) or other_year(question, skim(page)))
 
 
 def missing_names(plan: Plan, text: str) -> list[str]:

@@ -66,6 +66,9 @@ won wins winner winning / lost losses loser losing
 import / export
 home / away
 gross / net
+incl including inclusive inc / excl excluding exclusive ex
+before pre / after post
+actual / budget budgeted
 urban / rural
 latitude / longitude
 previous predecessor preceded / next successor succeeded

@@ -20,6 +20,9 @@ def values(session, column):
         ("Revenue per employee", "Revenue"),
         ("Country", "Parent country"),
         ("CEO", "Former CEO"),
+        ("Goals", "Goals against"),
+        ("Price incl. VAT", "Price excl. VAT"),
+        ("Profit after tax", "Profit before tax"),
     ],
 )
 def test_a_qualified_label_is_another_fact(research, column, header):
@@ -136,3 +139,31 @@ def test_a_list_fills_no_column_from_a_label_at_even_odds(research):
 def test_thousands_are_no_percentages(research):
     files = {"a.csv": 'Town,Turnout\nAlder,"17,400"\nBirch,950\n'}
     assert values(research("Towns", files, columns={"Town": "text", "Turnout (%)": "number"}), "Turnout (%)") == []
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(
+    ("column", "header"),
+    [("Height (cm)", "Seat height (cm)"), ("Price", "Cost price"), ("Starting salary", "Salary")],
+)
+def test_a_figure_whose_label_has_a_word_more_or_less_is_only_suggested(research, column, header):
+    files = {"a.csv": f"Item,{header}\nAlder,45\nBirch,50\n"}
+    session = research("Items", files, columns={"Item": "text", column: "number"})
+    assert (values(session, column), set(session.suggestions.label)) == ([], {header})
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize("rows", [None, ["Alder", "Birch"]])
+def test_a_heading_may_give_the_word_that_a_label_lacks(research, rows):
+    sheet = "# {}\n\n|Store|Sales|\n|-|-|\n|Alder|{}|\n|Birch|{}|\n\n"
+    files = {"a.md": sheet.format("Budget", 10, 20) + sheet.format("Actual", 11, 19)}
+    session = research("Stores", files, columns={"Store": "text", "Actual sales": "number"}, rows=rows)
+    assert (values(session, "Actual sales"), set(session.states["Actual sales"])) == ([11, 19], {"found"})
+
+
+def test_a_file_of_another_year_is_read_only_if_it_also_has_the_year_asked(research):
+    files = {"sales_2023.csv": "Store,Sales\nAlder,10\nBirch,20\n"}
+    columns = {"Store": "text", "Sales": "number"}
+    assert values(research("Sales in 2025", files, columns=columns, rows=["Alder"]), "Sales") == []
+    files = {"sales_2023.csv": "Store,Sales 2023,Sales 2022\nAlder,10,8\nBirch,20,9\n"}
+    assert values(research("Stores in 2022", files, columns=["Store", "Sales 2022"]), "Sales 2022") == [8, 9]

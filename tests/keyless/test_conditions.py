@@ -76,3 +76,32 @@ def test_an_export_or_its_copy_among_the_sources_is_no_source(research, tmp_path
 @pytest.mark.parametrize(("question", "noun"), [("List the NGOs in Kenya", "NGO"), ("Which lakes are deep?", "Lake")])
 def test_the_noun_that_names_the_rows_keeps_its_capitals(question, noun):
     assert head_noun(question) == noun
+
+
+LAPTOPS = {"a.csv": "Laptop,Storage,Weight\nAero,512 GB,1.2 kg\nBolt,1 TB,980 g\nDart,2 TB,2 kg\n"}
+
+
+@pytest.mark.parametrize(
+    ("question", "laptops"),
+    [
+        ("Which laptop has the most storage?", ["Dart"]),
+        ("Top 2 laptops by weight", ["Dart", "Aero"]),
+        ("Which laptops have at least 1 TB of storage?", ["Bolt", "Dart"]),
+    ],
+)
+def test_figures_in_several_units_are_compared_in_one(research, question, laptops):
+    assert list(research(question, LAPTOPS, columns=["Laptop"]).df["Laptop"]) == laptops
+
+
+def test_a_column_without_a_unit_takes_the_commonest_of_several(research):
+    session = research("Laptops", LAPTOPS, columns={"Laptop": "text", "Weight": "number"})
+    assert (list(session.df["Weight"]), session.status) == ([1.2, 0.98, 2], "done")
+    assert "Weight was found in several units, and is given in kg." in session.notes
+    assert session.verify().empty
+
+
+def test_a_row_whose_figure_cannot_be_ranked_is_owned_up_to(research):
+    files = {"a.csv": "Job,Salary\nClerk,$30000/yr\nGuide,$40/hr\nPilot,$70000/yr\n"}
+    session = research("Which job has the lowest salary?", files, columns=["Job"])
+    assert (list(session.df["Job"]), session.status) == (["Clerk"], "partial")
+    assert "$40/hr" in session.stop_reason
