@@ -59,7 +59,11 @@ _BOUND = re.compile(
 )
 _RANGE = re.compile(r" ?(?:[-–—~～]|to|through|bis|à|至|到) ?", re.IGNORECASE)
 _BETWEEN = re.compile(r"between $", re.IGNORECASE)
-_TIME_PARTS = {("year", "month"): 12} | {
+_PARTS = {
+    ("foot", "inch"): 12,
+    ("pound", "ounce"): 16,
+    ("year", "month"): 12,
+} | {
     (big, small): TIME_UNITS[big] // TIME_UNITS[small]
     for big in TIME_UNITS
     for small in TIME_UNITS
@@ -77,7 +81,8 @@ _CENTS = re.compile(r"\d\d(?![\d.,]\d|\d)")
 _MULTIPLE = re.compile(r" ?(?:for|[x×]|für|pour|(?:\w+ )?(?:payments|instal+ments) of) ?", re.IGNORECASE)
 _UNREAD_PART = re.compile(r"\d\d+| and an? (?:half|quarter)\b")  # of "1m80" and "1 hour and a half"
 _UNREAD_TERM = re.compile(r"[^\W\d]+ \+ $")  # of "base rate + 2%"
-_TOUCHING = ("", " ", ".", ". ")
+_COUNTED = re.compile(r" [A-Za-z]")
+_MAX_PARTS = 20  # in an old unit, such as the pounds in a stone
 _SHORT_WORD = re.compile(r" ?[^\W\d_]{1,2}\.? ?")
 _FEET = re.compile(r"[′'] ?(\d\d?(?:\.\d)?)(?:[″\"]|'')")
 
@@ -124,10 +129,13 @@ def find_figures(text: str, decimal_comma: bool = False, language: str | None = 
 
 
 def units_in(texts: Iterable[str]) -> list[str]:
-    """The unit of each text's first figure, as a column would name it: each unit once, and the commonest first."""
-    firsts = (figure for text in texts for figure in find_figures(text)[:1])
-    counts = Counter(show_unit(figure.measure.unit) for figure in firsts if figure.measure.unit)
-    return [re.sub("^1/", "per ", unit) for unit, _ in counts.most_common()]
+    """The units of the texts' first figures, as a column would name them, the commonest first. [] if any has none."""
+    counts: Counter[str] = Counter()
+    for figure in (figure for text in texts for figure in find_figures(text)[:1]):
+        if not figure.measure.unit:
+            return []
+        counts[re.sub("^1/", "per ", show_unit(figure.measure.unit))] += 1
+    return [unit for unit, _ in counts.most_common()]
 
 
 def _iso_duration(match: re.Match[str], start: int) -> Figure:
@@ -137,7 +145,7 @@ def _iso_duration(match: re.Match[str], start: int) -> Figure:
     smallest = parts[-1][1]
     figure = Figure(parts[-1][0], Measure(unit=smallest), start, start + match.end(), plain=False, needs_unit=True)
     for count, unit in parts[:-1]:
-        if ratio := _TIME_PARTS.get((unit, smallest)):
+        if ratio := _PARTS.get((unit, smallest)):
             figure.value += count * ratio
         else:
             figure.doubt = "its months have no fixed number of days"
@@ -301,7 +309,7 @@ def _joined(text: str, big: Figure, small: Figure) -> Figure | None:
     gap = text[big.end : small.start]
     if gap not in ("", " ", ", ", ". ", " and "):
         return None
-    if ratio := _parts_in_one(big, small):
+    if ratio := _PARTS.get((big.measure.unit, small.measure.unit)):
         value = big.value * ratio + small.value
         return replace(big, value=value, measure=small.measure, end=small.end, plain=False, together="")
     if not gap and big.measure.power > small.measure.power and not big.measure.unit:
@@ -311,15 +319,12 @@ def _joined(text: str, big: Figure, small: Figure) -> Figure | None:
     return None
 
 
-def _parts_in_one(big: Figure, small: Figure) -> int:
-    """How many of the second figure's unit make one of the first's, or 0 if the second is no smaller part of it."""
+def _is_smaller_part(big: Figure, small: Figure) -> bool:
+    """Whether the second figure comes to less than one of the first's unit, as in "2 m 50 cm"."""
     units = big.measure.unit, small.measure.unit
-    if units[0] in TIME_UNITS or not all(units) or big.measure.power or small.measure.power:
-        return _TIME_PARTS.get(units, 0)
-    slope, offset = conversion(*units) or (0, 0)
-    # "2 m 200 cm" says one thing twice, and so does a figure in another system, which has no whole ratio.
-    is_part = not offset and abs(slope - round(slope)) < 1e-6 and big.value % 1 == 0 and 0 <= small.value < round(slope)
-    return round(slope) if is_part else 0
+    slope, offset = (all(units) and conversion(*units)) or (0, 0)
+    # "1 mi 1,600 m" says one thing twice, in two systems, which have no whole ratio.
+    return not offset and abs(slope - round(slope)) < 1e-6 and small.value < round(slope)
 
 
 def _may_be_parts(text: str, first: Figure, second: Figure) -> bool:
@@ -329,13 +334,17 @@ def _may_be_parts(text: str, first: Figure, second: Figure) -> bool:
         return False
     if gap.strip() in ("+", "x", "×"):
         return bool(first.measure.unit or second.measure.unit)
-    if first.value % 1:
+    if first.value % 1 or first.measure.unit == "percent" or not text[second.start].isdecimal():
         return False
-    if not first.measure:
+    if not first.measure:  # its unit may be one that is not known, or that was taken for the "st" of "1st"
         has_odd_unit = gap == " " if first.is_ordinal else _SHORT_WORD.fullmatch(gap) and gap.strip() not in STOP_WORDS
-        return bool(second.measure.unit and has_odd_unit)
-    is_shillings = first.measure.currency and second.measure.unit == "s"
-    return gap in _TOUCHING and text[second.start].isdecimal() and bool(is_shillings or not second.measure)
+        return bool(has_odd_unit and second.measure.unit) and second.value < _MAX_PARTS
+    if gap not in ("", " "):
+        return False
+    if not second.measure:  # unless it counts something else, as in "$5 2 left"
+        return not (second.is_ordinal or _COUNTED.match(text, second.end))
+    is_shillings = bool(first.measure.currency) and second.measure.unit == "s"
+    return is_shillings or _is_smaller_part(first, second)
 
 
 def is_range(text: str, start: int, end: int, next_start: int) -> bool:

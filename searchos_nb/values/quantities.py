@@ -33,7 +33,7 @@ from searchos_nb.values.vocabulary import LETTER_MAGNITUDES
 
 _LENGTH = re.compile(r"height|length|depth|width|elevation|altitude|distance|span|diameter|高|长|深|宽|海拔", re.I)
 _PLAIN_PRICE = re.compile(r"(?:(?:current|sale|selling) )?(?:price|cost)", re.IGNORECASE)
-_OTHER_PRICE = re.compile(r"\b(?:sav(?:e|ings?)|was|off|rrp|msrp|free \w* ?over)\W*$", re.IGNORECASE)
+_OTHER_PRICE = re.compile(r"\b(?:sav(?:e|ings?)|(?<!\w )was|(?<=[\d%] )off|rrp|msrp|free \w* ?over)\W*$", re.IGNORECASE)
 _PERIODS = {"annual": "year", "yearly": "year", "monthly": "month", "weekly": "week", "daily": "day", "hourly": "hour"}
 _PERIOD = re.compile(rf"\b(?:{'|'.join(_PERIODS)})\b", re.IGNORECASE)
 _MAX_INTEGER = 2**63 - 1
@@ -127,6 +127,8 @@ def in_column_unit(
         wanted = Measure(unit=time_unit_in(column))
         if figure.needs_unit and not wanted.unit:
             raise Doubt("it is a length of time, and the column names no unit for it")
+    if measure.unit == "nm" and wanted.unit in ("km", "mile", "nautical_mile"):
+        measure = replace(measure, unit="nautical_mile")
     if reason := _mismatch(measure, wanted):
         raise Mismatch(reason)
     if (measure.currency or measure.unit not in ("", "percent")) and is_count(column, measure):
@@ -226,27 +228,28 @@ def apply_sign(
 
 def why_another_amount(figure: Figure, text: str, measure: Measure, column: Column) -> str:
     """Say why a figure may be only a part of the column's amount, or another amount than that. "" if it is neither."""
-    wanted = measure_of(column)
     if figure.together:
         return f'"{figure.together}" may be one amount, written in parts'
-    if figure.is_ordinal and wanted.unit:
+    if figure.is_ordinal and measure_of(column).unit not in ("", "percent"):
         return f'"{text[figure.start : figure.end]}" may be a place in an order'
-    if measure.unit not in ("", "percent") and not (measure.currency or wanted) and is_money(column):
+    per = measure.unit.removeprefix("1/") if measure.currency else ""
+    if per in TIME_UNITS and (period := _PERIOD.search(column.name)) and per != _PERIODS[period[0].lower()]:
+        return f"it is per {per}, and not {period[0].lower()}"
+    if measure.unit not in ("", "percent") and not (measure.currency or measure_of(column)) and _is_price(column):
         return f"it is in {show_unit(measure.unit)}, and may be no sum of money"
-    period = measure.currency and measure.unit.startswith("1/") and _PERIOD.search(column.name)
-    if period and measure.unit != f"1/{_PERIODS[period[0].lower()]}":
-        return f"it is per {measure.unit[2:]}, and not {period[0].lower()}"
-    other = measure.currency and _OTHER_PRICE.search(text, max(0, figure.start - 24), figure.start)
-    if other and _PLAIN_PRICE.fullmatch(without_aside(column.name)):
+    if (other := _OTHER_PRICE.search(text, max(0, figure.start - 24), figure.start)) and _is_price(column):
         return f'"{other[0].strip()}" may not give the price'
     return ""
 
 
+def _is_price(column: Column) -> bool:
+    return bool(_PLAIN_PRICE.fullmatch(without_aside(column.name)))
+
+
 def is_named_after(text: str, end: int, column: Column) -> bool:
-    """Whether the figure that stops at `end` is followed by a word of the column's name."""
-    if not ((after := _WORD_AFTER.match(text, end)) and after[1]):
-        return False
-    return not _terms(without_aside(column.name)).isdisjoint(terms(after[1]))
+    """Whether the figure that stops at `end` is followed by the last word of the column's name."""
+    after = _WORD_AFTER.match(text, end)
+    return after is not None and after[0].casefold().split() == without_aside(column.name).casefold().split()[-1:]
 
 
 def unknown_word_beside(

@@ -41,10 +41,13 @@ _OTHER_DAY = re.compile(r"\b\d\d? ?[-–] ?(?=\0)|(?<=\0)[-–]\d\d?\b")  # of "
 _RATE_BASE = re.compile(r"(?:(?<=[a-z)]/)|(?<=per ))(?:1|10|100)(?:,?000)*(?<=0)(?!\d|[.,]\d)")  # of "13 per 1,000"
 _REFERENCE = re.compile(r"\b(?:(?:foot)?notes?|(?:see|cf\.) [a-z]+\.?) ?\d+(?:\.\d+)*", re.I)
 _OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(5|10|100)(?![\d/]|\.\d)")
-_SCALE_IN_NAME = re.compile(r"(?:/ ?|out of |\b[01] ?[-–] ?)(\d+)")
+_SCALE_IN_NAME = re.compile(r"(?:(?<!\d)/ ?|out of |\b[01] ?[-–] ?)(\d+)")
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
 _BARE_FIGURE = re.compile(r"[-+−]?[\d.,'\s]+(?:[eE][-+]?\d+)?")
-_OWN_DECIMAL_MARK = re.compile(r"٫|(?<=\d),[-–](?!\d)")  # Arabic's, and that of a whole price such as "1.299,-"
+_OWN_DECIMAL_MARK = re.compile(
+    r"٫|(?<![\d.,])[\d.]+,[-–](?!\d)"
+)  # Arabic's, and that of a whole price such as "1.299,-"
+_GIVEN_UP = re.compile(r"(?:\((?:was|originally)|\b(?:postponed|moved|rescheduled) from) $", re.IGNORECASE)
 _RATING = re.compile(r"rating|score|stars|评分", re.IGNORECASE)
 _DAY_ORDER = re.compile(r"(dd?[/.-]mm?|mm?[/.-]dd?)[/.-]yy", re.IGNORECASE)
 
@@ -229,6 +232,8 @@ def _date_candidates(
             found = Unreadable("it is before the common era")
         elif not date.doubt:
             found = ParsedValue(date.iso, date.start, date.end, raw != date.iso)
+        if _GIVEN_UP.search(text, max(0, date.start - 20), date.start):
+            found = Doubt("it may be a date that was given up")
         # "May 3–5, 2020" gives a year column its year.
         rank = Fit.FOREIGN if column.numeric and not re.search(r"\d{3}", raw) and date.year is None else Fit.EXACT
         candidates.append(_Candidate(date.start, date.end, found, rank))

@@ -12,6 +12,7 @@ from searchos_nb.text import terms
 from searchos_nb.values.column import Column, Doubt, Mismatch, OtherRate
 from searchos_nb.values.units import (
     NO_MEASURE,
+    TIME_UNITS,
     Measure,
     is_money,
     magnitude_at,
@@ -137,7 +138,7 @@ def is_count(column: Column, measure: Measure) -> bool:
     name = column.name.lower()
     if wanted.unit or wanted.currency or column.label or rate_in(name) or _IMPLIED.search(name):
         return False
-    if measure.unit and measure.unit in name:
+    if measure.unit and (measure.unit in name or (measure.unit.startswith("1/") and measure.unit[2:] in TIME_UNITS)):
         return False
     return bool(_COUNT.search(name)) and not re.search(rf"\b(?:age|{MONEY_WORDS})\b", name)
 
