@@ -214,12 +214,17 @@ def _clashes(
 
 
 async def note_untested(context: TaskContext, recipe: Recipe, page: FetchedPage) -> None:
-    """Say that some records were left out because the figure to test them by, or to rank them by, cannot be read."""
-    if recipe.order and recipe.limit:
+    """Say that some records were left out because the figure to test them by cannot be read.
+
+    Where no model has looked at the list, that includes a figure to rank by, and a word in a figure's place.
+    """
+    is_unseen = not recipe.doubts
+    if is_unseen and recipe.order and recipe.limit:
         is_ranked = Check(recipe.order.pick, recipe.order.column, Condition(recipe.order.column.name, "present", ""))
         recipe = structs.replace(recipe, checks=(*recipe.checks, is_ranked))
-    if untested := await asyncio.to_thread(untestable_texts, recipe, page.document):
-        note = f"{len(untested)} records of {page.source.url} were left out, since a test cannot read {untested[0]!r}."
+    if untested := await asyncio.to_thread(untestable_texts, recipe, page.document, words=is_unseen):
+        count = f"{len(untested)} records" if untested[1:] else "a record"
+        note = f"A test cannot read {untested[0]!r}, so it left out {count} of {page.source.url}."
         context.services.note(note, "rows_missing")
 
 

@@ -1,13 +1,13 @@
 """Building and reshaping plans, in the ways that need no judge."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from msgspec import structs
 
-from searchos_nb.state import Finding, Plan, Request, State, TableSpec, formulas
+from searchos_nb.state import Plan, Request, State, TableSpec, formulas
 from searchos_nb.state import events as e
 from searchos_nb.text import language_of
 from searchos_nb.values import Column, read_all
@@ -88,7 +88,7 @@ def settle_types(state: State) -> Iterator[e.ColumnChanged]:
     """Changes for the columns that their values show to need another type, or a unit.
 
     A guessed type gives way if every value is plainly a number or a day. Figures that were found in several units, such
-    as 980 g and 2 kg, are read again in the commonest.
+    as 980 g and 2 kg, are read again in the commonest, unless that would change what a condition means.
     """
     plan, coverage, request = state.plan, state.coverage, state.request
     for name, column in plan.columns.items():
@@ -101,15 +101,15 @@ def settle_types(state: State) -> Iterator[e.ColumnChanged]:
                 yield e.ColumnChanged(name, replace(column, type="number" if "." in "".join(texts) else "integer"))
             elif texts[1:] and all(map(_is_day, texts)):
                 yield e.ColumnChanged(name, replace(column, type="date"))
-        elif column.numeric and not (column.unit or measure_of(column) or time_unit_in(column)):
+        elif wants_bare_figures(column) and name not in (condition.column for condition in plan.conditions):
             winners = filter(None, (row.cell(name).verdict.winner for row in coverage.rows.values()))
-            if len(units := units_in(_worded(winners))) > 1:
-                yield e.ColumnChanged(name, replace(column, unit=units[0]))
+            if len(units := units_in(winner.raw for winner in islice(winners, _MAX_SAMPLED))) > 1:
+                yield e.ColumnChanged(name, replace(column, type="number", unit=units[0]))
 
 
-def _worded(findings: Iterable[Finding]) -> Iterator[str]:
-    """The texts of the figures that may have a unit. Most are bare, and a large table has many."""
-    return islice((finding.raw for finding in findings if not finding.raw[-1:].isdecimal()), _MAX_SAMPLED)
+def wants_bare_figures(column: Column) -> bool:
+    """Whether a column takes each figure as it stands, since it names no unit to convert it to."""
+    return column.numeric and not (column.unit or measure_of(column) or time_unit_in(column))
 
 
 def _is_day(text: str) -> bool:

@@ -177,15 +177,20 @@ def read_records(
     return (row for row in rows if row.claims or row.unreadable)
 
 
-def untestable_texts(recipe: Recipe, page: Document, within: Sequence[Span] = ()) -> list[str]:
-    """The figures and dates that the recipe's tests cannot read. Their records are left out, but may qualify."""
+def untestable_texts(recipe: Recipe, page: Document, within: Sequence[Span] = (), *, words: bool = False) -> list[str]:
+    """The figures and dates that the recipe's tests cannot read. Their records are left out, but may qualify.
+
+    With `words`, a word in a figure's place counts too, such as "Free".
+    """
     measured = [check for check in recipe.checks if check.column.type != "text"]
     unread = []
     for record in records_of(recipe, page, recipe.slots, within) if measured else ():
         failed = [check for check in recipe.checks if not _passes(page, record, check)]
         if all(check in measured and _value(page, record, check.pick, check.column) is None for check in failed):
             texts = (page.text_at(slot.span) for check in failed for slot, _ in _narrow(page, record, check.pick))
-            unread += [text[:60] for text in texts if regex.search(r"\d", text)][:1]
+            unread += [
+                text[:60] for text in texts if regex.search(r"\d", text) or (words and not is_placeholder(text))
+            ][:1]
     return unread
 
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from searchos_nb.extract import Goal
 from searchos_nb.extract.recipes import Check, Order, Pick
 from searchos_nb.extract.records import GROUP
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, NUMBERS, YEAR, is_rank, stem, stems, wording_of
-from searchos_nb.keyless.matching import LabelMatch, Scores
+from searchos_nb.keyless.matching import LabelMatch, LabelOffer, Scores
 from searchos_nb.keyless.offers import surroundings
 from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN
 from searchos_nb.pages import Document, Table
@@ -19,8 +20,11 @@ from searchos_nb.text import words
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Condition, Op
 from searchos_nb.values.figures import units_in
+from searchos_nb.values.names import holds_years
+from searchos_nb.values.periods import period_of
 
 _MAX_VALUES = 2000  # in a column that a question may name one of
+_OTHER_END = {"to": stems("origin source departure") | {"from"}, "from": stems("destination arrival") | {"to"}}
 
 
 def measure_columns(plan: Plan) -> dict[str, Column]:
@@ -100,12 +104,23 @@ class RowFilters:
         # What the page and the columns' names account for says nothing about which rows.
         names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
         spent = heading | stems(" ".join([*table.headers, *names]))
+        found = {s: _texts_named_in(plan.scope, *values[s], spent, heading) for s in values if s not in key}
+        known = spent | GENERIC_WORDS | stems(" ".join(chain(*found.values())))
         for slot, (header, texts) in values.items():
-            named = _texts_named_in(plan.scope, header, texts, spent, heading) if slot not in key else []
+            named = [text for text in found.get(slot, ()) if _is_meant(text, header, plan.scope, known)]
             if len(named) == 1:
                 test(slot, "=", named[0])
             elif named and len(named) < len(texts):
                 test(slot, "present", "", tuple(named))
+
+
+def year_checks(goal: Goal, offers: Sequence[LabelOffer]) -> list[Check]:
+    """For a table with a line for each year: a test for the question's one year, if no column has a year to go by."""
+    asked = set(YEAR.findall(goal.plan.scope))
+    if len(asked) != 1 or any(period_of(column) or holds_years(column) for column in goal.columns.values()):
+        return []
+    slots = [offer.slot for offer in offers if stems(offer.label) == {"year"}]
+    return [Check(Pick(slot), Column("Year", "integer"), Condition("Year", "=", *asked)) for slot in slots]
 
 
 def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
@@ -123,13 +138,16 @@ def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[s
             within = said if has_years else spoken
             labelled = any(f" {kind}{wording}" in within or f"{wording}{kind} " in spoken for kind in kinds)
             fits = labelled and not (bare in heading and kinds & heading)
-        if fits and _rest_of_name(text, phrase) <= spent:
+        if fits:
             named[text] = wording
     # "North Dakota" does not name "Dakota".
     return [text for text, part in named.items() if not any(part in whole != part for whole in named.values())]
 
 
-def _rest_of_name(text: str, phrase: str) -> set[str]:
-    """The words with a capital that stand beside a text in a phrase, as "New" does beside "York"."""
-    beside = re.findall(rf"(?<=\w )([A-Z]\w+) {re.escape(text)}\b|\b{re.escape(text)} ([A-Z]\w+)", phrase)
-    return stems(" ".join(before + after for before, after in beside))
+def _is_meant(text: str, header: str, phrase: str, known: set[str]) -> bool:
+    """Whether a phrase means a column's "York", and not "New York" or, for an origin, "to York"."""
+    if not (place := re.search(rf"(?:(?<=\w )(\w+) )?\b{re.escape(text)}\b(?: (\w+))?", phrase)):
+        return True
+    if not _OTHER_END.get(place[1], set()).isdisjoint(map(stem, words(header))):
+        return False
+    return stems(" ".join(word for word in place.groups("") if word[:1].isupper())) <= known

@@ -109,7 +109,9 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
     for best in (c for c in finalists if c.merit >= max(MIN_MERIT, finalists[0].merit - CLOSE / 2)):
         if found := await asyncio.to_thread(_from_table, goal, best, ranked):
             return found
-    return await asyncio.to_thread(_from_items, goal, pages, given)
+    skipped = [page.url for page in pages if not host_of(page.url) and topic.is_of_other_year(goal.plan.scope, page)]
+    refusal = [f"The name of {url} has another year than the question, so it was not used." for url in skipped[:1]]
+    return await asyncio.to_thread(_from_items, goal, pages, given) or FoundList(caveats=refusal)
 
 
 def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -> list[TableCandidate]:
@@ -167,8 +169,8 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
         return FoundList(caveats=[refusal, *filters.caveats])
     filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
     found = FoundList(caveats=filters.caveats)
-    recipe = table_recipe(goal, best.page, whole, picked)
-    recipe = structs.replace(recipe, checks=tuple(filters.checks), order=filters.order, limit=filters.limit)
+    recipe = table_recipe(goal, best.page, whole, picked, filters.checks)
+    recipe = structs.replace(recipe, order=filters.order, limit=filters.limit)
     for page, place in {(page.url, place): (page, place) for page, place, _ in parts}.values():
         part = structs.replace(recipe, host=host_of(page.url), nth=place)
         found.parts.append((page, part, apply_recipe(part, page, goal.columns, goal.key)))
@@ -250,7 +252,7 @@ def _rivals(goal: Goal, used: list[TableCandidate], ranked: list[TableCandidate]
     return ", ".join(sorted(rivals))
 
 
-def _from_items(goal: Goal, pages: Sequence[Document], given: Collection[str]) -> FoundList:
+def _from_items(goal: Goal, pages: Sequence[Document], given: Collection[str]) -> FoundList | None:
     """A bulleted list. Its heading must say what the rows are and, with the title, name all that the question names.
 
     It has no columns to vouch for it or to test, so one that a search found must also leave no word unmatched.
@@ -270,4 +272,4 @@ def _from_items(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
                 if len(rows) >= max(MIN_LIST_ITEMS, 0.8 * count) and (not left or _is_chosen(page, given)):
                     caveats = RowFilters(unapplied=untested).caveats + topic.unmatched_note(left)
                     return FoundList([(page, recipe, rows)], caveats)
-    return FoundList()
+    return None

@@ -17,6 +17,7 @@ from searchos_nb.extract.entities import has_letters, in_context, match_title, t
 from searchos_nb.extract.recipes import bind_to_table
 from searchos_nb.extract.records import NameIndex
 from searchos_nb.keyless import prose, topic
+from searchos_nb.keyless.filters import year_checks
 from searchos_nb.keyless.lexicon import specific_stems
 from searchos_nb.keyless.matching import (
     EXACT,
@@ -231,7 +232,7 @@ class RowLookup:
                 key = {name: LabelMatch(offers[place], 1) for name, place in zip(goal.key, places, strict=True)}
                 if lines > 1 and subject.context and not picked.keys() & set(goal.plan.context):
                     continue  # nothing tells the row from its namesakes
-                write = partial(table_recipe, goal, page.document, table)
+                write = partial(table_recipe, goal, page.document, table, checks=year_checks(goal, offers))
                 if picked.keys() & set(subject.wanted):
                     recipe = await asyncio.to_thread(write, key | picked)
                     needs_heading = any(words_from_heading(columns[name], m.offer) for name, m in picked.items())

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from statistics import fmean
+from statistics import fmean, median
 from typing import NamedTuple, TypeVar
 
 from searchos_nb.errors import ModelError
@@ -24,7 +24,7 @@ from searchos_nb.keyless.lexicon import (
 )
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.models.dense import Array
-from searchos_nb.text import language_of
+from searchos_nb.text import language_of, words
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column, Convention, Unreadable, read
 from searchos_nb.values.names import CODED, holds_years
@@ -37,6 +37,8 @@ SYNONYM = 0.35  # the least likeness of two words, for one to stand for the othe
 POSSIBLE = 0.2  # the least score of a label that is worth putting to the reader, or suggesting to the user
 SHORTLIST = 8  # labels that the reader chooses among
 _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
+# In a label, these leave a figure what it is.
+_NEUTRAL = GENERIC_WORDS | stems("approx est estimate unit current latest retail selling surface")
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
 
 Vectors = Mapping[str, Array]
@@ -130,11 +132,12 @@ def _covered(these: Sequence[str], those: Sequence[str], vectors: Vectors) -> fl
 def suitability(column: Column, offer: LabelOffer) -> float | None:
     """What the values under a label add to its score, or None if they cannot be the column's."""
     label, samples = offer.label, offer.samples
-    raws = []
+    raws, figures = [], []
     for text in samples:
         with suppress(Unreadable):
             found = read(text, column, label=label, around=offer.around, convention=offer.style)
             raws.append(text[found.start : found.end])
+            figures.append(found.data if isinstance(found.data, int | float) else 0)
     if column.type == "url" and offer.linked:
         return 0
     # Words such as "Call us" stand for a missing figure, and do not count against the figures.
@@ -152,11 +155,7 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
     if not column.numeric:
         return 0
     measured = bool(measures_in(label)) or fmean(bool(re.search(r"[^\d\s.,+−-]", raw)) for raw in raws) > 0.5
-    if (
-        measure_of(column).unit == "percent"
-        and not measured
-        and any(re.match(r"[1-9]\d{3}|\d+,\d{3}", r) for r in raws)
-    ):
+    if measure_of(column).unit == "percent" and not measured and median(figures) > 1000:
         return None  # thousands are counts
     if measure_of(column):
         return (0.15 if measured else -0.1) - (0.2 if offer.wordy or years else 0)
@@ -187,11 +186,20 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
         like = max(like, 0.9 - int(offer.slot) / 40)  # the leftmost wins
     if _needs_better_label(column, offer, like, vectors):
         return None
-    is_partial = like < EXACT and column.numeric and _differs_in_extent(column, offer)
+    is_partial = column.numeric and (
+        _is_qualified(column, offer) or (like < EXACT and _differs_in_extent(column, offer))
+    )
     if like >= SURE:
         return LabelMatch(offer, like + max(0, suits) / 2, is_partial=is_partial)
     is_unit = ASIDE.fullmatch(offer.label)  # which does not say what is measured
     return None if is_unit else LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits, is_partial)
+
+
+def _is_qualified(column: Column, offer: LabelOffer) -> bool:
+    """Whether a label's bracket has a word that the column lacks, and that is no unit or date: "Beds (ICU)"."""
+    asides = [aside for aside in ASIDE.findall(offer.label) if not (YEAR.search(aside) or measures_in(f"({aside})"))]
+    added = set(words(" ".join(asides))) - set(words(f"{column.name} {column.description}"))
+    return any(len(word) > 1 and stem(word) not in _NEUTRAL for word in added)
 
 
 def _differs_in_extent(column: Column, offer: LabelOffer) -> bool:
@@ -200,7 +208,7 @@ def _differs_in_extent(column: Column, offer: LabelOffer) -> bool:
     A word that stands over the table is no more, nor is one that follows in the label, as in "Height above ground".
     """
     named = specific_stems(_phrase(without_aside(column.name)))
-    offered = [stem(word) for word in _words(offer.label.rpartition(" > ")[2]) if stem(word) not in GENERIC_WORDS]
+    offered = [stem(word) for word in _words(offer.label.rpartition(" > ")[2]) if stem(word) not in _NEUTRAL]
     if offered and specific_stems(offer.label) < named:
         return bool(named - stems(offer.label) - words_from_heading(column, offer))
     return bool(named) and named < set(offered) and offered[0] not in stems(f"{column.name} {column.description}")

@@ -13,7 +13,7 @@ import yaml
 from searchos_nb.extract import Goal
 from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for
-from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
+from searchos_nb.extract.recipes import WITHOUT_REMARK, Check, Pick, Recipe
 from searchos_nb.extract.records import field_path, style_of
 from searchos_nb.keyless.lexicon import YEAR, name_different_facts, roots, specific_stems, stems
 from searchos_nb.keyless.matching import (
@@ -239,12 +239,16 @@ def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pic
     return Pick(offer.slot, WITHOUT_REMARK)
 
 
-def table_recipe(goal: Goal, page: Document, table: Table, picked: dict[str, LabelMatch]) -> Recipe:
+def table_recipe(
+    goal: Goal, page: Document, table: Table, picked: dict[str, LabelMatch], checks: Iterable[Check]
+) -> Recipe:
     """The recipe that reads the picked columns. It is as confident as the least sure of them."""
     names = {name: table.column(int(picked[name].offer.slot)) for name in goal.key}
     picks = {name: pick_of(found.offer, goal.columns[name], names.get(name, ())) for name, found in picked.items()}
     confidence = min(0.9, *(found.score for found in picked.values()))
-    return Recipe("table", host_of(page.url), picks, table.headers, confidence=round(confidence, 1))
+    return Recipe(
+        "table", host_of(page.url), picks, table.headers, checks=tuple(checks), confidence=round(confidence, 1)
+    )
 
 
 def likely_labels(pages: Iterable[Document], column: Column) -> list[str]:

@@ -63,7 +63,9 @@ _MEASURES |= {"larg": "size", "bigg": "size", "small": "size", "high": "height",
 _MEASURES |= dict.fromkeys(("lat", "new", "earli", "old"), WHEN)
 _ANY_MEASURE = ("highest", "lowest", "largest", "biggest", "smallest")  # these are also said of scores and prices
 SUPERLATIVE = re.compile(rf"(?i)\b(?:{_MOST}|{_LEAST}|top)\b")
-_ONWARDS = r"(?: (?:or|and) later| onwards?| on(?![ \w])| (?:to|until) (?:now|date|today|the present)| ?年(?:以来|起))"
+_ONWARDS = (
+    r"(?: (?:or|and) later| onwards?| on(?![ \w])| (?:to|until) (?:now|date|today|(?:the )?present)|\+| ?年(?:以来|起))"
+)
 _FEW = r"(?: [\w-]+){0,3}?"
 _NOT = r"(?:\bnot|n['’]t|\bnever)"
 
@@ -77,7 +79,7 @@ _BOUNDS: list[tuple[str, tuple[Op, ...]]] = [
     (rf"\bafter ({_DATE})|({_DATE}) ?年[以之]?后", (">",)),
     (rf"(?:\bat least|\b(?:no|not) (?:{_LESS}) than|>=|≥|至少|不[低少小]于) ?({_AMOUNT})", (">=",)),
     (rf"(?:\bat most|\b(?:no|not) (?:{_MORE}) than|\bup to|<=|≤|至多|不超过) ?({_AMOUNT})", ("<=",)),
-    (rf"({_AMOUNT})(?={_FEW} or (?:{_MORE}|above|over)\b| ?及?以上)", (">=",)),
+    (rf"({_AMOUNT})(?:\+(?![\d+])|(?={_FEW} or (?:{_MORE}|above|over)\b| ?及?以上))", (">=",)),
     (rf"({_AMOUNT})(?={_FEW} or (?:{_LESS}|below|under|none)\b| ?及?以下)", ("<=",)),
     (rf"(?:\b(?:{_MORE})(?: [\w-]+){{0,2}} than|\bover|\babove|\bexceed\w*|>|超过|[大高多]于) ?({_AMOUNT})", (">",)),
     (rf"(?:\b(?:{_LESS})(?: [\w-]+){{0,2}} than|\bunder|\bbelow|<|不足|[小低少]于) ?({_AMOUNT})", ("<",)),
@@ -86,10 +88,12 @@ _OPPOSITE: dict[Op, Op] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _UNTIL = "(?:and|to|through|until)"
 # Periods that are written short, such as "from 3 to 5 May 2020", each with its rewriting in full.
 _SHORT_PERIODS = [
+    # "Built from 1950" has no end, where "films from 1950" are that year's.
+    (rf"(ed|built|made|sold|held|born) from ({_DATE})\b(?! {_UNTIL}\b|[–-]|{_ONWARDS})", r"\1 since \2"),
     (rf"\b(from|between) (\d\d?) ({_UNTIL} \d\d? ({MONTH} \d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(from|between) ((?:\d\d? )?{MONTH}) ({_UNTIL} (?:\d\d? )?{MONTH} (\d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(?:in|of|during|from) ({MONTH} \d{{4}})(?! {_UNTIL} {_DATE}|{_ONWARDS})", r"from \1 to \1"),
-    (r"\b(?:in|of|during|from) the (\d{3})0s\b(?! that)", r"from \g<1>0 to \g<1>9"),
+    (rf"\b(?:in|of|during|from) the (\d{{3}})0s\b(?! that| {_UNTIL} the \d|{_ONWARDS})", r"from \g<1>0 to \g<1>9"),
 ]
 _EXCLUSION = re.compile(
     r"(?i)(?:(?:(?<=\()|(?<=, )|\bbut )(?:not|no)(?: counting| including)?|\b(?:not counting|not including|excluding"
@@ -119,7 +123,8 @@ _UNREAD = re.compile(
     rf"(?i)\b(?:{_MORE}|{_LESS})(?: [\w-]+){{0,2}} than [^,.;:?()]+|\b(?:above|below) average"
     r"|\b(?:over|above|under|below) (?:an? (?:hundred|thousand|[mb]illion|dozen)|(?:\w+ ){1,4}(?:half|dozen))\b"
     rf"|\b(?:second|third|fourth|fifth|\d+(?:nd|rd|th))[ -](?:{_MOST}|{_LEAST})\b"
-    r"|\b(?:first|second|third|fourth|last) (?:quarter|half|week)\b|\bin the top \w+"
+    r"|\b(?:first|second|third|fourth|last) (?:quarter|half|week)\b|\bin the top \w+|(?:!=|≠) ?\S+"
+    rf"|(?:^|(?<=which )|(?<=many ))of the (?:top (?:{_COUNT})\b|(?:{_COUNT})\b(?=[^,.;?]* (?:{_MOST}|{_LEAST})\b))"
     rf"|\b(?:{_MOST}|{_LEAST})(?: [\w-]+){{1,2}} (?:in|of|for) each \w+"
     rf"|(?:{_NOT} |\b(?:with|ha[ds]|have) no |\bnon-)[^,.;:?()]+"
 )
@@ -264,10 +269,13 @@ def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
     """The conditions for a match of one of `_BOUNDS`, on the words beside it that say what is measured."""
     values = [value for value in match.groups() if value][: len(ops)]
     before = _CLAUSE.split(match.string[: match.start()])[-1]
-    measure, end = measure_after(match.string, match.end()) if match[0][-1].isdecimal() else (None, match.end())
-    if measure:  # any unit that the values know, such as "TB"
-        values[-1] += match.string[match.end() : end]
-    after = _OR_MORE.sub("", _CLAUSE.split(match.string[end:])[0])
+    unit = match.string[match.end() : measure_after(match.string, match.end())[1]]
+    if (
+        unit.islower() or not match[0][-1].isdecimal()
+    ):  # a symbol such as "TB" is only a unit, but "hours" may be a column
+        unit = ""
+    values[-1] += unit
+    after = _OR_MORE.sub("", _CLAUSE.split(match.string[match.end() + len(unit) :])[0])
     if re.fullmatch(_DATE, values[0]) and not re.match(r"(?i)at |over|above|under|below|more|less|fewer", match[0]):
         phrase = f"{WHEN} {' '.join(content_words(before)[-1:])}"
     elif re.match(r" ?(?!(?:in|on|at|by|during|as|with|to|is|are|was|were)\b)[A-Za-z]", after) and content_words(after):

@@ -9,7 +9,7 @@ from searchos_nb.engine import TaskContext, dispatch, follow_ups
 from searchos_nb.engine.corrections import learn_from_corrections
 from searchos_nb.engine.listing import find_rows
 from searchos_nb.engine.strategy import JobFunction
-from searchos_nb.extract.plans import settle_types
+from searchos_nb.extract.plans import settle_types, wants_bare_figures
 from searchos_nb.keyless import topic
 from searchos_nb.keyless.explore import explore
 from searchos_nb.keyless.lookup import PageMemory, look_up
@@ -21,6 +21,7 @@ from searchos_nb.state import Finding, Row, State, Store, Task
 from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job
 from searchos_nb.state.suggestions import open_suggestions
+from searchos_nb.values.figures import units_in
 
 MIN_PAGES_TO_SUSPECT = 3  # rows whose own pages all give one value
 REMEMBERED_PAGES = 64
@@ -30,6 +31,7 @@ _WITH_A_MODEL = (
     "a plain sentence. A model would also read other wordings, other languages and longer prose: set SEARCHOS_MODEL."
 )
 _SUGGESTED = "Unsure labels might fill some blank cells. See `suggestions`, and accept() those that are right."
+_MIXED = "Figures in several units stand unconverted in"
 _SAME = "Every page gave the same value for"
 
 
@@ -75,8 +77,9 @@ class KeylessStrategy:
         """The "audit" job: settle guessed types, bring the notes up to date, and learn from corrections."""
         changes = list(settle_types(context.state))
         converted = (change.column for change in changes if change.column.unit)
-        notes = (e.Noted(f"{c.name} was found in several units, and is given in {c.unit}.") for c in converted)
-        context.store.commit(*changes, *notes, *_note_events(context.state))
+        notes = (e.Noted(f"{c.name} was found in several units, and is given in one: {c.unit}.") for c in converted)
+        context.store.commit(*changes, *notes)
+        context.store.commit(*_note_events(context.state))
         await learn_from_corrections(context)
         return ""
 
@@ -95,7 +98,7 @@ def _note_events(state: State) -> list[e.Event]:
     """The notes that are due and not yet made, and the clearing of those that no longer hold."""
     due = dict(_due_notes(state)) if state.plan.kind != "survey" else {}
     # Where the rows were found, it is their list that has left words unmatched.
-    ours = (_WITH_A_MODEL, _SUGGESTED, _SAME, *([topic.UNMATCHED] if state.plan.rows_given else []))
+    ours = (_WITH_A_MODEL, _SUGGESTED, _SAME, _MIXED, *([topic.UNMATCHED] if state.plan.rows_given else []))
     stale = (e.NoteCleared(text) for text in state.notes if text.startswith(ours) and text not in due)
     new = (text for text in due if text not in state.notes)
     return [*stale, *(e.Noted(text, True, "unchecked") if due[text] else e.Noted(text) for text in new)]
@@ -117,6 +120,11 @@ def _due_notes(state: State) -> Iterator[tuple[str, bool]]:
         is_same = len({f.value for f in findings}) == 1 and len({f.source for f in findings}) >= MIN_PAGES_TO_SUSPECT
         if is_same and plan.columns[name].type not in ("bool", "category"):
             yield f"{_SAME} {plan.column_name(name)}. Check that it is each row's, and not the site's own.", True
+        if (
+            wants_bare_figures(plan.columns[name])
+            and units_in(f.raw for f in findings if not f.raw[-1:].isdecimal())[1:]
+        ):
+            yield f"{_MIXED} {plan.column_name(name)}. Give the column a unit.", True
     if plan.rows_given and cited:
         yield from ((note, True) for note in topic.unmatched_note(_unmatched_names(state, cited)))
     unfilled = state.tally(_unfilled_cells, rows).counts

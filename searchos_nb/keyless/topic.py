@@ -95,8 +95,13 @@ def is_on_topic(plan: Plan, page: Document) -> bool:
 
 
 def is_of_other_year(question: str, page: Document) -> bool:
-    """Whether a page's title has another year than the question. A file may still give that year beside its own."""
-    return other_year(question, page.title) and (bool(host_of(page.url)) or other_year(question, skim(page)))
+    """Whether a page's title has another year than the question.
+
+    A file's name counts only if its one number is that year, and its text does not have the question's year as well.
+    """
+    if host_of(page.url) or not other_year(question, page.title):
+        return other_year(question, page.title)
+    return len(re.findall(r"\d+", page.title)) == 1 and other_year(question, skim(page))
 
 
 def missing_names(plan: Plan, text: str) -> list[str]:

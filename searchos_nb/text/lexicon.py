@@ -66,6 +66,7 @@ won wins winner winning / lost losses loser losing
 import / export
 home / away
 gross / net
+hourly / daily / weekly / monthly / quarterly / annual yearly
 incl including inclusive inc / excl excluding exclusive ex
 before pre / after post
 actual / budget budgeted

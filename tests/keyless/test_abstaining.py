@@ -21,6 +21,7 @@ def values(session, column):
         ("Country", "Parent country"),
         ("CEO", "Former CEO"),
         ("Goals", "Goals against"),
+        ("Monthly rent", "Weekly rent"),
         ("Price incl. VAT", "Price excl. VAT"),
         ("Profit after tax", "Profit before tax"),
     ],
@@ -144,12 +145,24 @@ def test_thousands_are_no_percentages(research):
 @pytest.mark.reader
 @pytest.mark.parametrize(
     ("column", "header"),
-    [("Height (cm)", "Seat height (cm)"), ("Price", "Cost price"), ("Starting salary", "Salary")],
+    [
+        ("Height (cm)", "Seat height (cm)"),
+        ("Price", "Cost price"),
+        ("Starting salary", "Salary"),
+        ("Beds", "Beds (ICU)"),
+        ("Tuition (out-of-state)", "Tuition (in-state)"),
+    ],
 )
 def test_a_figure_whose_label_has_a_word_more_or_less_is_only_suggested(research, column, header):
     files = {"a.csv": f"Item,{header}\nAlder,45\nBirch,50\n"}
     session = research("Items", files, columns={"Item": "text", column: "number"})
     assert (values(session, column), set(session.suggestions.label)) == ([], {header})
+
+
+@pytest.mark.parametrize(("column", "header"), [("Price", "Unit price"), ("Population", "Population (est.)")])
+def test_a_word_that_leaves_a_figure_what_it_is(research, column, header):
+    files = {"a.csv": f"Item,{header}\nAlder,45\nBirch,50\n"}
+    assert values(research("Items", files, columns={"Item": "text", column: "number"}), column) == [45, 50]
 
 
 @pytest.mark.reader

@@ -96,7 +96,7 @@ def test_figures_in_several_units_are_compared_in_one(research, question, laptop
 def test_a_column_without_a_unit_takes_the_commonest_of_several(research):
     session = research("Laptops", LAPTOPS, columns={"Laptop": "text", "Weight": "number"})
     assert (list(session.df["Weight"]), session.status) == ([1.2, 0.98, 2], "done")
-    assert "Weight was found in several units, and is given in kg." in session.notes
+    assert "Weight was found in several units, and is given in one: kg." in session.notes
     assert session.verify().empty
 
 
@@ -105,3 +105,58 @@ def test_a_row_whose_figure_cannot_be_ranked_is_owned_up_to(research):
     session = research("Which job has the lowest salary?", files, columns=["Job"])
     assert (list(session.df["Job"]), session.status) == (["Clerk"], "partial")
     assert "$40/hr" in session.stop_reason
+
+
+TRIPS = {
+    "a.csv": "Trip,Origin,Destination,Operator,Seats,Built,Fare,Hours\n"
+    "A,York,Hull,Alder,300,1948,Free,50\nB,Hull,York,Alder,450,1950,£8,30\nC,Bath,York,Birch,120,1975,£15,45\n"
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "trips"),
+    [
+        ("Trips with 300+ seats", "AB"),
+        ("Trips from York to Hull", "A"),
+        ("Trips to York", "BC"),
+        ("Trips built from 1950", "BC"),
+        ("Trips built from 1950 to present", "BC"),
+        ("Trips with more than 40 hours", "AC"),
+    ],
+)
+def test_everyday_conditions(research, question, trips):
+    session = research(question, TRIPS, columns=["Trip"])
+    assert ("".join(session.df["Trip"]), session.status) == (trips, "done")
+
+
+@pytest.mark.parametrize(
+    ("question", "named"),
+    [
+        ("Trips with a fare under £10", "Free"),
+        ("Trips to Bath", "Bath"),
+        ("Trips with seats != 300", "!= 300"),
+        ("Which of the top 2 trips by seats are from Bath?", "of the top 2"),
+        ("Trips built from the 1940s onwards", "1940s"),
+    ],
+)
+def test_everyday_conditions_that_are_not_wholly_applied_are_named(research, question, named):
+    session = research(question, TRIPS, columns=["Trip"])
+    assert (session.status, named in session.stop_reason) == ("partial", True)
+
+
+def test_two_values_side_by_side_both_choose_rows(research):
+    files = {"a.csv": "Model,Maker,Body\nA,Lumo,Estate\nB,Lumo,Van\nC,Norby,Estate\n"}
+    assert list(research("List the Lumo Estate models", files, columns=["Model"]).df["Model"]) == ["A"]
+
+
+def test_given_rows_take_the_line_of_the_questions_year(research):
+    files = {"a.csv": "Farm,Year,Output\nAlder,2022,62\nAlder,2023,65\nBirch,2022,23\n"}
+    session = research("Output in 2023", files, columns={"Farm": "text", "Output": "number"}, rows=["Alder", "Birch"])
+    assert session.df["Output"].fillna(0).tolist() == [65, 0]
+
+
+def test_figures_in_several_units_among_bare_ones_are_owned_up_to(research):
+    files = {"a.csv": "Job,Salary\nA,$90000\nB,$30000/yr\nC,$40/hr\n"}
+    session = research("Jobs", files, columns={"Job": "text", "Salary": "number"})
+    assert (session.df["Salary"].count(), "Give the column a unit" in session.stop_reason) == (3, True)
+    assert list(research("Which job has the highest salary?", files, columns=["Job"]).df["Job"]) == ["A"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
 from typing import Literal
 
-from searchos_nb.pages.labels import COMMON_LABEL, has_digit, is_figure, is_quantity, is_year
+from searchos_nb.pages.labels import COMMON_LABEL, has_digit, is_figure, is_label, is_quantity, is_year
 from searchos_nb.pages.sheets.table import BoldRow, NumberedRows, Row, count_filled, header_index
 from searchos_nb.values import Column, Unreadable, read
 
@@ -82,7 +82,7 @@ def _sign_of_header(rows: NumberedRows, index: int, top: int, follows_gap: bool)
         sign = "is in bold"
     elif row[0] and row[0] == header[0]:
         sign = "begins as the header does"
-    elif follows_gap and any(map(COMMON_LABEL.fullmatch, row)):
+    elif follows_gap and any(map(COMMON_LABEL.fullmatch, row)) and all(is_label(cell, 2) for cell in row if cell):
         sign = "follows an empty row, has a usual name for a column"
     else:
         return ""
