@@ -275,7 +275,7 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int, la
         _add_parts(text, figure)
     if start > 3 and (term := _UNREAD_TERM.search(text, max(floor, start - 24), start)) and figure.measure.unit:
         figure.together = text[term.start() : figure.end]
-    if figure.measure and (rest := _UNREAD_PART.match(text, figure.end)):
+    if rest := _UNREAD_PART.match(text, figure.end):
         figure.together = text[start : rest.end()]
     if negative:
         figure.value = -figure.value
@@ -309,6 +309,8 @@ def _joined(text: str, big: Figure, small: Figure) -> Figure | None:
     gap = text[big.end : small.start]
     if gap not in ("", " ", ", ", ". ", " and "):
         return None
+    if (big.measure.unit, small.measure.unit) == ("m", "s") and gap in ("", " "):  # "5m 30s"
+        big = replace(big, measure=Measure(unit="minute"))
     if ratio := _PARTS.get((big.measure.unit, small.measure.unit)):
         value = big.value * ratio + small.value
         return replace(big, value=value, measure=small.measure, end=small.end, plain=False, together="")
@@ -341,8 +343,8 @@ def _may_be_parts(text: str, first: Figure, second: Figure) -> bool:
         return bool(has_odd_unit and second.measure.unit) and second.value < _MAX_PARTS
     if gap not in ("", " "):
         return False
-    if not second.measure:  # unless it counts something else, as in "$5 2 left"
-        return not (second.is_ordinal or _COUNTED.match(text, second.end))
+    if not second.measure:  # unless it follows a price and counts something else, as in "$5 2 left"
+        return not (second.is_ordinal or (first.measure.currency and _COUNTED.match(text, second.end)))
     is_shillings = bool(first.measure.currency) and second.measure.unit == "s"
     return is_shillings or _is_smaller_part(first, second)
 

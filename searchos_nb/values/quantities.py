@@ -34,6 +34,9 @@ from searchos_nb.values.vocabulary import LETTER_MAGNITUDES
 _LENGTH = re.compile(r"height|length|depth|width|elevation|altitude|distance|span|diameter|高|长|深|宽|海拔", re.I)
 _PLAIN_PRICE = re.compile(r"(?:(?:current|sale|selling) )?(?:price|cost)", re.IGNORECASE)
 _OTHER_PRICE = re.compile(r"\b(?:sav(?:e|ings?)|(?<!\w )was|(?<=[\d%] )off|rrp|msrp|free \w* ?over)\W*$", re.IGNORECASE)
+# The cell's own answer is a word, and any figure after it says something else: "None (2 on order)".
+_REMARK = re.compile(r"\s*(none|nil|free|out of stock|sold out)\b(?: ?[(,;–-]| (?:since|in|for|until|after) )", re.I)
+_TIMED = re.compile(r"time|duration|ready|deliver|shipping|wait", re.IGNORECASE)
 _PERIODS = {"annual": "year", "yearly": "year", "monthly": "month", "weekly": "week", "daily": "day", "hourly": "hour"}
 _PERIOD = re.compile(rf"\b(?:{'|'.join(_PERIODS)})\b", re.IGNORECASE)
 _MAX_INTEGER = 2**63 - 1
@@ -232,6 +235,11 @@ def why_another_amount(figure: Figure, text: str, measure: Measure, column: Colu
         return f'"{figure.together}" may be one amount, written in parts'
     if figure.is_ordinal and measure_of(column).unit not in ("", "percent"):
         return f'"{text[figure.start : figure.end]}" may be a place in an order'
+    if remark := _REMARK.match(text, 0, figure.start):
+        return f'it stands in a remark on "{remark[1]}"'
+    is_wait = measure.unit in TIME_UNITS and text.endswith(" in ", 0, figure.start)  # "Back in 2 weeks"
+    if is_wait and not (measure_of(column) or time_unit_in(column) or _TIMED.search(column.name)):
+        return "it is a length of time"
     per = measure.unit.removeprefix("1/") if measure.currency else ""
     if per in TIME_UNITS and (period := _PERIOD.search(column.name)) and per != _PERIODS[period[0].lower()]:
         return f"it is per {per}, and not {period[0].lower()}"
