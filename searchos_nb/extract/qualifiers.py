@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from searchos_nb.pages import Document, Field, Passage, Span, Table, TableRow
 from searchos_nb.pages.document import SheetRows
 from searchos_nb.text import terms
+from searchos_nb.text.patterns import YEAR
 from searchos_nb.text.sentences import sentence_ends
 from searchos_nb.values.periods import CALENDAR_YEAR
 from searchos_nb.values.scales import rate_in, statement_in
@@ -98,8 +99,13 @@ def _own_title(url: str, title: str) -> str:
 
 @lru_cache(maxsize=256)
 def _file_name(url: str) -> str:
-    """A local file's name, without any whole date, which mostly says only when it was saved."""
-    name = unquote(url.rpartition("/")[2]) if url.startswith("file:") else ""
+    """A local file's name, without any whole date, which mostly says only when it was saved.
+
+    If the name has no year and its folder is called after one, that comes first.
+    """
+    *_, folder, name = unquote(url).split("/") if url.startswith("file:/") else ("", "")
+    if YEAR.fullmatch(folder) and not YEAR.search(name):
+        name = f"{folder} {name}"
     return re.sub(r"\d{4}-\d\d-\d\d", "", name)
 
 

@@ -28,6 +28,7 @@ MAX_LABEL_LENGTH = 40
 MAX_NAME_LENGTH = 100  # characters
 MAX_LINES = 50  # of a table, that are looked at for one name
 _COUNT = re.compile(r" \(\d{1,3}\)")
+_OTHER_THINGS = re.compile(r"(?i)^(?:related|similar|recommended) (?:products|items)|\balso (?:bought|viewed|like)\b")
 _PLAIN_INTEGER = re.compile("[1-9][0-9]*")
 STYLE_SAMPLE = 2000  # rows: enough to show how a column writes its numbers and dates
 
@@ -187,10 +188,15 @@ def _block(span: Span, context: Span, links: tuple[Link, ...]) -> Record:
     return {TEXT: [Slot(span, context, "", links)], LINK: [Slot(link.span, context, "", (link,)) for link in links]}
 
 
+def is_about_other_things(part: Field | Passage) -> bool:
+    """Whether a part of a page stands under a heading such as "Related products"."""
+    return any(map(_OTHER_THINGS.search, part.headings))
+
+
 def page_record(page: Document) -> Record:
     """A page about one entity as one record: its fields, its passages, and the line under each short one."""
     record: Record = {}
-    for field in page.fields:
+    for field in (field for field in page.fields if not is_about_other_things(field)):
         record.setdefault(field_path(field), []).extend(_slot(field.value, field.span, field_path(field)))
     for passage in page.passages:
         name = TITLE if passage.kind == "title" else TEXT

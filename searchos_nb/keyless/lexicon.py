@@ -89,6 +89,9 @@ def name_different_facts(name: str, label: str) -> bool:
     """Whether the two name different years or counterparts, or one is a change, a ratio or a part of the other."""
     if take_different_sides(stems(name), stems(label), COUNTERPARTS) or other_year(name, label):
         return True
+    numbers = [set(re.findall(r"(?<=[A-Za-z]-)\d+\b", text)) for text in (name, label)]  # of "ISBN-10" and "ISBN-13"
+    if all(numbers) and not numbers[0] & numbers[1]:
+        return True
     shared = specific_stems(without_aside(name)) & stems(label)
     return _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
 

@@ -34,6 +34,7 @@ from searchos_nb.values.units import measure_of, measures_in
 SURE = 0.8  # a score that needs no second opinion
 EXACT = 0.95
 SYNONYM = 0.35  # the least likeness of two words, for one to stand for the other
+SAME_EVENT = 0.62  # and for two dates to be one, as "founded" and "established" are
 POSSIBLE = 0.2  # the least score of a label that is worth putting to the reader, or suggesting to the user
 SHORTLIST = 8  # labels that the reader chooses among
 _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
@@ -77,7 +78,7 @@ class LabelMatch(NamedTuple):
     offer: LabelOffer
     score: float
     odds: float = 3  # as a logit, before the reader is asked
-    is_partial: bool = False  # one of the two may be a part of the other, so it is no more than a suggestion
+    is_doubtful: bool = False  # whatever its score, it is no more than a suggestion
 
 
 def words_from_heading(column: Column, offer: LabelOffer) -> set[str]:
@@ -186,13 +187,19 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
         like = max(like, 0.9 - int(offer.slot) / 40)  # the leftmost wins
     if _needs_better_label(column, offer, like, vectors):
         return None
-    is_partial = column.numeric and (
-        _is_qualified(column, offer) or (like < EXACT and _differs_in_extent(column, offer))
-    )
+    is_doubtful = _may_be_another_fact(column, offer, like, vectors)
     if like >= SURE:
-        return LabelMatch(offer, like + max(0, suits) / 2, is_partial=is_partial)
+        return LabelMatch(offer, like + max(0, suits) / 2, is_doubtful=is_doubtful)
     is_unit = ASIDE.fullmatch(offer.label)  # which does not say what is measured
-    return None if is_unit else LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits, is_partial)
+    return None if is_unit else LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits, is_doubtful)
+
+
+def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
+    """Whether a label may be of a figure or a date next to the column's. Neither its values nor the reader can tell."""
+    if column.type == "date" and like < SURE:  # "Order date" is no "Delivery date"
+        named, offered = ([w for w in _words(t) if stem(w) not in GENERIC_WORDS] for t in (column.name, offer.label))
+        return bool(named and offered) and _covered(named, offered, vectors) < SAME_EVENT
+    return column.numeric and (_is_qualified(column, offer) or (like < EXACT and _differs_in_extent(column, offer)))
 
 
 def _is_qualified(column: Column, offer: LabelOffer) -> bool:
@@ -269,7 +276,7 @@ def assign_labels(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], 
         )
         twice = any(m.offer.label == best.offer.label and m.score >= best.score for m in free)
         lead = best.score - max(rivals, default=0)
-        if not (twice or best.is_partial) and (best.score >= EXACT or lead >= (0.02 if best.score >= SURE else 0.08)):
+        if not (twice or best.is_doubtful) and (best.score >= EXACT or lead >= (0.02 if best.score >= SURE else 0.08)):
             chosen[name] = best
             taken.add(_place(name, best))
     likeliest = ((name, m) for name, m in reversed(pairs) if name not in chosen and _place(name, m) not in taken)

@@ -192,6 +192,7 @@ async def as_property(
         return matches
     declared = [offer for path in known.paths for offer in offers if offer.path == path]
     shown = [offer for offer in offers if fit == 1 and not offer.path and known.is_called(offer.label)]
+    shown = [offer for offer in shown if not name_different_facts(column.name, offer.label)]
     stating = [offer for offer in (declared if shown[1:] else declared + shown) if offer.once]
     return [LabelMatch(o, SURE + fit / 5) for o in stating if suitability(column, o) is not None][:1] or matches
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from searchos_nb.extract.claims import Claim, locate, read_claim
 from searchos_nb.extract.entities import has_letters, mentions, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
+from searchos_nb.extract.records import is_about_other_things
 from searchos_nb.keyless.lexicon import content_words, proper_names, specific_stems, stems
 from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.pages import Document, Span, sentences
@@ -44,7 +45,7 @@ def _sentences_about(subject: TargetRow, page: Document, own: bool, topic: str) 
     """The sentences that name the row or go on from one with a pronoun, and those of its section or short page."""
     found: list[RowSentence] = []
     first = max(content_words(subject.name) or [subject.name], key=len)
-    for passage in (p for p in page.passages if p.kind != "code"):
+    for passage in (p for p in page.passages if p.kind != "code" and not is_about_other_things(p)):
         if own:
             heading = page.title[:100] if len(page.text) < SHORT_PAGE else ""
         else:

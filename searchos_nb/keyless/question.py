@@ -73,19 +73,22 @@ _NOT = r"(?:\bnot|n['’]t|\bnever)"
 _BOUNDS: list[tuple[str, tuple[Op, ...]]] = [
     (rf"\b(?:between|from) ({_DATE}) (?:and|to|through|until) ({_DATE})", (">=", "<=")),
     (rf"\bbetween ({_AMOUNT}) and ({_AMOUNT})", (">=", "<=")),
+    (rf"(?<=[a-z] )(?!{_DATE})({_AMOUNT}) to ({_AMOUNT})", (">=", "<=")),
     (rf"\b(?:since|in or after) ({_DATE})(?! ?[A-Z–-])|(?:\bfrom )?({_DATE}){_ONWARDS}", (">=",)),
     (rf"\b(?:up to|through|until|(?:on|in) or before) ({_DATE})|({_DATE}) or earlier", ("<=",)),
     (rf"\b(?:before|prior to) ({_DATE})|({_DATE}) ?年[以之]?前", ("<",)),
     (rf"\bafter ({_DATE})|({_DATE}) ?年[以之]?后", (">",)),
     (rf"(?:\bat least|\b(?:no|not) (?:{_LESS}) than|>=|≥|至少|不[低少小]于) ?({_AMOUNT})", (">=",)),
     (rf"(?:\bat most|\b(?:no|not) (?:{_MORE}) than|\bup to|<=|≤|至多|不超过) ?({_AMOUNT})", ("<=",)),
-    (rf"({_AMOUNT})(?:\+(?![\d+])|(?={_FEW} or (?:{_MORE}|above|over)\b| ?及?以上))", (">=",)),
+    (rf"({_AMOUNT})(?={_FEW} or (?:{_MORE}|above|over)\b| ?及?以上)", (">=",)),
+    (rf"({_AMOUNT})(?:\+(?![\d+])| (?:and|or) (?:over|above|older|up)\b(?! ?\d))", (">=",)),
     (rf"({_AMOUNT})(?={_FEW} or (?:{_LESS}|below|under|none)\b| ?及?以下)", ("<=",)),
     (rf"(?:\b(?:{_MORE})(?: [\w-]+){{0,2}} than|\bover|\babove|\bexceed\w*|>|超过|[大高多]于) ?({_AMOUNT})", (">",)),
     (rf"(?:\b(?:{_LESS})(?: [\w-]+){{0,2}} than|\bunder|\bbelow|<|不足|[小低少]于) ?({_AMOUNT})", ("<",)),
 ]
 _OPPOSITE: dict[Op, Op] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _UNTIL = "(?:and|to|through|until)"
+_GOES_ON = rf" that| {_UNTIL} the \d| (?:or|and) (?:earlier|before|after)|{_ONWARDS}"  # after a decade
 # Periods that are written short, such as "from 3 to 5 May 2020", each with its rewriting in full.
 _SHORT_PERIODS = [
     # "Built from 1950" has no end, where "films from 1950" are that year's.
@@ -93,7 +96,10 @@ _SHORT_PERIODS = [
     (rf"\b(from|between) (\d\d?) ({_UNTIL} \d\d? ({MONTH} \d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(from|between) ((?:\d\d? )?{MONTH}) ({_UNTIL} (?:\d\d? )?{MONTH} (\d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(?:in|of|during|from) ({MONTH} \d{{4}})(?! {_UNTIL} {_DATE}|{_ONWARDS})", r"from \1 to \1"),
-    (rf"\b(?:in|of|during|from) the (\d{{3}})0s\b(?! that| {_UNTIL} the \d|{_ONWARDS})", r"from \g<1>0 to \g<1>9"),
+    (
+        rf"\b(?:in|of|during|from) the (\d{{3}})0s\b(?!{_GOES_ON})",
+        r"from \g<1>0 to \g<1>9",
+    ),
 ]
 _EXCLUSION = re.compile(
     r"(?i)(?:(?:(?<=\()|(?<=, )|\bbut )(?:not|no)(?: counting| including)?|\b(?:not counting|not including|excluding"
@@ -112,6 +118,10 @@ _TOP = re.compile(
     rf" (?<!at )(?P<most>(?-i:{_MOST}|{_LEAST}))\b"
     rf"|\b(?:top|first) (?P<top>{_COUNT})\b"
     rf"|^(?:which|what|who)\b(?!.*\bthe (?:{_COUNT})\b).*?\b(?:the|['’]s) (?P<single>(?-i:{_MOST}|{_LEAST}))\b"
+)
+# Versions are not in the order of numbers: 3.10 comes after 3.9.
+_VERSION = re.compile(
+    rf"(?i)\bversion (?:(?:above|over|below|under) [\d.]*\d|[\d.]*\d or (?:{_MORE}|{_LESS}))|\bby version"
 )
 _CLAUSE = re.compile(
     r"[,.;:?()，。；：？（）、]| (?:and|but|that|which|who|whose|according|as of|at \d) "
@@ -233,7 +243,8 @@ def read_conditions(text: str) -> ParsedQuestion:
     text = _INCLUSION.sub("", text)
     for pattern, in_full in _SHORT_PERIODS:
         text = re.sub(pattern, in_full, text)
-    found = _read_bounds(text)
+    found = _read_bounds(_VERSION.sub(" ", text))
+    found.unread += _VERSION.findall(text)
     found.conditions += (Condition(ROW, "lacks", m[m.lastindex or 0]) for m in _EXCLUSION.finditer(found.topic))
     text = _EXCLUSION.sub(" ", found.topic)
     found.unread += _UNREAD.findall(text)
@@ -313,6 +324,7 @@ def _rank(found: ParsedQuestion, top: re.Match[str]) -> None:
             measure = ""
         found.order = f"{measure} {_CLAUSE.split(after)[0].strip()}".strip()
     found.order = found.order or "rank"
-    found.descending = not re.fullmatch(_LEAST, adjective)
+    is_timed = adjective in ("fastest", "slowest") and re.search(r"(?i)\b(?:time|duration)\b", found.order)
+    found.descending = bool(re.fullmatch(_LEAST, adjective)) == bool(is_timed)  # the fastest takes the least time
     # "Which lakes are the deepest?" says how to sort, and not how many.
     found.limit = None if top["single"] and head_noun(top[0]) else int(_in_digits(count)) or None

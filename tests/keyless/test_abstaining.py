@@ -180,3 +180,36 @@ def test_a_file_of_another_year_is_read_only_if_it_also_has_the_year_asked(resea
     assert values(research("Sales in 2025", files, columns=columns, rows=["Alder"]), "Sales") == []
     files = {"sales_2023.csv": "Store,Sales 2023,Sales 2022\nAlder,10,8\nBirch,20,9\n"}
     assert values(research("Stores in 2022", files, columns=["Store", "Sales 2022"]), "Sales 2022") == [8, 9]
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(
+    ("column", "header", "filled"),
+    [("Delivery date", "Order date", 0), ("Payment date", "Due date", 0), ("Founded", "Established", 2)],
+)
+def test_a_date_of_another_event_is_only_suggested(research, column, header, filled):
+    files = {"a.csv": f"Item,{header}\nAlder,2024-01-15\nBirch,2024-02-11\n"}
+    session = research("Items", files, columns={"Item": "text", column: "date"})
+    assert (len(values(session, column)), len(session.suggestions)) == (filled, 2 - filled)
+
+
+def test_a_code_of_another_length_is_another_fact(research):
+    files = {"a.csv": "Book,ISBN-10\nAlder,0141439513\n"}
+    assert values(research("Books", files, columns=["Book", "ISBN-13"]), "ISBN-13") == []
+
+
+@pytest.mark.reader
+def test_a_related_products_price_is_not_the_pages_own(research):
+    body = "<p>Weight: 3 kg</p><p>Colour: red</p><h2>Related products</h2><h3>Hose kit</h3><p>Price: $15</p>"
+    columns = {"Item": "text", "Price": "number", "Colour": "text"}
+    session = research("Pumps", {"a.html": page("Vortex pump", body)}, columns=columns, rows=["Vortex pump"])
+    assert (values(session, "Price"), values(session, "Colour")) == ([], ["red"])
+
+
+def test_a_folder_called_after_a_year_dates_its_files(tmp_path):
+    for year, output in (("2023", 100), ("2024", 200)):
+        (tmp_path / "plants" / year).mkdir(parents=True)
+        (tmp_path / "plants" / year / "output.csv").write_text(f"Plant,Output\nAlder,{output}\n", encoding="utf-8")
+    columns = {"Plant": "text", "Output 2024": "number"}
+    session = searchos.research("Plants", columns, rows=["Alder"], sources=[tmp_path / "plants"]).wait(60)
+    assert (values(session, "Output 2024"), list(session.states["Output 2024"])) == ([200], ["found"])

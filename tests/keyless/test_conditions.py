@@ -119,6 +119,8 @@ TRIPS = {
         ("Trips with 300+ seats", "AB"),
         ("Trips from York to Hull", "A"),
         ("Trips to York", "BC"),
+        ("Trips with 100 to 300 seats", "AC"),
+        ("Trips with seats of 300 and over", "AB"),
         ("Trips built from 1950", "BC"),
         ("Trips built from 1950 to present", "BC"),
         ("Trips with more than 40 hours", "AC"),
@@ -134,6 +136,8 @@ def test_everyday_conditions(research, question, trips):
     [
         ("Trips with a fare under £10", "Free"),
         ("Trips to Bath", "Bath"),
+        ("Trips built in the 1950s or earlier", "1950s"),
+        ("Trips with a version above 3.9", "version above 3.9"),
         ("Trips with seats != 300", "!= 300"),
         ("Which of the top 2 trips by seats are from Bath?", "of the top 2"),
         ("Trips built from the 1940s onwards", "1940s"),

@@ -82,6 +82,7 @@ async def test_conditions_become_data(judge, question, conditions):
     ("question", "ranking"),
     [
         ("What are the five tallest peaks of Peru?", ("Height (m)", True, 5)),
+        ("The 2 fastest peaks by climbing time.", ("climbing time", False, 2)),
         ("Top 3 peaks by visitors.", ("Visitors", True, 3)),
         ("Top twenty-five peaks by visitors.", ("Visitors", True, 25)),
         ("Top 10 peaks in the guide's ranking.", ("rank", True, 10)),
