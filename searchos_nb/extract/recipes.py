@@ -188,9 +188,8 @@ def untestable_texts(recipe: Recipe, page: Document, within: Sequence[Span] = ()
         failed = [check for check in recipe.checks if not _passes(page, record, check)]
         if all(check in measured and _value(page, record, check.pick, check.column) is None for check in failed):
             texts = (page.text_at(slot.span) for check in failed for slot, _ in _narrow(page, record, check.pick))
-            unread += [
-                text[:60] for text in texts if regex.search(r"\d", text) or (words and not is_placeholder(text))
-            ][:1]
+            stated = (text for text in texts if regex.search(r"\d", text) or (words and not is_placeholder(text)))
+            unread += [text[:60] for text in stated][:1]
     return unread
 
 

@@ -38,7 +38,7 @@ from searchos_nb.web import host_of
 MIN_SCORE = 0.4  # the least score of the key or a date, which their values vouch for: even odds
 LIKELY_COLUMN = 0.6  # and of any other column. A label under it is often wrong, so it is only suggested
 MIN_MERIT = 1.0  # the least merit of a table
-MIN_TOPIC = 0.3
+MIN_TOPIC = 0.3  # the least fit to the question of one that a search found
 CLOSE = 0.2  # a difference in merit that the reader may overturn
 TIED = 0.02  # and one that means nothing
 MAX_TABLES = 60
@@ -120,9 +120,8 @@ def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
     for page in (page for page in pages if page.tables):
         chosen = _is_chosen(page, given)
         text = topic.skim(page)
-        is_other_year = page.url not in given and topic.is_of_other_year(
-            goal.plan.scope if chosen else goal.question, page
-        )
+        asked = goal.plan.scope if chosen else goal.question  # a file is not passed over for a bound's year
+        is_other_year = page.url not in given and topic.is_of_other_year(asked, page)
         if not is_other_year and (chosen or not topic.missing_names(goal.plan, text)):
             anywhere = set(terms(text))
             for table in (table for table in page.tables if len(table.rows) > 1 or chosen):
@@ -162,9 +161,8 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     used = [best, *{other.page.url: other for other in ranked if other.continues(best)}.values()]
     parts = [(c.page, place, table) for c in used for place, table in _parts(goal, c, picked)]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
-    filters.by_figures(
-        plan, _likely_labels(measure_columns(plan), best.measures), best.measures, () if best.chosen else picked
-    )
+    measured = _likely_labels(measure_columns(plan), best.measures)
+    filters.by_figures(plan, measured, best.measures, () if best.chosen else picked)
     if filters.blind:
         return FoundList(caveats=[refusal, *filters.caveats])
     filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
@@ -261,7 +259,9 @@ def _from_items(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
     asked, names = stems(plan.scope), stems(" ".join(proper_names(plan.scope)))
     kind = specific_stems(f"{head_noun(plan.scope)} {without_aside(goal.columns[key].name)}")
     untested = [*measure_columns(plan), *(f"not {c.value}" for c in plan.conditions if c.column == ROW)]
-    for page in pages if not (more or plan.kind == "item" or goal.columns[key].type != "text") else ():
+    if more or plan.kind == "item" or goal.columns[key].type != "text":
+        return None
+    for page in pages:
         items = Counter(p.headings[-1] for p in page.passages if p.kind == "item" and p.headings)
         for heading, count in items.most_common():
             said = specific_stems(heading)

@@ -83,7 +83,7 @@ class LabelMatch(NamedTuple):
 
 def words_from_heading(column: Column, offer: LabelOffer) -> set[str]:
     """The words of a column's name that stand over a table but not in its label: "Actual", of "Actual sales"."""
-    return specific_stems(without_aside(column.name)) - stems(offer.label) & stems(offer.over)
+    return (specific_stems(without_aside(column.name)) - stems(offer.label)) & stems(offer.over)
 
 
 Offers = Sequence[LabelOffer]

@@ -96,10 +96,7 @@ _SHORT_PERIODS = [
     (rf"\b(from|between) (\d\d?) ({_UNTIL} \d\d? ({MONTH} \d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(from|between) ((?:\d\d? )?{MONTH}) ({_UNTIL} (?:\d\d? )?{MONTH} (\d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(?:in|of|during|from) ({MONTH} \d{{4}})(?! {_UNTIL} {_DATE}|{_ONWARDS})", r"from \1 to \1"),
-    (
-        rf"\b(?:in|of|during|from) the (\d{{3}})0s\b(?!{_GOES_ON})",
-        r"from \g<1>0 to \g<1>9",
-    ),
+    (rf"\b(?:in|of|during|from) the (\d{{3}})0s\b(?!{_GOES_ON})", r"from \g<1>0 to \g<1>9"),
 ]
 _EXCLUSION = re.compile(
     r"(?i)(?:(?:(?<=\()|(?<=, )|\bbut )(?:not|no)(?: counting| including)?|\b(?:not counting|not including|excluding"
@@ -281,9 +278,8 @@ def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
     values = [value for value in match.groups() if value][: len(ops)]
     before = _CLAUSE.split(match.string[: match.start()])[-1]
     unit = match.string[match.end() : measure_after(match.string, match.end())[1]]
-    if (
-        unit.islower() or not match[0][-1].isdecimal()
-    ):  # a symbol such as "TB" is only a unit, but "hours" may be a column
+    # A symbol such as "TB" is only a unit, but a word such as "hours" may name the column.
+    if unit.islower() or not match[0][-1].isdecimal():
         unit = ""
     values[-1] += unit
     after = _OR_MORE.sub("", _CLAUSE.split(match.string[match.end() + len(unit) :])[0])
@@ -325,6 +321,6 @@ def _rank(found: ParsedQuestion, top: re.Match[str]) -> None:
         found.order = f"{measure} {_CLAUSE.split(after)[0].strip()}".strip()
     found.order = found.order or "rank"
     is_timed = adjective in ("fastest", "slowest") and re.search(r"(?i)\b(?:time|duration)\b", found.order)
-    found.descending = bool(re.fullmatch(_LEAST, adjective)) == bool(is_timed)  # the fastest takes the least time
+    found.descending = adjective == "slowest" if is_timed else not re.fullmatch(_LEAST, adjective)
     # "Which lakes are the deepest?" says how to sort, and not how many.
     found.limit = None if top["single"] and head_noun(top[0]) else int(_in_digits(count)) or None

@@ -76,7 +76,7 @@ class KeylessStrategy:
     async def _audit(self, context: TaskContext) -> str:
         """The "audit" job: settle guessed types, bring the notes up to date, and learn from corrections."""
         changes = list(settle_types(context.state))
-        converted = (change.column for change in changes if change.column.unit)
+        converted = [c.column for c in changes if c.column.unit != context.state.plan.columns[c.id].unit]
         notes = (e.Noted(f"{c.name} was found in several units, and is given in one: {c.unit}.") for c in converted)
         context.store.commit(*changes, *notes)
         context.store.commit(*_note_events(context.state))
@@ -120,10 +120,8 @@ def _due_notes(state: State) -> Iterator[tuple[str, bool]]:
         is_same = len({f.value for f in findings}) == 1 and len({f.source for f in findings}) >= MIN_PAGES_TO_SUSPECT
         if is_same and plan.columns[name].type not in ("bool", "category"):
             yield f"{_SAME} {plan.column_name(name)}. Check that it is each row's, and not the site's own.", True
-        if (
-            wants_bare_figures(plan.columns[name])
-            and units_in(f.raw for f in findings if not f.raw[-1:].isdecimal())[1:]
-        ):
+        worded = (finding.raw for finding in findings if not finding.raw[-1:].isdecimal())
+        if wants_bare_figures(plan.columns[name]) and len(units_in(worded)) > 1:
             yield f"{_MIXED} {plan.column_name(name)}. Give the column a unit.", True
     if plan.rows_given and cited:
         yield from ((note, True) for note in topic.unmatched_note(_unmatched_names(state, cited)))

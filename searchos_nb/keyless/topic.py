@@ -185,7 +185,8 @@ def _changes_a_phrase(plan: Plan, title: str, around: str) -> bool:
     """
     asked = stems(plan.scope)
     numbers = {word for word in asked if word in NUMBERS.values()} - stems(title)  # these are around most tables
-    lacking = (stems(" ".join(_lacking(around, *plan.scope.split()))) - _ASKING | numbers) - {str(plan.limit)}
+    absent = stems(" ".join(_lacking(around, *plan.scope.split()))) - _ASKING
+    lacking = (absent | numbers) - {str(plan.limit)}
     names = stems(" ".join(question_names(plan)))
     nouns = names | stems(plan.column_name(plan.main.key[0]))
     titled = _phrases(title)

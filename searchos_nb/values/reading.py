@@ -44,9 +44,8 @@ _OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(5|10|100)(?![\d/]|\.\d)")
 _SCALE_IN_NAME = re.compile(r"(?:(?<!\d)/ ?|out of |\b[01] ?[-–] ?)(\d+)")
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
 _BARE_FIGURE = re.compile(r"[-+−]?[\d.,'\s]+(?:[eE][-+]?\d+)?")
-_OWN_DECIMAL_MARK = re.compile(
-    r"٫|(?<![\d.,])[\d.]+,[-–](?!\d)"
-)  # Arabic's, and that of a whole price such as "1.299,-"
+# Arabic's own decimal mark, and the comma of a whole price such as "1.299,-".
+_OWN_DECIMAL_MARK = re.compile(r"٫|(?<![\d.,])[\d.]+,[-–](?!\d)")
 _GIVEN_UP = re.compile(r"(?:\((?:was|originally)|\b(?:postponed|moved|rescheduled) from) $", re.IGNORECASE)
 _RATING = re.compile(r"rating|score|stars|评分", re.IGNORECASE)
 _DAY_ORDER = re.compile(r"(dd?[/.-]mm?|mm?[/.-]dd?)[/.-]yy", re.IGNORECASE)

@@ -52,12 +52,8 @@ def _table_starts(rows: NumberedRows, may_guess: bool) -> Iterator[tuple[int, st
             if verdict == "sure" or (verdict == "likely" and may_guess):
                 found = at
                 doubt = "" if verdict == "sure" else _describe_guess(*rows[at], "has words among figures")
-        if (
-            found is None
-            and may_guess
-            and not has_figures[at]
-            and (sign := _sign_of_header(rows, at, top, follows_gap))
-        ):
+        is_open = found is None and may_guess and not has_figures[at]
+        if is_open and (sign := _sign_of_header(rows, at, top, follows_gap)):
             found = at
             doubt = _describe_guess(*rows[at], sign)
         if found is not None:
@@ -83,17 +79,14 @@ def _sign_of_header(rows: NumberedRows, index: int, top: int, follows_gap: bool)
     elif row[0] and row[0] == header[0]:
         sign = "begins as the header does"
     elif follows_gap and any(map(COMMON_LABEL.fullmatch, row)) and all(is_label(cell, 2) for cell in row if cell):
-        sign = "follows an empty row, has a usual name for a column"
+        sign = "has a usual name for a column after an empty row"
     else:
         return ""
     names = set(filter(None, row))
     above = [other for _, other in rows[max(top + 1, index - _SAMPLE) : index] if count_filled(other) > 1]
     below = [other for _, other in rows[index + 1 : index + 1 + _SAMPLE]]
-    if (
-        not (above and below)
-        or names <= set(header)
-        or any(isinstance(near, BoldRow) for near in (above[-1], below[0]))
-    ):
+    is_among_bold = any(isinstance(near, BoldRow) for near in (*above[-1:], *below[:1]))
+    if not (above and below) or is_among_bold or names <= set(header):
         return ""
     # An ordinary row tends to share a value with its neighbours, or to leave a cell empty.
     is_full = len(names) >= max(2, *map(count_filled, below[:2]))
