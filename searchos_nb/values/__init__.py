@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from searchos_nb.lazy import export_lazily
 
 if TYPE_CHECKING:
+    from searchos_nb.values.coercion import coerce
     from searchos_nb.values.column import (
         Column,
         ColumnType,
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from searchos_nb.values.display import rounded, show, to_array
     from searchos_nb.values.locales import Convention, convention_of
     from searchos_nb.values.names import guess_type
-    from searchos_nb.values.reading import ParsedValue, coerce, read, read_all
+    from searchos_nb.values.reading import ParsedValue, read, read_all
     from searchos_nb.values.texts import identity
     from searchos_nb.values.units import unit_of
 
