@@ -102,6 +102,7 @@ def _qualifies(label: str, other: str) -> bool:
     return any(re.search(marks, label) and not re.search(f"{marks}|{loose}", other) for marks, loose in marked)
 
 
+@lru_cache(maxsize=64)  # it is asked of one long file for every row
 def other_year(topic: str, title: str) -> bool:
     """Whether a topic and a title both name years, and none of them the same."""
     asked, titled = set(YEAR.findall(topic)), set(YEAR.findall(title))

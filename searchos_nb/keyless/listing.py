@@ -109,9 +109,14 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
     for best in (c for c in finalists if c.merit >= max(MIN_MERIT, finalists[0].merit - CLOSE / 2)):
         if found := await asyncio.to_thread(_from_table, goal, best, ranked):
             return found
-    skipped = [page.url for page in pages if not host_of(page.url) and topic.is_of_other_year(goal.plan.scope, page)]
-    refusal = [f"The name of {url} has another year than the question, so it was not used." for url in skipped[:1]]
-    return await asyncio.to_thread(_from_items, goal, pages, given) or FoundList(caveats=refusal)
+    if found := await asyncio.to_thread(_from_items, goal, pages, given):
+        return found
+    for page in pages:
+        if not host_of(page.url) and topic.is_of_other_year(goal.plan.scope, page):
+            return FoundList(
+                caveats=[f"The name of {page.url} has another year than the question, so it was not used."]
+            )
+    return FoundList()
 
 
 def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -> list[TableCandidate]:

@@ -121,6 +121,10 @@ def _words(label: str) -> tuple[str, ...]:
     return content_words(_phrase(label)) or content_words(label)
 
 
+def _specific_words(label: str) -> list[str]:
+    return [word for word in _words(label) if stem(word) not in GENERIC_WORDS]
+
+
 def _covered(these: Sequence[str], those: Sequence[str], vectors: Vectors) -> float:
     """From 0 to 1: how well each of these words has its like among those. Generic words count less."""
     best = [
@@ -197,7 +201,7 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
 def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
     """Whether a label may be of a figure or a date next to the column's. Neither its values nor the reader can tell."""
     if column.type == "date" and like < SURE:  # "Order date" is no "Delivery date"
-        named, offered = ([w for w in _words(t) if stem(w) not in GENERIC_WORDS] for t in (column.name, offer.label))
+        named, offered = _specific_words(column.name), _specific_words(offer.label)
         return bool(named and offered) and _covered(named, offered, vectors) < SAME_EVENT
     return column.numeric and (_is_qualified(column, offer) or (like < EXACT and _differs_in_extent(column, offer)))
 
@@ -250,9 +254,7 @@ def _needs_better_label(column: Column, offer: LabelOffer, like: float, vectors:
         return True
     if column.type == "text" and (vectors or like >= SURE) and all(map(_FIGURE.match, offer.samples)):
         # Anything passes for text, so figures are a text column's only under a synonym of its name.
-        own = (
-            word for word in _words(without_aside(offer.label.rpartition(" > ")[2])) if stem(word) not in GENERIC_WORDS
-        )
+        own = _specific_words(without_aside(offer.label.rpartition(" > ")[2]))
         return any(_covered([word], _words(column.name), vectors) < SYNONYM for word in own)
     return False
 

@@ -99,9 +99,9 @@ def is_of_other_year(question: str, page: Document) -> bool:
 
     A file's name counts only if its one number is that year, and its text does not have the question's year as well.
     """
-    if host_of(page.url) or not other_year(question, page.title):
-        return other_year(question, page.title)
-    return len(re.findall(r"\d+", page.title)) == 1 and other_year(question, skim(page))
+    if not other_year(question, page.title):
+        return False
+    return bool(host_of(page.url)) or (len(re.findall(r"\d+", page.title)) == 1 and other_year(question, skim(page)))
 
 
 def missing_names(plan: Plan, text: str) -> list[str]:

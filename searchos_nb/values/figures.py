@@ -273,7 +273,7 @@ def _figure(text: str, match: re.Match[str], decimal_comma: bool, floor: int, la
             figure.is_name = True
     if figure.end < len(text):
         _add_parts(text, figure)
-    if start > 3 and (term := _UNREAD_TERM.search(text, max(floor, start - 24), start)) and figure.measure.unit:
+    if figure.measure.unit and start > 3 and (term := _UNREAD_TERM.search(text, max(floor, start - 24), start)):
         figure.together = text[term.start() : figure.end]
     if rest := _UNREAD_PART.match(text, figure.end):
         figure.together = text[start : rest.end()]

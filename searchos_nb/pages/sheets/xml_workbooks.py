@@ -28,16 +28,8 @@ def read_ods(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
     """Yield the name and the rows of text of each visible sheet in an OpenDocument spreadsheet."""
     with zipfile.ZipFile(io.BytesIO(body)) as archive:
         root = _parse(archive.read("content.xml"))
-    unseen = {
-        style.get(f"{_STYLE}name")
-        for style in root.iter(f"{_STYLE}style")
-        if any(inner.get(f"{_TABLE}display") == "false" for inner in style)
-    }
-    bold = {
-        style.get(f"{_STYLE}name")
-        for style in root.iter(f"{_STYLE}style")
-        if any(inner.get(_FONT_WEIGHT) == "bold" for inner in style)
-    }
+    unseen = _ods_styles(root, f"{_TABLE}display", "false")
+    bold = _ods_styles(root, _FONT_WEIGHT, "bold")
     cells = 0
     for table in root.iterfind(f".//{_OFFICE}spreadsheet/{_TABLE}table"):
         if table.get(f"{_TABLE}style-name") in unseen:
@@ -81,6 +73,12 @@ def read_excel_2003(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Ro
 
 def _parse(xml: bytes) -> Element:
     return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True))
+
+
+def _ods_styles(root: Element, setting: str, value: str) -> set[str | None]:
+    """The names of the styles that give a setting this value."""
+    styles = root.iter(f"{_STYLE}style")
+    return {style.get(f"{_STYLE}name") for style in styles if any(inner.get(setting) == value for inner in style)}
 
 
 def _ods_row(element: Element, number: int, merged: list[MergedCell], as_source: bool) -> Row:
