@@ -41,6 +41,7 @@ from searchos_nb.extract.records import (
 from searchos_nb.pages import Document, Span, Table, TableRow
 from searchos_nb.values import Column, Condition, Data, Doubt, Mismatch, Unreadable, coerce, compare, holds, sort_key
 from searchos_nb.values.figures import find_figures
+from searchos_nb.values.periods import for_period
 from searchos_nb.values.texts import is_placeholder
 
 BLANK = "a blank in its place"
@@ -107,6 +108,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     link: str = ""  # the slot whose link leads to the record's own page, if not the key's
     doubts: bool = False  # a model can settle what code doubts, so such a figure is a doubted claim and not a blank
     suggests: bool = False  # its labels may not be the columns', so its values wait for the user. It is never kept
+    period: str = ""  # that the values must be of, in the columns that name none. It is not asked of the key
 
     @property
     def id(self) -> str:
@@ -145,6 +147,7 @@ def apply_recipe(
     With `known`, a table's lines that are about none of those rows may be left out too.
     """
     needed = [column for column in key if column in recipe.picks]
+    columns = {name: column if name in key else for_period(column, recipe.period) for name, column in columns.items()}
     with collector_paused():
         rows = [row for row in read_records(recipe, page, columns, key, within, known) if has_key(row, needed)]
     if any(row.other_period for row in rows):

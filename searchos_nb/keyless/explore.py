@@ -78,7 +78,7 @@ async def _record_list(context: TaskContext, page: FetchedPage, recipe: Recipe, 
     if misfit := await reader.read_next_pages(recipe, page, elsewhere=services.web.named_urls):
         note_unread(context, misfit)
     # Some of the checks come of a word in the question or of a total on the page, and are not in the plan.
-    if tests := [str(check) for check in recipe.checks if check.condition.op != "!="]:
+    if tests := dict.fromkeys(str(check) for check in recipe.checks if check.condition.op != "!="):
         services.note(f"Rows were taken from {page.source.url} where {' and '.join(tests)}.")
     if lines := [f"'{check.condition.value}'" for check in recipe.checks if check.condition.op == "!="]:
         services.note(f"These were left out of {page.source.url} as totals, notes or exclusions: {', '.join(lines)}.")

@@ -1,17 +1,18 @@
 """Which of a table's lines are wanted: the question's bounds, ranking and exclusions, as a recipe's checks."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from typing import NamedTuple
 
 from searchos_nb.extract import Goal
 from searchos_nb.extract.recipes import Check, Order, Pick
 from searchos_nb.extract.records import GROUP
+from searchos_nb.keyless.dating import Dating
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, NUMBERS, YEAR, is_rank, stem, stems, wording_of
-from searchos_nb.keyless.matching import LabelMatch, LabelOffer, Scores
+from searchos_nb.keyless.matching import LabelMatch, Scores
 from searchos_nb.keyless.offers import surroundings
-from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN
+from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, head_noun
 from searchos_nb.pages import Document, Table
 from searchos_nb.pages.labels import has_digit
 from searchos_nb.pages.summaries import summary_names
@@ -19,9 +20,10 @@ from searchos_nb.state import Plan
 from searchos_nb.text import words
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Condition, Op
+from searchos_nb.values.column import ColumnType
 from searchos_nb.values.figures import units_in
-from searchos_nb.values.names import holds_years
-from searchos_nb.values.periods import period_of
+from searchos_nb.values.periods import for_period
+from searchos_nb.values.texts import find_bool, is_placeholder
 
 _MAX_VALUES = 2000  # in a column that a question may name one of
 _OTHER_END = {"to": stems("origin source departure") | {"from"}, "from": stems("destination arrival") | {"to"}}
@@ -35,36 +37,69 @@ def measure_columns(plan: Plan) -> dict[str, Column]:
 
 def _measure(phrase: str, bound: str) -> Column:
     if not phrase.startswith(WHEN):
-        return Column(phrase, "number", re.sub(r"[-\d.,]+|thousand|[mb]illion|[万亿]", "", bound))
+        return Column(phrase, "number", re.sub(r"[-\d.,]+(?:(?:k|bn)\b)?|thousand|[mb]illion|[万亿]", "", bound))
     if YEAR.fullmatch(bound):
         return Column(f"{phrase.removeprefix(WHEN)} year".strip(), "integer")
     return Column(phrase, "date")
+
+
+class ColumnValues(NamedTuple):
+    """The different texts in one column of a table, or in its group rows."""
+
+    slot: str
+    header: str
+    texts: list[str]
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether they all say yes or no."""
+        stated = [text for text in self.texts if not is_placeholder(text)]
+        return bool(self.header and stated) and all(find_bool(text, 0, len(text)) for text in stated)
+
+    def test(self, op: Op, text: str, choices: tuple[str, ...] = ()) -> Check:
+        """A check on the column. Its yes and no count however they are written."""
+        header = self.header or "Row"
+        kind: ColumnType = "bool" if text in ("yes", "no") and self.is_flag else "text"
+        return Check(Pick(self.slot), Column(header, kind, choices=choices), Condition(header, op, text))
+
+
+def _values_of(table: Table) -> dict[str, ColumnValues]:
+    cells = {str(n): (header, table.column(n)) for n, header in enumerate(table.headers)}
+    cells[GROUP] = "Group", [row.group.text for row in table.rows if row.group]
+    return {
+        s: ColumnValues(s, header, list(dict.fromkeys(texts))[:_MAX_VALUES]) for s, (header, texts) in cells.items()
+    }
 
 
 @dataclass
 class RowFilters:
     """Which of a table's lines a recipe keeps. Conditions on the plan's own columns are left to the session."""
 
+    dating: Dating = field(default_factory=Dating)
     checks: list[Check] = field(default_factory=list)
     order: Order | None = None
     limit: int | None = None
     unapplied: list[str] = field(default_factory=list)
     blind: bool = False  # a bound or a top N is among them, so most rows would be wrong
+    gaps: list[str] = field(default_factory=list)  # the tested columns that may name a group on its first line only
 
     @property
     def caveats(self) -> list[str]:
         why = f"since the source's table does not show it. {HOW_TO_STATE}"
-        return [f"The condition '{text}' was not applied, {why}" for text in self.unapplied]
+        gaps = [f"Lines with no {header} were left out. They may belong to the one above them." for header in self.gaps]
+        return [f"The condition '{text}' was not applied, {why}" for text in self.unapplied] + gaps
 
     def by_figures(self, plan: Plan, sure: Mapping[str, LabelMatch], scores: Scores, shown: Collection[str]) -> None:
         """Apply the question's bounds and ranking. If any columns are `shown`, the session can test only those."""
         for phrase in (*measure_columns(plan), *(name for name in plan.keywords if shown and name not in shown)):
             conditions = [condition for condition in plan.conditions if condition.column == phrase]
             dates = scores.get(phrase, []) if phrase.startswith(WHEN) else []  # a table's only dates are those meant
+            if phrase not in sure and conditions and all(c.value == self.dating.stated for c in conditions):
+                continue  # the whole table is that month's
             if found := sure.get(phrase) or (dates[0] if len(dates) == 1 else None):
                 offer = found.offer
                 pick = Pick(found.offer.slot)
-                column = measure_columns(plan)[phrase]
+                column = for_period(measure_columns(plan)[phrase], self.dating.values)
                 if column.numeric and not column.unit:  # or 980 g would outweigh 2 kg
                     column = replace(column, unit=next(iter(units_in(offer.samples)), None))
                 self.checks += (Check(pick, column, replace(c, column=offer.label)) for c in conditions)
@@ -76,55 +111,68 @@ class RowFilters:
                 self.blind |= bool(conditions or plan.limit)
 
     def by_words(self, goal: Goal, page: Document, table: Table, key: Mapping[str, str]) -> None:
-        """Keep the lines that hold a value which the question names, and leave out those that it rules out.
+        """Keep the lines that the question's words choose, without totals, notes and repeated headers.
 
-        Totals, notes and repeated headers are left out too. `key` has the header of each of the key's slots.
+        `key` has the header of each of the key's slots.
         """
-        plan = goal.plan
-        heading = stems(surroundings(page, table))
-        cells = {str(n): (header, table.column(n)) for n, header in enumerate(table.headers)}
-        cells[GROUP] = "Group", [row.group.text for row in table.rows if row.group]
-        values = {slot: (header, list(dict.fromkeys(texts))[:_MAX_VALUES]) for slot, (header, texts) in cells.items()}
-
-        def test(slot: str, op: Op, text: str, choices: tuple[str, ...] = ()) -> None:
-            header = values[slot][0] or "Row"
-            self.checks.append(Check(Pick(slot), Column(header, choices=choices), Condition(header, op, text)))
-
+        values = _values_of(table)
         for slot, header in key.items():
-            repeated = [header] if header and header in values[slot][1] else []
-            for text in (*summary_names(table, int(slot)), *repeated):
-                test(slot, "!=", text)
-        for phrase in (condition.value for condition in plan.conditions if condition.column == ROW):
-            before = len(self.checks)
-            for slot, (header, texts) in values.items():
-                for text in _texts_named_in(phrase, header, texts, stems(plan.scope), set()):
-                    test(slot, "!=", text)
-            if len(self.checks) == before:
-                self.unapplied.append(f"not {phrase}")
-        # What the page and the columns' names account for says nothing about which rows.
-        names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
-        spent = heading | stems(" ".join([*table.headers, *names]))
-        found = {s: _texts_named_in(plan.scope, *values[s], spent, heading) for s in values if s not in key}
-        known = spent | GENERIC_WORDS | stems(" ".join(chain(*found.values())))
-        for slot, (header, texts) in values.items():
-            named = [text for text in found.get(slot, ()) if _is_meant(text, header, plan.scope, known)]
-            if len(named) == 1:
-                test(slot, "=", named[0])
-            elif named and len(named) < len(texts):
-                test(slot, "present", "", tuple(named))
+            repeated = [header] if header and header in values[slot].texts else []
+            self.checks += (values[slot].test("!=", text) for text in (*summary_names(table, int(slot)), *repeated))
+        flags = [column for column in values.values() if column.is_flag and column.slot not in key]
+        for phrase in (condition.value for condition in goal.plan.conditions if condition.column == ROW):
+            tests = [flag.test("=", "no") for flag in flags if wording_of(flag.header) == wording_of(phrase)]
+            for column in values.values():
+                named = _texts_named_in(phrase, column, stems(goal.plan.scope), set())
+                tests += (column.test("!=", text) for text in named)
+            self.checks += tests
+            self.unapplied += [] if tests else [f"not {phrase}"]
+        self.checks += (flag.test("=", wish) for flag in flags if (wish := _flag_wanted(goal, flag.header)))
+        chosen = named_value_checks(goal, page, table, key)
+        self.checks += chosen
+        outer = (c for c in chosen if c.pick.slot != GROUP and int(c.pick.slot) < min(map(int, key)))
+        self.gaps += (check.condition.column for check in outer if "" in values[check.pick.slot].texts)
 
 
-def year_checks(goal: Goal, offers: Sequence[LabelOffer]) -> list[Check]:
-    """For a table with a line for each year: a test for the question's one year, if no column has a year to go by."""
-    asked = set(YEAR.findall(goal.plan.scope))
-    if len(asked) != 1 or any(period_of(column) or holds_years(column) for column in goal.columns.values()):
-        return []
-    slots = [offer.slot for offer in offers if stems(offer.label) == {"year"}]
-    return [Check(Pick(slot), Column("Year", "integer"), Condition("Year", "=", *asked)) for slot in slots]
+def named_value_checks(goal: Goal, page: Document, table: Table, key_slots: Collection[str]) -> list[Check]:
+    """The checks that keep the lines with a value which the question names, such as "in the North"."""
+    plan = goal.plan
+    heading = stems(surroundings(page, table))
+    # What the page and the columns' names account for says nothing about which rows.
+    names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
+    spent = heading | stems(" ".join([*table.headers, *names]))
+    columns = (column for column in _values_of(table).values() if column.slot not in key_slots)
+    found = [(column, _texts_named_in(plan.scope, column, spent, heading)) for column in columns]
+    known = spent | GENERIC_WORDS | stems(" ".join(text for _, texts in found for text in texts))
+    checks = []
+    for column, texts in found:
+        named = [text for text in texts if _is_meant(text, column.header, plan.scope, known)]
+        if len(named) == 1:
+            checks.append(column.test("=", named[0]))
+        elif named and len(named) < len(column.texts):
+            checks.append(column.test("present", "", tuple(named)))
+    return checks
 
 
-def _texts_named_in(phrase: str, header: str, texts: Sequence[str], spent: set[str], heading: set[str]) -> list[str]:
+def _flag_wanted(goal: Goal, header: str) -> str:
+    """ "yes" or "no" if the question chooses rows by a yes/no column, as "active vendors" does. Otherwise ""."""
+    spoken = f" {' '.join(words(goal.plan.scope))} "
+    flag = " ".join(words(without_aside(header))).removeprefix("is ").removeprefix("has ")
+    place = re.search(rf" (?P<denied>(?:without|no|not|non) (?:an? )?|un|in)?{re.escape(flag)} ", spoken)
+    if not (flag and place) or re.search(r" (?:or|whether|if|each) ", spoken):
+        return ""
+    kinds = stems(f"{head_noun(goal.plan.scope)} {goal.columns[goal.key[0]].name}")
+    following = set(map(stem, spoken[place.end() :].split()[:2]))
+    chooses = re.search(" (?:which|that|who) ", spoken[: place.start() + 1]) or kinds & following
+    is_column = any(stems(header) <= stems(column.name) for column in goal.columns.values())
+    if place["denied"]:
+        return "no"
+    return "yes" if chooses or not is_column else ""
+
+
+def _texts_named_in(phrase: str, column: ColumnValues, spent: set[str], heading: set[str]) -> list[str]:
     """The texts that stand in the phrase, word for word but for their endings."""
+    _, header, texts = column
     said = wording_of(phrase)
     spoken = f" {' '.join(stem(NUMBERS.get(word, word)) for word in words(phrase))} "
     kinds = stems(header)

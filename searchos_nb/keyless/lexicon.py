@@ -31,6 +31,8 @@ _QUALIFIERS = (
     (r"former|previous", r"earlier|old|last|prior|pre[cd]e|formerly"),
     (r"against", r"conceded|allowed|opponent|versus|vs"),
     (r"parent", r"owne|group"),
+    (r"packaging", r"pack|box"),
+    (r"assistant|deputy|vice", r"second"),
     (r"(?:fe)?males?|(?:wo)?men|girls|boys", r"sex"),
 )
 
@@ -93,16 +95,15 @@ def name_different_facts(name: str, label: str) -> bool:
     if all(numbers) and not numbers[0] & numbers[1]:
         return True
     shared = specific_stems(without_aside(name)) & stems(label)
-    return _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
+    return qualifies(label, name) or (bool(shared) and qualifies(name, label))
 
 
-def _qualifies(label: str, other: str) -> bool:
+def qualifies(label: str, other: str) -> bool:
     """Whether a label has a qualifier that the other lacks."""
     marked = ((rf"(?i)\b(?:{marks})\b", loose) for marks, loose in _QUALIFIERS)
     return any(re.search(marks, label) and not re.search(f"{marks}|{loose}", other) for marks, loose in marked)
 
 
-@lru_cache(maxsize=64)  # it is asked of one long file for every row
 def other_year(topic: str, title: str) -> bool:
     """Whether a topic and a title both name years, and none of them the same."""
     asked, titled = set(YEAR.findall(topic)), set(YEAR.findall(title))

@@ -13,11 +13,12 @@ from msgspec import structs
 
 from searchos_nb.extract import ExtractedRow, Goal
 from searchos_nb.extract.entities import name_key
-from searchos_nb.extract.recipes import Pick, Recipe, apply_recipe, tables_like
+from searchos_nb.extract.recipes import Pick, Recipe, apply_recipe
 from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import topic
+from searchos_nb.keyless.dating import Dating, dating_of
 from searchos_nb.keyless.filters import RowFilters, measure_columns
-from searchos_nb.keyless.lexicon import proper_names, specific_stems, stems
+from searchos_nb.keyless.lexicon import other_year, proper_names, specific_stems, stems
 from searchos_nb.keyless.matching import (
     SURE,
     LabelMatch,
@@ -25,7 +26,6 @@ from searchos_nb.keyless.matching import (
     LabelOffer,
     Scores,
     assign_labels,
-    words_from_heading,
 )
 from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
@@ -64,6 +64,7 @@ class TableCandidate:
     offers: list[LabelOffer]
     topic: float  # by the words that its surroundings share with the question
     chosen: bool  # the user named its page
+    dating: Dating
     scores: Scores = field(default_factory=dict)
     measures: Scores = field(default_factory=dict)  # of the phrases in conditions
 
@@ -89,7 +90,8 @@ class TableCandidate:
 
 async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher, given: Collection[str]) -> FoundList:
     """Find the table or list on these pages that gives the rows. `given` are the sources that the user named."""
-    candidates = await asyncio.to_thread(_candidates, goal, pages, given)
+    tables = await asyncio.to_thread(_candidates, goal, pages, given)
+    candidates = [c for c in tables if not c.dating.conflict]
     # An item's column holds the answer, and does not name rows. Each part of a composite key may repeat.
     naming = goal.key if len(goal.key) == 1 and (goal.plan.kind != "item" or goal.plan.limit) else ()
     measures = measure_columns(goal.plan)
@@ -98,8 +100,8 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
         if coded := re.search(rf"(?i)\b{re.escape(columns[name].name)} (?:number|code|id)\b", goal.question):
             columns[name] = replace(columns[name], name=coded[0])
     for candidate in candidates:
-        candidate.scores = await matcher.scores(columns, candidate.offers, naming)
-        candidate.measures = await matcher.scores(measures, candidate.offers)
+        candidate.scores = await matcher.scores(columns, candidate.offers, naming, candidate.dating.labels)
+        candidate.measures = await matcher.scores(measures, candidate.offers, period=candidate.dating.labels)
     ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
     finalists = [c for c in ranked[:MAX_FINALISTS] if c.merit > max(MIN_MERIT, ranked[0].merit) - CLOSE]
     for candidate in finalists:
@@ -111,12 +113,8 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
             return found
     if found := await asyncio.to_thread(_from_items, goal, pages, given):
         return found
-    for page in pages:
-        if not host_of(page.url) and topic.is_of_other_year(goal.plan.scope, page):
-            return FoundList(
-                caveats=[f"The name of {page.url} has another year than the question, so it was not used."]
-            )
-    return FoundList()
+    untimely = [c for c in tables if c.chosen and c.dating.conflict]
+    return FoundList(caveats=[f"No rows were taken from {c.page.url}, as {c.dating.conflict}." for c in untimely[:1]])
 
 
 def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -> list[TableCandidate]:
@@ -125,13 +123,13 @@ def _candidates(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
     for page in (page for page in pages if page.tables):
         chosen = _is_chosen(page, given)
         text = topic.skim(page)
-        asked = goal.plan.scope if chosen else goal.question  # a file is not passed over for a bound's year
-        is_other_year = page.url not in given and topic.is_of_other_year(asked, page)
-        if not is_other_year and (chosen or not topic.missing_names(goal.plan, text)):
+        if chosen or not (other_year(goal.question, page.title) or topic.missing_names(goal.plan, text)):
             anywhere = set(terms(text))
             for table in (table for table in page.tables if len(table.rows) > 1 or chosen):
                 offers = table_offers(page, table, goal.columns.values())
-                found.append(TableCandidate(page, table, offers, _topic_fit(goal, page, table, anywhere), chosen))
+                fit = _topic_fit(goal, page, table, anywhere)
+                dating = dating_of(goal, page, table, offers, listing=True)
+                found.append(TableCandidate(page, table, offers, fit, chosen, dating))
     return sorted(found, key=lambda candidate: -candidate.merit)[:MAX_TABLES]
 
 
@@ -161,10 +159,10 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     if not (picked := _pick_columns(goal, best)):
         return None
     plan = goal.plan
-    filters = RowFilters()
+    filters = RowFilters(best.dating)
     refusal = f"No rows were taken from {best.page.url}."
     used = [best, *{other.page.url: other for other in ranked if other.continues(best)}.values()]
-    parts = [(c.page, place, table) for c in used for place, table in _parts(goal, c, picked)]
+    parts = [(c.page, place, table) for c in used for place, table in topic.tables_meant(goal, c.page, c.table, picked)]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
     measured = _likely_labels(measure_columns(plan), best.measures)
     filters.by_figures(plan, measured, best.measures, () if best.chosen else picked)
@@ -172,8 +170,9 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
         return FoundList(caveats=[refusal, *filters.caveats])
     filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
     found = FoundList(caveats=filters.caveats)
-    recipe = table_recipe(goal, best.page, whole, picked, filters.checks)
-    recipe = structs.replace(recipe, order=filters.order, limit=filters.limit)
+    dated = (c for c in best.dating.checks if all(c.pick != other.pick for other in filters.checks))
+    recipe = table_recipe(goal, best.page, whole, picked, best.dating.values)
+    recipe = structs.replace(recipe, checks=(*filters.checks, *dated), order=filters.order, limit=filters.limit)
     for page, place in {(page.url, place): (page, place) for page, place, _ in parts}.values():
         part = structs.replace(recipe, host=host_of(page.url), nth=place)
         found.parts.append((page, part, apply_recipe(part, page, goal.columns, goal.key)))
@@ -181,7 +180,9 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     if not rows or (plan.kind == "item" and rows[1:] and not plan.limit):
         return None
     labels = [*(match.offer.label for match in picked.values()), *map(str, filters.checks), *filters.unapplied]
-    said = " ".join([*(surroundings(page, table) for page, _, table in parts), *labels, str(len(rows))])
+    said = " ".join(
+        [*(surroundings(page, table) for page, _, table in parts), *labels, best.dating.stated, str(len(rows))]
+    )
     left = topic.unmatched(plan, f"{said} {topic.page_opening(best.page, best.table.span.start)}")
     found.caveats += topic.unmatched_note(left)
     if used[1:] and filters.order:
@@ -220,23 +221,6 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
 def _likely_labels(columns: Mapping[str, Column], scores: Scores, key: Sequence[str] = ()) -> dict[str, LabelMatch]:
     matches = assign_labels(scores, MIN_SCORE)[0].items()
     return {n: m for n, m in matches if m.score >= LIKELY_COLUMN or n in key or columns[n].type == "date"}
-
-
-def _parts(goal: Goal, candidate: TableCandidate, picked: dict[str, LabelMatch]) -> list[tuple[int | None, Table]]:
-    """A page's tables with the same headers, or those whose heading the question names, each then with its place."""
-    like = tables_like(candidate.page, candidate.table.headers, "")
-    headings = [stems(" ".join([*table.headings, table.caption])) for table in like]
-    shared = set.intersection(*headings)
-    asked = stems(goal.plan.scope).union(*(words_from_heading(goal.columns[n], m.offer) for n, m in picked.items()))
-    ruled_out = stems(" ".join(c.value for c in goal.plan.conditions if c.column == ROW)) - asked
-
-    def fit(own: set[str]) -> float:
-        if own & ruled_out:
-            return -1
-        return len(own & asked) - len(own - asked) / 100 if own & asked else 0
-
-    fits = [fit(heading - shared) for heading in headings]
-    return [(n if len(set(fits)) > 1 else None, table) for n, table in enumerate(like) if fits[n] == max(fits)]
 
 
 def _rivals(goal: Goal, used: list[TableCandidate], ranked: list[TableCandidate]) -> str:

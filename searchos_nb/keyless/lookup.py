@@ -17,7 +17,8 @@ from searchos_nb.extract.entities import has_letters, in_context, match_title, t
 from searchos_nb.extract.recipes import bind_to_table
 from searchos_nb.extract.records import NameIndex
 from searchos_nb.keyless import prose, topic
-from searchos_nb.keyless.filters import year_checks
+from searchos_nb.keyless.dating import Dating, asked_period, dating_of, latest_first
+from searchos_nb.keyless.filters import named_value_checks
 from searchos_nb.keyless.lexicon import specific_stems
 from searchos_nb.keyless.matching import (
     EXACT,
@@ -31,11 +32,11 @@ from searchos_nb.keyless.matching import (
 )
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
-from searchos_nb.pages import Document
+from searchos_nb.pages import Document, Table
 from searchos_nb.state import Row
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import show
-from searchos_nb.web import on_host
+from searchos_nb.web import host_of, on_host
 
 # Higher than in a list of the rows: among a page's many labels, some always look alike.
 LIKELY_HEADER = 0.69
@@ -51,6 +52,7 @@ class PageMemory:
     offers: dict[int, list[LabelOffer]] = field(default_factory=dict)  # by table
     unsure: dict[tuple[object, ...], list[Recipe]] = field(default_factory=dict)  # by what a table was asked for
     names: NameIndex = field(default_factory=NameIndex)
+    is_passed_over: bool | None = None  # None until that is known
 
     def lines(self, goal: Goal, subject: TargetRow, page: Document) -> Iterator[tuple[int, tuple[int, ...]]]:
         """For each of the row's lines, its table and the places of the key there."""
@@ -95,6 +97,8 @@ class RowLookup:
         final = bool(self.matcher.reader)  # a look with the reader is the last
         read = 0
         async for page in self._pages():
+            if await self._is_passed_over(page):
+                continue
             context.services.pages.keep(page)
             read += 1
             gained_before = context.gained
@@ -147,10 +151,24 @@ class RowLookup:
         planned = [*pages.row_queries(goal, subject), pages.column_query(goal, subject)]
         for query in dict.fromkeys([f"{subject.name} site:{site}", subject.name] if site else planned):
             hits = [hit for hit in await context.search(query) if not site or on_host(hit.url, site)]
-            for hit in pages.rank_hits(context, subject, topic_of(goal), query, hits)[:PAGES_PER_SEARCH]:
-                yield hit.url
+            for rank, hit in enumerate(pages.rank_hits(context, subject, topic_of(goal), query, hits)):
+                # The user may have a file for each column, such as one for each year.
+                if rank < PAGES_PER_SEARCH + (0 if host_of(hit.url) else len(subject.wanted) - 1):
+                    yield hit.url
         for url in context.services.web.named_urls[:PAGES_PER_SEARCH]:
             yield url
+
+    async def _is_passed_over(self, page: FetchedPage) -> bool:
+        """Whether the page is one of several files with the same headers, and the question means another."""
+        memory, goal, web = self.memory_of(page.source.id), self.context.goal(), self.context.services.web
+        if memory.is_passed_over is None and not page.source.host and page.document.tables:
+            headers = {table.headers[1:] for table in page.document.tables}
+            hits = await web.search_files(goal.plan.scope)
+            better = [await web.open(h.url) for h in hits if topic.is_named_better(goal.plan, h.url, page.source.url)]
+            memory.is_passed_over = any(
+                table.headers[1:] in headers for other in better for table in other.document.tables
+            )
+        return bool(memory.is_passed_over)
 
     def _is_own(self, page: FetchedPage) -> bool:
         """Whether the page is about this row alone, and not about a namesake that the question is not about."""
@@ -196,7 +214,7 @@ class RowLookup:
         used = {cell.verdict.winner.label for cell in self.row.cells.values() if cell.verdict.winner}
         # A label that recurs is about the page's parts, such as a season's games. One over prose is a heading.
         free = {offer for offer in offers if offer.once and not (offer.path or offer.wordy or offer.slot in used)}
-        scores = await self.matcher.scores(columns, offers)
+        scores = await self.matcher.scores(columns, offers, period=asked_period(goal))
         recipes: list[Recipe] = []
         for name, column in columns.items():
             matches = await as_property(column, goal.plan.scope, offers, scores[name], self.matcher)
@@ -207,8 +225,10 @@ class RowLookup:
             picks = {name: pick_of(offer, columns[name])}
             confidence = min(0.85, round(score, 1))
             # "Roads" is no label for "Paved roads".
-            is_broader = specific_stems(offer.label) < specific_stems(without_aside(columns[name].name))
-            recipe = Recipe("page", page.source.host, picks, confidence=confidence)
+            named = specific_stems(without_aside(columns[name].name)) - words_from_heading(columns[name], offer)
+            is_broader = specific_stems(offer.label) < named
+            period = asked_period(goal) if columns[name].numeric else ""  # a film's title has its own year
+            recipe = Recipe("page", page.source.host, picks, confidence=confidence, period=period)
             if name in picked and (score >= SURE or not is_broader):
                 recipes.append(recipe)
             else:
@@ -218,29 +238,42 @@ class RowLookup:
     async def _from_tables(self, goal: Goal, page: FetchedPage) -> list[Recipe]:
         """The recipes for the tables that have a line for the row. Each serves all rows, so it is given once."""
         memory = self.memory_of(page.source.id)
-        subject, matcher = self.subject, self.matcher
+        subject, matcher, document = self.subject, self.matcher, page.document
         recipes = []
         columns = {name: column for name, column in goal.columns.items() if name not in goal.key}
-        found = await asyncio.to_thread(Counter, memory.lines(goal, subject, page.document))
+        found = await asyncio.to_thread(Counter, memory.lines(goal, subject, document))
         for (number, places), lines in found.items():
             asked = (number, places, tuple(goal.columns.values()), subject.wanted, bool(matcher.reader))
             if asked not in memory.unsure or not self.context.settings.recipes:  # then nothing keeps a recipe
-                offers, table = memory.offers[number], page.document.tables[number]
-                scores = await matcher.scores(columns, [o for place, o in enumerate(offers) if place not in places])
+                offers, table = memory.offers[number], document.tables[number]
+                dating = dating_of(goal, document, table, offers, listing=False)
+                unkeyed = [offer for place, offer in enumerate(offers) if place not in places]
+                scores = await matcher.scores(columns, unkeyed, period=dating.labels)
                 scores = await matcher.second_opinion(columns, scores, offers)
                 picked, unsure = assign_labels(scores, LIKELY_HEADER if matcher.reader else SURE)
                 key = {name: LabelMatch(offers[place], 1) for name, place in zip(goal.key, places, strict=True)}
                 if lines > 1 and subject.context and not picked.keys() & set(goal.plan.context):
                     continue  # nothing tells the row from its namesakes
-                write = partial(table_recipe, goal, page.document, table, checks=year_checks(goal, offers))
-                if picked.keys() & set(subject.wanted):
-                    recipe = await asyncio.to_thread(write, key | picked)
-                    needs_heading = any(words_from_heading(columns[name], m.offer) for name, m in picked.items())
-                    recipes.append(bind_to_table(recipe, page.document, table) if needs_heading else recipe)
+                write = partial(_lookup_recipe, goal, document, table, offers, dating)
+                if picked.keys() & set(subject.wanted) and (recipe := await asyncio.to_thread(write, key | picked)):
+                    recipes.append(recipe)
                 guesses = [key | {name: guess} for name, guess in unsure.items() if matcher.reader]
-                memory.unsure[asked] = [await asyncio.to_thread(write, guess) for guess in guesses]
+                memory.unsure[asked] = list(filter(None, [await asyncio.to_thread(write, guess) for guess in guesses]))
             self.unsure += ((page, recipe) for recipe in memory.unsure[asked])
         return recipes
+
+
+def _lookup_recipe(
+    goal: Goal, page: Document, table: Table, offers: list[LabelOffer], dating: Dating, picked: dict[str, LabelMatch]
+) -> Recipe | None:
+    """The recipe for those of a table's lines that the question means. None if it means another table."""
+    meant = [place for place, other in topic.tables_meant(goal, page, table, picked) if other is table]
+    if not meant or (dating.conflict and not dating.values):  # a recipe with a period says itself why it gives nothing
+        return None
+    checks = named_value_checks(goal, page, table, [picked[name].offer.slot for name in goal.key])
+    recipe = table_recipe(goal, page, table, picked, dating.values)
+    recipe = structs.replace(recipe, checks=tuple(checks), order=latest_first(offers))
+    return recipe if meant == [None] else bind_to_table(recipe, page, table)
 
 
 def _key_places(goal: Goal, offers: list[LabelOffer]) -> list[int]:

@@ -17,6 +17,7 @@ from searchos_nb.keyless.lexicon import (
     content_words,
     is_rank,
     name_different_facts,
+    qualifies,
     specific_stems,
     stem,
     stems,
@@ -28,7 +29,7 @@ from searchos_nb.text import language_of, words
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column, Convention, Unreadable, read
 from searchos_nb.values.names import CODED, holds_years
-from searchos_nb.values.periods import period_conflict
+from searchos_nb.values.periods import for_period, period_conflict, period_in
 from searchos_nb.values.units import measure_of, measures_in
 
 SURE = 0.8  # a score that needs no second opinion
@@ -58,6 +59,7 @@ class LabelOffer:
     coded: bool = False  # its values are codes that tell the rows apart, such as "24-1095"
     around: str = ""  # what a caption or a note says of its figures' scale and currency
     over: str = ""  # its table's caption or heading
+    section: str = ""  # the heading over a field, unless that is the page's own
     dated: bool = False  # each value's year is given beside it or over it, so it can hold a column for each year
     header: str = ""  # as written, where the label adds words from over the table
     path: str = ""  # where schema.org's vocabulary has it, if it is declared and not shown
@@ -82,8 +84,8 @@ class LabelMatch(NamedTuple):
 
 
 def words_from_heading(column: Column, offer: LabelOffer) -> set[str]:
-    """The words of a column's name that stand over a table but not in its label: "Actual", of "Actual sales"."""
-    return (specific_stems(without_aside(column.name)) - stems(offer.label)) & stems(offer.over)
+    """The words of a column's name that stand over a label but not in it: "Actual", of "Actual sales"."""
+    return (specific_stems(without_aside(column.name)) - stems(offer.label)) & stems(f"{offer.over} {offer.section}")
 
 
 Offers = Sequence[LabelOffer]
@@ -174,7 +176,7 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
             return None
         # Of two columns with one label, the one for the value's period must come first.
         return LabelMatch(offer, 1.9 if period_conflict(column, *offer.samples[:1], offer.label, offer.around) else 2)
-    if name_different_facts(column.name, offer.label) or period_conflict(column, offer.label):
+    if name_different_facts(column.name, offer.label):
         return None
     if (suits := suitability(column, offer)) is None:
         return None
@@ -191,7 +193,7 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
         like = max(like, 0.9 - int(offer.slot) / 40)  # the leftmost wins
     if _needs_better_label(column, offer, like, vectors):
         return None
-    is_doubtful = _may_be_another_fact(column, offer, like, vectors)
+    is_doubtful = not (key and column.type == "text") and _may_be_another_fact(column, offer, like, vectors)
     if like >= SURE:
         return LabelMatch(offer, like + max(0, suits) / 2, is_doubtful=is_doubtful)
     is_unit = ASIDE.fullmatch(offer.label)  # which does not say what is measured
@@ -199,11 +201,30 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
 
 
 def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
-    """Whether a label may be of a figure or a date next to the column's. Neither its values nor the reader can tell."""
-    if column.type == "date" and like < SURE:  # "Order date" is no "Delivery date"
+    """Whether a label may be of a fact next to the column's. Neither its values nor the reader can tell."""
+    if offer.section and qualifies(offer.section, column.name):  # such as "Parent company"
+        return True
+    if column.type == "date":  # "Order date" is no "Delivery date"
         named, offered = _specific_words(column.name), _specific_words(offer.label)
-        return bool(named and offered) and _covered(named, offered, vectors) < SAME_EVENT
+        return like < SURE and bool(named and offered) and _covered(named, offered, vectors) < SAME_EVENT
+    if like < EXACT and _adds_a_noun(column, offer):
+        return True
     return column.numeric and (_is_qualified(column, offer) or (like < EXACT and _differs_in_extent(column, offer)))
+
+
+def _adds_a_noun(column: Column, offer: LabelOffer) -> bool:
+    """Whether a label is the column's name and then a noun, which says what it holds: "Cost centre", "Manager ID"."""
+    parents, _, label = without_aside(offer.label).rpartition(" > ")
+    name = words(without_aside(column.name))
+    found = re.fullmatch(r"([\w' ]+)[ _]([^\W\d]+)(?<!ed)", label.casefold())  # but not "Units shipped"
+    if not found or list(map(stem, words(found[1]))) != list(map(stem, name)) or CODED.search(column.name):
+        return False
+    if measures_in(f"({found[2]})") or stems(found[2]) <= stems(f"{parents} {column.description}"):
+        return False
+    if not column.numeric:
+        return stem(found[2]) not in _UNNAMED | stems("type")
+    is_count = name[-1].endswith("s") and not found[1].endswith("s")  # "Order value" is no number of "Orders"
+    return stem(found[2]) not in (stems("count number no") if is_count else _NEUTRAL - stems("code rate"))
 
 
 def _is_qualified(column: Column, offer: LabelOffer) -> bool:
@@ -286,8 +307,8 @@ def assign_labels(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], 
 
 
 def _place(name: str, match: LabelMatch) -> tuple[str, ...]:
-    """What a column uses up by taking a label. One whose values carry their own years serves a column for each."""
-    return match.offer.slot, *(YEAR.findall(name) if match.offer.dated and not YEAR.search(match.offer.label) else ())
+    """What a column uses up by taking a label. One whose values are dated serves a column for each period."""
+    return match.offer.slot, str(period_in(name)) if match.offer.dated and not YEAR.search(match.offer.label) else ""
 
 
 @dataclass
@@ -305,11 +326,17 @@ class LabelMatcher:
         vectors = await self.unless_missing(self.embedder.embed(english)) if english else None
         return {} if vectors is None else dict(zip(english, vectors, strict=True))
 
-    async def scores(self, columns: Mapping[str, Column], offers: Offers, key: Sequence[str] = ()) -> Scores:
-        """Score each label for each column: by spelling, and then by meaning where no label is exact."""
+    async def scores(
+        self, columns: Mapping[str, Column], offers: Offers, key: Sequence[str] = (), period: str = ""
+    ) -> Scores:
+        """Score each label of the `period` for each column: by spelling, and then by meaning where none is exact."""
+        timely = {
+            name: [o for o in offers if column.label or not period_conflict(for_period(column, period), o.label)]
+            for name, column in columns.items()
+        }
 
         def rank(names: Iterable[str], vectors: Vectors) -> Scores:
-            found = {n: [match_label(columns[n], o, vectors, key=n in key) for o in offers] for n in names}
+            found = {n: [match_label(columns[n], o, vectors, key=n in key) for o in timely[n]] for n in names}
             return {name: sorted(filter(None, matches), key=lambda m: -m.score) for name, matches in found.items()}
 
         scores = await asyncio.to_thread(rank, columns, {})

@@ -12,8 +12,8 @@ import yaml
 
 from searchos_nb.extract import Goal
 from searchos_nb.extract.entities import match_title
-from searchos_nb.extract.qualifiers import measure_around, measure_for
-from searchos_nb.extract.recipes import WITHOUT_REMARK, Check, Pick, Recipe
+from searchos_nb.extract.qualifiers import measure_around, measure_for, qualifiers_of
+from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import field_path, style_of
 from searchos_nb.keyless.lexicon import YEAR, name_different_facts, roots, specific_stems, stems
 from searchos_nb.keyless.matching import (
@@ -30,6 +30,7 @@ from searchos_nb.pages import Document, Field, Table
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column
 from searchos_nb.values.dates import is_date
+from searchos_nb.values.periods import first_dated, period_conflict
 from searchos_nb.values.texts import is_placeholder
 from searchos_nb.values.units import time_unit_in
 from searchos_nb.web import host_of
@@ -65,7 +66,7 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
     texts_before = 0
     around = measure_for(page, table)
     over = table.caption[:60] or " ".join(table.headings[-1:]) or page.title
-    dated = bool(YEAR.search(f"{table.headings[-1:]} {table.caption}") or stems(" ".join(headers)) & {"year", "fy"})
+    dated = any(first_dated(*qualifiers_of(page, row.span, row.span, "").periods) for row in rows[:1])
     for place, header in enumerate(headers):
         cells = [row.cells[place] for row in rows]
         distinct = _distinct(cell.text for cell in cells) or _distinct(table.column(place))[:SAMPLES]  # if sparse
@@ -119,6 +120,7 @@ def field_offers(page: Document, name: str, topic: str) -> list[LabelOffer]:
                 label=path.replace(">", " > ") or slot,
                 samples=(field.value.text[:300],),
                 around="" if path else measure_around(page, field.span.start),
+                section="".join(field.headings[1:][-1:]),
                 path=path,
                 once=times[slot] == 1,
                 linked=bool(field.value.links),
@@ -240,16 +242,12 @@ def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pic
     return Pick(offer.slot, WITHOUT_REMARK)
 
 
-def table_recipe(
-    goal: Goal, page: Document, table: Table, picked: dict[str, LabelMatch], checks: Iterable[Check]
-) -> Recipe:
+def table_recipe(goal: Goal, page: Document, table: Table, picked: dict[str, LabelMatch], period: str) -> Recipe:
     """The recipe that reads the picked columns. It is as confident as the least sure of them."""
     names = {name: table.column(int(picked[name].offer.slot)) for name in goal.key}
     picks = {name: pick_of(found.offer, goal.columns[name], names.get(name, ())) for name, found in picked.items()}
     confidence = min(0.9, *(found.score for found in picked.values()))
-    return Recipe(
-        "table", host_of(page.url), picks, table.headers, checks=tuple(checks), confidence=round(confidence, 1)
-    )
+    return Recipe("table", host_of(page.url), picks, table.headers, confidence=round(confidence, 1), period=period)
 
 
 def likely_labels(pages: Iterable[Document], column: Column) -> list[str]:
@@ -259,6 +257,10 @@ def likely_labels(pages: Iterable[Document], column: Column) -> list[str]:
     for page in pages:
         headers = (offer for table in page.tables for offer in table_offers(page, table, ()))
         for offer in (*field_offers(page, page.title, ""), *headers):
-            if offer.label and (found := match_label(unlabelled, offer, {})):
+            if (
+                offer.label
+                and not period_conflict(column, offer.label)
+                and (found := match_label(unlabelled, offer, {}))
+            ):
                 best[offer.label] = max(found.score, best.get(offer.label, found.score))
     return sorted(best, key=lambda label: -best[label])

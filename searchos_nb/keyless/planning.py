@@ -40,7 +40,9 @@ class KeylessJudge:
 
     async def draft(self, request: Request, rows: Sequence[str]) -> DraftPlan:
         parsed = wording.read_question(request.question, rows if request.rows_given else None)
-        if not request.columns:
+        if request.columns:  # "and their team in 2023" says more than the column "Team"
+            parsed.topic += "".join(f" in {place}" for place in _places_and_years(parsed.columns, request))
+        else:
             names = parsed.columns or _sole_column(request.question, parsed)
             if not names:
                 return DraftPlan(survey_plan(request))
@@ -72,6 +74,13 @@ class KeylessJudge:
             replies.append(reply or f"'{order}' was not understood. {UNDERSTOOD}")
         change.reply = " ".join(replies) or UNDERSTOOD
         return change
+
+
+def _places_and_years(phrases: list[str], request: Request) -> list[str]:
+    """What follows "in" in the question's words for its columns, if it is a name or a year that those lack."""
+    said = stems(" ".join(f"{column.name} {column.description}" for column in request.columns))
+    found = (re.search(r" (?:in|for) ((?:the )?[A-Z\d].*)", without_aside(phrase)) for phrase in phrases)
+    return [place[1] for place in found if place and not stems(place[1]) <= said]
 
 
 def _with_columns(request: Request, names: list[str], parsed: ParsedQuestion) -> Request:

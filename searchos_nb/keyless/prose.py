@@ -8,11 +8,13 @@ from searchos_nb.extract.claims import Claim, locate, read_claim
 from searchos_nb.extract.entities import has_letters, mentions, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
 from searchos_nb.extract.records import is_about_other_things
+from searchos_nb.keyless.dating import asked_period
 from searchos_nb.keyless.lexicon import content_words, proper_names, specific_stems, stems
 from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.pages import Document, Span, sentences
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Unreadable, read_all
+from searchos_nb.values.periods import for_period
 from searchos_nb.values.units import measure_of
 
 MAX_ANSWER_WORDS = 6  # a longer answer is the reader quoting, not answering
@@ -45,7 +47,10 @@ def _sentences_about(subject: TargetRow, page: Document, own: bool, topic: str) 
     """The sentences that name the row or go on from one with a pronoun, and those of its section or short page."""
     found: list[RowSentence] = []
     first = max(content_words(subject.name) or [subject.name], key=len)
-    for passage in (p for p in page.passages if p.kind != "code" and not is_about_other_things(p)):
+    short = (field for field in page.fields if len(field.value.text.split()) <= MAX_ANSWER_WORDS)
+    labelled = {span for field in short for span in (field.span, field.value.span)}  # these go by their labels
+    prose = (p for p in page.passages if p.kind != "code" and p.span not in labelled)
+    for passage in (p for p in prose if not is_about_other_things(p)):
         if own:
             heading = page.title[:100] if len(page.text) < SHORT_PAGE else ""
         else:
@@ -79,6 +84,7 @@ async def read_values(
     called = subject.name if has_letters(subject.name) else " ".join([*proper_names(goal.plan.scope)[:1], subject.name])
     for name in wanted:
         column = goal.columns[name]
+        column = for_period(column, asked_period(goal)) if column.numeric else column
         found: list[tuple[Claim, float]] = []
         question = f"What is the {without_aside(column.label or column.name).lower()} of {called}?"
         for sentence in await asyncio.to_thread(_shortlist, scope, column):

@@ -52,7 +52,7 @@ _COUNT = rf"\d{{1,3}}|{SPELLED_NUMBER}|[一二两三四五六七八九十]"
 _UNIT = r"(?: ?(?:%|万|亿|thousand|million|billion|trillion|percent|sq\.? \w+|square \w+|[kcm]?[mg][²2]?|ft|feet|miles|"
 _UNIT += r"(?:kilo)?met(?:re|er)s|acres|tonnes|tons|平方公里|公里|千米|米)(?![A-Za-z]))*"
 _DATE = rf"(?:\d\d? )?(?:{MONTH} (?:\d\d?, )?)?{YEAR.pattern}(?:-\d\d-\d\d)?"
-_AMOUNT = rf"(?:[$£€]?(?:(?<![^\s<>=])-)?\d+(?:[.,]\d+)*|(?:{_COUNT})\b){_UNIT}"
+_AMOUNT = rf"(?:[$£€]?(?:(?<![^\s<>=])-)?\d+(?:[.,]\d+)*(?:(?:k|bn)\b)?|(?:{_COUNT})\b){_UNIT}"
 _MORE = "more|greater|higher|larger|bigger|longer|taller|deeper|heavier|wider|faster|later"
 _LESS = "less|fewer|lower|smaller|shorter|shallower|lighter|slower|earlier"
 _MOST = "most|greatest|highest|largest|biggest|longest|tallest|deepest|heaviest|widest|fastest|latest|newest|busiest"
@@ -237,7 +237,7 @@ def _rows(text: str) -> tuple[list[str], str]:
 
 def read_conditions(text: str) -> ParsedQuestion:
     """The bounds, exclusions and ranking that a text states."""
-    text = _INCLUSION.sub("", text)
+    text = re.sub(r"\bmost recent\b", "latest", _INCLUSION.sub("", text))
     for pattern, in_full in _SHORT_PERIODS:
         text = re.sub(pattern, in_full, text)
     found = _read_bounds(_VERSION.sub(" ", text))

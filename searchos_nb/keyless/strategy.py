@@ -22,6 +22,7 @@ from searchos_nb.state import events as e
 from searchos_nb.state.frontier import Job
 from searchos_nb.state.suggestions import open_suggestions
 from searchos_nb.values.figures import units_in
+from searchos_nb.values.periods import period_in
 
 MIN_PAGES_TO_SUSPECT = 3  # rows whose own pages all give one value
 REMEMBERED_PAGES = 64
@@ -138,6 +139,7 @@ def _unmatched_names(state: State, cited: list[Finding]) -> list[str]:
         return []
     sources = state.coverage.sources
     said = {f"{sources[f.source].url} {sources[f.source].title} {f.section} {f.label} {f.quote}" for f in cited}
+    said |= {str(period_in(f"{f.how} {f.label}")) for f in cited}  # "FY22" accounts for 2022
     return [word for word in topic.unmatched(state.plan, " ".join(said)) if word in names]
 
 

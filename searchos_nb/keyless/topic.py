@@ -1,6 +1,7 @@
 """Whether a page is about what the question names, and which of the question's words it leaves unexplained."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -8,6 +9,7 @@ from urllib.parse import unquote
 
 from searchos_nb.extract.entities import SEPARATOR, match_page, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
+from searchos_nb.extract.recipes import tables_like
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
     NUMBERS,
@@ -20,8 +22,9 @@ from searchos_nb.keyless.lexicon import (
     stem,
     stems,
 )
+from searchos_nb.keyless.matching import LabelMatch, words_from_heading
 from searchos_nb.keyless.offers import declared_names, surroundings
-from searchos_nb.keyless.question import SITE, SUPERLATIVE, head_noun
+from searchos_nb.keyless.question import ROW, SITE, SUPERLATIVE, head_noun
 from searchos_nb.pages import Document, Table
 from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
@@ -87,21 +90,10 @@ def is_on_topic(plan: Plan, page: Document) -> bool:
     """Whether a page also opens with some of those names, and is not about another year."""
     # Where the rows come from a list, another page with the same rows is mostly about a sibling event.
     spared = 0.6 * len(missing_names(plan, "")) if plan.rows_given else 0
-    if is_of_other_year(plan.scope, page):
-        return False
     if not host_of(page.url):  # one of the user's own files
         return True
-    return len(missing_names(plan, page_opening(page))) <= spared and has_names(plan, page)
-
-
-def is_of_other_year(question: str, page: Document) -> bool:
-    """Whether a page's title has another year than the question.
-
-    A file's name counts only if its one number is that year, and its text does not have the question's year as well.
-    """
-    if not other_year(question, page.title):
-        return False
-    return bool(host_of(page.url)) or (len(re.findall(r"\d+", page.title)) == 1 and other_year(question, skim(page)))
+    opens_with_names = len(missing_names(plan, page_opening(page))) <= spared
+    return opens_with_names and has_names(plan, page) and not other_year(plan.scope, page.title)
 
 
 def missing_names(plan: Plan, text: str) -> list[str]:
@@ -203,6 +195,32 @@ def _phrases(text: str) -> list[tuple[set[str], str, set[str]]]:
     """The stems of each two meaningful words that follow each other, and what joins them, such as " of the "."""
     meaningful = (word for word in re.finditer(r"[\w'’]+", text) if stems(word[0]))
     return [(stems(a[0]), text[a.end() : b.start()], stems(b[0])) for a, b in pairwise(meaningful)]
+
+
+def tables_meant(
+    goal: Goal, page: Document, table: Table, picked: Mapping[str, LabelMatch]
+) -> list[tuple[int | None, Table]]:
+    """A page's tables with the same headers, or those whose heading the question names, each then with its place."""
+    like = tables_like(page, table.headers, "")
+    headings = [stems(" ".join([*other.headings, other.caption])) for other in like]
+    shared = set.intersection(*headings)
+    asked = stems(goal.plan.scope).union(*(words_from_heading(goal.columns[n], m.offer) for n, m in picked.items()))
+    ruled_out = stems(" ".join(c.value for c in goal.plan.conditions if c.column == ROW)) - asked
+
+    def fit(own: set[str]) -> float:
+        if own & ruled_out:
+            return -1
+        return len(own & asked) - len(own - asked) / 100 if own & asked else 0
+
+    fits = [fit(heading - shared) for heading in headings]
+    return [(n if len(set(fits)) > 1 else None, other) for n, other in enumerate(like) if fits[n] == max(fits)]
+
+
+def is_named_better(plan: Plan, url: str, other: str) -> bool:
+    """Whether a file's name has the question's words that another's has, and more: "UK" of "prices_uk.csv"."""
+    names = (unquote(address).rpartition("/")[2].rpartition(".")[0] for address in (url, other))
+    own, others = (stems(name) & stems(plan.scope) for name in names)
+    return own > others
 
 
 def is_top_few(goal: Goal, heading: str) -> bool:

@@ -57,7 +57,8 @@ def make_saved_pick(
 ) -> SavedPick | None:
     """Take one column's pick out of a recipe, to save it. None if the recipe suits this question alone."""
     lists = recipe.lists_rows(goal.key)
-    if recipe.nth is not None or recipe.picks[name].value or (lists and not (recipe.shape == "table" and page.title)):
+    is_for_question = recipe.nth is not None or recipe.picks[name].value or recipe.period
+    if is_for_question or (lists and not (recipe.shape == "table" and page.title)):
         return None
     layout = structs.replace(recipe, order=None, limit=None, doubts=False)  # no judge may be there to settle them
     if lists:  # a site's tables of different things often share their headers, so this one is known by its page

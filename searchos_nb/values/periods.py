@@ -1,10 +1,10 @@
 """The period that a column asks for, and whether what a page says around a value names another."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from searchos_nb.text.patterns import SHORT_MONTHS, YEAR
+from searchos_nb.text.patterns import MONTHS, SHORT_MONTHS, YEAR
 from searchos_nb.values.column import Column
 from searchos_nb.values.names import holds_years
 
@@ -17,6 +17,13 @@ class Period:
     parts: frozenset[str] = frozenset()  # such as "q1" and "h2"; WHOLE_YEAR where the full year is spelled out
     months: frozenset[str] = frozenset()
     forecast: bool = False
+
+    def __str__(self) -> str:
+        """Its words, which `period_in` reads back. Without a year there are none."""
+        parts = [part.upper() for part in sorted(self.parts - {WHOLE_YEAR, "month"})]
+        months = [f"{month.title()} " for month in MONTHS if month[:3] in self.months] or [""]
+        dates = [f"{month}{year}" for year in sorted(self.years) for month in months]
+        return " ".join([*parts, ", ".join(dates), *(["forecast"] if self.forecast else [])]) if dates else ""
 
 
 WHOLE_YEAR = "year"
@@ -67,6 +74,12 @@ def _years(match: re.Match[str]) -> range:
     return range(min(first, last), max(first, last) + 1)
 
 
+def _numbered_months(text: str) -> set[str]:
+    """The months of "2024-03" and "2024-03-05". "2011-12" is taken for two years."""
+    found = re.finditer(rf"({CALENDAR_YEAR})-(0[1-9]|1[0-2])(?:(-\d\d)|(?!\d))", text)
+    return {MONTHS[int(m[2]) - 1][:3] for m in found if m[3] or int(m[2]) != (int(m[1]) + 1) % 100}
+
+
 def _part(match: re.Match[str]) -> str:
     if nth := match["nth"] or match["han"]:
         return f"{(match['of'] or 'q')[0]}{_NTH.get(nth.lower(), nth[0])}".lower()
@@ -83,7 +96,7 @@ def period_in(text: str) -> Period:
     return Period(
         frozenset(year for match in _YEARS.finditer(text) for year in _years(match)),
         frozenset(parts),
-        frozenset(month.lower() for month in _MONTH.findall(text)),
+        frozenset(month.lower() for month in _MONTH.findall(text)) | _numbered_months(text),
         bool(_FORECAST.search(text)),
     )
 
@@ -98,6 +111,20 @@ def period_of(column: Column) -> Period | None:
         return named
     described = period_in(f"{column.name} {_EDITION.sub('', column.description)}")
     return described if described.years and column.type != "date" and not holds_years(column) else None
+
+
+@lru_cache(maxsize=4096)
+def for_period(column: Column, period: str) -> Column:
+    """Return a column that asks for a period, unless it names its own or holds dates."""
+    return (
+        replace(column, description=f"{column.description} ({period})") if period and not period_of(column) else column
+    )
+
+
+def asked_in(question: str) -> Period:
+    """Return the period that a question asks for. The year of a source, as in "the 2020 Yearbook", is none."""
+    period = period_in(_EDITION.sub("", question))
+    return replace(period, forecast=period.forecast or bool(re.search(rf"(?i)\b{_AIM}", question)))
 
 
 def first_dated(*statements: str) -> str:
@@ -123,6 +150,8 @@ def period_conflict(column: Column, *statements: str) -> str:
     # "Q1" and "Forecast" may stand apart from their year, as a header does under a sheet's name.
     if not wanted.forecast and (forecast := next((text for text in nearer if period_in(text).forecast), "")):
         return _other_period(forecast)
+    if not (wanted.parts or column.numeric):  # a quarter's sales are not the year's, but its manager is
+        return ""
     alike = (text for text in steps if period_in(text).years & wanted.years or not period_in(text).years)
     parted = next((text for text in alike if period_in(text).parts), dated)
     parts = wanted.parts or ({WHOLE_YEAR, "month"} if wanted.months else {WHOLE_YEAR})

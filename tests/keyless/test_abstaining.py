@@ -213,3 +213,37 @@ def test_a_folder_called_after_a_year_dates_its_files(tmp_path):
     columns = {"Plant": "text", "Output 2024": "number"}
     session = searchos.research("Plants", columns, rows=["Alder"], sources=[tmp_path / "plants"]).wait(60)
     assert (values(session, "Output 2024"), list(session.states["Output 2024"])) == ([200], ["found"])
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(
+    ("column", "kind", "header", "filled"),
+    [
+        ("Manager", "text", "Manager ID", 0),
+        ("Manager", "text", "Assistant manager", 0),
+        ("Manager", "text", "Manager name", 2),
+        ("Cost", "number", "Cost centre", 0),
+        ("Orders", "number", "Order value", 0),
+        ("Orders", "number", "Order count", 2),
+        ("Orders", "number", "Orders shipped", 2),
+    ],
+)
+def test_a_label_that_only_speaks_of_the_column_does_not_fill_it(research, column, kind, header, filled):
+    first, second = ("Ash", "Elm") if kind == "text" else (110, 165)
+    files = {"a.csv": f"Store,{header}\nAlder,{first}\nBirch,{second}\n"}
+    assert len(values(research("Stores", files, columns={"Store": "text", column: kind}), column)) == filled
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(
+    ("body", "found"),
+    [
+        ("<ul><li>Shipping weight: 3 kg</li><li>Colour: red</li></ul>", []),
+        ("<h2>Packaging</h2><ul><li>Weight: 3 kg</li><li>Colour: red</li></ul>", []),
+        ("<h2>Details</h2><ul><li>Weight: 3 kg</li><li>Colour: red</li></ul>", [3]),
+    ],
+)
+def test_a_bullet_is_judged_by_its_label_and_its_heading(research, body, found):
+    columns = {"Item": "text", "Weight (kg)": "number"}
+    session = research("Pumps", {"a.html": page("Vortex pump", body)}, columns=columns, rows=["Vortex pump"])
+    assert values(session, "Weight (kg)") == found

@@ -164,3 +164,50 @@ def test_figures_in_several_units_among_bare_ones_are_owned_up_to(research):
     session = research("Jobs", files, columns={"Job": "text", "Salary": "number"})
     assert (session.df["Salary"].count(), "Give the column a unit" in session.stop_reason) == (3, True)
     assert list(research("Which job has the highest salary?", files, columns=["Job"]).df["Job"]) == ["A"]
+
+
+@pytest.mark.parametrize("columns", [["Vendor"], ["Vendor", "Active", "Insured"]])
+@pytest.mark.parametrize(
+    ("question", "kept"),
+    [
+        ("Which vendors are active?", "AC"),
+        ("Which vendors are not active?", "B"),
+        ("List the inactive vendors", "B"),
+        ("Top 1 active vendors by spend", "C"),
+        ("Which active vendors are insured?", "A"),
+        ("Vendors, and whether they are active", "ABC"),
+    ],
+)
+def test_a_yes_or_no_column_chooses_the_rows_that_the_question_says_it_of(research, question, kept, columns):
+    files = {"a.csv": "Vendor,Active,Insured,Spend\nA,Yes,✓,5\nB,no,✓,9\nC,TRUE,✗,7\n"}
+    assert "".join(research(question, files, columns=columns).df["Vendor"]) == kept
+
+
+@pytest.mark.parametrize(
+    ("question", "files"),
+    [
+        ("Prices in Maine", {"a.csv": "Item,State,Price\nDesk,Ohio,1\nDesk,Maine,2\nLamp,Ohio,3\n"}),
+        (
+            "UK prices",
+            {"prices_us.csv": "Item,Price\nDesk,1\nLamp,3\n", "prices_uk.csv": "Item,Price\nDesk,2\nBed,9\n"},
+        ),
+        (
+            "Retail prices",
+            {"a.md": "## Trade\n\nItem|Price\n-|-\nDesk|1\nLamp|3\n\n## Retail\n\nItem|Price\n-|-\nDesk|2\nBed|9\n"},
+        ),
+    ],
+)
+def test_given_rows_are_read_from_the_lines_sheet_or_file_that_the_question_names(research, question, files):
+    session = research(question, files, columns={"Item": "text", "Price": "number"}, rows=["Desk", "Lamp"])
+    assert (session.df["Price"].fillna(0).tolist(), session.states["Price"].iloc[0]) == ([2, 0], "found")
+
+
+def test_a_group_that_is_named_on_its_first_line_only_is_owned_up_to(research):
+    files = {"a.csv": "Region,Store,Sales\nNorth,Alder,1\n,Birch,2\nSouth,Cedar,3\n,Damson,4\n"}
+    assert "Lines with no Region were left out" in research("Stores in the South", files, columns=["Store"]).stop_reason
+
+
+@pytest.mark.parametrize("question", ["Orders with an amount above 2k", "The 2 most recent orders"])
+def test_short_thousands_and_the_most_recent_are_understood(research, question):
+    files = {"a.csv": "Order,Order date,Amount\nA,2024-01-05,900\nB,2024-03-01,2500\nC,2024-02-01,2100\n"}
+    assert list(research(question, files, columns=["Order"]).df["Order"]) == ["B", "C"]

@@ -1,0 +1,109 @@
+"""The period in a question chooses lines, labels, sheets and files."""
+
+import pytest
+
+from searchos_nb.errors import ResearchFailed
+
+COLUMNS = {"Store": "text", "Sales": "number"}
+LONG = "Store,{0},Sales\nAlder,{1},10\nAlder,{2},20\nBirch,{1},11\nBirch,{2},21\n"
+WIDE = "Store,Sales 2022,Sales 2023\nAlder,20,10\nBirch,21,30\n"
+ORDERS = "Order,Order date,Ship date\nA1,2023-12-30,2024-01-02\nA2,2024-12-30,2025-01-03\nA3,2024-11-05,2024-11-07\n"
+listed_or_given = pytest.mark.parametrize("rows", [None, ["Alder", "Birch"]])
+
+
+def sales(first):
+    return f"Store,Sales\nAlder,{first}\nBirch,{first + 1}\n"
+
+
+def sheet(name, first):
+    return f"## {name}\n\n| Store | Sales |\n|---|---|\n| Alder | {first} |\n| Birch | {first + 1} |\n\n"
+
+
+@listed_or_given
+@pytest.mark.parametrize(
+    ("question", "files"),
+    [
+        ("Sales in 2022", {"a.csv": WIDE}),
+        ("Sales in 2023", {"a.md": sheet(2022, 10) + sheet(2023, 20)}),
+        ("Sales in 2023", {"a.csv": LONG.format("Fiscal year", "FY22", "FY23")}),
+        ("Sales in Q2 2023", {"a.csv": LONG.format("Year,Quarter", "2023,Q1", "2023,Q2")}),
+        ("Sales in 2024", {"a.md": sheet("Budget 2024", 10) + sheet("Actual 2024", 20)}),
+        ("Budget sales for 2024", {"actuals_2024.csv": sales(10), "budget_2024.csv": sales(20)}),
+        ("Sales in 2024", {"sales_Q1_2024.csv": sales(10), "sales_2024.csv": sales(20)}),
+        ("Sales in March 2024", {"sales_2024-02.csv": sales(10), "sales_2024-03.csv": sales(20)}),
+        ("Stores and their sales in 2023", {"a_2022.csv": sales(10) + "Cedar,5\n", "a_2023.csv": sales(20)}),
+    ],
+)
+def test_the_figures_are_those_of_the_period_asked(research, question, files, rows):
+    session = research(question, files, columns=COLUMNS, rows=rows)
+    assert session.df.to_numpy().tolist() == [["Alder", 20], ["Birch", 21]]
+    assert (session.status, set(session.states["Sales"])) == ("done", {"found"})
+
+
+@pytest.mark.parametrize(
+    ("question", "files"),
+    [
+        ("Sales in 2024", {"sales_FY23.csv": sales(10)}),
+        ("Sales in Q4 2024", {"sales_2024.csv": sales(10)}),
+        ("Sales in 2025", {"sales 2023.csv": sales(10) + "Vision 2025,4\n"}),
+        ("Sales at the 2019 Harvest Fair", {"fair 2023.csv": sales(10)}),
+    ],
+)
+def test_a_file_of_another_period_gives_nothing(research, question, files):
+    assert research(question, files, columns=COLUMNS, rows=["Alder"]).df["Sales"].count() == 0
+    with pytest.raises(ResearchFailed, match=r"another (period|year)"):
+        research(question, files, columns=COLUMNS)
+
+
+@listed_or_given
+def test_a_quarters_figures_are_not_the_years_but_its_words_are(research, rows):
+    files = {"a_Q1_2024.csv": "Store,Town,Sales\nAlder,York,10\nBirch,Hull,11\n"}
+    session = research("Stores in 2024", files, columns=COLUMNS | {"Town": "text"}, rows=rows)
+    assert (list(session.df["Town"]), session.df["Sales"].count()) == (["York", "Hull"], 0)
+
+
+def test_a_threshold_is_tested_on_the_period_asked(research):
+    session = research("Stores with sales under 21 in 2022", {"a.csv": WIDE}, columns=COLUMNS)
+    assert session.df.to_numpy().tolist() == [["Alder", 20]]
+
+
+@pytest.mark.reader
+def test_a_figure_on_a_rows_own_page_must_be_of_the_period(research):
+    files = {"a.html": "<title>Alder</title><h1>Alder</h1><p>Sales: 5 (2024)</p><p>Town: York</p>"}
+    assert research("Sales in 2023", files, columns=COLUMNS, rows=["Alder"]).df["Sales"].count() == 0
+    assert list(research("Sales in 2024", files, columns=COLUMNS, rows=["Alder"]).df["Sales"]) == [5]
+
+
+@pytest.mark.parametrize(
+    ("question", "kept", "status"),
+    [
+        ("Orders in 2024", ["A2", "A3"], "done"),
+        ("Orders shipped in 2024", ["A1", "A3"], "done"),
+        ("Orders shipped by 2024", ["A1", "A2", "A3"], "partial"),
+    ],
+)
+def test_a_year_chooses_lines_by_the_dates_that_it_is_said_of(research, question, kept, status):
+    session = research(question, {"export 2025.csv": ORDERS}, columns=["Order"])
+    assert (list(session.df["Order"]), session.status) == (kept, status)
+
+
+def test_a_season_keeps_the_games_of_its_next_january(research):
+    files = {"season 2023.csv": "Opponent,Date\nAlder,2023-12-30\nBirch,2024-01-06\n"}
+    assert len(research("Opponents in the 2023 season", files, columns=["Opponent"]).df) == 2
+
+
+def test_a_year_that_nothing_states_is_owned_up_to(research):
+    assert "a condition: 2024" in research("Sales in 2024", {"a.csv": sales(10)}, columns=COLUMNS).stop_reason
+
+
+@listed_or_given
+def test_a_file_for_each_year_fills_a_column_for_each(research, rows):
+    years = range(2019, 2025)
+    columns = {"Store": "text"} | {f"Sales {year}": "number" for year in years}
+    session = research("Stores", {f"a_{year}.csv": sales(year % 100) for year in years}, columns=columns, rows=rows)
+    assert session.df.iloc[0].tolist() == ["Alder", 19, 20, 21, 22, 23, 24]
+
+
+def test_with_no_period_the_latest_line_is_shown_and_the_others_dispute_it(research):
+    session = research("Sales", {"a.csv": LONG.format("Year", 2022, 2023)}, columns=COLUMNS, rows=["Alder"])
+    assert (list(session.df["Sales"]), list(session.states["Sales"])) == ([20], ["conflict"])
