@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import TypeVar
 
@@ -114,8 +114,8 @@ def style_of(page: Document, table: Table, place: int) -> Convention:
     """How a column writes numbers and dates. Where its cells do not tell, a data file's other columns may."""
     shown = convention_of(table.column(place, every=len(table.rows) // STYLE_SAMPLE + 1))
     if shown.decimal_comma is None and page.decimal:
-        return Convention(page.decimal == ",", shown.day_first)
-    return Convention(shown.decimal_comma, shown.day_first, page.decimal_in_doubt)
+        return replace(shown, decimal_comma=page.decimal == ",")
+    return replace(shown, decimal_in_doubt=page.decimal_in_doubt)
 
 
 def _surroundings(page: Document, before: int) -> Record:

@@ -27,7 +27,7 @@ from searchos_nb.keyless.matching import (
     Scores,
     assign_labels,
 )
-from searchos_nb.keyless.offers import surroundings, table_offers, table_recipe
+from searchos_nb.keyless.offers import in_english, surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
 from searchos_nb.pages import Document, Table
 from searchos_nb.text import terms
@@ -95,7 +95,7 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
     # An item's column holds the answer, and does not name rows. Each part of a composite key may repeat.
     naming = goal.key if len(goal.key) == 1 and (goal.plan.kind != "item" or goal.plan.limit) else ()
     measures = measure_columns(goal.plan)
-    columns = goal.columns
+    columns = {name: in_english(column) for name, column in goal.columns.items()}
     for name in naming:  # the question may say "permit number", where the column is only called "Permit"
         if coded := re.search(rf"(?i)\b{re.escape(columns[name].name)} (?:number|code|id)\b", goal.question):
             columns[name] = replace(columns[name], name=coded[0])

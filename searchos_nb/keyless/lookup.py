@@ -193,7 +193,7 @@ class RowLookup:
             # It may be a variant's page, as "Heron lamp XL" is.
             self.unsure += [(page, recipe) for recipe in await self._from_fields(goal, page)]
         if document.tables and on_topic:
-            recipes += await self._from_tables(goal, page)
+            recipes += await self._from_tables(goal, page, own)
         for recipe in recipes:
             if await pages.read_by_recipe(context, self.row.id, page, recipe):
                 context.services.sites.learn(recipe)
@@ -235,7 +235,7 @@ class RowLookup:
                 self.unsure.append((page, recipe))
         return recipes
 
-    async def _from_tables(self, goal: Goal, page: FetchedPage) -> list[Recipe]:
+    async def _from_tables(self, goal: Goal, page: FetchedPage, own: bool) -> list[Recipe]:
         """The recipes for the tables that have a line for the row. Each serves all rows, so it is given once."""
         memory = self.memory_of(page.source.id)
         subject, matcher, document = self.subject, self.matcher, page.document
@@ -243,6 +243,8 @@ class RowLookup:
         columns = {name: column for name, column in goal.columns.items() if name not in goal.key}
         found = await asyncio.to_thread(Counter, memory.lines(goal, subject, document))
         for (number, places), lines in found.items():
+            if own and document.tables[number].layout == "cards":
+                continue  # they show other things, which may have the row's name
             asked = (number, places, tuple(goal.columns.values()), subject.wanted, bool(matcher.reader))
             if asked not in memory.unsure or not self.context.settings.recipes:  # then nothing keeps a recipe
                 offers, table = memory.offers[number], document.tables[number]

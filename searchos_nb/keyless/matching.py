@@ -40,7 +40,7 @@ POSSIBLE = 0.2  # the least score of a label that is worth putting to the reader
 SHORTLIST = 8  # labels that the reader chooses among
 _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
 # In a label, these leave a figure what it is.
-_NEUTRAL = GENERIC_WORDS | stems("approx est estimate unit current latest retail selling surface")
+_NEUTRAL = GENERIC_WORDS | stems("approx est estimate unit current latest retail selling surface product item")
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
 
 Vectors = Mapping[str, Array]
@@ -60,6 +60,7 @@ class LabelOffer:
     around: str = ""  # what a caption or a note says of its figures' scale and currency
     over: str = ""  # its table's caption or heading
     section: str = ""  # the heading over a field, unless that is the page's own
+    subject: str = ""  # its table's first header, which says what the rows are: "Store", beside "Store revenue"
     dated: bool = False  # each value's year is given beside it or over it, so it can hold a column for each year
     header: str = ""  # as written, where the label adds words from over the table
     path: str = ""  # where schema.org's vocabulary has it, if it is declared and not shown
@@ -243,7 +244,8 @@ def _differs_in_extent(column: Column, offer: LabelOffer) -> bool:
     offered = [stem(word) for word in _words(offer.label.rpartition(" > ")[2]) if stem(word) not in _NEUTRAL]
     if offered and specific_stems(offer.label) < named:
         return bool(named - stems(offer.label) - words_from_heading(column, offer))
-    return bool(named) and named < set(offered) and offered[0] not in stems(f"{column.name} {column.description}")
+    known = stems(f"{column.name} {column.description} {offer.subject}")
+    return bool(named) and named < set(offered) and offered[0] not in known
 
 
 def _year_bonus(column: Column, offer: LabelOffer) -> float:

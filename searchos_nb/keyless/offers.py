@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from statistics import fmean
@@ -44,7 +45,8 @@ LIKE_A_DATE = 0.5
 LIKE_A_HINT = 0.3
 
 _PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
-_NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W)(?=.*[^\W\d]).{,79}")  # short, and no date or figure
+# Short, and no date or figure, though an address such as "14 Alder Close" begins with one.
+_NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W(?![A-Z][a-z]+ [A-Z]))(?=.*[^\W\d]).{,79}")
 _CODE = re.compile(r"(?=.*\d)(?![\W\d]*[.,%$€£][\W\d]*$)[^a-z]{4,30}")  # capitals and digits, and no amount
 # Declared figures should have a decimal point, but some sites write them as they show them: "1.299" may be either.
 _UNAMBIGUOUS = r"\A(?![1-9]\d{0,2}[.,]\d{3}(?![\d.,]))(?s:.+)"
@@ -90,6 +92,7 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
             coded=len(distinct) == len(rows) and all(map(_CODE.fullmatch, distinct)) and not are_dates,
             around=around,
             over=over,
+            subject=headers[0] if place and len(headers[0].split()) == 1 else "",
             dated=dated,
             header=header,
             linked=any(cell.links for cell in cells),
@@ -221,6 +224,12 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
         if (fit := likeness(name, other, vectors)) >= least:
             fits.append((known, fit))
     return max(fits, key=lambda pair: pair[1], default=(None, 0))
+
+
+def in_english(column: Column) -> Column:
+    """A column that has a property's name in another language, described by the English one, which markup uses."""
+    named = [k for k in _vocabulary() if roots(column.name) and roots(column.name) in map(roots, k.translations)]
+    return replace(column, description=named[0].names[0]) if len(named) == 1 and not column.description else column
 
 
 def _property_kind(column: Column) -> str:

@@ -47,7 +47,7 @@ def _sentences_about(subject: TargetRow, page: Document, own: bool, topic: str) 
     """The sentences that name the row or go on from one with a pronoun, and those of its section or short page."""
     found: list[RowSentence] = []
     first = max(content_words(subject.name) or [subject.name], key=len)
-    short = (field for field in page.fields if len(field.value.text.split()) <= MAX_ANSWER_WORDS)
+    short = (f for f in page.fields if len(f.value.text.split()) <= MAX_ANSWER_WORDS and ": " not in f.value.text)
     labelled = {span for field in short for span in (field.span, field.value.span)}  # these go by their labels
     prose = (p for p in page.passages if p.kind != "code" and p.span not in labelled)
     for passage in (p for p in prose if not is_about_other_things(p)):

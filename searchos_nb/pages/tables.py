@@ -254,7 +254,8 @@ def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     for column, name in enumerate(names[1:], 1):
         cells = (name, *(row.cells[column] for row in table.rows))
         rows.append(TableRow(cells, Span(name.span.start, max(cell.span.end for cell in cells))))
-    headers = (table.headers[0], *(clean_label(row.cells[0].text) for row in table.rows))
+    corner = "" if _PROPERTY.fullmatch(table.headers[0]) else table.headers[0]  # "Feature" does not name the things
+    headers = (corner, *(clean_label(row.cells[0].text) for row in table.rows))
     return replace(table, headers=headers, rows=tuple(rows), layout="transposed")
 
 

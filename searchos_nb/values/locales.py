@@ -57,6 +57,7 @@ class Convention:
     decimal_comma: bool | None = None
     day_first: bool | None = None
     decimal_in_doubt: bool = False  # the source gives reason not to fall back on the English way of writing numbers
+    is_money: bool = False  # some of the column's cells have a currency's sign, as the first and last do in accounts
 
 
 def with_plain_digits(text: str) -> str:
@@ -73,7 +74,9 @@ def convention_of(texts: Iterable[str]) -> Convention:
     "25/12/2024" shows that "01/02/2024" has the day first, and "1,5" shows that "1,234" has a decimal comma.
     """
     commas, days = set(), set()
+    is_money = False
     for text in map(with_plain_digits, texts):
+        is_money |= text.startswith(tuple("$€£¥"))
         for first, _, second in _NUMERIC_DATE.findall(text):
             if (int(first) > 12) != (int(second) > 12):
                 days.add(int(first) > 12)
@@ -82,7 +85,8 @@ def convention_of(texts: Iterable[str]) -> Convention:
                 commas.add(True)
             elif _DECIMAL_POINT.fullmatch(numeral):
                 commas.add(False)
-    return Convention(commas.pop() if len(commas) == 1 else None, days.pop() if len(days) == 1 else None)
+    decimal_comma = commas.pop() if len(commas) == 1 else None
+    return Convention(decimal_comma, days.pop() if len(days) == 1 else None, is_money=is_money)
 
 
 @lru_cache(maxsize=256)
@@ -119,6 +123,7 @@ def with_language_defaults(given: Convention | None, language: str | None) -> Co
         usual.decimal_comma if given.decimal_comma is None else given.decimal_comma,
         usual.day_first if given.day_first is None else given.day_first,
         given.decimal_in_doubt,
+        given.is_money,
     )
 
 

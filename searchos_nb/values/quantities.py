@@ -188,7 +188,7 @@ def _mismatch(measure: Measure, wanted: Measure) -> str:
 
 
 def apply_sign(
-    figure: Figure, text: str, measure: Measure, column: Column, label: str, language: str | None
+    figure: Figure, text: str, measure: Measure, column: Column, label: str, language: str | None, among_money: bool
 ) -> tuple[Figure, str]:
     """Make a figure negative where accounting brackets, an arrow or a word such as "loss" say so.
 
@@ -205,7 +205,8 @@ def apply_sign(
     before = text[: figure.start].lstrip()
     after = text[figure.end :].rstrip()
     if (before.rstrip(), after.lstrip()) in (("(", ")"), ("(", ")%")) or (before, after) == ("", "-"):
-        if measure.currency or is_money(column) or _SIGNED.search(names):
+        has_cents = after == "-" and re.search(r"[.,]\d\d-", text)  # "100-" may be an open range
+        if measure.currency or among_money or has_cents or is_money(column) or _SIGNED.search(names):
             return negative(figure.start - len(before), figure.end + len(after))
         return figure, f'"{text.strip()}" may be negative, as in accounts'
     if arrow := _ARROW_BEFORE.search(text, reach, figure.start) or _ARROW_AFTER.match(text, figure.end):

@@ -73,6 +73,7 @@ class _FigureContext(NamedTuple):
     around: str
     language: str | None
     is_prose: bool
+    is_money: bool  # by the other cells of its column
 
 
 def read(
@@ -263,7 +264,8 @@ def _number_candidates(
             continue
         # "580 (224)" under "km² (sq mi)" has a unit for each figure.
         heading = headings[index if len(headings) == len(figures) else 0] if headings else NO_MEASURE
-        candidate = _number_candidate(figure, text, heading, column, _FigureContext(label, around, language, every))
+        context = _FigureContext(label, around, language, every, style.is_money)
+        candidate = _number_candidate(figure, text, heading, column, context)
         if (
             style.decimal_in_doubt
             and style.decimal_comma is None
@@ -281,7 +283,7 @@ def _number_candidates(
 def _number_candidate(
     figure: Figure, text: str, heading: Measure, column: Column, context: _FigureContext
 ) -> _Candidate:
-    label, around, language, is_prose = context
+    label, around, language, is_prose, is_money = context
     rank = Fit.EXACT
     unit = ""
     try:
@@ -290,7 +292,7 @@ def _number_candidate(
         measure = stated_measure(figure, text, heading, column)
         rank = fit_of(measure, column)
         unit = measure.unit
-        figure, doubt = apply_sign(figure, text, measure, column, label, language)
+        figure, doubt = apply_sign(figure, text, measure, column, label, language, is_money)
         rate = rate_after(text, figure.end) or rate_of_label(label, column) or inherited_rate(around, label)
         is_alone = figure.start == 0 and figure.end == len(text)
         if not (doubt or is_alone) and (word := unknown_word_beside(figure, text, column, label, language, is_prose)):

@@ -317,3 +317,35 @@ def test_of_two_columns_with_one_label_a_field_fills_the_one_for_its_year(resear
     session = research("Towns", files, columns=columns, rows=["Alder"])
     assert cells(session, "Population in 2020") == {"Alder": 1200}
     assert cells(session, "Population in 2010") == {}
+
+
+@pytest.mark.parametrize(
+    ("cells", "found"),
+    [
+        (["$ 480", "(310)", "$ 170"], [480, -310, 170]),
+        (["4.80", "3.10-", "1.70"], [4.8, -3.1, 1.7]),
+        (["48", "(31)", "17"], [48, 17]),
+    ],
+)
+def test_the_signs_of_accounts_are_read_where_the_column_shows_money(research, cells, found):
+    files = {"a.csv": "Line,Value\n" + "".join(f"{name},{cell}\n" for name, cell in zip("ABC", cells, strict=True))}
+    assert list(research("Lines", files, columns={"Line": "text", "Value": "number"}).df["Value"].dropna()) == found
+
+
+@pytest.mark.reader
+def test_cards_are_read_by_their_markups_english_names_and_may_be_called_by_an_address(research):
+    card = "<div><h3>{} Alder Close</h3><span class='product-price'>{},00 €</span></div>"
+    files = {"a.html": page("Häuser", "".join(card.format(number, 10 * number) for number in (2, 14, 77)))}
+    session = research("Häuser", files, columns={"Haus": "text", "Preis": "number"})
+    assert session.df.to_numpy().tolist() == [["2 Alder Close", 20], ["14 Alder Close", 140], ["77 Alder Close", 770]]
+
+
+def test_a_comparison_with_its_things_across_the_top_gives_them_as_rows(research):
+    files = {"a.csv": "Feature,Basic,Team\nUsers,1,10\nSSO,No,Yes\n"}
+    session = research("Plans", files, columns={"Plan": "text", "Users": "integer", "SSO": "bool"})
+    assert session.df.to_numpy().tolist() == [["Basic", 1, False], ["Team", 10, True]]
+
+
+def test_a_label_may_begin_with_what_the_rows_are(research):
+    files = {"a.csv": "Store,Store revenue\nAlder,110\nBirch,165\n"}
+    assert list(research("Stores", files, columns={"Store": "text", "Revenue": "number"}).df["Revenue"]) == [110, 165]

@@ -130,3 +130,27 @@ def test_a_reduced_price_is_in_the_column_of_the_other_prices():
     prices = {"Oolong": "$8.50", "Sencha": "<del>$9.00</del> <ins>$6.00</ins>", "Chai": "$7.25", "White": "$11.00"}
     cards = "".join(f"<li><h2>{name}</h2><span class=price>{price}</span></li>" for name, price in prices.items())
     assert read(f"<ul>{cards}</ul>").tables[0].column(1) == ["$8.50", "$6.00", "$7.25", "$11.00"]
+
+
+def test_a_posts_linked_title_in_its_own_header_is_no_menu():
+    card = "<article><header><h2><a href='/{0}'>{0}</a></h2></header><p>Depth: {1}</p><p>Region: {2}</p></article>"
+    [table] = cards(repeated(card))
+    assert grid(table) == [["title", "Depth", "Region"], *ROWS]
+
+
+def test_a_reduced_price_in_a_wrapper_of_its_own_stays_in_its_column():
+    amount = "<span class='shop-price-amount'><bdi>£{}</bdi></span>"
+    prices = [f"<del>£9</del> <ins>{amount.format(6)}</ins>", amount.format(7)] * 2
+    card = "<li><a class='shop-link' href='/{0}'><h2>{0}</h2><span class='cost'>{1}</span></a></li>"
+    [table] = cards(f"<ul>{repeated(card, zip('ABCD', prices, strict=True))}</ul>")
+    assert grid(table) == [["title", "price"], ["A", "£6"], ["B", "£7"], ["C", "£6"], ["D", "£7"]]
+
+
+def test_values_that_say_what_they_are_name_their_column():
+    homes = [
+        ("Alder", "£325", "3 beds", "Leeds"),
+        ("Birch", "£189", "1 bed", "York"),
+        ("Cedar", "£540", "4 beds", "Hull"),
+    ]
+    [table] = cards(repeated("<div><h3>{}</h3><p>{}</p><p>{}</p><p>{}</p></div>", homes))
+    assert table.headers == ("title", "price", "beds", "")

@@ -193,3 +193,15 @@ def test_error_pages(html, fault):
 def test_an_error_page_is_known_by_its_opening_whatever_it_suggests(html, fault):
     failure = soft_failure(read(f"<title>Lakes</title>{html}<h3>Popular</h3><p>Price: £4"))
     assert (failure and failure[0]) == fault
+
+
+def test_an_empty_box_in_a_titled_wrapper_is_unticked_and_a_pager_under_it_is_a_shortfall():
+    rows = "".join(f"<tr><td>{name}<td><span title='Open'><input type=checkbox disabled></span>" for name in "ABC")
+    pager = "<tr class=pager><td colspan=2><span>1</span> <a href=\"javascript:__doPostBack('g','Page$2')\">2</a>"
+    document = read(f"<table><tr><th>Lake<th>Open{rows}{pager}</table>")
+    assert grid(document.tables[0])[1] == ["A", "☐"]
+    assert len(document.shortfalls) == 1
+
+
+def test_what_a_site_builder_hides_by_a_condition_is_left_out():
+    assert read("<p>£2.20</p><div class='w-condition-invisible'>Free</div>").text.strip() == "£2.20"

@@ -305,3 +305,17 @@ def test_a_loss_in_brackets_is_not_the_mark_of_a_note():
         ["Total", "12", "20", "Net of tax"],
     ]
     assert grid(table_of(lambda canvas: write(canvas, rows, lefts=(70, 200, 290, 380)))) == rows
+
+
+def test_rules_between_the_rows_keep_centred_wrapped_cells_whole():
+    def draw(canvas):
+        write(canvas, ROWS[:1])
+        for top, (name, canton, depth) in zip((690, 650, 610), ROWS[1:], strict=True):
+            canvas.line(65, top, 340, top)
+            write(canvas, [[name, depth]], (70, 300), top - 24)
+            write(canvas, [["Canton of"], [canton]], (200,), top - 17, step=14)
+
+    assert grid(table_of(draw)) == [
+        ROWS[0],
+        *([name, f"Canton of {canton}", depth] for name, canton, depth in ROWS[1:]),
+    ]

@@ -123,7 +123,7 @@ def test_header_cells_outside_a_row_make_one():
 
 def test_a_first_header_may_say_that_the_rows_are_properties():
     turned = read("Metric,Thun,Zug\nDepth,217,198\nArea,48,38\n", "a.csv").tables[-1]
-    assert grid(turned) == [["Metric", "Depth", "Area"], ["Thun", "217", "48"], ["Zug", "198", "38"]]
+    assert grid(turned) == [["", "Depth", "Area"], ["Thun", "217", "48"], ["Zug", "198", "38"]]
     assert len(read("Lake,Depth,Area\nThun,217,48\nZug,198,38\n", "a.csv").tables) == 1
 
 

@@ -288,10 +288,12 @@ def _without_extra_wrappers(cards: list[list[CardPart]]) -> list[list[CardPart]]
     """Give a value the path of its like in other cards, where only this card wraps it, as a reduced price is."""
     paths = {part.path for parts in cards for part in parts if not part.is_bare}
     outer = {path: path[:size] for path in paths for size in range(1, len(path)) if path[:size] in paths}
+    shorter = ((path, path[:at] + path[at + 1 :]) for path in paths for at in range(1, len(path) - 1))
+    outer = {path: plain for path, plain in shorter if plain in paths} | outer
 
     def unwrapped(part: CardPart, parts: list[CardPart]) -> CardPart:
         place = outer.get(part.path)
-        if place and sum(other.path[: len(place)] == place for other in parts) == 1:
+        if place and not any(other.path[: len(place)] == place for other in parts if other is not part):
             return replace(part, path=place)
         return part
 

@@ -36,6 +36,9 @@ _SHORT = 120  # characters in a typical cell that is a value, and not prose
 _NO_CARDS = HEADINGS | {"pre", "code", "dt", "b", "i", "em", "strong"}
 _ONE_KIND = {"li", "article", "tr"}  # their classes only mark a state, such as "odd" or "featured"
 _GRID_COLUMNS = re.compile(r"grid-cols-(\d\d?)\b|grid-template-columns: ?(?:repeat\((\d\d?),|([^;(]+)(?:;|$))")
+_PRICE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d., ]*[$€£]\*?")
+_COUNT = re.compile(r"\d[\d.,]* ([^\W\d]{3,})")
+_MARKUP_WORDS = {"item", "text", "value", "amount", "wrap", "wrapper", "container", "box", "info", "tag", "card"}
 _HEADER_CLASS = re.compile(r"head|\bth\b|bold|label", re.IGNORECASE)
 
 
@@ -169,8 +172,18 @@ class _CardFinder:
         if head is not None and len(head) == len(keys):
             headers = tuple(" ".join(self._aligner.text(part.span).split()) for part in head)
         else:
-            headers = tuple(_column_name(next(cells[key] for _, cells in rows if key in cells)) for key in keys)
+            columns = ([cells[key] for _, cells in rows if key in cells] for key in keys)
+            headers = tuple(_column_name(column[0]) or self._name_in_values(column) for column in columns)
         return list(self._split_at_gaps(headers, [self._row(card, cells, keys) for card, cells in rows]))
+
+    def _name_in_values(self, column: list[CardPart]) -> str:
+        """What the values of a column with no label say that they are: "beds" for "3 beds", and "price" for "£40"."""
+        texts = [self._aligner.text(part.span) for part in column]
+        if all(map(_PRICE.fullmatch, texts)):
+            return "price"
+        nouns = {counted[1].lower() if (counted := _COUNT.fullmatch(text)) else "" for text in texts}
+        is_one_noun = len({noun.removesuffix("s") for noun in nouns}) == 1
+        return max(nouns, key=len) if is_one_noun else ""
 
     def _header(self, cards: list[Card], parts: list[list[CardPart]]) -> list[CardPart] | None:
         """The parts of the first card, or of the element above it, if they name the columns."""
@@ -395,13 +408,20 @@ def _column_name(part: CardPart) -> str:
     """A column's label, or else what its markup calls it."""
     if part.label or (part.is_bare and not part.elements):
         return part.label
+    # A theme or a block puts its name before many classes, as "shop" in "shop-link" and "shop-price".
+    prefixes = (
+        {re.split(r"[\W_]", name)[0].lower() for name in part.elements[0].get("class", "").split()}
+        if part.elements[1:]
+        else set()
+    )
     for element in reversed(part.elements[-3:]):
         if stated := element.get("data-label") or element.get("itemprop"):
             return " ".join(stated.split())
         for name in element.get("class", "").split():
             words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name.rpartition("__")[2]).lower().split()
             if len(words) <= 3 and COMMON_LABEL.search(" ".join(words)):
-                return " ".join(words)
+                own = (word for word in words if COMMON_LABEL.match(word) or word not in prefixes | _MARKUP_WORDS)
+                return " ".join(own)
         if element.tag in HEADINGS or element.tag == "time":
             return "date" if element.tag == "time" else "title"
     return ""

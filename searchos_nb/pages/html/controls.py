@@ -95,7 +95,7 @@ def alternative_text(cell: Element) -> str:
         between = takewhile(lambda outer: outer is not cell, element.iterancestors())
         if any(hints_of(outer) & (MarkupHint.HIDDEN | MarkupHint.MENU) for outer in between):
             continue
-        if element.tag == "input" and element.get("type", "").lower() == "checkbox":
+        if any(box.get("type", "").lower() == "checkbox" for box in element.iter("input")):
             return "☐"
         if element.tag == "select":  # with none chosen, a browser shows the first
             return _selected_options(element, or_first=True)

@@ -43,7 +43,7 @@ _CLASSES = {
     r"|((is|u)-)?hidden|hide|d-none|sort-?key|modal|popover|invalid-feedback|skeleton|placeholder-(glow|wave)"
     r"|tooltip[-_]*(content|text|inner|body)|headerlink|permalink|hash-link|anchorjs-link|(mw-)?editsection"
     r"|footnote-?ref(erence)?|(mw-)?cite-backlink|fn-bracket|linenos?|geo-(nondefault|multi-punct)|katex-mathml"
-    r"|cookie-(banner|notice|consent)",
+    r"|cookie-(banner|notice|consent)|w-condition-invisible",
     MarkupHint.MENU: r"(vertical-)?navbox|navbar|nav(header|footer)|docnav|breadcrumbs?|skip-link|pagination|pager",
     MarkupHint.MAYBE_MENU: r"(.+[-_])?(\w*menu|nav|navigation|\w*sidebar|footer|share|related|dropdown)([-_]\w+)?",
     MarkupHint.TABLE_OF_CONTENTS: r"(.+[-_])?toc([-_]\w+)?",
@@ -201,6 +201,8 @@ def is_menu(element: Element, is_sure: bool) -> bool:
         return True
     if has_element(element, "h1", "th"):
         return False
+    if element.tag == "header" and has_element(element, *HEADINGS) and is_within(element, "main", "article", "li"):
+        return False  # a post's or a card's title, which is a link
     linked = sum(_count_letters(anchor) for anchor in element.iter("a"))
     return linked > 0.6 * _count_letters(element)
 

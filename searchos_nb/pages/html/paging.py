@@ -290,5 +290,5 @@ def _stands_under(element: Element, table: Table, positions: ElementSpans) -> bo
     """Whether an element comes just after a table's last row."""
     for outer in (element, *element.iterancestors()):
         if span := next(filter(None, map(positions.span, outer.itersiblings(preceding=True))), None):
-            return table.rows[-1].span.end <= span.end < table.span.end + 2 * _MAX_COUNTER
+            return table.rows[-1].span.start < span.end < table.span.end + 2 * _MAX_COUNTER
     return False

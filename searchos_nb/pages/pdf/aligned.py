@@ -111,6 +111,9 @@ def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[Ruled
     if end - start < 2:
         return
     first = _body_start(rows, start, end)
+    level = _rules_between_rows(rows[first:end], rules)
+    if under_header := [n for n in range(start + 1, first + 1) if _is_ruled(rows[n - 1], rows[n], level)]:
+        first = under_header[-1]  # a wrapped cell may begin above its row's figures
     body = rows[first:end]
     columns = find_columns(body, rows[start:first])
     if len(columns) < 2:
@@ -140,12 +143,23 @@ def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[Ruled
         start -= 1
     remarks = [row for row in rows[start:first] if _states_scale(row, columns)]
     head = [row for row in rows[start:first] if row not in remarks]
-    records = _records(body, columns, rules, has_figures)
+    records = _records(body, columns, rules, has_figures, is_banded=bool(level))
     if _is_table(records, rows[start:end], has_header=bool(head), has_figures=has_figures):
         top = header_rows(head, columns, rules)
         grid = Grid([*top, *(_boxes(record, columns) for record in records)], header_rows=len(top) or None)
         grid.caption = " ".join(row[0].text for row in remarks)
         yield start, end, [*(to_block(row) for row in remarks), grid]
+
+
+def _rules_between_rows(rows: list[Row], rules: list[RuledLine]) -> list[float]:
+    """The heights of the level rules, if one stands between each two rows of figures. Then they part all the rows."""
+    level = [rule.top for rule in rules if not rule.is_vertical and rule.left < rows[0][0].right < rule.right]
+    valued = list(filter(_has_values, rows))
+    return level if len(valued) > 2 and all(_is_ruled(*pair, level) for pair in pairwise(valued)) else []
+
+
+def _is_ruled(above: Row, row: Row, level: list[float]) -> bool:
+    return any(above[0].baseline < y < row[0].baseline - 0.5 * row[0].size for y in level)
 
 
 def _body_start(rows: list[Row], start: int, end: int) -> int:
@@ -242,10 +256,13 @@ def _spacing(rows: list[Row], columns: list[TextColumn]) -> float:
     return median_high(wide if is_spaced else opening[1:] or opening or [0.0])
 
 
-def _records(rows: list[Row], columns: list[TextColumn], rules: list[RuledLine], has_figures: bool) -> list[Record]:
+def _records(
+    rows: list[Row], columns: list[TextColumn], rules: list[RuledLine], has_figures: bool, is_banded: bool
+) -> list[Record]:
     """Group a table's lines into its rows.
 
-    A row that holds only the starts or ends of wrapped cells joins its neighbour.
+    A row that holds only the starts or ends of wrapped cells joins its neighbour. Where the table `is_banded`, with a
+    rule under each row, lines that are set close together are one row.
     """
     spacing = _spacing(rows, columns)
     level = [rule.top for rule in rules if not rule.is_vertical and rule.left < columns[0].centre < rule.right]
@@ -255,9 +272,12 @@ def _records(rows: list[Row], columns: list[TextColumn], rules: list[RuledLine],
         for part in row:
             cell = cells[(overlapped_columns(columns, part.left, part.right) or [nearest_column(columns, part)])[0]]
             cell[:] = [to_line([*cell, part])]
-        is_ruled = above is not None and any(above[0].baseline < y < row[0].baseline - 0.5 * row[0].size for y in level)
-        is_tight = above is not None and row[0].baseline - above[0].baseline < 0.85 * spacing
-        if above is not None and not is_ruled and _continues(records[-1], cells, is_tight, columns, has_figures):
+        if above is None or _is_ruled(above, row, level):
+            records.append(cells)
+            continue
+        gap = row[0].baseline - above[0].baseline
+        is_wrapped = is_banded and gap < 1.3 * row[0].size and row[0].is_bold == above[0].is_bold
+        if is_wrapped or _continues(records[-1], cells, gap < 0.85 * spacing, columns, has_figures):
             for lines, more in zip(records[-1], cells, strict=True):
                 lines += more
         else:
