@@ -11,6 +11,7 @@ from searchos_nb.values.figures import CARDINALS, ORDINALS
 
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
 _INITIALS = re.compile(r"\b(?:[A-Z]\.)+[A-Z]\b")  # one word, however it is written: "D.C." and "DC"
+_CODE = re.compile(r"\b(?![FC]Y)[A-Z]{2,}-?\d[\w.]*\b")  # such as "ISBN-13" or "CO2e", of which every character counts
 ROOT = 5  # letters that "Canadian" and "Canada" share
 
 _CHINESE_NUMBERS = {word: number for number, word in enumerate("一二三四五六七八九十", 1)} | {"两": 2}
@@ -86,13 +87,18 @@ def word_likeness(a: str, b: str) -> float:
     return 0.85 if is_abbreviation else 0
 
 
+def are_cognates(a: str, b: str) -> bool:
+    """Whether two words have one root and yet name different things, as "votes" and "voters" do."""
+    return " " not in a + b and a[:4].lower() == b[:4].lower() and not word_likeness(a.lower(), b.lower())
+
+
 @lru_cache(maxsize=50_000)
 def name_different_facts(name: str, label: str) -> bool:
     """Whether the two name different years or counterparts, or one is a change, a ratio or a part of the other."""
     if take_different_sides(stems(name), stems(label), COUNTERPARTS) or other_year(name, label):
         return True
-    numbers = [set(re.findall(r"(?<=[A-Za-z]-)\d+\b", text)) for text in (name, label)]  # of "ISBN-10" and "ISBN-13"
-    if all(numbers) and not numbers[0] & numbers[1]:
+    codes = [{code.replace("-", "").lower() for code in _CODE.findall(text)} for text in (name, label)]
+    if all(codes) and not codes[0] & codes[1]:
         return True
     shared = specific_stems(without_aside(name)) & stems(label)
     return qualifies(label, name) or (bool(shared) and qualifies(name, label))

@@ -14,6 +14,7 @@ from searchos_nb.errors import ModelError
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
     YEAR,
+    are_cognates,
     content_words,
     is_rank,
     name_different_facts,
@@ -210,7 +211,10 @@ def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors
         return like < SURE and bool(named and offered) and _covered(named, offered, vectors) < SAME_EVENT
     if like < EXACT and _adds_a_noun(column, offer):
         return True
-    return column.numeric and (_is_qualified(column, offer) or (like < EXACT and _differs_in_extent(column, offer)))
+    if not column.numeric:
+        return False
+    is_cognate = like < SURE and are_cognates(without_aside(column.name), without_aside(offer.label))
+    return is_cognate or _is_qualified(column, offer) or (like < EXACT and _differs_in_extent(column, offer))
 
 
 def _adds_a_noun(column: Column, offer: LabelOffer) -> bool:
@@ -275,7 +279,8 @@ def _needs_better_label(column: Column, offer: LabelOffer, like: float, vectors:
         return True
     if like < EXACT and (offer.constant or (offer.wordy and column.type == "text")):
         return True
-    if column.type == "text" and (vectors or like >= SURE) and all(map(_FIGURE.match, offer.samples)):
+    are_figures = not offer.naming and all(map(_FIGURE.match, offer.samples))
+    if column.type == "text" and (vectors or like >= SURE) and are_figures:
         # Anything passes for text, so figures are a text column's only under a synonym of its name.
         own = _specific_words(without_aside(offer.label.rpartition(" > ")[2]))
         return any(_covered([word], _words(column.name), vectors) < SYNONYM for word in own)

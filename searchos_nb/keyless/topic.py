@@ -34,9 +34,11 @@ from searchos_nb.web import host_of
 OPENING_LENGTH, SKIMMED_LENGTH = 1500, 300_000  # characters
 REWORDED = 0.4  # the least likeness of a title that puts its page's heading in other words
 MAX_UNMATCHED = 3  # words of the question
+MAX_MENU_WORDS = 3  # in an item that may be a menu's, and so says nothing of the page
 MENU_LINKS = 3  # that have a name, for it to be the site's own
 _MARKED = re.compile(r"[\d_]|['’]s$")  # a number, an identifier or a possessive
 _CALENDAR = re.compile(f"{MONTH}|{YEAR.pattern}")
+_DESTINATION = re.compile(r"\bto (?:the )?((?:[A-Z]\w* ?)+)")
 UNMATCHED = "These words of the question were neither matched nor applied as a condition"
 
 # They ask for an answer, and say nothing of which rows belong in it.
@@ -70,7 +72,8 @@ def _lacking(text: str, *phrases: str) -> list[str]:
 
 def page_opening(page: Document, before: int = OPENING_LENGTH) -> str:
     """Where a page says what it is about: its address and title, and its first and latest words `before` a place."""
-    first = [passage.text for passage in page.passages if passage.span.start < before]
+    early = (passage for passage in page.passages if passage.span.start < before)
+    first = [p.text for p in early if p.kind != "item" or len(p.text.split()) > MAX_MENU_WORDS]
     site = (field.value.text for field in page.fields if field.label == "og:site_name")
     address = unquote(page.url if host_of(page.url) else page.url.rpartition("/")[2])
     return " ".join([address, page.title, *site, " ".join(first)[:OPENING_LENGTH], *first[-1:]])
@@ -160,6 +163,9 @@ def is_sibling(plan: Plan, page: Document, table: Table, said: str) -> bool:
     lacking = (word for word in unmatched(plan, f"{said} {page_opening(page, 0)}") if not _CALENDAR.fullmatch(word))
     lacks_name = any(word in question_names(plan) or _MARKED.search(word) for word in lacking)
     if lacks_name and title_stems(plan, page) - stems(plan.scope) - _ASKING:
+        return True
+    asked_to, titled_to = (stems(" ".join(_DESTINATION.findall(text))) for text in (plan.scope, page.title))
+    if asked_to and not asked_to & titled_to and titled_to & stems(plan.scope):  # the list runs the other way
         return True
     return _changes_a_phrase(plan, page.title, f"{surroundings(page, table)} {' '.join(table.headers)} {page.url}")
 

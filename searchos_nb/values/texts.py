@@ -49,6 +49,7 @@ _TICKS, _CROSSES = "✓✔✅☑🗸🗹√", "✗✘❌❎✕✖×⨯🗙🗴�
 _YES = f"yes|y|true|1|[{_TICKS}]|是|有|支持|ja|oui|sí"
 _NO = f"no|n|false|0|[{_CROSSES}]|否|无|不支持|不是|没有|nein|non"
 _BOOL = re.compile(rf"(?:({_YES})|({_NO}))\ufe0f?(?=\**$|[.!。]$|[,;:，；](?!\d)| ?[(（\[]| [-–—] )", re.IGNORECASE)
+_NO_LONGER = re.compile(r"\b(?:no longer|until|formerly|previously)\b", re.IGNORECASE)  # so the answer may have changed
 _MARK_AND_WORDS = re.compile(rf"(?:([{_TICKS}])|[{_CROSSES}])\ufe0f? ((?:not )?[^\W\d]+)$", re.IGNORECASE)
 _WORD_AND_MARK = re.compile(rf"([^\W\d]+) ([{_TICKS}{_CROSSES}])\ufe0f?$")
 _URL = re.compile(
@@ -130,7 +131,7 @@ def find_bool(text: str, start: int, end: int) -> list[ValueSpan]:
         word = _BOOL.match(marked[1])
         is_ticked = marked[2] in _TICKS
         return [(is_ticked, start, end)] if word and (word[1] is not None) == is_ticked else []
-    match = _BOOL.match(text, start, end)
+    match = None if _NO_LONGER.search(text, start, end) else _BOOL.match(text, start, end)
     return [(match[1] is not None, *match.span())] if match else []
 
 

@@ -193,9 +193,10 @@ def test_a_date_of_another_event_is_only_suggested(research, column, header, fil
     assert (len(values(session, column)), len(session.suggestions)) == (filled, 2 - filled)
 
 
-def test_a_code_of_another_length_is_another_fact(research):
-    files = {"a.csv": "Book,ISBN-10\nAlder,0141439513\n"}
-    assert values(research("Books", files, columns=["Book", "ISBN-13"]), "ISBN-13") == []
+@pytest.mark.parametrize(("column", "header"), [("ISBN-13", "ISBN-10"), ("CO2e", "CO2")])
+def test_a_code_that_differs_by_a_character_is_another_fact(research, column, header):
+    files = {"a.csv": f"Book,{header}\nAlder,0141439513\n"}
+    assert values(research("Books", files, columns=["Book", column]), column) == []
 
 
 @pytest.mark.reader
@@ -223,6 +224,7 @@ def test_a_folder_called_after_a_year_dates_its_files(tmp_path):
         ("Manager", "text", "Assistant manager", 0),
         ("Manager", "text", "Manager name", 2),
         ("Cost", "number", "Cost centre", 0),
+        ("Votes", "number", "Voters", 0),
         ("Orders", "number", "Order value", 0),
         ("Orders", "number", "Order count", 2),
         ("Orders", "number", "Orders shipped", 2),

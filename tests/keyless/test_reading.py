@@ -346,6 +346,12 @@ def test_a_comparison_with_its_things_across_the_top_gives_them_as_rows(research
     assert session.df.to_numpy().tolist() == [["Basic", 1, False], ["Team", 10, True]]
 
 
+def test_a_yes_that_no_longer_holds_is_left_blank(research):
+    files = {"a.csv": "Shop,Delivers\nAlder,Yes (weekdays)\nBirch,Yes; no longer\nCedar,No\n"}
+    found = research("Shops", files, columns={"Shop": "text", "Delivers": "bool"}).df["Delivers"]
+    assert found.dropna().to_dict() == {0: True, 2: False}
+
+
 def test_a_label_may_begin_with_what_the_rows_are(research):
     files = {"a.csv": "Store,Store revenue\nAlder,110\nBirch,165\n"}
     assert list(research("Stores", files, columns={"Store": "text", "Revenue": "number"}).df["Revenue"]) == [110, 165]

@@ -26,6 +26,7 @@ def test_a_list_that_has_the_questions_names_is_taken():
     ("question", "title"),
     [
         ("Building permits of Sudmark.", "Building permits of Norland"),
+        ("Norland's permits to Sudmark.", "Permits of Sudmark to Norland"),
         ("Building permits of Norland in 2021.", "Building permits of Norland, 2020"),
     ],
 )
