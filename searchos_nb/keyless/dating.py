@@ -18,6 +18,7 @@ from searchos_nb.values.dates import is_date
 from searchos_nb.values.periods import asked_in, first_dated, for_period, period_conflict, period_in
 
 MAX_LINES_DATED = 200  # spread over the table
+_SAID_OF = re.compile(r"(\w+) (?:in|during|for|of) (?:\w+ )?\d{4}\b")  # the word before the year
 _IN_YEAR = re.compile(r"(?:^|\b(?i:in|of|for|from|during|the|which|all) )(\d{4})(?![\w/–-])")  # but not "by 2020"
 
 
@@ -40,30 +41,35 @@ def asked_period(goal: Goal) -> str:
 
 def dating_of(goal: Goal, page: Document, table: Table, offers: Sequence[LabelOffer], *, listing: bool) -> Dating:
     """In "stores opened in 2019" the year chooses lines by a column. In "sales in 2019" it dates the values."""
-    period = asked_period(goal)
-    years = set(YEAR.findall(goal.plan.scope))
-    if not (period or years):
+    scope, period = goal.plan.scope, asked_period(goal)
+    if not (years := set(YEAR.findall(f"{scope} {period}"))):
         return Dating()
-    if (years or set(YEAR.findall(period))) & set(YEAR.findall(" ".join(table.headers))):
+    if years & set(YEAR.findall(" ".join(table.headers))):
         return Dating(labels=period)
-    if dates := _dates_meant(goal, offers, listing):
-        year = "".join(_IN_YEAR.findall(goal.plan.scope)) if len(years) == 1 else ""
-        # The games of "the 2023 season" are all in its table, even those of January.
-        return (
-            Dating() if dates[1:] or len(year) != 4 or year in surroundings(page, table) else _by_column(dates[0], year)
-        )
-    if period:
-        return _by_statements(period, page, table)
-    # The year is a source's or an event's, and says nothing of when each value held.
-    return Dating(conflict="its title has another year" if other_year(goal.plan.scope, page.title) else "")
-
-
-def _dates_meant(goal: Goal, offers: Sequence[LabelOffer], listing: bool) -> list[LabelOffer]:
-    """The columns of dates or years that the question names. For a list, a plain "Date" or "Order date" will do."""
-    dated = [o for o in offers if o.samples and all(YEAR.fullmatch(text) or is_date(text) for text in o.samples)]
+    dated = list(filter(_holds_dates, offers))
     kind = stems(" ".join(goal.columns[name].name for name in goal.key))
-    named = [offer for offer in dated if (specific_stems(offer.label) - kind) & stems(goal.plan.scope)]
-    return named or [offer for offer in dated if listing and offer.label and specific_stems(offer.label) <= kind]
+    said_of = "".join(_SAID_OF.findall(scope)[-1:])
+    is_event = said_of.endswith(("ed", "ing")) or re.search(r"\bthe \d{4} ", scope)
+    named = [offer for offer in dated if (specific_stems(offer.label) - kind) & stems(said_of)]
+    # A plain "Date" or "Order date" dates the lines. A plain "Year" may tell apart the lines of a given row.
+    plain = [o for o in dated if specific_stems(o.label) <= kind and (listing or not YEAR.fullmatch(o.samples[0]))]
+    if meant := named or ([] if is_event else plain):
+        year = "".join(_IN_YEAR.findall(scope)) if len(years) == 1 else ""
+        # The games of a page on "2023" are all in its table, even those of January.
+        return Dating() if meant[1:] or year in surroundings(page, table) else _by_column(meant[0], year[:4])
+    if dated and is_event:
+        return Dating()  # one of its columns may be meant, under another name
+    if period:
+        return _by_statements(goal, period, page, table)
+    # The year is a source's or an event's, and says nothing of when each value held.
+    return Dating(conflict="its title has another year" if other_year(scope, page.title) else "")
+
+
+def _holds_dates(offer: LabelOffer) -> bool:
+    """Whether a table's column holds dates or years. A rent of 1950 is no year."""
+    names_years = offer.label.endswith("ed") or stems(offer.label) & stems("year date")
+    is_dated = (is_date(text) or (names_years and YEAR.fullmatch(text)) for text in offer.samples)
+    return bool(offer.label and offer.samples) and all(is_dated)
 
 
 def _by_column(dates: LabelOffer, year: str) -> Dating:
@@ -71,19 +77,22 @@ def _by_column(dates: LabelOffer, year: str) -> Dating:
     return Dating(checks=(check,), stated=f"{dates.label} {year}")
 
 
-def _by_statements(period: str, page: Document, table: Table) -> Dating:
+def _by_statements(goal: Goal, period: str, page: Document, table: Table) -> Dating:
     """Date each line as a column's values are dated: by its own cells, what stands over it, and the file's name."""
     line = for_period(Column("Line"), period)
-    check = Check(Pick(TEXT), line, Condition(f"no other period than {period}", "present"))
+    check = Check(Pick(TEXT), line, Condition(line.name, "present"))
+    has_parts = stems(" ".join(column.name for column in goal.columns.values())) & stems("month quarter")
+    values = "" if has_parts else period  # in a table by month, no figure is the whole year's
     conflict = ""
     for row in table.rows[:: len(table.rows) // MAX_LINES_DATED + 1]:
         statements = [text for text in qualifiers_of(page, row.span, row.span, "").periods if text]
         if not (conflict := period_conflict(line, *statements)):
-            return Dating(period, period, (check,), stated=str(period_in(first_dated(*statements))))
-    return Dating(period, period, (check,), conflict=conflict)
+            return Dating(period, values, (check,), stated=str(period_in(first_dated(*statements))))
+    return Dating(period, values, (check,), conflict=conflict)
 
 
-def latest_first(offers: Sequence[LabelOffer]) -> Order | None:
-    """For a table with a line for each year: the order that lets the latest line stand for its row."""
+def latest_first(goal: Goal, offers: Sequence[LabelOffer]) -> Order | None:
+    """For a question on the latest values, and a table with a line for each year: the order that puts those first."""
     slots = [offer.slot for offer in offers if stems(offer.label) == {"year"}]
-    return Order(Pick(slots[0]), Column("Year", "date"), descending=True) if slots else None
+    is_asked = re.search(r"(?i)\b(?:latest|most recent)\b", goal.plan.scope)
+    return Order(Pick(slots[0]), Column("Year", "date"), descending=True) if slots and is_asked else None

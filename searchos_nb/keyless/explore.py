@@ -7,6 +7,7 @@ from searchos_nb.engine.context import gather_or_cancel
 from searchos_nb.engine.listing import ListReader, extract_rows, note_unread, note_untested, search_all
 from searchos_nb.extract import ExtractedRow
 from searchos_nb.extract.recipes import Recipe
+from searchos_nb.extract.records import TEXT
 from searchos_nb.keyless.listing import find_list
 from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.keyless.models import Embedder, Reader
@@ -78,9 +79,10 @@ async def _record_list(context: TaskContext, page: FetchedPage, recipe: Recipe, 
     if misfit := await reader.read_next_pages(recipe, page, elsewhere=services.web.named_urls):
         note_unread(context, misfit)
     # Some of the checks come of a word in the question or of a total on the page, and are not in the plan.
-    if tests := dict.fromkeys(str(check) for check in recipe.checks if check.condition.op != "!="):
+    left_out = [check for check in recipe.checks if check.condition.op == "!=" and check.column.type == "text"]
+    if tests := [str(check) for check in recipe.checks if check not in left_out and check.pick.slot != TEXT]:
         services.note(f"Rows were taken from {page.source.url} where {' and '.join(tests)}.")
-    if lines := [f"'{check.condition.value}'" for check in recipe.checks if check.condition.op == "!="]:
+    if lines := [f"'{check.condition.value}'" for check in left_out]:
         services.note(f"These were left out of {page.source.url} as totals, notes or exclusions: {', '.join(lines)}.")
     for shortfall in page.document.shortfalls:
         services.note(f"{page.source.url}: {shortfall}", "page_unread")

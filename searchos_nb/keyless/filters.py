@@ -20,7 +20,6 @@ from searchos_nb.state import Plan
 from searchos_nb.text import words
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Condition, Op
-from searchos_nb.values.column import ColumnType
 from searchos_nb.values.figures import units_in
 from searchos_nb.values.periods import for_period
 from searchos_nb.values.texts import find_bool, is_placeholder
@@ -57,10 +56,14 @@ class ColumnValues(NamedTuple):
         return bool(self.header and stated) and all(find_bool(text, 0, len(text)) for text in stated)
 
     def test(self, op: Op, text: str, choices: tuple[str, ...] = ()) -> Check:
-        """A check on the column. Its yes and no count however they are written."""
         header = self.header or "Row"
-        kind: ColumnType = "bool" if text in ("yes", "no") and self.is_flag else "text"
-        return Check(Pick(self.slot), Column(header, kind, choices=choices), Condition(header, op, text))
+        return Check(Pick(self.slot), Column(header, choices=choices), Condition(header, op, text))
+
+    def flag_test(self, wanted: bool) -> Check:
+        """A check on a yes/no column. A blank counts as no."""
+        return Check(
+            Pick(self.slot), Column(self.header, "bool"), Condition(self.header, "=" if wanted else "!=", "yes")
+        )
 
 
 def _values_of(table: Table) -> dict[str, ColumnValues]:
@@ -121,32 +124,34 @@ class RowFilters:
             self.checks += (values[slot].test("!=", text) for text in (*summary_names(table, int(slot)), *repeated))
         flags = [column for column in values.values() if column.is_flag and column.slot not in key]
         for phrase in (condition.value for condition in goal.plan.conditions if condition.column == ROW):
-            tests = [flag.test("=", "no") for flag in flags if wording_of(flag.header) == wording_of(phrase)]
+            tests = [flag.flag_test(False) for flag in flags if wording_of(flag.header) == wording_of(phrase)]
             for column in values.values():
                 named = _texts_named_in(phrase, column, stems(goal.plan.scope), set())
                 tests += (column.test("!=", text) for text in named)
             self.checks += tests
             self.unapplied += [] if tests else [f"not {phrase}"]
-        self.checks += (flag.test("=", wish) for flag in flags if (wish := _flag_wanted(goal, flag.header)))
-        chosen = named_value_checks(goal, page, table, key)
+        self.checks += (f.flag_test(wish) for f in flags if (wish := _flag_wanted(goal, f.header)) is not None)
+        chosen = named_value_checks(goal, goal.plan.scope, page, table, key)
         self.checks += chosen
         outer = (c for c in chosen if c.pick.slot != GROUP and int(c.pick.slot) < min(map(int, key)))
         self.gaps += (check.condition.column for check in outer if "" in values[check.pick.slot].texts)
 
 
-def named_value_checks(goal: Goal, page: Document, table: Table, key_slots: Collection[str]) -> list[Check]:
-    """The checks that keep the lines with a value which the question names, such as "in the North"."""
+def named_value_checks(
+    goal: Goal, phrase: str, page: Document, table: Table, key_slots: Collection[str]
+) -> list[Check]:
+    """The checks that keep the lines with a value which a phrase of the question names, such as "in the North"."""
     plan = goal.plan
     heading = stems(surroundings(page, table))
     # What the page and the columns' names account for says nothing about which rows.
     names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
     spent = heading | stems(" ".join([*table.headers, *names]))
     columns = (column for column in _values_of(table).values() if column.slot not in key_slots)
-    found = [(column, _texts_named_in(plan.scope, column, spent, heading)) for column in columns]
+    found = [(column, _texts_named_in(phrase, column, spent, heading)) for column in columns]
     known = spent | GENERIC_WORDS | stems(" ".join(text for _, texts in found for text in texts))
     checks = []
     for column, texts in found:
-        named = [text for text in texts if _is_meant(text, column.header, plan.scope, known)]
+        named = [text for text in texts if _is_meant(text, column.header, phrase, known)]
         if len(named) == 1:
             checks.append(column.test("=", named[0]))
         elif named and len(named) < len(column.texts):
@@ -154,20 +159,23 @@ def named_value_checks(goal: Goal, page: Document, table: Table, key_slots: Coll
     return checks
 
 
-def _flag_wanted(goal: Goal, header: str) -> str:
-    """ "yes" or "no" if the question chooses rows by a yes/no column, as "active vendors" does. Otherwise ""."""
-    spoken = f" {' '.join(words(goal.plan.scope))} "
+def _flag_wanted(goal: Goal, header: str) -> bool | None:
+    """Whether the question wants the rows with a yes in a column, as "active vendors" does. None if it wants all."""
+    spoken = " ".join(words(goal.plan.scope))
     flag = " ".join(words(without_aside(header))).removeprefix("is ").removeprefix("has ")
-    place = re.search(rf" (?P<denied>(?:without|no|not|non) (?:an? )?|un|in)?{re.escape(flag)} ", spoken)
-    if not (flag and place) or re.search(r" (?:or|whether|if|each) ", spoken):
-        return ""
+    if not flag or spoken.count(flag) != 1 or " or " in spoken:
+        return None
     kinds = stems(f"{head_noun(goal.plan.scope)} {goal.columns[goal.key[0]].name}")
-    following = set(map(stem, spoken[place.end() :].split()[:2]))
-    chooses = re.search(" (?:which|that|who) ", spoken[: place.start() + 1]) or kinds & following
-    is_column = any(stems(header) <= stems(column.name) for column in goal.columns.values())
-    if place["denied"]:
-        return "no"
-    return "yes" if chooses or not is_column else ""
+    rows = rf"(?:{'|'.join(map(re.escape, kinds))})\w*\b"
+    said = rf"(?P<denied>un|in)?{re.escape(flag)}\b"
+    verb = r"(?:are|is|were|was|have|has) (?:an? |\w+ and )?"
+    forms = (
+        rf"(?<!and )\b{said} (?:\w+ )?{rows}",
+        rf"(?:^(?:which|who) (?:\w+ )*?|{rows} (?:that|which|who) ){verb}{said}",
+        rf"{rows} with(?P<denied>out)? (?:an? )?{re.escape(flag)}$",
+    )
+    found = next(filter(None, (re.search(form, spoken) for form in forms)), None)
+    return not found["denied"] if found and kinds else None
 
 
 def _texts_named_in(phrase: str, column: ColumnValues, spent: set[str], heading: set[str]) -> list[str]:

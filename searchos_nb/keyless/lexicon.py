@@ -32,7 +32,6 @@ _QUALIFIERS = (
     (r"former|previous", r"earlier|old|last|prior|pre[cd]e|formerly"),
     (r"against", r"conceded|allowed|opponent|versus|vs"),
     (r"parent", r"owne|group"),
-    (r"packaging", r"pack|box"),
     (r"assistant|deputy|vice", r"second"),
     (r"(?:fe)?males?|(?:wo)?men|girls|boys", r"sex"),
 )
@@ -101,10 +100,10 @@ def name_different_facts(name: str, label: str) -> bool:
     if all(codes) and not codes[0] & codes[1]:
         return True
     shared = specific_stems(without_aside(name)) & stems(label)
-    return qualifies(label, name) or (bool(shared) and qualifies(name, label))
+    return _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
 
 
-def qualifies(label: str, other: str) -> bool:
+def _qualifies(label: str, other: str) -> bool:
     """Whether a label has a qualifier that the other lacks."""
     marked = ((rf"(?i)\b(?:{marks})\b", loose) for marks, loose in _QUALIFIERS)
     return any(re.search(marks, label) and not re.search(f"{marks}|{loose}", other) for marks, loose in marked)

@@ -162,7 +162,11 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     filters = RowFilters(best.dating)
     refusal = f"No rows were taken from {best.page.url}."
     used = [best, *{other.page.url: other for other in ranked if other.continues(best)}.values()]
-    parts = [(c.page, place, table) for c in used for place, table in topic.tables_meant(goal, c.page, c.table, picked)]
+    parts = [
+        (c.page, place, table)
+        for c in used
+        for place, table in topic.tables_meant(goal, c.page, c.table, picked, listing=True)
+    ]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
     measured = _likely_labels(measure_columns(plan), best.measures)
     filters.by_figures(plan, measured, best.measures, () if best.chosen else picked)

@@ -19,7 +19,7 @@ from searchos_nb.extract.records import NameIndex
 from searchos_nb.keyless import prose, topic
 from searchos_nb.keyless.dating import Dating, asked_period, dating_of, latest_first
 from searchos_nb.keyless.filters import named_value_checks
-from searchos_nb.keyless.lexicon import specific_stems
+from searchos_nb.keyless.lexicon import YEAR, specific_stems
 from searchos_nb.keyless.matching import (
     EXACT,
     SURE,
@@ -32,6 +32,7 @@ from searchos_nb.keyless.matching import (
 )
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
+from searchos_nb.keyless.question import read_conditions
 from searchos_nb.pages import Document, Table
 from searchos_nb.state import Row
 from searchos_nb.text.patterns import without_aside
@@ -42,6 +43,7 @@ from searchos_nb.web import host_of, on_host
 LIKELY_HEADER = 0.69
 LIKELY_FIELD = 0.75
 PAGES_PER_SEARCH = 2
+LONG_TABLE = 0.8  # with so few names to its lines, a table has a line for each country, say, of each row
 
 
 @dataclass
@@ -160,14 +162,13 @@ class RowLookup:
 
     async def _is_passed_over(self, page: FetchedPage) -> bool:
         """Whether the page is one of several files with the same headers, and the question means another."""
-        memory, goal, web = self.memory_of(page.source.id), self.context.goal(), self.context.services.web
+        memory, goal, services = self.memory_of(page.source.id), self.context.goal(), self.context.services
         if memory.is_passed_over is None and not page.source.host and page.document.tables:
-            headers = {table.headers[1:] for table in page.document.tables}
-            hits = await web.search_files(goal.plan.scope)
-            better = [await web.open(h.url) for h in hits if topic.is_named_better(goal.plan, h.url, page.source.url)]
-            memory.is_passed_over = any(
-                table.headers[1:] in headers for other in better for table in other.document.tables
-            )
+            urls = [hit.url for hit in await services.web.search_files(goal.plan.scope)]
+            others = [await services.web.open(url) for url in urls if topic.is_named_better(goal, url, page.source.url)]
+            memory.is_passed_over = any(topic.is_meant_instead(goal, other.document, page.document) for other in others)
+            if memory.is_passed_over:
+                services.note(f"{page.source.url} was not used, as the question names another file with its headers.")
         return bool(memory.is_passed_over)
 
     def _is_own(self, page: FetchedPage) -> bool:
@@ -269,12 +270,17 @@ def _lookup_recipe(
     goal: Goal, page: Document, table: Table, offers: list[LabelOffer], dating: Dating, picked: dict[str, LabelMatch]
 ) -> Recipe | None:
     """The recipe for those of a table's lines that the question means. None if it means another table."""
-    meant = [place for place, other in topic.tables_meant(goal, page, table, picked) if other is table]
+    meant = [place for place, other in topic.tables_meant(goal, page, table, picked, listing=False) if other is table]
     if not meant or (dating.conflict and not dating.values):  # a recipe with a period says itself why it gives nothing
         return None
-    checks = named_value_checks(goal, page, table, [picked[name].offer.slot for name in goal.key])
+    checks = [] if dating.values else list(dating.checks)
+    lines = list(zip(*(table.column(int(picked[name].offer.slot)) for name in goal.key), strict=True))
+    if len(set(lines)) <= LONG_TABLE * len(lines):
+        # The years are left to `dating`, since a column may name another, and an exclusion names no wanted value.
+        phrase = YEAR.sub("", read_conditions(goal.plan.scope).topic)
+        checks += named_value_checks(goal, phrase, page, table, [match.offer.slot for match in picked.values()])
     recipe = table_recipe(goal, page, table, picked, dating.values)
-    recipe = structs.replace(recipe, checks=tuple(checks), order=latest_first(offers))
+    recipe = structs.replace(recipe, checks=tuple(checks), order=latest_first(goal, offers))
     return recipe if meant == [None] else bind_to_table(recipe, page, table)
 
 

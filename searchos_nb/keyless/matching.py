@@ -18,7 +18,6 @@ from searchos_nb.keyless.lexicon import (
     content_words,
     is_rank,
     name_different_facts,
-    qualifies,
     specific_stems,
     stem,
     stems,
@@ -29,7 +28,7 @@ from searchos_nb.keyless.models.dense import Array
 from searchos_nb.text import language_of, words
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column, Convention, Unreadable, read
-from searchos_nb.values.names import CODED, holds_years
+from searchos_nb.values.names import CODED, holds_contacts, holds_years
 from searchos_nb.values.periods import for_period, period_conflict, period_in
 from searchos_nb.values.units import measure_of, measures_in
 
@@ -40,8 +39,10 @@ SAME_EVENT = 0.62  # and for two dates to be one, as "founded" and "established"
 POSSIBLE = 0.2  # the least score of a label that is worth putting to the reader, or suggesting to the user
 SHORTLIST = 8  # labels that the reader chooses among
 _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
+_OTHER_SUBJECT = re.compile(r"(?i)(parent|pack)(?: company|aging)$")  # a heading over fields that are not the row's
 # In a label, these leave a figure what it is.
-_NEUTRAL = GENERIC_WORDS | stems("approx est estimate unit current latest retail selling surface product item")
+_NEUTRAL = GENERIC_WORDS | stems("approx est estimate unit current latest retail selling surface product item level")
+_NO_NOUN = re.compile(r"\w+ed|sold|paid|spent|due|\d+")
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
 
 Vectors = Mapping[str, Array]
@@ -204,12 +205,12 @@ def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: boo
 
 def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
     """Whether a label may be of a fact next to the column's. Neither its values nor the reader can tell."""
-    if offer.section and qualifies(offer.section, column.name):  # such as "Parent company"
+    if (other := _OTHER_SUBJECT.match(offer.section)) and other[1].lower() not in column.name.lower():
         return True
     if column.type == "date":  # "Order date" is no "Delivery date"
         named, offered = _specific_words(column.name), _specific_words(offer.label)
         return like < SURE and bool(named and offered) and _covered(named, offered, vectors) < SAME_EVENT
-    if like < EXACT and _adds_a_noun(column, offer):
+    if like < EXACT and _adds_a_noun(column, offer, vectors):
         return True
     if not column.numeric:
         return False
@@ -217,19 +218,28 @@ def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors
     return is_cognate or _is_qualified(column, offer) or (like < EXACT and _differs_in_extent(column, offer))
 
 
-def _adds_a_noun(column: Column, offer: LabelOffer) -> bool:
-    """Whether a label is the column's name and then a noun, which says what it holds: "Cost centre", "Manager ID"."""
+def _adds_a_noun(column: Column, offer: LabelOffer, vectors: Vectors) -> bool:
+    """Whether a label is the column's name and then a noun, which says what it holds: "Cost centre", "Manager ID".
+
+    A noun that says the same again is none, as in "Sales revenue", nor is the verb of "Units sold".
+    """
     parents, _, label = without_aside(offer.label).rpartition(" > ")
+    *head, noun = words(label) or [""]
     name = words(without_aside(column.name))
-    found = re.fullmatch(r"([\w' ]+)[ _]([^\W\d]+)(?<!ed)", label.casefold())  # but not "Units shipped"
-    if not found or list(map(stem, words(found[1]))) != list(map(stem, name)) or CODED.search(column.name):
+    if (
+        not name
+        or list(map(stem, head)) != list(map(stem, name))
+        or CODED.search(column.name)
+        or holds_contacts(column)
+    ):
         return False
-    if measures_in(f"({found[2]})") or stems(found[2]) <= stems(f"{parents} {column.description}"):
+    is_said = stems(noun) <= stems(f"{parents} {column.description}") or _cosine(name[-1], noun, vectors) > SAME_EVENT
+    if is_said or _NO_NOUN.fullmatch(noun) or measures_in(f"({noun})"):
         return False
     if not column.numeric:
-        return stem(found[2]) not in _UNNAMED | stems("type")
-    is_count = name[-1].endswith("s") and not found[1].endswith("s")  # "Order value" is no number of "Orders"
-    return stem(found[2]) not in (stems("count number no") if is_count else _NEUTRAL - stems("code rate"))
+        return stem(noun) not in _UNNAMED | stems("type")
+    is_count = name[-1].endswith("s") and not head[-1].endswith("s")  # "Order value" is no number of "Orders"
+    return stem(noun) not in (stems("count number no") if is_count else _NEUTRAL - {"code"})
 
 
 def _is_qualified(column: Column, offer: LabelOffer) -> bool:

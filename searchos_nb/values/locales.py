@@ -1,6 +1,7 @@
 """How each language writes numbers, dates, magnitudes and units. The data is CLDR's, through babel."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -76,7 +77,7 @@ def convention_of(texts: Iterable[str]) -> Convention:
     commas, days = set(), set()
     is_money = False
     for text in map(with_plain_digits, texts):
-        is_money |= text.startswith(tuple("$€£¥"))
+        is_money |= unicodedata.category(text[:1] or " ") == "Sc"
         for first, _, second in _NUMERIC_DATE.findall(text):
             if (int(first) > 12) != (int(second) > 12):
                 days.add(int(first) > 12)

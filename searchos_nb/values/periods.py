@@ -115,16 +115,18 @@ def period_of(column: Column) -> Period | None:
 
 @lru_cache(maxsize=4096)
 def for_period(column: Column, period: str) -> Column:
-    """Return a column that asks for a period, unless it names its own or holds dates."""
-    return (
-        replace(column, description=f"{column.description} ({period})") if period and not period_of(column) else column
-    )
+    """Return the column with a period added to its description, unless it names its own, as "Prior year sales" does."""
+    if not period or period_of(column) or _YEAR_BEFORE.search(column.name):
+        return column
+    return replace(column, description=f"{column.description} ({period})")
 
 
 def asked_in(question: str) -> Period:
     """Return the period that a question asks for. The year of a source, as in "the 2020 Yearbook", is none."""
     period = period_in(_EDITION.sub("", question))
-    return replace(period, forecast=period.forecast or bool(re.search(rf"(?i)\b{_AIM}", question)))
+    return replace(
+        period, forecast=period.forecast or bool(re.search(rf"(?i)\b(?:{_AIM}|expected|estimated)", question))
+    )
 
 
 def first_dated(*statements: str) -> str:

@@ -205,8 +205,8 @@ def apply_sign(
     before = text[: figure.start].lstrip()
     after = text[figure.end :].rstrip()
     if (before.rstrip(), after.lstrip()) in (("(", ")"), ("(", ")%")) or (before, after) == ("", "-"):
-        has_cents = after == "-" and re.search(r"[.,]\d\d-", text)  # "100-" may be an open range
-        if measure.currency or among_money or has_cents or is_money(column) or _SIGNED.search(names):
+        is_account = re.search(r"[.,]\d\d-", text) if after == "-" else among_money  # "100-" may be an open range
+        if measure.currency or is_account or is_money(column) or _SIGNED.search(names):
             return negative(figure.start - len(before), figure.end + len(after))
         return figure, f'"{text.strip()}" may be negative, as in accounts'
     if arrow := _ARROW_BEFORE.search(text, reach, figure.start) or _ARROW_AFTER.match(text, figure.end):

@@ -211,3 +211,23 @@ def test_a_group_that_is_named_on_its_first_line_only_is_owned_up_to(research):
 def test_short_thousands_and_the_most_recent_are_understood(research, question):
     files = {"a.csv": "Order,Order date,Amount\nA,2024-01-05,900\nB,2024-03-01,2500\nC,2024-02-01,2100\n"}
     assert list(research(question, files, columns=["Order"]).df["Order"]) == ["B", "C"]
+
+
+@pytest.mark.parametrize(
+    "question", ["Active and inactive vendors", "Vendors, active ones first", "Vendors no longer active"]
+)
+def test_a_mention_of_a_yes_or_no_column_is_no_condition(research, question):
+    assert len(research(question, {"a.csv": "Vendor,Active\nA,Yes\nB,No\n"}, columns=["Vendor"]).df) == 2
+
+
+@pytest.mark.parametrize(
+    ("question", "files"),
+    [
+        ("Prices for London", {"a.csv": "Item,Town,Price\nDesk,London,1\nLamp,Leeds,2\n"}),
+        ("Price of each item", {"item_prices.csv": "Item,Price\nDesk,1\n", "new.csv": "Item,Price\nLamp,2\n"}),
+        ("Prices of these goods", {"goods.csv": "Item,Price\nDesk,1\n", "extras.csv": "Item,Price\nLamp,2\n"}),
+    ],
+)
+def test_a_given_row_is_not_lost_to_a_passing_word(research, question, files):
+    session = research(question, files, columns={"Item": "text", "Price": "number"}, rows=["Desk", "Lamp"])
+    assert list(session.df["Price"]) == [1, 2]

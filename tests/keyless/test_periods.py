@@ -104,6 +104,27 @@ def test_a_file_for_each_year_fills_a_column_for_each(research, rows):
     assert session.df.iloc[0].tolist() == ["Alder", 19, 20, 21, 22, 23, 24]
 
 
-def test_with_no_period_the_latest_line_is_shown_and_the_others_dispute_it(research):
-    session = research("Sales", {"a.csv": LONG.format("Year", 2022, 2023)}, columns=COLUMNS, rows=["Alder"])
+def test_on_request_the_latest_line_is_shown_and_the_others_dispute_it(research):
+    session = research("Latest sales", {"a.csv": LONG.format("Year", 2022, 2023)}, columns=COLUMNS, rows=["Alder"])
     assert (list(session.df["Sales"]), list(session.states["Sales"])) == ([20], ["conflict"])
+
+
+@pytest.mark.parametrize(
+    ("question", "table"),
+    [
+        (
+            "Hire date and sales of each store in 2024",
+            "Store,Hire date,Sales\nAlder,2024-01-05,1\nBirch,2019-01-05,2\n",
+        ),
+        ("Sales of each store in 2024", "Store,Sales\nAlder,1950\nBirch,2024\n"),
+        ("Stores nominated in 2024", "Store,Year,Sales\nAlder,2018,1\nBirch,2019,2\n"),
+    ],
+)
+def test_a_year_is_not_tested_on_a_column_that_it_is_not_said_of(research, question, table):
+    assert research(question, {"a.csv": table}, columns=COLUMNS).df["Sales"].count() == 2
+
+
+def test_a_table_by_month_keeps_its_figures(research):
+    files = {"a.csv": "Month,Year,Sales\nMay,2024,1\nJune,2024,2\nJuly,2023,3\n"}
+    session = research("Sales by month in 2024", files, columns={"Month": "text", "Sales": "number"})
+    assert list(session.df["Sales"]) == [1, 2]

@@ -154,3 +154,8 @@ def test_values_that_say_what_they_are_name_their_column():
     ]
     [table] = cards(repeated("<div><h3>{}</h3><p>{}</p><p>{}</p><p>{}</p></div>", homes))
     assert table.headers == ("title", "price", "beds", "")
+
+
+def test_of_two_sums_of_money_neither_is_taken_for_the_price():
+    [table] = cards(repeated("<div><h3>{0}</h3><p class=rrp>£{1}0</p><p class=now>£{1}</p></div>"))
+    assert table.headers == ("title", "", "")

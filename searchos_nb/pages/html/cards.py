@@ -11,6 +11,7 @@ from itertools import chain, islice, pairwise
 from statistics import median
 from typing import TypeVar
 
+import regex
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages import limits
@@ -36,7 +37,7 @@ _SHORT = 120  # characters in a typical cell that is a value, and not prose
 _NO_CARDS = HEADINGS | {"pre", "code", "dt", "b", "i", "em", "strong"}
 _ONE_KIND = {"li", "article", "tr"}  # their classes only mark a state, such as "odd" or "featured"
 _GRID_COLUMNS = re.compile(r"grid-cols-(\d\d?)\b|grid-template-columns: ?(?:repeat\((\d\d?),|([^;(]+)(?:;|$))")
-_PRICE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d., ]*[$€£]\*?")
+_MONEY = regex.compile(r"\p{Sc} ?\d[\d.,]*|\d[\d., ]*\p{Sc}\*?")
 _COUNT = re.compile(r"\d[\d.,]* ([^\W\d]{3,})")
 _MARKUP_WORDS = {"item", "text", "value", "amount", "wrap", "wrapper", "container", "box", "info", "tag", "card"}
 _HEADER_CLASS = re.compile(r"head|\bth\b|bold|label", re.IGNORECASE)
@@ -172,18 +173,25 @@ class _CardFinder:
         if head is not None and len(head) == len(keys):
             headers = tuple(" ".join(self._aligner.text(part.span).split()) for part in head)
         else:
-            columns = ([cells[key] for _, cells in rows if key in cells] for key in keys)
-            headers = tuple(_column_name(column[0]) or self._name_in_values(column) for column in columns)
+            headers = self._column_names([[cells[key] for _, cells in rows if key in cells] for key in keys])
         return list(self._split_at_gaps(headers, [self._row(card, cells, keys) for card, cells in rows]))
 
-    def _name_in_values(self, column: list[CardPart]) -> str:
-        """What the values of a column with no label say that they are: "beds" for "3 beds", and "price" for "£40"."""
-        texts = [self._aligner.text(part.span) for part in column]
-        if all(map(_PRICE.fullmatch, texts)):
-            return "price"
-        nouns = {counted[1].lower() if (counted := _COUNT.fullmatch(text)) else "" for text in texts}
-        is_one_noun = len({noun.removesuffix("s") for noun in nouns}) == 1
-        return max(nouns, key=len) if is_one_noun else ""
+    def _column_names(self, columns: list[list[CardPart]]) -> tuple[str, ...]:
+        """Each column's label, or what its markup or its values say that it is: "beds" for "3 beds".
+
+        The only sum of money on a card is its price.
+        """
+        # A theme puts its name before the title's class and others, as in "shop-title" and "shop-price".
+        titles = (e for column in columns for e in column[0].elements if e.tag in HEADINGS or e.tag == "a")
+        prefixes = {re.split(r"[\W_]", title.get("class", ""))[0].lower() for title in titles}
+        texts = [[self._aligner.text(part.span) for part in column] for column in columns]
+        sums = [place for place, values in enumerate(texts) if any(map(_MONEY.search, values))]
+        names = [
+            _column_name(column[0], prefixes) or _counted(values) for column, values in zip(columns, texts, strict=True)
+        ]
+        if len(sums) == 1 and all(map(_MONEY.fullmatch, texts[sums[0]])):
+            names[sums[0]] = names[sums[0]] or "price"
+        return tuple(names)
 
     def _header(self, cards: list[Card], parts: list[list[CardPart]]) -> list[CardPart] | None:
         """The parts of the first card, or of the element above it, if they name the columns."""
@@ -404,16 +412,16 @@ def _is_marked_header(card: Card, parts: list[CardPart]) -> bool:
     return all(any(is_marked(element, "b", "strong") for element in part.elements) for part in parts)
 
 
-def _column_name(part: CardPart) -> str:
-    """A column's label, or else what its markup calls it."""
+def _counted(values: list[str]) -> str:
+    """The noun that all the values count, or ""."""
+    nouns = {counted[1].lower() if (counted := _COUNT.fullmatch(text)) else "" for text in values}
+    return max(nouns, key=len) if len({noun.removesuffix("s") for noun in nouns}) == 1 else ""
+
+
+def _column_name(part: CardPart, prefixes: set[str]) -> str:
+    """A column's label, or else what its markup calls it, without the theme's `prefixes`."""
     if part.label or (part.is_bare and not part.elements):
         return part.label
-    # A theme or a block puts its name before many classes, as "shop" in "shop-link" and "shop-price".
-    prefixes = (
-        {re.split(r"[\W_]", name)[0].lower() for name in part.elements[0].get("class", "").split()}
-        if part.elements[1:]
-        else set()
-    )
     for element in reversed(part.elements[-3:]):
         if stated := element.get("data-label") or element.get("itemprop"):
             return " ".join(stated.split())

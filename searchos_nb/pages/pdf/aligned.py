@@ -276,7 +276,9 @@ def _records(
             records.append(cells)
             continue
         gap = row[0].baseline - above[0].baseline
-        is_wrapped = is_banded and gap < 1.3 * row[0].size and row[0].is_bold == above[0].is_bold
+        is_close = gap < 1.3 * row[0].size and row[0].is_bold == above[0].is_bold
+        stacked = (old + new for old, new in zip(records[-1], cells, strict=True) if old and new)
+        is_wrapped = is_banded and is_close and not any(_is_value(line) for lines in stacked for line in lines)
         if is_wrapped or _continues(records[-1], cells, gap < 0.85 * spacing, columns, has_figures):
             for lines, more in zip(records[-1], cells, strict=True):
                 lines += more
