@@ -76,7 +76,7 @@ def _cut(page: Document) -> Iterator[Line]:
                     rest=_uncovered(page, row, table.headers) if table.layout == "cards" else (),
                 ),
             )
-    for field in sorted(page.fields, key=lambda field: field.span.end - field.span.start):
+    for field in sorted((field for field in page.fields if field.is_labelled), key=lambda field: field.span.length):
         _place(blocks, Line(field.span, "field", field=field))
     for passage in page.passages:
         _place(blocks, Line(passage.span, "heading" if passage.kind == "heading" else "text"))

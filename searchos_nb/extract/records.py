@@ -193,11 +193,26 @@ def is_about_other_things(part: Field | Passage) -> bool:
     return any(map(_OTHER_THINGS.search, part.headings))
 
 
+def own_fields(page: Document) -> list[Field]:
+    """The fields that may be about what the page is about. A card's are not, if the page has that label too."""
+    cards = [table.span for table in page.tables if table.layout == "cards"]
+    fields = [field for field in page.fields if not is_about_other_things(field)]
+    is_in_card = [any(span.has(field.span.start) for span in cards) for field in fields]
+    outside = {field_path(field) for field, inside in zip(fields, is_in_card, strict=True) if not inside}
+    return [
+        field for field, inside in zip(fields, is_in_card, strict=True) if not (inside and field_path(field) in outside)
+    ]
+
+
 def page_record(page: Document) -> Record:
     """A page about one entity as one record: its fields, its passages, and the line under each short one."""
     record: Record = {}
-    for field in (field for field in page.fields if not is_about_other_things(field)):
-        record.setdefault(field_path(field), []).extend(_slot(field.value, field.span, field_path(field)))
+    for field in own_fields(page):
+        # With no label to quote, the line above shows what the value belongs to.
+        start = field.span.start if field.is_labelled else page.text.rfind("\n", 0, max(0, field.span.start - 1)) + 1
+        record.setdefault(field_path(field), []).extend(
+            _slot(field.value, Span(start, field.span.end), field_path(field))
+        )
     for passage in page.passages:
         name = TITLE if passage.kind == "title" else TEXT
         record.setdefault(name, []).append(Slot(passage.span, passage.span, "", passage.links))

@@ -15,7 +15,7 @@ from searchos_nb.extract import Goal
 from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for, qualifiers_of
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
-from searchos_nb.extract.records import field_path, style_of
+from searchos_nb.extract.records import field_path, own_fields, style_of
 from searchos_nb.keyless.lexicon import YEAR, name_different_facts, roots, specific_stems, stems
 from searchos_nb.keyless.matching import (
     EXACT,
@@ -47,6 +47,7 @@ LIKE_A_HINT = 0.3
 _PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
 # Short, and no date or figure, though an address such as "14 Alder Close" begins with one.
 _NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W(?![A-Z][a-z]+ [A-Z]))(?=.*[^\W\d]).{,79}")
+_FIRST_LINE = r"\A.+"
 _CODE = re.compile(r"(?=.*\d)(?![\W\d]*[.,%$€£][\W\d]*$)[^a-z]{4,30}")  # capitals and digits, and no amount
 # Declared figures should have a decimal point, but some sites write them as they show them: "1.299" may be either.
 _UNAMBIGUOUS = r"\A(?![1-9]\d{0,2}[.,]\d{3}(?![\d.,]))(?s:.+)"
@@ -69,11 +70,13 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
     around = measure_for(page, table)
     over = table.caption[:60] or " ".join(table.headings[-1:]) or page.title
     dated = any(first_dated(*qualifiers_of(page, row.span, row.span, "").periods) for row in rows[:1])
+    has_title = table.layout == "cards" and "title" in headers
     for place, header in enumerate(headers):
         cells = [row.cells[place] for row in rows]
         distinct = _distinct(cell.text for cell in cells) or _distinct(table.column(place))[:SAMPLES]  # if sparse
         # Names are words, differ from row to row, and stand to the left.
         is_text = distinct and fmean(bool(_NAME.fullmatch(text)) for text in distinct) > 0.7
+        is_text = is_text and bool(header or not has_title)  # a brand or a badge may stand above a card's title
         naming = len(distinct) / len(rows) * 0.6**texts_before if is_text else 0
         if naming > 0.5 * 0.6**texts_before:
             texts_before += 1
@@ -112,8 +115,9 @@ def field_offers(page: Document, name: str, topic: str) -> list[LabelOffer]:
     # A table of one line among its like is a part of a list, and its fields are not the page's.
     tables = Counter(table.headers for table in page.tables)
     parts = [table.span for table in page.tables if len(table.rows) == 1 and tables[table.headers] > 1]
-    shown = (f for f in page.fields if not (_is_declared(page, f) or any(part.has(f.span.start) for part in parts)))
-    times = Counter(slot for slot, _ in {(field_path(field), field.value.text) for field in page.fields})
+    own = own_fields(page)
+    shown = (f for f in own if not (_is_declared(page, f) or any(part.has(f.span.start) for part in parts)))
+    times = Counter(slot for slot, _ in {(field_path(field), field.value.text) for field in own})
     offers: dict[str, LabelOffer] = {}
     for path, field in (*(("", field) for field in shown), *_declared_fields(page, name, topic)):
         slot = field_path(field)
@@ -195,8 +199,13 @@ async def as_property(
     known, fit = await _property_of(column, question, matcher)
     if not known or (known.kind == "text" and any(m.score >= EXACT and not m.offer.path for m in matches)):
         return matches
-    declared = [offer for path in known.paths for offer in offers if offer.path == path]
-    shown = [offer for offer in offers if fit == 1 and not offer.path and known.is_called(offer.label)]
+    paths = ["startDate", *known.paths] if stems(column.name) == {"date"} else known.paths  # an event's, not its page's
+    declared = [offer for path in paths for offer in offers if offer.path == path]
+    shown = [
+        offer
+        for offer in offers
+        if fit == 1 and not offer.path and known.is_called(offer.label.removeprefix("Details > "))
+    ]
     shown = [offer for offer in shown if not name_different_facts(column.name, offer.label)]
     stating = [offer for offer in (declared if shown[1:] else declared + shown) if offer.once]
     return [LabelMatch(o, SURE + fit / 5) for o in stating if suitability(column, o) is not None][:1] or matches
@@ -241,11 +250,14 @@ def _property_kind(column: Column) -> str:
 def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pick:
     """How a recipe reads a column from a label's values, mostly without the remark that trails one.
 
-    A remark stays where it is all that tells two `names` apart.
+    A remark stays where it is all that tells two `names` apart. Lines that stand under every name are no part of it.
     """
     distinct = set(names)
     if column.numeric and offer.path:
         return Pick(offer.slot, _UNAMBIGUOUS)
+    lines = [name.partition("\n") for name in distinct]
+    if lines[1:] and all(rest for _, _, rest in lines) and len({first for first, _, _ in lines}) == len(lines):
+        return Pick(offer.slot, _FIRST_LINE)
     if column.type != "text" or len({ASIDE.sub("", name) for name in distinct}) < len(distinct):
         return Pick(offer.slot)
     return Pick(offer.slot, WITHOUT_REMARK)

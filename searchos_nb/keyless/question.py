@@ -101,8 +101,8 @@ _SHORT_PERIODS = [
 _EXCLUSION = re.compile(
     r"(?i)(?:(?:(?<=\()|(?<=, )|\bbut )(?:not|no)(?: counting| including)?|\b(?:not counting|not including|excluding"
     r"|exclude|except(?: for)?|other than|apart from|leav(?:e|ing) out|ignor(?:e|ing)|omit(?:ting)?|outside(?: of)?"
-    r"|(?:in )?neither|(?:everywhere|anywhere|all) but|(?<!with and )without(?= an?y? )|not(?= (?:in|from|located|based) )"
-    r"|(?:are|is|were|was|do|does|did)(?: not|n['’]t))) ([^().;:?]+)"
+    r"|(?:in )?neither|(?:everywhere|anywhere|all) but|(?<!with and )without(?= an?y? )"
+    r"|not(?= (?:in|from|located|based) )|(?:are|is|were|was|do|does|did)(?: not|n['’]t))) ([^().;:?]+)"
     r"|(?:不包括|不含|排除|除了)([^（）。；，？]+)|(?:不在|不是|不属于)([^（）。；，？的]+)|([^（）。；，？的]+)[以之]外"
 )
 _INCLUSION = re.compile(r"\binclud(?:e|ing) [^().;:?]+|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+", re.I)

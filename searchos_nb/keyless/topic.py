@@ -243,9 +243,8 @@ def is_meant_instead(goal: Goal, better: Document, page: Document) -> bool:
 
     If only the rows' noun speaks for it, the page must list other things, as "Customer" shows beside "Supplier".
     """
-    is_told_apart = (stems(unquote(better.url)) - stems(unquote(page.url))) & (
-        stems(goal.plan.scope) - _row_nouns(goal)
-    )
+    spent = _row_nouns(goal).union(*(stems(column.name) for column in goal.columns.values()))
+    is_told_apart = (stems(unquote(better.url)) - stems(unquote(page.url)) - spent) & stems(goal.plan.scope)
     pairs = ((one.headers, other.headers) for one in better.tables for other in page.tables)
     return any(one[1:] == other[1:] and (is_told_apart or one[0] != other[0]) for one, other in pairs)
 

@@ -80,6 +80,7 @@ text hiringOrganization hiringOrganization>name:
   employer, hiring company, company; Arbeitgeber, employeur, werkgever, 雇主
 text address>addressLocality jobLocation>address>addressLocality location>address>addressLocality:
   city, town; Stadt, ville, ciudad, città, cidade, город, 城市
+text location>name: venue; Veranstaltungsort, lieu
 text address>streetAddress: street address, street
 text address>postalCode: postal code, postcode, ZIP code; Postleitzahl, code postal, código postal, 邮编
 text telephone: telephone, phone, phone number; Telefon, téléphone, телефон, 电话, 電話番号

@@ -164,6 +164,11 @@ class Field:
     parents: tuple[str, ...] = ()  # the labels that it stands under, outermost first
     headings: tuple[str, ...] = ()
 
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the page shows the label. If not, it comes from the value's markup or its place."""
+        return self.span != self.value.span
+
 
 @dataclass(frozen=True, slots=True)
 class Passage:

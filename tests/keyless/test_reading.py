@@ -355,3 +355,24 @@ def test_a_yes_that_no_longer_holds_is_left_blank(research):
 def test_a_label_may_begin_with_what_the_rows_are(research):
     files = {"a.csv": "Store,Store revenue\nAlder,110\nBirch,165\n"}
     assert list(research("Stores", files, columns={"Store": "text", "Revenue": "number"}).df["Revenue"]) == [110, 165]
+
+
+def test_a_price_with_no_label_is_quoted_with_the_line_above_it(research):
+    files = {"a.html": page("Heron lamp", "<p>$34.00</p><p>A lamp for a desk.</p>")}
+    session = research("Lamps", files, columns={"Lamp": "text", "Price": "number"}, rows=["Heron lamp"])
+    assert session.evidence[["value", "quote"]].to_numpy().tolist() == [[34, "Heron lamp\n$34.00"]]
+
+
+def test_a_line_under_every_name_is_no_part_of_it(research):
+    rows = "".join(f"<tr><td>{name}<br>Workshop<td>{len(name)}" for name in ("Loose chain", "Flat tyre"))
+    files = {"a.html": page("Topics", f"<table><tr><th>Topic<th>Replies{rows}</table>")}
+    assert list(research("Topics", files, columns=["Topic", "Replies"]).df["Topic"]) == ["Loose chain", "Flat tyre"]
+
+
+@pytest.mark.reader
+def test_a_cards_title_names_its_row_though_a_brand_stands_above_it(research):
+    cards = "".join(
+        f"<li><p>{name} Works</p><h3>{name} lamp</h3><p>$1{len(name)}</p>" for name in ("Ash", "Birch", "Cedars")
+    )
+    session = research("Products", {"a.html": page("Products", f"<ul>{cards}</ul>")}, columns=["Name", "Price"])
+    assert list(session.df["Name"]) == ["Ash lamp", "Birch lamp", "Cedars lamp"]

@@ -24,7 +24,7 @@ def assert_sound(document):
     for field in document.fields:
         assert_placed(field.value)
         assert field.span.start <= field.value.span.start < field.value.span.end <= field.span.end
-        assert field.label in " ".join(text[field.span.start : field.span.end].split())
+        assert not field.is_labelled or field.label in " ".join(text[field.span.start : field.span.end].split())
     for table in document.tables:
         assert table.rows
         for row in table.rows:

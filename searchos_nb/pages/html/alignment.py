@@ -13,6 +13,7 @@ from lxml.etree import _Element as Element
 from searchos_nb.pages.document import Span
 from searchos_nb.pages.html.markup import HEADINGS, MarkupHint, children_of, hints_of
 from searchos_nb.pages.html.spans import ElementSpans
+from searchos_nb.pages.html.unlabelled import MONEY
 from searchos_nb.pages.labels import COLONS, clean_label, count_words, has_digit, is_label
 
 # Elements that hold one value, whatever is inside them.
@@ -23,7 +24,9 @@ _PROSE_WORDS = 3  # with more words than this between its elements, a line is a 
 _MAX_PARTS = 60
 _USUAL = 0.8  # the share of cards that must have as many like elements, for those to be told apart by their order
 _AMOUNT = re.compile(r"([^\w\n]{0,3})\d[\d.,]* ?([^\W\d]*|[^\w\n]{0,3})")
-_INLINE_LABEL = re.compile(r"([^:：\n]{1,40})(: |：)(?=\S)")
+_INLINE_LABEL = re.compile(r"(?![$€£¥]\d)([^:：\n]{1,40})(: |：)(?=\S)")
+_BYLINE = re.compile(r"(?i:(?:written |posted |created )?by)(?::? (?=[A-Z])|$)")
+_PRICE_TO_PAY = re.compile(r"(?:(?:sale|special|current|our) )?price|now", re.IGNORECASE)
 _DOT = re.compile(r"(?<=\S) [·•|] (?=[^\s·•|])")
 _MAX_LINE = 200  # characters
 _LINE = re.compile(r"[^\n]+")
@@ -112,7 +115,21 @@ class CardAligner:
             for place, count in {place: count for part in parts for place, count in _path_prefixes(part.path)}.items():
                 counts[place][count] += 1
         irregular = {place for place, seen in counts.items() if max(seen.values()) < _USUAL * seen.total()}
-        return [self._cells(parts, irregular) for parts in cards]
+        return self._with_one_price([self._cells(parts, irregular) for parts in cards])
+
+    def _with_one_price(self, cards: list[dict[ColumnKey, CardPart]]) -> list[dict[ColumnKey, CardPart]]:
+        """Give the price to pay one column, where reduced items have it in other markup or under a label like "Now"."""
+        chosen: list[tuple[dict[ColumnKey, CardPart], ColumnKey]] = []
+        for cells in cards:
+            sums = [key for key, part in cells.items() if MONEY.fullmatch(self.text(part.span))]
+            to_pay = [key for key in sums if _PRICE_TO_PAY.fullmatch(cells[key].label)]
+            chosen += ((cells, key) for key in to_pay or [key for key in sums if not cells[key].label])
+        keys = Counter(key for _, key in chosen)
+        if len(keys) > 1 and len({id(cells) for cells, _ in chosen}) == len(chosen):
+            label = "Price" if any(cells[key].label for cells, key in chosen) else ""
+            for cells, key in chosen:
+                cells[label or keys.most_common(1)[0][0]] = replace(cells.pop(key), label=label)
+        return cards
 
     def _divide(
         self, children: Sequence[Element], span: Span, path: tuple[PathStep, ...], around: tuple[Element, ...]
@@ -207,7 +224,11 @@ class CardAligner:
 
         A label is a text that could be one, and that comes again in other cards.
         """
-        options = [[self._as_label(*pair) for pair in pairwise([*parts, None])] for parts in cards]
+        texts = {(part.path, self.text(part.span)) for parts in cards for part in parts}
+        # A place that no sibling is like, and whose text differs from card to card, holds a value.
+        single = Counter(path for path, _ in texts if all(step.total == 1 for step in path))
+        varying = {path for path, count in single.items() if count > 1}
+        options = [[self._as_label(*pair, varying) for pair in pairwise([*parts, None])] for parts in cards]
         seen = Counter(label for found in options for label in {option.label for option in found if option})
         labelled = []
         for parts, found in zip(cards, options, strict=True):
@@ -215,21 +236,27 @@ class CardAligner:
             waiting = ""
             for part, option in zip(parts, found, strict=True):
                 is_rare = option and option.share and seen[option.label] < max(2, option.share * len(cards))
-                if waiting or not option or is_rare:
+                if (waiting and not (option and option.value)) or not option or is_rare:
                     kept.append(replace(part, label=waiting) if waiting else part)
                     waiting = ""
                 elif option.value:
                     kept.append(CardPart(part.path, option.value, part.elements, label=option.label))
+                    waiting = ""
                 else:
                     waiting = option.label
             labelled.append(kept)
         return labelled
 
-    def _as_label(self, part: CardPart | None, following: CardPart | None) -> _CardLabel | None:
+    def _as_label(
+        self, part: CardPart | None, following: CardPart | None, varying: set[tuple[PathStep, ...]]
+    ) -> _CardLabel | None:
         """The label that the part could be, or start with."""
         if part is None or any(element.tag in HEADINGS for element in part.elements):
             return None
         text = self.text(part.span)
+        if (byline := _BYLINE.match(text)) and (following or byline.end() < len(text)):
+            name = Span(part.span.start + byline.end(), part.span.end)
+            return _CardLabel("author", 0.5, name if name.length else None)
         if (inline := _INLINE_LABEL.match(text)) and is_label(inline[1], 5):
             return _CardLabel(clean_label(inline[1]), 0.2, Span(part.span.start + inline.end(), part.span.end))
         if following is None or len(text) > 60 or text[0].isdigit() or not is_label(text, 5):
@@ -241,7 +268,11 @@ class CardAligner:
         if "dt" in tags:
             return _CardLabel(clean_label(text), 0)
         has_colon = self._text.startswith(COLONS, part.span.end - 1) or self._text.startswith(COLONS, part.span.end)
-        if has_colon or any(MarkupHint.LABEL in hints_of(element) for element in own):
+        if has_colon or text.lower().endswith("price"):
+            return _CardLabel(clean_label(text), 0.2)
+        if part.path in varying:
+            return None
+        if any(MarkupHint.LABEL in hints_of(element) for element in own):
             return _CardLabel(clean_label(text), 0.2)
         shared = part.elements[: len(part.elements) - len(own)]
         ends = (*part.span, *following.span)

@@ -11,7 +11,6 @@ from itertools import chain, islice, pairwise
 from statistics import median
 from typing import TypeVar
 
-import regex
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages import limits
@@ -20,7 +19,8 @@ from searchos_nb.pages.html.alignment import Card, CardAligner, CardPart, Column
 from searchos_nb.pages.html.links import LinkResolver
 from searchos_nb.pages.html.markup import HEADINGS, children_of, has_element
 from searchos_nb.pages.html.spans import ElementSpans
-from searchos_nb.pages.labels import COMMON_LABEL, count_words, has_digit, is_label, is_year
+from searchos_nb.pages.html.unlabelled import MONEY, name_in_markup, name_in_values
+from searchos_nb.pages.labels import count_words, has_digit, is_label, is_year
 from searchos_nb.pages.tables import MAX_GROUP_WORDS
 
 T = TypeVar("T")
@@ -37,9 +37,6 @@ _SHORT = 120  # characters in a typical cell that is a value, and not prose
 _NO_CARDS = HEADINGS | {"pre", "code", "dt", "b", "i", "em", "strong"}
 _ONE_KIND = {"li", "article", "tr"}  # their classes only mark a state, such as "odd" or "featured"
 _GRID_COLUMNS = re.compile(r"grid-cols-(\d\d?)\b|grid-template-columns: ?(?:repeat\((\d\d?),|([^;(]+)(?:;|$))")
-_MONEY = regex.compile(r"\p{Sc} ?\d[\d.,]*|\d[\d., ]*\p{Sc}\*?")
-_COUNT = re.compile(r"\d[\d.,]* ([^\W\d]{3,})")
-_MARKUP_WORDS = {"item", "text", "value", "amount", "wrap", "wrapper", "container", "box", "info", "tag", "card"}
 _HEADER_CLASS = re.compile(r"head|\bth\b|bold|label", re.IGNORECASE)
 
 
@@ -123,7 +120,8 @@ class _CardFinder:
         cards = _sample(cards)
         if len(cards) < 2 or median(card.span.length for card in cards) > _MAX_CARD:
             return False
-        if 2 * sum(self._field_ends.get(card.span.start, 0) >= card.span.end for card in cards) > len(cards):
+        plain = (card for card in cards if not any(has_element(child, "img") for child in card.children))
+        if 2 * sum(self._field_ends.get(card.span.start, 0) >= card.span.end for card in plain) > len(cards):
             return False  # each is a label and its value
         if 2 * sum(_count_within(self._table_starts, card.span) > 0 for card in cards) >= len(cards):
             return False
@@ -177,20 +175,17 @@ class _CardFinder:
         return list(self._split_at_gaps(headers, [self._row(card, cells, keys) for card, cells in rows]))
 
     def _column_names(self, columns: list[list[CardPart]]) -> tuple[str, ...]:
-        """Each column's label, or what its markup or its values say that it is: "beds" for "3 beds".
-
-        The only sum of money on a card is its price.
-        """
+        """Each column's label, or what its markup or its values say that it is. A card's only sum is its price."""
         # A theme puts its name before the title's class and others, as in "shop-title" and "shop-price".
         titles = (e for column in columns for e in column[0].elements if e.tag in HEADINGS or e.tag == "a")
         prefixes = {re.split(r"[\W_]", title.get("class", ""))[0].lower() for title in titles}
         texts = [[self._aligner.text(part.span) for part in column] for column in columns]
-        sums = [place for place, values in enumerate(texts) if any(map(_MONEY.search, values))]
-        names = [
-            _column_name(column[0], prefixes) or _counted(values) for column, values in zip(columns, texts, strict=True)
-        ]
-        if len(sums) == 1 and all(map(_MONEY.fullmatch, texts[sums[0]])):
-            names[sums[0]] = names[sums[0]] or "price"
+        sums = [values for values in texts if any(map(MONEY.search, values))]
+        names = []
+        for (first, *_), values in zip(columns, texts, strict=True):
+            name = name_in_markup(first.elements, prefixes) or name_in_values(values)
+            is_price = sums == [values] and all(map(MONEY.fullmatch, values)) and (not name or "price" in name)
+            names.append(first.label or ("price" if is_price else name))
         return tuple(names)
 
     def _header(self, cards: list[Card], parts: list[list[CardPart]]) -> list[CardPart] | None:
@@ -277,7 +272,8 @@ class _CardFinder:
         has_figures = any(2 * sum(map(has_digit, column)) > len(column) for column in texts)
         is_marked_up = sum(not parts[0].is_bare for parts in short) > 1
         has_title = any(element.tag in HEADINGS for parts in short for element in parts[0].elements)
-        return has_labels or (is_marked_up and (has_figures or has_title or len(short) > 2))
+        is_named = any(name_in_markup(parts[0].elements[-1:], set()) for parts in short[1:])
+        return has_labels or (is_marked_up and (has_figures or has_title or is_named or len(short) > 2))
 
     def _row(self, card: Card, parts: dict[ColumnKey, CardPart], keys: list[ColumnKey]) -> TableRow:
         """A card as a row. If no cell has a link, the first takes the card's own."""
@@ -358,7 +354,7 @@ def _outer_or_inner(outer: list[Table], inner: list[Table]) -> list[Table]:
     rows = [row for table in outer for row in table.rows]
     finer = [table for table in within if len(table.rows) > 1.4 * len(rows)]
     labels = set(outer[0].headers) - {""}
-    finer = [table for table in finer if labels.isdisjoint(cell.text for cell in table.rows[0].cells)]
+    finer = [t for t in finer if "title" in t.headers or labels.isdisjoint(cell.text for cell in t.rows[0].cells)]
     if any(_total_length(table.rows) >= 0.6 * _total_length(rows) for table in finer):
         return inner
     cells = {cell.span for row in rows for cell in row.cells}
@@ -410,26 +406,3 @@ def _is_marked_header(card: Card, parts: list[CardPart]) -> bool:
     if card.element is not None and is_marked(card.element, "header"):
         return True
     return all(any(is_marked(element, "b", "strong") for element in part.elements) for part in parts)
-
-
-def _counted(values: list[str]) -> str:
-    """The noun that all the values count, or ""."""
-    nouns = {counted[1].lower() if (counted := _COUNT.fullmatch(text)) else "" for text in values}
-    return max(nouns, key=len) if len({noun.removesuffix("s") for noun in nouns}) == 1 else ""
-
-
-def _column_name(part: CardPart, prefixes: set[str]) -> str:
-    """A column's label, or else what its markup calls it, without the theme's `prefixes`."""
-    if part.label or (part.is_bare and not part.elements):
-        return part.label
-    for element in reversed(part.elements[-3:]):
-        if stated := element.get("data-label") or element.get("itemprop"):
-            return " ".join(stated.split())
-        for name in element.get("class", "").split():
-            words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name.rpartition("__")[2]).lower().split()
-            if len(words) <= 3 and COMMON_LABEL.search(" ".join(words)):
-                own = (word for word in words if COMMON_LABEL.match(word) or word not in prefixes | _MARKUP_WORDS)
-                return " ".join(own)
-        if element.tag in HEADINGS or element.tag == "time":
-            return "date" if element.tag == "time" else "title"
-    return ""

@@ -35,6 +35,8 @@ class MarkupHint(Flag):
     CENTS = auto()
     PANEL = auto()  # a tab's or an accordion's content, which is hidden only until a click
     ARIA_HIDDEN = auto()  # hidden from screen readers
+    ROUND = auto()
+    BADGE = auto()
     MOBILE_ONLY = auto()  # shown only on small screens, where it repeats what wide ones show otherwise
 
 
@@ -43,16 +45,18 @@ _CLASSES = {
     r"|((is|u)-)?hidden|hide|d-none|sort-?key|modal|popover|invalid-feedback|skeleton|placeholder-(glow|wave)"
     r"|tooltip[-_]*(content|text|inner|body)|headerlink|permalink|hash-link|anchorjs-link|(mw-)?editsection"
     r"|footnote-?ref(erence)?|(mw-)?cite-backlink|fn-bracket|linenos?|geo-(nondefault|multi-punct)|katex-mathml"
-    r"|cookie-(banner|notice|consent)|w-condition-invisible",
+    r"|cookie-(banner|notice|consent)|w-condition-invisible|row-actions|.+sort__description",
     MarkupHint.MENU: r"(vertical-)?navbox|navbar|nav(header|footer)|docnav|breadcrumbs?|skip-link|pagination|pager",
     MarkupHint.MAYBE_MENU: r"(.+[-_])?(\w*menu|nav|navigation|\w*sidebar|footer|share|related|dropdown)([-_]\w+)?",
     MarkupHint.TABLE_OF_CONTENTS: r"(.+[-_])?toc([-_]\w+)?",
     MarkupHint.LABEL: r"(.+[-_])?(label|key|term)|(field|attr|attribute|prop|property|spec|param)[-_]+(name|title)",
     MarkupHint.BOLD: r"bold|(fw|font|font-weight)-(semi)?bold",
     MarkupHint.DISPLAY_BLOCK: r"(d-|is-)?block",
+    MarkupHint.ROUND: r".*avatar.*|rounded-(full|circle)",
+    MarkupHint.BADGE: r"(.+[-_])?(badge|ribbon|tag)([-_]\w+)?",
     MarkupHint.INFOBOX: r"infobox(_\w+)?",
     MarkupHint.STRUCK: r"(.+[-_])?(line-through|strike(d|-?through)?|crossed(-?out)?"
-    r"|(old|was)[-_]*price|price[-_]*(old|was))|was",
+    r"|(old|was|original)[-_]*price|price[-_]*(old|was))|was",
     MarkupHint.ICON: r"(.+[-_])?(ico|icn|icons?|glyph(icon)?)|icon-?font",
     MarkupHint.ICON_FONT: r"(material|google)-(icons?|symbols)([-_]\w+)?|mat-icon",
     MarkupHint.CENTS: r"(.+[-_])?(cents?|pence|fraction|decimals?)",
@@ -78,6 +82,7 @@ _MENU_ROLES = {"navigation", "menu", "menubar", "search", "toolbar"}
 _SHOWN_WHEN_WIDE = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|grid|inline|table)")
 _STREAMED = re.compile(r"S:\w+")  # React sends the late parts of a page hidden, under such ids
 _LABEL_THEN_VALUE = re.compile(r"([a-z]{3}|[\u4e00-\u9fff]{2}|\))\n[A-Z\d$€£¥]")
+_OPENS_WITH_LABEL = re.compile(r"\s*[A-Z][A-Za-z ]{1,24}:(?:\s|$)")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # lxml refuses to set these
 
 NO_HINTS = MarkupHint(0)
@@ -178,6 +183,28 @@ def repeats_neighbour(element: Element) -> bool:
     )
 
 
+def starts_new_field(element: Element) -> bool:
+    """Whether an element and the one before it each hold a label and its value, as "SKU: A1" and "Colour: red" do."""
+    previous = element.getprevious()
+    if previous is None or previous.tag != element.tag or (previous.tail or "").strip():
+        return False
+    return bool(_OPENS_WITH_LABEL.match(element.text or "") and _OPENS_WITH_LABEL.match(text_of(previous)))
+
+
+def is_news_badge(element: Element) -> bool:
+    """Whether a badge in a title or a link only draws the eye to it, and so is no part of its name."""
+    is_news = text_of(element).lower() in ("new", "sale", "hot", "featured", "updated")
+    return is_news and is_within(element, "a", *HEADINGS)
+
+
+def is_avatar(element: Element) -> bool:
+    """Whether the element shows only the initials of the name after it."""
+    if len(initials := text_of(element)) > 3:
+        return False
+    name = (element.tail or "").strip() or "".join(text_of(other) for other in islice(element.itersiblings(), 1))
+    return initials.isupper() and "".join(word[0] for word in name.split()).startswith(initials)
+
+
 def starts_new_value(element: Element, before: str) -> bool:
     """Whether an element that touches the one before it starts a new value, as in <i>12</i><a>Thun</a>."""
     previous = element.getprevious()
@@ -210,9 +237,13 @@ def is_menu(element: Element, is_sure: bool) -> bool:
 def is_first_of_pair(element: Element) -> bool:
     """Whether the element is a label that touches its value.
 
-    In <span>Founded</span><span>1999</span>, only a style sheet puts a space between the two.
+    In <span>Founded</span><span>1999</span>, only a style sheet puts a space between the two. A list's
+    item may also be just a word in bold and one other element.
     """
     second = element.getnext()
+    parent = element.getparent()
+    if element.tag != "span" and second is not None and parent is not None and parent.tag == "li" and len(parent) == 2:
+        return second.tag in ("span", "a") and not f"{element.tail or ''}{second.tail or ''}".strip()
     if element.tail or second is None or second.tag != "span" or second.tail or second.getnext() is not None:
         return False
     return bool(_LABEL_THEN_VALUE.search(f"{text_of(element)[-3:]}\n{text_of(second)[:1]}"))

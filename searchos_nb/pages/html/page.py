@@ -16,6 +16,7 @@ from searchos_nb.pages.html.markup import is_within, set_attribute, text_of
 from searchos_nb.pages.html.normalise import normalise
 from searchos_nb.pages.html.page_data import DATA_HEADING, page_data
 from searchos_nb.pages.html.paging import describe_unread_rest, next_url, page_controls
+from searchos_nb.pages.html.unlabelled import lead_fields
 from searchos_nb.pages.html.walker import HtmlWalker
 from searchos_nb.pages.nodes import Block, Node, Tree, one_line
 
@@ -47,14 +48,17 @@ def read_html(text: str, url: str) -> Document:
     document = compose(tree, url)
 
     tables = [*document.tables, *find_cards(root, document, walker.positions, resolve)]
+    document = replace(
+        document, tables=tuple(sorted(tables, key=lambda table: table.span.start)), data_start=heading.start
+    )
+    fields = [*document.fields, *lead_fields(root, document, walker.positions)]
     controls = page_controls(root, url, resolve)
     document = replace(
         document,
         title="" if heading.start == 0 else document.title,
-        tables=tuple(sorted(tables, key=lambda table: table.span.start)),
+        fields=tuple(sorted(fields, key=lambda field: field.span.start)),
         published=_published(root, document),
         next_url=next_url(url, controls),
-        data_start=heading.start,
         frames=own_frames,
     )
     remainder = describe_unread_rest(document, controls, walker.positions, walker.menus)

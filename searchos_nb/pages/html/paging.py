@@ -15,7 +15,10 @@ from searchos_nb.pages.html.page_data import SINGLE_THING_TYPE
 from searchos_nb.pages.html.spans import ElementSpans
 from searchos_nb.pages.labels import has_digit
 
-_MORE = r"(?:load|show|view|see) (?:\d+ )?more(?: [^\W\d]+)?(?: \(\d+\))?|mehr (?:laden|anzeigen)|加载更多"
+_MORE = (
+    r"(?:load|show|view|see) (?:\d+ )?more(?: (?!details|info|options|filters)[^\W\d]+)?(?: \(\d+\))?"
+    r"|mehr (?:laden|anzeigen)|加载更多"
+)
 _NEXT = re.compile(
     r"[^\w<‹«←]*(?:go to )?(?:next|older|more|weiter|nächste|suivante?|siguiente)"
     rf"(?: (?:page|posts|entries|results|seite|\d+))?\W*|(?:{_MORE}|下一?[页頁]|后页|次へ|다음)\W*|[›»>→]",

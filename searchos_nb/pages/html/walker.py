@@ -20,10 +20,13 @@ from searchos_nb.pages.html.markup import (
     elements_with,
     has_element,
     hints_of,
+    is_avatar,
     is_collapsed,
     is_first_of_pair,
     is_menu,
+    is_news_badge,
     repeats_neighbour,
+    starts_new_field,
     starts_new_value,
     text_of,
 )
@@ -156,7 +159,9 @@ class HtmlWalker:
             if MarkupHint.HIDDEN not in hints and (text := text_of(element)):
                 self.struck.append((text, self._position))
             return None
-        if MarkupHint.MOBILE_ONLY in hints:
+        if MarkupHint.MOBILE_ONLY in hints or (MarkupHint.ROUND in hints and is_avatar(element)):
+            return None
+        if MarkupHint.BADGE in hints and self._builder.size and is_news_badge(element):
             return None
         if MarkupHint.HIDDEN in hints:
             is_panel = (name := element.get("id")) is not None and name in self._tabs
@@ -203,6 +208,8 @@ class HtmlWalker:
         touches_text = builder.size and not builder.gap and self._kind != "code"
         if touches_text and (tag in _OFTEN_SPACED or is_custom) and starts_new_value(element, builder.ending):
             builder.gap = " "
+        if tag == "span" and builder.size and ":" in (element.text or "") and starts_new_field(element):
+            builder.gap = "\n"
         self._add_styled_text(element, tag, hints, depth)
 
     def _add_styled_text(self, element: Element, tag: str, hints: MarkupHint, depth: int) -> None:

@@ -1,0 +1,82 @@
+"""Values that have no label, on cards and under a page's heading."""
+
+import pytest
+
+from searchos_nb.extract.records import own_fields
+from tests.support.documents import grid, read
+
+NAMES = ("Alder", "Birch", "Cedar", "Damson")
+
+
+def lead(html):
+    document = read(f"<title>Heron lamp | Shop</title><h1>Heron lamp</h1>{html}")
+    assert all(document.text_at(field.value.span) == field.value.text for field in document.fields)
+    return {field.label: field.value.text for field in own_fields(document)}
+
+
+def listed(*cards):
+    html = "".join(card.format(name) for name, card in zip(NAMES, cards * 4, strict=False))
+    [table] = (table for table in read(f"<h1>Shop</h1><div>{html}</div>").tables if table.layout == "cards")
+    return table
+
+
+@pytest.mark.parametrize(
+    ("html", "found"),
+    [
+        ("<p>$34.00</p><p>Free post over $50</p>", {"price": "$34.00"}),
+        ("<p>$34.00</p><h2>Spares</h2><p>$5.00</p>", {"price": "$34.00"}),
+        ("<p>$40.00</p><p>$34.00 Save $6</p>", {}),
+        ("<p>$34.00 a month</p>", {}),
+        ("<p>Post:</p><p>$5.00</p>", {"Post": "$5.00"}),
+        ("<div class='meta location'>Leeds /</div>", {"location": "Leeds"}),
+        ("<span class=author>by Ann Lee</span>", {"author": "Ann Lee"}),
+        ("<p class=author>Ann Lee</p><p class=author>Bo Berg</p>", {}),
+        ("<p class=location>Leeds</p><p>Location: York</p>", {"Location": "York"}),
+    ],
+)
+def test_the_only_fact_of_its_kind_under_the_heading_is_a_field(html, found):
+    assert lead(html) == found
+
+
+@pytest.mark.parametrize(
+    ("html", "found"),
+    [
+        ("<p><span>SKU: <b>A1</b></span> <span>Colour: <a href=/c>red</a></span></p>", {"SKU": "A1", "Colour": "red"}),
+        ("<ul><li><b>Weight</b> <span>3 kg</span></ul>", {"Weight": "3 kg"}),
+        ("<section><h2 class=label>Weight</h2><div>3 kg</div></section>", {"Weight": "3 kg"}),
+    ],
+)
+def test_labels_that_only_the_markup_sets_apart(html, found):
+    assert lead(html) == found
+
+
+def test_the_fields_of_other_things_cards_do_not_rival_the_pages_own():
+    cards = "".join(f"<div><h3>{name}</h3><p>Town: {name}by</p><p>Size: {len(name)}</p></div>" for name in NAMES)
+    assert lead(f"<p>Town: Leeds</p><h2>More</h2><div>{cards}</div>")["Town"] == "Leeds"
+
+
+@pytest.mark.parametrize("byline", ["By {0} Lee", "Written by: {0} Lee", "<span>by</span> <a href='/{0}'>{0} Lee</a>"])
+def test_a_byline_names_a_cards_author(byline):
+    table = listed(f"<article><h3>On {{0}}</h3><p>{byline}</p><time>3 May 2024</time></article>")
+    assert grid(table)[:2] == [["title", "author", "date"], ["On Alder", "Alder Lee", "3 May 2024"]]
+
+
+@pytest.mark.parametrize(
+    "reduced", ["<p>Was: $9</p><p>Now: $6</p>", "<p><i class=new>$6</i> <i class=original-price>$9</i></p>"]
+)
+def test_the_price_to_pay_has_one_column(reduced):
+    table = listed("<li><h3>{0}</h3><p>$7</p></li>", f"<li><h3>{{0}}</h3>{reduced}</li>")
+    assert table.column([header.lower() for header in table.headers].index("price")) == ["$7", "$6", "$7", "$6"]
+
+
+def test_a_word_that_differs_from_card_to_card_is_no_label():
+    card = "<li><h3>{{0}}</h3><ul><li class=type>{}</li><li class=when>3 May 2024</li></ul></li>"
+    assert listed(card.format("Full time"), card.format("Part time")).column(1) == ["Full time", "Part time"] * 2
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["<span class=rounded-full>AL</span> <span>Ann Lee</span>", "<a href=/a>Ann Lee<span class=badge>New</span></a>"],
+)
+def test_initials_and_a_badge_are_no_part_of_a_name(name):
+    assert read(f"<table><tr><th>Name<th>Age<tr><td>{name}<td>40</table>").tables[0].column(0) == ["Ann Lee"]
