@@ -41,7 +41,7 @@ class KeylessJudge:
     async def draft(self, request: Request, rows: Sequence[str]) -> DraftPlan:
         parsed = wording.read_question(request.question, rows if request.rows_given else None)
         if request.columns:  # "and their team in 2023" says more than the column "Team"
-            parsed.topic += "".join(f" in {place}" for place in _places_and_years(parsed.columns, request))
+            parsed.topic += "".join(f", in {place}" for place in _places_and_years(parsed.columns, request))
         else:
             names = parsed.columns or _sole_column(request.question, parsed)
             if not names:

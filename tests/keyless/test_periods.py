@@ -117,6 +117,7 @@ def test_on_request_the_latest_line_is_shown_and_the_others_dispute_it(research)
             "Store,Hire date,Sales\nAlder,2024-01-05,1\nBirch,2019-01-05,2\n",
         ),
         ("Sales of each store in 2024", "Store,Sales\nAlder,1950\nBirch,2024\n"),
+        ("When each store opened and its sales in 2024", "Store,Opened,Sales\nAlder,2019,1\nBirch,2021,2\n"),
         ("Stores nominated in 2024", "Store,Year,Sales\nAlder,2018,1\nBirch,2019,2\n"),
     ],
 )
