@@ -194,14 +194,17 @@ def is_about_other_things(part: Field | Passage) -> bool:
 
 
 def own_fields(page: Document) -> list[Field]:
-    """The fields that may be about what the page is about. A card's are not, if the page has that label too."""
+    """The fields that may be about what the page is about. A card's are not, if the page has that label above it."""
     cards = [table.span for table in page.tables if table.layout == "cards"]
-    fields = [field for field in page.fields if not is_about_other_things(field)]
-    is_in_card = [any(span.has(field.span.start) for span in cards) for field in fields]
-    outside = {field_path(field) for field, inside in zip(fields, is_in_card, strict=True) if not inside}
-    return [
-        field for field, inside in zip(fields, is_in_card, strict=True) if not (inside and field_path(field) in outside)
-    ]
+    fields = []
+    outside = set()
+    for field in (field for field in page.fields if not is_about_other_things(field)):
+        if not any(span.has(field.span.start) for span in cards):
+            outside.add(field_path(field))
+        elif field_path(field) in outside:
+            continue
+        fields.append(field)
+    return fields
 
 
 def page_record(page: Document) -> Record:

@@ -250,13 +250,13 @@ def _property_kind(column: Column) -> str:
 def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pick:
     """How a recipe reads a column from a label's values, mostly without the remark that trails one.
 
-    A remark stays where it is all that tells two `names` apart. Lines that stand under every name are no part of it.
+    A remark stays where it is all that tells two `names` apart. Lines under every linked title are no part of it.
     """
     distinct = set(names)
     if column.numeric and offer.path:
         return Pick(offer.slot, _UNAMBIGUOUS)
-    lines = [name.partition("\n") for name in distinct]
-    if lines[1:] and all(rest for _, _, rest in lines) and len({first for first, _, _ in lines}) == len(lines):
+    titles = {name.partition("\n")[0] for name in distinct}
+    if offer.linked and len(titles - distinct) == len(distinct) > 1 and all(" " in title for title in titles):
         return Pick(offer.slot, _FIRST_LINE)
     if column.type != "text" or len({ASIDE.sub("", name) for name in distinct}) < len(distinct):
         return Pick(offer.slot)

@@ -65,11 +65,8 @@ def count_values(block: Block, siblings: list[Node], start: int) -> int:
     """How many of the siblings from `start` on are a block's value. 0 unless the whole block is a label."""
     has_colon = block.text.endswith(COLONS)
     is_marked = block.label_end == len(block.text)
-    if not (has_colon or is_marked or block.is_bold) or block.kind == "code" or start == len(siblings):
+    if not (has_colon or is_marked or block.is_bold) or block.kind in ("heading", "code") or start == len(siblings):
         return 0
-    if block.kind == "heading":  # it is a label only if it is marked as one, and a short line alone stands under it
-        is_alone = len(siblings) == 2 and _is_kind(value := siblings[start], "paragraph")
-        return int(is_marked and is_alone and isinstance(value, Block) and count_words(value.text) <= MAX_LABEL_WORDS)
     if "\n" in block.text or not is_label(block.text, MAX_LABEL_WORDS if is_marked or block.is_bold else 8):
         return 0
     value = siblings[start]
@@ -95,7 +92,7 @@ def mark_pairs(nodes: list[Node]) -> None:
         if isinstance(node, Group) and len(node.nodes) == 2
         for first, second in [node.nodes]
         if isinstance(first, Block) and isinstance(second, Block) and not first.links
-        if first.kind != "heading" and is_label(first.text, 4) and len(second.text) < 100
+        if is_label(first.text, 4) and len(second.text) < 100
     ]
     if len(labels) >= max(3, len(nodes) / 2):
         for label in labels:

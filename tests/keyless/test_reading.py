@@ -364,7 +364,7 @@ def test_a_price_with_no_label_is_quoted_with_the_line_above_it(research):
 
 
 def test_a_line_under_every_name_is_no_part_of_it(research):
-    rows = "".join(f"<tr><td>{name}<br>Workshop<td>{len(name)}" for name in ("Loose chain", "Flat tyre"))
+    rows = "".join(f"<tr><td><a href=/t>{name}</a><br>Workshop<td>{len(name)}" for name in ("Loose chain", "Flat tyre"))
     files = {"a.html": page("Topics", f"<table><tr><th>Topic<th>Replies{rows}</table>")}
     assert list(research("Topics", files, columns=["Topic", "Replies"]).df["Topic"]) == ["Loose chain", "Flat tyre"]
 

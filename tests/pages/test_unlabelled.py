@@ -23,14 +23,20 @@ def listed(*cards):
 @pytest.mark.parametrize(
     ("html", "found"),
     [
-        ("<p>$34.00</p><p>Free post over $50</p>", {"price": "$34.00"}),
+        ("<p>$34.00</p><p>A lamp.</p>", {"price": "$34.00"}),
+        ("<p>A lamp.</p><p class=price>$34.00</p>", {"price": "$34.00"}),
+        ("<p>Free post over</p><p>$50</p>", {}),
+        ("<p class=deposit>$20</p>", {}),
+        ("<p>$10</p><p>per month</p>", {}),
+        ("<p>$40.00</p><p>Now $34.00</p>", {}),
         ("<p>$34.00</p><h2>Spares</h2><p>$5.00</p>", {"price": "$34.00"}),
         ("<p>$40.00</p><p>$34.00 Save $6</p>", {}),
         ("<p>$34.00 a month</p>", {}),
         ("<p>Post:</p><p>$5.00</p>", {"Post": "$5.00"}),
         ("<div class='meta location'>Leeds /</div>", {"location": "Leeds"}),
-        ("<span class=author>by Ann Lee</span>", {"author": "Ann Lee"}),
-        ("<p class=author>Ann Lee</p><p class=author>Bo Berg</p>", {}),
+        ("by <a rel=author href=/ann>Ann Lee</a>", {"author": "Ann Lee"}),
+        ("<p class=location>Leeds</p><p class=location>York</p>", {}),
+        ("<p class=location>View on map</p>", {}),
         ("<p class=location>Leeds</p><p>Location: York</p>", {"Location": "York"}),
     ],
 )
@@ -38,16 +44,9 @@ def test_the_only_fact_of_its_kind_under_the_heading_is_a_field(html, found):
     assert lead(html) == found
 
 
-@pytest.mark.parametrize(
-    ("html", "found"),
-    [
-        ("<p><span>SKU: <b>A1</b></span> <span>Colour: <a href=/c>red</a></span></p>", {"SKU": "A1", "Colour": "red"}),
-        ("<ul><li><b>Weight</b> <span>3 kg</span></ul>", {"Weight": "3 kg"}),
-        ("<section><h2 class=label>Weight</h2><div>3 kg</div></section>", {"Weight": "3 kg"}),
-    ],
-)
-def test_labels_that_only_the_markup_sets_apart(html, found):
-    assert lead(html) == found
+def test_labelled_values_side_by_side_are_each_a_field():
+    html = "<p><span>SKU: <b>A1</b></span> <span>Colour: <a href=/c>red</a></span></p>"
+    assert lead(html) == {"SKU": "A1", "Colour": "red"}
 
 
 def test_the_fields_of_other_things_cards_do_not_rival_the_pages_own():
@@ -55,15 +54,13 @@ def test_the_fields_of_other_things_cards_do_not_rival_the_pages_own():
     assert lead(f"<p>Town: Leeds</p><h2>More</h2><div>{cards}</div>")["Town"] == "Leeds"
 
 
-@pytest.mark.parametrize("byline", ["By {0} Lee", "Written by: {0} Lee", "<span>by</span> <a href='/{0}'>{0} Lee</a>"])
+@pytest.mark.parametrize("byline", ["By {0} Lee", "By {0} Lee on Monday", "<span>by</span> <a href='/{0}'>{0} Lee</a>"])
 def test_a_byline_names_a_cards_author(byline):
     table = listed(f"<article><h3>On {{0}}</h3><p>{byline}</p><time>3 May 2024</time></article>")
     assert grid(table)[:2] == [["title", "author", "date"], ["On Alder", "Alder Lee", "3 May 2024"]]
 
 
-@pytest.mark.parametrize(
-    "reduced", ["<p>Was: $9</p><p>Now: $6</p>", "<p><i class=new>$6</i> <i class=original-price>$9</i></p>"]
-)
+@pytest.mark.parametrize("reduced", ["<p>Was: $9</p><p>Now: $6</p>", "<p><i class=price-new>$6</i> <s>$9</s></p>"])
 def test_the_price_to_pay_has_one_column(reduced):
     table = listed("<li><h3>{0}</h3><p>$7</p></li>", f"<li><h3>{{0}}</h3>{reduced}</li>")
     assert table.column([header.lower() for header in table.headers].index("price")) == ["$7", "$6", "$7", "$6"]

@@ -13,7 +13,7 @@ from lxml.etree import _Element as Element
 from searchos_nb.pages.document import Span
 from searchos_nb.pages.html.markup import HEADINGS, MarkupHint, children_of, hints_of
 from searchos_nb.pages.html.spans import ElementSpans
-from searchos_nb.pages.html.unlabelled import MONEY
+from searchos_nb.pages.html.unlabelled import BYLINE, MONEY, may_be_price
 from searchos_nb.pages.labels import COLONS, clean_label, count_words, has_digit, is_label
 
 # Elements that hold one value, whatever is inside them.
@@ -25,8 +25,8 @@ _MAX_PARTS = 60
 _USUAL = 0.8  # the share of cards that must have as many like elements, for those to be told apart by their order
 _AMOUNT = re.compile(r"([^\w\n]{0,3})\d[\d.,]* ?([^\W\d]*|[^\w\n]{0,3})")
 _INLINE_LABEL = re.compile(r"(?![$€£¥]\d)([^:：\n]{1,40})(: |：)(?=\S)")
-_BYLINE = re.compile(r"(?i:(?:written |posted |created )?by)(?::? (?=[A-Z])|$)")
 _PRICE_TO_PAY = re.compile(r"(?:(?:sale|special|current|our) )?price|now", re.IGNORECASE)
+_PRICE_LABEL = re.compile(r"(?:(?:regular|sale) )?price", re.IGNORECASE)
 _DOT = re.compile(r"(?<=\S) [·•|] (?=[^\s·•|])")
 _MAX_LINE = 200  # characters
 _LINE = re.compile(r"[^\n]+")
@@ -118,18 +118,25 @@ class CardAligner:
         return self._with_one_price([self._cells(parts, irregular) for parts in cards])
 
     def _with_one_price(self, cards: list[dict[ColumnKey, CardPart]]) -> list[dict[ColumnKey, CardPart]]:
-        """Give the price to pay one column, where reduced items have it in other markup or under a label like "Now"."""
-        chosen: list[tuple[dict[ColumnKey, CardPart], ColumnKey]] = []
-        for cells in cards:
-            sums = [key for key, part in cells.items() if MONEY.fullmatch(self.text(part.span))]
-            to_pay = [key for key in sums if _PRICE_TO_PAY.fullmatch(cells[key].label)]
-            chosen += ((cells, key) for key in to_pay or [key for key in sums if not cells[key].label])
-        keys = Counter(key for _, key in chosen)
-        if len(keys) > 1 and len({id(cells) for cells, _ in chosen}) == len(chosen):
-            label = "Price" if any(cells[key].label for cells, key in chosen) else ""
-            for cells, key in chosen:
-                cells[label or keys.most_common(1)[0][0]] = replace(cells.pop(key), label=label)
+        """Add a column for the price to pay, where reduced items have it in other markup or under a label."""
+        keys = [self._price_key(cells) for cells in cards]
+        if len(set(keys) - {None}) < 2 or any(
+            "Price" in cells and key != "Price" for cells, key in zip(cards, keys, strict=True)
+        ):
+            return cards
+        for cells, key in zip(cards, keys, strict=True):
+            if key is not None:
+                cells["Price"] = replace(cells[key] if cells[key].label else cells.pop(key), label="Price")
         return cards
+
+    def _price_key(self, cells: dict[ColumnKey, CardPart]) -> ColumnKey | None:
+        """The column in which a card has its one price to pay."""
+        sums = {key: part for key, part in cells.items() if MONEY.fullmatch(self.text(part.span))}
+        labelled = [key for key, part in sums.items() if _PRICE_TO_PAY.fullmatch(part.label)]
+        unlabelled = [key for key, part in sums.items() if not part.label]
+        if len(labelled) == 1:
+            return labelled[0]
+        return unlabelled[0] if len(unlabelled) == 1 and may_be_price(sums[unlabelled[0]].elements) else None
 
     def _divide(
         self, children: Sequence[Element], span: Span, path: tuple[PathStep, ...], around: tuple[Element, ...]
@@ -236,12 +243,13 @@ class CardAligner:
             waiting = ""
             for part, option in zip(parts, found, strict=True):
                 is_rare = option and option.share and seen[option.label] < max(2, option.share * len(cards))
-                if (waiting and not (option and option.value)) or not option or is_rare:
+                if waiting == "Details" and option and option.value:
+                    waiting = ""  # it heads several values, each with a label of its own
+                if waiting or not option or is_rare:
                     kept.append(replace(part, label=waiting) if waiting else part)
                     waiting = ""
                 elif option.value:
                     kept.append(CardPart(part.path, option.value, part.elements, label=option.label))
-                    waiting = ""
                 else:
                     waiting = option.label
             labelled.append(kept)
@@ -254,9 +262,11 @@ class CardAligner:
         if part is None or any(element.tag in HEADINGS for element in part.elements):
             return None
         text = self.text(part.span)
-        if (byline := _BYLINE.match(text)) and (following or byline.end() < len(text)):
-            name = Span(part.span.start + byline.end(), part.span.end)
-            return _CardLabel("author", 0.5, name if name.length else None)
+        if byline := BYLINE.match(text):
+            label = "author" if byline["label"].lower() == "by" else byline["label"]
+            return _CardLabel(label, 0.5, Span(*byline.span("name")).shifted(part.span.start))
+        if following and text.lower() == "by":
+            return _CardLabel("author", 0.5)
         if (inline := _INLINE_LABEL.match(text)) and is_label(inline[1], 5):
             return _CardLabel(clean_label(inline[1]), 0.2, Span(part.span.start + inline.end(), part.span.end))
         if following is None or len(text) > 60 or text[0].isdigit() or not is_label(text, 5):
@@ -268,16 +278,15 @@ class CardAligner:
         if "dt" in tags:
             return _CardLabel(clean_label(text), 0)
         has_colon = self._text.startswith(COLONS, part.span.end - 1) or self._text.startswith(COLONS, part.span.end)
-        if has_colon or text.lower().endswith("price"):
-            return _CardLabel(clean_label(text), 0.2)
-        if part.path in varying:
-            return None
-        if any(MarkupHint.LABEL in hints_of(element) for element in own):
+        names_sum = _PRICE_LABEL.fullmatch(text) and MONEY.fullmatch(self.text(following.span))
+        if has_colon or names_sum or any(MarkupHint.LABEL in hints_of(element) for element in own):
             return _CardLabel(clean_label(text), 0.2)
         shared = part.elements[: len(part.elements) - len(own)]
         ends = (*part.span, *following.span)
         is_pair = bool(shared) and self.span(shared[-1]) == (min(ends), max(ends))
-        return _CardLabel(clean_label(text), 0.5) if is_pair or tags & _LABEL_TAGS else None
+        return (
+            _CardLabel(clean_label(text), 0.5) if (is_pair and part.path not in varying) or tags & _LABEL_TAGS else None
+        )
 
     def _cells(self, parts: list[CardPart], irregular: set[tuple[str, ...]]) -> dict[ColumnKey, CardPart]:
         """One card's parts by column. Neighbours with the same key become one cell."""

@@ -19,7 +19,7 @@ from searchos_nb.pages.html.alignment import Card, CardAligner, CardPart, Column
 from searchos_nb.pages.html.links import LinkResolver
 from searchos_nb.pages.html.markup import HEADINGS, children_of, has_element
 from searchos_nb.pages.html.spans import ElementSpans
-from searchos_nb.pages.html.unlabelled import MONEY, name_in_markup, name_in_values
+from searchos_nb.pages.html.unlabelled import MONEY, may_be_price, name_in_markup, name_in_values
 from searchos_nb.pages.labels import count_words, has_digit, is_label, is_year
 from searchos_nb.pages.tables import MAX_GROUP_WORDS
 
@@ -177,15 +177,16 @@ class _CardFinder:
     def _column_names(self, columns: list[list[CardPart]]) -> tuple[str, ...]:
         """Each column's label, or what its markup or its values say that it is. A card's only sum is its price."""
         # A theme puts its name before the title's class and others, as in "shop-title" and "shop-price".
-        titles = (e for column in columns for e in column[0].elements if e.tag in HEADINGS or e.tag == "a")
-        prefixes = {re.split(r"[\W_]", title.get("class", ""))[0].lower() for title in titles}
+        titles = (first for first, *_ in columns if any(element.tag in HEADINGS for element in first.elements))
+        classes = (element.get("class", "") for title in islice(titles, 1) for element in title.elements)
+        prefixes = {re.split(r"[\W_]", name)[0].lower() for name in classes}
         texts = [[self._aligner.text(part.span) for part in column] for column in columns]
         sums = [values for values in texts if any(map(MONEY.search, values))]
         names = []
         for (first, *_), values in zip(columns, texts, strict=True):
             name = name_in_markup(first.elements, prefixes) or name_in_values(values)
-            is_price = sums == [values] and all(map(MONEY.fullmatch, values)) and (not name or "price" in name)
-            names.append(first.label or ("price" if is_price else name))
+            is_price = sums == [values] and all(map(MONEY.fullmatch, values)) and may_be_price(first.elements)
+            names.append(first.label or ("price" if is_price and (not name or "price" in name) else name))
         return tuple(names)
 
     def _header(self, cards: list[Card], parts: list[list[CardPart]]) -> list[CardPart] | None:

@@ -56,7 +56,7 @@ _CLASSES = {
     MarkupHint.BADGE: r"(.+[-_])?(badge|ribbon|tag)([-_]\w+)?",
     MarkupHint.INFOBOX: r"infobox(_\w+)?",
     MarkupHint.STRUCK: r"(.+[-_])?(line-through|strike(d|-?through)?|crossed(-?out)?"
-    r"|(old|was|original)[-_]*price|price[-_]*(old|was))|was",
+    r"|(old|was)[-_]*price|price[-_]*(old|was))|was",
     MarkupHint.ICON: r"(.+[-_])?(ico|icn|icons?|glyph(icon)?)|icon-?font",
     MarkupHint.ICON_FONT: r"(material|google)-(icons?|symbols)([-_]\w+)?|mat-icon",
     MarkupHint.CENTS: r"(.+[-_])?(cents?|pence|fraction|decimals?)",
@@ -191,15 +191,15 @@ def starts_new_field(element: Element) -> bool:
     return bool(_OPENS_WITH_LABEL.match(element.text or "") and _OPENS_WITH_LABEL.match(text_of(previous)))
 
 
-def is_news_badge(element: Element) -> bool:
-    """Whether a badge in a title or a link only draws the eye to it, and so is no part of its name."""
+def is_news_badge(element: Element, before: str) -> bool:
+    """Whether a badge after the words of a title or a link only draws the eye, and so is no part of its name."""
     is_news = text_of(element).lower() in ("new", "sale", "hot", "featured", "updated")
-    return is_news and is_within(element, "a", *HEADINGS)
+    return is_news and not before.endswith(":") and element.getprevious() is None and is_within(element, "a", *HEADINGS)
 
 
 def is_avatar(element: Element) -> bool:
     """Whether the element shows only the initials of the name after it."""
-    if len(initials := text_of(element)) > 3:
+    if not 1 < len(initials := text_of(element)) <= 3:
         return False
     name = (element.tail or "").strip() or "".join(text_of(other) for other in islice(element.itersiblings(), 1))
     return initials.isupper() and "".join(word[0] for word in name.split()).startswith(initials)
@@ -237,13 +237,9 @@ def is_menu(element: Element, is_sure: bool) -> bool:
 def is_first_of_pair(element: Element) -> bool:
     """Whether the element is a label that touches its value.
 
-    In <span>Founded</span><span>1999</span>, only a style sheet puts a space between the two. A list's
-    item may also be just a word in bold and one other element.
+    In <span>Founded</span><span>1999</span>, only a style sheet puts a space between the two.
     """
     second = element.getnext()
-    parent = element.getparent()
-    if element.tag != "span" and second is not None and parent is not None and parent.tag == "li" and len(parent) == 2:
-        return second.tag in ("span", "a") and not f"{element.tail or ''}{second.tail or ''}".strip()
     if element.tail or second is None or second.tag != "span" or second.tail or second.getnext() is not None:
         return False
     return bool(_LABEL_THEN_VALUE.search(f"{text_of(element)[-3:]}\n{text_of(second)[:1]}"))

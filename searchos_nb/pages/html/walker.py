@@ -161,7 +161,7 @@ class HtmlWalker:
             return None
         if MarkupHint.MOBILE_ONLY in hints or (MarkupHint.ROUND in hints and is_avatar(element)):
             return None
-        if MarkupHint.BADGE in hints and self._builder.size and is_news_badge(element):
+        if MarkupHint.BADGE in hints and self._builder.size and is_news_badge(element, self._builder.ending):
             return None
         if MarkupHint.HIDDEN in hints:
             is_panel = (name := element.get("id")) is not None and name in self._tabs
