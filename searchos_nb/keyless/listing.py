@@ -255,7 +255,9 @@ def _from_items(goal: Goal, pages: Sequence[Document], given: Collection[str]) -
     if more or plan.kind == "item" or goal.columns[key].type != "text":
         return None
     for page in pages:
-        items = Counter(p.headings[-1] for p in page.passages if p.kind == "item" and p.headings)
+        cards = [table.span for table in page.tables if table.layout == "cards" and len(table.headers) > 3]
+        listed = (p for p in page.passages if p.kind == "item" and not any(span.has(p.span.start) for span in cards))
+        items = Counter(p.headings[-1] for p in listed if p.headings)  # a card's bullets are its facts
         for heading, count in items.most_common():
             said = specific_stems(heading)
             if said & kind and said <= asked | kind and names <= said | stems(page.title):

@@ -41,7 +41,9 @@ SHORTLIST = 8  # labels that the reader chooses among
 _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
 _OTHER_SUBJECT = re.compile(r"(?i)(parent|pack)(?: company|aging)$")  # a heading over fields that are not the row's
 # In a label, these leave a figure what it is.
-_NEUTRAL = GENERIC_WORDS | stems("approx est estimate unit current latest retail selling surface product item level")
+_NEUTRAL = (GENERIC_WORDS - {"list"}) | stems(
+    "approx est estimate unit current latest retail selling surface product item level"
+)
 _NO_NOUN = re.compile(r"\w+ed|sold|paid|spent|due|\d+")
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
 

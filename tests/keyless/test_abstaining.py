@@ -225,6 +225,7 @@ def test_a_folder_called_after_a_year_dates_its_files(tmp_path):
         ("Manager", "text", "Manager name", 2),
         ("Cost", "number", "Cost centre", 0),
         ("Votes", "number", "Voters", 0),
+        ("Price", "number", "List price", 0),
         ("Orders", "number", "Order value", 0),
         ("Orders", "number", "Order count", 2),
         ("Orders", "number", "Orders shipped", 2),

@@ -77,3 +77,32 @@ def test_a_word_that_differs_from_card_to_card_is_no_label():
 )
 def test_initials_and_a_badge_are_no_part_of_a_name(name):
     assert read(f"<table><tr><th>Name<th>Age<tr><td>{name}<td>40</table>").tables[0].column(0) == ["Ann Lee"]
+
+
+def test_labels_in_one_box_name_the_values_in_the_next():
+    labels = "<div><span>Status:</span><br><span>Closes:</span></div>"
+    table = listed(
+        f"<div><h3>{{0}}</h3><div>{labels}<div><span>Open</span><br><span>3 May 2024</span></div></div></div>"
+    )
+    assert grid(table)[:2] == [["title", "Status", "Closes"], ["Alder", "Open", "3 May 2024"]]
+
+
+def test_a_version_in_a_cards_heading_is_a_column_of_its_own():
+    table = listed("<div><h3>{0} <span class=pack__version>2.4</span></h3><p>About {0}.</p></div>")
+    assert grid(table)[:2] == [["title", "version", ""], ["Alder", "2.4", "About Alder."]]
+
+
+def test_a_test_hook_or_a_tag_names_a_column_whose_classes_are_made_up():
+    table = listed("<div><address class=x1>1 {0} Road</address><p class=x2 data-testid=card-size>3 m</p></div>")
+    assert table.headers == ("address", "card size")
+
+
+def test_a_link_of_a_title_and_a_date_is_a_card():
+    card = "<li><a href='/{0}'><span class=item-title>{0} opens</span><span class=item-date>3 May 2024</span></a></li>"
+    assert grid(listed(card))[1] == ["Alder opens", "3 May 2024"]
+
+
+def test_a_short_form_for_small_screens_and_a_footers_links_are_left_out():
+    names = "<p><span class=name--long>Ashby Rovers</span><span class=name--short>ASH</span></p>"
+    footer = "<footer><p>Write to us at the Old Mill in Ashby.</p><ul><li><a href=/t>Terms</a></ul></footer>"
+    assert read(names + footer).text.splitlines() == ["Ashby Rovers", "Write to us at the Old Mill in Ashby."]

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple, TypeAlias
 
 from lxml.etree import _Element as Element
@@ -27,6 +27,7 @@ _AMOUNT = re.compile(r"([^\w\n]{0,3})\d[\d.,]* ?([^\W\d]*|[^\w\n]{0,3})")
 _INLINE_LABEL = re.compile(r"(?![$€£¥]\d)([^:：\n]{1,40})(: |：)(?=\S)")
 _PRICE_TO_PAY = re.compile(r"(?:(?:sale|special|current|our) )?price|now", re.IGNORECASE)
 _PRICE_LABEL = re.compile(r"(?:(?:regular|sale) )?price", re.IGNORECASE)
+_REMARK_CLASS = re.compile(r"badge|label|version|date|created|price", re.IGNORECASE)
 _DOT = re.compile(r"(?<=\S) [·•|] (?=[^\s·•|])")
 _MAX_LINE = 200  # characters
 _LINE = re.compile(r"[^\n]+")
@@ -70,6 +71,9 @@ class _CardLabel(NamedTuple):
     label: str
     share: float  # of the cards that must have it too: the weaker the sign of a label, the more
     value: Span | None = None  # the rest of a part that starts with its label
+
+
+LabelledPart: TypeAlias = tuple[CardPart, _CardLabel | None]
 
 
 class CardAligner:
@@ -160,7 +164,7 @@ class CardAligner:
             if found.start > at + 1:
                 yield from self._bare_lines(Span(at, found.start), after, path, around)
             steps = (*path, PathStep(kinds[child], numbers[child], totals[kinds[child]]))
-            if len(child) == 0 or child.tag in _UNDIVIDED_TAGS:
+            if len(child) == 0 or (child.tag in _UNDIVIDED_TAGS and not _has_remark(child)):
                 yield CardPart(steps, self._without_separators(found), (*around, child))
             else:
                 yield from self._divide(children_of(child), found, steps, (*around, child))
@@ -241,10 +245,12 @@ class CardAligner:
         for parts, found in zip(cards, options, strict=True):
             kept = []
             waiting = ""
-            for part, option in zip(parts, found, strict=True):
+            for part, option in self._unstacked(list(zip(parts, found, strict=True))):
                 is_rare = option and option.share and seen[option.label] < max(2, option.share * len(cards))
                 if waiting == "Details" and option and option.value:
                     waiting = ""  # it heads several values, each with a label of its own
+                if waiting and option and self._ends_with_colon(part):
+                    waiting = ""  # the label before this one has no value
                 if waiting or not option or is_rare:
                     kept.append(replace(part, label=waiting) if waiting else part)
                     waiting = ""
@@ -254,6 +260,18 @@ class CardAligner:
                     waiting = option.label
             labelled.append(kept)
         return labelled
+
+    def _ends_with_colon(self, part: CardPart) -> bool:
+        return self._text.startswith(COLONS, part.span.end - 1) or self._text.startswith(COLONS, part.span.end)
+
+    def _unstacked(self, parts: list[LabelledPart]) -> list[LabelledPart]:
+        """The parts with each label before its value, where one box has several labels and the next their values."""
+        boxes = [list(box) for _, box in groupby(parts, lambda pair: pair[0].elements[:-1])]
+        for labels, values in pairwise(boxes):
+            if len(labels) == len(values) > 1 and all(self._ends_with_colon(part) for part, _ in labels):
+                labels[:] = [one for pair in zip(labels, values, strict=True) for one in pair]
+                values.clear()
+        return [pair for box in boxes for pair in box]
 
     def _as_label(
         self, part: CardPart | None, following: CardPart | None, varying: set[tuple[PathStep, ...]]
@@ -277,9 +295,8 @@ class CardAligner:
             return None
         if "dt" in tags:
             return _CardLabel(clean_label(text), 0)
-        has_colon = self._text.startswith(COLONS, part.span.end - 1) or self._text.startswith(COLONS, part.span.end)
         names_sum = _PRICE_LABEL.fullmatch(text) and MONEY.fullmatch(self.text(following.span))
-        if has_colon or names_sum or any(MarkupHint.LABEL in hints_of(element) for element in own):
+        if self._ends_with_colon(part) or names_sum or any(MarkupHint.LABEL in hints_of(element) for element in own):
             return _CardLabel(clean_label(text), 0.2)
         shared = part.elements[: len(part.elements) - len(own)]
         ends = (*part.span, *following.span)
@@ -338,6 +355,11 @@ def _without_extra_wrappers(cards: list[list[CardPart]]) -> list[list[CardPart]]
         return part
 
     return [[unwrapped(part, parts) for part in parts] for parts in cards] if outer else cards
+
+
+def _has_remark(element: Element) -> bool:
+    """Whether a heading holds more than its title, such as a badge or a version."""
+    return element.tag in HEADINGS and any(_REMARK_CLASS.search(child.get("class", "")) for child in element)
 
 
 def kind_of(element: Element) -> str:

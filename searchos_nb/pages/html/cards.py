@@ -120,7 +120,7 @@ class _CardFinder:
         cards = _sample(cards)
         if len(cards) < 2 or median(card.span.length for card in cards) > _MAX_CARD:
             return False
-        plain = (card for card in cards if not any(has_element(child, "img") for child in card.children))
+        plain = (card for card in cards if not self._is_pictured_or_linked(card))
         if 2 * sum(self._field_ends.get(card.span.start, 0) >= card.span.end for card in plain) > len(cards):
             return False  # each is a label and its value
         if 2 * sum(_count_within(self._table_starts, card.span) > 0 for card in cards) >= len(cards):
@@ -136,6 +136,10 @@ class _CardFinder:
         rows = self._matching_rows(cards[::-1], self._aligner.align(parts))
         keys = self._columns([cells for _, cells in rows])
         return self._is_list(rows, keys, has_header=False) or self._header(cards, parts[::-1]) is not None
+
+    def _is_pictured_or_linked(self, card: Card) -> bool:
+        opening = Span(card.span.start, card.span.start + 1)
+        return bool(self._cell(opening).links) or any(has_element(child, "img") for child in card.children)
 
     def _sibling_runs(self, parent: Element) -> list[Card]:
         """Find cards that have no element of their own: a CSS grid's rows, or each heading with what follows it."""

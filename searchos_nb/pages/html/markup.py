@@ -36,6 +36,7 @@ class MarkupHint(Flag):
     PANEL = auto()  # a tab's or an accordion's content, which is hidden only until a click
     ARIA_HIDDEN = auto()  # hidden from screen readers
     ROUND = auto()
+    SHORT = auto()
     BADGE = auto()
     MOBILE_ONLY = auto()  # shown only on small screens, where it repeats what wide ones show otherwise
 
@@ -54,6 +55,7 @@ _CLASSES = {
     MarkupHint.DISPLAY_BLOCK: r"(d-|is-)?block",
     MarkupHint.ROUND: r".*avatar.*|rounded-(full|circle)",
     MarkupHint.BADGE: r"(.+[-_])?(badge|ribbon|tag)([-_]\w+)?",
+    MarkupHint.SHORT: r".*short",
     MarkupHint.INFOBOX: r"infobox(_\w+)?",
     MarkupHint.STRUCK: r"(.+[-_])?(line-through|strike(d|-?through)?|crossed(-?out)?"
     r"|(old|was)[-_]*price|price[-_]*(old|was))|was",
@@ -195,6 +197,12 @@ def is_news_badge(element: Element, before: str) -> bool:
     """Whether a badge after the words of a title or a link only draws the eye, and so is no part of its name."""
     is_news = text_of(element).lower() in ("new", "sale", "hot", "featured", "updated")
     return is_news and not before.endswith(":") and element.getprevious() is None and is_within(element, "a", *HEADINGS)
+
+
+def abbreviates_neighbour(element: Element) -> bool:
+    """Whether an element that is marked as short follows its long form, which wide screens show instead."""
+    previous = element.getprevious()
+    return previous is not None and bool(re.search(r"(?i)(?:long|full)(?:\s|$)", previous.get("class", "")))
 
 
 def is_avatar(element: Element) -> bool:

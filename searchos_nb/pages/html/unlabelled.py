@@ -26,7 +26,9 @@ _PROPER_NAME = regex.compile(rf"\s*(?:[Bb]y )?({_CAPITALISED}(?:,? {_CAPITALISED
 _COUNT = re.compile(r"\d[\d.,]* ([^\W\d]{3,})")
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+")
 
-_NAMING_WORD = re.compile(rf"{COMMON_LABEL.pattern}|\b(?:authors|pages|venue|vendor|department)\b")
+_NAMING_WORD = re.compile(rf"{COMMON_LABEL.pattern}|\b(?:authors|pages|venue|vendor|version|department)\b")
+_NAMING_ATTRIBUTES = ("class", "data-test", "data-testid", "data-hook", "data-qa")  # a tool may make the classes up
+_NAME_OF_TAG = dict.fromkeys(HEADINGS, "title") | {"time": "date", "address": "address"}
 _MARKUP_WORDS = {"item", "text", "value", "amount", "wrap", "wrapper", "container", "box", "info", "tag"}
 _OTHER_PRICE = re.compile(
     r"old|was|orig|regular|list-?price|rrp|compare|ship|month|night|week|\bper\b|unit", re.IGNORECASE
@@ -45,18 +47,19 @@ def name_in_markup(elements: Sequence[Element], prefixes: set[str]) -> str:
             return " ".join(stated.split())
         if element.get("rel") == "author":
             return "author"
-        names = (_class_words(name) for name in element.get("class", "").split())
+        names = map(_class_words, " ".join(element.get(name, "") for name in _NAMING_ATTRIBUTES).split())
         named = [words for words in names if len(words) <= 3 and _NAMING_WORD.search(" ".join(words))]
         if words := min(named, key=len, default=None):
             words = [word for word in words if _NAMING_WORD.match(word) or word not in prefixes]
             return " ".join(reversed(list(dropwhile(_MARKUP_WORDS.__contains__, reversed(words)))))
-        if element.tag in HEADINGS or element.tag == "time":
-            return "date" if element.tag == "time" else "title"
+        if element.tag in _NAME_OF_TAG:
+            return _NAME_OF_TAG[str(element.tag)]
     return ""
 
 
 def _class_words(name: str) -> list[str]:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name.rpartition("__")[2]).lower().split()
+    """The words of a class, without its block's name or a microformat's letter, as in "card__title" and "p-name"."""
+    return re.sub(r"^[pu]-|(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name.rpartition("__")[2]).lower().split()
 
 
 def name_in_values(values: list[str]) -> str:
@@ -69,7 +72,9 @@ def name_in_values(values: list[str]) -> str:
 
 def may_be_price(elements: Sequence[Element]) -> bool:
     """Whether a sum in these nested elements may be the price to pay. A class such as "deposit" says otherwise."""
-    classes = next(filter(None, (element.get("class") for element in reversed(elements[-3:]))), "")
+    classes, *outer = [*filter(None, (element.get("class") for element in reversed(elements[-4:]))), ""]
+    if classes in _MARKUP_WORDS:  # "value" leaves it to the elements around
+        classes = " ".join(name for name in outer if "price" in name) or classes
     return not _OTHER_PRICE.search(classes) if "price" in classes.lower() else bool(_STYLE_CLASSES.match(classes))
 
 

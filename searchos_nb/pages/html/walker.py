@@ -16,6 +16,7 @@ from searchos_nb.pages.html.markup import (
     HEADINGS,
     NO_HINTS,
     MarkupHint,
+    abbreviates_neighbour,
     children_of,
     elements_with,
     has_element,
@@ -25,6 +26,7 @@ from searchos_nb.pages.html.markup import (
     is_first_of_pair,
     is_menu,
     is_news_badge,
+    is_within,
     repeats_neighbour,
     starts_new_field,
     starts_new_value,
@@ -70,7 +72,7 @@ _BLOCKS = HEADINGS | _tags(
     " header hgroup hr legend li main menu nav ol p pre section summary table tbody td tfoot th thead tr ul"
 )
 _PAGE_EDGES = _tags("header footer aside")
-_MAY_BE_LEFT_OUT = _PAGE_EDGES | _STRUCK | {"nav"}
+_MAY_BE_LEFT_OUT = _PAGE_EDGES | _STRUCK | {"nav", "ul"}
 _GLYPH = re.compile("[\ue000-\uf8ff]")  # of an icon font
 _SET_HIGH = MarkupHint.SUPERSCRIPT | MarkupHint.CENTS
 _OPENED_BY_CLICK = MarkupHint.PANEL | MarkupHint.HIDDEN
@@ -159,9 +161,7 @@ class HtmlWalker:
             if MarkupHint.HIDDEN not in hints and (text := text_of(element)):
                 self.struck.append((text, self._position))
             return None
-        if MarkupHint.MOBILE_ONLY in hints or (MarkupHint.ROUND in hints and is_avatar(element)):
-            return None
-        if MarkupHint.BADGE in hints and self._builder.size and is_news_badge(element, self._builder.ending):
+        if self._is_decoration(element, hints):
             return None
         if MarkupHint.HIDDEN in hints:
             is_panel = (name := element.get("id")) is not None and name in self._tabs
@@ -170,6 +170,7 @@ class HtmlWalker:
             return hints if is_read else None
         is_sure = tag == "nav" or MarkupHint.MENU in hints
         may_be = tag in _PAGE_EDGES or (tag in _BLOCKS and MarkupHint.MAYBE_MENU in hints)
+        may_be = may_be or (tag == "ul" and is_within(element, "footer"))
         if tag in _BLOCKS and MarkupHint.TABLE_OF_CONTENTS in hints:
             may_be = 2 * len(text_of(element)) < self._page_size
         if (is_sure or may_be) and is_menu(element, is_sure):
@@ -178,6 +179,14 @@ class HtmlWalker:
                 self._add_menu_link(anchor)
             return None
         return hints
+
+    def _is_decoration(self, element: Element, hints: MarkupHint) -> bool:
+        """Whether an element only repeats or adorns the text beside it."""
+        if MarkupHint.MOBILE_ONLY in hints or (MarkupHint.SHORT in hints and abbreviates_neighbour(element)):
+            return True
+        if MarkupHint.ROUND in hints and is_avatar(element):
+            return True
+        return MarkupHint.BADGE in hints and bool(self._builder.size) and is_news_badge(element, self._builder.ending)
 
     def _add_text(self, text: str) -> None:
         if self._kind != "code":
