@@ -2,7 +2,7 @@
 
 `strategy` says when each job is due, and `explore` and `lookup` are the jobs. The other modules judge for them:
 `question` and `planning` read the user's words, `topic` and `listing` choose pages and tables, `offers` and `matching`
-choose labels, `filters` chooses lines, and `prose` reads sentences.
+choose labels, `filters` and `dating` choose lines, and `prose` reads sentences.
 """
 
 from searchos_nb.keyless.offers import likely_labels

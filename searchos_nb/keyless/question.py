@@ -292,7 +292,14 @@ def _bounds(match: re.Match[str], ops: tuple[Op, ...]) -> list[Condition]:
         phrase = _measure(match[0].split()[0]) or " ".join(runs[-1][-3:] if runs else ())
         phrase += "".join(f" {year}" for year in YEAR.findall(after))
     column = " ".join(phrase.split()) or "value"
-    return [Condition(column, op, _in_digits(value)) for op, value in zip(ops, values, strict=True)]
+    return [Condition(column, op, value) for op, value in zip(ops, _with_shared_end(values), strict=True)]
+
+
+def _with_shared_end(amounts: list[str]) -> list[str]:
+    """Amounts in digits. In "3 to 5 million" the magnitude is both ends', but not in "500 to 2 million"."""
+    amounts = list(map(_in_digits, amounts))
+    ends = re.fullmatch(r"\D?(\d+(?:\.\d+)?)\n\D?(\d+(?:\.\d+)?)( ?[^\W\d].*)", "\n".join(amounts))
+    return [amounts[0] + ends[3], amounts[1]] if ends and float(ends[1]) < float(ends[2]) else amounts
 
 
 def _in_digits(amount: str) -> str:

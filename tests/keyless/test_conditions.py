@@ -207,7 +207,9 @@ def test_a_group_that_is_named_on_its_first_line_only_is_owned_up_to(research):
     assert "Lines with no Region were left out" in research("Stores in the South", files, columns=["Store"]).stop_reason
 
 
-@pytest.mark.parametrize("question", ["Orders with an amount above 2k", "The 2 most recent orders"])
+@pytest.mark.parametrize(
+    "question", ["Orders with an amount above 2k", "Orders with an amount between 2 and 3k", "The 2 most recent orders"]
+)
 def test_short_thousands_and_the_most_recent_are_understood(research, question):
     files = {"a.csv": "Order,Order date,Amount\nA,2024-01-05,900\nB,2024-03-01,2500\nC,2024-02-01,2100\n"}
     assert list(research(question, files, columns=["Order"]).df["Order"]) == ["B", "C"]

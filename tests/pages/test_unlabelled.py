@@ -93,8 +93,10 @@ def test_a_version_in_a_cards_heading_is_a_column_of_its_own():
 
 
 def test_a_test_hook_or_a_tag_names_a_column_whose_classes_are_made_up():
-    table = listed("<div><address class=x1>1 {0} Road</address><p class=x2 data-testid=card-size>3 m</p></div>")
-    assert table.headers == ("address", "card size")
+    table = listed(
+        "<div><address class=x1>1 {0} Road</address><p class=x2 data-testid=card-size>3 m</p><p>At {0}</p></div>"
+    )
+    assert table.headers == ("address", "card size", "")
 
 
 def test_a_link_of_a_title_and_a_date_is_a_card():
