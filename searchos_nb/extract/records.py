@@ -213,9 +213,8 @@ def page_record(page: Document) -> Record:
     for field in own_fields(page):
         # With no label to quote, the line above shows what the value belongs to.
         start = field.span.start if field.is_labelled else page.text.rfind("\n", 0, max(0, field.span.start - 1)) + 1
-        record.setdefault(field_path(field), []).extend(
-            _slot(field.value, Span(start, field.span.end), field_path(field))
-        )
+        path = field_path(field)
+        record.setdefault(path, []).extend(_slot(field.value, Span(start, field.span.end), path))
     for passage in page.passages:
         name = TITLE if passage.kind == "title" else TEXT
         record.setdefault(name, []).append(Slot(passage.span, passage.span, "", passage.links))

@@ -46,23 +46,36 @@ def dating_of(goal: Goal, page: Document, table: Table, offers: Sequence[LabelOf
         return Dating()
     if years & set(YEAR.findall(" ".join(table.headers))):
         return Dating(labels=period)
-    dated = list(filter(_holds_dates, offers))
-    kind = stems(" ".join(goal.columns[name].name for name in goal.key))
-    said_of = "".join(_SAID_OF.findall(scope)[-1:])
-    is_event = said_of.endswith(("ed", "ing")) or re.search(r"\bthe \d{4} ", scope)
-    named = [offer for offer in dated if (specific_stems(offer.label) - kind) & stems(said_of)]
-    # A plain "Date" or "Order date" dates the lines. A plain "Year" may tell apart the lines of a given row.
-    plain = [o for o in dated if specific_stems(o.label) <= kind and (listing or not YEAR.fullmatch(o.samples[0]))]
-    if meant := named or ([] if is_event else plain):
-        year = "".join(_IN_YEAR.findall(scope)) if len(years) == 1 else ""
-        # The games of a page on "2023" are all in its table, even those of January.
-        return Dating() if meant[1:] or year in surroundings(page, table) else _by_column(meant[0], year[:4])
-    if dated and is_event:
-        return Dating()  # one of its columns may be meant, under another name
+    # A given row may have a line for each year, which are told apart as values are dated.
+    dated = [offer for offer in offers if _holds_dates(offer) and (listing or stems(offer.label) != {"year"})]
+    year = next(iter(_IN_YEAR.findall(scope)), "") if len(years) == 1 else ""
+    if dated and (listing or not period_in(period).months):  # a list's month has become a bound
+        meant = _dates_meant(goal, dated)
+        # The games on a page about 2023 are all its season's, even those of January.
+        if len(meant) == 1 and year and year not in surroundings(page, table):
+            return _by_column(meant[0], year)
+        if meant or _is_said_of_an_event(goal):  # then one of the columns may be meant, under another name
+            return Dating()
     if period:
         return _by_statements(goal, period, page, table)
     # The year is a source's or an event's, and says nothing of when each value held.
     return Dating(conflict="its title has another year" if other_year(scope, page.title) else "")
+
+
+def _dates_meant(goal: Goal, dated: list[LabelOffer]) -> list[LabelOffer]:
+    """The columns that the word before the year names, or else a plain "Date" or "Order date"."""
+    kind = stems(" ".join(goal.columns[name].name for name in goal.key))
+    said_of = stems(" ".join(_SAID_OF.findall(goal.plan.scope)))
+    named = [offer for offer in dated if (specific_stems(offer.label) - kind) & said_of]
+    plain = [offer for offer in dated if specific_stems(offer.label) <= kind]
+    return named or ([] if _is_said_of_an_event(goal) else plain)
+
+
+def _is_said_of_an_event(goal: Goal) -> bool:
+    """Whether the year follows a verb that names no column, as "nominated" does, or is that of "the 2024 auction"."""
+    columns = stems(" ".join(column.name for column in goal.columns.values()))
+    verbs = (word for word in _SAID_OF.findall(goal.plan.scope) if word.endswith(("ed", "ing")))
+    return any(not stems(verb) <= columns for verb in verbs) or bool(re.search(r"\bthe \d{4} ", goal.plan.scope))
 
 
 def _holds_dates(offer: LabelOffer) -> bool:

@@ -56,14 +56,14 @@ class ColumnValues(NamedTuple):
         return bool(self.header and stated) and all(find_bool(text, 0, len(text)) for text in stated)
 
     def test(self, op: Op, text: str, choices: tuple[str, ...] = ()) -> Check:
+        """A check on the column's text."""
         header = self.header or "Row"
         return Check(Pick(self.slot), Column(header, choices=choices), Condition(header, op, text))
 
     def flag_test(self, wanted: bool) -> Check:
         """A check on a yes/no column. A blank counts as no."""
-        return Check(
-            Pick(self.slot), Column(self.header, "bool"), Condition(self.header, "=" if wanted else "!=", "yes")
-        )
+        condition = Condition(self.header, "=" if wanted else "!=", "yes")
+        return Check(Pick(self.slot), Column(self.header, "bool"), condition)
 
 
 def _values_of(table: Table) -> dict[str, ColumnValues]:

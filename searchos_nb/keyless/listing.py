@@ -29,6 +29,7 @@ from searchos_nb.keyless.matching import (
 )
 from searchos_nb.keyless.offers import in_english, surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
+from searchos_nb.keyless.siblings import tables_meant
 from searchos_nb.pages import Document, Table
 from searchos_nb.text import terms
 from searchos_nb.text.patterns import without_aside
@@ -165,7 +166,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     parts = [
         (c.page, place, table)
         for c in used
-        for place, table in topic.tables_meant(goal, c.page, c.table, picked, listing=True)
+        for place, table in tables_meant(goal, c.page, c.table, picked, listing=True)
     ]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
     measured = _likely_labels(measure_columns(plan), best.measures)
@@ -184,9 +185,8 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     if not rows or (plan.kind == "item" and rows[1:] and not plan.limit):
         return None
     labels = [*(match.offer.label for match in picked.values()), *map(str, filters.checks), *filters.unapplied]
-    said = " ".join(
-        [*(surroundings(page, table) for page, _, table in parts), *labels, best.dating.stated, str(len(rows))]
-    )
+    headings = [surroundings(page, table) for page, _, table in parts]
+    said = " ".join([*headings, *labels, best.dating.stated, str(len(rows))])
     left = topic.unmatched(plan, f"{said} {topic.page_opening(best.page, best.table.span.start)}")
     found.caveats += topic.unmatched_note(left)
     if used[1:] and filters.order:

@@ -33,6 +33,7 @@ from searchos_nb.keyless.matching import (
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
 from searchos_nb.keyless.question import read_conditions
+from searchos_nb.keyless.siblings import is_meant_instead, is_named_better, tables_meant
 from searchos_nb.pages import Document, Table
 from searchos_nb.state import Row
 from searchos_nb.text.patterns import without_aside
@@ -162,13 +163,14 @@ class RowLookup:
 
     async def _is_passed_over(self, page: FetchedPage) -> bool:
         """Whether the page is one of several files with the same headers, and the question means another."""
-        memory, goal, services = self.memory_of(page.source.id), self.context.goal(), self.context.services
+        memory, context = self.memory_of(page.source.id), self.context
         if memory.is_passed_over is None and not page.source.host and page.document.tables:
-            urls = [hit.url for hit in await services.web.search_files(goal.plan.scope)]
-            others = [await services.web.open(url) for url in urls if topic.is_named_better(goal, url, page.source.url)]
-            memory.is_passed_over = any(topic.is_meant_instead(goal, other.document, page.document) for other in others)
+            goal, url = context.goal(), page.source.url
+            hits = await context.services.web.search_files(goal.plan.scope)
+            others = filter(None, [await context.open(hit.url) for hit in hits if is_named_better(goal, hit.url, url)])
+            memory.is_passed_over = any(is_meant_instead(goal, other.document, page.document) for other in others)
             if memory.is_passed_over:
-                services.note(f"{page.source.url} was not used, as the question names another file with its headers.")
+                context.services.note(f"{url} was not used, as the question names another file with its headers.")
         return bool(memory.is_passed_over)
 
     def _is_own(self, page: FetchedPage) -> bool:
@@ -270,7 +272,7 @@ def _lookup_recipe(
     goal: Goal, page: Document, table: Table, offers: list[LabelOffer], dating: Dating, picked: dict[str, LabelMatch]
 ) -> Recipe | None:
     """The recipe for those of a table's lines that the question means. None if it means another table."""
-    meant = [place for place, other in topic.tables_meant(goal, page, table, picked, listing=False) if other is table]
+    meant = [place for place, other in tables_meant(goal, page, table, picked, listing=False) if other is table]
     if not meant or (dating.conflict and not dating.values):  # a recipe with a period says itself why it gives nothing
         return None
     checks = [] if dating.values else list(dating.checks)

@@ -228,12 +228,8 @@ def _adds_a_noun(column: Column, offer: LabelOffer, vectors: Vectors) -> bool:
     parents, _, label = without_aside(offer.label).rpartition(" > ")
     *head, noun = words(label) or [""]
     name = words(without_aside(column.name))
-    if (
-        not name
-        or list(map(stem, head)) != list(map(stem, name))
-        or CODED.search(column.name)
-        or holds_contacts(column)
-    ):
+    is_name_first = bool(name) and list(map(stem, head)) == list(map(stem, name))
+    if not is_name_first or CODED.search(column.name) or holds_contacts(column):  # "Zip code" and "Email address"
         return False
     is_said = stems(noun) <= stems(f"{parents} {column.description}") or _cosine(name[-1], noun, vectors) > SAME_EVENT
     if is_said or _NO_NOUN.fullmatch(noun) or measures_in(f"({noun})"):

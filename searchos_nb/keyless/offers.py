@@ -201,11 +201,8 @@ async def as_property(
         return matches
     paths = ["startDate", *known.paths] if stems(column.name) == {"date"} else known.paths  # an event's, not its page's
     declared = [offer for path in paths for offer in offers if offer.path == path]
-    shown = [
-        offer
-        for offer in offers
-        if fit == 1 and not offer.path and known.is_called(offer.label.removeprefix("Details > "))
-    ]
+    visible = [offer for offer in offers if fit == 1 and not offer.path]
+    shown = [offer for offer in visible if known.is_called(offer.label.removeprefix("Details > "))]
     shown = [offer for offer in shown if not name_different_facts(column.name, offer.label)]
     stating = [offer for offer in (declared if shown[1:] else declared + shown) if offer.once]
     return [LabelMatch(o, SURE + fit / 5) for o in stating if suitability(column, o) is not None][:1] or matches
@@ -278,10 +275,7 @@ def likely_labels(pages: Iterable[Document], column: Column) -> list[str]:
     for page in pages:
         headers = (offer for table in page.tables for offer in table_offers(page, table, ()))
         for offer in (*field_offers(page, page.title, ""), *headers):
-            if (
-                offer.label
-                and not period_conflict(column, offer.label)
-                and (found := match_label(unlabelled, offer, {}))
-            ):
+            is_timely = offer.label and not period_conflict(column, offer.label)
+            if is_timely and (found := match_label(unlabelled, offer, {})):
                 best[offer.label] = max(found.score, best.get(offer.label, found.score))
     return sorted(best, key=lambda label: -best[label])

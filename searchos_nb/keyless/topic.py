@@ -1,7 +1,6 @@
 """Whether a page is about what the question names, and which of the question's words it leaves unexplained."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -9,7 +8,6 @@ from urllib.parse import unquote
 
 from searchos_nb.extract.entities import SEPARATOR, match_page, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
-from searchos_nb.extract.recipes import tables_like
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
     NUMBERS,
@@ -22,9 +20,8 @@ from searchos_nb.keyless.lexicon import (
     stem,
     stems,
 )
-from searchos_nb.keyless.matching import LabelMatch, words_from_heading
 from searchos_nb.keyless.offers import declared_names, surroundings
-from searchos_nb.keyless.question import ROW, SITE, SUPERLATIVE, head_noun
+from searchos_nb.keyless.question import SITE, SUPERLATIVE, head_noun
 from searchos_nb.pages import Document, Table
 from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
@@ -201,52 +198,6 @@ def _phrases(text: str) -> list[tuple[set[str], str, set[str]]]:
     """The stems of each two meaningful words that follow each other, and what joins them, such as " of the "."""
     meaningful = (word for word in re.finditer(r"[\w'’]+", text) if stems(word[0]))
     return [(stems(a[0]), text[a.end() : b.start()], stems(b[0])) for a, b in pairwise(meaningful)]
-
-
-def tables_meant(
-    goal: Goal, page: Document, table: Table, picked: Mapping[str, LabelMatch], *, listing: bool
-) -> list[tuple[int | None, Table]]:
-    """A page's tables with the same headers, or those whose heading the question names, each then with its place."""
-    like = tables_like(page, table.headers, "")
-    headings = [stems(" ".join([*other.headings, other.caption])) for other in like]
-    shared = set.intersection(*headings)
-    asked = stems(goal.plan.scope).union(*(words_from_heading(goal.columns[n], m.offer) for n, m in picked.items()))
-    if not listing:  # a given "Product" may stand under "Accessories"
-        asked -= _row_nouns(goal)
-    ruled_out = stems(" ".join(c.value for c in goal.plan.conditions if c.column == ROW)) - asked
-
-    def fit(own: set[str]) -> float:
-        if own & ruled_out:
-            return -1
-        return len(own & asked) - len(own - asked) / 100 if own & asked else 0
-
-    fits = [fit(heading - shared) for heading in headings]
-    return [(n if len(set(fits)) > 1 else None, other) for n, other in enumerate(like) if fits[n] == max(fits)]
-
-
-def _row_nouns(goal: Goal) -> set[str]:
-    """What the key and the question call the rows, as in "these staff"."""
-    called = re.findall(r"(?i)\b(?:these|each|every|following) (\w+)", goal.plan.scope)
-    return stems(" ".join([*called, *(goal.columns[name].name for name in goal.key)]))
-
-
-def is_named_better(goal: Goal, url: str, other: str) -> bool:
-    """Whether a file's name has a word of the question where another's has its own: "prices_uk" and "prices_us"."""
-    own, others = (stems(unquote(address).rpartition("/")[2].rpartition(".")[0]) for address in (url, other))
-    measures = " ".join(column.name for name, column in goal.columns.items() if name not in goal.key)
-    asked = stems(goal.plan.scope) - stems(measures)
-    return own & asked > others & asked and bool(others - own) and not (others - own) & stems(measures)
-
-
-def is_meant_instead(goal: Goal, better: Document, page: Document) -> bool:
-    """Whether a file that `is_named_better` takes a page's place, by having a table with the same headers.
-
-    If only the rows' noun speaks for it, the page must list other things, as "Customer" shows beside "Supplier".
-    """
-    spent = _row_nouns(goal).union(*(stems(column.name) for column in goal.columns.values()))
-    is_told_apart = (stems(unquote(better.url)) - stems(unquote(page.url)) - spent) & stems(goal.plan.scope)
-    pairs = ((one.headers, other.headers) for one in better.tables for other in page.tables)
-    return any(one[1:] == other[1:] and (is_told_apart or one[0] != other[0]) for one, other in pairs)
 
 
 def is_top_few(goal: Goal, heading: str) -> bool:

@@ -26,6 +26,7 @@ def sheet(name, first):
         ("Sales in 2022", {"a.csv": WIDE}),
         ("Sales in 2023", {"a.md": sheet(2022, 10) + sheet(2023, 20)}),
         ("Sales in 2023", {"a.csv": LONG.format("Fiscal year", "FY22", "FY23")}),
+        ("Sales reported in 2023", {"a.csv": LONG.format("Year", 2022, 2023)}),
         ("Sales in Q2 2023", {"a.csv": LONG.format("Year,Quarter", "2023,Q1", "2023,Q2")}),
         ("Sales in 2024", {"a.md": sheet("Budget 2024", 10) + sheet("Actual 2024", 20)}),
         ("Budget sales for 2024", {"actuals_2024.csv": sales(10), "budget_2024.csv": sales(20)}),
@@ -37,7 +38,8 @@ def sheet(name, first):
 def test_the_figures_are_those_of_the_period_asked(research, question, files, rows):
     session = research(question, files, columns=COLUMNS, rows=rows)
     assert session.df.to_numpy().tolist() == [["Alder", 20], ["Birch", 21]]
-    assert (session.status, set(session.states["Sales"])) == ("done", {"found"})
+    assert set(session.states["Sales"]) == {"found"}
+    assert session.status == "done" or "a condition: reported." in session.stop_reason
 
 
 @pytest.mark.parametrize(

@@ -124,9 +124,8 @@ class CardAligner:
     def _with_one_price(self, cards: list[dict[ColumnKey, CardPart]]) -> list[dict[ColumnKey, CardPart]]:
         """Add a column for the price to pay, where reduced items have it in other markup or under a label."""
         keys = [self._price_key(cells) for cells in cards]
-        if len(set(keys) - {None}) < 2 or any(
-            "Price" in cells and key != "Price" for cells, key in zip(cards, keys, strict=True)
-        ):
+        is_name_taken = any("Price" in cells and key != "Price" for cells, key in zip(cards, keys, strict=True))
+        if len(set(keys) - {None}) < 2 or is_name_taken:
             return cards
         for cells, key in zip(cards, keys, strict=True):
             if key is not None:
@@ -301,9 +300,8 @@ class CardAligner:
         shared = part.elements[: len(part.elements) - len(own)]
         ends = (*part.span, *following.span)
         is_pair = bool(shared) and self.span(shared[-1]) == (min(ends), max(ends))
-        return (
-            _CardLabel(clean_label(text), 0.5) if (is_pair and part.path not in varying) or tags & _LABEL_TAGS else None
-        )
+        is_likely = (is_pair and part.path not in varying) or tags & _LABEL_TAGS
+        return _CardLabel(clean_label(text), 0.5) if is_likely else None
 
     def _cells(self, parts: list[CardPart], irregular: set[tuple[str, ...]]) -> dict[ColumnKey, CardPart]:
         """One card's parts by column. Neighbours with the same key become one cell."""
