@@ -85,6 +85,7 @@ class Scheduler:
         self._outdated = False  # the settings have changed since the run began
         self._exiting = False  # the process is ending
         self._idle_lock = threading.Lock()
+        self._gate: threading.Lock | None = None  # held until `idle` is done
 
     @property
     def state(self) -> State:
@@ -93,8 +94,19 @@ class Scheduler:
     def expect_work(self) -> None:
         """Make a wait that begins now last until the coming work ends. Call it from any thread, before `wake`."""
         with self._idle_lock:
-            if self.idle.done():
-                self.idle = Future()
+            if self._gate is None:
+                gate = threading.Lock()
+                gate.acquire()
+                self.idle, self._gate = Future(), gate
+
+    def wait_until_idle(self, timeout: float) -> bool:
+        """Wait, from the user's thread, until there is nothing to wait for. Return whether that is so.
+
+        Ctrl-C in a wait on `idle` can leave that future's lock held, which would stop the agents' thread for good.
+        """
+        if (gate := self._gate) and gate.acquire(timeout=timeout):
+            gate.release()
+        return self._gate is None
 
     @property
     def active(self) -> bool:
@@ -415,8 +427,10 @@ class Scheduler:
 
     def _mark_idle(self) -> None:
         with self._idle_lock:
-            if not self.idle.done():
+            if gate := self._gate:
+                self._gate = None  # first, as those who wait on `idle` look here when they wake
                 self.idle.set_result(None)
+                gate.release()
 
     def _on_download(self, done: int, total: int) -> None:
         self.download = (done, total) if done < total else None

@@ -9,6 +9,7 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import Context
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from searchos_nb.engine.scheduler import cut_off_all
@@ -61,4 +62,7 @@ def call(function: Callable[[], T]) -> T:
     async def run() -> T:
         return function()
 
-    return submit(run()).result()
+    # Ctrl-C in a wait on a future can leave its lock held, and the loop would then block as it gives the result.
+    finished: SimpleQueue[asyncio.Task[T]] = SimpleQueue()
+    soon(lambda: asyncio.create_task(run()).add_done_callback(finished.put))
+    return finished.get().result()

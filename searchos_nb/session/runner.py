@@ -4,7 +4,6 @@ import asyncio
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import wait
 from dataclasses import replace
 
 from searchos_nb.engine import Scheduler, Strategy, lifecycle
@@ -99,7 +98,7 @@ class Runner:
             if (left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError(f"The session is still running after {timeout:g} s.")
             if self.store.writable:
-                wait([self.scheduler.idle], min(POLL, left))
+                self.scheduler.wait_until_idle(min(POLL, left))
             else:
                 time.sleep(min(POLL, left))
         if self.status == "failed":
@@ -113,7 +112,7 @@ class Runner:
 
     def _is_busy(self) -> bool:
         if self.store.writable:
-            return not self.scheduler.idle.done()
+            return not self.scheduler.wait_until_idle(0)
         if self.frozen and self.status == "running":
             raise BadInput("This is the session as it once was, mid-run. It will never finish: wait on the session.")
         return self.status == "running"

@@ -2,7 +2,6 @@
 
 import socket
 import tempfile
-from concurrent.futures import wait
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -96,7 +95,7 @@ def _work(runner: Runner, queue: Any, signal: Any) -> ShardOutcome:
     while True:
         if stopped := _read_signal(signal) != "taken":
             _stop(runner)
-        ended = bool(wait([runner.scheduler.idle], REPORT_INTERVAL).done)
+        ended = runner.scheduler.wait_until_idle(REPORT_INTERVAL)
         with runner.store.lock:
             report = _report_of(runner.store, changes)
             changes.clear()
