@@ -1,7 +1,7 @@
 """Which of a table's lines are wanted: the question's bounds, ranking and exclusions, as a recipe's checks."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -66,7 +66,8 @@ class ColumnValues(NamedTuple):
         return Check(Pick(self.slot), Column(self.header, "bool"), condition)
 
 
-def _values_of(table: Table) -> dict[str, ColumnValues]:
+def values_of(table: Table) -> dict[str, ColumnValues]:
+    """The different texts in each of a table's columns, by slot."""
     cells = {str(n): (header, table.column(n)) for n, header in enumerate(table.headers)}
     cells[GROUP] = "Group", [row.group.text for row in table.rows if row.group]
     return {
@@ -118,11 +119,12 @@ class RowFilters:
 
         `key` has the header of each of the key's slots.
         """
-        values = _values_of(table)
+        values = values_of(table)
         for slot, header in key.items():
             repeated = [header] if header and header in values[slot].texts else []
             self.checks += (values[slot].test("!=", text) for text in (*summary_names(table, int(slot)), *repeated))
-        flags = [column for column in values.values() if column.is_flag and column.slot not in key]
+        unkeyed = [column for column in values.values() if column.slot not in key]
+        flags = [column for column in unkeyed if column.is_flag]
         for phrase in (condition.value for condition in goal.plan.conditions if condition.column == ROW):
             tests = [flag.flag_test(False) for flag in flags if wording_of(flag.header) == wording_of(phrase)]
             for column in values.values():
@@ -131,14 +133,14 @@ class RowFilters:
             self.checks += tests
             self.unapplied += [] if tests else [f"not {phrase}"]
         self.checks += (f.flag_test(wish) for f in flags if (wish := _flag_wanted(goal, f.header)) is not None)
-        chosen = named_value_checks(goal, goal.plan.scope, page, table, key)
+        chosen = named_value_checks(goal, goal.plan.scope, page, table, unkeyed)
         self.checks += chosen
         outer = (c for c in chosen if c.pick.slot != GROUP and int(c.pick.slot) < min(map(int, key)))
         self.gaps += (check.condition.column for check in outer if "" in values[check.pick.slot].texts)
 
 
 def named_value_checks(
-    goal: Goal, phrase: str, page: Document, table: Table, key_slots: Collection[str]
+    goal: Goal, phrase: str, page: Document, table: Table, columns: Iterable[ColumnValues]
 ) -> list[Check]:
     """The checks that keep the lines with a value which a phrase of the question names, such as "in the North"."""
     plan = goal.plan
@@ -146,7 +148,6 @@ def named_value_checks(
     # What the page and the columns' names account for says nothing about which rows.
     names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
     spent = heading | stems(" ".join([*table.headers, *names]))
-    columns = (column for column in _values_of(table).values() if column.slot not in key_slots)
     found = [(column, _texts_named_in(phrase, column, spent, heading)) for column in columns]
     known = spent | GENERIC_WORDS | stems(" ".join(text for _, texts in found for text in texts))
     checks = []

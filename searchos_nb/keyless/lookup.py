@@ -18,7 +18,7 @@ from searchos_nb.extract.recipes import bind_to_table
 from searchos_nb.extract.records import NameIndex
 from searchos_nb.keyless import prose, topic
 from searchos_nb.keyless.dating import Dating, asked_period, dating_of, latest_first
-from searchos_nb.keyless.filters import named_value_checks
+from searchos_nb.keyless.filters import named_value_checks, values_of
 from searchos_nb.keyless.lexicon import YEAR, specific_stems
 from searchos_nb.keyless.matching import (
     EXACT,
@@ -217,7 +217,8 @@ class RowLookup:
         used = {cell.verdict.winner.label for cell in self.row.cells.values() if cell.verdict.winner}
         # A label that recurs is about the page's parts, such as a season's games. One over prose is a heading.
         free = {offer for offer in offers if offer.once and not (offer.path or offer.wordy or offer.slot in used)}
-        scores = await self.matcher.scores(columns, offers, period=asked_period(goal))
+        period = asked_period(goal)
+        scores = await self.matcher.scores(columns, offers, period=period)
         recipes: list[Recipe] = []
         for name, column in columns.items():
             matches = await as_property(column, goal.plan.scope, offers, scores[name], self.matcher)
@@ -230,8 +231,8 @@ class RowLookup:
             # "Roads" is no label for "Paved roads".
             named = specific_stems(without_aside(columns[name].name)) - words_from_heading(columns[name], offer)
             is_broader = specific_stems(offer.label) < named
-            period = asked_period(goal) if columns[name].numeric else ""  # a film's title has its own year
-            recipe = Recipe("page", page.source.host, picks, confidence=confidence, period=period)
+            dated_to = period if columns[name].numeric else ""  # a film's title has its own year
+            recipe = Recipe("page", page.source.host, picks, confidence=confidence, period=dated_to)
             if name in picked and (score >= SURE or not is_broader):
                 recipes.append(recipe)
             else:
@@ -280,7 +281,9 @@ def _lookup_recipe(
     if len(set(lines)) <= LONG_TABLE * len(lines):
         # The years are left to `dating`, since a column may name another, and an exclusion names no wanted value.
         phrase = YEAR.sub("", read_conditions(goal.plan.scope).topic)
-        checks += named_value_checks(goal, phrase, page, table, [match.offer.slot for match in picked.values()])
+        slots = {match.offer.slot for match in picked.values()}
+        unasked = (column for slot, column in values_of(table).items() if slot not in slots)
+        checks += named_value_checks(goal, phrase, page, table, unasked)
     recipe = table_recipe(goal, page, table, picked, dating.values)
     recipe = structs.replace(recipe, checks=tuple(checks), order=latest_first(goal, offers))
     return recipe if meant == [None] else bind_to_table(recipe, page, table)

@@ -35,7 +35,7 @@ from searchos_nb.values.units import measure_of, measures_in
 SURE = 0.8  # a score that needs no second opinion
 EXACT = 0.95
 SYNONYM = 0.35  # the least likeness of two words, for one to stand for the other
-SAME_EVENT = 0.62  # and for two dates to be one, as "founded" and "established" are
+SAME_SENSE = 0.62  # and for them to say the same, as "founded" and "established" do
 POSSIBLE = 0.2  # the least score of a label that is worth putting to the reader, or suggesting to the user
 SHORTLIST = 8  # labels that the reader chooses among
 _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
@@ -174,14 +174,16 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
     return -((0.1 if measured else 0) + (0.1 if years else 0) + (0.2 if offer.wordy else 0))
 
 
-def match_label(column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = False) -> LabelMatch | None:
-    """Score a label for a column, or for the `key`. None if it cannot be that column's."""
+def match_label(
+    column: Column, offer: LabelOffer, vectors: Vectors, *, key: bool = False, period: str = ""
+) -> LabelMatch | None:
+    """Score a label for a column, or for the `key`. None if it cannot be that column's for the `period`."""
     if column.label:  # the user's own choice
         if content_words(column.label) not in map(content_words, (offer.label, offer.header)):
             return None
         # Of two columns with one label, the one for the value's period must come first.
         return LabelMatch(offer, 1.9 if period_conflict(column, *offer.samples[:1], offer.label, offer.around) else 2)
-    if name_different_facts(column.name, offer.label):
+    if name_different_facts(column.name, offer.label) or period_conflict(for_period(column, period), offer.label):
         return None
     if (suits := suitability(column, offer)) is None:
         return None
@@ -211,7 +213,7 @@ def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors
         return True
     if column.type == "date":  # "Order date" is no "Delivery date"
         named, offered = _specific_words(column.name), _specific_words(offer.label)
-        return like < SURE and bool(named and offered) and _covered(named, offered, vectors) < SAME_EVENT
+        return like < SURE and bool(named and offered) and _covered(named, offered, vectors) < SAME_SENSE
     if like < EXACT and _adds_a_noun(column, offer, vectors):
         return True
     if not column.numeric:
@@ -231,7 +233,7 @@ def _adds_a_noun(column: Column, offer: LabelOffer, vectors: Vectors) -> bool:
     is_name_first = bool(name) and list(map(stem, head)) == list(map(stem, name))
     if not is_name_first or CODED.search(column.name) or holds_contacts(column):  # "Zip code" and "Email address"
         return False
-    is_said = stems(noun) <= stems(f"{parents} {column.description}") or _cosine(name[-1], noun, vectors) > SAME_EVENT
+    is_said = stems(noun) <= stems(f"{parents} {column.description}") or _cosine(name[-1], noun, vectors) > SAME_SENSE
     if is_said or _NO_NOUN.fullmatch(noun) or measures_in(f"({noun})"):
         return False
     if not column.numeric:
@@ -345,13 +347,11 @@ class LabelMatcher:
         self, columns: Mapping[str, Column], offers: Offers, key: Sequence[str] = (), period: str = ""
     ) -> Scores:
         """Score each label of the `period` for each column: by spelling, and then by meaning where none is exact."""
-        timely = {
-            name: [o for o in offers if column.label or not period_conflict(for_period(column, period), o.label)]
-            for name, column in columns.items()
-        }
 
         def rank(names: Iterable[str], vectors: Vectors) -> Scores:
-            found = {n: [match_label(columns[n], o, vectors, key=n in key) for o in timely[n]] for n in names}
+            found = {
+                n: [match_label(columns[n], o, vectors, key=n in key, period=period) for o in offers] for n in names
+            }
             return {name: sorted(filter(None, matches), key=lambda m: -m.score) for name, matches in found.items()}
 
         scores = await asyncio.to_thread(rank, columns, {})

@@ -31,7 +31,7 @@ from searchos_nb.pages import Document, Field, Table
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column
 from searchos_nb.values.dates import is_date
-from searchos_nb.values.periods import first_dated, period_conflict
+from searchos_nb.values.periods import first_dated
 from searchos_nb.values.texts import is_placeholder
 from searchos_nb.values.units import time_unit_in
 from searchos_nb.web import host_of
@@ -275,7 +275,6 @@ def likely_labels(pages: Iterable[Document], column: Column) -> list[str]:
     for page in pages:
         headers = (offer for table in page.tables for offer in table_offers(page, table, ()))
         for offer in (*field_offers(page, page.title, ""), *headers):
-            is_timely = offer.label and not period_conflict(column, offer.label)
-            if is_timely and (found := match_label(unlabelled, offer, {})):
+            if offer.label and (found := match_label(unlabelled, offer, {})):
                 best[offer.label] = max(found.score, best.get(offer.label, found.score))
     return sorted(best, key=lambda label: -best[label])

@@ -79,12 +79,13 @@ async def read_values(
     if not (matcher.reader and wanted and (page.language or "en").startswith("en")):
         return {}
     scope = await asyncio.to_thread(_sentences_about, subject, page, own, topic_of(goal))
+    period = asked_period(goal)
     claims = {}
     # "Ruby 3.1" makes a better question than "3.1".
     called = subject.name if has_letters(subject.name) else " ".join([*proper_names(goal.plan.scope)[:1], subject.name])
     for name in wanted:
         column = goal.columns[name]
-        column = for_period(column, asked_period(goal)) if column.numeric else column
+        column = for_period(column, period) if column.numeric else column
         found: list[tuple[Claim, float]] = []
         question = f"What is the {without_aside(column.label or column.name).lower()} of {called}?"
         for sentence in await asyncio.to_thread(_shortlist, scope, column):

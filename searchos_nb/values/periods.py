@@ -52,6 +52,7 @@ _PART = re.compile(
     re.IGNORECASE,
 )
 _MONTH = re.compile(rf"\b({SHORT_MONTHS})[a-z]*\.? (?:\d\d?,? )?{CALENDAR_YEAR}", re.IGNORECASE)
+_NUMBERED_MONTH = re.compile(rf"({CALENDAR_YEAR})-(0[1-9]|1[0-2])(?:(-\d\d)|(?!\d))")
 # "As the 2020 Yearbook gives it" dates the source, whose figures may be of any year.
 _EDITION = re.compile(r"\b\d{4}(?= [A-Z][A-Za-z]| edition| release)|\d{4} ?年?(?=版| ?《)|(?<=\()\d{4}(?= ed)")
 _YEAR_BEFORE = re.compile(r"\b(?:(?:prior|previous|preceding)[ -]year|vorjahr)\b|上年", re.IGNORECASE)
@@ -76,7 +77,7 @@ def _years(match: re.Match[str]) -> range:
 
 def _numbered_months(text: str) -> set[str]:
     """The months of "2024-03" and "2024-03-05". "2011-12" is taken for two years."""
-    found = re.finditer(rf"({CALENDAR_YEAR})-(0[1-9]|1[0-2])(?:(-\d\d)|(?!\d))", text)
+    found = _NUMBERED_MONTH.finditer(text)
     return {MONTHS[int(m[2]) - 1][:3] for m in found if m[3] or int(m[2]) != (int(m[1]) + 1) % 100}
 
 
@@ -124,9 +125,8 @@ def for_period(column: Column, period: str) -> Column:
 def asked_in(question: str) -> Period:
     """Return the period that a question asks for. The year of a source, as in "the 2020 Yearbook", is none."""
     period = period_in(_EDITION.sub("", question))
-    return replace(
-        period, forecast=period.forecast or bool(re.search(rf"(?i)\b(?:{_AIM}|expected|estimated)", question))
-    )
+    asks_for_aim = bool(re.search(rf"(?i)\b(?:{_AIM}|expected|estimated)", question))
+    return replace(period, forecast=period.forecast or asks_for_aim)
 
 
 def first_dated(*statements: str) -> str:

@@ -120,8 +120,8 @@ class _CardFinder:
         cards = _sample(cards)
         if len(cards) < 2 or median(card.span.length for card in cards) > _MAX_CARD:
             return False
-        plain = (card for card in cards if not self._is_pictured_or_linked(card))
-        if 2 * sum(self._field_ends.get(card.span.start, 0) >= card.span.end for card in plain) > len(cards):
+        fields = (card for card in cards if self._field_ends.get(card.span.start, 0) >= card.span.end)
+        if 2 * sum(not self._is_pictured_or_linked(card) for card in fields) > len(cards):
             return False  # each is a label and its value
         if 2 * sum(_count_within(self._table_starts, card.span) > 0 for card in cards) >= len(cards):
             return False
@@ -188,9 +188,12 @@ class _CardFinder:
         sums = [values for values in texts if any(map(MONEY.search, values))]
         names = []
         for (first, *_), values in zip(columns, texts, strict=True):
+            if first.label:
+                names.append(first.label)
+                continue
             name = name_in_markup(first.elements, prefixes) or name_in_values(values)
             is_price = sums == [values] and all(map(MONEY.fullmatch, values)) and may_be_price(first.elements)
-            names.append(first.label or ("price" if is_price and (not name or "price" in name) else name))
+            names.append("price" if is_price and (not name or "price" in name) else name)
         return tuple(names)
 
     def _header(self, cards: list[Card], parts: list[list[CardPart]]) -> list[CardPart] | None:

@@ -48,9 +48,7 @@ def read_html(text: str, url: str) -> Document:
     document = compose(tree, url)
 
     tables = [*document.tables, *find_cards(root, document, walker.positions, resolve)]
-    document = replace(
-        document, tables=tuple(sorted(tables, key=lambda table: table.span.start)), data_start=heading.start
-    )
+    document = replace(document, tables=tuple(sorted(tables, key=lambda table: table.span.start)))
     fields = [*document.fields, *lead_fields(root, document, walker.positions)]
     controls = page_controls(root, url, resolve)
     document = replace(
@@ -59,6 +57,7 @@ def read_html(text: str, url: str) -> Document:
         fields=tuple(sorted(fields, key=lambda field: field.span.start)),
         published=_published(root, document),
         next_url=next_url(url, controls),
+        data_start=heading.start,
         frames=own_frames,
     )
     remainder = describe_unread_rest(document, controls, walker.positions, walker.menus)

@@ -153,9 +153,14 @@ def _tables(rows: list[Row], floor: int, start: int, end: int, rules: list[Ruled
 
 def _rules_between_rows(rows: list[Row], rules: list[RuledLine]) -> list[float]:
     """The heights of the level rules, if one stands between each two rows of figures. Then they part all the rows."""
-    level = [rule.top for rule in rules if not rule.is_vertical and rule.left < rows[0][0].right < rule.right]
+    level = _rules_across(rules, rows[0][0].right)
     valued = list(filter(_has_values, rows))
     return level if len(valued) > 2 and all(_is_ruled(*pair, level) for pair in pairwise(valued)) else []
+
+
+def _rules_across(rules: list[RuledLine], x: float) -> list[float]:
+    """The heights of the level rules that cross a place on the line."""
+    return [rule.top for rule in rules if not rule.is_vertical and rule.left < x < rule.right]
 
 
 def _is_ruled(above: Row, row: Row, level: list[float]) -> bool:
@@ -265,7 +270,7 @@ def _records(
     rule under each row, lines that are set close together are one row.
     """
     spacing = _spacing(rows, columns)
-    level = [rule.top for rule in rules if not rule.is_vertical and rule.left < columns[0].centre < rule.right]
+    level = _rules_across(rules, columns[0].centre)
     records: list[Record] = []
     for above, row in zip([None, *rows], rows, strict=False):
         cells: Record = [[] for _ in columns]
