@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Collection, Hashable, Mapping
@@ -14,6 +15,7 @@ from searchos_nb import engine, skills
 from searchos_nb.engine import dispatch, lifecycle, planning, queue
 from searchos_nb.engine.context import INTERACTIVE_JOBS, TaskContext
 from searchos_nb.engine.files import file_changes
+from searchos_nb.engine.latch import Latch
 from searchos_nb.engine.lifecycle import describe_other_sources
 from searchos_nb.engine.strategy import JobFunction, Strategy
 from searchos_nb.errors import BudgetSpent, CouldNotLook, ModelError, SearchesSpent, SearchOSError, StorageError
@@ -85,7 +87,7 @@ class Scheduler:
         self._outdated = False  # the settings have changed since the run began
         self._exiting = False  # the process is ending
         self._idle_lock = threading.Lock()
-        self._gate: threading.Lock | None = None  # held until `idle` is done
+        self._gate: Latch | None = None  # while `idle`, which is only for awaiting, is not done
 
     @property
     def state(self) -> State:
@@ -95,17 +97,12 @@ class Scheduler:
         """Make a wait that begins now last until the coming work ends. Call it from any thread, before `wake`."""
         with self._idle_lock:
             if self._gate is None:
-                gate = threading.Lock()
-                gate.acquire()
-                self.idle, self._gate = Future(), gate
+                self.idle, self._gate = Future(), Latch()
 
-    def wait_until_idle(self, timeout: float) -> bool:
-        """Wait, from the user's thread, until there is nothing to wait for. Return whether that is so.
-
-        Ctrl-C in a wait on `idle` can leave that future's lock held, which would stop the agents' thread for good.
-        """
-        if (gate := self._gate) and gate.acquire(timeout=timeout):
-            gate.release()
+    def wait_until_idle(self, timeout: float = math.inf) -> bool:
+        """Wait, from the user's thread, until there is nothing to wait for. Return whether that is so."""
+        if gate := self._gate:
+            gate.wait(timeout)
         return self._gate is None
 
     @property
@@ -430,7 +427,7 @@ class Scheduler:
             if gate := self._gate:
                 self._gate = None  # first, as those who wait on `idle` look here when they wake
                 self.idle.set_result(None)
-                gate.release()
+                gate.set()
 
     def _on_download(self, done: int, total: int) -> None:
         self.download = (done, total) if done < total else None

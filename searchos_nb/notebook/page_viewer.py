@@ -4,7 +4,6 @@ import re
 from base64 import b64encode
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import wait
 from itertools import groupby, islice, pairwise
 from typing import Any, NamedTuple
 
@@ -53,7 +52,7 @@ class PageViewer:
         `hit` counts the matches. `around` is an offset in the text, and `number` a page of a PDF.
         """
         parsing = page.document()
-        is_parsed = bool(wait([parsing], PARSER_WAIT).done)
+        is_parsed = parsing.wait(PARSER_WAIT)
         document = parsing.result() if is_parsed else None
         hits = _find_hits(page.text, query)
         marks = _quote_marks(finding, page.source.id) | {"current": [hits[hit % len(hits)]] if hits else []}

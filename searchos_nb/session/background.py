@@ -6,12 +6,10 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
-from contextlib import suppress
 from contextvars import Context
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
+from searchos_nb.engine.latch import Latch
 from searchos_nb.engine.scheduler import cut_off_all
 
 T = TypeVar("T")
@@ -39,18 +37,50 @@ def _background() -> tuple[asyncio.AbstractEventLoop, threading.Thread]:
 
 def _cut_off() -> None:
     if os.getpid() in _loops:
-        with suppress(TimeoutError):  # the log then ends in mid-run, which the next open takes as a cut-off too
-            submit(cut_off_all()).result(SHUTDOWN_GRACE)
+        # If it takes longer, the log ends in mid-run, which the next open takes as a cut-off too.
+        submit(cut_off_all()).wait(SHUTDOWN_GRACE)
 
 
-def submit(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
-    """Start a coroutine on the background loop, and return its future."""
-    # An empty context, or ipykernel would take the work for part of the cell that started it.
-    return Context().run(asyncio.run_coroutine_threadsafe, coroutine, _background()[0])
+class Work(Generic[T]):
+    """A coroutine on the background loop, as other threads see it. Ctrl-C in its methods cannot block the loop."""
+
+    def __init__(self, coroutine: Coroutine[Any, Any, T], on_end: Callable[[], object] | None) -> None:
+        self._ended = Latch()
+        self._task: asyncio.Task[T]
+
+        def start() -> None:
+            self._task = asyncio.create_task(coroutine)
+            self._task.add_done_callback(end)
+
+        def end(_: asyncio.Task[T]) -> None:
+            self._ended.set()
+            if on_end:
+                on_end()
+
+        soon(start)
+
+    def wait(self, timeout: float) -> bool:
+        """Wait for the work to end, and return whether it has."""
+        return self._ended.wait(timeout)
+
+    def result(self) -> T:
+        """Wait for the work to end. Return its result, or raise its error."""
+        self._ended.wait()
+        return self._task.result()
+
+    def cancel(self) -> None:
+        """Stop the work, if it has not ended."""
+        soon(lambda: self._task.cancel())  # the task exists only once the loop has started it
+
+
+def submit(coroutine: Coroutine[Any, Any, T], on_end: Callable[[], object] | None = None) -> Work[T]:
+    """Start a coroutine on the background loop. The loop calls `on_end` when it ends in any way."""
+    return Work(coroutine, on_end)
 
 
 def soon(function: Callable[[], object]) -> None:
     """Have the background loop call a function, without waiting for it."""
+    # An empty context, or ipykernel would take the work for part of the cell that started it.
     _background()[0].call_soon_threadsafe(function, context=Context())
 
 
@@ -62,7 +92,4 @@ def call(function: Callable[[], T]) -> T:
     async def run() -> T:
         return function()
 
-    # Ctrl-C in a wait on a future can leave its lock held, and the loop would then block as it gives the result.
-    finished: SimpleQueue[asyncio.Task[T]] = SimpleQueue()
-    soon(lambda: asyncio.create_task(run()).add_done_callback(finished.put))
-    return finished.get().result()
+    return submit(run()).result()

@@ -266,8 +266,7 @@ def brief(
     own = _own_queries(queries)
 
     steps: SimpleQueue[str | None] = SimpleQueue()
-    work = background.submit(_run(request, own, settings, fresh, steps.put))
-    work.add_done_callback(lambda _: steps.put(None))
+    work = background.submit(_run(request, own, settings, fresh, steps.put), on_end=lambda: steps.put(None))
     try:
         with _progress_line(progress) as tell:  # in the caller's thread, so that it lands in the caller's cell
             for step in iter(steps.get, None):

@@ -388,7 +388,7 @@ class Session:
             s.close()
         """
         if not self.read_only:
-            self.stop()._runner.scheduler.idle.result()
+            self.stop()._runner.scheduler.wait_until_idle()
         background.call(self._runner.close)
 
     # Edits to cells

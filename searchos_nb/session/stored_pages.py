@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import Counter, OrderedDict
-from concurrent.futures import Future
 from heapq import nlargest
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 DOCUMENTS_KEPT = 16
 
-_parsed: OrderedDict[tuple[Path, str], Future[Document | None]] = OrderedDict()
+_parsed: OrderedDict[tuple[Path, str], background.Work[Document | None]] = OrderedDict()
 
 PAGES_FOR_LABELS = 12
 
@@ -38,19 +37,19 @@ class StoredPage:
     def body(self) -> bytes:
         return self._store.blob("body", self.source.id) or b""
 
-    def document(self) -> Future[Document | None]:
+    def document(self) -> background.Work[Document | None]:
         """Parse the page in the background, since a long one takes a while.
 
         The result is None if today's parser no longer gives the text that was stored.
         """
         key = self._store.path, self.source.id
-        future = _parsed.pop(key, None) or background.submit(
+        parsing = _parsed.pop(key, None) or background.submit(
             asyncio.to_thread(_parse, self.source, self.body, self.text)
         )
-        _parsed[key] = future
+        _parsed[key] = parsing
         if len(_parsed) > DOCUMENTS_KEPT:
             _parsed.popitem(last=False)
-        return future
+        return parsing
 
 
 def _parse(source: Source, body: bytes, text: str) -> Document | None:

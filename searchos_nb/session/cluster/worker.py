@@ -141,4 +141,4 @@ def _read_signal(signal: Any) -> str:
 
 def _stop(runner: Runner) -> None:
     background.call(runner.stop)
-    runner.scheduler.idle.result()
+    runner.scheduler.wait_until_idle()

@@ -57,7 +57,11 @@ class Greeting(BaseModel):
 
 def check(settings: Settings) -> list[CheckResult]:
     """Try the workspace, the models, the sources and the rest, each by itself. CHECK_COST says what this spends."""
-    return background.submit(_check_all(settings)).result()
+    work = background.submit(_check_all(settings))
+    try:
+        return work.result()
+    finally:
+        work.cancel()  # after an interrupt, nothing more is spent
 
 
 async def _check_all(settings: Settings) -> list[CheckResult]:
