@@ -16,9 +16,10 @@ from searchos_nb.session import setup
 from searchos_nb.settings import CONTACT_VARIABLE, ENV_FILE, LOCAL, SECRETS, SETTINGS_FILE, Settings, trust
 from searchos_nb.settings.keys import redact
 from searchos_nb.settings.layers import PREFIX, SettingEntry
+from searchos_nb.text.patterns import EMAIL
 
 COMPATIBLE = "other"  # a server that speaks OpenAI's protocol
-_CONTACT = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+|https?://[\w.-]+(/[\w./~-]*)?", re.ASCII)
+_CONTACT = re.compile(rf"{EMAIL.pattern}|https?://[\w.-]+(/[\w./~-]*)?", re.ASCII)
 
 SWITCHES = {"only": "use only these", "on": "turn these on", "off": "turn these off"}
 

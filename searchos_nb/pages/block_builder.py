@@ -4,12 +4,13 @@ import re
 
 from searchos_nb.pages.document import Link, Span
 from searchos_nb.pages.nodes import Block, Kind, visible
+from searchos_nb.text.patterns import CURRENCY_SIGN
 
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _EXPONENT = re.compile(r"[-+−–]?\d+|\d?[-+−]")
 _NOTE_MARK = re.compile(r"\[.*\]|\(?\w{1,2}\)|[*†‡§¶#]+|[a-df-hA-H]|(\d+|[a-z])(, ?(\d+|[a-z]))+|note \d+")
-_WHOLE_PRICE = re.compile(r"[$€£¥₹] ?\d{1,3}([,.]?\d{3})*$")
-_CURRENCY = re.compile(r" ?[$€£¥₹]")
+_WHOLE_PRICE = re.compile(rf"{CURRENCY_SIGN} ?\d{{1,3}}([,.]?\d{{3}})*$")
+_CURRENCY = re.compile(rf" ?{CURRENCY_SIGN}")
 # What an exponent can follow: a short number, a symbol, a unit of length, a bracket, or nothing, as in ¹⁴C.
 _BASE = re.compile(
     r"(^|[ )米里尺]|(?<![\d.,])\d\d?|(?<![^\W\d])[A-Za-zµμ]{1,3}|met(re|er)s?|miles?|feet|foot|inch|yards?)$"
@@ -114,7 +115,7 @@ def are_cents(before: str, digits: str, following: str = "") -> bool:
         return False
     before = before[-20:].rstrip()
     if before.endswith((".", ",")):  # after a longer text, that is a sentence's end and a footnote's mark
-        return bool(re.search(r"(^|[$€£¥₹] ?)\d[\d.,]*[.,]$", before))
+        return bool(re.search(rf"(^|{CURRENCY_SIGN} ?)\d[\d.,]*[.,]$", before))
     follows_whole_number = re.search(r"(?<![\d.,])\d+([.,]\d{3})*$", before)
     return bool(_WHOLE_PRICE.search(before) or (follows_whole_number and _CURRENCY.match(following)))
 

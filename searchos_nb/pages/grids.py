@@ -8,10 +8,11 @@ from itertools import pairwise
 from searchos_nb.pages import limits
 from searchos_nb.pages.document import Span, TableCell
 from searchos_nb.pages.nodes import Block, Box, Definition, Grid, Group, Node, SheetGrid
+from searchos_nb.text.patterns import CURRENCY_SIGN, CURRENCY_SIGNS
 
-_OPENING = re.compile(r"(?:[A-Z]{0,2}[$€£¥₹] ?)?\(?")
+_OPENING = re.compile(rf"(?:[A-Z]{{0,2}}{CURRENCY_SIGN} ?)?\(?")
 _CLOSING = re.compile(r"\)? ?%? ?\)?")
-_AMOUNT = re.compile(r"[-−–—($€£¥₹ ]*[\d.,' ]*[)% ]*")
+_AMOUNT = re.compile(rf"[-−–—({CURRENCY_SIGNS} ]*[\d.,' ]*[)% ]*")
 
 
 @dataclass(slots=True, eq=False)

@@ -1,6 +1,7 @@
-"""Patterns of text that several packages need: years, months, brackets and host names."""
+"""Patterns of text that several packages need: years, months, brackets, currency signs and addresses."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import chain
 
@@ -8,6 +9,9 @@ YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")  # 1500 to 2099, and no par
 _BRACKETS = re.compile(r"[(（]([^()（）]*)[)）]")
 ASIDE = re.compile(rf"(?<!\s)\s*{_BRACKETS.pattern}")  # words in brackets, such as a unit, and the space before them
 CHINESE_RUN = re.compile("[\u4e00-\u9fff]+")
+CURRENCY_SIGNS = "".join(sign for sign in map(chr, range(0x10000)) if unicodedata.category(sign) == "Sc")
+CURRENCY_SIGN = f"[{CURRENCY_SIGNS}]"
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 
 _MONTHS_TEXT = "january february march april may june july august september october november december"
 MONTHS = _MONTHS_TEXT.split()

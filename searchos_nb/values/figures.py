@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import pairwise
 from unicodedata import numeric
 
-from searchos_nb.text.patterns import YEAR
+from searchos_nb.text.patterns import CURRENCY_SIGN, YEAR
 from searchos_nb.text.words import STOP_WORDS
 from searchos_nb.values.units import (
     NO_MEASURE,
@@ -40,7 +40,7 @@ class Figure:
 _FRACTIONS = "½⅓⅔¼¾⅛⅜⅝⅞"
 _NUMERAL = re.compile(
     r"(?P<digits>[1-9]\d{0,2}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.)])\.\d+"
-    r"|(?:^|(?<=[$€£])|(?<=[$€£] )),\d\d(?!\d)"
+    rf"|(?:^|(?<={CURRENCY_SIGN})|(?<={CURRENCY_SIGN} )),\d\d(?!\d)"
     rf"|(?=[{_FRACTIONS}]))(?: ?(?P<fraction>[{_FRACTIONS}])| (?P<top>\d\d?)[/⁄](?P<bottom>[2348]|16|32|64)(?![\d/]))?"
     r"(?: ?(?:±|\+/-) ?\d+(?:[.,]\d+)?)?"
     r"(?:[eE](?P<e>[-+]?\d{1,3})(?!\w)"

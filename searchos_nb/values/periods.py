@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from searchos_nb.text.patterns import MONTHS, SHORT_MONTHS, YEAR
+from searchos_nb.text.patterns import CURRENCY_SIGN, MONTHS, SHORT_MONTHS, YEAR
 from searchos_nb.values.column import Column
 from searchos_nb.values.names import holds_years
 
@@ -28,7 +28,7 @@ class Period:
 
 WHOLE_YEAR = "year"
 # A pattern for a year that is no price and no part of a decimal number.
-CALENDAR_YEAR = rf"(?<![$€£])(?<!\d[.,](?<!\.\d\d\.)){YEAR.pattern}(?![.,]\d)"
+CALENDAR_YEAR = rf"(?<!{CURRENCY_SIGN})(?<!\d[.,](?<!\.\d\d\.)){YEAR.pattern}(?![.,]\d)"
 
 _YEARS = re.compile(
     rf"(?P<first>{CALENDAR_YEAR})(?: ?(?:[-–/]|to) ?(?P<last>{CALENDAR_YEAR})|[-–/](?P<short>\d\d)(?![-/\d]))?"

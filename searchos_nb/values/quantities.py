@@ -12,7 +12,7 @@ import regex
 
 from searchos_nb.text import language_of, terms
 from searchos_nb.text.lexicon import HEDGES
-from searchos_nb.text.patterns import without_aside
+from searchos_nb.text.patterns import CURRENCY_SIGNS, without_aside
 from searchos_nb.text.words import STOP_WORDS
 from searchos_nb.values.column import Column, Doubt, Mismatch, Unreadable
 from searchos_nb.values.figures import Figure
@@ -58,7 +58,7 @@ _NAMES_A_FALL = re.compile(rf"\b(?:{_FALL}|depth|discount|below)\b|下降|减少
 _DOWN, _UP, _TRIANGLES = "▼▽▾↓⬇↘🔻", "▴↑⬆↗🔺", "▲△"
 ARROWS = _DOWN + _UP + _TRIANGLES
 _ARROW_BEFORE = re.compile(rf"([{ARROWS}])\ufe0f? ?$")
-_ARROW_AFTER = re.compile(rf" ?([{ARROWS}])(?!\ufe0f? ?[\d$€£])")
+_ARROW_AFTER = re.compile(rf" ?([{ARROWS}])(?!\ufe0f? ?[\d{CURRENCY_SIGNS}])")
 
 # What may stand beside a figure without changing it.
 _QUALIFIERS = """c ca est estimated exactly just only over more plus total now up net gross per since after before

@@ -9,6 +9,7 @@ from typing import Any
 
 import regex
 
+from searchos_nb.text.patterns import CURRENCY_SIGNS
 from searchos_nb.values import locales
 from searchos_nb.values.column import Column
 from searchos_nb.values.vocabulary import (
@@ -54,6 +55,7 @@ _WORD = regex.compile(
 )
 _POINT = re.compile(rf"\.(?= ?(?:{_MONEY}|[^\W\dA-Z]))")  # of an abbreviation, and not of a sentence's end
 _MINOR = re.compile(rf" ?({_any_of(MINOR_UNITS)})(?!\.? ?\d)")
+_WORD_OR_SUM = re.compile(rf" +[\w{CURRENCY_SIGNS}]")
 _MONEY_NAME = re.compile(rf"\b(?:{MONEY_WORDS}|prices?|fees?|fares?|rent|salary|wages?)\b", re.IGNORECASE)
 _LETTER = re.compile(rf" ?({_any_of(LETTER_MAGNITUDES)})(?![²³\d/])")
 _CURRENCY = re.compile(rf" ?(?:of |de |d['’])?[多余]?({_MONEY})")
@@ -130,7 +132,7 @@ def _simple_unit(text: str, at: int, language: str | None) -> tuple[str, int]:
     else:
         unit = SYMBOLS[match["symbol"]]
     power = 2 if match["square"] else 3 if match["cubic"] else {"2": 2, "²": 2, "3": 3, "³": 3}.get(match["power"])
-    if match["symbol"] == "in" and not power and re.match(r" +[\w$£€]", text[match.end() : match.end() + 3]):
+    if match["symbol"] == "in" and not power and _WORD_OR_SUM.match(text, match.end(), match.end() + 3):
         return "", at  # "5 in 2020"
     return f"{unit}**{power}" if power and unit else unit, match.end()
 

@@ -140,3 +140,9 @@ def test_a_row_with_blank_cells_above_a_repeated_header_is_kept():
     head = "<th>Lake<th>Area<th>Depth"
     [found] = read(table(head, "<td>Thun<td>48<td>217", "<td>Zug<td><td>", head, "<td>Biel<td>39<td>74")).tables
     assert found.column(0) == ["Thun", "Zug", "Biel"]
+
+
+@pytest.mark.parametrize("sign", "$₹₩₺")
+def test_any_currencys_sign_in_a_cell_of_its_own_joins_its_figure(sign):
+    page = read(f"Line,,Sum\nSales,{sign},480\nRent,{sign},310\n", "a.csv")
+    assert page.tables[0].column(-1) == [f"{sign}480", f"{sign}310"]

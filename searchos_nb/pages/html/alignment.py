@@ -15,6 +15,7 @@ from searchos_nb.pages.html.markup import HEADINGS, MarkupHint, children_of, hin
 from searchos_nb.pages.html.spans import ElementSpans
 from searchos_nb.pages.html.unlabelled import BYLINE, MONEY, may_be_price
 from searchos_nb.pages.labels import COLONS, clean_label, count_words, has_digit, is_label
+from searchos_nb.text.patterns import CURRENCY_SIGN
 
 # Elements that hold one value, whatever is inside them.
 _UNDIVIDED_TAGS = HEADINGS | {"dt", "dd", "pre", "code", "time"}
@@ -24,7 +25,7 @@ _PROSE_WORDS = 3  # with more words than this between its elements, a line is a 
 _MAX_PARTS = 60
 _USUAL = 0.8  # the share of cards that must have as many like elements, for those to be told apart by their order
 _AMOUNT = re.compile(r"([^\w\n]{0,3})\d[\d.,]* ?([^\W\d]*|[^\w\n]{0,3})")
-_INLINE_LABEL = re.compile(r"(?![$€£¥]\d)([^:：\n]{1,40})(: |：)(?=\S)")
+_INLINE_LABEL = re.compile(rf"(?!{CURRENCY_SIGN}\d)([^:：\n]{{1,40}})(: |：)(?=\S)")
 _PRICE_TO_PAY = re.compile(r"(?:(?:sale|special|current|our) )?price|now", re.IGNORECASE)
 _PRICE_LABEL = re.compile(r"(?:(?:regular|sale) )?price", re.IGNORECASE)
 _REMARK_CLASS = re.compile(r"badge|label|version|date|created|price", re.IGNORECASE)

@@ -9,6 +9,7 @@ from lxml.etree import _Element as Element
 from searchos_nb.pages.html.markup import MarkupHint, elements_with, hints_of, is_within, text_of
 from searchos_nb.pages.labels import has_digit
 from searchos_nb.pages.nodes import one_line
+from searchos_nb.text.patterns import CURRENCY_SIGN
 
 CONTROL_TAGS = frozenset({"input", "select", "textarea", "img", "svg"})
 
@@ -55,7 +56,7 @@ def control_text(element: Element, is_ligature: bool) -> str:
     if element.tag == "img" and len(alt := element.get("alt", "").rstrip("\ufe0f")) == 1 and not alt.isascii():
         return alt  # an emoji that is drawn as a picture
     name = _WINGDINGS.get(name := text_of(element), name) if is_ligature else _icon_name(element)
-    if (arrow := _ARROW.search(name)) and re.match(r"[$€£]?\d", _text_after(element)):
+    if (arrow := _ARROW.search(name)) and re.match(rf"{CURRENCY_SIGN}?\d", _text_after(element)):
         return "▼" if arrow[3] == "down" else "▲"
     if _TICK_NAME.search(name):
         return "✓" if _states_value(element) else ""

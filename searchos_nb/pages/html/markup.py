@@ -9,6 +9,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.labels import has_digit
+from searchos_nb.text.patterns import CURRENCY_SIGNS
 
 # Only the first font counts, since a list of fonts for text often ends with one for symbols.
 ICON_FAMILY = r"font-family: ?[^;,]{0,30}(?i:icon|icomoon|symbol|glyph|awesome)[^;,]*"
@@ -83,7 +84,7 @@ _RARE_ATTRIBUTES = frozenset({"style", "role", "hidden", "aria-hidden"})
 _MENU_ROLES = {"navigation", "menu", "menubar", "search", "toolbar"}
 _SHOWN_WHEN_WIDE = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|grid|inline|table)")
 _STREAMED = re.compile(r"S:\w+")  # React sends the late parts of a page hidden, under such ids
-_LABEL_THEN_VALUE = re.compile(r"([a-z]{3}|[\u4e00-\u9fff]{2}|\))\n[A-Z\d$€£¥]")
+_LABEL_THEN_VALUE = re.compile(rf"([a-z]{{3}}|[\u4e00-\u9fff]{{2}}|\))\n[A-Z\d{CURRENCY_SIGNS}]")
 _OPENS_WITH_LABEL = re.compile(r"\s*[A-Z][A-Za-z ]{1,24}:(?:\s|$)")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # lxml refuses to set these
 
@@ -219,7 +220,7 @@ def starts_new_value(element: Element, before: str) -> bool:
     if previous is None or previous.tail or not (before[-1].isalnum() or before[-1] in ")%"):
         return False
     first = (element.text or text_of(element))[:1]
-    if not (first.isupper() or first.isdigit() or (first and first in "$€£¥₹")):
+    if not (first.isupper() or first.isdigit() or (first and first in CURRENCY_SIGNS)):
         return False
     is_twin = (previous.tag, previous.get("class")) == (element.tag, element.get("class"))
     return not is_twin or len(text_of(previous)) > 1  # a counter has an element for each digit

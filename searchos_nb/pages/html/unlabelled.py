@@ -15,6 +15,7 @@ from searchos_nb.pages.document import Document, Field, Span, TableCell
 from searchos_nb.pages.html.markup import HEADINGS, MarkupHint, hints_of, is_within
 from searchos_nb.pages.html.spans import ElementSpans
 from searchos_nb.pages.labels import COMMON_LABEL
+from searchos_nb.text.patterns import EMAIL
 
 MONEY = regex.compile(r"\p{Sc} ?\d[\d.,]*(?: [A-Z]{3})?|\d[\d.,]*(?: \d{3}[\d.,]*)? ?\p{Sc}\*?")
 _CAPITALISED = r"\p{Lu}[\w.'’-]*"
@@ -24,7 +25,6 @@ BYLINE = regex.compile(
 )
 _PROPER_NAME = regex.compile(rf"\s*(?:[Bb]y )?({_CAPITALISED}(?:,? {_CAPITALISED}){{0,3}})(?: /)?")
 _COUNT = re.compile(r"\d[\d.,]* ([^\W\d]{3,})")
-_EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+")
 
 _NAMING_WORD = re.compile(rf"{COMMON_LABEL.pattern}|\b(?:authors|pages|venue|vendor|version|department)\b")
 _NAMING_ATTRIBUTES = ("class", "data-test", "data-testid", "data-hook", "data-qa")  # a tool may make the classes up
@@ -64,7 +64,7 @@ def _class_words(name: str) -> list[str]:
 
 def name_in_values(values: list[str]) -> str:
     """What all the values say that they are: "beds" for "3 beds", or "email"."""
-    if all(map(_EMAIL.fullmatch, values)):
+    if all(map(EMAIL.fullmatch, values)):
         return "email"
     nouns = {counted[1].lower() if (counted := _COUNT.fullmatch(text)) else "" for text in values}
     return max(nouns, key=len) if len({noun.removesuffix("s") for noun in nouns}) == 1 else ""

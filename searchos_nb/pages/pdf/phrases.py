@@ -10,6 +10,7 @@ from searchos_nb.pages.labels import count_words
 from searchos_nb.pages.nodes import Block, Node, Placement
 from searchos_nb.pages.pdf.page import PdfWord, RuledLine
 from searchos_nb.pages.plain import LIST_ITEM, join_lines
+from searchos_nb.text.patterns import CURRENCY_SIGN
 
 # In multiples of the font's size.
 _COLUMN_GAP = 0.9
@@ -23,8 +24,8 @@ _MIN_ITEM_WORDS = 4  # fewer may be a name in a table
 # Marks that only order a list or its notes. A number such as "4." or "(21)" may also be the key of a table's row.
 _ITEM_MARK = re.compile(r"[•·▪◦‣●o*†‡\uf000-\uf0ff]|\(?(\w|[ivx]+)\)")
 _LIST_MARKER = re.compile(rf"{_ITEM_MARK.pattern}|[–\-]|(\d+|[A-Z])\.(\d+\.)*|\d+\.\d+(\.\d+)+|\(\d\d\)")
-_NUMBER = re.compile(r"[-−–+(]{0,2}[$€£¥]?\(?\.?\d[\d.,'’]*[%)*]{0,3}(?<![.,'’])|[—–]")
-_CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥]")
+_NUMBER = re.compile(rf"[-−–+(]{{0,2}}{CURRENCY_SIGN}?\(?\.?\d[\d.,'’]*[%)*]{{0,3}}(?<![.,'’])|[—–]")
+_CURRENCY = re.compile(rf"[A-Z]{{0,2}}{CURRENCY_SIGN}")
 _CLOSING = re.compile(r"\)?%?\)?")
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _NOTE_MARK = re.compile(r"\d{1,2}(,\d{1,2})*,?|[-−–+]\d{1,2}|\(\w{1,2}\)|[a-h*†‡]")

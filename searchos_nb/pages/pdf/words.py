@@ -22,12 +22,16 @@ from searchos_nb.pages.pdf.page import PageFrame, PdfPage, PdfWord
 from searchos_nb.pages.pdf.phrases import RIGHT_TO_LEFT
 from searchos_nb.pages.pdf.ruled import drawn_rules, take_typed_rules
 from searchos_nb.pages.pdf.watermarks import remove_watermarks
+from searchos_nb.text.patterns import CURRENCY_SIGN, CURRENCY_SIGNS
 
 # PDFium marks a hyphen that ends a line with \x02 or \ufffe. A run of dots that leads the eye to a figure is no word.
 _WORD = re.compile(r"(?:[^\s\x02\ufffe.…]|[.…](?![.…]{3}))+[\x02\ufffe]?|[.…]{4,}")
 _LINE = re.compile(r"[^\r\n]+")
 _PROSE = re.compile(r"(?:[^\s\x02\ufffe\xad]+ ){7,}\S+")
-_NOT_PROSE = re.compile(r"[\d$€£¥%)—–] [-−–—+($€£¥%)]*[\d ]|[.…] ?[.…]|[-=_]{5}|[$€£¥] | [%)]")  # cells, leaders, rules
+# Cells, leaders and rules.
+_NOT_PROSE = re.compile(
+    rf"[\d{CURRENCY_SIGNS}%)—–] [-−–—+({CURRENCY_SIGNS}%)]*[\d ]|[.…] ?[.…]|[-=_]{{5}}|{CURRENCY_SIGN} | [%)]"
+)
 _MAY_BE_RAISED = re.compile(r"[\d*†‡]\S*|\(\w\w?\)|(?<= )[b-h](?= )")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _ACCENTS = dict(

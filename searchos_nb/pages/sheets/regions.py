@@ -7,6 +7,7 @@ from typing import Literal
 
 from searchos_nb.pages.labels import COMMON_LABEL, has_digit, is_figure, is_label, is_quantity, is_year
 from searchos_nb.pages.sheets.table import BoldRow, NumberedRows, Row, count_filled, header_index
+from searchos_nb.text.patterns import CURRENCY_SIGNS
 from searchos_nb.values import Column, Unreadable, read
 
 _MAX_TITLES = 3  # lines above a later table's header
@@ -193,7 +194,7 @@ def _kind(text: str) -> str:
         return "words" if text else "empty"
     if is_year(text):
         return "year"
-    return "date" if _DATE.match(text) else next((sign for sign in "%$€£¥₹:" if sign in text), "figure")
+    return "date" if _DATE.match(text) else next((sign for sign in f"%{CURRENCY_SIGNS}:" if sign in text), "figure")
 
 
 def _side_by_side(rows: NumberedRows) -> list[NumberedRows]:

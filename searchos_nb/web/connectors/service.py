@@ -15,6 +15,7 @@ from lxml import etree
 
 from searchos_nb.errors import BadInput, Fault, WebError
 from searchos_nb.settings import Settings
+from searchos_nb.text.patterns import EMAIL
 from searchos_nb.web.connectors.query import Query
 from searchos_nb.web.ratelimit import Pace
 from searchos_nb.web.results import Hit
@@ -162,7 +163,7 @@ class Service:
     @property
     def email(self) -> str | None:
         """The email address in the user's `contact` setting, if it has one."""
-        found = re.search(r"[\w.+-]+@[\w.-]+\w", self.settings.contact or "")
+        found = EMAIL.search(self.settings.contact or "")
         return found[0] if found else None
 
     # How it is run.
