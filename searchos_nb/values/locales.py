@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -16,6 +16,8 @@ _NUMERAL = re.compile(r"\d[\d.,]*\d")
 _NUMERIC_DATE = re.compile(r"(?<!\d)(\d\d?)([./-])(\d\d?)\2\d{4}(?!\d)")
 _DECIMAL_COMMA = re.compile(r"\d+,(?:\d\d?|\d{4,})|(?:0|\d{4,}),\d+|\d{1,3}(?:\.\d{3})+(?:,\d+|\.\d{3})")
 _DECIMAL_POINT = re.compile(r"\d+\.(?:\d\d?|\d{4,})|(?:0|\d{4,})\.\d+|\d{1,3}(?:,\d{2,3})+(?:\.\d+|,\d{3})")
+_WITH_CENTS = re.compile(r"\d[\d.,' ]*[.,]\d\d")
+_RANGE_OR_BOUND = re.compile(r"\d\D{0,4}?(?:[-–—~～]| to )\D{0,4}\d|^(?:[<>≤≥]|(?i:under|below|up to) )")
 _PLAIN = str.maketrans("．％（）／－＋：−‐‑‒\xa0\u2009\u202f\u2007\u3000\t٫٬٪", ".%()/-+:----      .'%")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _COMMA_IN_FIGURE = re.compile(r"(?<=\d)[،，](?=\d{3}(?!\d))")  # elsewhere these part a sentence
@@ -59,6 +61,8 @@ class Convention:
     day_first: bool | None = None
     decimal_in_doubt: bool = False  # the source gives reason not to fall back on the English way of writing numbers
     is_money: bool = False  # some of the column's cells have a currency's sign, as the first and last do in accounts
+    has_cents: bool = False  # some are plain figures with two decimals
+    has_ranges: bool = False  # some are ranges or bounds
 
 
 def with_plain_digits(text: str) -> str:
@@ -75,9 +79,11 @@ def convention_of(texts: Iterable[str]) -> Convention:
     "25/12/2024" shows that "01/02/2024" has the day first, and "1,5" shows that "1,234" has a decimal comma.
     """
     commas, days = set(), set()
-    is_money = False
+    is_money = has_cents = has_ranges = False
     for text in map(with_plain_digits, texts):
         is_money |= unicodedata.category(text[:1] or " ") == "Sc"
+        has_cents |= bool(_WITH_CENTS.fullmatch(text))
+        has_ranges |= bool(_RANGE_OR_BOUND.search(text))
         for first, _, second in _NUMERIC_DATE.findall(text):
             if (int(first) > 12) != (int(second) > 12):
                 days.add(int(first) > 12)
@@ -87,7 +93,8 @@ def convention_of(texts: Iterable[str]) -> Convention:
             elif _DECIMAL_POINT.fullmatch(numeral):
                 commas.add(False)
     decimal_comma = commas.pop() if len(commas) == 1 else None
-    return Convention(decimal_comma, days.pop() if len(days) == 1 else None, is_money=is_money)
+    day_first = days.pop() if len(days) == 1 else None
+    return Convention(decimal_comma, day_first, is_money=is_money, has_cents=has_cents, has_ranges=has_ranges)
 
 
 @lru_cache(maxsize=256)
@@ -120,11 +127,12 @@ def with_language_defaults(given: Convention | None, language: str | None) -> Co
     usual = _of_language(language)
     if given is None:
         return usual
-    return Convention(
-        usual.decimal_comma if given.decimal_comma is None else given.decimal_comma,
-        usual.day_first if given.day_first is None else given.day_first,
-        given.decimal_in_doubt,
-        given.is_money,
+    if usual.decimal_comma is None and usual.day_first is None:
+        return given
+    return replace(
+        given,
+        decimal_comma=usual.decimal_comma if given.decimal_comma is None else given.decimal_comma,
+        day_first=usual.day_first if given.day_first is None else given.day_first,
     )
 
 

@@ -16,9 +16,10 @@ from searchos_nb.text.patterns import CURRENCY_SIGNS, without_aside
 from searchos_nb.text.words import STOP_WORDS
 from searchos_nb.values.column import Column, Doubt, Mismatch, Unreadable
 from searchos_nb.values.figures import Figure
-from searchos_nb.values.locales import currency_signs
+from searchos_nb.values.locales import Convention, currency_signs
 from searchos_nb.values.scales import Rate, is_count, rate_after, rate_shift
 from searchos_nb.values.units import (
+    CHARGE_NAME,
     NO_MEASURE,
     TIME_UNITS,
     Measure,
@@ -55,6 +56,7 @@ _FALL_BEFORE = re.compile(
 )
 _FALL_AFTER = re.compile(rf" ?({_FALL}|less|below|CR|DR|[CD]r)\b(?! (?:from|to|by|\d))")
 _NAMES_A_FALL = re.compile(rf"\b(?:{_FALL}|depth|discount|below)\b|下降|减少|亏损", re.IGNORECASE)
+_RANGE_MARKS = frozenset("-–—~～〜")
 _DOWN, _UP, _TRIANGLES = "▼▽▾↓⬇↘🔻", "▴↑⬆↗🔺", "▲△"
 ARROWS = _DOWN + _UP + _TRIANGLES
 _ARROW_BEFORE = re.compile(rf"([{ARROWS}])\ufe0f? ?$")
@@ -188,7 +190,7 @@ def _mismatch(measure: Measure, wanted: Measure) -> str:
 
 
 def apply_sign(
-    figure: Figure, text: str, measure: Measure, column: Column, label: str, language: str | None, among_money: bool
+    figure: Figure, text: str, measure: Measure, column: Column, label: str, language: str | None, style: Convention
 ) -> tuple[Figure, str]:
     """Make a figure negative where accounting brackets, an arrow or a word such as "loss" say so.
 
@@ -204,11 +206,14 @@ def apply_sign(
 
     before = text[: figure.start].lstrip()
     after = text[figure.end :].rstrip()
-    if (before.rstrip(), after.lstrip()) in (("(", ")"), ("(", ")%")) or (before, after) == ("", "-"):
-        is_account = re.search(r"[.,]\d\d-", text) if after == "-" else among_money  # "100-" may be an open range
-        if measure.currency or is_account or is_money(column) or _SIGNED.search(names):
+    if (before.rstrip(), after.lstrip()) in (("(", ")"), ("(", ")%")):
+        if measure.currency or style.is_money or is_money(column) or _SIGNED.search(names):
             return negative(figure.start - len(before), figure.end + len(after))
         return figure, f'"{text.strip()}" may be negative, as in accounts'
+    if after.lstrip() in _RANGE_MARKS and not before:
+        if after == "-" and _is_trailing_minus(text, measure, column, names, style):
+            return negative(figure.start, figure.end + 1)
+        return figure, f'"{text.strip()}" may be an open range, or negative as in accounts'
     if arrow := _ARROW_BEFORE.search(text, reach, figure.start) or _ARROW_AFTER.match(text, figure.end):
         start = min(arrow.start(1), figure.start)
         end = max(arrow.end(1), figure.end)
@@ -228,6 +233,18 @@ def apply_sign(
     if fall and not _NAMES_A_FALL.search(column.name):
         return figure, f'"{fall[1] or fall[2]}" may make it negative'
     return figure, ""
+
+
+def _is_trailing_minus(text: str, measure: Measure, column: Column, names: str, style: Convention) -> bool:
+    """Whether the hyphen after a figure is the minus of accounts, and does not open a range."""
+    if style.has_ranges:
+        return False
+    if _SIGNED.search(names):
+        return True
+    if CHARGE_NAME.search(names):
+        return False
+    has_cents = bool(re.search(r"[.,]\d\d-", text))
+    return is_money(column) or (has_cents and (bool(measure.currency) or style.is_money or style.has_cents))
 
 
 def why_another_amount(figure: Figure, text: str, measure: Measure, column: Column) -> str:

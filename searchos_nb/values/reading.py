@@ -73,7 +73,7 @@ class _FigureContext(NamedTuple):
     around: str
     language: str | None
     is_prose: bool
-    is_money: bool  # by the other cells of its column
+    style: Convention
 
 
 def read(
@@ -264,7 +264,7 @@ def _number_candidates(
             continue
         # "580 (224)" under "km² (sq mi)" has a unit for each figure.
         heading = headings[index if len(headings) == len(figures) else 0] if headings else NO_MEASURE
-        context = _FigureContext(label, around, language, every, style.is_money)
+        context = _FigureContext(label, around, language, every, style)
         candidate = _number_candidate(figure, text, heading, column, context)
         if (
             style.decimal_in_doubt
@@ -283,7 +283,7 @@ def _number_candidates(
 def _number_candidate(
     figure: Figure, text: str, heading: Measure, column: Column, context: _FigureContext
 ) -> _Candidate:
-    label, around, language, is_prose, is_money = context
+    label, around, language, is_prose, style = context
     rank = Fit.EXACT
     unit = ""
     try:
@@ -292,7 +292,7 @@ def _number_candidate(
         measure = stated_measure(figure, text, heading, column)
         rank = fit_of(measure, column)
         unit = measure.unit
-        figure, doubt = apply_sign(figure, text, measure, column, label, language, is_money)
+        figure, doubt = apply_sign(figure, text, measure, column, label, language, style)
         rate = rate_after(text, figure.end) or rate_of_label(label, column) or inherited_rate(around, label)
         is_alone = figure.start == 0 and figure.end == len(text)
         if not (doubt or is_alone) and (word := unknown_word_beside(figure, text, column, label, language, is_prose)):

@@ -56,7 +56,8 @@ _WORD = regex.compile(
 _POINT = re.compile(rf"\.(?= ?(?:{_MONEY}|[^\W\dA-Z]))")  # of an abbreviation, and not of a sentence's end
 _MINOR = re.compile(rf" ?({_any_of(MINOR_UNITS)})(?!\.? ?\d)")
 _WORD_OR_SUM = re.compile(rf" +[\w{CURRENCY_SIGNS}]")
-_MONEY_NAME = re.compile(rf"\b(?:{MONEY_WORDS}|prices?|fees?|fares?|rent|salary|wages?)\b", re.IGNORECASE)
+CHARGE_NAME = re.compile(r"\b(?:prices?|fees?|fares?|rent|salary|wages?)\b", re.IGNORECASE)  # seldom negative
+_MONEY_NAME = re.compile(rf"\b(?:{MONEY_WORDS})\b|{CHARGE_NAME.pattern}", re.IGNORECASE)
 _LETTER = re.compile(rf" ?({_any_of(LETTER_MAGNITUDES)})(?![²³\d/])")
 _CURRENCY = re.compile(rf" ?(?:of |de |d['’])?[多余]?({_MONEY})")
 _CURRENCY_BEFORE = re.compile(rf"{_START}({_MONEY}) ?\$? ?$")

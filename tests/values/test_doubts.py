@@ -2,7 +2,7 @@
 
 import pytest
 
-from searchos_nb.values import Column, Convention, Doubt, Unreadable, read, read_all
+from searchos_nb.values import Column, Convention, Doubt, Unreadable, convention_of, read, read_all
 
 
 def number(text, name, **options):
@@ -309,3 +309,38 @@ def test_a_scale_in_a_label_that_was_not_applied_is_a_doubt(label):
 @pytest.mark.parametrize("line", ["(Rs. in Lakhs)", "Amount in Rs. lakh", "Rs. Lacs"])
 def test_the_point_of_rupees_ends_no_statement(line):
     assert number("12.5", "Budget (INR)", label="Budget", around=line) == 12.5e5
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "others"),
+    [
+        ("0.50-", "Level", ["0.10-0.49", "0.05"]),
+        ("0.50-", "Level", ["0.00-", "0.10-"]),
+        ("0.50-", "Level", []),
+        ("0.50–", "Level", []),
+        ("0.50 -", "Level", []),
+        ("5.00-", "Margin", ["1.00% to 4.99%"]),
+        ("$500-", "Revenue", ["$100 - $499"]),
+        ("500-", "Revenue", ["<500"]),
+        ("$500-", "Band", []),
+        ("9.99-", "Price", ["4.50"]),
+        ("¥1,000-", "Fee", []),
+    ],
+)
+def test_a_dash_that_may_open_a_range_is_a_doubt(text, name, others):
+    with pytest.raises(Doubt, match="open range"):
+        number(text, name, convention=convention_of([text, *others]))
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "others", "value"),
+    [
+        ("240-", "Balance", ["310"], -240),
+        ("240-", "Amount (EUR)", [], -240),
+        ("3.10-", "Line", ["4.80", "1.70-"], -3.1),
+        ("$3.10-", "Q1", [], -3.1),
+        ("0.50-", "Price change", [], -0.5),
+    ],
+)
+def test_a_hyphen_after_a_figure_in_accounts_is_a_minus(text, name, others, value):
+    assert number(text, name, convention=convention_of([text, *others])) == value
