@@ -1,11 +1,14 @@
 """Values that have no label, on cards and under a page's heading."""
 
+import re
+
 import pytest
 
 from searchos_nb.extract.records import own_fields
 from tests.support.documents import grid, read
 
 NAMES = ("Alder", "Birch", "Cedar", "Damson")
+FACTS = "<p class=price>$5</p><p class=location>{0} Road</p>"
 
 
 def lead(html):
@@ -108,3 +111,48 @@ def test_a_short_form_for_small_screens_and_a_footers_links_are_left_out():
     names = "<p><span class=name--long>Ashby Rovers</span><span class=name--short>ASH</span></p>"
     footer = "<footer><p>Write to us at the Old Mill in Ashby.</p><ul><li><a href=/t>Terms</a></ul></footer>"
     assert read(names + footer).text.splitlines() == ["Ashby Rovers", "Write to us at the Old Mill in Ashby."]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "<div><span role=heading><span class=LIGHT>New Listing</span>{0}</span></div>",
+        "<div class=card-title><span class=x1>Sponsored</span><span>{0}</span></div>",
+        "<h3><a href=/{0}><span class=badge>New</span> {0}</a></h3>",
+        "<h3><span class='label label-info'>Sale!</span> {0}</h3>",
+    ],
+)
+def test_a_badge_before_a_cards_title_is_no_part_of_it(title):
+    plain = re.sub("<span class=[^>]+>[^<]+</span>", "", title)
+    assert listed(f"<div>{title}{FACTS}</div>", f"<div>{plain}{FACTS}</div>").column(0) == list(NAMES)
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "<h3>@{0}</h3>",
+        "<h3><a href=/{0}>@{0}</a></h3>",
+        "<h3>@<a href=/{0}>{0}</a></h3>",
+        "<div class=title>@{0}</div>",
+    ],
+)
+@pytest.mark.parametrize("badged", [1, 2, 4])
+def test_any_other_badge_before_a_title_is_a_value_of_its_own(title, badged):
+    badges = ["<span class=badge>Sold out</span> "] * badged + [""] * (4 - badged)
+    table = listed(*(f"<div>{title.replace('@', badge)}{FACTS}</div>" for badge in badges))
+    assert table.column(table.headers.index("title")) == list(NAMES)
+    assert badged == 4 or table.column(0).count("Sold out") == badged  # one on every card says nothing
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<h3><span class=match>New</span> York</h3>", "New York"),
+        ("<h3><span class=match>Hot</span>Spot router</h3>", "HotSpot router"),
+        ("<h3><span class=match>Featured</span> Artists</h3>", "Featured Artists"),
+        ("<h3><span class=badge>New</span></h3>", "New"),
+        ("<p><span class=badge>New</span> with tags</p>", "New with tags"),
+    ],
+)
+def test_marked_words_that_are_no_badge_on_a_title_stay(html, text):
+    assert read(html).text == text

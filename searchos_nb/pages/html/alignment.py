@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.document import Span
-from searchos_nb.pages.html.markup import HEADINGS, MarkupHint, children_of, hints_of
+from searchos_nb.pages.html.markup import HEADINGS, MarkupHint, children_of, hints_of, is_title
 from searchos_nb.pages.html.spans import ElementSpans
 from searchos_nb.pages.html.unlabelled import BYLINE, MONEY, may_be_price
 from searchos_nb.pages.labels import COLONS, clean_label, count_words, has_digit, is_label
@@ -23,6 +23,7 @@ _LABEL_TAGS = {"th", "label", "b", "strong"}
 _SEPARATORS = " \n,;|·•"
 _PROSE_WORDS = 3  # with more words than this between its elements, a line is a sentence
 _MAX_PARTS = 60
+_MAX_BEFORE_BADGE = 4  # elements of a title, such as its link
 _USUAL = 0.8  # the share of cards that must have as many like elements, for those to be told apart by their order
 _AMOUNT = re.compile(r"([^\w\n]{0,3})\d[\d.,]* ?([^\W\d]*|[^\w\n]{0,3})")
 _INLINE_LABEL = re.compile(rf"(?!{CURRENCY_SIGN}\d)([^:：\n]{{1,40}})(: |：)(?=\S)")
@@ -146,7 +147,7 @@ class CardAligner:
         self, children: Sequence[Element], span: Span, path: tuple[PathStep, ...], around: tuple[Element, ...]
     ) -> Iterator[CardPart]:
         """Yield the parts of an element: its innermost children that hold a value, and the text between them."""
-        placed = [(child, found) for child in children if (found := self.span(child))]
+        placed = [(child, found) for child in children if (found := self._span_from(child, span.start))]
         edges = [span.start, *(edge for _, found in placed for edge in found), span.end]
         is_wrapper = len(placed) == 1 and placed[0][1] == span
         if not is_wrapper and (not placed or edges != sorted(edges) or self._is_one_value(span, edges)):
@@ -164,6 +165,9 @@ class CardAligner:
             if found.start > at + 1:
                 yield from self._bare_lines(Span(at, found.start), after, path, around)
             steps = (*path, PathStep(kinds[child], numbers[child], totals[kinds[child]]))
+            if len(child) and (opening := self._opening_badge(child, found)):
+                badge, words, found = opening
+                yield CardPart((*path, PathStep("badge", 0, 1)), words, (*around, badge))
             if len(child) == 0 or (child.tag in _UNDIVIDED_TAGS and not _has_remark(child)):
                 yield CardPart(steps, self._without_separators(found), (*around, child))
             else:
@@ -172,6 +176,21 @@ class CardAligner:
             after = kinds[child]
         if span.end > at:
             yield from self._bare_lines(Span(at, span.end), after, path, around)
+
+    def _span_from(self, element: Element, start: int) -> Span | None:
+        """As much of an element's span as lies at or after a place."""
+        span = self.span(element)
+        if span and span.start < start:
+            return Span(start, span.end) if span.end > start else None
+        return span
+
+    def _opening_badge(self, element: Element, span: Span) -> tuple[Element, Span, Span] | None:
+        """The badge that a title begins with, such as "Sold out", with its span and that of the title's own words."""
+        for inner in islice(element.iterdescendants("*"), _MAX_BEFORE_BADGE) if is_title(element) else ():
+            words = self.span(inner) if MarkupHint.BADGE in hints_of(inner) else None
+            if words and words.start == span.start and (rest := self.trimmed(words.end, span.end)):
+                return inner, words, rest
+        return None
 
     def _split_at_dots(self, part: CardPart) -> list[CardPart]:
         """A part, divided at its separating dots.

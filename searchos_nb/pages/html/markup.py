@@ -86,6 +86,12 @@ _SHOWN_WHEN_WIDE = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|grid|inline|table
 _STREAMED = re.compile(r"S:\w+")  # React sends the late parts of a page hidden, under such ids
 _LABEL_THEN_VALUE = re.compile(rf"([a-z]{{3}}|[\u4e00-\u9fff]{{2}}|\))\n[A-Z\d{CURRENCY_SIGNS}]")
 _OPENS_WITH_LABEL = re.compile(r"\s*[A-Z][A-Za-z ]{1,24}:(?:\s|$)")
+_NEWS = re.compile(
+    r"(?:new(?: listing| arrival| in)?|just (?:in|added|listed)|(?:on )?sale|hot|featured|updated|sponsored|promoted"
+    r"|best ?seller)!?",
+    re.IGNORECASE,
+)
+_MAX_PREFIX = 4  # letters; so short a word may begin a name, as in "HotSpot"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # lxml refuses to set these
 
 NO_HINTS = MarkupHint(0)
@@ -196,8 +202,33 @@ def starts_new_field(element: Element) -> bool:
 
 def is_news_badge(element: Element, before: str) -> bool:
     """Whether a badge after the words of a title or a link only draws the eye, and so is no part of its name."""
-    is_news = text_of(element).lower() in ("new", "sale", "hot", "featured", "updated")
+    is_news = bool(_NEWS.fullmatch(text_of(element)))
     return is_news and not before.endswith(":") and element.getprevious() is None and is_within(element, "a", *HEADINGS)
+
+
+def is_leading_badge(element: Element, hints: MarkupHint) -> bool:
+    """Whether the element that opens a title or a link only draws the eye, and so is no part of its name.
+
+    Its class must call it a badge, or it must touch the next word: a search marks the "New" of "New York" too.
+    """
+    if len(element) > 1 or not _NEWS.fullmatch(words := text_of(element)):
+        return False
+    following = element.tail or ""
+    if not following.strip() and (sibling := element.getnext()) is not None:
+        following += text_of(sibling)
+    if not any(map(str.isalpha, following)):
+        return False  # it is the whole value, or a figure's label
+    in_title = any(map(is_title, islice(element.iterancestors(), 3)))
+    if MarkupHint.BADGE in hints:
+        return in_title or is_within(element, "a")
+    touches = following[0].isupper() or following[0].isdigit()
+    is_apart = touches and len(words) > _MAX_PREFIX and not (element.text or "").endswith(" ")
+    return in_title and (is_apart or MarkupHint.LABEL in hints)
+
+
+def is_title(element: Element) -> bool:
+    """Whether an element is a heading, or its class calls it a title."""
+    return element.tag in HEADINGS or element.get("role") == "heading" or "title" in element.get("class", "").lower()
 
 
 def abbreviates_neighbour(element: Element) -> bool:

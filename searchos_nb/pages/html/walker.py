@@ -24,6 +24,7 @@ from searchos_nb.pages.html.markup import (
     is_avatar,
     is_collapsed,
     is_first_of_pair,
+    is_leading_badge,
     is_menu,
     is_news_badge,
     is_within,
@@ -201,6 +202,8 @@ class HtmlWalker:
             if builder.gap == "\n" and self._kind == "paragraph":
                 self._end_block()
             builder.gap = "\n"
+            return
+        if not builder.size and tag != "a" and element.get("class") and is_leading_badge(element, hints):
             return
         is_plain = hints is NO_HINTS
         if tag == "sup" or (not is_plain and hints & _SET_HIGH) or (builder.size and self._is_cents(element)):
