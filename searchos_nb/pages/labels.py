@@ -35,10 +35,10 @@ class LabelledValue(NamedTuple):
 
 
 # Words that often name a column, and seldom are a value.
-COMMON_LABEL = re.compile(
-    r"(?i)\b(name|title|price|date|time|author|brand|category|rating|location|address|city|status|number|sku|code|year"
-    r"|company|summary|description|phone|email|size|type|citation|salary|score|rank)\b"
-)
+_COMMON_LABELS_TEXT = """name title price date time author brand category rating location address city status number sku
+code year company summary description phone email size type citation salary score rank"""
+COMMON_LABELS = frozenset(_COMMON_LABELS_TEXT.split())
+COMMON_LABEL = re.compile(rf"(?i)\b({'|'.join(_COMMON_LABELS_TEXT.split())})\b")
 
 
 def count_words(text: str) -> int:

@@ -57,7 +57,7 @@ def test_tables_under_one_another_stay_apart(between, second):
 
 
 STAFF = [["Person", "Team"], ["Ann", "Sales"], ["Bo", "Legal"], ["Cy", "Sales"]]
-SITES = [["Site", "Town"], ["Depot", "Graz"], ["Lab", "Lyon"]]
+SITES = [["Site", "Based in"], ["Depot", "Graz"], ["Lab", "Lyon"]]
 
 
 def bold_xlsx(rows, bold):
