@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from searchos_nb.engine.context import TaskContext
 from searchos_nb.engine.listing import extract_for_known_rows, extract_rows
@@ -10,6 +11,7 @@ from searchos_nb.engine.recorder import record_claims, record_rows
 from searchos_nb.extract import Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import match_page, match_title, title_likeness
 from searchos_nb.extract.records import name_words
+from searchos_nb.extract.site_contacts import without_site_contacts
 from searchos_nb.state import Row, Source
 from searchos_nb.state.rows import key_text
 from searchos_nb.text import terms
@@ -154,8 +156,10 @@ async def read_own_page(
     context: TaskContext, goal: Goal, recipe: Recipe, page: FetchedPage, rows: Iterable[int]
 ) -> bool:
     """Record what a recipe reads from the rows' own page. Gives whether it read anything."""
-    found = await extract_rows(recipe, page, goal)
-    for row in context.rows(rows):
+    readers = list(rows)
+    names = [name for row in context.rows(readers) for name in context.services.target_row(row).names]
+    found = await extract_rows(recipe, replace(page, document=without_site_contacts(page.document, names)), goal)
+    for row in context.rows(readers):
         for extracted in found:
             record_claims(context, goal, page, row, extracted)
     return any(extracted.claims for extracted in found)

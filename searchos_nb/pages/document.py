@@ -201,6 +201,7 @@ class Document:
     shortfalls: tuple[str, ...] = ()  # sentences on what could not be read, or is not all there
     data_start: int | None = None  # where "Page data" begins in `text`: what a web page states but does not show
     frames: tuple[str, ...] = ()  # the addresses of same-site frames whose content is not in `text`
+    margins: tuple[Span, ...] = ()  # the site's header, footer and sidebars, around a web page's own content
     ocr_spans: tuple[Span, ...] = ()
     placements: tuple[tuple[Span, PageBox], ...] = field(default=(), repr=False)  # a PDF's lines and cells, in order
 

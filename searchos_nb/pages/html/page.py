@@ -12,6 +12,7 @@ from searchos_nb.pages.document import Document, Link, Span
 from searchos_nb.pages.html.cards import find_cards
 from searchos_nb.pages.html.letter_pager import letter_paging
 from searchos_nb.pages.html.links import LinkResolver, convert_to_frames, frame_source, is_content_frame, visible_frames
+from searchos_nb.pages.html.margins import find_margins
 from searchos_nb.pages.html.markup import is_within, set_attribute, text_of
 from searchos_nb.pages.html.normalise import normalise
 from searchos_nb.pages.html.page_data import DATA_HEADING, page_data
@@ -59,6 +60,7 @@ def read_html(text: str, url: str) -> Document:
         next_url=next_url(url, controls),
         data_start=heading.start,
         frames=own_frames,
+        margins=find_margins(root, walker.positions),
     )
     remainder = describe_unread_rest(document, controls, walker.positions, walker.menus)
     next_letter, missed_letters = letter_paging(document, controls)
