@@ -17,6 +17,12 @@ _TOTAL = r"(?:grand |sub-?)?totals?|sum|summe|gesamt\w*|合计|总计|小计"
 _AVERAGE = r"average|mean|median|平均"
 _TOTAL_NAME = re.compile(rf"\W*(?:{_TOTAL})(?: \(.*\))?\W*", re.IGNORECASE)
 _AVERAGE_NAME = re.compile(rf"\W*(?:{_AVERAGE})(?: \(.*\))?\W*", re.IGNORECASE)
+# What a summary covers. Other words may make a name, as in "Moving average" and "Nikkei Average".
+_SCOPE = (
+    r"overall|combined|(?:un)?weighted|all \w+|national|regional|provincial|global|(?-i:[A-Z][A-Z.]{1,4}(?:-?\d\d)?)"
+    r"|(?:nation|country|state|county|city|district|world|industry|sector|company|group|league|class)(?:-?wide)?"
+)
+_SCOPED_NAME = re.compile(rf"\W*(?:{_SCOPE}) (?P<summary>.+)", re.IGNORECASE)
 _SUMMARY_WORD = re.compile(rf"\b(?:{_TOTAL}|{_AVERAGE})\b", re.IGNORECASE)
 _REMARK = re.compile(rf"{NOTE_START.pattern}|\W+ |.*[:：]|(?i:notes?|sources?)$")
 
@@ -47,16 +53,16 @@ class _Figures:
     """Compares a row's figures with those of the rows that are not `suspects` of being summaries."""
 
     def __init__(self, table: Table, suspects: Sequence[int]) -> None:
-        self._table, self._suspects = table, suspects
+        self._table, self.suspects = table, suspects
         self._columns: dict[int, list[float | None]] = {}
 
     def count_sums(self, number: int) -> int:
         """In how many columns a row has the sum of all entries, or of those since the last suspect."""
-        since = max((suspect for suspect in self._suspects if suspect < number), default=0)
+        since = max((suspect for suspect in self.suspects if suspect < number), default=0)
         count = 0
         for place, text in self._own(number):
             above = _amounts([self._table.rows[number - 1].cells[place].text])
-            if number in self._suspects or _amount(text) > max(above, default=0):  # which spares reading the column
+            if number in self.suspects or _amount(text) > max(above, default=0):  # which spares reading the column
                 groups = self._entries(place, number), self._entries(place, number, range(since, number))
                 count += any(len(parts) > 1 and max(parts) < _amount(text) and _is_sum(text, parts) for parts in groups)
         return count
@@ -77,7 +83,7 @@ class _Figures:
     def _entries(self, place: int, but: int, among: range | None = None) -> list[float]:
         if place not in self._columns:
             self._columns[place] = [_amount(text) if is_figure(text) else None for text in self._table.column(place)]
-        column, left_out = self._columns[place], {but, *self._suspects}
+        column, left_out = self._columns[place], {but, *self.suspects}
         found = (column[n] for n in (range(len(column)) if among is None else among) if n not in left_out)
         return [amount for amount in found if amount is not None]
 
@@ -89,6 +95,9 @@ def _is_summary(table: Table, number: int, name: str, figures: _Figures) -> bool
     texts = {cell.text for cell in table.rows[number].cells} - {name}
     if any(text[:1].isalpha() and text.istitle() for text in texts):  # such as a firm's country
         return False
+    if scoped := _SCOPED_NAME.fullmatch(name):
+        # Where most names are like it, the table is one of such summaries.
+        name = scoped["summary"] if 2 * len(figures.suspects) < len(table.rows) else name
     return bool(_AVERAGE_NAME.fullmatch(name) or (_TOTAL_NAME.fullmatch(name) and not figures.are_small(number)))
 
 

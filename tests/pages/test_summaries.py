@@ -30,3 +30,22 @@ def test_subtotals_and_an_unnamed_sum_are_found_and_no_entry_is(seed):
 
     assert found(rows) == [*summaries, "All farms"]
     assert found(entries) == []
+
+
+FARMS = [("Ash", 10, 400), ("Elm", 30, 900), ("Oak", 25, 700), ("Yew", 12, 300)]
+
+
+@pytest.mark.parametrize("name", ["National average", "County Median", "EU-27 average", "World total"])
+@pytest.mark.parametrize("place", [1, 4])
+def test_a_summary_of_a_wider_whole_is_no_entry(name, place):
+    assert summary_names(table_of([*FARMS[:place], (name, 41, 950), *FARMS[place:]]), 0) == [name]
+
+
+@pytest.mark.parametrize("name", ["Moving average", "Nikkei Average", "National Mean Machines"])
+def test_a_name_with_a_summarys_word_is_an_entry(name):
+    assert summary_names(table_of([*FARMS, (name, 41, 950)]), 0) == []
+
+
+def test_a_table_of_averages_keeps_its_rows():
+    rows = [("National average", 10, 400), ("County average", 35, 900), ("World average", 12, 300)]
+    assert summary_names(table_of(rows), 0) == []
