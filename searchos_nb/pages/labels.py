@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from searchos_nb.pages.document import Span
 from searchos_nb.pages.nodes import Block, Group, Node
-from searchos_nb.text.patterns import YEAR
+from searchos_nb.text.patterns import CURRENCY_SIGN, YEAR
 
 MAX_LABEL_WORDS = 14  # of one that the markup sets apart
 COLONS = (":", "：")
 BULLETS = "•·▪◦‣∙*-–—"
+LIST_ITEM = re.compile(r"([-*•·▪◦‣●]|\d{1,3}[.)]) ")
 CAPTION = re.compile(r"(Table|Tab\.|Tabelle|Tableau|Tabla|表格?) ?[A-Z]?\.?\d")
 
 _BULLET = re.compile(rf"^(?:[•·▪◦‣∙]|[{re.escape(BULLETS)}] )")
@@ -23,6 +24,7 @@ _SENTENCE = re.compile(r"[a-z]{4}[.!?] [A-Z]|[。！，；]|^[^(]*\)|\([^)]*$|^[
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
 
 _FIGURE = re.compile(r"[^\w]{0,3}\d[\d\W]*")
+_FIGURE_AND_UNIT = re.compile(rf"[-−+(]?({CURRENCY_SIGN}?) ?[-−(]?\d[\d.,' ]*\)?(%|[^\W\d]*)")
 _YEARS = re.compile(rf"{YEAR.pattern}([-–/]\d{{2,4}})?")
 
 
@@ -54,6 +56,18 @@ def is_label(text: str, max_words: int = 8) -> bool:
         and bool(_LETTER.search(text) or text[:4].isdigit())
         and not (_MARKS.search(text) and _SENTENCE.search(text))
     )
+
+
+def opens_with_label(line: str) -> bool:
+    """Whether a line starts with a label and its colon, whether or not a value follows."""
+    colon = _COLON.search(line)
+    return colon is not None and is_label(line[: colon.start()])
+
+
+def is_title_line(line: str) -> bool:
+    """Whether a line of plain text could be a title: a few words that are no sentence, field or list item."""
+    is_open = not line.endswith((".", ",", ";", "!", "?")) or line.endswith(("Inc.", "Ltd.", "Co.", "Corp."))
+    return is_open and is_label(line) and not (line.islower() or _COLON.search(line) or LIST_ITEM.match(line))
 
 
 def clean_label(text: str) -> str:
@@ -159,6 +173,12 @@ def _label_spans(block: Block, line: Span, bold_labels: dict[int, int]) -> Itera
 def is_figure(text: str) -> bool:
     """Whether a text is a number with only signs and punctuation around it, such as "$1,200" or "45%"."""
     return bool(_FIGURE.fullmatch(text))
+
+
+def figure_unit(text: str) -> str | None:
+    """The unit of a figure such as "$12", "45%" or "850 MB". It is "" for a bare number, and None for other text."""
+    figure = _FIGURE_AND_UNIT.fullmatch(text)
+    return (figure[1] or figure[2].removesuffix("s")) if figure else None
 
 
 def is_year(text: str) -> bool:

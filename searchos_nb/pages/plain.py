@@ -2,16 +2,20 @@
 
 import html
 import re
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
-from searchos_nb.pages.labels import labelled_values
+from searchos_nb.pages.labels import COLONS, LIST_ITEM, is_title_line, labelled_values, opens_with_label
 from searchos_nb.pages.nodes import Block, Node, Tree, tidy
 from searchos_nb.pages.text_tables import split_out_tables
 
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
 _DETECTED_BYTES = 200_000  # of a file, from which its encoding is guessed
 
-LIST_ITEM = re.compile(r"([-*•·▪◦‣●]|\d{1,3}[.)]) ")
 _WRAPPED_WIDTH = 50  # a shorter line was ended by its writer, not by a margin
 
 _FRONT_MATTER = re.compile(r"---\r?\n(\w[\w -]*:.*?)\n---\r?\n", re.DOTALL)
@@ -46,7 +50,25 @@ def _detect_encoding(body: bytes) -> str | None:
 def read_text(text: str) -> Tree:
     """Read plain text into a tree of paragraphs and of the tables that are typed in it."""
     parts = split_out_tables(Block("\n".join(text.splitlines()).replace("\xa0", " ")))
-    return Tree([node for part in parts for node in (_paragraphs(part.text) if isinstance(part, Block) else [part])])
+    nodes = [node for part in parts for node in (_paragraphs(part.text) if isinstance(part, Block) else [part])]
+    return _titled(nodes)
+
+
+def _titled(nodes: list[Node]) -> Tree:
+    """The tree, with its first line as its title if that is short and stands over all the rest.
+
+    Where a later line is like it, or a label comes twice, the first may name only the first of several things.
+    """
+    if not nodes or not isinstance(first := nodes[0], Block) or first.kind != "paragraph":
+        return Tree(nodes)
+    title, _, below = first.text.partition("\n")
+    rest = [Block(below), *nodes[1:]] if below else nodes[1:]
+    if not (rest and is_title_line(title)) or (below and not opens_with_label(below.partition("\n")[0])):
+        return Tree(nodes)
+    blocks = [node for node in rest if isinstance(node, Block)]
+    labels = [pair.label for block in blocks for pair in labelled_values(block)]
+    has_rival = any(is_title_line(line.removesuffix(":")) for block in blocks for line in block.text.splitlines())
+    return Tree(nodes) if has_rival or len(set(labels)) < len(labels) else Tree([Block(title), *rest], title)
 
 
 def _paragraphs(text: str) -> list[Node]:
@@ -68,14 +90,25 @@ def _paragraphs(text: str) -> list[Node]:
 
 
 def _paragraph(lines: list[str]) -> Block:
-    return join_lines(lines, [len(line.encode()) >= _WRAPPED_WIDTH for line in lines])
+    return join_lines(lines, list(map(_is_full, lines)))
+
+
+def _is_full(line: str) -> bool:
+    return len(line.encode()) >= _WRAPPED_WIDTH
+
+
+def _starts_field(above: str, line: str) -> bool:
+    """Whether a line is a field of its own. In lower case it goes on a sentence, unless the field above is so too."""
+    if line[:1].islower():
+        return opens_with_label(line) and above[:1].islower() and opens_with_label(above)
+    return opens_with_label(line) and (not line.endswith(COLONS) or opens_with_label(above))
 
 
 def join_lines(lines: list[str], is_full: list[bool]) -> Block:
     """Join lines into a paragraph. A break stays unless its line `is_full`, and so was only wrapped."""
     pieces = [lines[0]]
     for above, was_full, line in zip(lines, is_full, lines[1:], strict=False):
-        if not was_full or (not line[0].islower() and any(labelled_values(Block(line)))):
+        if not was_full or _starts_field(above, line):
             pieces.append("\n")
         elif not (_UNSPACED_SCRIPT.match(above[-1]) and _UNSPACED_SCRIPT.match(line[0])):
             pieces.append(" ")
@@ -90,7 +123,25 @@ def markdown_to_html(text: str) -> str:
     if front := _FRONT_MATTER.match(text):
         lines = "".join(f"<p>{html.escape(line)}</p>" for line in front[1].splitlines())
         text = f"{lines}\n\n{text[front.end() :]}"
-    # "Label: value" lines are typed one under the other, which Markdown would run together.
-    text = re.sub(r"(?<=\S)\r?\n(?=(\*\*|__)?[^\W\d_a-z][^\n:：|]{0,40}(:(\*\*|__)? |：))", "  \n", text)
-    rendered: str = MarkdownIt("js-default", {"html": True}).render(text)
+    markdown = MarkdownIt("js-default", {"html": True})
+    tokens = markdown.parse(text)
+    for token in tokens:
+        _keep_field_breaks(token.children or [])
+    rendered: str = markdown.renderer.render(tokens, markdown.options, {})
     return rendered
+
+
+def _keep_field_breaks(tokens: list["Token"]) -> None:
+    """Keep the line breaks around a paragraph's "Label: value" lines, which Markdown would run together."""
+    breaks = []
+    lines = [""]
+    for token in tokens:
+        if token.type in ("softbreak", "hardbreak"):
+            breaks.append(token)
+            lines.append("")
+        elif token.type in ("text", "code_inline"):
+            lines[-1] += token.content
+    for token, (above, line) in zip(breaks, pairwise(lines), strict=True):
+        ends_field = opens_with_label(above) and not _is_full(above) and (opens_with_label(line) or line[:1].isupper())
+        if ends_field or _starts_field(above, line):
+            token.type = "hardbreak"

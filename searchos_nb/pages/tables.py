@@ -14,6 +14,7 @@ from searchos_nb.pages.labels import (
     COLONS,
     clean_label,
     count_words,
+    figure_unit,
     has_digit,
     is_figure,
     is_label,
@@ -21,7 +22,6 @@ from searchos_nb.pages.labels import (
     is_year,
 )
 from searchos_nb.pages.writer import TextWriter
-from searchos_nb.text.patterns import CURRENCY_SIGN
 
 MAX_HEADER_ROWS = 4
 MAX_GROUP_WORDS = 14  # a longer full-width row is a note
@@ -289,6 +289,6 @@ def as_records(table: Table) -> Table | None:
 
 def _kind(text: str) -> str | None:
     """The unit of a figure, "words" for other text, or None for a blank."""
-    if figure := re.fullmatch(rf"[-−+(]?({CURRENCY_SIGN}?) ?[-−(]?\d[\d.,' ]*\)?(%|[^\W\d]*)", text):
-        return figure[1] or figure[2].removesuffix("s")
+    if (unit := figure_unit(text)) is not None:
+        return unit
     return "words" if text.strip("-–— ") else None

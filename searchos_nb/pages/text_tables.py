@@ -8,7 +8,7 @@ from unicodedata import east_asian_width
 
 from searchos_nb.pages import limits
 from searchos_nb.pages.document import Link, Span
-from searchos_nb.pages.labels import COLONS, is_figure, is_label, is_year
+from searchos_nb.pages.labels import COLONS, figure_unit, has_digit, is_figure, is_label, is_year
 from searchos_nb.pages.nodes import Block, Box, Grid, tidy
 
 _RULE = re.compile(r"[-=+|:─═┼╪├┤┌┐└┘┬┴ \t]*[-=─═]{3}[-=+|:─═┼╪├┤┌┐└┘┬┴ \t]*")
@@ -72,13 +72,24 @@ def _table(block: Block, lines: list[Span]) -> Grid | None:
     if len(names) < 2 or not all(map(_is_header, names)):
         return None
     columns = list(zip(*texts[1:], strict=True))[1:]
-    has_figures = any(sum(map(is_figure, column)) >= 0.7 * len(column) for column in columns)
+    # A program's output is full of sizes too, so those count only under a plain word for each column.
+    is_value = _is_figure_or_measure if _are_plain_names(texts[0]) else is_figure
+    has_figures = any(sum(map(is_value, column)) >= 0.7 * len(column) for column in columns)
     is_data = any(
         is_year(name) and all(map(is_year, column)) for name, column in zip(texts[0][1:], columns, strict=True)
     )
     if is_data or not (is_ruled or separator == "\t" or has_figures):
         return None
     return Grid([[_box(block, cell, row is rows[0]) for cell in row] for row in rows], role="data")
+
+
+def _are_plain_names(names: Sequence[str]) -> bool:
+    """Whether each text is words with no digit, and all or none start with a capital."""
+    return all(name and not has_digit(name) for name in names) and len({name[0].isupper() for name in names}) == 1
+
+
+def _is_figure_or_measure(text: str) -> bool:
+    return is_figure(text) or (" " in text and bool(figure_unit(text)))
 
 
 def _is_header(text: str) -> bool:

@@ -14,7 +14,7 @@ from searchos_nb.pages.document import Span
 from searchos_nb.pages.html.markup import HEADINGS, MarkupHint, children_of, hints_of, is_title
 from searchos_nb.pages.html.spans import ElementSpans
 from searchos_nb.pages.html.unlabelled import BYLINE, MONEY, may_be_price
-from searchos_nb.pages.labels import COLONS, clean_label, count_words, has_digit, is_label
+from searchos_nb.pages.labels import COLONS, clean_label, count_words, has_digit, is_label, opens_with_label
 from searchos_nb.text.patterns import CURRENCY_SIGN
 
 # Elements that hold one value, whatever is inside them.
@@ -108,7 +108,8 @@ class CardAligner:
         """A card's parts, or none if it has too many to be a card."""
         if card.parts is None:
             whole = self._divide(card.children, card.span, (), ())
-            parts = list(islice((piece for part in whole for piece in self._split_at_dots(part)), _MAX_PARTS + 1))
+            lines = (line for part in whole for line in self._split_labelled_lines(part))
+            parts = list(islice((piece for line in lines for piece in self._split_at_dots(line)), _MAX_PARTS + 1))
             card.parts = parts if len(parts) <= _MAX_PARTS else []
         return card.parts
 
@@ -191,6 +192,20 @@ class CardAligner:
             if words and words.start == span.start and (rest := self.trimmed(words.end, span.end)):
                 return inner, words, rest
         return None
+
+    def _split_labelled_lines(self, part: CardPart) -> list[CardPart]:
+        """A part, divided into its lines if several of them have labels. Else the first would own all the rest."""
+        if self._text.find("\n", *part.span) < 0 or (part.elements and part.elements[-1].tag in _UNDIVIDED_TAGS):
+            return [part]
+        lines = [Span(*line.span()) for line in _LINE.finditer(self._text, *part.span)]
+        labelled = {line for line in lines if opens_with_label(self.text(line))}
+        if len(labelled) < 2 or (lines[0] not in labelled and 2 * len(labelled) <= len(lines)):  # as in a review
+            return [part]
+        return [
+            replace(part, path=(*part.path, PathStep("line", number, len(lines))), span=line)
+            for number, (line, below) in enumerate(zip(lines, [*lines[1:], None], strict=True))
+            if not (self.text(line).endswith(COLONS) and (below is None or below in labelled))  # it has no value
+        ]
 
     def _split_at_dots(self, part: CardPart) -> list[CardPart]:
         """A part, divided at its separating dots.

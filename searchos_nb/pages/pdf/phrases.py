@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from searchos_nb.pages.block_builder import superscript
 from searchos_nb.pages.document import Span
-from searchos_nb.pages.labels import count_words
+from searchos_nb.pages.labels import LIST_ITEM, count_words
 from searchos_nb.pages.nodes import Block, Node, Placement
 from searchos_nb.pages.pdf.page import PdfWord, RuledLine
-from searchos_nb.pages.plain import LIST_ITEM, join_lines
+from searchos_nb.pages.plain import join_lines
 from searchos_nb.text.patterns import CURRENCY_SIGN
 
 # In multiples of the font's size.
