@@ -2,7 +2,8 @@
 
 `formats` tells the format and calls its reader. A reader (`html`, `pdf`, `sheets`, `office`, `plain`, `json_xml`)
 builds a tree of `nodes`. `compose` writes that tree out as a `document`, with `grids`, `tables`, `infoboxes` and
-`labels` to find the tables and fields in it. `walls` and `prose` answer questions about a finished document.
+`labels` to find the tables and fields in it. `record_tables` adds tables for records that are typed one under another.
+`walls` and `prose` answer questions about a finished document.
 """
 
 from typing import TYPE_CHECKING

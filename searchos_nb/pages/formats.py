@@ -27,6 +27,7 @@ from searchos_nb.pages.json_xml import read_json, read_xml
 from searchos_nb.pages.nodes import one_line
 from searchos_nb.pages.office import DAMAGED_FILE, read_docx, read_pptx
 from searchos_nb.pages.plain import decode, markdown_to_html, read_text
+from searchos_nb.pages.record_tables import with_keyed_records, with_typed_records
 from searchos_nb.pages.sheets import Sheet
 from searchos_nb.pages.sheets.reading import (
     NamedTables,
@@ -206,7 +207,7 @@ def _read(kind: Format, body: bytes, url: str, content_type: str) -> Document:
         case "mhtml":
             return read_html(_archived_pages(body), url)
         case "markdown":
-            return read_html(markdown_to_html(_decode(body, content_type)), url)
+            return with_typed_records(read_html(markdown_to_html(_decode(body, content_type)), url))
         case "pdf" | "image":
             from searchos_nb.pages.pdf import read_image, read_pdf
 
@@ -219,13 +220,15 @@ def _read(kind: Format, body: bytes, url: str, content_type: str) -> Document:
             return replace(compose(tree, url), title="")  # the file's name says more than "Sheet1"
         case "json" | "jsonl":
             tree = read_json(_decode(body, content_type), by_line=kind == "jsonl")
+            nodes = list(tree.nodes)  # composing empties the tree
+            return with_keyed_records(compose(tree, url), nodes)
         case "xml":
             try:
                 tree = read_xml(body)
             except etree.XMLSyntaxError as error:
                 raise UnreadablePage(f"it is not well-formed XML ({error.msg})", "bad_reply") from error
         case "text":
-            tree = read_text(_decode(body, content_type))
+            return with_typed_records(compose(read_text(_decode(body, content_type)), url))
     return compose(tree, url)
 
 
