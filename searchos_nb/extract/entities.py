@@ -124,14 +124,17 @@ def match_page(subject: TargetRow, page: Document, topic: str, *, linked: bool =
 
 
 def _match_product(name: str, page: Document, topic: str) -> Match | None:
-    """Whether the one product that a page declares is this entity. None if it leaves that to the page's title.
+    """Whether the one product that a page offers is this entity. None if it leaves that to the page's title.
 
     A brand and a colour make no other product. Any other word may, even after a dash: "Kettle - Spare Lid".
     """
     fields = [field for field in page.fields if field.parents == ("Product",)]
-    if len({field.value.text for field in fields if field.label == "name"}) != 1 or not has_letters(name):
+    names = {field.value.text for field in fields if field.label == "name"}
+    if not names and any(field.label.lower() == "price" for field in page.fields):  # a shop that declares nothing
+        names = {p.text for p in page.passages if p.kind == "heading" and len(p.headings) == 1}
+    if len(names) != 1 or not has_letters(name):
         return None
-    declared = {field.label: field.value.text for field in fields}
+    declared = {field.label: field.value.text for field in fields} | {"name": names.pop()}
     incidental = {"by", *words(declared.get("color", "")), *name_key(declared.get("brand", "")).split()}
 
     def telling_words(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from searchos_nb.pages.document import SheetRows
 from searchos_nb.text import terms
 from searchos_nb.text.patterns import YEAR
 from searchos_nb.text.sentences import sentence_ends
-from searchos_nb.values.periods import CALENDAR_YEAR
+from searchos_nb.values.periods import CALENDAR_YEAR, period_in
 from searchos_nb.values.scales import rate_in, statement_in
 
 MAX_REMARK_LENGTH = 160  # characters; a longer paragraph beside a table is about more than the table
@@ -106,7 +106,8 @@ def _file_name(url: str) -> str:
     *_, folder, name = unquote(url).split("/") if url.startswith("file:/") else ("", "")
     if YEAR.fullmatch(folder) and not YEAR.search(name):
         name = f"{folder} {name}"
-    return re.sub(r"\d{4}-\d\d-\d\d", "", name)
+    name = re.sub(r"\d{4}-\d\d-\d\d", "", name)
+    return f"Month: {name}" if len(period_in(name).months) == 1 else name  # its figures are not the whole year's
 
 
 def _line_end(page: Document, raw: Span) -> int:

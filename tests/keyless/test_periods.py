@@ -58,8 +58,9 @@ def test_a_file_of_another_period_gives_nothing(research, question, files):
 
 
 @listed_or_given
-def test_a_quarters_figures_are_not_the_years_but_its_words_are(research, rows):
-    files = {"a_Q1_2024.csv": "Store,Town,Sales\nAlder,York,10\nBirch,Hull,11\n"}
+@pytest.mark.parametrize("name", ["a_Q1_2024.csv", "a March 2024.csv", "a_2024-03.csv"])
+def test_a_quarters_or_months_figures_are_not_the_years_but_its_words_are(research, rows, name):
+    files = {name: "Store,Town,Sales\nAlder,York,10\nBirch,Hull,11\n"}
     session = research("Stores in 2024", files, columns=COLUMNS | {"Town": "text"}, rows=rows)
     assert (list(session.df["Town"]), session.df["Sales"].count()) == (["York", "Hull"], 0)
 
