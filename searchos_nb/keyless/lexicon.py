@@ -11,7 +11,8 @@ from searchos_nb.values.figures import CARDINALS, ORDINALS
 
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
 _INITIALS = re.compile(r"\b(?:[A-Z]\.)+[A-Z]\b")  # one word, however it is written: "D.C." and "DC"
-_CODE = re.compile(r"\b(?![FC]Y)[A-Z]{2,}-?\d[\w.]*\b")  # such as "ISBN-13" or "CO2e", of which every character counts
+# Such as "ISBN-13", "CO2e" or "p99", of which every character counts. A fiscal year and a unit are none.
+_CODE = re.compile(r"(?i)(?<![a-z])(?![fc]y|[ck]?m[23]|ft|mi)[a-z]{1,4}-?\d[a-z\d]*")
 ROOT = 5  # letters that "Canadian" and "Canada" share
 
 _CHINESE_NUMBERS = {word: number for number, word in enumerate("一二三四五六七八九十", 1)} | {"两": 2}
@@ -32,6 +33,7 @@ _QUALIFIERS = (
     (r"former|previous", r"earlier|old|last|prior|pre[cd]e|formerly"),
     (r"against", r"conceded|allowed|opponent|versus|vs"),
     (r"parent", r"owne|group"),
+    (r"unit cost", r"cost"),
     (r"assistant|deputy|vice", r"second"),
     (r"(?:fe)?males?|(?:wo)?men|girls|boys", r"sex"),
 )
@@ -78,17 +80,18 @@ def is_rank(label: str) -> bool:
 
 
 def word_likeness(a: str, b: str) -> float:
-    """How surely two words are one: 1 for two forms of it, less for an abbreviation."""
+    """How surely two words are one: 1 for two forms of it, less for an abbreviation such as "pop" or "qty"."""
     if stem(a) == stem(b):
         return 1
     short, long = sorted((a, b), key=len)
-    is_abbreviation = len(short) >= 3 and short.isalpha() and long.startswith(short) and len(long) - len(short) > 1
-    return 0.85 if is_abbreviation else 0
+    is_clipped = len(short) >= 3 and long.startswith(short)
+    is_contracted = re.fullmatch("[a-z][b-df-hj-np-tv-z]{1,3}", short) and re.fullmatch(f"{'.*'.join(short)}e?", long)
+    return 0.85 if short.isalpha() and len(long) - len(short) > 1 and (is_clipped or is_contracted) else 0
 
 
-def are_cognates(a: str, b: str) -> bool:
-    """Whether two words have one root and yet name different things, as "votes" and "voters" do."""
-    return " " not in a + b and a[:4].lower() == b[:4].lower() and not word_likeness(a.lower(), b.lower())
+def initials_of(text: str) -> tuple[str, str]:
+    """A phrase's first letters, with its stop words and without: "dob" and "db"."""
+    return "".join(word[0] for word in words(text)), "".join(word[0] for word in content_words(text))
 
 
 @lru_cache(maxsize=50_000)
@@ -99,6 +102,7 @@ def name_different_facts(name: str, label: str) -> bool:
     codes = [{code.replace("-", "").lower() for code in _CODE.findall(text)} for text in (name, label)]
     if all(codes) and not codes[0] & codes[1]:
         return True
+    name, label = name.replace("_", " "), label.replace("_", " ")
     shared = specific_stems(without_aside(name)) & stems(label)
     return _qualifies(label, name) or (bool(shared) and _qualifies(name, label))
 

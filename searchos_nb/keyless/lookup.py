@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from msgspec import structs
@@ -16,27 +16,18 @@ from searchos_nb.extract import ExtractedRow, Goal, Recipe, TargetRow
 from searchos_nb.extract.entities import has_letters, in_context, match_title, topic_of
 from searchos_nb.extract.recipes import bind_to_table
 from searchos_nb.extract.records import NameIndex
+from searchos_nb.extract.site_contacts import without_site_contacts
 from searchos_nb.keyless import prose, topic
 from searchos_nb.keyless.dating import Dating, asked_period, dating_of, latest_first
 from searchos_nb.keyless.filters import named_value_checks, values_of
-from searchos_nb.keyless.lexicon import YEAR, specific_stems
-from searchos_nb.keyless.matching import (
-    EXACT,
-    SURE,
-    LabelMatch,
-    LabelMatcher,
-    LabelOffer,
-    assign_labels,
-    likeness,
-    words_from_heading,
-)
+from searchos_nb.keyless.lexicon import YEAR
+from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, assign_labels, likeness
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
 from searchos_nb.keyless.question import read_conditions
 from searchos_nb.keyless.siblings import is_meant_instead, is_named_better, tables_meant
 from searchos_nb.pages import Document, Table
 from searchos_nb.state import Row
-from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import show
 from searchos_nb.web import host_of, on_host
 
@@ -187,10 +178,9 @@ class RowLookup:
         context = self.context
         await context.step("read", page.source.url)
         goal = context.goal()
+        page = replace(page, document=without_site_contacts(page.document, self.subject.names))
         subject, document = self.subject, page.document
         on_topic = topic.is_on_topic(goal.plan, document)
-        is_named = has_letters(subject.name)
-        own = own and (on_topic or is_named or not self.matcher.reader)  # a bare number is in many titles
         recipes = await self._from_fields(goal, page) if own else []
         if not own and self.matcher.reader and match_title(subject.name, document.title) == "unsure":
             # It may be a variant's page, as "Heron lamp XL" is.
@@ -203,7 +193,7 @@ class RowLookup:
         if document.shortfalls and context.wanted_columns(self.row.id):  # the value may stand in what could not be read
             await context.record_fault(UnreadablePage(f"{page.source.url}: {' '.join(document.shortfalls)}"))
         is_about = own or (on_topic and in_context(subject.context, document))
-        if self.matcher.reader and is_about and (is_named or goal.plan.rows_given):  # in prose, a year is any year
+        if self.matcher.reader and is_about:
             left = [name for name in subject.wanted if not any(name in recipe.picks for recipe in recipes)]
             claims = await prose.read_values(goal, subject, left, document, own, self.matcher)
             if claims and context.row(self.row.id):
@@ -213,7 +203,7 @@ class RowLookup:
         """The recipes for the row's own page: one for each column, so that a wrong one can go alone."""
         columns = {name: column for name, column in goal.columns.items() if name not in goal.table.key}
         subject = self.subject
-        offers = field_offers(page.document, subject.name, topic_of(goal))
+        offers = field_offers(page.document, subject.name, topic_of(goal), goal.columns[goal.key[0]].name)
         used = {cell.verdict.winner.label for cell in self.row.cells.values() if cell.verdict.winner}
         # A label that recurs is about the page's parts, such as a season's games. One over prose is a heading.
         free = {offer for offer in offers if offer.once and not (offer.path or offer.wordy or offer.slot in used)}
@@ -228,12 +218,9 @@ class RowLookup:
         for name, (offer, score, *_) in (picked | unsure).items():
             picks = {name: pick_of(offer, columns[name])}
             confidence = min(0.85, round(score, 1))
-            # "Roads" is no label for "Paved roads".
-            named = specific_stems(without_aside(columns[name].name)) - words_from_heading(columns[name], offer)
-            is_broader = specific_stems(offer.label) < named
             dated_to = period if columns[name].numeric else ""  # a film's title has its own year
             recipe = Recipe("page", page.source.host, picks, confidence=confidence, period=dated_to)
-            if name in picked and (score >= SURE or not is_broader):
+            if name in picked:
                 recipes.append(recipe)
             else:
                 self.unsure.append((page, recipe))
@@ -295,6 +282,6 @@ def _key_places(goal: Goal, offers: list[LabelOffer]) -> list[int]:
     A name also stands in columns such as "Parent". The key's is headed as the key is, or else names the rows.
     """
     key = goal.columns[goal.key[0]]
-    headed = [place for place, offer in enumerate(offers) if likeness(key.label or key.name, offer.label, {}) >= EXACT]
+    headed = [place for place, offer in enumerate(offers) if likeness(key.label or key.name, offer.label, {}) >= SURE]
     naming = next((place for place, offer in enumerate(offers) if offer.naming > 0.5), len(offers))
     return headed or list(range(len(offers)))[: None if goal.key[1:] else naming + 1]

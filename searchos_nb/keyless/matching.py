@@ -14,8 +14,8 @@ from searchos_nb.errors import ModelError
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
     YEAR,
-    are_cognates,
     content_words,
+    initials_of,
     is_rank,
     name_different_facts,
     specific_stems,
@@ -25,12 +25,12 @@ from searchos_nb.keyless.lexicon import (
 )
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.models.dense import Array
-from searchos_nb.text import language_of, words
+from searchos_nb.text import language_of
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column, Convention, Unreadable, read
-from searchos_nb.values.names import CODED, holds_contacts, holds_years
+from searchos_nb.values.names import CODED, holds_years
 from searchos_nb.values.periods import for_period, period_conflict, period_in
-from searchos_nb.values.units import measure_of, measures_in
+from searchos_nb.values.units import measure_of, measure_phrases, measures_in
 
 SURE = 0.8  # a score that needs no second opinion
 EXACT = 0.95
@@ -39,12 +39,17 @@ SAME_SENSE = 0.62  # and for them to say the same, as "founded" and "established
 POSSIBLE = 0.2  # the least score of a label that is worth putting to the reader, or suggesting to the user
 SHORTLIST = 8  # labels that the reader chooses among
 _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
-_OTHER_SUBJECT = re.compile(r"(?i)(parent|pack)(?: company|aging)$")  # a heading over fields that are not the row's
+# A heading over fields that are not the row's, but those of a party to it or of a thing that comes with it.
+_OTHER_SUBJECT = re.compile(
+    r"(?i)(?:our |the )?(parent|supplier|distributor|seller|agent|pack|charger|adapter|battery|accessor)"
+    r"(?:s|y|ies|aging| company| details| information)?$"
+)
 # In a label, these leave a figure what it is.
 _NEUTRAL = (GENERIC_WORDS - {"list"}) | stems(
-    "approx est estimate unit current latest retail selling surface product item level"
+    "approx est estimate unit current latest retail selling surface product item level title type address qty size"
 )
-_NO_NOUN = re.compile(r"\w+ed|sold|paid|spent|due|\d+")
+# What follows a label's noun and only says more of it, as in "Height above ground" and "Units sold".
+_COMPLEMENT = re.compile(r"(?i)(?<=\w) (?:(?:of|as|in|at|above|to|from|for) [^(]*|(?:\w+ed|sold|paid|spent|due)\b)")
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
 
 Vectors = Mapping[str, Array]
@@ -64,10 +69,11 @@ class LabelOffer:
     around: str = ""  # what a caption or a note says of its figures' scale and currency
     over: str = ""  # its table's caption or heading
     section: str = ""  # the heading over a field, unless that is the page's own
-    subject: str = ""  # its table's first header, which says what the rows are: "Store", beside "Store revenue"
+    subject: str = ""  # what the rows are, as a table's first header says: "Store", beside "Store revenue"
     dated: bool = False  # each value's year is given beside it or over it, so it can hold a column for each year
     header: str = ""  # as written, where the label adds words from over the table
     path: str = ""  # where schema.org's vocabulary has it, if it is declared and not shown
+    pattern: str = ""  # for the part of its value that is the figure
     once: bool = True  # the page has no other value under this label
     linked: bool = False
     ranks: bool = False  # it numbers the rows from 1
@@ -88,11 +94,6 @@ class LabelMatch(NamedTuple):
     is_doubtful: bool = False  # whatever its score, it is no more than a suggestion
 
 
-def words_from_heading(column: Column, offer: LabelOffer) -> set[str]:
-    """The words of a column's name that stand over a label but not in it: "Actual", of "Actual sales"."""
-    return (specific_stems(without_aside(column.name)) - stems(offer.label)) & stems(f"{offer.over} {offer.section}")
-
-
 Offers = Sequence[LabelOffer]
 Scores = dict[str, list[LabelMatch]]  # by column id, best first
 
@@ -107,7 +108,9 @@ def likeness(name: str, label: str, vectors: Vectors) -> float:
     if not (wanted and core):
         return 0
     if "".join(wanted) == "".join(core):  # "home town" and "hometown"
-        return 0.95
+        return EXACT
+    if len(core[0]) > 1 and "".join(core) in initials_of(without_aside(name)):
+        return SURE
     recall = _covered(wanted, offered, vectors)
     precision = _covered(core, _words(name), vectors)
     spelling = _covered(wanted, offered, {}) * (0.6 + 0.4 * _covered(core, _words(name), {}))
@@ -128,8 +131,11 @@ def _words(label: str) -> tuple[str, ...]:
     return content_words(_phrase(label)) or content_words(label)
 
 
-def _specific_words(label: str) -> list[str]:
-    return [word for word in _words(label) if stem(word) not in GENERIC_WORDS]
+def _telling_words(label: str) -> list[str]:
+    """The words of a label that say which fact it is of, and so not its unit, its year or "total"."""
+    for unit, _ in measure_phrases(label):
+        label = re.sub(rf"(?<![^\W_]){re.escape(unit)}(?![^\W_])", " ", label)
+    return [word for word in content_words(_phrase(label)) if stem(word) not in _NEUTRAL]
 
 
 def _covered(these: Sequence[str], those: Sequence[str], vectors: Vectors) -> float:
@@ -159,7 +165,7 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
     years = fmean(bool(YEAR.fullmatch(raw)) for raw in raws) > 0.7
     if column.type == "date" or holds_years(column):
         counts = not years and all(raw.isdecimal() for raw in raws)  # "0203" reads as a year
-        if counts:
+        if counts or (years and any(measure.unit not in ("", "year") for measure in measures_in(label))):
             return None
         if offer.wordy:
             return -0.2
@@ -187,14 +193,15 @@ def match_label(
         return None
     if (suits := suitability(column, offer)) is None:
         return None
-    suits += _year_bonus(column, offer)
+    years = YEAR.findall(offer.label)  # the label with the column's year wins, or else the one with the latest
+    suits += 0.05 * bool(set(years) & set(YEAR.findall(column.name))) + int(max(years, default=0)) / 1e7
     like = _label_likeness(column, offer, vectors)
     if key and column.type == "text":
         said = stems(offer.label)
         naming = float(offer.coded) if CODED.search(column.name) else offer.naming
         if not naming and not specific_stems(without_aside(column.name)) & said and like < SURE:
             return None
-        like = max(like, 0.9 * naming if said <= _UNNAMED else 0)
+        like = max(like, 0.9 * naming if said - stems(column.name) <= _UNNAMED else 0)
         suits += 0.3 * (naming - 0.6) if naming else 0
     if offer.ranks and is_rank(column.name):
         like = max(like, 0.9 - int(offer.slot) / 40)  # the leftmost wins
@@ -208,65 +215,36 @@ def match_label(
 
 
 def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
-    """Whether a label may be of a fact next to the column's. Neither its values nor the reader can tell."""
-    if (other := _OTHER_SUBJECT.match(offer.section)) and other[1].lower() not in column.name.lower():
+    """Whether a label may be of a fact next to the column's. Neither its values nor the reader can tell.
+
+    A figure's label may have a word more or less: "Seat height" for "Height". A text's may end in one: "Manager ID".
+    """
+    other = _OTHER_SUBJECT.match(offer.section)
+    if other and other[1].lower() not in f"{column.name} {offer.subject} {offer.label}".lower():
         return True
+    parents, _, label = offer.label.rpartition(" > ")
+    name, label = without_aside(column.name), _COMPLEMENT.sub("", label)
+    if re.fullmatch(rf"(?i){re.escape(name[:-1])} (?:value|amount|rate)", without_aside(label)):
+        return True  # "Order value" is no number of "Orders"
+    own = _telling_words(label)
+    # A name's bracket is mostly a remark, unless the label has one to set against it.
+    named = _telling_words(name if own == _telling_words(without_aside(label)) else column.name)
+    if not (named and own) or column.name == offer.header or "".join(own) in ("".join(named), *initials_of(name)):
+        return False
     if column.type == "date":  # "Order date" is no "Delivery date"
-        named, offered = _specific_words(column.name), _specific_words(offer.label)
-        return like < SURE and bool(named and offered) and _covered(named, offered, vectors) < SAME_SENSE
-    if like < EXACT and _adds_a_noun(column, offer, vectors):
-        return True
+        return like < SURE and _covered(named, own, vectors) < SAME_SENSE
+    lacking = _unlike(named, f"{offer.label} {offer.over} {offer.section}")
+    added = _unlike([own[0], own[-1]], f"{column.name} {column.description} {offer.subject} {parents}")
     if not column.numeric:
-        return False
-    is_cognate = like < SURE and are_cognates(without_aside(column.name), without_aside(offer.label))
-    return is_cognate or _is_qualified(column, offer) or (like < EXACT and _differs_in_extent(column, offer))
+        return not (lacking or parents) and without_aside(label).lower().endswith(tuple(added))
+    if lacking == named:  # then the reader may weigh it, unless it is only akin, as "Voters" is to "Votes"
+        return len(named) == len(own) == 1 and named[0][:4] == own[0][:4]
+    return bool(lacking) != bool(added)
 
 
-def _adds_a_noun(column: Column, offer: LabelOffer, vectors: Vectors) -> bool:
-    """Whether a label is the column's name and then a noun, which says what it holds: "Cost centre", "Manager ID".
-
-    A noun that says the same again is none, as in "Sales revenue", nor is the verb of "Units sold".
-    """
-    parents, _, label = without_aside(offer.label).rpartition(" > ")
-    *head, noun = words(label) or [""]
-    name = words(without_aside(column.name))
-    is_name_first = bool(name) and list(map(stem, head)) == list(map(stem, name))
-    if not is_name_first or CODED.search(column.name) or holds_contacts(column):  # "Zip code" and "Email address"
-        return False
-    is_said = stems(noun) <= stems(f"{parents} {column.description}") or _cosine(name[-1], noun, vectors) > SAME_SENSE
-    if is_said or _NO_NOUN.fullmatch(noun) or measures_in(f"({noun})"):
-        return False
-    if not column.numeric:
-        return stem(noun) not in _UNNAMED | stems("type")
-    is_count = name[-1].endswith("s") and not head[-1].endswith("s")  # "Order value" is no number of "Orders"
-    return stem(noun) not in (stems("count number no") if is_count else _NEUTRAL - {"code"})
-
-
-def _is_qualified(column: Column, offer: LabelOffer) -> bool:
-    """Whether a label's bracket has a word that the column lacks, and that is no unit or date: "Beds (ICU)"."""
-    asides = [aside for aside in ASIDE.findall(offer.label) if not (YEAR.search(aside) or measures_in(f"({aside})"))]
-    added = set(words(" ".join(asides))) - set(words(f"{column.name} {column.description}"))
-    return any(len(word) > 1 and stem(word) not in _NEUTRAL for word in added)
-
-
-def _differs_in_extent(column: Column, offer: LabelOffer) -> bool:
-    """Whether a label or a column's name is the other with a word more: "Seat height" and "Height".
-
-    A word that stands over the table is no more, nor is one that follows in the label, as in "Height above ground".
-    """
-    named = specific_stems(_phrase(without_aside(column.name)))
-    offered = [stem(word) for word in _words(offer.label.rpartition(" > ")[2]) if stem(word) not in _NEUTRAL]
-    if offered and specific_stems(offer.label) < named:
-        return bool(named - stems(offer.label) - words_from_heading(column, offer))
-    known = stems(f"{column.name} {column.description} {offer.subject}")
-    return bool(named) and named < set(offered) and offered[0] not in known
-
-
-def _year_bonus(column: Column, offer: LabelOffer) -> float:
-    """A little extra score, so that the label with the column's year wins, or else the one with the latest."""
-    years = YEAR.findall(offer.label)
-    is_columns_year = not set(years).isdisjoint(YEAR.findall(column.name))
-    return (0.05 if is_columns_year else 0) + int(max(years, default=0)) / 1e7
+def _unlike(these: Sequence[str], text: str) -> list[str]:
+    """Those of some words that a text has in no form."""
+    return [word for word in these if not any(word_likeness(word, other) for other in content_words(text))]
 
 
 def _label_likeness(column: Column, offer: LabelOffer, vectors: Vectors) -> float:
@@ -292,7 +270,7 @@ def _needs_better_label(column: Column, offer: LabelOffer, like: float, vectors:
     are_figures = not offer.naming and all(map(_FIGURE.match, offer.samples))
     if column.type == "text" and (vectors or like >= SURE) and are_figures:
         # Anything passes for text, so figures are a text column's only under a synonym of its name.
-        own = _specific_words(without_aside(offer.label.rpartition(" > ")[2]))
+        own = _telling_words(without_aside(offer.label.rpartition(" > ")[2]))
         return any(_covered([word], _words(column.name), vectors) < SYNONYM for word in own)
     return False
 

@@ -47,6 +47,7 @@ LIKE_A_HINT = 0.3
 _PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
 # Short, and no date or figure, though an address such as "14 Alder Close" begins with one.
 _NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W(?![A-Z][a-z]+ [A-Z]))(?=.*[^\W\d]).{,79}")
+_COUNTED = r"(\d+)(?:\n\1)? (\w+)"  # sites often declare the bare figure too
 _FIRST_LINE = r"\A.+"
 _CODE = re.compile(r"(?=.*\d)(?![\W\d]*[.,%$€£][\W\d]*$)[^a-z]{4,30}")  # capitals and digits, and no amount
 # Declared figures should have a decimal point, but some sites write them as they show them: "1.299" may be either.
@@ -110,8 +111,8 @@ def _distinct(texts: Iterable[str]) -> list[str]:
     return [text for text in dict.fromkeys(texts) if not is_placeholder(text)]
 
 
-def field_offers(page: Document, name: str, topic: str) -> list[LabelOffer]:
-    """The fields that a page shows, and those that it declares of the row with that name."""
+def field_offers(page: Document, name: str, topic: str, kind: str = "") -> list[LabelOffer]:
+    """The fields that a page shows, and those that it declares of the row with that name and of that `kind`."""
     # A table of one line among its like is a part of a list, and its fields are not the page's.
     tables = Counter(table.headers for table in page.tables)
     parts = [table.span for table in page.tables if len(table.rows) == 1 and tables[table.headers] > 1]
@@ -128,6 +129,7 @@ def field_offers(page: Document, name: str, topic: str) -> list[LabelOffer]:
                 samples=(field.value.text[:300],),
                 around="" if path else measure_around(page, field.span.start),
                 section="".join(field.headings[1:][-1:]),
+                subject=kind,
                 path=path,
                 once=times[slot] == 1,
                 linked=bool(field.value.links),
@@ -204,8 +206,16 @@ async def as_property(
     visible = [offer for offer in offers if fit == 1 and not offer.path]
     shown = [offer for offer in visible if known.is_called(offer.label.removeprefix("Details > "))]
     shown = [offer for offer in shown if not name_different_facts(column.name, offer.label)]
-    stating = [offer for offer in (declared if shown[1:] else declared + shown) if offer.once]
+    stating = [_counting(known, offer) for offer in (declared if shown[1:] else declared + shown) if offer.once]
     return [LabelMatch(o, SURE + fit / 5) for o in stating if suitability(column, o) is not None][:1] or matches
+
+
+def _counting(known: SchemaProperty, offer: LabelOffer) -> LabelOffer:
+    """The offer without the word after its figure, if that is one of the property's own, as in "4 Portionen"."""
+    counted = re.fullmatch(_COUNTED, offer.samples[0]) if known.kind == "number" else None
+    if counted and roots(counted[2]) and roots(counted[2]) <= roots(" ".join(known.names + known.translations)):
+        return replace(offer, samples=(counted[1],), pattern=rf"\A(\d+)(?:\n\1)? {re.escape(counted[2])}\Z")
+    return offer
 
 
 async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> tuple[SchemaProperty | None, float]:
@@ -250,8 +260,8 @@ def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pic
     A remark stays where it is all that tells two `names` apart. Lines under every linked title are no part of it.
     """
     distinct = set(names)
-    if column.numeric and offer.path:
-        return Pick(offer.slot, _UNAMBIGUOUS)
+    if column.numeric and (offer.path or offer.pattern):
+        return Pick(offer.slot, offer.pattern or _UNAMBIGUOUS)
     titles = {name.partition("\n")[0] for name in distinct}
     if offer.linked and len(titles - distinct) == len(distinct) > 1 and all(" " in title for title in titles):
         return Pick(offer.slot, _FIRST_LINE)

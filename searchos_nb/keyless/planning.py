@@ -18,7 +18,9 @@ from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, ParsedQuestion
 from searchos_nb.state import Kind, Plan, Request
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.values import Column, Data, Unreadable, coerce, guess_type, read, unit_of
+from searchos_nb.values.figures import find_figures
 from searchos_nb.values.names import holds_years
+from searchos_nb.values.units import measure_of
 
 UNDERSTOOD = (
     "Without a model, these can be understood: 'add column Depth (m)', 'drop column Area', 'only Area above 50', "
@@ -86,9 +88,7 @@ def _places_and_years(phrases: list[str], request: Request) -> list[str]:
 def _with_columns(request: Request, names: list[str], parsed: ParsedQuestion) -> Request:
     """The request with the columns that its question spells out. "One row per A and B" makes those two the key."""
     per = stems(" ".join(re.findall(r"(?i)one row (?:per|for each) ([^:,.]+)", request.question)))
-    key = tuple(
-        name for name in names if stems(without_aside(name)) and stems(without_aside(name)) <= per and not parsed.rows
-    )
+    key = tuple(name for name in names if set() < stems(without_aside(name)) <= per and not parsed.rows)
     columns = tuple(Column(name, guess_type(name)) for name in names)
     return structs.replace(request, columns=columns, untyped=tuple(names), key=key if len(key) > 1 else ())
 
@@ -140,9 +140,7 @@ def _with_conditions(plan: Plan, parsed: ParsedQuestion) -> Plan:
     keywords: dict[str, str] = {}
 
     def column_for(phrase: str, bound: str | None) -> str:
-        columns = _columns_for_bound(plan, phrase, bound)
-        name = _column_meant_by(phrase, bound, columns)
-        if name in columns:
+        if (name := _column_meant_by(plan, phrase, bound)) in plan.columns:
             keywords[name] = phrase
         return name
 
@@ -156,25 +154,28 @@ def _with_conditions(plan: Plan, parsed: ParsedQuestion) -> Plan:
     )
 
 
-def _columns_for_bound(plan: Plan, phrase: str, bound: str | None) -> dict[str, Column]:
+def _column_meant_by(plan: Plan, phrase: str, bound: str | None) -> str:
+    """The only column with dates or the bound's unit, else the one most like the phrase, else the phrase itself.
+
+    Much is measured in money, so a currency tells only where the phrase names no measure: "invoices over $500".
+    """
     dated = phrase.startswith(WHEN)
-    return {name: column for name, column in plan.columns.items() if bound is None or _can_hold(column, bound, dated)}
+    able = {n: c for n, c in plan.columns.items() if bound is None or _can_hold(c, bound, dated)}
+    able = {name: column for name, column in able.items() if not name_different_facts(phrase, column.name)}
+    fits = {n: likeness(phrase, c.name, {}) + (stems(without_aside(c.name)) <= stems(phrase)) for n, c in able.items()}
+    if dated:  # "hired before 2020" is not about the only dates, if those are births
+        alike = [] if re.search(rf"{wording.PARTICIPLE}$", phrase) else list(able)
+    else:
+        is_of_rows = stems(phrase.rpartition(" ")[2]) <= stems(f"{plan.column_name(plan.main.key[0])} value")
+        alike = [name for name, column in able.items() if _has_unit_of(column, bound or "", is_of_rows)]
+    if len(alike) == 1:
+        return alike[0]
+    return max((name for name in fits if fits[name] >= _MIN_LIKENESS), key=fits.__getitem__, default=phrase)
 
 
-def _column_meant_by(phrase: str, bound: str | None, columns: dict[str, Column]) -> str:
-    """The only column with the bound's unit or with dates, else the one most like the phrase, else the phrase."""
-    unit = re.sub(r"[-\d.,]+", "", bound or "").strip()
-    sure = [name for name, column in columns.items() if phrase.startswith(WHEN) or (unit and unit_of(column) == unit)]
-    if len(sure) == 1:
-        return sure[0]
-    fits = {}
-    for name, column in columns.items():
-        fit = likeness(phrase, column.name, {})
-        if stems(without_aside(column.name)) <= stems(phrase):
-            fit += 1
-        if fit >= _MIN_LIKENESS and not name_different_facts(phrase, column.name):
-            fits[name] = fit
-    return max(fits, key=fits.__getitem__, default=phrase)
+def _has_unit_of(column: Column, bound: str, or_currency: bool) -> bool:
+    own, stated = measure_of(column), (figure.measure for figure in find_figures(bound))
+    return any(own.unit == other.unit != "" or (or_currency and own.currency & other.currency) for other in stated)
 
 
 def _can_hold(column: Column, bound: str, dated: bool) -> bool:
@@ -203,12 +204,8 @@ def _edit(plan: Plan, rows: Sequence[str], order: str, change: Amendment) -> str
         return ""
     names = [dropped[1]] if name_key(dropped[1]) in known else split_list(dropped[1])
     droppable = [column for column in plan.shown_columns if column not in plan.main.key]
-    columns = [
-        c
-        for name in names
-        for c in droppable
-        if stems(without_aside(name)) == stems(without_aside(plan.column_name(c)))
-    ]
+    called = {frozenset(stems(without_aside(plan.column_name(column)))): column for column in droppable}
+    columns = [called[said] for name in names if (said := frozenset(stems(without_aside(name)))) in called]
     if len(columns) == len(names):
         change.drop_columns += columns
     elif all(name_key(name) in known for name in names):

@@ -63,6 +63,7 @@ _MEASURES |= {"larg": "size", "bigg": "size", "small": "size", "high": "height",
 _MEASURES |= dict.fromkeys(("lat", "new", "earli", "old"), WHEN)
 _ANY_MEASURE = ("highest", "lowest", "largest", "biggest", "smallest")  # these are also said of scores and prices
 SUPERLATIVE = re.compile(rf"(?i)\b(?:{_MOST}|{_LEAST}|top)\b")
+PARTICIPLE = "(?:ed|built|made|sold|held|born)"  # its ending, or the whole of a common one that has none
 _ONWARDS = (
     r"(?: (?:or|and) later| onwards?| on(?![ \w])| (?:to|until) (?:now|date|today|(?:the )?present)|\+| ?年(?:以来|起))"
 )
@@ -74,7 +75,7 @@ _BOUNDS: list[tuple[str, tuple[Op, ...]]] = [
     (rf"\b(?:between|from) ({_DATE}) (?:and|to|through|until) ({_DATE})", (">=", "<=")),
     (rf"\bbetween ({_AMOUNT}) and ({_AMOUNT})", (">=", "<=")),
     (rf"(?<=[a-z] )(?!{_DATE})({_AMOUNT}) to ({_AMOUNT})", (">=", "<=")),
-    (rf"\b(?:since|in or after) ({_DATE})(?! ?[A-Z–-])|(?:\bfrom )?({_DATE}){_ONWARDS}", (">=",)),
+    (rf"\b(?:since|in or after) ({_DATE})(?! ?(?-i:[A-Z–-]))|(?:\bfrom )?({_DATE}){_ONWARDS}", (">=",)),
     (rf"\b(?:up to|through|until|(?:on|in) or before) ({_DATE})|({_DATE}) or earlier", ("<=",)),
     (rf"\b(?:before|prior to) ({_DATE})|({_DATE}) ?年[以之]?前", ("<",)),
     (rf"\bafter ({_DATE})|({_DATE}) ?年[以之]?后", (">",)),
@@ -92,7 +93,7 @@ _GOES_ON = rf" that| {_UNTIL} the \d| (?:or|and) (?:earlier|before|after)|{_ONWA
 # Periods that are written short, such as "from 3 to 5 May 2020", each with its rewriting in full.
 _SHORT_PERIODS = [
     # "Built from 1950" has no end, where "films from 1950" are that year's.
-    (rf"(ed|built|made|sold|held|born) from ({_DATE})\b(?! {_UNTIL}\b|[–-]|{_ONWARDS})", r"\1 since \2"),
+    (rf"({PARTICIPLE}) from ({_DATE})\b(?! {_UNTIL}\b|[–-]|{_ONWARDS})", r"\1 since \2"),
     (rf"\b(from|between) (\d\d?) ({_UNTIL} \d\d? ({MONTH} \d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(from|between) ((?:\d\d? )?{MONTH}) ({_UNTIL} (?:\d\d? )?{MONTH} (\d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(?:in|of|during|from) ({MONTH} \d{{4}})(?! {_UNTIL} {_DATE}|{_ONWARDS})", r"from \1 to \1"),
@@ -102,7 +103,7 @@ _EXCLUSION = re.compile(
     r"(?i)(?:(?:(?<=\()|(?<=, )|\bbut )(?:not|no)(?: counting| including)?|\b(?:not counting|not including|excluding"
     r"|exclude|except(?: for)?|other than|apart from|leav(?:e|ing) out|ignor(?:e|ing)|omit(?:ting)?|outside(?: of)?"
     r"|(?:in )?neither|(?:everywhere|anywhere|all) but|(?<!with and )without(?= an?y? )"
-    r"|not(?= (?:in|from|located|based) )|(?:are|is|were|was|do|does|did)(?: not|n['’]t))) ([^().;:?]+)"
+    r"|not(?= (?:in|from|located|based) )|(?:are|is|were|was|do|does|did)(?: not|n['’]t))) ((?:(?!, with )[^().;:?])+)"
     r"|(?:不包括|不含|排除|除了)([^（）。；，？]+)|(?:不在|不是|不属于)([^（）。；，？的]+)|([^（）。；，？的]+)[以之]外"
 )
 _INCLUSION = re.compile(r"\binclud(?:e|ing) [^().;:?]+|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+", re.I)

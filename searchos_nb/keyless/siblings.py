@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from searchos_nb.extract import Goal
 from searchos_nb.extract.recipes import tables_like
-from searchos_nb.keyless.lexicon import stems
-from searchos_nb.keyless.matching import LabelMatch, words_from_heading
+from searchos_nb.keyless.lexicon import specific_stems, stems
+from searchos_nb.keyless.matching import LabelMatch
 from searchos_nb.keyless.question import ROW
 from searchos_nb.pages import Document, Table
 
@@ -19,7 +19,9 @@ def tables_meant(
     like = tables_like(page, table.headers, "")
     headings = [stems(" ".join([*other.headings, other.caption])) for other in like]
     shared = set.intersection(*headings)
-    asked = stems(goal.plan.scope).union(*(words_from_heading(goal.columns[n], m.offer) for n, m in picked.items()))
+    # A heading may have the word that a label lacks: "Actual", for "Actual sales".
+    unlabelled = (specific_stems(goal.columns[name].name) - stems(match.offer.label) for name, match in picked.items())
+    asked = stems(goal.plan.scope).union(*unlabelled)
     if not listing:  # a given "Product" may stand under "Accessories"
         asked -= _row_nouns(goal)
     ruled_out = stems(" ".join(c.value for c in goal.plan.conditions if c.column == ROW)) - asked

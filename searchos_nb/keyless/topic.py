@@ -21,7 +21,7 @@ from searchos_nb.keyless.lexicon import (
     stems,
 )
 from searchos_nb.keyless.offers import declared_names, surroundings
-from searchos_nb.keyless.question import SITE, SUPERLATIVE, head_noun
+from searchos_nb.keyless.question import SITE, SUPERLATIVE, WHEN, head_noun
 from searchos_nb.pages import Document, Table
 from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
@@ -109,8 +109,9 @@ def unmatched(plan: Plan, text: str) -> list[str]:
     # A ranking's later words may say which rows, as in "the deepest alpine lakes".
     ranked_by = plan.keywords.get(plan.order or "", plan.order or "").partition(" ")[0]
     bounded = [phrase for name, phrase in plan.keywords.items() if name != plan.order]
-    named = [*(column.name for column in plan.columns.values()), *bounded, ranked_by]
-    applied = [*(f"{c.column} {c.value}" for c in plan.conditions), str(plan.limit or "")]
+    named = [*(column.name for column in plan.columns.values()), *bounded, ranked_by, str(plan.limit or "")]
+    # A bound on dates falls back on a table's only dates, so it does not vouch for its verb: "hired", for births.
+    applied = [c.value if c.column.startswith(WHEN) else f"{c.column} {c.value}" for c in plan.conditions]
     asked = re.findall(r"[^\s,;:?!()\"“”]*[^\s,;:?!()\"“”.]", plan.scope)
     asked = [word for part in asked for word in (words(part) if language_of(part) == "zh" else [part])]
     ranking = SUPERLATIVE.findall(plan.scope) if plan.order else []
@@ -222,6 +223,6 @@ def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
     titles = [name for thing, name in declared_names(page).items() if thing not in ("Organization", "Person")]
     if len(keyed) == 1:
         titles += keyed
-    if title_likeness(subject.name, page.title) >= REWORDED:
+    if title_likeness(subject.name, page.title) >= REWORDED or "NewsArticle" in declared_names(page):
         titles += (p.text.partition("\n")[0] for p in page.passages if p.kind == "heading" and len(p.headings) == 1)
     return any(match_page(subject, replace(page, title=title), topic_of(goal)) == "same" for title in titles)

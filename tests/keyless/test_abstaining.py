@@ -21,6 +21,7 @@ def values(session, column):
         ("Country", "Parent country"),
         ("CEO", "Former CEO"),
         ("Goals", "Goals against"),
+        ("Unit price", "Unit cost"),
         ("Monthly rent", "Weekly rent"),
         ("Price incl. VAT", "Price excl. VAT"),
         ("Profit after tax", "Profit before tax"),
@@ -193,7 +194,8 @@ def test_a_date_of_another_event_is_only_suggested(research, column, header, fil
     assert (len(values(session, column)), len(session.suggestions)) == (filled, 2 - filled)
 
 
-@pytest.mark.parametrize(("column", "header"), [("ISBN-13", "ISBN-10"), ("CO2e", "CO2")])
+@pytest.mark.reader
+@pytest.mark.parametrize(("column", "header"), [("ISBN-13", "ISBN-10"), ("CO2e", "CO2"), ("p99 delay", "p95_delay")])
 def test_a_code_that_differs_by_a_character_is_another_fact(research, column, header):
     files = {"a.csv": f"Book,{header}\nAlder,0141439513\n"}
     assert values(research("Books", files, columns=["Book", column]), column) == []
@@ -243,6 +245,7 @@ def test_a_label_that_only_speaks_of_the_column_does_not_fill_it(research, colum
     [
         ("<ul><li>Shipping weight: 3 kg</li><li>Colour: red</li></ul>", []),
         ("<h2>Packaging</h2><ul><li>Weight: 3 kg</li><li>Colour: red</li></ul>", []),
+        ("<h2>Charger</h2><ul><li>Weight: 3 kg</li><li>Colour: red</li></ul>", []),
         ("<h2>Details</h2><ul><li>Weight: 3 kg</li><li>Colour: red</li></ul>", [3]),
     ],
 )
@@ -250,3 +253,34 @@ def test_a_bullet_is_judged_by_its_label_and_its_heading(research, body, found):
     columns = {"Item": "text", "Weight (kg)": "number"}
     session = research("Pumps", {"a.html": page("Vortex pump", body)}, columns=columns, rows=["Vortex pump"])
     assert values(session, "Weight (kg)") == found
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(("key", "found"), [("Firm", []), ("Supplier", ["555 0100"])])
+def test_a_field_under_another_partys_heading_is_not_the_rows(research, key, found):
+    files = {"a.html": page("Alder", "<h2>Supplier</h2><ul><li>Phone: 555 0100</li><li>Town: York</li></ul>")}
+    assert values(research("Phones", files, columns=[key, "Phone"], rows=["Alder"]), "Phone") == found
+
+
+@pytest.mark.parametrize(("remark", "found"), [("refurbished", []), ("2-pack", []), ("see note", [90])])
+def test_a_line_for_a_variant_is_not_the_rows(research, remark, found):
+    files = {"a.csv": f"Item,Price\nDesk ({remark}),90\nLamp,20\n"}
+    assert (
+        values(research("Prices", files, columns={"Item": "text", "Price": "number"}, rows=["Desk"]), "Price") == found
+    )
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(("product", "found"), [("Heron lamp - XL", []), ("Heron lamp - Black", [34])])
+def test_a_shop_that_declares_nothing_has_its_product_in_its_heading(research, product, found):
+    files = {"a.html": f"<title>{product} | Lumo</title><h1>{product}</h1><p>Price: $34</p><p>Weight: 2 kg</p>"}
+    session = research("Lamps", files, columns={"Lamp": "text", "Price": "number"}, rows=["Heron lamp"])
+    assert values(session, "Price") == found
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(("place", "found"), [("footer", []), ("main", ["555 0100 22"])])
+def test_a_sites_own_phone_in_a_sentence_is_not_the_rows(research, place, found):
+    body = f"<h1>Ann Lee</h1><p>She teaches Latin.</p><{place}><p>The phone is 555 0100 22.</p></{place}>"
+    session = research("Staff", {"a.html": page("Ann Lee", body)}, columns=["Name", "Phone"], rows=["Ann Lee"])
+    assert values(session, "Phone") == found

@@ -25,7 +25,7 @@ CITIES = "城市,省份\n苏州,江苏\n南京,江苏\n深圳,广东\n杭州,浙
         ("Mountains in neither Italy nor France", "DEF"),
         ("Mountains not in Italy or France", "DEF"),
         ("Mountains everywhere but Italy", "ADEF"),
-        ("Mountains not climbed before 1850", "BDEF"),
+        ("Mountains with a first ascent not before 1850", "BDEF"),
         ("Which mountains are not above 4000 m?", "BCEF"),
         ("Which mountains are not higher than 4000 m?", "BCEF"),
         ("Mountains in Italy or France", "ABC"),
@@ -233,3 +233,31 @@ def test_a_mention_of_a_yes_or_no_column_is_no_condition(research, question):
 def test_a_given_row_is_not_lost_to_a_passing_word(research, question, files):
     session = research(question, files, columns={"Item": "text", "Price": "number"}, rows=["Desk", "Lamp"])
     assert list(session.df["Price"]) == [1, 2]
+
+
+def test_a_bound_on_one_event_is_not_tested_on_another_in_silence(research):
+    question, columns = "Employees hired before 2020", {"Employee": "text", "Promoted": "date"}
+    files = {"a.csv": "Employee,Promoted,Hired\nAnn,2022-01-05,2015-03-01\nBo,2023-06-07,2021-03-01\n"}
+    assert list(research(question, files, columns=columns).df["Employee"]) == ["Ann"]
+    files = {"a.csv": "Employee,Promoted\nAnn,2018-01-05\nBo,2023-06-07\n"}
+    assert "a condition: hired" in research(question, files, columns=columns, fresh=True).stop_reason
+
+
+@pytest.mark.parametrize(
+    ("question", "kept"),
+    [
+        ("Invoices over $500", "B"),
+        ("Invoices with tax over $50", "A"),
+        ("Invoices dated since 2024 with tax over $5", "B"),
+        ("Invoices that are not paid, with their amount", "A"),
+    ],
+)
+def test_a_condition_finds_its_own_column_and_its_own_words(research, question, kept):
+    files = {"a.csv": "Invoice,Amount (USD),Tax,Date,Paid\nA,400,$80,2023-05-01,no\nB,900,$9,2025-02-01,yes\n"}
+    session = research(question, files, columns={"Invoice": "text", "Amount (USD)": "number"})
+    assert "".join(session.df["Invoice"]) == kept
+
+
+def test_a_depth_is_not_tested_on_the_only_column_in_metres(research):
+    files = {"a.csv": "Lake,Elevation (m),Depth (m)\nAlder,400,5\nBirch,8,30\n"}
+    assert list(research("Lakes deeper than 10 m", files, columns=["Lake", "Elevation (m)"]).df["Lake"]) == ["Birch"]

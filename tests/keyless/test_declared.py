@@ -95,3 +95,16 @@ def test_a_brand_stands_in_for_a_maker_that_is_not_declared(research):
 @pytest.mark.parametrize(("column", "kind"), [("Shipping cost", "number"), ("Shop sign", "text")])
 def test_a_column_that_only_shares_a_word_with_a_property_is_not_it(research, column, kind):
     assert found(research, "Heron lamp", declaring("Heron lamp", lamp("49.90")), {column: kind}) == {}
+
+
+@pytest.mark.parametrize(("written", "servings"), [("4 Portionen", 4), ("4 personnes", 4), ("4 Dutzend", None)])
+def test_a_word_after_a_figure_is_understood_if_it_is_one_of_the_propertys(research, written, servings):
+    html = declaring("Pea soup", {"@type": "Recipe", "name": "Pea soup", "recipeYield": written})
+    assert found(research, "Pea soup", html, {"Servings": "number"}).get("Servings") == servings
+
+
+def test_a_news_article_is_known_by_its_heading_whatever_its_title(research):
+    headline = "Harbour reopens after a winter of repairs"
+    html = declaring("Ships are back", {"@type": "NewsArticle", "headline": "Ships are back", "author": "Ann Lee"})
+    html = html.replace("<h1>Ships are back", f"<h1>{headline}")
+    assert found(research, headline, html, {"Author": "text"}) == {"Author": "Ann Lee"}

@@ -376,3 +376,25 @@ def test_a_cards_title_names_its_row_though_a_brand_stands_above_it(research):
     )
     session = research("Products", {"a.html": page("Products", f"<ul>{cards}</ul>")}, columns=["Name", "Price"])
     assert list(session.df["Name"]) == ["Ash lamp", "Birch lamp", "Cedars lamp"]
+
+
+@pytest.mark.parametrize(
+    ("column", "header", "filled"),
+    [
+        ("Quantity", "Qty", 2),
+        ("Year built", "YR_BUILT", 2),
+        ("Minimum order quantity", "MOQ", 2),
+        ("Lines of code", "LOC", 2),
+        ("Fold change", "fold_change", 2),
+        ("Minimum order quantity", "MQO", 0),
+        ("Consultants", "Cost", 0),
+    ],
+)
+def test_a_header_may_be_a_contraction_or_the_initials_of_a_name(research, column, header, filled):
+    files = {"a.csv": f"Item,{header}\nAlder,1950\nBirch,1964\n"}
+    assert research("Items", files, columns={"Item": "text", column: "number"}).df[column].count() == filled
+
+
+def test_a_key_takes_its_titles_and_not_its_values(research):
+    files = {"a.csv": "Contract title,Contract value\nRoad salt,84000\nSchool meals,12500\n"}
+    assert list(research("Contracts", files, columns=["Contract"]).df["Contract"]) == ["Road salt", "School meals"]
