@@ -235,6 +235,7 @@ def test_a_given_row_is_not_lost_to_a_passing_word(research, question, files):
     assert list(session.df["Price"]) == [1, 2]
 
 
+@pytest.mark.reader
 def test_a_bound_on_one_event_is_not_tested_on_another_in_silence(research):
     question, columns = "Employees hired before 2020", {"Employee": "text", "Promoted": "date"}
     files = {"a.csv": "Employee,Promoted,Hired\nAnn,2022-01-05,2015-03-01\nBo,2023-06-07,2021-03-01\n"}
