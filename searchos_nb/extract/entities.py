@@ -131,7 +131,10 @@ def _match_product(name: str, page: Document, topic: str) -> Match | None:
     fields = [field for field in page.fields if field.parents == ("Product",)]
     names = {field.value.text for field in fields if field.label == "name"}
     if not names and any(field.label.lower() == "price" for field in page.fields):  # a shop that declares nothing
-        names = {p.text for p in page.passages if p.kind == "heading" and len(p.headings) == 1}
+        tops = (p.text for p in page.passages if p.kind == "heading" and len(p.headings) == 1)
+        names = {
+            top for top in tops if re.search(SEPARATOR, top)
+        }  # in a title, its last part would pass for the site's
     if len(names) != 1 or not has_letters(name):
         return None
     declared = {field.label: field.value.text for field in fields} | {"name": names.pop()}

@@ -63,7 +63,7 @@ def _cut(page: Document) -> Iterator[Line]:
     Tables' rows and labelled fields stay whole. All else is cut where the text's own lines end.
     """
     blocks: list[Line] = []
-    for table in (table for table in page.tables if table.rows and table.layout != "transposed"):
+    for table in (table for table in page.tables if table.rows and table.layout in ("grid", "cards")):
         _place(blocks, Line(Span(table.span.start, table.rows[0].span.start), "header", table))
         for row in table.rows:
             _place(

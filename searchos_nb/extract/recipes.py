@@ -48,7 +48,7 @@ BLANK = "a blank in its place"
 PATTERN_SECONDS = 0.2  # a model wrote the pattern and a stranger the page
 TAUGHT_CONFIDENCE = 0.95  # the confidence of a recipe that corrections have mended
 # In a bracket, these make another thing of a name: a "Desk (refurbished)" is not the "Desk".
-_VARIANT = r"(?i:(?:used|renewed)\)|[^()]*\b(?:refurb\w*|reconditioned|ex.display|open.box|pack|bundle|spare)\b)"
+_VARIANT = r"(?i:(?:used|renewed|refurb\w*|reconditioned|ex.display|open.box|spare)\)|[^()]*\b(?:pack|bundle)\b)"
 # A short value without a remark or mark beside it: "AA- (2016)", "Lee <a@example.org>", "A12 [PDF]", "Zug ‡", "✓ Zug".
 WITHOUT_REMARK = (
     r"\A(?:[✓✔☑] (?![^\n]*[✓✔☑☐✗]))?"

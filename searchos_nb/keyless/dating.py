@@ -18,7 +18,7 @@ from searchos_nb.values.dates import is_date
 from searchos_nb.values.periods import asked_in, first_dated, for_period, period_conflict, period_in
 
 MAX_LINES_DATED = 200  # spread over the table
-_SAID_OF = re.compile(r"(\w+) (?:in|during|for|of) (?:\w+ )?\d{4}\b")  # the word before the year
+_SAID_OF = re.compile(r"(?<=the \d{4} )\w+|\w+(?= (?:in|during|for|of) (?:\w+ )?\d{4}\b)")  # the year's word
 _IN_YEAR = re.compile(r"(?:^|\b(?i:in|of|for|from|during|the|which|all) )(\d{4})(?![\w/–-])")  # but not "by 2020"
 
 

@@ -1,7 +1,7 @@
 """Which of a table's lines are wanted: the question's bounds, ranking and exclusions, as a recipe's checks."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ from searchos_nb.values.texts import find_bool, is_placeholder
 
 _MAX_VALUES = 2000  # in a column that a question may name one of
 _OTHER_END = {"to": stems("origin source departure") | {"from"}, "from": stems("destination arrival") | {"to"}}
+
+Labels = Mapping[str, LabelMatch]  # by column id or phrase
 
 
 def measure_columns(plan: Plan) -> dict[str, Column]:
@@ -93,11 +95,13 @@ class RowFilters:
         gaps = [f"Lines with no {header} were left out. They may belong to the one above them." for header in self.gaps]
         return [f"The condition '{text}' was not applied, {why}" for text in self.unapplied] + gaps
 
-    def by_figures(self, plan: Plan, sure: Mapping[str, LabelMatch], scores: Scores, shown: Collection[str]) -> None:
-        """Apply the question's bounds and ranking. If any columns are `shown`, the session can test only those."""
-        for phrase in (*measure_columns(plan), *(name for name in plan.keywords if shown and name not in shown)):
+    def by_figures(self, plan: Plan, sure: Labels, scores: Scores, picked: Labels, *, is_chosen: bool) -> None:
+        """Apply the question's bounds and ranking. Unless the user chose the table, all must be testable on it."""
+        for phrase in (*measure_columns(plan), *(name for name in plan.keywords if not (is_chosen or name in picked))):
             conditions = [condition for condition in plan.conditions if condition.column == phrase]
-            dates = scores.get(phrase, []) if phrase.startswith(WHEN) else []  # a table's only dates are those meant
+            dates = scores.get(phrase, []) if phrase.startswith(WHEN) else []
+            # A table's only dates are those meant, or else the only ones that were asked for.
+            dates = [m for m in dates if any(m.offer.slot == asked.offer.slot for asked in picked.values())] or dates
             if phrase not in sure and conditions and all(c.value == self.dating.stated for c in conditions):
                 continue  # the whole table is that month's
             if found := sure.get(phrase) or (dates[0] if len(dates) == 1 else None):

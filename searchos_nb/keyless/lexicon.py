@@ -11,12 +11,14 @@ from searchos_nb.values.figures import CARDINALS, ORDINALS
 
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
 _INITIALS = re.compile(r"\b(?:[A-Z]\.)+[A-Z]\b")  # one word, however it is written: "D.C." and "DC"
-# Such as "ISBN-13", "CO2e" or "p99", of which every character counts. A fiscal year and a unit are none.
-_CODE = re.compile(r"(?i)(?<![a-z])(?![fc]y|[ck]?m[23]|ft|mi)[a-z]{1,4}-?\d[a-z\d]*")
+_CODE = re.compile(r"\b(?![FC]Y)[A-Z]{2,}-?\d[\w.]*\b")  # such as "ISBN-13" or "CO2e", of which every character counts
 ROOT = 5  # letters that "Canadian" and "Canada" share
 
 _CHINESE_NUMBERS = {word: number for number, word in enumerate("一二三四五六七八九十", 1)} | {"两": 2}
 NUMBERS = {word: str(number) for word, number in (CARDINALS | ORDINALS | _CHINESE_NUMBERS).items()}  # each in digits
+# No rule tells these from other short words: "eps" has the letters of "employees".
+_CONTRACTIONS = {"qty": "quantity", "amt": "amount", "avg": "average", "dept": "department", "mgr": "manager"}
+_CONTRACTIONS |= {"yr": "year", "wt": "weight", "pts": "points", "acct": "account", "intl": "international"}
 
 # Generic words: they say what kind of value a label has, but not which.
 GENERIC_WORDS = frozenset(
@@ -27,13 +29,13 @@ GENERIC_WORDS = frozenset(
 # then have one of these words too, or one of the looser ones after them.
 _QUALIFIERS = (
     (r"growth|grew|change|increase|decrease|decline|difference|yoy", r"inflation|swing|±"),
-    (r"per(?! (?:year|annum))(?![^()]*\))|densit\w+|densely|capita", r"rate|average|mean|ratio|\w/\w"),
+    (r"per(?! (?:year|annum|unit))(?![^()]*\))|densit\w+|densely|capita", r"rate|average|mean|ratio|\w/\w"),
     (r"rank\w*(?! \w+ \w+ \w)", r"pos|place|finish|#|no\b"),  # a caption that speaks of ranks is no such label
     (r"forecasts?|projected|projections?|targets?|planned|guidance", r"expected"),
     (r"former|previous", r"earlier|old|last|prior|pre[cd]e|formerly"),
     (r"against", r"conceded|allowed|opponent|versus|vs"),
     (r"parent", r"owne|group"),
-    (r"unit cost", r"cost"),
+    (r"unit cost", r"cost|[Pp]urchase"),
     (r"assistant|deputy|vice", r"second"),
     (r"(?:fe)?males?|(?:wo)?men|girls|boys", r"sex"),
 )
@@ -41,11 +43,11 @@ _QUALIFIERS = (
 
 @lru_cache(maxsize=50_000)
 def content_words(text: str) -> tuple[str, ...]:
-    """The words that carry meaning, as written but for "first", "1st" and "one", which are all "1"."""
+    """The words that carry meaning, with contractions spelled out. "First", "1st" and "one" are all "1"."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", re.sub(r"#|\bNo\b(?! [a-z])", " number ", text))
     spaced = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), spaced.replace("%", " percent "))
     found = (re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", word) for word in words(spaced) if terms(word))
-    return tuple(NUMBERS.get(word, word) for word in found)
+    return tuple(NUMBERS.get(word) or _CONTRACTIONS.get(word, word) for word in found)
 
 
 def stem(word: str) -> str:
@@ -80,18 +82,18 @@ def is_rank(label: str) -> bool:
 
 
 def word_likeness(a: str, b: str) -> float:
-    """How surely two words are one: 1 for two forms of it, less for an abbreviation such as "pop" or "qty"."""
+    """How surely two words are one: 1 for two forms of it, less for an abbreviation."""
     if stem(a) == stem(b):
         return 1
     short, long = sorted((a, b), key=len)
-    is_clipped = len(short) >= 3 and long.startswith(short)
-    is_contracted = re.fullmatch("[a-z][b-df-hj-np-tv-z]{1,3}", short) and re.fullmatch(f"{'.*'.join(short)}e?", long)
-    return 0.85 if short.isalpha() and len(long) - len(short) > 1 and (is_clipped or is_contracted) else 0
+    is_abbreviation = len(short) >= 3 and short.isalpha() and long.startswith(short) and len(long) - len(short) > 1
+    return 0.85 if is_abbreviation else 0
 
 
-def initials_of(text: str) -> tuple[str, str]:
-    """A phrase's first letters, with its stop words and without: "dob" and "db"."""
-    return "".join(word[0] for word in words(text)), "".join(word[0] for word in content_words(text))
+def is_acronym(short: str, phrase: str) -> bool:
+    """Whether a word is a phrase's first letters, with its stop words or without. Two could mean anything."""
+    acronyms = ("".join(word[0] for word in split(phrase)) for split in (words, content_words))
+    return len(short) > 2 and short in acronyms
 
 
 @lru_cache(maxsize=50_000)

@@ -18,7 +18,7 @@ from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import topic
 from searchos_nb.keyless.dating import Dating, dating_of
 from searchos_nb.keyless.filters import RowFilters, measure_columns
-from searchos_nb.keyless.lexicon import other_year, proper_names, specific_stems, stems
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems
 from searchos_nb.keyless.matching import (
     SURE,
     LabelMatch,
@@ -27,7 +27,7 @@ from searchos_nb.keyless.matching import (
     Scores,
     assign_labels,
 )
-from searchos_nb.keyless.offers import in_english, surroundings, table_offers, table_recipe
+from searchos_nb.keyless.offers import described, surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
 from searchos_nb.keyless.siblings import tables_meant
 from searchos_nb.pages import Document, Table
@@ -96,7 +96,7 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
     # An item's column holds the answer, and does not name rows. Each part of a composite key may repeat.
     naming = goal.key if len(goal.key) == 1 and (goal.plan.kind != "item" or goal.plan.limit) else ()
     measures = measure_columns(goal.plan)
-    columns = {name: in_english(column) for name, column in goal.columns.items()}
+    columns = described(goal)
     for name in naming:  # the question may say "permit number", where the column is only called "Permit"
         if coded := re.search(rf"(?i)\b{re.escape(columns[name].name)} (?:number|code|id)\b", goal.question):
             columns[name] = replace(columns[name], name=coded[0])
@@ -170,7 +170,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     ]
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
     measured = _likely_labels(measure_columns(plan), best.measures)
-    filters.by_figures(plan, measured, best.measures, () if best.chosen else picked)
+    filters.by_figures(plan, measured, best.measures, picked, is_chosen=best.chosen)
     if filters.blind:
         return FoundList(caveats=[refusal, *filters.caveats])
     filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
@@ -209,15 +209,14 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
 
 def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch]:
     """The table's column for each of the goal's that it has. Empty if the key is not among them."""
-    picked = {}
-    asked = stems(goal.plan.scope) if goal.plan.kind == "item" else set()
-    for name, match in _likely_labels(goal.columns, candidate.scores, goal.key).items():
-        # "How many foreign visitors came?" is not after "Total visitors".
-        said = specific_stems(match.offer.label)
-        narrower = [m for m in candidate.scores[name] if said and said < specific_stems(m.offer.label) <= asked]
-        # With no header, only a row's name and its place can be told from their values.
-        if match.offer.label or match.offer.ranks or name in goal.key:
-            picked[name] = narrower[0] if len(narrower) == 1 else match
+    # With no header, only a row's name and its place can be told from their values.
+    likely = _likely_labels(goal.columns, candidate.scores, goal.key).items()
+    picked = {name: match for name, match in likely if match.offer.label or match.offer.ranks or name in goal.key}
+    if candidate.table.layout == "records" and not all(match.offer.label for match in picked.values()):
+        # Such names could be of anything: months, departments, or the figures of a table on its side.
+        kinds = stems(" ".join(goal.columns[name].name for name in goal.key)) - GENERIC_WORDS
+        if not (kinds <= stems(candidate.offers[0].over) and len(picked) > 1):
+            return {}
     is_labelled = candidate.chosen or any(match.offer.label for match in picked.values())
     return picked if is_labelled and picked.keys() >= set(goal.key) else {}
 

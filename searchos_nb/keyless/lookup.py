@@ -23,7 +23,7 @@ from searchos_nb.keyless.filters import named_value_checks, values_of
 from searchos_nb.keyless.lexicon import YEAR
 from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, assign_labels, likeness
 from searchos_nb.keyless.models import Embedder, Reader
-from searchos_nb.keyless.offers import as_property, field_offers, pick_of, table_offers, table_recipe
+from searchos_nb.keyless.offers import as_property, described, field_offers, pick_of, table_offers, table_recipe
 from searchos_nb.keyless.question import read_conditions
 from searchos_nb.keyless.siblings import is_meant_instead, is_named_better, tables_meant
 from searchos_nb.pages import Document, Table
@@ -231,7 +231,6 @@ class RowLookup:
         memory = self.memory_of(page.source.id)
         subject, matcher, document = self.subject, self.matcher, page.document
         recipes = []
-        columns = {name: column for name, column in goal.columns.items() if name not in goal.key}
         found = await asyncio.to_thread(Counter, memory.lines(goal, subject, document))
         for (number, places), lines in found.items():
             if own and document.tables[number].layout == "cards":
@@ -239,6 +238,7 @@ class RowLookup:
             asked = (number, places, tuple(goal.columns.values()), subject.wanted, bool(matcher.reader))
             if asked not in memory.unsure or not self.context.settings.recipes:  # then nothing keeps a recipe
                 offers, table = memory.offers[number], document.tables[number]
+                columns = {name: column for name, column in described(goal).items() if name not in goal.key}
                 dating = dating_of(goal, document, table, offers, listing=False)
                 unkeyed = [offer for place, offer in enumerate(offers) if place not in places]
                 scores = await matcher.scores(columns, unkeyed, period=dating.labels)

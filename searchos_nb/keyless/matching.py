@@ -15,7 +15,7 @@ from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
     YEAR,
     content_words,
-    initials_of,
+    is_acronym,
     is_rank,
     name_different_facts,
     specific_stems,
@@ -25,10 +25,11 @@ from searchos_nb.keyless.lexicon import (
 )
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.models.dense import Array
-from searchos_nb.text import language_of
+from searchos_nb.pages.labels import has_digit
+from searchos_nb.text import language_of, words
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column, Convention, Unreadable, read
-from searchos_nb.values.names import CODED, holds_years
+from searchos_nb.values.names import CODED, holds_contacts, holds_years
 from searchos_nb.values.periods import for_period, period_conflict, period_in
 from searchos_nb.values.units import measure_of, measure_phrases, measures_in
 
@@ -46,10 +47,9 @@ _OTHER_SUBJECT = re.compile(
 )
 # In a label, these leave a figure what it is.
 _NEUTRAL = (GENERIC_WORDS - {"list"}) | stems(
-    "approx est estimate unit current latest retail selling surface product item level title type address qty size"
+    "approx est estimate unit current latest retail selling surface product item level"
 )
-# What follows a label's noun and only says more of it, as in "Height above ground" and "Units sold".
-_COMPLEMENT = re.compile(r"(?i)(?<=\w) (?:(?:of|as|in|at|above|to|from|for) [^(]*|(?:\w+ed|sold|paid|spent|due)\b)")
+_NO_NOUN = re.compile(r"\w+ed|sold|paid|spent|due|\d+")
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
 
 Vectors = Mapping[str, Array]
@@ -109,7 +109,7 @@ def likeness(name: str, label: str, vectors: Vectors) -> float:
         return 0
     if "".join(wanted) == "".join(core):  # "home town" and "hometown"
         return EXACT
-    if len(core[0]) > 1 and "".join(core) in initials_of(without_aside(name)):
+    if is_acronym("".join(core), without_aside(name)):
         return SURE
     recall = _covered(wanted, offered, vectors)
     precision = _covered(core, _words(name), vectors)
@@ -124,7 +124,7 @@ def _cosine(a: str, b: str, vectors: Vectors) -> float:
 
 def _phrase(label: str) -> str:
     """A label as plain words, without its years."""
-    return " ".join(YEAR.sub("", label).replace(">", " ").split())
+    return " ".join(YEAR.sub("", label).replace(">", " ").replace("_", " ").split())
 
 
 def _words(label: str) -> tuple[str, ...]:
@@ -135,7 +135,8 @@ def _telling_words(label: str) -> list[str]:
     """The words of a label that say which fact it is of, and so not its unit, its year or "total"."""
     for unit, _ in measure_phrases(label):
         label = re.sub(rf"(?<![^\W_]){re.escape(unit)}(?![^\W_])", " ", label)
-    return [word for word in content_words(_phrase(label)) if stem(word) not in _NEUTRAL]
+    undated = re.sub(r"(?i)\b(?:as (?:of|at)|per (?:unit|year|annum))\b.*", "", _phrase(label))
+    return [word for word in content_words(undated) if stem(word) not in _NEUTRAL]
 
 
 def _covered(these: Sequence[str], those: Sequence[str], vectors: Vectors) -> float:
@@ -217,29 +218,53 @@ def match_label(
 def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
     """Whether a label may be of a fact next to the column's. Neither its values nor the reader can tell.
 
-    A figure's label may have a word more or less: "Seat height" for "Height". A text's may end in one: "Manager ID".
+    A figure's label may have a word more, a word less or one word for another: "Seat height" for "Height".
     """
     other = _OTHER_SUBJECT.match(offer.section)
     if other and other[1].lower() not in f"{column.name} {offer.subject} {offer.label}".lower():
         return True
+    if like < EXACT and column.type != "date" and _adds_a_noun(column, offer, vectors):
+        return True
     parents, _, label = offer.label.rpartition(" > ")
-    name, label = without_aside(column.name), _COMPLEMENT.sub("", label)
-    if re.fullmatch(rf"(?i){re.escape(name[:-1])} (?:value|amount|rate)", without_aside(label)):
-        return True  # "Order value" is no number of "Orders"
+    remark = [word for aside in ASIDE.findall(label) if not YEAR.search(aside) for word in _telling_words(f"({aside})")]
     own = _telling_words(label)
-    # A name's bracket is mostly a remark, unless the label has one to set against it.
-    named = _telling_words(name if own == _telling_words(without_aside(label)) else column.name)
-    if not (named and own) or column.name == offer.header or "".join(own) in ("".join(named), *initials_of(name)):
+    named = _telling_words(column.name if remark else without_aside(column.name))  # a bracket counts against a bracket
+    is_same = column.name == offer.header or (like == EXACT and not remark)  # "Head count" and "Headcount"
+    if is_same or not (named and own) or is_acronym("".join(own), without_aside(column.name)):
         return False
-    if column.type == "date":  # "Order date" is no "Delivery date"
-        return like < SURE and _covered(named, own, vectors) < SAME_SENSE
     lacking = _unlike(named, f"{offer.label} {offer.over} {offer.section}")
-    added = _unlike([own[0], own[-1]], f"{column.name} {column.description} {offer.subject} {parents}")
+    added = _unlike(own, f"{column.name} {column.description} {offer.subject} {parents}")
+    if any(map(has_digit, lacking)) and any(map(has_digit, added)):  # "p95" and "p99", or "four-year" and "six-year"
+        return True
+    if not column.numeric:  # "Order date" is no "Delivery date"
+        return column.type == "date" and like < SURE and _covered(named, own, vectors) < SAME_SENSE
+    if remark and (lacking or set(remark) & set(added)):
+        return True
+    if _unlike(named, offer.label) == named:  # then the reader may weigh it, unless it is akin: "Voters" for "Votes"
+        return len(named) == len(words(label)) == 1 and named[0][:4] == own[0][:4]
+    if lacking and added:  # they must mean the same, though only the reader can tell for an abbreviation
+        return any(len(word) > 3 and _covered([word], lacking, vectors) < SAME_SENSE for word in added)
+    return bool(lacking or added)
+
+
+def _adds_a_noun(column: Column, offer: LabelOffer, vectors: Vectors) -> bool:
+    """Whether a label is the column's name and then a noun, which says what it holds: "Cost centre", "Manager ID".
+
+    A noun that says the same again is none, as in "Sales revenue", nor is the verb of "Units sold".
+    """
+    parents, _, label = without_aside(offer.label).rpartition(" > ")
+    *head, noun = words(label) or [""]
+    name = words(without_aside(column.name))
+    is_name_first = bool(name) and list(map(stem, head)) == list(map(stem, name))
+    if not is_name_first or CODED.search(column.name) or holds_contacts(column):  # "Zip code" and "Email address"
+        return False
+    is_said = stems(noun) <= stems(f"{parents} {column.description}") or _cosine(name[-1], noun, vectors) > SAME_SENSE
+    if is_said or _NO_NOUN.fullmatch(noun) or measures_in(f"({noun})"):
+        return False
     if not column.numeric:
-        return not (lacking or parents) and without_aside(label).lower().endswith(tuple(added))
-    if lacking == named:  # then the reader may weigh it, unless it is only akin, as "Voters" is to "Votes"
-        return len(named) == len(own) == 1 and named[0][:4] == own[0][:4]
-    return bool(lacking) != bool(added)
+        return stem(noun) not in _UNNAMED | stems("type")
+    is_count = name[-1].endswith("s") and not head[-1].endswith("s")  # "Order value" is no number of "Orders"
+    return stem(noun) not in (stems("count number no") if is_count else _NEUTRAL - {"code"})
 
 
 def _unlike(these: Sequence[str], text: str) -> list[str]:

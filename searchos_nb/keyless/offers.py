@@ -71,7 +71,7 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
     around = measure_for(page, table)
     over = table.caption[:60] or " ".join(table.headings[-1:]) or page.title
     dated = any(first_dated(*qualifiers_of(page, row.span, row.span, "").periods) for row in rows[:1])
-    has_title = table.layout == "cards" and "title" in headers
+    has_title = table.layout in ("cards", "records") and not {"title", "name"}.isdisjoint(headers)
     for place, header in enumerate(headers):
         cells = [row.cells[place] for row in rows]
         distinct = _distinct(cell.text for cell in cells) or _distinct(table.column(place))[:SAMPLES]  # if sparse
@@ -242,10 +242,24 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
     return max(fits, key=lambda pair: pair[1], default=(None, 0))
 
 
-def in_english(column: Column) -> Column:
-    """A column that has a property's name in another language, described by the English one, which markup uses."""
-    named = [k for k in _vocabulary() if roots(column.name) and roots(column.name) in map(roots, k.translations)]
-    return replace(column, description=named[0].names[0]) if len(named) == 1 and not column.description else column
+def described(goal: Goal) -> dict[str, Column]:
+    """The goal's columns. Those with no description get the name that a label may have for them.
+
+    That is the English name of a property, which markup uses, or the question's fuller one: "actual spend" for "Spend".
+    """
+    columns = dict(goal.columns)
+    others = [without_aside(column.name).lower() for column in columns.values()]
+    for name, column in columns.items():
+        named = [k.names[0] for k in _vocabulary() if roots(column.name) in map(roots, k.translations)]
+        spoken = re.findall(rf"(?i)(?:([a-z-]+) )?({re.escape(without_aside(column.name))})\b", goal.question)
+        fuller = [
+            " ".join(pair) for pair in spoken if specific_stems(pair[0]) and (column.numeric or name not in goal.key)
+        ]
+        if not column.description and roots(column.name) and len(named) == 1:
+            columns[name] = replace(column, description=named[0])
+        elif not column.description and len(spoken) == len(fuller) == 1 and fuller[0].lower() not in others:
+            columns[name] = replace(column, description=fuller[0])
+    return columns
 
 
 def _property_kind(column: Column) -> str:

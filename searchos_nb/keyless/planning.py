@@ -140,7 +140,7 @@ def _with_conditions(plan: Plan, parsed: ParsedQuestion) -> Plan:
     keywords: dict[str, str] = {}
 
     def column_for(phrase: str, bound: str | None) -> str:
-        if (name := _column_meant_by(plan, phrase, bound)) in plan.columns:
+        if (name := _column_meant_by(plan, phrase, bound, parsed.topic)) in plan.columns:
             keywords[name] = phrase
         return name
 
@@ -154,10 +154,10 @@ def _with_conditions(plan: Plan, parsed: ParsedQuestion) -> Plan:
     )
 
 
-def _column_meant_by(plan: Plan, phrase: str, bound: str | None) -> str:
+def _column_meant_by(plan: Plan, phrase: str, bound: str | None, topic: str) -> str:
     """The only column with dates or the bound's unit, else the one most like the phrase, else the phrase itself.
 
-    Much is measured in money, so a currency tells only where the phrase names no measure: "invoices over $500".
+    A unit tells only where the phrase names no measure, as in "invoices over $500" but not "with a tax over $500".
     """
     dated = phrase.startswith(WHEN)
     able = {n: c for n, c in plan.columns.items() if bound is None or _can_hold(c, bound, dated)}
@@ -167,7 +167,9 @@ def _column_meant_by(plan: Plan, phrase: str, bound: str | None) -> str:
         alike = [] if re.search(rf"{wording.PARTICIPLE}$", phrase) else list(able)
     else:
         is_of_rows = stems(phrase.rpartition(" ")[2]) <= stems(f"{plan.column_name(plan.main.key[0])} value")
-        alike = [name for name, column in able.items() if _has_unit_of(column, bound or "", is_of_rows)]
+        introduced = rf"(?i)\b(?:an?|with|whose|where|their|only) {re.escape(phrase)}\b"
+        is_named = not is_of_rows and (phrase in ("width", "depth") or re.search(introduced, topic))
+        alike = [] if is_named else [name for name in able if _has_unit_of(able[name], bound or "", is_of_rows)]
     if len(alike) == 1:
         return alike[0]
     return max((name for name in fits if fits[name] >= _MIN_LIKENESS), key=fits.__getitem__, default=phrase)

@@ -48,9 +48,8 @@ def _sentences_about(subject: TargetRow, page: Document, own: bool, topic: str) 
     found: list[RowSentence] = []
     first = max(content_words(subject.name) or [subject.name], key=len)
     short = (f for f in page.fields if len(f.value.text.split()) <= MAX_ANSWER_WORDS and ": " not in f.value.text)
-    labelled = {span for field in short for span in (field.span, field.value.span)}  # these go by their labels
-    prose = (p for p in page.passages if p.kind != "code" and p.span not in labelled)
-    for passage in (p for p in prose if not is_about_other_things(p)):
+    labelled = {field.value.span.end for field in short}  # what ends in such a value goes by its label
+    for passage in (p for p in page.passages if p.kind != "code" and not is_about_other_things(p)):
         if own:
             heading = page.title[:100] if len(page.text) < SHORT_PAGE else ""
         else:
@@ -59,6 +58,8 @@ def _sentences_about(subject: TargetRow, page: Document, own: bool, topic: str) 
         lead = heading
         for span in sentences(passage) if heading or first in passage.text.casefold() else ():
             text = page.text_at(span)
+            if span.end in labelled:
+                continue
             if mentions(text, subject.name, topic) or (own and locate(text, subject.name)):
                 found.append(RowSentence(span, text, ""))
                 lead = text[:200]

@@ -106,7 +106,9 @@ _EXCLUSION = re.compile(
     r"|not(?= (?:in|from|located|based) )|(?:are|is|were|was|do|does|did)(?: not|n['’]t))) ((?:(?!, with )[^().;:?])+)"
     r"|(?:不包括|不含|排除|除了)([^（）。；，？]+)|(?:不在|不是|不属于)([^（）。；，？的]+)|([^（）。；，？的]+)[以之]外"
 )
-_INCLUSION = re.compile(r"\binclud(?:e|ing) [^().;:?]+|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+", re.I)
+_INCLUSION = re.compile(
+    r"(?:\bincluding|(?<!\w )\binclude) [^().;:?]+|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+", re.I
+)
 _ORDER = re.compile(
     r"(?i)\b(?:sort|order|rank)(?:ed)?(?: them)? by ([^,.;:?()]+?)(?=$|[,.;:?()]| (?:in )?(?:asc|desc))"
 )

@@ -39,7 +39,7 @@ def is_named_better(goal: Goal, url: str, other: str) -> bool:
     """Whether a file's name has a word of the question where another's has its own: "prices_uk" and "prices_us"."""
     own, others = (stems(unquote(address).rpartition("/")[2].rpartition(".")[0]) for address in (url, other))
     measures = " ".join(column.name for name, column in goal.columns.items() if name not in goal.key)
-    asked = stems(goal.plan.scope) - stems(measures)
+    asked = stems(goal.plan.scope)
     return own & asked > others & asked and bool(others - own) and not (others - own) & stems(measures)
 
 
@@ -48,7 +48,7 @@ def is_meant_instead(goal: Goal, better: Document, page: Document) -> bool:
 
     If only the rows' noun speaks for it, the page must list other things, as "Customer" shows beside "Supplier".
     """
-    spent = _row_nouns(goal).union(*(stems(column.name) for column in goal.columns.values()))
+    spent = _row_nouns(goal) | stems(" ".join(header for table in page.tables for header in table.headers))
     is_told_apart = (stems(unquote(better.url)) - stems(unquote(page.url)) - spent) & stems(goal.plan.scope)
     pairs = ((one.headers, other.headers) for one in better.tables for other in page.tables)
     return any(one[1:] == other[1:] and (is_told_apart or one[0] != other[0]) for one, other in pairs)

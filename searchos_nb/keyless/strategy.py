@@ -125,7 +125,7 @@ def _due_notes(state: State) -> Iterator[tuple[str, bool]]:
         if wants_bare_figures(plan.columns[name]) and len(units_in(worded)) > 1:
             yield f"{_MIXED} {plan.column_name(name)}. Give the column a unit.", True
     if plan.rows_given and cited:
-        yield from ((note, True) for note in topic.unmatched_note(_unmatched_names(state, cited)))
+        yield from ((note, True) for note in topic.unmatched_note(_unmatched_words(state, cited)))
     unfilled = state.tally(_unfilled_cells, rows).counts
     if unfilled["suggested"]:
         yield _SUGGESTED, False
@@ -133,14 +133,14 @@ def _due_notes(state: State) -> Iterator[tuple[str, bool]]:
         yield _WITH_A_MODEL, False
 
 
-def _unmatched_names(state: State, cited: list[Finding]) -> list[str]:
-    """The question's proper names that none of these findings has in or around its quote."""
-    if not (names := topic.question_names(state.plan)):
+def _unmatched_words(state: State, cited: list[Finding]) -> list[str]:
+    """The words that say which values are meant, and that none of these findings has in or around its quote."""
+    if not (narrowing := topic.narrowing_words(state.plan)):
         return []
     sources = state.coverage.sources
     said = {f"{sources[f.source].url} {sources[f.source].title} {f.section} {f.label} {f.quote}" for f in cited}
     said |= {str(period_in(f"{f.how} {f.label}")) for f in cited}  # "FY22" accounts for 2022
-    return [word for word in topic.unmatched(state.plan, " ".join(said)) if word in names]
+    return [word for word in topic.unmatched(state.plan, " ".join(said)) if word in narrowing]
 
 
 def _unfilled_cells(state: State, row: Row) -> Iterator[str]:

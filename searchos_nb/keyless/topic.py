@@ -51,6 +51,13 @@ def question_names(plan: Plan) -> list[str]:
     return [name for name in proper_names(plan.scope) if not stems(name) <= of_columns | _ASKING]
 
 
+def narrowing_words(plan: Plan) -> list[str]:
+    """The question's proper names, and the words that it puts to a column: "actual cost", "transit time by air"."""
+    columns = "|".join(re.escape(without_aside(c.name)) for n, c in plan.columns.items() if n not in plan.main.key)
+    beside = re.findall(rf"(?i)(?:([\w-]+) )?\b(?:{columns})\b(?: (?:by|with|without|per) ([\w-]+))?", plan.scope)
+    return [*question_names(plan), *(word for pair in beside for word in pair if word and columns)]
+
+
 @lru_cache(maxsize=64)
 def _lacking(text: str, *phrases: str) -> list[str]:
     """The phrases that have a word which the text lacks in any form: "US" is in "United States" and in "usgs.gov"."""

@@ -144,8 +144,9 @@ class Table:
     caption: str = ""
     headings: tuple[str, ...] = ()
     # A "grid" is written in the text row by row. The others are a second view of text that other parts hold too:
-    # "cards" of repeated blocks, whose passages stay, and "transposed" of a grid that has a column for each thing.
-    layout: Literal["grid", "cards", "transposed"] = "grid"
+    # "cards" of repeated blocks, whose passages stay, "transposed" of a grid that has a column for each thing, and
+    # "records" of like fields or items, which stay too.
+    layout: Literal["grid", "cards", "transposed", "records"] = "grid"
 
     def column(self, place: int, every: int = 1) -> list[str]:
         """The text of each row's cell at that place. With `every`, only of every so many rows."""

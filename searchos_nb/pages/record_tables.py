@@ -74,7 +74,7 @@ def _table(records: Sequence[_Record], labels: tuple[str, ...], headings: tuple[
         cells = tuple(record.values.get(label, blank) for label in labels)
         rows.append(TableRow((record.name, *cells) if record.name else cells, record.span, record.group))
     span = Span(rows[0].span.start, rows[-1].span.end)
-    return Table(("", *labels) if records[0].name else labels, tuple(rows), span, caption, headings, "transposed")
+    return Table(("", *labels) if records[0].name else labels, tuple(rows), span, caption, headings, "records")
 
 
 def _cell(passage: Passage, start: int, end: int) -> TableCell:

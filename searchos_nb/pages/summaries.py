@@ -43,7 +43,8 @@ def summary_names(table: Table, place: int) -> list[str]:
     numbers = {n for n in suspects if len(suspects) <= MAX_SUSPECTS and _is_summary(table, n, names[n], figures)}
     end = _foot_start(table, names, numbers)
     numbers.update(range(end, len(names)))
-    if end > MIN_ADDENDS and figures.count_sums(end - 1) >= 2:  # whatever it is called
+    # Two sums tell whatever the row is called. One is enough for "All stores".
+    if end > MIN_ADDENDS and figures.count_sums(end - 1) >= (1 if names[end - 1].startswith("All ") else 2):
         numbers.add(end - 1)
     entries = {name for number, name in enumerate(names) if number not in numbers} if numbers else set()
     return [name for name in dict.fromkeys(names[n] for n in sorted(numbers)) if name and name not in entries]

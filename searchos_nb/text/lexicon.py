@@ -70,6 +70,7 @@ hourly / daily / weekly / monthly / quarterly / annual yearly
 incl including inclusive inc / excl excluding exclusive ex
 before pre / after post
 actual / budget budgeted
+pay salary wage / bonus
 urban / rural
 latitude / longitude
 previous predecessor preceded / next successor succeeded

@@ -1,5 +1,7 @@
 """Near misses, where a blank is the right answer."""
 
+from contextlib import suppress
+
 import pytest
 
 import searchos
@@ -151,6 +153,8 @@ def test_thousands_are_no_percentages(research):
         ("Price", "Cost price"),
         ("Starting salary", "Salary"),
         ("Beds", "Beds (ICU)"),
+        ("Beds", "Beds occupied"),
+        ("Revenue", "Revenue from services"),
         ("Tuition (out-of-state)", "Tuition (in-state)"),
     ],
 )
@@ -230,7 +234,11 @@ def test_a_folder_called_after_a_year_dates_its_files(tmp_path):
         ("Price", "number", "List price", 0),
         ("Orders", "number", "Order value", 0),
         ("Orders", "number", "Order count", 2),
-        ("Orders", "number", "Orders shipped", 2),
+        ("Orders", "number", "Orders shipped", 0),
+        ("Orders", "number", "Order total", 0),
+        ("Six-year graduation rate", "number", "Four-year graduation rate", 0),
+        ("Annual water bill", "number", "Annual phone bill", 0),
+        ("Manager", "text", "Manager address", 0),
     ],
 )
 def test_a_label_that_only_speaks_of_the_column_does_not_fill_it(research, column, kind, header, filled):
@@ -284,3 +292,19 @@ def test_a_sites_own_phone_in_a_sentence_is_not_the_rows(research, place, found)
     body = f"<h1>Ann Lee</h1><p>She teaches Latin.</p><{place}><p>The phone is 555 0100 22.</p></{place}>"
     session = research("Staff", {"a.html": page("Ann Lee", body)}, columns=["Name", "Phone"], rows=["Ann Lee"])
     assert values(session, "Phone") == found
+
+
+@pytest.mark.reader
+def test_a_labelled_line_among_others_is_not_read_as_a_sentence(research):
+    files = {"a.txt": "Santa Dash\n\nTown: York\nRaised last year: £13,900\nRunners: 820\n"}
+    session = research("Events", files, columns={"Event": "text", "Raised (GBP)": "number"}, rows=["Santa Dash"])
+    assert values(session, "Raised (GBP)") == []
+
+
+@pytest.mark.parametrize(("heading", "found"), [("Stores", ["Alder", "Birch"]), ("Regions", [])])
+def test_unheaded_names_of_records_are_rows_only_under_their_own_noun(tmp_path, heading, found):
+    (tmp_path / "a.md").write_text(f"# {heading}\n\n- Alder: sales 200, cost 90\n- Birch: sales 70, cost 30\n", "utf-8")
+    session = searchos.research("Stores", columns=["Store", "Sales"], sources=["a.md"])
+    with suppress(searchos.ResearchFailed):
+        session.wait(60)
+    assert values(session, "Store") == found

@@ -259,6 +259,27 @@ def test_a_condition_finds_its_own_column_and_its_own_words(research, question, 
     assert "".join(session.df["Invoice"]) == kept
 
 
-def test_a_depth_is_not_tested_on_the_only_column_in_metres(research):
-    files = {"a.csv": "Lake,Elevation (m),Depth (m)\nAlder,400,5\nBirch,8,30\n"}
-    assert list(research("Lakes deeper than 10 m", files, columns=["Lake", "Elevation (m)"]).df["Lake"]) == ["Birch"]
+@pytest.mark.parametrize("question", ["Lakes deeper than 10 m", "Lakes with a shore over 10 metres"])
+def test_another_measure_is_not_tested_on_the_only_column_in_its_unit(research, question):
+    files = {"a.csv": "Lake,Length (m),Depth (m),Shore (m)\nAlder,400,5,6\nBirch,8,30,40\n"}
+    assert list(research(question, files, columns=["Lake", "Length (m)"]).df["Lake"]) == ["Birch"]
+
+
+@pytest.mark.reader
+def test_a_bound_falls_back_on_the_only_dates_that_were_asked_for(research):
+    files = {"a.csv": "Order,Opened,Delivered\nA,2024-02-27,2024-03-02\nB,2024-03-05,2024-04-01\n"}
+    session = research("Orders placed in March 2024", files, columns={"Order": "text", "Opened": "date"})
+    assert (list(session.df["Order"]), "a condition: placed" in session.stop_reason) == (["B"], True)
+
+
+def test_a_condition_with_the_verb_include_is_not_passed_over(research):
+    files = {"a.csv": "Policy,Holder\nA1,Ann\nA2,Bo\n"}
+    assert "flood" in research("Which policies include flood cover?", files, columns=["Policy"]).stop_reason
+
+
+@pytest.mark.reader
+def test_the_file_that_a_columns_own_word_names_is_read_instead_of_its_sibling(research):
+    files = {"pledged.csv": "Donor,Amount\nAnn,£9\nBo,£8\n", "received.csv": "Donor,Amount\nAnn,£2\nCy,£1\n"}
+    columns = {"Donor": "text", "Amount received (GBP)": "number"}
+    session = research("What was received?", files, columns=columns, rows=["Ann", "Bo"])
+    assert session.df["Amount received (GBP)"].fillna(0).tolist() == [2, 0]

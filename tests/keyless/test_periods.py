@@ -132,3 +132,10 @@ def test_a_table_by_month_keeps_its_figures(research):
     files = {"a.csv": "Month,Year,Sales\nMay,2024,1\nJune,2024,2\nJuly,2023,3\n"}
     session = research("Sales by month in 2024", files, columns={"Month": "text", "Sales": "number"})
     assert list(session.df["Sales"]) == [1, 2]
+
+
+def test_a_year_before_a_noun_chooses_a_given_rows_line_by_that_nouns_column(research):
+    files = {"a.csv": "Title,Release year,Gross\nDusk,1978,1\nDusk,2019,2\nDawn,1996,3\n"}
+    columns = {"Title": "text", "Gross": "number"}
+    session = research("Gross of the 2019 releases", files, columns=columns, rows=["Dusk", "Dawn"])
+    assert session.df["Gross"].fillna(0).tolist() == [2, 0]

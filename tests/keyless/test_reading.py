@@ -387,7 +387,8 @@ def test_a_cards_title_names_its_row_though_a_brand_stands_above_it(research):
         ("Lines of code", "LOC", 2),
         ("Fold change", "fold_change", 2),
         ("Minimum order quantity", "MQO", 0),
-        ("Consultants", "Cost", 0),
+        ("Annual revenue", "AR", 0),
+        ("Quality", "Qty", 0),
     ],
 )
 def test_a_header_may_be_a_contraction_or_the_initials_of_a_name(research, column, header, filled):
@@ -398,3 +399,15 @@ def test_a_header_may_be_a_contraction_or_the_initials_of_a_name(research, colum
 def test_a_key_takes_its_titles_and_not_its_values(research):
     files = {"a.csv": "Contract title,Contract value\nRoad salt,84000\nSchool meals,12500\n"}
     assert list(research("Contracts", files, columns=["Contract"]).df["Contract"]) == ["Road salt", "School meals"]
+
+
+@pytest.mark.parametrize("rows", [None, ["Alder", "Birch"]])
+def test_the_question_may_give_a_columns_fuller_name(research, rows):
+    files = {"a.csv": "Site,Planned spend,Actual spend\nAlder,1,10\nBirch,2,20\n"}
+    session = research("Actual spend of each site", files, columns={"Site": "text", "Spend": "number"}, rows=rows)
+    assert (list(session.df["Spend"]), session.status) == ([10, 20], "done")
+
+
+def test_a_last_row_for_all_that_adds_up_the_others_is_no_row(research):
+    files = {"a.csv": "Show,Plays,Fans\nA,1,9\nB,2,8\nC,3,7\nD,4,6\nAll shows,10,12\n"}
+    assert list(research("Top 1 shows by plays", files, columns=["Show"]).df["Show"]) == ["D"]

@@ -176,3 +176,10 @@ def test_a_siblings_list_is_not_taken_though_its_page_names_the_right_one(questi
     assert len(on_the_web(question, {"/permits": page(right, f"<p>{question}</p>{PERMITS}")}).df) == 3
     with pytest.raises(searchos.ResearchFailed):
         on_the_web(question, {"/permits": page(wrong, f"<p>{question}</p>{PERMITS}")})
+
+
+@pytest.mark.parametrize(("name", "status"), [("sea.csv", "partial"), ("air.csv", "done")])
+def test_a_word_that_the_question_puts_to_a_column_must_be_met_for_given_rows_too(research, name, status):
+    files = {name: "City,Transit time\nDubai,21\nLagos,19\n"}
+    columns = {"City": "text", "Transit time": "number"}
+    assert research("Transit time by air", files, columns=columns, rows=["Dubai"]).status == status
