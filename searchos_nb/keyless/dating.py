@@ -105,7 +105,7 @@ def _by_statements(goal: Goal, period: str, page: Document, table: Table) -> Dat
 
 
 def latest_first(goal: Goal, offers: Sequence[LabelOffer]) -> Order | None:
-    """For a question on the latest values, and a table with a line for each year: the order that puts those first."""
-    slots = [offer.slot for offer in offers if stems(offer.label) == {"year"}]
+    """For a question on the latest values, and a table with one column of dates: the order that puts those first."""
+    slots = [offer.slot for offer in offers if _holds_dates(offer)]
     is_asked = re.search(r"(?i)\b(?:latest|most recent)\b", goal.plan.scope)
-    return Order(Pick(slots[0]), Column("Year", "date"), descending=True) if slots and is_asked else None
+    return Order(Pick(slots[0]), Column("Date", "date"), descending=True) if len(slots) == 1 and is_asked else None

@@ -132,7 +132,7 @@ class RowFilters:
         for phrase in (condition.value for condition in goal.plan.conditions if condition.column == ROW):
             tests = [flag.flag_test(False) for flag in flags if wording_of(flag.header) == wording_of(phrase)]
             for column in values.values():
-                named = _texts_named_in(phrase, column, stems(goal.plan.scope), set())
+                named = _texts_named_in(phrase, column, stems(goal.plan.scope))
                 tests += (column.test("!=", text) for text in named)
             self.checks += tests
             self.unapplied += [] if tests else [f"not {phrase}"]
@@ -148,11 +148,10 @@ def named_value_checks(
 ) -> list[Check]:
     """The checks that keep the lines with a value which a phrase of the question names, such as "in the North"."""
     plan = goal.plan
-    heading = stems(surroundings(page, table))
     # What the page and the columns' names account for says nothing about which rows.
     names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
-    spent = heading | stems(" ".join([*table.headers, *names]))
-    found = [(column, _texts_named_in(phrase, column, spent, heading)) for column in columns]
+    spent = stems(" ".join([surroundings(page, table), *table.headers, *names]))
+    found = [(column, _texts_named_in(phrase, column, spent)) for column in columns]
     known = spent | GENERIC_WORDS | stems(" ".join(text for _, texts in found for text in texts))
     checks = []
     for column, texts in found:
@@ -183,7 +182,7 @@ def _flag_wanted(goal: Goal, header: str) -> bool | None:
     return not found["denied"] if found and kinds else None
 
 
-def _texts_named_in(phrase: str, column: ColumnValues, spent: set[str], heading: set[str]) -> list[str]:
+def _texts_named_in(phrase: str, column: ColumnValues, spent: set[str]) -> list[str]:
     """The texts that stand in the phrase, word for word but for their endings."""
     _, header, texts = column
     said = wording_of(phrase)
@@ -195,10 +194,9 @@ def _texts_named_in(phrase: str, column: ColumnValues, spent: set[str], heading:
         wording = wording_of(without_aside(text))
         if not (bare := wording.strip()).isdecimal() or (YEAR.fullmatch(bare) and kinds & {"year", "season"}):
             fits = len(bare) > 1 and wording in said and bool(set(bare.split()) - spent - GENERIC_WORDS)
-        else:  # "round 3", "third round" or "built in 1990" names a number, unless that is the table's heading
+        else:  # "round 3", "third round" or "built in 1990" names a number
             within = said if has_years else spoken
-            labelled = any(f" {kind}{wording}" in within or f"{wording}{kind} " in spoken for kind in kinds)
-            fits = labelled and not (bare in heading and kinds & heading)
+            fits = any(f" {kind}{wording}" in within or f"{wording}{kind} " in spoken for kind in kinds)
         if fits:
             named[text] = wording
     # "North Dakota" does not name "Dakota".

@@ -20,7 +20,6 @@ from searchos_nb.keyless.dating import Dating, dating_of
 from searchos_nb.keyless.filters import RowFilters, measure_columns
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems
 from searchos_nb.keyless.matching import (
-    SURE,
     LabelMatch,
     LabelMatcher,
     LabelOffer,
@@ -232,11 +231,8 @@ def _rivals(goal: Goal, used: list[TableCandidate], ranked: list[TableCandidate]
     layouts = {(candidate.page.url, candidate.table.headers) for candidate in used}
     rivals = set()
     for other in (other for other in ranked if (other.page.url, other.table.headers) not in layouts):
-        # The user's files may each have only some of the columns. A header that is the key's very name weighs much.
-        is_keyed = any(m.score >= 1 for n in goal.key for m in other.scores[n] if best.scores[n][0].score < SURE)
-        slack = CLOSE if is_keyed else TIED
-        if other.chosen and other.page is not best.page:
-            slack = 2 * CLOSE
+        # The user's files may each have only some of the columns.
+        slack = 2 * CLOSE if other.chosen and other.page is not best.page else TIED
         if best.merit - other.merit <= slack and other.names().difference(*(candidate.names() for candidate in used)):
             rivals.add(unquote(other.page.url))
     return ", ".join(sorted(rivals))

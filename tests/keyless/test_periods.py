@@ -107,8 +107,9 @@ def test_a_file_for_each_year_fills_a_column_for_each(research, rows):
     assert session.df.iloc[0].tolist() == ["Alder", 19, 20, 21, 22, 23, 24]
 
 
-def test_on_request_the_latest_line_is_shown_and_the_others_dispute_it(research):
-    session = research("Latest sales", {"a.csv": LONG.format("Year", 2022, 2023)}, columns=COLUMNS, rows=["Alder"])
+@pytest.mark.parametrize("dates", [("Year", 2022, 2023), ("Counted on", "2023-01-05", "2023-06-05")])
+def test_on_request_the_latest_line_is_shown_and_the_others_dispute_it(research, dates):
+    session = research("Latest sales", {"a.csv": LONG.format(*dates)}, columns=COLUMNS, rows=["Alder"])
     assert (list(session.df["Sales"]), list(session.states["Sales"])) == ([20], ["conflict"])
 
 
