@@ -17,6 +17,7 @@ from searchos_nb.values.scales import rate_in, statement_in
 
 MAX_REMARK_LENGTH = 160  # characters; a longer paragraph beside a table is about more than the table
 MAX_NESTING = 8  # parts that may begin between the start of a part and a place in it
+MAX_OPENING_FIELDS = 8
 
 Part = TypeVar("Part", Table, TableRow, Field, Passage)
 
@@ -133,7 +134,14 @@ def _around_table(page: Document, table: Table) -> list[str]:
     below = [p.text for p in page.passages[last : last + 1] if _is_remark(p, p.span.start - table.span.end)]
     notes = filter(_states_measure_for_all, below)
     texts = (table.caption, *above, *notes, *reversed(table.headings), _own_title(page.url, page.title))
-    return [text for text in texts if text]
+    return [text for text in texts if text] + _file_scale(page)
+
+
+def _file_scale(page: Document) -> list[str]:
+    """The magnitude that a file states for all its figures among its first fields, as `"unit": "USD millions"` does."""
+    fields = (field for field in page.fields[:MAX_OPENING_FIELDS] if not _holding(page.tables, field.value.span.start))
+    units = (f"Unit ({field.value.text})" for field in fields if _UNIT_HEADER.fullmatch(field.label))
+    return [unit for unit in units if statement_in(unit)[0].power][:1]
 
 
 def _states_measure_for_all(text: str) -> bool:
@@ -162,7 +170,7 @@ def _period(table: Table, row: TableRow | None) -> str:
 
 
 def _units(table: Table, row: TableRow | None) -> list[str]:
-    return [f"({text})" for text in _cells(table, row, _UNIT_HEADER)]
+    return [f"Unit ({text})" for text in _cells(table, row, _UNIT_HEADER)]
 
 
 @lru_cache(maxsize=4096)

@@ -4,14 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec import structs
+
 from searchos_nb.extract import Goal
 from searchos_nb.extract.qualifiers import qualifiers_of
-from searchos_nb.extract.recipes import Check, Order, Pick
+from searchos_nb.extract.recipes import Check, Order, Pick, Recipe
 from searchos_nb.extract.records import TEXT
 from searchos_nb.keyless.lexicon import YEAR, other_year, specific_stems, stems
 from searchos_nb.keyless.matching import LabelOffer
 from searchos_nb.keyless.offers import surroundings
-from searchos_nb.keyless.question import WHEN
+from searchos_nb.keyless.question import WHEN, read_conditions
 from searchos_nb.pages import Document, Table
 from searchos_nb.values import Column, Condition
 from searchos_nb.values.dates import is_date
@@ -104,8 +106,16 @@ def _by_statements(goal: Goal, period: str, page: Document, table: Table) -> Dat
     return Dating(period, values, (check,), conflict=conflict)
 
 
-def latest_first(goal: Goal, offers: Sequence[LabelOffer]) -> Order | None:
-    """For a question on the latest values, and a table with one column of dates: the order that puts those first."""
-    slots = [offer.slot for offer in offers if _holds_dates(offer)]
-    is_asked = re.search(r"(?i)\b(?:latest|most recent)\b", goal.plan.scope)
-    return Order(Pick(slots[0]), Column("Date", "date"), descending=True) if len(slots) == 1 and is_asked else None
+def latest_first(goal: Goal, recipe: Recipe, table: Table, offers: Sequence[LabelOffer]) -> Recipe:
+    """For a question on the latest values: the recipe that reads those lines first, within the question's dates.
+
+    A plain "Date" or "Year" dates a line. Another column of dates does if it is the only one, and has no blanks.
+    """
+    dated = list(filter(_holds_dates, offers)) if re.search(r"(?i)\b(?:latest|most recent)\b", goal.plan.scope) else []
+    plain = [offer for offer in dated if not specific_stems(offer.label)]
+    if not (plain or (len(dated) == 1 and all(table.column(int(dated[0].slot))))):
+        return recipe
+    order = Order(Pick((plain or dated)[0].slot), Column("Date", "date"), descending=True)
+    bounds = (bound for bound in read_conditions(goal.plan.scope).conditions if bound.column.startswith(WHEN))
+    checks = (Check(order.pick, order.column, bound) for bound in bounds)
+    return structs.replace(recipe, order=order, checks=(*recipe.checks, *checks))

@@ -19,10 +19,11 @@ from searchos_nb.pages.summaries import summary_names
 from searchos_nb.state import Plan
 from searchos_nb.text import words
 from searchos_nb.text.patterns import without_aside
-from searchos_nb.values import Column, Condition, Op
+from searchos_nb.values import Column, Condition, Op, unit_of
 from searchos_nb.values.figures import units_in
 from searchos_nb.values.periods import for_period
 from searchos_nb.values.texts import find_bool, is_placeholder
+from searchos_nb.values.units import measure_of
 
 _MAX_VALUES = 2000  # in a column that a question may name one of
 _OTHER_END = {"to": stems("origin source departure") | {"from"}, "from": stems("destination arrival") | {"to"}}
@@ -100,8 +101,8 @@ class RowFilters:
         for phrase in (*measure_columns(plan), *(name for name in plan.keywords if not (is_chosen or name in picked))):
             conditions = [condition for condition in plan.conditions if condition.column == phrase]
             dates = scores.get(phrase, []) if phrase.startswith(WHEN) else []
-            # A table's only dates are those meant, or else the only ones that were asked for.
-            dates = [m for m in dates if any(m.offer.slot == asked.offer.slot for asked in picked.values())] or dates
+            # A table's only dates are those meant, and so are the likeliest if they were asked for.
+            dates = [m for m in dates[:1] if m.offer.slot in (asked.offer.slot for asked in picked.values())] or dates
             if phrase not in sure and conditions and all(c.value == self.dating.stated for c in conditions):
                 continue  # the whole table is that month's
             if found := sure.get(phrase) or (dates[0] if len(dates) == 1 else None):
@@ -150,7 +151,8 @@ def named_value_checks(
     plan = goal.plan
     # What the page and the columns' names account for says nothing about which rows.
     names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
-    spent = stems(" ".join([surroundings(page, table), *table.headers, *names]))
+    units = [unit_of(column) or "" for column in goal.columns.values() if measure_of(column)]
+    spent = stems(" ".join([surroundings(page, table), *table.headers, *names, *units]))
     found = [(column, _texts_named_in(phrase, column, spent)) for column in columns]
     known = spent | GENERIC_WORDS | stems(" ".join(text for _, texts in found for text in texts))
     checks = []

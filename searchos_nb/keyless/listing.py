@@ -95,7 +95,7 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
     # An item's column holds the answer, and does not name rows. Each part of a composite key may repeat.
     naming = goal.key if len(goal.key) == 1 and (goal.plan.kind != "item" or goal.plan.limit) else ()
     measures = measure_columns(goal.plan)
-    columns = described(goal)
+    columns = described(goal, (offer for candidate in candidates for offer in candidate.offers))
     for name in naming:  # the question may say "permit number", where the column is only called "Permit"
         if coded := re.search(rf"(?i)\b{re.escape(columns[name].name)} (?:number|code|id)\b", goal.question):
             columns[name] = replace(columns[name], name=coded[0])

@@ -238,7 +238,7 @@ class RowLookup:
             asked = (number, places, tuple(goal.columns.values()), subject.wanted, bool(matcher.reader))
             if asked not in memory.unsure or not self.context.settings.recipes:  # then nothing keeps a recipe
                 offers, table = memory.offers[number], document.tables[number]
-                columns = {name: column for name, column in described(goal).items() if name not in goal.key}
+                columns = {name: column for name, column in described(goal, offers).items() if name not in goal.key}
                 dating = dating_of(goal, document, table, offers, listing=False)
                 unkeyed = [offer for place, offer in enumerate(offers) if place not in places]
                 scores = await matcher.scores(columns, unkeyed, period=dating.labels)
@@ -272,7 +272,7 @@ def _lookup_recipe(
         unasked = (column for slot, column in values_of(table).items() if slot not in slots)
         checks += named_value_checks(goal, phrase, page, table, unasked)
     recipe = table_recipe(goal, page, table, picked, dating.values)
-    recipe = structs.replace(recipe, checks=tuple(checks), order=latest_first(goal, offers))
+    recipe = latest_first(goal, structs.replace(recipe, checks=tuple(checks)), table, offers)
     return recipe if meant == [None] else bind_to_table(recipe, page, table)
 
 

@@ -42,7 +42,7 @@ SHORTLIST = 8  # labels that the reader chooses among
 _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
 # A heading over fields that are not the row's, but those of a party to it or of a thing that comes with it.
 _OTHER_SUBJECT = re.compile(
-    r"(?i)(?:our |the )?(parent|supplier|distributor|seller|agent|pack|charger|adapter|battery|accessor)"
+    r"(?i)(?:our |the )?(parent|supplier|distributor|seller|agent|pack|shipping|charger|adapter|battery|accessor)"
     r"(?:s|y|ies|aging| company| details| information)?$"
 )
 # In a label, these leave a figure what it is.
@@ -220,12 +220,12 @@ def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors
 
     A figure's label may have a word more, a word less or one word for another: "Seat height" for "Height".
     """
-    other = _OTHER_SUBJECT.match(offer.section)
-    if other and other[1].lower() not in f"{column.name} {offer.subject} {offer.label}".lower():
+    parents, _, label = offer.label.rpartition(" > ")
+    other = _OTHER_SUBJECT.match(offer.section) or _OTHER_SUBJECT.match(parents)
+    if other and other[1].lower() not in f"{column.name} {offer.subject} {label}".lower():
         return True
     if like < EXACT and column.type != "date" and _adds_a_noun(column, offer, vectors):
         return True
-    parents, _, label = offer.label.rpartition(" > ")
     remark = [word for aside in ASIDE.findall(label) if not YEAR.search(aside) for word in _telling_words(f"({aside})")]
     own = _telling_words(label)
     named = _telling_words(column.name if remark else without_aside(column.name))  # a bracket counts against a bracket

@@ -16,7 +16,7 @@ from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for, qualifiers_of
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import field_path, own_fields, style_of
-from searchos_nb.keyless.lexicon import YEAR, name_different_facts, roots, specific_stems, stems
+from searchos_nb.keyless.lexicon import YEAR, name_different_facts, roots, specific_stems, stems, wording_of
 from searchos_nb.keyless.matching import (
     EXACT,
     SURE,
@@ -27,13 +27,14 @@ from searchos_nb.keyless.matching import (
     match_label,
     suitability,
 )
+from searchos_nb.keyless.question import read_conditions
 from searchos_nb.pages import Document, Field, Table
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column
 from searchos_nb.values.dates import is_date
 from searchos_nb.values.periods import first_dated
 from searchos_nb.values.texts import is_placeholder
-from searchos_nb.values.units import time_unit_in
+from searchos_nb.values.units import measure_of, time_unit_in
 from searchos_nb.web import host_of
 
 SAMPLES = 6
@@ -47,6 +48,7 @@ LIKE_A_HINT = 0.3
 _PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # these describe the page itself
 # Short, and no date or figure, though an address such as "14 Alder Close" begins with one.
 _NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W(?![A-Z][a-z]+ [A-Z]))(?=.*[^\W\d]).{,79}")
+_PROPER_NAME = re.compile(r"[^a-z\d]\D*")
 _COUNTED = r"(\d+)(?:\n\1)? (\w+)"  # sites often declare the bare figure too
 _FIRST_LINE = r"\A.+"
 _CODE = re.compile(r"(?=.*\d)(?![\W\d]*[.,%$€£][\W\d]*$)[^a-z]{4,30}")  # capitals and digits, and no amount
@@ -71,7 +73,10 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
     around = measure_for(page, table)
     over = table.caption[:60] or " ".join(table.headings[-1:]) or page.title
     dated = any(first_dated(*qualifiers_of(page, row.span, row.span, "").periods) for row in rows[:1])
-    has_title = table.layout in ("cards", "records") and not {"title", "name"}.isdisjoint(headers)
+    # A record that stands under a person's name has a "title" too.
+    is_unnamed = table.layout == "records" and not all(_PROPER_NAME.fullmatch(row.cells[0].text) for row in rows)
+    titles = {"title", "name"} if table.layout == "cards" or is_unnamed else {"name"}
+    has_title = table.layout in ("cards", "records") and not titles.isdisjoint(headers)
     for place, header in enumerate(headers):
         cells = [row.cells[place] for row in rows]
         distinct = _distinct(cell.text for cell in cells) or _distinct(table.column(place))[:SAMPLES]  # if sparse
@@ -242,23 +247,25 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
     return max(fits, key=lambda pair: pair[1], default=(None, 0))
 
 
-def described(goal: Goal) -> dict[str, Column]:
-    """The goal's columns. Those with no description get the name that a label may have for them.
+def described(goal: Goal, offers: Iterable[LabelOffer]) -> dict[str, Column]:
+    """The goal's columns, as a table with these labels may call them.
 
-    That is the English name of a property, which markup uses, or the question's fuller one: "actual spend" for "Spend".
+    One with no description gets the English name of its property, which markup uses. One that the question names more
+    fully, as "actual spend" does "Spend", gets that name if it is a label word for word.
     """
     columns = dict(goal.columns)
-    others = [without_aside(column.name).lower() for column in columns.values()]
-    for name, column in columns.items():
+    labels = {wording_of(without_aside(offer.label)) for offer in offers}
+    labels -= {wording_of(without_aside(column.name)) for column in columns.values()}
+    wanted = read_conditions(goal.question).topic  # without what the question rules out
+    for name, column in ((name, column) for name, column in goal.columns.items() if not column.description):
         named = [k.names[0] for k in _vocabulary() if roots(column.name) in map(roots, k.translations)]
-        spoken = re.findall(rf"(?i)(?:([a-z-]+) )?({re.escape(without_aside(column.name))})\b", goal.question)
-        fuller = [
-            " ".join(pair) for pair in spoken if specific_stems(pair[0]) and (column.numeric or name not in goal.key)
-        ]
-        if not column.description and roots(column.name) and len(named) == 1:
+        bare = without_aside(column.name)
+        has_remark = bare != column.name and not measure_of(column)  # which says itself what is meant
+        before = re.findall(rf"(?i)(?:([\w-]+) )?\b{re.escape(bare)}\b", wanted)
+        if roots(column.name) and len(named) == 1:
             columns[name] = replace(column, description=named[0])
-        elif not column.description and len(spoken) == len(fuller) == 1 and fuller[0].lower() not in others:
-            columns[name] = replace(column, description=fuller[0])
+        elif len(before) == 1 and wording_of(f"{before[0]} {bare}") in labels and not has_remark:
+            columns[name] = replace(column, name=f"{before[0]} {column.name}")
     return columns
 
 

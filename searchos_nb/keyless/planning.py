@@ -166,7 +166,7 @@ def _column_meant_by(plan: Plan, phrase: str, bound: str | None, topic: str) -> 
     if dated:  # "hired before 2020" is not about the only dates, if those are births
         alike = [] if re.search(rf"{wording.PARTICIPLE}$", phrase) else list(able)
     else:
-        is_of_rows = stems(phrase.rpartition(" ")[2]) <= stems(f"{plan.column_name(plan.main.key[0])} value")
+        is_of_rows = phrase == "value" or stems(phrase.rpartition(" ")[2]) <= stems(plan.column_name(plan.main.key[0]))
         introduced = rf"(?i)\b(?:an?|with|whose|where|their|only) {re.escape(phrase)}\b"
         is_named = not is_of_rows and (phrase in ("width", "depth") or re.search(introduced, topic))
         alike = [] if is_named else [name for name in able if _has_unit_of(able[name], bound or "", is_of_rows)]
@@ -175,9 +175,11 @@ def _column_meant_by(plan: Plan, phrase: str, bound: str | None, topic: str) -> 
     return max((name for name in fits if fits[name] >= _MIN_LIKENESS), key=fits.__getitem__, default=phrase)
 
 
-def _has_unit_of(column: Column, bound: str, or_currency: bool) -> bool:
+def _has_unit_of(column: Column, bound: str, is_of_rows: bool) -> bool:
+    """Whether a column has a bound's unit. A sum that is said of the rows is what they cost, and no other money."""
     own, stated = measure_of(column), (figure.measure for figure in find_figures(bound))
-    return any(own.unit == other.unit != "" or (or_currency and own.currency & other.currency) for other in stated)
+    is_worth = is_of_rows and stems(without_aside(column.name)) <= stems("amount total value price cost")
+    return any(own.unit == other.unit != "" or (is_worth and own.currency & other.currency) for other in stated)
 
 
 def _can_hold(column: Column, bound: str, dated: bool) -> bool:

@@ -107,7 +107,8 @@ _EXCLUSION = re.compile(
     r"|(?:不包括|不含|排除|除了)([^（）。；，？]+)|(?:不在|不是|不属于)([^（）。；，？的]+)|([^（）。；，？的]+)[以之]外"
 )
 _INCLUSION = re.compile(
-    r"(?:\bincluding|(?<!\w )\binclude) [^().;:?]+|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+", re.I
+    r"(?i)\b(?:including|(?:(?<!\w )|(?:and|also|please|to) )include) [^().;:?]+"  # but not "plans that include"
+    r"|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+"
 )
 _ORDER = re.compile(
     r"(?i)\b(?:sort|order|rank)(?:ed)?(?: them)? by ([^,.;:?()]+?)(?=$|[,.;:?()]| (?:in )?(?:asc|desc))"

@@ -10,6 +10,7 @@ from searchos_nb.keyless.lexicon import specific_stems, stems
 from searchos_nb.keyless.matching import LabelMatch
 from searchos_nb.keyless.question import ROW
 from searchos_nb.pages import Document, Table
+from searchos_nb.text.patterns import without_aside
 
 
 def tables_meant(
@@ -20,7 +21,8 @@ def tables_meant(
     headings = [stems(" ".join([*other.headings, other.caption])) for other in like]
     shared = set.intersection(*headings)
     # A heading may have the word that a label lacks: "Actual", for "Actual sales".
-    unlabelled = (specific_stems(goal.columns[name].name) - stems(match.offer.label) for name, match in picked.items())
+    names = ((without_aside(goal.columns[name].name), match.offer.label) for name, match in picked.items())
+    unlabelled = (specific_stems(name) - stems(label) for name, label in names)
     asked = stems(goal.plan.scope).union(*unlabelled)
     if not listing:  # a given "Product" may stand under "Accessories"
         asked -= _row_nouns(goal)

@@ -57,7 +57,7 @@ def read_text(text: str) -> Tree:
 def _titled(nodes: list[Node]) -> Tree:
     """The tree, with its first line as its title if that is short and stands over all the rest.
 
-    Where a later line is like it, or a label comes twice, the first may name only the first of several things.
+    A later line like it, a label that comes twice and fields after the first paragraph may be another thing's.
     """
     if not nodes or not isinstance(first := nodes[0], Block) or first.kind != "paragraph":
         return Tree(nodes)
@@ -66,8 +66,9 @@ def _titled(nodes: list[Node]) -> Tree:
     if not (rest and is_title_line(title)) or (below and not opens_with_label(below.partition("\n")[0])):
         return Tree(nodes)
     blocks = [node for node in rest if isinstance(node, Block)]
-    labels = [pair.label for block in blocks for pair in labelled_values(block)]
+    labels = [pair.label for block in blocks[:1] for pair in labelled_values(block)]
     has_rival = any(is_title_line(line.removesuffix(":")) for block in blocks for line in block.text.splitlines())
+    has_rival = has_rival or any(any(labelled_values(block)) for block in blocks[1:])
     return Tree(nodes) if has_rival or len(set(labels)) < len(labels) else Tree([Block(title), *rest], title)
 
 

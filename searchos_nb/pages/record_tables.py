@@ -24,6 +24,8 @@ _HEDGES = frozenset("above almost approx around below down nearly not over rough
 _AFTER_NAME = re.compile(r": |：| [-–—] ")
 _LABEL_AND_COLON = re.compile(r"(?:^|[,;|·] )(?P<label>[^\W\d][^,;|·:]*): ")
 _LABEL_AND_FIGURE = re.compile(rf"(?P<label>[^\W\d][^\d,;:]*?) (?P<value>{CURRENCY_SIGN}?\d[\d.,]*%?)")
+_PART_TITLE = re.compile(r"\n[^\n:]+:(?=\n[^\n:]+: )")
+_WRAPPED_LINES = re.compile(r"(?:\n\w[^\n]*(?<![.!?:])$)+", re.MULTILINE)  # a sentence under a value is a remark
 _PIECE = re.compile(r"(?:^|[,;] )(.+?)(?=[,;] |$)")
 
 
@@ -85,7 +87,7 @@ def _cell(passage: Passage, start: int, end: int) -> TableCell:
 
 def _block_tables(document: Document) -> Iterator[Table]:
     """Yield a table for each section's paragraphs of "Label: value" lines, if they have like labels."""
-    paragraphs = (passage for passage in document.passages if passage.kind == "paragraph")
+    paragraphs = [passage for passage in document.passages if passage.kind == "paragraph"]
     sections = [(headings, list(_blocks(run))) for headings, run in groupby(paragraphs, lambda part: part.headings)]
     openings = Counter(_labels([block])[0] for _, blocks in sections for block in blocks)
     key = max(openings, key=openings.__getitem__, default="")
@@ -99,7 +101,7 @@ def _block_tables(document: Document) -> Iterator[Table]:
     labels = _labels(records)
     if len(records) == len(sections) or len(labels) < 2 or not _are_alike(records):
         return
-    if not all(_are_adjacent(document, kept) for _, kept in sections):
+    if not all(_are_adjacent(document, kept) for _, kept in sections) or _misses_a_record(paragraphs, records):
         return
     are_named = all(record.name for record in records)
     for headings, kept in sections:
@@ -119,10 +121,19 @@ def _are_adjacent(document: Document, records: Sequence[_Record]) -> bool:
     return not any(letter.isalnum() for gap in gaps for letter in document.text_at(gap))
 
 
+def _misses_a_record(paragraphs: Iterable[Passage], records: Sequence[_Record]) -> bool:
+    """Whether a paragraph that gave no record has half of the records' labels, so that their table would lack a row."""
+    ends = {record.span.end for record in records}
+    labels = set(map(str.casefold, _labels(records)))
+    others = (labelled_values(Block(passage.text)) for passage in paragraphs if passage.span.end not in ends)
+    return any(2 * len(labels & {pair.label.casefold() for pair in pairs}) >= len(labels) for pairs in others)
+
+
 def _blocks(paragraphs: Iterable[Passage]) -> Iterator[_Record]:
     """Yield each paragraph that opens with a field, named by the title in or above its first line.
 
-    A label that it has twice may be another thing's, so that value goes under "".
+    A label that it has twice may be another thing's, so that value goes under "". The fields after a line such as
+    "Engine:" are a part's, and are left out.
     """
     title = None
     for passage in paragraphs:
@@ -131,11 +142,15 @@ def _blocks(paragraphs: Iterable[Passage]) -> Iterator[_Record]:
         if is_title_line(words := first_line.removesuffix(":")):
             title = _cell(passage, 0, len(words))
             start = len(first_line) + 1
-        pairs = list(labelled_values(Block(passage.text)))
+        part = _PART_TITLE.search(passage.text, start)
+        text = passage.text[: part.start()] if part else passage.text
+        pairs = list(labelled_values(Block(text)))
         if pairs and pairs[0].start == start:
             values: dict[str, TableCell] = {}
-            for label, _, value in pairs:
-                values["" if label in values else label] = _cell(passage, *value)
+            for (label, _, value), limit in zip(pairs, [*(pair.start for pair in pairs[1:]), len(text)], strict=True):
+                wrapped = _WRAPPED_LINES.match(text, value.end, limit)
+                end = wrapped.end() if wrapped else value.end
+                values["" if label in values else label] = _cell(passage, value.start, end)
             is_above = title is not None and title.span.end + len(":\n") >= passage.span.start + start
             yield _Record(Span(passage.span.start + start, passage.span.end), values, title if is_above else None)
 

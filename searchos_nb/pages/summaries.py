@@ -15,7 +15,7 @@ MIN_ADDENDS = 4  # rows; fewer may add up to the next by chance
 
 _TOTAL = r"(?:grand |sub-?)?totals?|sum|summe|gesamt\w*|合计|总计|小计"
 _AVERAGE = r"average|mean|median|平均"
-_TOTAL_NAME = re.compile(rf"\W*(?:{_TOTAL})(?: \(.*\))?\W*", re.IGNORECASE)
+_TOTAL_NAME = re.compile(rf"[\W_]*(?:{_TOTAL})(?: \(.*\))?\W*", re.IGNORECASE)
 _AVERAGE_NAME = re.compile(rf"\W*(?:{_AVERAGE})(?: \(.*\))?\W*", re.IGNORECASE)
 # What a summary covers. Other words may make a name, as in "Moving average" and "Nikkei Average".
 _SCOPE = (
@@ -23,7 +23,7 @@ _SCOPE = (
     r"|(?:nation|country|state|county|city|district|world|industry|sector|company|group|league|class)(?:-?wide)?"
 )
 _SCOPED_NAME = re.compile(rf"\W*(?:{_SCOPE}) (?P<summary>.+)", re.IGNORECASE)
-_SUMMARY_WORD = re.compile(rf"\b(?:{_TOTAL}|{_AVERAGE})\b", re.IGNORECASE)
+_SUMMARY_WORD = re.compile(rf"\b_?(?:{_TOTAL}|{_AVERAGE})\b", re.IGNORECASE)
 _REMARK = re.compile(rf"{NOTE_START.pattern}|\W+ |.*[:：]|(?i:notes?|sources?)$")
 
 Row = Sequence[str]

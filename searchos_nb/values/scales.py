@@ -157,10 +157,12 @@ def statement_in(line: str) -> tuple[Measure, frozenset[str]]:
     """
     for clause in _CLAUSE.split(line):
         for phrase, measure in measure_phrases(clause):
-            # "Road to a million", "History of the euro" and "Results (M)" state nothing.
-            marked = re.search(_MARK + re.escape(phrase), clause.strip()) and not re.fullmatch("[A-Za-z]", phrase)
+            # "Road to a million", "History of the euro" and "Results (M)" state nothing, but "Unit (g)" does.
+            is_bare_letter = re.fullmatch("[A-Za-z]", phrase) and not re.match(r"(?i)units?\W+\w\W*$", clause)
+            marked = re.search(_MARK + re.escape(phrase), clause.strip()) and not is_bare_letter
             if marked or (measure.power and measure.currency):
-                subject = {term for term in terms(clause.partition(phrase)[0]) if not term[0].isdecimal()}
+                before = re.split(rf"(?<![^\W\d]){re.escape(phrase)}", clause)[0]
+                subject = {term for term in terms(before) if not term[0].isdecimal()}
                 return measures_in(clause)[0], frozenset(subject - set(terms(_GENERIC)))
     return NO_MEASURE, frozenset()
 

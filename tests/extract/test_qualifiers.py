@@ -107,6 +107,19 @@ def test_each_line_may_have_its_own_currency_and_unit():
     assert values(page, revenue=(REVENUE, 3)) == [("Alder",), ("Birch", 0.7)]
 
 
+def test_a_unit_column_may_hold_single_letters():
+    page = document("Company,Weight,Unit\nAlder,500,g\nBirch,2,t\nCedar,3,kg\n", "a.csv")
+    assert [row[1] for row in values(page, weight=(Column("Weight (kg)", "number"), 1))] == [0.5, 2000, 3]
+
+
+@pytest.mark.parametrize(
+    "companies", ['{"Alder": {"revenue": 12}, "Birch": {"revenue": 9}}', '[{"name": "Alder", "revenue": 12}]']
+)
+def test_a_files_own_unit_field_scales_its_tables(companies):
+    page = document(f'{{"unit": "EUR millions", "source": "accounts", "companies": {companies}}}', "a.json")
+    assert values(page, revenue=(Column("Revenue (EUR)", "number"), 1))[0] == ("Alder", 12e6)
+
+
 @pytest.mark.parametrize(
     ("text", "found"),
     [

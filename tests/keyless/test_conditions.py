@@ -1,8 +1,10 @@
 import shutil
+from contextlib import suppress
 
 import pytest
 
 import searchos
+from searchos_nb.errors import ResearchFailed
 from searchos_nb.keyless.question import head_noun
 
 PEAKS = """Mountain,Country,Height (m),First ascent
@@ -283,3 +285,21 @@ def test_the_file_that_a_columns_own_word_names_is_read_instead_of_its_sibling(r
     columns = {"Donor": "text", "Amount received (GBP)": "number"}
     session = research("What was received?", files, columns=columns, rows=["Ann", "Bo"])
     assert session.df["Amount received (GBP)"].fillna(0).tolist() == [2, 0]
+
+
+@pytest.mark.parametrize("question", ["Products under $20", "Products with a market value under $20"])
+def test_a_sum_is_not_tested_on_other_money(research, question):
+    files = {"a.csv": "Product,Price,Market value,Shipping\nDesk,$90,$80,$9\nLamp,$15,$10,$25\n"}
+    with suppress(ResearchFailed):  # no rows are better than the wrong one
+        assert list(research(question, files, columns=["Product", "Shipping (USD)"]).df["Product"]) == ["Lamp"]
+
+
+@pytest.mark.parametrize("asking", ["and", "and please", "and be sure to"])
+def test_what_is_to_be_included_is_not_all_that_is_wanted(research, asking):
+    session = research(f"List all mountains {asking} include Italy", {"mountains.csv": PEAKS}, columns=COLUMNS)
+    assert len(session.df) == 6
+
+
+def test_a_columns_unit_chooses_no_lines(research):
+    files = {"a.csv": "Parcel,Weight,Unit\nAlder,500,lb\nBirch,2,kg\n"}
+    assert len(research("Parcels by weight in kg", files, columns=["Parcel", "Weight (kg)"]).df) == 2

@@ -116,6 +116,21 @@ def test_on_request_the_latest_line_is_shown_and_the_others_dispute_it(research,
 @pytest.mark.parametrize(
     ("question", "table"),
     [
+        ("Latest sales", "Store,Opened,Year,Sales\nAlder,1990,2022,10\nAlder,1990,2023,20\n"),
+        ("Latest sales", "Store,Valid until,Sales\nAlder,,20\nAlder,2023-12-31,10\n"),
+        (
+            "Latest sales before 2024",
+            "Store,Date,Sales\nAlder,2022-05-01,10\nAlder,2024-05-01,30\nAlder,2023-05-01,20\n",
+        ),
+    ],
+)
+def test_the_latest_line_goes_by_the_lines_own_date_and_keeps_to_a_bound(research, question, table):
+    assert list(research(question, {"a.csv": table}, columns=COLUMNS, rows=["Alder"]).df["Sales"]) == [20]
+
+
+@pytest.mark.parametrize(
+    ("question", "table"),
+    [
         (
             "Hire date and sales of each store in 2024",
             "Store,Hire date,Sales\nAlder,2024-01-05,1\nBirch,2019-01-05,2\n",

@@ -411,3 +411,38 @@ def test_the_question_may_give_a_columns_fuller_name(research, rows):
 def test_a_last_row_for_all_that_adds_up_the_others_is_no_row(research):
     files = {"a.csv": "Show,Plays,Fans\nA,1,9\nB,2,8\nC,3,7\nD,4,6\nAll shows,10,12\n"}
     assert list(research("Top 1 shows by plays", files, columns=["Show"]).df["Show"]) == ["D"]
+
+
+@pytest.mark.parametrize(
+    ("question", "column", "headers"),
+    [
+        ("Takings of each site, excluding online sales", "Sales", "Online sales,Counter sales"),
+        ("Non-food sales of each site", "Sales", "Food sales,Staff"),
+        ("Net weight at each site", "Weight (gross)", "Net weight,Staff"),
+        ("Price at each site", "Price", "shipping > price,Staff"),
+    ],
+)
+def test_a_label_that_is_not_the_one_wanted_fills_nothing(research, question, column, headers):
+    files = {"a.csv": f"Site,{headers}\nAlder,1,10\nBirch,2,20\n"}
+    session = research(question, files, columns={"Site": "text", column: "number"}, rows=["Alder", "Birch"])
+    assert session.df[column].count() == 0
+
+
+def test_the_questions_fuller_name_wins_over_the_plain_one(research):
+    files = {"a.csv": "Site,Cost,Shipping cost\nAlder,10,1\nBirch,20,2\n"}
+    session = research("Shipping cost of each site", files, columns={"Site": "text", "Cost": "number"})
+    assert list(session.df["Cost"]) == [1, 2]
+
+
+def test_a_columns_remark_chooses_no_table(research):
+    part = "## {}\n\n| Site | Spend |\n|--|--|\n| Alder | {} |\n\n"
+    files = {"a.md": part.format("Office", 10) + part.format("Travel", 1)}
+    session = research("Sites", files, columns={"Site": "text", "Spend (excl. travel)": "number"})
+    assert list(session.df["Spend (excl. travel)"]) == [10]
+
+
+@pytest.mark.parametrize(("keys", "rows"), [(("Ann Lee", "Bo Ray"),) * 2, (("e1", "e2"), ("Buyer", "Clerk"))])
+def test_a_title_names_a_record_only_if_its_key_is_no_name(research, keys, rows):
+    entries = '"{}": {{"title": "Buyer", "office": "Leeds"}}, "{}": {{"title": "Clerk", "office": "York"}}'
+    files = {"a.json": f'{{"staff": {{{entries.format(*keys)}}}}}'}
+    assert tuple(research("List the staff", files, columns=["Staff", "Office"]).df["Staff"]) == rows

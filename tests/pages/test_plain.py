@@ -54,6 +54,7 @@ def test_a_short_first_line_is_the_title(title, rest):
         "Ferry: Tern\n\nPort: Oban",
         "It sails daily.\n\nPort: Oban",
         "Tern\nSkua\nAuk",
+        "Isle Line\n\nWe book through their agent, Oban Travel.\n\nPhone: 555-0100",
         "Tern\nPort: Oban\n\nSkua\nSeats: 80",
         "Tern\nPort: Oban\n\nAnd now for the other one.\nPort: Uig\nSeats: 80",
     ],

@@ -28,6 +28,11 @@ def test_a_title_over_each_block_names_its_row(gap):
     ]
 
 
+def test_a_value_may_wrap_and_a_parts_fields_are_not_the_records():
+    text = "Ferry: Arctic\nTern\nPower: 90\nIt is new.\n\nFerry: Skua\nEngine:\n  Power: 5\n\nFerry: Auk\nPower: 7\n"
+    assert grids(text, "fleet.txt") == [[["Ferry", "Power"], ["Arctic\nTern", "90"], ["Skua", ""], ["Auk", "7"]]]
+
+
 def test_a_title_over_several_blocks_is_their_group():
     [table] = read(f"In service:\n\n{FERRIES}\nSold\n\nFerry: Gull\nSeats: 9\n", "fleet.txt").tables
     assert [row.group.text for row in table.rows] == ["In service"] * 3 + ["Sold"]
@@ -47,6 +52,8 @@ def test_each_section_has_its_table_even_for_one_block():
         "Ferry: Tern\nSeats: 120\n\nOwner: Isle Line\nPort: Oban\n",
         "Ferry: Tern\nSeats: 120\nFerry: Skua\nSeats: 80\n\nFerry: Auk\nSeats: 45\n",
         f"{FERRIES}\nThe next one has been sold.\n\nFerry: Gull\nSeats: 9\n",
+        f"{FERRIES}\nBoat: Gull\nSeats: 9\nBuilt: 2001\n",
+        f"{FERRIES}\n(new this year)\nFerry: Gull\nSeats: 9\n",
         "Note: Bring a coat\n\nNote: No dogs\n",
     ],
 )
