@@ -14,6 +14,10 @@ from searchos_nb.web import Hit, Page
 
 HITS_PER_PAGE = 10
 GAP_NOTES = {"no evidence": "No evidence was found on", "could not look": "Could not look into"}
+NOTHING_FOUND = (
+    "The question was taken as an open one, and no sentence that answers it was found. For a table, end it with a "
+    "list such as 'Columns: Lake, Area (km²)', or pass columns=[...]."
+)
 
 
 async def survey_rows(context: TaskContext) -> None:
@@ -24,6 +28,8 @@ async def survey_rows(context: TaskContext) -> None:
         state.request.question, _TaskAccess(context), services.settings.brief, queries, services.web.named_urls
     )
     await record_survey(context, found)
+    if not context.state.coverage.rows:
+        services.note(NOTHING_FOUND, "unchecked")
 
 
 async def record_survey(context: TaskContext, found: Survey) -> None:

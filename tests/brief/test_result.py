@@ -1,6 +1,5 @@
 import html
 import json
-from contextlib import suppress
 from pathlib import Path
 
 import lxml.html
@@ -102,11 +101,10 @@ def test_an_open_question_in_a_session_gives_the_points_as_its_table(pumps):
 
 def test_a_session_whose_searches_find_nothing_says_that_there_is_no_evidence(serve):
     serve({})
-    session = research("How do heat pumps work?")
-    with suppress(ResearchFailed):
-        session.wait(60)
-    assert session.df.empty
-    assert [note.partition(":")[0] for note in session.notes] == ["No evidence was found on"]
+    session = research("How do heat pumps work?").wait(60)
+    assert (session.df.empty, session.status) == (True, "partial")
+    assert "columns=" in session.stop_reason
+    assert any(note.startswith("No evidence was found on") for note in session.notes)
 
 
 def test_a_session_that_could_not_search_fails_and_claims_no_lack_of_evidence(serve):
