@@ -54,7 +54,8 @@ def dating_of(goal: Goal, page: Document, table: Table, offers: Sequence[LabelOf
     if dated and (listing or not period_in(period).months):  # a list's month has become a bound
         meant = _dates_meant(goal, dated)
         # The games on a page about 2023 are all its season's, even those of January.
-        if len(meant) == 1 and year and year not in surroundings(page, table):
+        is_season = year in surroundings(page, table) and any(year[2:] in " ".join(m.samples) for m in meant)
+        if len(meant) == 1 and year and not is_season:
             return _by_column(meant[0], year)
         if meant or _is_said_of_an_event(goal):  # then one of the columns may be meant, under another name
             return Dating()

@@ -44,6 +44,7 @@ TIED = 0.02  # and one that means nothing
 MAX_TABLES = 60
 MAX_FINALISTS = 4  # tables that are put to the reader
 MIN_LIST_ITEMS = 3
+_MAY_BE_ANOTHER = "It may be another list than was asked for. If it is the right one, name its page in sources=."
 _NAME = r"\A((?:\S+ ){0,5}?\S+?)(?=[,:;，：（]| [(–—-]|\.?\Z)"  # a few words, up to what describes them
 
 
@@ -200,7 +201,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     is_other = best.topic < MIN_TOPIC or topic.is_sibling(plan, best.page, best.table, said)
     may_narrow = read_question(goal.question).unread or topic.may_narrow(plan, best.page, best.table, left, said)
     if rivals or is_other or may_narrow:
-        return FoundList(caveats=[refusal, *(found.caveats or ["It may be another list than was asked for."])])
+        return FoundList(caveats=[refusal, *found.caveats, *([] if rivals else [_MAY_BE_ANOTHER])])
     if topic.is_top_few(goal, surroundings(best.page, best.table)):
         found.caveats.append(f"The list at {best.page.url} may be only a part of the whole, so rows may be missing.")
     return found
@@ -208,9 +209,9 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
 
 def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch]:
     """The table's column for each of the goal's that it has. Empty if the key is not among them."""
-    # With no header, only a row's name and its place can be told from their values.
+    # With no header, only a row's name, its link and its place can be told from their values.
     likely = _likely_labels(goal.columns, candidate.scores, goal.key).items()
-    picked = {name: match for name, match in likely if match.offer.label or match.offer.ranks or name in goal.key}
+    picked = {name: m for name, m in likely if m.offer.label or m.offer.ranks or m.is_link or name in goal.key}
     if candidate.table.layout == "records" and not all(match.offer.label for match in picked.values()):
         # Such names could be of anything: months, departments, or the figures of a table on its side.
         kinds = stems(" ".join(goal.columns[name].name for name in goal.key)) - GENERIC_WORDS

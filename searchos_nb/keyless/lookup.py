@@ -21,7 +21,15 @@ from searchos_nb.keyless import prose, topic
 from searchos_nb.keyless.dating import Dating, asked_period, dating_of, latest_first
 from searchos_nb.keyless.filters import named_value_checks, values_of
 from searchos_nb.keyless.lexicon import YEAR
-from searchos_nb.keyless.matching import SURE, LabelMatch, LabelMatcher, LabelOffer, assign_labels, likeness
+from searchos_nb.keyless.matching import (
+    SURE,
+    LabelMatch,
+    LabelMatcher,
+    LabelOffer,
+    assign_labels,
+    is_rows_link,
+    likeness,
+)
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, described, field_offers, pick_of, table_offers, table_recipe
 from searchos_nb.keyless.question import read_conditions
@@ -240,8 +248,11 @@ class RowLookup:
                 offers, table = memory.offers[number], document.tables[number]
                 columns = {name: column for name, column in described(goal, offers).items() if name not in goal.key}
                 dating = dating_of(goal, document, table, offers, listing=False)
-                unkeyed = [offer for place, offer in enumerate(offers) if place not in places]
-                scores = await matcher.scores(columns, unkeyed, period=dating.labels)
+                # The key's own cells can give nothing more than their link.
+                is_linked = any(is_rows_link(column, offers[places[0]]) for column in columns.values())
+                free = [offer for place, offer in enumerate(offers) if place not in places or is_linked]
+                scores = await matcher.scores(columns, free, period=dating.labels)
+                scores = {n: [m for m in scores[n] if m.is_link or int(m.offer.slot) not in places] for n in scores}
                 scores = await matcher.second_opinion(columns, scores, offers)
                 picked, unsure = assign_labels(scores, LIKELY_HEADER if matcher.reader else SURE)
                 key = {name: LabelMatch(offers[place], 1) for name, place in zip(goal.key, places, strict=True)}

@@ -51,6 +51,7 @@ _NEUTRAL = (GENERIC_WORDS - {"list"}) | stems(
 )
 _NO_NOUN = re.compile(r"\w+ed|sold|paid|spent|due|\d+")
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
+_LINK = stems("link url page")
 
 Vectors = Mapping[str, Array]
 Result = TypeVar("Result")
@@ -65,7 +66,7 @@ class LabelOffer:
     samples: tuple[str, ...]
     style: Convention | None = None
     naming: float = 0  # from 0 to 1: how much it looks like the column that names a table's rows
-    coded: bool = False  # its values are codes that tell the rows apart, such as "24-1095"
+    coded: bool = False  # most of its values are codes that tell the rows apart, such as "24-1095"
     around: str = ""  # what a caption or a note says of its figures' scale and currency
     over: str = ""  # its table's caption or heading
     section: str = ""  # the heading over a field, unless that is the page's own
@@ -75,9 +76,13 @@ class LabelOffer:
     path: str = ""  # where schema.org's vocabulary has it, if it is declared and not shown
     pattern: str = ""  # for the part of its value that is the figure
     once: bool = True  # the page has no other value under this label
-    linked: bool = False
+    links: tuple[str, ...] = ()  # where some of its values lead
     ranks: bool = False  # it numbers the rows from 1
     constant: bool = False  # the same in every row of its table
+
+    @property
+    def names_rows(self) -> bool:
+        return self.naming > 0.5 or self.coded
 
     @property
     def wordy(self) -> bool:
@@ -92,6 +97,7 @@ class LabelMatch(NamedTuple):
     score: float
     odds: float = 3  # as a logit, before the reader is asked
     is_doubtful: bool = False  # whatever its score, it is no more than a suggestion
+    is_link: bool = False  # it is for where the rows' names lead, and so leaves the names to the key
 
 
 Offers = Sequence[LabelOffer]
@@ -157,7 +163,7 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
             found = read(text, column, label=label, around=offer.around, convention=offer.style)
             raws.append(text[found.start : found.end])
             figures.append(found.data if isinstance(found.data, int | float) else 0)
-    if column.type == "url" and offer.linked:
+    if column.type == "url" and offer.links:
         return 0
     # Words such as "Call us" stand for a missing figure, and do not count against the figures.
     stated = [text for text in samples if re.search(r"\d", text)] if column.numeric else samples
@@ -194,6 +200,8 @@ def match_label(
         return None
     if (suits := suitability(column, offer)) is None:
         return None
+    if is_rows_link(column, offer):
+        return LabelMatch(offer, SURE, is_link=True)
     years = YEAR.findall(offer.label)  # the label with the column's year wins, or else the one with the latest
     suits += 0.05 * bool(set(years) & set(YEAR.findall(column.name))) + int(max(years, default=0)) / 1e7
     like = _label_likeness(column, offer, vectors)
@@ -213,6 +221,15 @@ def match_label(
         return LabelMatch(offer, like + max(0, suits) / 2, is_doubtful=is_doubtful)
     is_unit = ASIDE.fullmatch(offer.label)  # which does not say what is measured
     return None if is_unit else LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits, is_doubtful)
+
+
+def is_rows_link(column: Column, offer: LabelOffer) -> bool:
+    """Whether a column asks for no more than where each row's name leads: "URL", "Product page" or "PDF link"."""
+    if column.type != "url" or not offer.names_rows or len(set(offer.links)) < max(1, len(offer.links)):
+        return False
+    kinds = {link.partition("?")[0].rpartition(".")[2] for link in offer.links}
+    said = stems(f"product item article detail {offer.header} {offer.over} {'' if len(kinds) > 1 else kinds.pop()}")
+    return bool(stems(column.name) & _LINK) and stems(column.name) <= _LINK | said
 
 
 def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
@@ -292,7 +309,8 @@ def _needs_better_label(column: Column, offer: LabelOffer, like: float, vectors:
         return True
     if like < EXACT and (offer.constant or (offer.wordy and column.type == "text")):
         return True
-    are_figures = not offer.naming and all(map(_FIGURE.match, offer.samples))
+    are_names = offer.naming or (offer.coded and CODED.search(column.name))
+    are_figures = not are_names and all(map(_FIGURE.match, offer.samples))
     if column.type == "text" and (vectors or like >= SURE) and are_figures:
         # Anything passes for text, so figures are a text column's only under a synonym of its name.
         own = _telling_words(without_aside(offer.label.rpartition(" > ")[2]))
@@ -328,7 +346,8 @@ def assign_labels(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], 
 
 def _place(name: str, match: LabelMatch) -> tuple[str, ...]:
     """What a column uses up by taking a label. One whose values are dated serves a column for each period."""
-    return match.offer.slot, str(period_in(name)) if match.offer.dated and not YEAR.search(match.offer.label) else ""
+    period = str(period_in(name)) if match.offer.dated and not YEAR.search(match.offer.label) else ""
+    return match.offer.slot, "link" if match.is_link else period
 
 
 @dataclass

@@ -98,13 +98,13 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
             samples=samples,
             style=style_of(page, table, place),
             naming=naming,
-            coded=len(distinct) == len(rows) and all(map(_CODE.fullmatch, distinct)) and not are_dates,
+            coded=sum(bool(_CODE.fullmatch(text)) for text in distinct) > 0.8 * len(rows) and not are_dates,
             around=around,
             over=over,
             subject=headers[0] if place and len(headers[0].split()) == 1 else "",
             dated=dated,
             header=header,
-            linked=any(cell.links for cell in cells),
+            links=tuple(cell.links[0].url for cell in cells if cell.links),
             ranks=[row.cells[place].text for row in table.rows[:6]] == list("123456"),
             constant=len(rows) > 2 and len({cell.text for cell in cells}) == 1,
         )
@@ -137,7 +137,7 @@ def field_offers(page: Document, name: str, topic: str, kind: str = "") -> list[
                 subject=kind,
                 path=path,
                 once=times[slot] == 1,
-                linked=bool(field.value.links),
+                links=tuple(link.url for link in field.value.links),
             )
     return list(offers.values())
 
@@ -284,7 +284,7 @@ def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pic
     if column.numeric and (offer.path or offer.pattern):
         return Pick(offer.slot, offer.pattern or _UNAMBIGUOUS)
     titles = {name.partition("\n")[0] for name in distinct}
-    if offer.linked and len(titles - distinct) == len(distinct) > 1 and all(" " in title for title in titles):
+    if offer.links and len(titles - distinct) == len(distinct) > 1 and all(" " in title for title in titles):
         return Pick(offer.slot, _FIRST_LINE)
     if column.type != "text" or len({ASIDE.sub("", name) for name in distinct}) < len(distinct):
         return Pick(offer.slot)

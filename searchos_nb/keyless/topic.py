@@ -22,7 +22,7 @@ from searchos_nb.keyless.lexicon import (
 )
 from searchos_nb.keyless.offers import declared_names, surroundings
 from searchos_nb.keyless.question import SITE, SUPERLATIVE, WHEN, head_noun
-from searchos_nb.pages import Document, Table
+from searchos_nb.pages import Document, Passage, Table
 from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
 from searchos_nb.text.patterns import MONTH, without_aside
@@ -77,10 +77,16 @@ def _lacking(text: str, *phrases: str) -> list[str]:
 def page_opening(page: Document, before: int = OPENING_LENGTH) -> str:
     """Where a page says what it is about: its address and title, and its first and latest words `before` a place."""
     early = (passage for passage in page.passages if passage.span.start < before)
-    first = [p.text for p in early if p.kind != "item" or len(p.text.split()) > MAX_MENU_WORDS]
+    first = [passage.text for passage in early if not _may_be_menu(passage)]
     site = (field.value.text for field in page.fields if field.label == "og:site_name")
     address = unquote(page.url if host_of(page.url) else page.url.rpartition("/")[2])
     return " ".join([address, page.title, *site, " ".join(first)[:OPENING_LENGTH], *first[-1:]])
+
+
+def _may_be_menu(passage: Passage) -> bool:
+    """Whether a passage is a short item or nothing but links. Those name other pages, such as this one's siblings."""
+    linked = sum(len(link.text.split()) for link in passage.links) if passage.kind in ("item", "paragraph") else 0
+    return len(passage.text.split()) <= max(linked, MAX_MENU_WORDS if passage.kind == "item" else 0)
 
 
 def skim(page: Document) -> str:
@@ -136,12 +142,14 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
     """Whether a table may hold more rows than were asked for, given the words that are `left` unmatched.
 
     Many words may narrow the answer. So do a number, a superlative, a possessive, a word before the rows' noun, and
-    a name that is not all over the site's menus. If rows are dated, so do a month, and a year that some lack and that
-    is not `said`.
+    a name that is not all over the site's menus. So does a word of a tab above the table, which leads to a sibling. If
+    rows are dated, so do a month, and a year that some lack and that is not `said`.
     """
     dates = [YEAR.findall(page.text_at(row.span)) for row in table.rows[:200]]
     is_dated = 2 * sum(map(bool, dates)) > len(dates)
     menus = [link.text for link in page.links if link.span.start == link.span.end]
+    above = (passage for passage in page.passages if passage.span.start < min(table.span.start, OPENING_LENGTH))
+    tabs = stems(" ".join(link.text for passage in filter(_may_be_menu, above) for link in passage.links))
     extremes = [word for word in SUPERLATIVE.findall(plan.scope) if word.endswith("est")]
     kinds = stems(f"{head_noun(plan.scope)} {plan.column_name(plan.main.key[0])}") if plan.kind != "item" else set()
 
@@ -153,7 +161,7 @@ def may_narrow(plan: Plan, page: Document, table: Table, left: list[str], said: 
         is_leading_name = word[0].isupper() and plan.scope.startswith(word) and following not in ("a", "the", "all")
         is_name = (word in question_names(plan) or is_leading_name) and sum(word in text for text in menus) < MENU_LINKS
         is_marked = _MARKED.search(word) or any(map(str.isdecimal, content_words(word))) or word in extremes
-        return bool(is_name or is_marked or kinds & stems(following))
+        return bool(is_name or is_marked or kinds & stems(following) or (word.islower() and stems(word) & tabs))
 
     is_other_year = any(year not in found for year in _lacking(said, *YEAR.findall(plan.scope)) for found in dates)
     return len(left) > MAX_UNMATCHED or any(map(narrows, left)) or (is_dated and is_other_year)

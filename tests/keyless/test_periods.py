@@ -155,3 +155,12 @@ def test_a_year_before_a_noun_chooses_a_given_rows_line_by_that_nouns_column(res
     columns = {"Title": "text", "Gross": "number"}
     session = research("Gross of the 2019 releases", files, columns=columns, rows=["Dusk", "Dawn"])
     assert session.df["Gross"].fillna(0).tolist() == [2, 0]
+
+
+def test_a_title_with_the_year_does_not_vouch_for_a_table_that_is_all_of_another(research):
+    table = "# Meetings 2021\n\n| Meeting | Date |\n|--|--|\n| Budget | {} |\n| Audit | {} |\n"
+    columns = {"Meeting": "text", "Date": "date"}
+    season = research("Meetings in 2021", {"a.md": table.format("2021-11-17", "2022-01-15")}, columns=columns)
+    assert len(season.df) == 2
+    with pytest.raises(ResearchFailed):
+        research("Meetings in 2021", {"a.md": table.format("2020-11-17", "2020-09-15")}, columns=columns, fresh=True)

@@ -183,3 +183,11 @@ def test_a_word_that_the_question_puts_to_a_column_must_be_met_for_given_rows_to
     files = {name: "City,Transit time\nDubai,21\nLagos,19\n"}
     columns = {"City": "text", "Transit time": "number"}
     assert research("Transit time by air", files, columns=columns, rows=["Dubai"]).status == status
+
+
+def test_a_tab_that_leads_to_the_wanted_list_does_not_make_this_page_that_list():
+    tabs = "<p><a href='/farmers'>For farmers</a> <a href='/builders'>For builders</a></p>"
+    routes = {"/permits": page("Building permits of Norland", tabs + PERMITS)}
+    with pytest.raises(searchos.ResearchFailed, match=r"farmers.*sources="):
+        on_the_web("Building permits of Norland for farmers.", routes)
+    assert len(on_the_web("Building permits of Norland.", routes).df) == 3

@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.compose import compose
-from searchos_nb.pages.document import Document, Link, Span
+from searchos_nb.pages.document import Document, Link, Span, Table, TableRow
 from searchos_nb.pages.html.cards import find_cards
 from searchos_nb.pages.html.letter_pager import letter_paging
 from searchos_nb.pages.html.links import LinkResolver, convert_to_frames, frame_source, is_content_frame, visible_frames
@@ -20,6 +20,7 @@ from searchos_nb.pages.html.paging import describe_unread_rest, next_url, page_c
 from searchos_nb.pages.html.unlabelled import lead_fields
 from searchos_nb.pages.html.walker import HtmlWalker
 from searchos_nb.pages.nodes import Block, Node, Tree, one_line
+from searchos_nb.values.dates import is_date
 
 _DATE = re.compile(r"\d{4}([-/]\d\d){2}")
 _DATE_NAMES = {"article:published_time", "datepublished", "citation_publication_date", "dc.date.issued", "pubdate"}
@@ -48,7 +49,7 @@ def read_html(text: str, url: str) -> Document:
         tree.nodes += [heading, *data]
     document = compose(tree, url)
 
-    tables = [*document.tables, *find_cards(root, document, walker.positions, resolve)]
+    tables = map(_with_group_dates, (*document.tables, *find_cards(root, document, walker.positions, resolve)))
     document = replace(document, tables=tuple(sorted(tables, key=lambda table: table.span.start)))
     fields = [*document.fields, *lead_fields(root, document, walker.positions)]
     controls = page_controls(root, url, resolve)
@@ -70,6 +71,16 @@ def read_html(text: str, url: str) -> Document:
         next_url=document.next_url or next_letter,  # one letter may have several numbered pages
         shortfalls=(*document.shortfalls, *filter(None, [remainder]), *missed_letters),
     )
+
+
+def _with_group_dates(table: Table) -> Table:
+    """The table with a last column "date", if its rows have no dates of their own and each stands under one."""
+    if not table.rows or not all(row.group and is_date(row.group.text) for row in table.rows):
+        return table
+    if any(is_date(cell.text) for row in table.rows for cell in row.cells):
+        return table
+    rows = tuple(TableRow((*row.cells, row.group), row.span, row.group) for row in table.rows if row.group)
+    return replace(table, headers=(*table.headers, "date"), rows=rows)
 
 
 def embed_frames(text: str, url: str, frames: Mapping[str, str]) -> str:

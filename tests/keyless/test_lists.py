@@ -1,0 +1,57 @@
+"""What a list's rows have beside their labelled cells: a link, a date above them, a code."""
+
+import pytest
+
+LAMPS = ["Heron", "Tern", "Skua"]
+CARD = '<div><h3><a href="https://shop.example/{0}{1}">{0}</a></h3><span class="price">£{2}</span></div>'
+DAYS = {"14/03/2024": ["Bridge opens", "Library shuts"], "02/03/2024": ["Pool is drained", "Market moves"]}
+
+
+def shop(ending=""):
+    cards = "".join(CARD.format(name, ending, price) for price, name in enumerate(LAMPS, 20))
+    return {"a.html": f"<title>Lamps</title><h1>Lamps</h1><div>{cards}</div>"}
+
+
+@pytest.mark.parametrize("rows", [None, LAMPS])
+@pytest.mark.parametrize(("column", "ending"), [("URL", ""), ("Product page", ""), ("PDF link", ".pdf")])
+def test_a_column_for_the_link_takes_where_the_name_leads(research, column, ending, rows):
+    session = research("List the lamps", shop(ending), columns={"Lamp": "text", column: "url"}, rows=rows)
+    assert session.df.to_numpy().tolist() == [[name, f"https://shop.example/{name}{ending}"] for name in LAMPS]
+    assert session.verify().empty
+
+
+@pytest.mark.parametrize("column", ["Website", "Image URL", "PDF link"])
+def test_a_column_for_another_address_does_not(research, column):
+    session = research("List the lamps", shop(), columns={"Lamp": "text", column: "url"})
+    assert (list(session.df["Lamp"]), session.df[column].count()) == (LAMPS, 0)
+
+
+@pytest.mark.parametrize(
+    ("whole", "day", "entry"),
+    [
+        ("<div>{}</div>", "<h4>{}</h4>", '<div class="entry"><a href="/{0}">{0}</a><span>Ward {1}</span></div>'),
+        ("<table><tr><th>Notice<th>Ward{}</table>", "<tr><th colspan=2>{}", "<tr><td>{}<td>Ward {}"),
+    ],
+)
+def test_a_date_over_some_rows_is_theirs(research, whole, day, entry):
+    days = (day.format(date) + "".join(entry.format(t, len(t)) for t in titles) for date, titles in DAYS.items())
+    files = {"a.html": f"<title>Notices</title><h1>Notices</h1>{whole.format(''.join(days))}"}
+    session = research("List the notices", files, columns={"Notice": "text", "Date": "date"})
+    assert list(session.df["Date"].dt.strftime("%d %b")) == ["14 Mar", "14 Mar", "02 Mar", "02 Mar"]
+    assert session.verify().empty
+
+
+def test_a_few_odd_codes_do_not_hide_the_keys_column(research):
+    codes = [f"BP-{number}" for number in range(101, 110)] + ["BP-110 and BP-111"]
+    entries = "".join(f"<li><b>{code}</b> <span>Barn {n} at Low Farm</span></li>" for n, code in enumerate(codes))
+    files = {"a.html": f"<title>Permits</title><h1>Permits</h1><ul>{entries}</ul>"}
+    assert list(research("List the permits", files, columns=["Permit number"]).df["Permit number"]) == codes
+
+
+@pytest.mark.reader
+def test_the_previous_place_is_not_the_place(research):
+    lines = "".join(f"{min(n, 5)},{n},Crew {letter}\n" for n, letter in enumerate("ABCDEF", 1))
+    session = research(
+        "List the crews", {"a.csv": f"Now,Prev,Crew\n{lines}"}, columns={"Crew": "text", "Place": "integer"}
+    )
+    assert 6 not in session.df["Place"].dropna().tolist()
