@@ -138,10 +138,11 @@ def _around_table(page: Document, table: Table) -> list[str]:
 
 
 def _file_scale(page: Document) -> list[str]:
-    """The magnitude that a file states for all its figures among its first fields, as `"unit": "USD millions"` does."""
-    fields = (field for field in page.fields[:MAX_OPENING_FIELDS] if not _holding(page.tables, field.value.span.start))
-    units = (f"Unit ({field.value.text})" for field in fields if _UNIT_HEADER.fullmatch(field.label))
-    return [unit for unit in units if statement_in(unit)[0].power][:1]
+    """What a file with one table states of its money among its first fields, as `"unit": "USD millions"` does."""
+    opening = page.fields[:MAX_OPENING_FIELDS] if len(page.tables) == 1 else ()
+    above = (field for field in opening if field.span.end <= page.tables[0].span.start)
+    units = (f"Unit ({field.value.text})" for field in above if _UNIT_HEADER.fullmatch(field.label))
+    return [unit for unit in units if (measure := statement_in(unit)[0]).power and measure.currency][:1]
 
 
 def _states_measure_for_all(text: str) -> bool:

@@ -13,7 +13,7 @@ from searchos_nb.extract.records import TEXT
 from searchos_nb.keyless.lexicon import YEAR, other_year, specific_stems, stems
 from searchos_nb.keyless.matching import LabelOffer
 from searchos_nb.keyless.offers import surroundings
-from searchos_nb.keyless.question import WHEN, read_conditions
+from searchos_nb.keyless.question import PARTICIPLE, WHEN, read_conditions
 from searchos_nb.pages import Document, Table
 from searchos_nb.values import Column, Condition
 from searchos_nb.values.dates import is_date
@@ -21,6 +21,7 @@ from searchos_nb.values.periods import asked_in, first_dated, for_period, period
 
 MAX_LINES_DATED = 200  # spread over the table
 _SAID_OF = re.compile(r"(?<=the \d{4} )\w+|\w+(?= (?:in|during|for|of) (?:\w+ )?\d{4}\b)")  # the year's word
+_VERB = re.compile(rf"{PARTICIPLE}$")
 _IN_YEAR = re.compile(r"(?:^|\b(?i:in|of|for|from|during|the|which|all) )(\d{4})(?![\w/–-])")  # but not "by 2020"
 
 
@@ -53,8 +54,9 @@ def dating_of(goal: Goal, page: Document, table: Table, offers: Sequence[LabelOf
     year = next(iter(_IN_YEAR.findall(scope)), "") if len(years) == 1 else ""
     if dated and (listing or not period_in(period).months):  # a list's month has become a bound
         meant = _dates_meant(goal, dated)
-        # The games on a page about 2023 are all its season's, even those of January.
-        is_season = year in surroundings(page, table) and any(year[2:] in " ".join(m.samples) for m in meant)
+        # The games on a page about 2023 are all its season's, even those of January, unless they all came before it.
+        shown = YEAR.findall(" ".join(text for offer in meant for text in offer.samples))
+        is_season = year in surroundings(page, table) and max(shown, default=year) >= year
         if len(meant) == 1 and year and not is_season:
             return _by_column(meant[0], year)
         if meant or _is_said_of_an_event(goal):  # then one of the columns may be meant, under another name
@@ -117,6 +119,8 @@ def latest_first(goal: Goal, recipe: Recipe, table: Table, offers: Sequence[Labe
     if not (plain or (len(dated) == 1 and all(table.column(int(dated[0].slot))))):
         return recipe
     order = Order(Pick((plain or dated)[0].slot), Column("Date", "date"), descending=True)
-    bounds = (bound for bound in read_conditions(goal.plan.scope).conditions if bound.column.startswith(WHEN))
+    # A bound that follows a verb, as in "hired before 2020", is about another date.
+    stated = read_conditions(goal.plan.scope).conditions
+    bounds = (bound for bound in stated if bound.column.startswith(WHEN) and not _VERB.search(bound.column))
     checks = (Check(order.pick, order.column, bound) for bound in bounds)
     return structs.replace(recipe, order=order, checks=(*recipe.checks, *checks))

@@ -151,7 +151,8 @@ def named_value_checks(
     plan = goal.plan
     # What the page and the columns' names account for says nothing about which rows.
     names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
-    units = [unit_of(column) or "" for column in goal.columns.values() if measure_of(column)]
+    units = [unit_of(column) or "" for column in goal.columns.values() if measure_of(column).unit]
+    units = [unit for unit in units if f"in {unit}" in phrase or f"({unit})" in phrase]  # but not "sold by the kg"
     spent = stems(" ".join([surroundings(page, table), *table.headers, *names, *units]))
     found = [(column, _texts_named_in(phrase, column, spent)) for column in columns]
     known = spent | GENERIC_WORDS | stems(" ".join(text for _, texts in found for text in texts))

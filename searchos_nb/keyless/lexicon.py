@@ -32,7 +32,7 @@ _QUALIFIERS = (
     (r"per(?! (?:year|annum|unit))(?![^()]*\))|densit\w+|densely|capita", r"rate|average|mean|ratio|\w/\w"),
     (r"rank\w*(?! \w+ \w+ \w)", r"pos|place|finish|#|no\b"),  # a caption that speaks of ranks is no such label
     (r"forecasts?|projected|projections?|targets?|planned|guidance", r"expected"),
-    (r"former|prev(?:ious)?", r"earlier|old|last|prior|pre[cd]e|formerly"),
+    (r"former|prev(?:ious)?", r"earlier|old|last|prior|pre[cd]e|preval|formerly"),
     (r"against", r"conceded|allowed|opponent|versus|vs"),
     (r"parent", r"owne|group"),
     (r"unit cost", r"cost|[Pp]urchase"),

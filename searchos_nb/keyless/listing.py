@@ -25,6 +25,7 @@ from searchos_nb.keyless.matching import (
     LabelOffer,
     Scores,
     assign_labels,
+    with_link_of,
 )
 from searchos_nb.keyless.offers import described, surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
@@ -102,6 +103,8 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
             columns[name] = replace(columns[name], name=coded[0])
     for candidate in candidates:
         candidate.scores = await matcher.scores(columns, candidate.offers, naming, candidate.dating.labels)
+        if keys := candidate.scores[goal.key[0]]:
+            candidate.scores = with_link_of(keys[0].offer, columns, candidate.scores)
         candidate.measures = await matcher.scores(measures, candidate.offers, period=candidate.dating.labels)
     ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
     finalists = [c for c in ranked[:MAX_FINALISTS] if c.merit > max(MIN_MERIT, ranked[0].merit) - CLOSE]
@@ -212,6 +215,8 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
     # With no header, only a row's name, its link and its place can be told from their values.
     likely = _likely_labels(goal.columns, candidate.scores, goal.key).items()
     picked = {name: m for name, m in likely if m.offer.label or m.offer.ranks or m.is_link or name in goal.key}
+    key_slots = {match.offer.slot for name, match in picked.items() if name in goal.key}
+    picked = {name: match for name, match in picked.items() if not match.is_link or match.offer.slot in key_slots}
     if candidate.table.layout == "records" and not all(match.offer.label for match in picked.values()):
         # Such names could be of anything: months, departments, or the figures of a table on its side.
         kinds = stems(" ".join(goal.columns[name].name for name in goal.key)) - GENERIC_WORDS

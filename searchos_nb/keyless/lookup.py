@@ -27,8 +27,8 @@ from searchos_nb.keyless.matching import (
     LabelMatcher,
     LabelOffer,
     assign_labels,
-    is_rows_link,
     likeness,
+    with_link_of,
 )
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, described, field_offers, pick_of, table_offers, table_recipe
@@ -248,11 +248,9 @@ class RowLookup:
                 offers, table = memory.offers[number], document.tables[number]
                 columns = {name: column for name, column in described(goal, offers).items() if name not in goal.key}
                 dating = dating_of(goal, document, table, offers, listing=False)
-                # The key's own cells can give nothing more than their link.
-                is_linked = any(is_rows_link(column, offers[places[0]]) for column in columns.values())
-                free = [offer for place, offer in enumerate(offers) if place not in places or is_linked]
-                scores = await matcher.scores(columns, free, period=dating.labels)
-                scores = {n: [m for m in scores[n] if m.is_link or int(m.offer.slot) not in places] for n in scores}
+                unkeyed = [offer for place, offer in enumerate(offers) if place not in places]
+                scores = await matcher.scores(columns, unkeyed, period=dating.labels)
+                scores = with_link_of(offers[places[0]], columns, scores)
                 scores = await matcher.second_opinion(columns, scores, offers)
                 picked, unsure = assign_labels(scores, LIKELY_HEADER if matcher.reader else SURE)
                 key = {name: LabelMatch(offers[place], 1) for name, place in zip(goal.key, places, strict=True)}

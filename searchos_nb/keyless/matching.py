@@ -31,7 +31,7 @@ from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column, Convention, Unreadable, read
 from searchos_nb.values.names import CODED, holds_contacts, holds_years
 from searchos_nb.values.periods import for_period, period_conflict, period_in
-from searchos_nb.values.units import measure_of, measure_phrases, measures_in
+from searchos_nb.values.units import is_money, measure_of, measure_phrases, measures_in
 
 SURE = 0.8  # a score that needs no second opinion
 EXACT = 0.95
@@ -42,9 +42,11 @@ SHORTLIST = 8  # labels that the reader chooses among
 _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
 # A heading over fields that are not the row's, but those of a party to it or of a thing that comes with it.
 _OTHER_SUBJECT = re.compile(
-    r"(?i)(?:our |the )?(parent|supplier|distributor|seller|agent|pack|shipping|charger|adapter|battery|accessor)"
+    r"(?i)(?:our |the )?(parent|supplier|distributor|seller|agent|pack|charger|adapter|battery|accessor)"
     r"(?:s|y|ies|aging| company| details| information)?$"
 )
+_CHARGE = re.compile(r"(?i)(shipping|delivery|tax)")  # the "price" under one of these is not the row's
+_LATER_DATE = re.compile(r"(?i)\b(?:due|end|expir\w+|deadline|clos\w+|renewal|until)\b")
 # In a label, these leave a figure what it is.
 _NEUTRAL = (GENERIC_WORDS - {"list"}) | stems(
     "approx est estimate unit current latest retail selling surface product item level"
@@ -52,6 +54,7 @@ _NEUTRAL = (GENERIC_WORDS - {"list"}) | stems(
 _NO_NOUN = re.compile(r"\w+ed|sold|paid|spent|due|\d+")
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
 _LINK = stems("link url page")
+_OTHER_LINK = _LINK | stems("download pdf website")
 
 Vectors = Mapping[str, Array]
 Result = TypeVar("Result")
@@ -79,10 +82,6 @@ class LabelOffer:
     links: tuple[str, ...] = ()  # where some of its values lead
     ranks: bool = False  # it numbers the rows from 1
     constant: bool = False  # the same in every row of its table
-
-    @property
-    def names_rows(self) -> bool:
-        return self.naming > 0.5 or self.coded
 
     @property
     def wordy(self) -> bool:
@@ -200,8 +199,6 @@ def match_label(
         return None
     if (suits := suitability(column, offer)) is None:
         return None
-    if is_rows_link(column, offer):
-        return LabelMatch(offer, SURE, is_link=True)
     years = YEAR.findall(offer.label)  # the label with the column's year wins, or else the one with the latest
     suits += 0.05 * bool(set(years) & set(YEAR.findall(column.name))) + int(max(years, default=0)) / 1e7
     like = _label_likeness(column, offer, vectors)
@@ -223,24 +220,17 @@ def match_label(
     return None if is_unit else LabelMatch(offer, min(like + suits, SURE - 0.01), 3 * like + 10 * suits, is_doubtful)
 
 
-def is_rows_link(column: Column, offer: LabelOffer) -> bool:
-    """Whether a column asks for no more than where each row's name leads: "URL", "Product page" or "PDF link"."""
-    if column.type != "url" or not offer.names_rows or len(set(offer.links)) < max(1, len(offer.links)):
-        return False
-    kinds = {link.partition("?")[0].rpartition(".")[2] for link in offer.links}
-    said = stems(f"product item article detail {offer.header} {offer.over} {'' if len(kinds) > 1 else kinds.pop()}")
-    return bool(stems(column.name) & _LINK) and stems(column.name) <= _LINK | said
-
-
 def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
     """Whether a label may be of a fact next to the column's. Neither its values nor the reader can tell.
 
     A figure's label may have a word more, a word less or one word for another: "Seat height" for "Height".
     """
     parents, _, label = offer.label.rpartition(" > ")
-    other = _OTHER_SUBJECT.match(offer.section) or _OTHER_SUBJECT.match(parents)
+    other = _OTHER_SUBJECT.match(offer.section) or (_CHARGE.fullmatch(parents) if is_money(column) else None)
     if other and other[1].lower() not in f"{column.name} {offer.subject} {label}".lower():
         return True
+    if column.type == "date" and not specific_stems(label) and _LATER_DATE.search(column.name):
+        return not _LATER_DATE.search(f"{parents} {offer.over} {offer.section}")  # a plain date is when it happened
     if like < EXACT and column.type != "date" and _adds_a_noun(column, offer, vectors):
         return True
     remark = [word for aside in ASIDE.findall(label) if not YEAR.search(aside) for word in _telling_words(f"({aside})")]
@@ -316,6 +306,22 @@ def _needs_better_label(column: Column, offer: LabelOffer, like: float, vectors:
         own = _telling_words(without_aside(offer.label.rpartition(" > ")[2]))
         return any(_covered([word], _words(column.name), vectors) < SYNONYM for word in own)
     return False
+
+
+def with_link_of(key: LabelOffer, columns: Mapping[str, Column], scores: Scores) -> Scores:
+    """The scores, with the key's own link for a column such as "URL" or "PDF link" that no other label may be."""
+    if not key.links or len(set(key.links)) < len(key.links):
+        return scores
+    endings = {link.partition("?")[0].rpartition(".")[2] for link in key.links}
+    said = stems(f"product item article detail {key.header} {key.over} {'' if len(endings) > 1 else endings.pop()}")
+
+    def is_link(name: str) -> bool:
+        asked = stems(columns[name].name)
+        others = (match for match in scores[name] if match.offer.slot != key.slot)
+        has_rival = any(m.score >= POSSIBLE or stems(m.offer.label) & _OTHER_LINK for m in others)
+        return columns[name].type == "url" and bool(asked & _LINK) and asked <= _LINK | said and not has_rival
+
+    return scores | {name: [LabelMatch(key, SURE, is_link=True)] for name in scores if is_link(name)}
 
 
 def assign_labels(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], dict[str, LabelMatch]]:

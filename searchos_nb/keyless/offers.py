@@ -254,7 +254,7 @@ def described(goal: Goal, offers: Iterable[LabelOffer]) -> dict[str, Column]:
     fully, as "actual spend" does "Spend", gets that name if it is a label word for word.
     """
     columns = dict(goal.columns)
-    labels = {wording_of(without_aside(offer.label)) for offer in offers}
+    labels = {wording_of(YEAR.sub("", without_aside(offer.label))) for offer in offers}
     labels -= {wording_of(without_aside(column.name)) for column in columns.values()}
     wanted = read_conditions(goal.question).topic  # without what the question rules out
     for name, column in ((name, column) for name, column in goal.columns.items() if not column.description):

@@ -106,8 +106,9 @@ _EXCLUSION = re.compile(
     r"|not(?= (?:in|from|located|based) )|(?:are|is|were|was|do|does|did)(?: not|n['’]t))) ((?:(?!, with )[^().;:?])+)"
     r"|(?:不包括|不含|排除|除了)([^（）。；，？]+)|(?:不在|不是|不属于)([^（）。；，？的]+)|([^（）。；，？的]+)[以之]外"
 )
+# What is to be there too. "Plans that include" and "include only" narrow the rows instead.
 _INCLUSION = re.compile(
-    r"(?i)\b(?:including|(?:(?<!\w )|(?:and|also|please|to) )include) [^().;:?]+"  # but not "plans that include"
+    r"(?i)\b(?:including|(?:(?<!\w )|(?:and|also|please|to) )include) (?!only|just)[^().;:?]+"
     r"|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+"
 )
 _ORDER = re.compile(

@@ -11,6 +11,8 @@ from searchos_nb.keyless.matching import LabelMatch
 from searchos_nb.keyless.question import ROW
 from searchos_nb.pages import Document, Table
 from searchos_nb.text.patterns import without_aside
+from searchos_nb.values import Column
+from searchos_nb.values.units import measure_of
 
 
 def tables_meant(
@@ -21,8 +23,7 @@ def tables_meant(
     headings = [stems(" ".join([*other.headings, other.caption])) for other in like]
     shared = set.intersection(*headings)
     # A heading may have the word that a label lacks: "Actual", for "Actual sales".
-    names = ((without_aside(goal.columns[name].name), match.offer.label) for name, match in picked.items())
-    unlabelled = (specific_stems(name) - stems(label) for name, label in names)
+    unlabelled = (_own_words(goal.columns[name]) - stems(match.offer.label) for name, match in picked.items())
     asked = stems(goal.plan.scope).union(*unlabelled)
     if not listing:  # a given "Product" may stand under "Accessories"
         asked -= _row_nouns(goal)
@@ -35,6 +36,12 @@ def tables_meant(
 
     fits = [fit(heading - shared) for heading in headings]
     return [(n if len(set(fits)) > 1 else None, other) for n, other in enumerate(like) if fits[n] == max(fits)]
+
+
+def _own_words(column: Column) -> set[str]:
+    """What a column is of. A bracket's one word counts, as in "(actual)", but not a unit or "(excl. travel)"."""
+    is_one_word = re.search(r"\(\w+\)", column.name) and not measure_of(column)
+    return specific_stems(column.name if is_one_word else without_aside(column.name))
 
 
 def is_named_better(goal: Goal, url: str, other: str) -> bool:

@@ -25,7 +25,7 @@ _AFTER_NAME = re.compile(r": |：| [-–—] ")
 _LABEL_AND_COLON = re.compile(r"(?:^|[,;|·] )(?P<label>[^\W\d][^,;|·:]*): ")
 _LABEL_AND_FIGURE = re.compile(rf"(?P<label>[^\W\d][^\d,;:]*?) (?P<value>{CURRENCY_SIGN}?\d[\d.,]*%?)")
 _PART_TITLE = re.compile(r"\n[^\n:]+:(?=\n[^\n:]+: )")
-_WRAPPED_LINES = re.compile(r"(?:\n\w[^\n]*(?<![.!?:])$)+", re.MULTILINE)  # a sentence under a value is a remark
+_LOOSE_LINE = re.compile(r"\n\w[^\n]*(?<![.!?:])$", re.MULTILINE)  # and no sentence, which is a remark
 _PIECE = re.compile(r"(?:^|[,;] )(.+?)(?=[,;] |$)")
 
 
@@ -132,8 +132,8 @@ def _misses_a_record(paragraphs: Iterable[Passage], records: Sequence[_Record]) 
 def _blocks(paragraphs: Iterable[Passage]) -> Iterator[_Record]:
     """Yield each paragraph that opens with a field, named by the title in or above its first line.
 
-    A label that it has twice may be another thing's, so that value goes under "". The fields after a line such as
-    "Engine:" are a part's, and are left out.
+    A label that it has twice may be another thing's, and a line with no label may be the rest of the value above it.
+    Such values go under "". The fields after a line such as "Engine:" are a part's, and are left out.
     """
     title = None
     for passage in paragraphs:
@@ -148,9 +148,8 @@ def _blocks(paragraphs: Iterable[Passage]) -> Iterator[_Record]:
         if pairs and pairs[0].start == start:
             values: dict[str, TableCell] = {}
             for (label, _, value), limit in zip(pairs, [*(pair.start for pair in pairs[1:]), len(text)], strict=True):
-                wrapped = _WRAPPED_LINES.match(text, value.end, limit)
-                end = wrapped.end() if wrapped else value.end
-                values["" if label in values else label] = _cell(passage, value.start, end)
+                is_unclear = label in values or _LOOSE_LINE.match(text, value.end, limit)
+                values["" if is_unclear else label] = _cell(passage, *value)
             is_above = title is not None and title.span.end + len(":\n") >= passage.span.start + start
             yield _Record(Span(passage.span.start + start, passage.span.end), values, title if is_above else None)
 

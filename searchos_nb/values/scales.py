@@ -158,7 +158,8 @@ def statement_in(line: str) -> tuple[Measure, frozenset[str]]:
     for clause in _CLAUSE.split(line):
         for phrase, measure in measure_phrases(clause):
             # "Road to a million", "History of the euro" and "Results (M)" state nothing, but "Unit (g)" does.
-            is_bare_letter = re.fullmatch("[A-Za-z]", phrase) and not re.match(r"(?i)units?\W+\w\W*$", clause)
+            is_unit = measure.unit and re.match(r"(?i:units?)\W+[a-zL]\W*$", clause)  # "Unit (B)" may be a flat
+            is_bare_letter = re.fullmatch("[A-Za-z]", phrase) and not is_unit
             marked = re.search(_MARK + re.escape(phrase), clause.strip()) and not is_bare_letter
             if marked or (measure.power and measure.currency):
                 before = re.split(rf"(?<![^\W\d]){re.escape(phrase)}", clause)[0]

@@ -113,6 +113,18 @@ def test_a_unit_column_may_hold_single_letters():
 
 
 @pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "Tenant,Rent,Unit\nAlder,450,B\nBirch,450,M\n"),
+        ("a.json", '{"unit": "millions", "town": "Oban", "flats": [{"tenant": "Alder", "rent": 450}]}'),
+        ("a.md", "| Tenant | Rent |\n|--|--|\n| Alder | 450 |\n\n## The market\n\nUnit: USD billions\n"),
+    ],
+)
+def test_a_unit_that_may_mean_something_else_scales_nothing(name, text):
+    assert {row[1] for row in values(document(text, name), rent=(Column("Rent", "number"), 1))} == {450}
+
+
+@pytest.mark.parametrize(
     "companies", ['{"Alder": {"revenue": 12}, "Birch": {"revenue": 9}}', '[{"name": "Alder", "revenue": 12}]']
 )
 def test_a_files_own_unit_field_scales_its_tables(companies):

@@ -303,3 +303,9 @@ def test_what_is_to_be_included_is_not_all_that_is_wanted(research, asking):
 def test_a_columns_unit_chooses_no_lines(research):
     files = {"a.csv": "Parcel,Weight,Unit\nAlder,500,lb\nBirch,2,kg\n"}
     assert len(research("Parcels by weight in kg", files, columns=["Parcel", "Weight (kg)"]).df) == 2
+
+
+@pytest.mark.parametrize("question", ["List the USD invoices", "List the invoices. Please include only USD."])
+def test_a_columns_currency_does(research, question):
+    files = {"a.csv": "Invoice,Amount,Currency\nAlder,500,EUR\nBirch,2,USD\n"}
+    assert list(research(question, files, columns=["Invoice", "Amount (USD)"]).df["Invoice"]) == ["Birch"]

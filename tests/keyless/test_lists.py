@@ -55,3 +55,24 @@ def test_the_previous_place_is_not_the_place(research):
         "List the crews", {"a.csv": f"Now,Prev,Crew\n{lines}"}, columns={"Crew": "text", "Place": "integer"}
     )
     assert 6 not in session.df["Place"].dropna().tolist()
+
+
+@pytest.mark.parametrize("rows", [None, ["Tides", "Winds"]])
+@pytest.mark.parametrize(
+    ("header", "is_title_linked", "count"), [("URL", True, 2), ("Download", True, 0), ("Author", False, 0)]
+)
+def test_the_names_link_gives_way_and_no_other_stands_in(research, header, is_title_linked, count, rows):
+    title = '<a href="https://a.example/{0}">{0}</a>' if is_title_linked else "{0}"
+    line = f'<tr><td>{title}<td><a href="https://b.example/{{1}}">{{1}}</a>'
+    files = {"a.html": f"<table><tr><th>Report<th>{header}{line.format('Tides', 'Ann')}{line.format('Winds', 'Bo')}"}
+    session = research("List the reports", files, columns={"Report": "text", "URL": "url"}, rows=rows)
+    assert list(session.df["URL"].dropna()) == ["https://b.example/Ann", "https://b.example/Bo"][:count]
+
+
+@pytest.mark.reader
+def test_a_plain_date_is_no_due_date(research):
+    files = {"a.csv": "Invoice,Date\nAlder,2024-03-14\nBirch,2024-03-02\n"}
+    assert (
+        research("List the invoices", files, columns={"Invoice": "text", "Due date": "date"}).df["Due date"].count()
+        == 0
+    )

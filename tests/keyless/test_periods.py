@@ -117,6 +117,7 @@ def test_on_request_the_latest_line_is_shown_and_the_others_dispute_it(research,
     ("question", "table"),
     [
         ("Latest sales", "Store,Opened,Year,Sales\nAlder,1990,2022,10\nAlder,1990,2023,20\n"),
+        ("Latest sales of those opened before 2020", "Store,Year,Sales\nAlder,2019,10\nAlder,2023,20\n"),
         ("Latest sales", "Store,Valid until,Sales\nAlder,,20\nAlder,2023-12-31,10\n"),
         (
             "Latest sales before 2024",

@@ -434,11 +434,13 @@ def test_the_questions_fuller_name_wins_over_the_plain_one(research):
     assert list(session.df["Cost"]) == [1, 2]
 
 
-def test_a_columns_remark_chooses_no_table(research):
+def test_a_columns_bracket_chooses_a_table_unless_it_rules_that_out(research):
     part = "## {}\n\n| Site | Spend |\n|--|--|\n| Alder | {} |\n\n"
     files = {"a.md": part.format("Office", 10) + part.format("Travel", 1)}
     session = research("Sites", files, columns={"Site": "text", "Spend (excl. travel)": "number"})
     assert list(session.df["Spend (excl. travel)"]) == [10]
+    session = research("Sites", files, columns={"Site": "text", "Spend (travel)": "number"})
+    assert list(session.df["Spend (travel)"]) == [1]
 
 
 @pytest.mark.parametrize(("keys", "rows"), [(("Ann Lee", "Bo Ray"),) * 2, (("e1", "e2"), ("Buyer", "Clerk"))])

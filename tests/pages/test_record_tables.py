@@ -28,9 +28,9 @@ def test_a_title_over_each_block_names_its_row(gap):
     ]
 
 
-def test_a_value_may_wrap_and_a_parts_fields_are_not_the_records():
-    text = "Ferry: Arctic\nTern\nPower: 90\nIt is new.\n\nFerry: Skua\nEngine:\n  Power: 5\n\nFerry: Auk\nPower: 7\n"
-    assert grids(text, "fleet.txt") == [[["Ferry", "Power"], ["Arctic\nTern", "90"], ["Skua", ""], ["Auk", "7"]]]
+def test_a_remark_and_a_parts_fields_are_not_the_records():
+    text = "Ferry: Tern\nPower: 90\nIt is new.\n\nFerry: Skua\nEngine:\n  Power: 5\n\nFerry: Auk\nPower: 7\n"
+    assert grids(text, "fleet.txt") == [[["Ferry", "Power"], ["Tern", "90"], ["Skua", ""], ["Auk", "7"]]]
 
 
 def test_a_title_over_several_blocks_is_their_group():
@@ -54,6 +54,7 @@ def test_each_section_has_its_table_even_for_one_block():
         f"{FERRIES}\nThe next one has been sold.\n\nFerry: Gull\nSeats: 9\n",
         f"{FERRIES}\nBoat: Gull\nSeats: 9\nBuilt: 2001\n",
         f"{FERRIES}\n(new this year)\nFerry: Gull\nSeats: 9\n",
+        f"{FERRIES}\nFerry: Arctic\nGull\nSeats: 9\n",
         "Note: Bring a coat\n\nNote: No dogs\n",
     ],
 )

@@ -20,7 +20,7 @@ from searchos_nb.pages.html.paging import describe_unread_rest, next_url, page_c
 from searchos_nb.pages.html.unlabelled import lead_fields
 from searchos_nb.pages.html.walker import HtmlWalker
 from searchos_nb.pages.nodes import Block, Node, Tree, one_line
-from searchos_nb.values.dates import is_date
+from searchos_nb.values.dates import find_dates, is_date
 
 _DATE = re.compile(r"\d{4}([-/]\d\d){2}")
 _DATE_NAMES = {"article:published_time", "datepublished", "citation_publication_date", "dc.date.issued", "pubdate"}
@@ -75,12 +75,17 @@ def read_html(text: str, url: str) -> Document:
 
 def _with_group_dates(table: Table) -> Table:
     """The table with a last column "date", if its rows have no dates of their own and each stands under one."""
-    if not table.rows or not all(row.group and is_date(row.group.text) for row in table.rows):
+    if not table.rows or not all(row.group and _is_day(row.group.text) for row in table.rows):
         return table
-    if any(is_date(cell.text) for row in table.rows for cell in row.cells):
+    if any(find_dates(cell.text) for row in table.rows for cell in row.cells):
         return table
     rows = tuple(TableRow((*row.cells, row.group), row.span, row.group) for row in table.rows if row.group)
     return replace(table, headers=(*table.headers, "date"), rows=rows)
+
+
+def _is_day(text: str) -> bool:
+    """Whether a text is a whole date. Under a month, each row may give its day."""
+    return len(re.findall(r"\d+", text)) > 1 and is_date(text)
 
 
 def embed_frames(text: str, url: str, frames: Mapping[str, str]) -> str:
