@@ -72,7 +72,5 @@ def test_the_names_link_gives_way_and_no_other_stands_in(research, header, is_ti
 @pytest.mark.reader
 def test_a_plain_date_is_no_due_date(research):
     files = {"a.csv": "Invoice,Date\nAlder,2024-03-14\nBirch,2024-03-02\n"}
-    assert (
-        research("List the invoices", files, columns={"Invoice": "text", "Due date": "date"}).df["Due date"].count()
-        == 0
-    )
+    session = research("List the invoices", files, columns={"Invoice": "text", "Due date": "date"})
+    assert (session.df["Due date"].count(), len(session.suggestions)) == (0, 2)
