@@ -31,6 +31,10 @@ _WITH_A_MODEL = (
     "Many cells are blank. With no key, a value is taken only from under a label that is surely its column's, or from "
     "a plain sentence. A model would also read other wordings, other languages and longer prose: set SEARCHOS_MODEL."
 )
+_ROWS_UNPROVEN = (
+    "The rows were read from the question's wording, and nothing was found for any. If they are not the rows, reword "
+    "the question or pass rows=."
+)
 _SUGGESTED = "Unsure labels might fill some blank cells. See `suggestions`, and accept() those that are right."
 _MIXED = "Figures in several units stand unconverted in"
 _SAME = "Every page gave the same value for"
@@ -99,7 +103,14 @@ def _note_events(state: State) -> list[e.Event]:
     """The notes that are due and not yet made, and the clearing of those that no longer hold."""
     due = dict(_due_notes(state)) if state.plan.kind != "survey" else {}
     # Where the rows were found, it is their list that has left words unmatched.
-    ours = (_WITH_A_MODEL, _SUGGESTED, _SAME, _MIXED, *([topic.UNMATCHED] if state.plan.rows_given else []))
+    ours = (
+        _WITH_A_MODEL,
+        _SUGGESTED,
+        _SAME,
+        _MIXED,
+        _ROWS_UNPROVEN,
+        *([topic.UNMATCHED] if state.plan.rows_given else []),
+    )
     stale = (e.NoteCleared(text) for text in state.notes if text.startswith(ours) and text not in due)
     new = (text for text in due if text not in state.notes)
     return [*stale, *(e.Noted(text, True, "unchecked") if due[text] else e.Noted(text) for text in new)]
@@ -126,6 +137,8 @@ def _due_notes(state: State) -> Iterator[tuple[str, bool]]:
             yield f"{_MIXED} {plan.column_name(name)}. Give the column a unit.", True
     if plan.rows_given and cited:
         yield from ((note, True) for note in topic.unmatched_note(_unmatched_words(state, cited)))
+    if plan.rows_given and columns and not (state.request.rows_given or cited):
+        yield _ROWS_UNPROVEN, True
     unfilled = state.tally(_unfilled_cells, rows).counts
     if unfilled["suggested"]:
         yield _SUGGESTED, False

@@ -63,6 +63,14 @@ number recipeYield recipeYield>value:
 number nutrition>calories:
   calories, energy, calories per serving, energy per portion, kcal; Kalorien, Kalorien pro Portion, calorías por
   ración, калории, 热量, カロリー
+number nutrition>fatContent: fat, total fat; Fett, lipides, grasas, grassi
+number nutrition>saturatedFatContent: saturated fat, saturates; gesättigte Fettsäuren
+number nutrition>carbohydrateContent: carbohydrates, carbs, total carbohydrates, total carbs; Kohlenhydrate, glucides
+number nutrition>proteinContent: protein; Eiweiß, protéines, proteínas
+number nutrition>sugarContent: sugars; Zucker, sucres, azúcares, zuccheri
+number nutrition>fiberContent: fibre, fiber, dietary fibre, dietary fiber; Ballaststoffe
+number nutrition>sodiumContent: sodium; Natrium, sodio
+number nutrition>cholesterolContent: cholesterol; Cholesterin
 duration prepTime:
   prep time, preparation time, preparing, hands-on time; Vorbereitungszeit, Arbeitszeit, temps de préparation,
   tiempo de preparación, tempo di preparazione, voorbereidingstijd, 准备时间

@@ -108,3 +108,13 @@ def test_a_news_article_is_known_by_its_heading_whatever_its_title(research):
     html = declaring("Ships are back", {"@type": "NewsArticle", "headline": "Ships are back", "author": "Ann Lee"})
     html = html.replace("<h1>Ships are back", f"<h1>{headline}")
     assert found(research, headline, html, {"Author": "text"}) == {"Author": "Ann Lee"}
+
+
+def test_a_recipes_nutrients_are_told_apart(research):
+    nutrition = {"fatContent": "13 g", "saturatedFatContent": "2 g", "carbohydrateContent": "11 g"}
+    soup = declaring("Pea soup", {"@type": "Recipe", "name": "Pea soup", "nutrition": nutrition})
+    stated = {"Fat (g)": 13, "Saturated fat (mg)": 2000, "Carbs (g)": 11}
+    others = ["Net carbs (g)", "Trans fat (g)", "Unsaturated fat (g)", "Fat per 100 g", "Fat (per 100 g)", "Fat (%)"]
+    assert found(research, "Pea soup", soup, dict.fromkeys([*stated, *others], "number")) == stated
+    for other in others:
+        assert found(research, "Pea soup", soup, {other: "number"}) == {}, other

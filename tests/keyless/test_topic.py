@@ -191,3 +191,10 @@ def test_a_tab_that_leads_to_the_wanted_list_does_not_make_this_page_that_list()
     with pytest.raises(searchos.ResearchFailed, match=r"farmers.*sources="):
         on_the_web("Building permits of Norland for farmers.", routes)
     assert len(on_the_web("Building permits of Norland.", routes).df) == 3
+
+
+@pytest.mark.reader
+def test_rows_that_the_wording_gave_and_no_page_bears_out_do_not_end_done(research):
+    files = {"a.md": "# Thick and Fluffy Pancakes\n\nStir and fry.\n"}
+    session = research("What do I need for Thick and Fluffy Pancakes?", files, columns=["Ingredient", "Amount"])
+    assert (session.status, "rows=" in session.stop_reason) == ("partial", True)
