@@ -28,7 +28,7 @@ async def survey_rows(context: TaskContext) -> None:
         state.request.question, _TaskAccess(context), services.settings.brief, queries, services.web.named_urls
     )
     await record_survey(context, found)
-    if not context.state.coverage.rows:
+    if not (context.state.coverage.rows or context.fault):
         services.note(NOTHING_FOUND, "unchecked")
 
 

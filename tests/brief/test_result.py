@@ -113,3 +113,4 @@ def test_a_session_that_could_not_search_fails_and_claims_no_lack_of_evidence(se
     with pytest.raises(ResearchFailed, match="searxng"):
         session.wait(60)
     assert not any("No evidence" in note for note in session.notes)
+    assert "no sentence" not in session.stop_reason
