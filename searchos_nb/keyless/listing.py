@@ -104,7 +104,7 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
     for candidate in candidates:
         candidate.scores = await matcher.scores(columns, candidate.offers, naming, candidate.dating.labels)
         if keys := candidate.scores[goal.key[0]]:
-            candidate.scores = with_link_of(keys[0].offer, columns, candidate.scores)
+            candidate.scores = with_link_of(keys[0].offer, candidate.offers, columns, candidate.scores)
         candidate.measures = await matcher.scores(measures, candidate.offers, period=candidate.dating.labels)
     ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
     finalists = [c for c in ranked[:MAX_FINALISTS] if c.merit > max(MIN_MERIT, ranked[0].merit) - CLOSE]

@@ -250,7 +250,7 @@ class RowLookup:
                 dating = dating_of(goal, document, table, offers, listing=False)
                 unkeyed = [offer for place, offer in enumerate(offers) if place not in places]
                 scores = await matcher.scores(columns, unkeyed, period=dating.labels)
-                scores = with_link_of(offers[places[0]], columns, scores)
+                scores = with_link_of(offers[places[0]], offers, columns, scores)
                 scores = await matcher.second_opinion(columns, scores, offers)
                 picked, unsure = assign_labels(scores, LIKELY_HEADER if matcher.reader else SURE)
                 key = {name: LabelMatch(offers[place], 1) for name, place in zip(goal.key, places, strict=True)}

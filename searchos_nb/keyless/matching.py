@@ -308,17 +308,17 @@ def _needs_better_label(column: Column, offer: LabelOffer, like: float, vectors:
     return False
 
 
-def with_link_of(key: LabelOffer, columns: Mapping[str, Column], scores: Scores) -> Scores:
+def with_link_of(key: LabelOffer, offers: Offers, columns: Mapping[str, Column], scores: Scores) -> Scores:
     """The scores, with the key's own link for a column such as "URL" or "PDF link" that no other label may be."""
-    if not key.links or len(set(key.links)) < len(key.links):
+    has_other_link = any(offer.links and offer is not key and stems(offer.label) & _OTHER_LINK for offer in offers)
+    if has_other_link or not key.links or len(set(key.links)) < len(key.links):
         return scores
     endings = {link.partition("?")[0].rpartition(".")[2] for link in key.links}
     said = stems(f"product item article detail {key.header} {key.over} {'' if len(endings) > 1 else endings.pop()}")
 
     def is_link(name: str) -> bool:
         asked = stems(columns[name].name)
-        others = (match for match in scores[name] if match.offer.slot != key.slot)
-        has_rival = any(m.score >= POSSIBLE or stems(m.offer.label) & _OTHER_LINK for m in others)
+        has_rival = any(match.score >= POSSIBLE and match.offer is not key for match in scores[name])
         return columns[name].type == "url" and bool(asked & _LINK) and asked <= _LINK | said and not has_rival
 
     return scores | {name: [LabelMatch(key, SURE, is_link=True)] for name in scores if is_link(name)}

@@ -69,6 +69,13 @@ def test_the_names_link_gives_way_and_no_other_stands_in(research, header, is_ti
     assert list(session.df["URL"].dropna()) == ["https://b.example/Ann", "https://b.example/Bo"][:count]
 
 
+def test_the_names_link_gives_way_to_a_column_of_like_buttons(research):
+    line = '<tr><td><a href="https://a.example/{0}">{0}</a><td><a href="https://b.example/{0}">Visit</a>'
+    files = {"a.html": f"<table><tr><th>Lamp<th>Link{''.join(map(line.format, LAMPS))}"}
+    session = research("List the lamps", files, columns={"Lamp": "text", "URL": "url"})
+    assert (len(session.df), any("a.example" in url for url in session.df["URL"].dropna())) == (3, False)
+
+
 @pytest.mark.reader
 def test_a_plain_date_is_no_due_date(research):
     files = {"a.csv": "Invoice,Date\nAlder,2024-03-14\nBirch,2024-03-02\n"}
