@@ -13,7 +13,7 @@ from searchos_nb.extract.records import TEXT
 from searchos_nb.keyless.lexicon import YEAR, other_year, specific_stems, stems
 from searchos_nb.keyless.matching import LabelOffer
 from searchos_nb.keyless.offers import surroundings
-from searchos_nb.keyless.question import PARTICIPLE, WHEN, read_conditions
+from searchos_nb.keyless.question import WHEN, names_an_event, read_conditions
 from searchos_nb.pages import Document, Table
 from searchos_nb.values import Column, Condition
 from searchos_nb.values.dates import is_date
@@ -21,7 +21,6 @@ from searchos_nb.values.periods import asked_in, first_dated, for_period, period
 
 MAX_LINES_DATED = 200  # spread over the table
 _SAID_OF = re.compile(r"(?<=the \d{4} )\w+|\w+(?= (?:in|during|for|of) (?:\w+ )?\d{4}\b)")  # the year's word
-_VERB = re.compile(rf"{PARTICIPLE}$")
 _IN_YEAR = re.compile(r"(?:^|\b(?i:in|of|for|from|during|the|which|all) )(\d{4})(?![\w/–-])")  # but not "by 2020"
 
 
@@ -121,6 +120,6 @@ def latest_first(goal: Goal, recipe: Recipe, table: Table, offers: Sequence[Labe
     order = Order(Pick((plain or dated)[0].slot), Column("Date", "date"), descending=True)
     # A bound that follows a verb, as in "hired before 2020", is about another date.
     stated = read_conditions(goal.plan.scope).conditions
-    bounds = (bound for bound in stated if bound.column.startswith(WHEN) and not _VERB.search(bound.column))
+    bounds = (bound for bound in stated if bound.column.startswith(WHEN) and not names_an_event(bound.column))
     checks = (Check(order.pick, order.column, bound) for bound in bounds)
     return structs.replace(recipe, order=order, checks=(*recipe.checks, *checks))

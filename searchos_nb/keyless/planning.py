@@ -164,7 +164,7 @@ def _column_meant_by(plan: Plan, phrase: str, bound: str | None, topic: str) -> 
     able = {name: column for name, column in able.items() if not name_different_facts(phrase, column.name)}
     fits = {n: likeness(phrase, c.name, {}) + (stems(without_aside(c.name)) <= stems(phrase)) for n, c in able.items()}
     if dated:  # "hired before 2020" is not about the only dates, if those are births
-        alike = [] if re.search(rf"{wording.PARTICIPLE}$", phrase) else list(able)
+        alike = [] if wording.names_an_event(phrase) else list(able)
     else:
         is_of_rows = phrase == "value" or stems(phrase.rpartition(" ")[2]) <= stems(plan.column_name(plan.main.key[0]))
         introduced = rf"(?i)\b(?:an?|with|whose|where|their|only) {re.escape(phrase)}\b"

@@ -63,7 +63,7 @@ _MEASURES |= {"larg": "size", "bigg": "size", "small": "size", "high": "height",
 _MEASURES |= dict.fromkeys(("lat", "new", "earli", "old"), WHEN)
 _ANY_MEASURE = ("highest", "lowest", "largest", "biggest", "smallest")  # these are also said of scores and prices
 SUPERLATIVE = re.compile(rf"(?i)\b(?:{_MOST}|{_LEAST}|top)\b")
-PARTICIPLE = "(?:ed|built|made|sold|held|born)"  # its ending, or the whole of a common one that has none
+_PARTICIPLE = "(?:ed|built|made|sold|held|born)"  # its ending, or the whole of a common one that has none
 _ONWARDS = (
     r"(?: (?:or|and) later| onwards?| on(?![ \w])| (?:to|until) (?:now|date|today|(?:the )?present)|\+| ?年(?:以来|起))"
 )
@@ -93,7 +93,7 @@ _GOES_ON = rf" that| {_UNTIL} the \d| (?:or|and) (?:earlier|before|after)|{_ONWA
 # Periods that are written short, such as "from 3 to 5 May 2020", each with its rewriting in full.
 _SHORT_PERIODS = [
     # "Built from 1950" has no end, where "films from 1950" are that year's.
-    (rf"({PARTICIPLE}) from ({_DATE})\b(?! {_UNTIL}\b|[–-]|{_ONWARDS})", r"\1 since \2"),
+    (rf"({_PARTICIPLE}) from ({_DATE})\b(?! {_UNTIL}\b|[–-]|{_ONWARDS})", r"\1 since \2"),
     (rf"\b(from|between) (\d\d?) ({_UNTIL} \d\d? ({MONTH} \d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(from|between) ((?:\d\d? )?{MONTH}) ({_UNTIL} (?:\d\d? )?{MONTH} (\d{{4}}))", r"\1 \2 \4 \3"),
     (rf"\b(?:in|of|during|from) ({MONTH} \d{{4}})(?! {_UNTIL} {_DATE}|{_ONWARDS})", r"from \1 to \1"),
@@ -177,6 +177,11 @@ def head_noun(topic: str) -> str:
     if not (plural := _PLURAL.search(topic)):
         return ""
     return plural[2] or capitalised(re.sub(r"(?<=[cs]h)es$|(?<=ss)es$|s$", "", re.sub("ies$", "y", plural[1])))
+
+
+def names_an_event(phrase: str) -> bool:
+    """Whether a date bound's phrase ends in a verb, as that of "hired before 2020" does."""
+    return bool(re.search(rf"{_PARTICIPLE}$", phrase))
 
 
 def _tidy(text: str) -> str:

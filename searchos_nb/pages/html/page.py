@@ -75,7 +75,8 @@ def read_html(text: str, url: str) -> Document:
 
 def _with_group_dates(table: Table) -> Table:
     """The table with a last column "date", if its rows have no dates of their own and each stands under one."""
-    if not table.rows or not all(row.group and _is_day(row.group.text) for row in table.rows):
+    groups = {row.group.text if row.group else "" for row in table.rows}
+    if not groups or not all(map(_is_day, groups)):
         return table
     if any(find_dates(cell.text) for row in table.rows for cell in row.cells):
         return table
