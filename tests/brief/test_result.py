@@ -104,7 +104,8 @@ def test_a_session_whose_searches_find_nothing_says_that_there_is_no_evidence(se
     session = research("How do heat pumps work?").wait(60)
     assert (session.df.empty, session.status) == (True, "partial")
     assert "columns=" in session.stop_reason
-    assert any(note.startswith("No evidence was found on") for note in session.notes)
+    gaps, advice = session.notes
+    assert (gaps.partition(":")[0], "columns=" in advice) == ("No evidence was found on", True)
 
 
 def test_a_session_that_could_not_search_fails_and_claims_no_lack_of_evidence(serve):

@@ -1,10 +1,8 @@
 import shutil
-from contextlib import suppress
 
 import pytest
 
 import searchos
-from searchos_nb.errors import ResearchFailed
 from searchos_nb.keyless.question import head_noun
 
 PEAKS = """Mountain,Country,Height (m),First ascent
@@ -287,11 +285,11 @@ def test_the_file_that_a_columns_own_word_names_is_read_instead_of_its_sibling(r
     assert session.df["Amount received (GBP)"].fillna(0).tolist() == [2, 0]
 
 
+@pytest.mark.reader
 @pytest.mark.parametrize("question", ["Products under $20", "Products with a market value under $20"])
 def test_a_sum_is_not_tested_on_other_money(research, question):
     files = {"a.csv": "Product,Price,Market value,Shipping\nDesk,$90,$80,$9\nLamp,$15,$10,$25\n"}
-    with suppress(ResearchFailed):  # no rows are better than the wrong one
-        assert list(research(question, files, columns=["Product", "Shipping (USD)"]).df["Product"]) == ["Lamp"]
+    assert list(research(question, files, columns=["Product", "Shipping (USD)"]).df["Product"]) == ["Lamp"]
 
 
 @pytest.mark.parametrize("asking", ["and", "and please", "and be sure to"])
