@@ -4,6 +4,7 @@ A claim holds positions in the page's text, so it cannot carry words of its own.
 """
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from msgspec import Struct, structs
@@ -60,9 +61,14 @@ class ExtractedRow:
     def value(self, column: str) -> Data | None:
         return self.claims[column].value if column in self.claims else self.key_parts.get(column)
 
+    def with_suggested(self, columns: Container[str]) -> "ExtractedRow":
+        """The row with the values of these columns marked as suggested."""
+        marked = {n: structs.replace(c, suggested=True, recipe=None) for n, c in self.claims.items() if n in columns}
+        return replace(self, claims=self.claims | marked)
+
     def as_suggestion(self, key: tuple[str, ...]) -> "ExtractedRow":
         """The row with its values marked as suggested. Its key only says whose they are, and gives no finding."""
-        claims = {n: structs.replace(c, suggested=True, recipe=None) for n, c in self.claims.items() if n not in key}
+        claims = {name: claim for name, claim in self.with_suggested(self.claims).claims.items() if name not in key}
         return ExtractedRow(claims, key_parts={n: c.value for n, c in self.claims.items() if n in key})
 
 

@@ -24,6 +24,7 @@ from searchos_nb.extract.claims import (
     read_claim,
     whole_values,
 )
+from searchos_nb.extract.latest import Latest, latest_lines
 from searchos_nb.extract.records import (
     LINK,
     PAGE,
@@ -111,6 +112,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     doubts: bool = False  # a model can settle what code doubts, so such a figure is a doubted claim and not a blank
     suggests: bool = False  # its labels may not be the columns', so its values wait for the user. It is never kept
     period: str = ""  # that the values must be of, in the columns that name none. It is not asked of the key
+    latest: Latest | None = None
 
     @property
     def id(self) -> str:
@@ -119,13 +121,14 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     @property
     def slots(self) -> set[str]:
         picks = [*self.picks.values(), *(check.pick for check in self.checks)]
-        return {self.link, *(pick.slot for pick in picks), *([self.order.pick.slot] if self.order else [])}
+        picks += [self.order.pick] if self.order else []
+        return {self.link, *(pick.slot for pick in picks)}.union(*(self.latest.clocks if self.latest else ()))
 
     def lists_rows(self, key: tuple[str, ...]) -> bool:
         return any(column in self.picks for column in key)
 
     def unfiltered(self) -> "Recipe":
-        return structs.replace(self, checks=(), order=None, limit=None)
+        return structs.replace(self, checks=(), order=None, limit=None, latest=None)
 
 
 class KnownRows(NamedTuple):
@@ -152,6 +155,8 @@ def apply_recipe(
     columns = {name: column if name in key else for_period(column, recipe.period) for name, column in columns.items()}
     with collector_paused():
         rows = [row for row in read_records(recipe, page, columns, key, within, known) if has_key(row, needed)]
+        if recipe.latest:
+            rows = list(latest_lines(recipe.latest, page, records_of(recipe, page, recipe.slots, within, known), rows))
     if any(row.other_period for row in rows):
         rows = merge_periods(rows, columns, needed)
     return [row.as_suggestion(key) if recipe.suggests else row for row in rows[: recipe.limit]]

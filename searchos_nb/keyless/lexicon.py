@@ -12,6 +12,8 @@ from searchos_nb.values.figures import CARDINALS, ORDINALS
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
 _INITIALS = re.compile(r"\b(?:[A-Z]\.)+[A-Z]\b")  # one word, however it is written: "D.C." and "DC"
 _CODE = re.compile(r"\b(?![FC]Y)[A-Z]{2,}-?\d[\w.]*\b")  # such as "ISBN-13" or "CO2e", of which every character counts
+# In a label, these say that its date is set ahead, and is not when something happened.
+LATER_DATE = re.compile(r"(?i)\b(?:due|end|expir\w+|deadline|clos\w+|renewal|until|before)\b")
 ROOT = 5  # letters that "Canadian" and "Canada" share
 
 _CHINESE_NUMBERS = {word: number for number, word in enumerate("一二三四五六七八九十", 1)} | {"两": 2}

@@ -16,7 +16,7 @@ from searchos_nb.extract.entities import name_key
 from searchos_nb.extract.recipes import Pick, Recipe, apply_recipe
 from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import topic
-from searchos_nb.keyless.dating import Dating, dating_of
+from searchos_nb.keyless.dating import Dating, dating_of, only_latest
 from searchos_nb.keyless.filters import RowFilters, measure_columns
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems
 from searchos_nb.keyless.matching import (
@@ -47,6 +47,7 @@ MAX_FINALISTS = 4  # tables that are put to the reader
 MIN_LIST_ITEMS = 3
 _MAY_BE_ANOTHER = "It may be another list than was asked for. If it is the right one, name its page in sources=."
 _NAME = r"\A((?:\S+ ){0,5}?\S+?)(?=[,:;，：（]| [(–—-]|\.?\Z)"  # a few words, up to what describes them
+_OF_EACH = re.compile(r"\b(?:each|every|per)\b")
 
 
 @dataclass
@@ -181,6 +182,9 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     dated = (c for c in best.dating.checks if all(c.pick != other.pick for other in filters.checks))
     recipe = table_recipe(goal, best.page, whole, picked, best.dating.values)
     recipe = structs.replace(recipe, checks=(*filters.checks, *dated), order=filters.order, limit=filters.limit)
+    lines = list(zip(*(whole.column(int(picked[name].offer.slot)) for name in goal.key), strict=True))
+    if best.chosen and not plan.limit and _OF_EACH.search(plan.scope) and len(set(lines)) < len(lines):
+        recipe = only_latest(goal, recipe, best.offers)
     for page, place in {(page.url, place): (page, place) for page, place, _ in parts}.values():
         part = structs.replace(recipe, host=host_of(page.url), nth=place)
         found.parts.append((page, part, apply_recipe(part, page, goal.columns, goal.key)))
@@ -189,7 +193,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
         return None
     labels = [*(match.offer.label for match in picked.values()), *map(str, filters.checks), *filters.unapplied]
     headings = [surroundings(page, table) for page, _, table in parts]
-    said = " ".join([*headings, *labels, best.dating.stated, str(len(rows))])
+    said = " ".join([*headings, *labels, best.dating.stated, str(len(rows)), topic.applied_by(recipe)])
     left = topic.unmatched(plan, f"{said} {topic.page_opening(best.page, best.table.span.start)}")
     found.caveats += topic.unmatched_note(left)
     if used[1:] and filters.order:

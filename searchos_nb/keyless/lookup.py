@@ -18,7 +18,7 @@ from searchos_nb.extract.recipes import bind_to_table
 from searchos_nb.extract.records import NameIndex
 from searchos_nb.extract.site_contacts import without_site_contacts
 from searchos_nb.keyless import prose, topic
-from searchos_nb.keyless.dating import Dating, asked_period, dating_of, latest_first
+from searchos_nb.keyless.dating import Dating, asked_period, dating_of, only_latest
 from searchos_nb.keyless.filters import named_value_checks, values_of
 from searchos_nb.keyless.lexicon import YEAR
 from searchos_nb.keyless.matching import (
@@ -281,7 +281,7 @@ def _lookup_recipe(
         unasked = (column for slot, column in values_of(table).items() if slot not in slots)
         checks += named_value_checks(goal, phrase, page, table, unasked)
     recipe = table_recipe(goal, page, table, picked, dating.values)
-    recipe = latest_first(goal, structs.replace(recipe, checks=tuple(checks)), table, offers)
+    recipe = only_latest(goal, structs.replace(recipe, checks=tuple(checks)), offers)
     return recipe if meant == [None] else bind_to_table(recipe, page, table)
 
 

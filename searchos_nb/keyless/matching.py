@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from searchos_nb.errors import ModelError
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
+    LATER_DATE,
     YEAR,
     content_words,
     is_acronym,
@@ -46,7 +47,6 @@ _OTHER_SUBJECT = re.compile(
     r"(?:s|y|ies|aging| company| details| information)?$"
 )
 _CHARGE = re.compile(r"(?i)(shipping|delivery|tax)")  # the "price" under one of these is not the row's
-_LATER_DATE = re.compile(r"(?i)\b(?:due|end|expir\w+|deadline|clos\w+|renewal|until)\b")
 # In a label, these leave a figure what it is.
 _NEUTRAL = (GENERIC_WORDS - {"list"}) | stems(
     "approx est estimate unit current latest retail selling surface product item level"
@@ -229,8 +229,8 @@ def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors
     other = _OTHER_SUBJECT.match(offer.section) or (_CHARGE.fullmatch(parents) if is_money(column) else None)
     if other and other[1].lower() not in f"{column.name} {offer.subject} {label}".lower():
         return True
-    if column.type == "date" and not specific_stems(label) and _LATER_DATE.search(column.name):
-        return not _LATER_DATE.search(f"{parents} {offer.over} {offer.section}")  # a plain date is when it happened
+    if column.type == "date" and not specific_stems(label) and LATER_DATE.search(column.name):
+        return not LATER_DATE.search(f"{parents} {offer.over} {offer.section}")  # a plain date is when it happened
     if like < EXACT and column.type != "date" and _adds_a_noun(column, offer, vectors):
         return True
     remark = [word for aside in ASIDE.findall(label) if not YEAR.search(aside) for word in _telling_words(f"({aside})")]

@@ -119,7 +119,8 @@ _TOP = re.compile(
     r"(?:(?: [\w-]+){0,4}?|(?: [\w,'’-]+){1,8}? (?:with|ha[dsv]e?) the)"
     rf" (?<!at )(?P<most>(?-i:{_MOST}|{_LEAST}))\b"
     rf"|\b(?:top|first) (?P<top>{_COUNT})\b"
-    rf"|^(?:which|what|who)\b(?!.*\bthe (?:{_COUNT})\b).*?\b(?:the|['’]s) (?P<single>(?-i:{_MOST}|{_LEAST}))\b"
+    rf"|^(?:which|what|who)\b(?!.*\b(?:the (?:{_COUNT})|each|every)\b)"
+    rf".*?\b(?:the|['’]s) (?P<single>(?-i:{_MOST}|{_LEAST}))\b"
 )
 # Versions are not in the order of numbers: 3.10 comes after 3.9.
 _VERSION = re.compile(
@@ -137,7 +138,7 @@ _UNREAD = re.compile(
     rf"|\b(?:second|third|fourth|fifth|\d+(?:nd|rd|th))[ -](?:{_MOST}|{_LEAST})\b"
     r"|\b(?:first|second|third|fourth|last) (?:quarter|half|week)\b|\bin the top \w+|(?:!=|≠) ?\S+"
     rf"|(?:^|(?<=which )|(?<=many ))of the (?:top (?:{_COUNT})\b|(?:{_COUNT})\b(?=[^,.;?]* (?:{_MOST}|{_LEAST})\b))"
-    rf"|\b(?:{_MOST}|{_LEAST})(?: [\w-]+){{1,2}} (?:in|of|for) each \w+"
+    rf"|\b(?!latest)(?:{_MOST}|{_LEAST})(?: [\w-]+){{1,2}} (?:in|of|for) each \w+"
     rf"|(?:{_NOT} |\b(?:with|ha[ds]|have) no |\bnon-)[^,.;:?()]+"
 )
 

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
 
+from msgspec import convert
+
 from searchos_nb.brief.recording import survey_rows
 from searchos_nb.engine import TaskContext, dispatch, follow_ups
 from searchos_nb.engine.corrections import learn_from_corrections
 from searchos_nb.engine.listing import find_rows
 from searchos_nb.engine.strategy import JobFunction
 from searchos_nb.extract.plans import settle_types, wants_bare_figures
+from searchos_nb.extract.recipes import Recipe
 from searchos_nb.keyless import topic
 from searchos_nb.keyless.explore import explore
 from searchos_nb.keyless.lookup import PageMemory, look_up
@@ -153,6 +156,8 @@ def _unmatched_words(state: State, cited: list[Finding]) -> list[str]:
     sources = state.coverage.sources
     said = {f"{sources[f.source].url} {sources[f.source].title} {f.section} {f.label} {f.quote}" for f in cited}
     said |= {str(period_in(f"{f.how} {f.label}")) for f in cited}  # "FY22" accounts for 2022
+    recipes = (state.recipes[name].recipe for name in {f.recipe for f in cited} if name in state.recipes)
+    said |= {topic.applied_by(convert(recipe, Recipe)) for recipe in recipes}
     return [word for word in topic.unmatched(state.plan, " ".join(said)) if word in narrowing]
 
 

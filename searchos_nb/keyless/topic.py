@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from searchos_nb.extract.entities import SEPARATOR, match_page, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
+from searchos_nb.extract.recipes import Recipe
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
     NUMBERS,
@@ -130,6 +131,11 @@ def unmatched(plan: Plan, text: str) -> list[str]:
     ranking = SUPERLATIVE.findall(plan.scope) if plan.order else []
     telling = (word for word in dict.fromkeys(asked) if not stems(word) <= _ASKING and word not in ranking)
     return _lacking(" ".join([text, *named, *applied]), *telling)
+
+
+def applied_by(recipe: Recipe) -> str:
+    """The words that a recipe accounts for by the lines that it reads."""
+    return "latest most recent" if recipe.latest and recipe.latest.clocks else ""
 
 
 def unmatched_note(left: list[str]) -> list[str]:

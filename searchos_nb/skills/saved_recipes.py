@@ -60,7 +60,8 @@ def make_saved_pick(
     is_for_question = recipe.nth is not None or recipe.picks[name].value or recipe.period
     if is_for_question or (lists and not (recipe.shape == "table" and page.title)):
         return None
-    layout = structs.replace(recipe, order=None, limit=None, doubts=False)  # no judge may be there to settle them
+    # No judge may be there to settle doubts.
+    layout = structs.replace(recipe, order=None, limit=None, latest=None, doubts=False)
     if lists:  # a site's tables of different things often share their headers, so this one is known by its page
         on_page = Check(Pick(TITLE), Column("Title"), Condition("Title", "=", page.title))
         layout = structs.replace(layout, checks=(on_page,))

@@ -68,6 +68,11 @@ _HAN_NAME = re.compile(r"(?:民国|民國|主体|主體)$")
 _ARABIC = re.compile("[\u0600-\u06ff]")
 _OTHER_YEARS = (range(2400, 2700), range(5600, 5900))  # today's, in the Buddhist and Hebrew calendars
 _DAY_AND_WORD = re.compile(r"[0-3]?\d\.? [^\d(:;–-]{2,16}(?:\d\d? \D{2,5})?|\.? ?[^\d\s(]{3,12} [0-3]?\d\.?")
+_TIME = re.compile(
+    r"(?:^|T|,? (?:at |[-–] )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
+    r"(?: ?(?P<half>[apAP])\.?[mM]\.?)? ?(?P<zone>Z|[A-Z]{2,4}|[-+]\d\d:?\d\d)?\Z"
+)
+_WEEKDAY = re.compile(r"\A(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:\w*day|\.)?,? ")
 _OPEN = re.compile(r"\b(?:before|after) $", re.IGNORECASE)
 
 
@@ -130,8 +135,23 @@ def _date(
 
 
 def is_date(text: str) -> bool:
-    """Whether a text is one date and nothing more, even one whose day is in doubt."""
+    """Whether a text is one date, with at most its weekday and time, even one whose day is in doubt."""
+    text = _WEEKDAY.sub("", time_of_day(text)[0])
     return [(date.start, date.end) for date in find_dates(text)] == [(0, len(text))]
+
+
+def time_of_day(text: str) -> tuple[str, tuple[int, ...]]:
+    """Split a text into what comes before a time that ends it, and that time's hour, minute and second.
+
+    The time is empty if there is none, or if it is in a zone other than UTC, since the next may be in another.
+    """
+    if not (time := _TIME.search(text)):
+        return text, ()
+    hour = int(time["hour"])
+    if time["half"]:
+        hour = hour % 12 + (12 if time["half"] in "pP" else 0)
+    is_utc = time["zone"] in (None, "Z", "UTC", "GMT", "+00:00", "+0000")
+    return text[: time.start()], (hour, int(time["minute"]), int(time["second"] or 0)) if is_utc else ()
 
 
 def find_dates(

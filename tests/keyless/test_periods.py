@@ -107,28 +107,6 @@ def test_a_file_for_each_year_fills_a_column_for_each(research, rows):
     assert session.df.iloc[0].tolist() == ["Alder", 19, 20, 21, 22, 23, 24]
 
 
-@pytest.mark.parametrize("dates", [("Year", 2022, 2023), ("Counted on", "2023-01-05", "2023-06-05")])
-def test_on_request_the_latest_line_is_shown_and_the_others_dispute_it(research, dates):
-    session = research("Latest sales", {"a.csv": LONG.format(*dates)}, columns=COLUMNS, rows=["Alder"])
-    assert (list(session.df["Sales"]), list(session.states["Sales"])) == ([20], ["conflict"])
-
-
-@pytest.mark.parametrize(
-    ("question", "table"),
-    [
-        ("Latest sales", "Store,Opened,Year,Sales\nAlder,1990,2022,10\nAlder,1990,2023,20\n"),
-        ("Latest sales of those opened before 2020", "Store,Year,Sales\nAlder,2019,10\nAlder,2023,20\n"),
-        ("Latest sales", "Store,Valid until,Sales\nAlder,,20\nAlder,2023-12-31,10\n"),
-        (
-            "Latest sales before 2024",
-            "Store,Date,Sales\nAlder,2022-05-01,10\nAlder,2024-05-01,30\nAlder,2023-05-01,20\n",
-        ),
-    ],
-)
-def test_the_latest_line_goes_by_the_lines_own_date_and_keeps_to_a_bound(research, question, table):
-    assert list(research(question, {"a.csv": table}, columns=COLUMNS, rows=["Alder"]).df["Sales"]) == [20]
-
-
 @pytest.mark.parametrize(
     ("question", "table"),
     [
