@@ -11,8 +11,8 @@ from searchos_nb.extract.latest import Latest
 from searchos_nb.extract.qualifiers import qualifiers_of
 from searchos_nb.extract.recipes import Check, Pick, Recipe
 from searchos_nb.extract.records import TEXT
+from searchos_nb.keyless.labels import LabelOffer
 from searchos_nb.keyless.lexicon import LATER_DATE, YEAR, other_year, specific_stems, stems
-from searchos_nb.keyless.matching import LabelOffer
 from searchos_nb.keyless.offers import surroundings
 from searchos_nb.keyless.question import WHEN, names_an_event, read_conditions
 from searchos_nb.pages import Document, Table

@@ -9,8 +9,9 @@ from searchos_nb.extract import Goal
 from searchos_nb.extract.recipes import Check, Order, Pick
 from searchos_nb.extract.records import GROUP
 from searchos_nb.keyless.dating import Dating
+from searchos_nb.keyless.labels import LabelMatch
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, NUMBERS, YEAR, is_rank, stem, stems, wording_of
-from searchos_nb.keyless.matching import LabelMatch, Scores
+from searchos_nb.keyless.matching import Scores
 from searchos_nb.keyless.offers import surroundings
 from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, head_noun
 from searchos_nb.pages import Document, Table

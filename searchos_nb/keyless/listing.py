@@ -18,15 +18,9 @@ from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import topic
 from searchos_nb.keyless.dating import Dating, dating_of, only_latest
 from searchos_nb.keyless.filters import RowFilters, measure_columns
+from searchos_nb.keyless.labels import LabelMatch, LabelOffer
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems
-from searchos_nb.keyless.matching import (
-    LabelMatch,
-    LabelMatcher,
-    LabelOffer,
-    Scores,
-    assign_labels,
-    with_link_of,
-)
+from searchos_nb.keyless.matching import LabelMatcher, Scores, assign_labels, with_link_of
 from searchos_nb.keyless.offers import described, surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
 from searchos_nb.keyless.siblings import tables_meant

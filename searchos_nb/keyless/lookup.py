@@ -20,16 +20,9 @@ from searchos_nb.extract.site_contacts import without_site_contacts
 from searchos_nb.keyless import prose, topic
 from searchos_nb.keyless.dating import Dating, asked_period, dating_of, only_latest
 from searchos_nb.keyless.filters import named_value_checks, values_of
+from searchos_nb.keyless.labels import SURE, LabelMatch, LabelOffer, likeness
 from searchos_nb.keyless.lexicon import YEAR
-from searchos_nb.keyless.matching import (
-    SURE,
-    LabelMatch,
-    LabelMatcher,
-    LabelOffer,
-    assign_labels,
-    likeness,
-    with_link_of,
-)
+from searchos_nb.keyless.matching import LabelMatcher, assign_labels, with_link_of
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.offers import as_property, described, field_offers, pick_of, table_offers, table_recipe
 from searchos_nb.keyless.question import read_conditions

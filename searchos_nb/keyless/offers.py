@@ -16,17 +16,9 @@ from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for, qualifiers_of
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import field_path, own_fields, style_of
+from searchos_nb.keyless.labels import EXACT, SURE, LabelMatch, LabelOffer, likeness, match_label, suitability
 from searchos_nb.keyless.lexicon import YEAR, name_different_facts, roots, specific_stems, stems, wording_of
-from searchos_nb.keyless.matching import (
-    EXACT,
-    SURE,
-    LabelMatch,
-    LabelMatcher,
-    LabelOffer,
-    likeness,
-    match_label,
-    suitability,
-)
+from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.keyless.question import read_conditions
 from searchos_nb.pages import Document, Field, Table
 from searchos_nb.text.patterns import ASIDE, without_aside

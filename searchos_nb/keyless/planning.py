@@ -12,8 +12,8 @@ from searchos_nb.extract.entities import name_key
 from searchos_nb.extract.judge import Amendment, DraftPlan
 from searchos_nb.extract.plans import plain_plan, survey_plan
 from searchos_nb.keyless import question as wording
+from searchos_nb.keyless.labels import likeness
 from searchos_nb.keyless.lexicon import content_words, is_rank, name_different_facts, proper_names, stems
-from searchos_nb.keyless.matching import likeness
 from searchos_nb.keyless.question import HOW_TO_STATE, ROW, WHEN, ParsedQuestion, head_noun, split_list
 from searchos_nb.state import Kind, Plan, Request
 from searchos_nb.text.patterns import without_aside

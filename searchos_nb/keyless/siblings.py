@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from searchos_nb.extract import Goal
 from searchos_nb.extract.recipes import tables_like
+from searchos_nb.keyless.labels import LabelMatch
 from searchos_nb.keyless.lexicon import specific_stems, stems
-from searchos_nb.keyless.matching import LabelMatch
 from searchos_nb.keyless.question import ROW
 from searchos_nb.pages import Document, Table
 from searchos_nb.text.patterns import without_aside
