@@ -1,7 +1,7 @@
 """What the period in a question is about: which lines are wanted, or when their values held."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
@@ -11,11 +11,12 @@ from searchos_nb.extract.latest import Latest
 from searchos_nb.extract.qualifiers import qualifiers_of
 from searchos_nb.extract.recipes import Check, Pick, Recipe
 from searchos_nb.extract.records import TEXT
-from searchos_nb.keyless.labels import LabelOffer
+from searchos_nb.keyless.labels import LabelMatch, LabelOffer
 from searchos_nb.keyless.lexicon import LATER_DATE, YEAR, other_year, specific_stems, stems
 from searchos_nb.keyless.offers import surroundings
 from searchos_nb.keyless.question import WHEN, names_an_event, read_conditions
 from searchos_nb.pages import Document, Table
+from searchos_nb.state import Plan
 from searchos_nb.text import words
 from searchos_nb.values import Column, Condition
 from searchos_nb.values.dates import is_date
@@ -60,7 +61,7 @@ def dating_of(goal: Goal, page: Document, table: Table, offers: Sequence[LabelOf
         # The games on a page about 2023 are all its season's, even those of January, unless they all came before it.
         shown = YEAR.findall(" ".join(text for offer in meant for text in offer.samples))
         is_season = year in surroundings(page, table) and max(shown, default=year) >= year
-        if len(meant) == 1 and year and not is_season:
+        if len(meant) == 1 and year and (not is_season or (f" in {year}" in scope and min(shown, default=year) < year)):
             return _by_column(meant[0], year)
         if meant or _is_said_of_an_event(goal):  # then one of the columns may be meant, under another name
             return Dating()
@@ -110,6 +111,17 @@ def _by_statements(goal: Goal, period: str, page: Document, table: Table) -> Dat
         if not (conflict := period_conflict(line, *statements)):
             return Dating(period, values, (check,), stated=str(period_in(first_dated(*statements))))
     return Dating(period, values, (check,), conflict=conflict)
+
+
+def rival_dates(plan: Plan, picked: Mapping[str, LabelMatch], offers: Sequence[LabelOffer]) -> list[str]:
+    """Why a bound may be on other dates than those that were asked for: "orders after May" beside "Ship date"."""
+    return [
+        f"The question's dates may be those under {other.label} or under {picked[name].offer.label}. Ask for both."
+        for name, phrase in plan.keywords.items()
+        if phrase.startswith(WHEN) and name in picked and specific_stems(plan.column_name(name)) - stems(plan.scope)
+        for other in offers
+        if other is not picked[name].offer and _holds_dates(other) and specific_stems(other.label) <= stems(phrase)
+    ]
 
 
 def only_latest(goal: Goal, recipe: Recipe, offers: Sequence[LabelOffer]) -> Recipe:

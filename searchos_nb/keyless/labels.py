@@ -167,7 +167,8 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
     if not column.numeric:
         return 0
     measured = bool(measures_in(label)) or fmean(bool(re.search(r"[^\d\s.,+−-]", raw)) for raw in raws) > 0.5
-    if measure_of(column).unit == "percent" and not measured and median(figures) > 1000:
+    is_rate = measure_of(column).unit == "percent" or "rate" in stems(column.name) - stems(f"{label} {offer.over}")
+    if is_rate and not measured and median(figures) > 1000:
         return None  # thousands are counts
     if measure_of(column):
         return (0.15 if measured else -0.1) - (0.2 if offer.wordy or years else 0)

@@ -16,7 +16,7 @@ from searchos_nb.extract.entities import name_key
 from searchos_nb.extract.recipes import Pick, Recipe, apply_recipe
 from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import topic
-from searchos_nb.keyless.dating import Dating, dating_of, only_latest
+from searchos_nb.keyless.dating import Dating, dating_of, only_latest, rival_dates
 from searchos_nb.keyless.filters import RowFilters, measure_columns
 from searchos_nb.keyless.labels import LabelMatch, LabelOffer
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems
@@ -169,8 +169,8 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     whole = replace(best.table, rows=tuple(row for _, _, table in parts for row in table.rows))
     measured = _likely_labels(measure_columns(plan), best.measures)
     filters.by_figures(plan, measured, best.measures, picked, is_chosen=best.chosen)
-    if filters.blind:
-        return FoundList(caveats=[refusal, *filters.caveats])
+    if (unsure := rival_dates(plan, picked, best.offers)) or filters.blind:
+        return FoundList(caveats=[refusal, *unsure, *filters.caveats])
     filters.by_words(goal, best.page, whole, {picked[name].offer.slot: picked[name].offer.header for name in goal.key})
     found = FoundList(caveats=filters.caveats)
     dated = (c for c in best.dating.checks if all(c.pick != other.pick for other in filters.checks))

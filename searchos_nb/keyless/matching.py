@@ -17,10 +17,7 @@ from searchos_nb.keyless.labels import (
     match_label,
     plain_phrase,
 )
-from searchos_nb.keyless.lexicon import (
-    YEAR,
-    stems,
-)
+from searchos_nb.keyless.lexicon import YEAR, stems
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.text import language_of
 from searchos_nb.text.patterns import ASIDE, without_aside

@@ -243,11 +243,11 @@ def described(goal: Goal, offers: Iterable[LabelOffer]) -> dict[str, Column]:
     """The goal's columns, as a table with these labels may call them.
 
     One with no description gets the English name of its property, which markup uses. One that the question names more
-    fully, as "actual spend" does "Spend", gets that name if it is a label word for word.
+    fully, as "actual spend" does "Spend", gets that name where the labels show that the added word matters.
     """
     columns = dict(goal.columns)
     labels = {wording_of(YEAR.sub("", without_aside(offer.label))) for offer in offers}
-    labels -= {wording_of(without_aside(column.name)) for column in columns.values()}
+    names = {wording_of(without_aside(column.name)) for column in columns.values()}
     wanted = read_conditions(goal.question).topic  # without what the question rules out
     for name, column in ((name, column) for name, column in goal.columns.items() if not column.description):
         named = [k.names[0] for k in _vocabulary() if roots(column.name) in map(roots, k.translations)]
@@ -256,8 +256,13 @@ def described(goal: Goal, offers: Iterable[LabelOffer]) -> dict[str, Column]:
         before = re.findall(rf"(?i)(?:([\w-]+) )?\b{re.escape(bare)}\b", wanted)
         if roots(column.name) and len(named) == 1:
             columns[name] = replace(column, description=named[0])
-        elif len(before) == 1 and wording_of(f"{before[0]} {bare}") in labels and not has_remark:
-            columns[name] = replace(column, name=f"{before[0]} {column.name}")
+        elif len(before) == 1 and stems(before[0]) and not has_remark:
+            added, own, others = wording_of(before[0]), wording_of(bare), labels - names
+            is_in_doubt = (column.numeric and added in others) or all(
+                any(part in label for label in others) for part in (added, own)
+            )
+            if (is_in_doubt and own not in labels and name not in goal.key) or f"{added}{own[1:]}" in others:
+                columns[name] = replace(column, name=f"{before[0]} {column.name}")
     return columns
 
 

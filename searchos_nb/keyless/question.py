@@ -108,9 +108,10 @@ _EXCLUSION = re.compile(
 )
 # What is to be there too. "Plans that include" and "include only" narrow the rows instead.
 _INCLUSION = re.compile(
-    r"(?i)\b(?:including|(?:(?<!\w )|(?:and|also|please|to) )include) (?!only|just)[^().;:?]+"
+    r"(?i)\b(?:including|(?:(?<!\w )|(?<!that )(?<!which )(?:and|also|please|to) )include) (?!only|just)[^().;:?]+"
     r"|(?<=[(,])[^().,;:?]+ included|包括[^（）。；，？]+"
 )
+_MAY_NARROW = re.compile(r"\b(?:that|which|who)\b[^.;,]* and (include (?!the\b|their\b)[^().;:?]+)")
 _ORDER = re.compile(
     r"(?i)\b(?:sort|order|rank)(?:ed)?(?: them)? by ([^,.;:?()]+?)(?=$|[,.;:?()]| (?:in )?(?:asc|desc))"
 )
@@ -248,11 +249,12 @@ def _rows(text: str) -> tuple[list[str], str]:
 
 def read_conditions(text: str) -> ParsedQuestion:
     """The bounds, exclusions and ranking that a text states."""
+    either_way = _MAY_NARROW.findall(text)
     text = re.sub(r"\bmost recent\b", "latest", _INCLUSION.sub("", text))
     for pattern, in_full in _SHORT_PERIODS:
         text = re.sub(pattern, in_full, text)
     found = _read_bounds(_VERSION.sub(" ", text))
-    found.unread += _VERSION.findall(text)
+    found.unread += _VERSION.findall(text) + either_way
     found.conditions += (Condition(ROW, "lacks", m[m.lastindex or 0]) for m in _EXCLUSION.finditer(found.topic))
     text = _EXCLUSION.sub(" ", found.topic)
     found.unread += _UNREAD.findall(text)
