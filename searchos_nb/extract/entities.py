@@ -73,7 +73,14 @@ def match_title(name: str, title: str, topic: str = "") -> Match:
     if not has_letters(name):
         return "same" if _is_numbered(name, title, parts, topic) else "unsure"
     expected = set(terms(topic))
+    parts += _runs_of_parts(title, len(re.split(SEPARATOR, name)))
     return "same" if any(_is_name(name, part, expected) for part in parts) else "unsure"
+
+
+def _runs_of_parts(title: str, length: int) -> tuple[str, ...]:
+    """Each run of so many of a title's parts, for a name that has several, as "Rivers: a history" does."""
+    parts = re.split(SEPARATOR, title) if length > 1 else []
+    return tuple(" - ".join(parts[at : at + length]) for at in range(len(parts) - length + 1))
 
 
 def _is_name(name: str, part: str, expected: set[str]) -> bool:
@@ -146,6 +153,11 @@ def _match_product(name: str, page: Document, topic: str) -> Match | None:
     wanted = telling_words(name)
     offered = telling_words(_without_colours(declared["name"]))
     if wanted and wanted in (offered, telling_words(declared["name"])):
+        return "same"
+    # A shop may put the finish last: "Birka Stool - oak" is the "Birka oak stool".
+    *parts, last = map(telling_words, re.split(SEPARATOR, declared["name"]))
+    rest = [word for part in parts for word in part]
+    if wanted and any(wanted == rest[:at] + last + rest[at:] for at in range(len(rest))):
         return "same"
     extra = set(terms(" ".join(word for word in offered if word not in wanted)))
     return "unsure" if set(wanted) <= set(offered) and not extra <= set(terms(topic)) else None

@@ -198,6 +198,8 @@ async def as_property(
     known, fit = await _property_of(column, question, matcher)
     if not known or (known.kind == "text" and any(m.score >= EXACT and not m.offer.path for m in matches)):
         return matches
+    if known.kind == "number" and fit == 1:  # "Servings" is not worth suggesting for calories
+        matches = [m for m in matches if m.score >= SURE or not _names_another(known, m.offer.label)]
     paths = ["startDate", *known.paths] if stems(column.name) == {"date"} else known.paths  # an event's, not its page's
     declared = [offer for path in paths for offer in offers if offer.path == path]
     visible = [offer for offer in offers if fit == 1 and not offer.path]
@@ -205,6 +207,10 @@ async def as_property(
     shown = [offer for offer in shown if not name_different_facts(column.name, offer.label)]
     stating = [_counting(known, offer) for offer in (declared if shown[1:] else declared + shown) if offer.once]
     return [LabelMatch(o, SURE + fit / 5) for o in stating if suitability(column, o) is not None][:1] or matches
+
+
+def _names_another(known: SchemaProperty, label: str) -> bool:
+    return not known.is_called(label) and any(other.is_called(label) for other in _vocabulary())
 
 
 def _counting(known: SchemaProperty, offer: LabelOffer) -> LabelOffer:

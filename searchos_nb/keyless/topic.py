@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import unquote
 
-from searchos_nb.extract.entities import SEPARATOR, match_page, title_likeness, topic_of
+from searchos_nb.extract.entities import SEPARATOR, match_page, title_likeness
 from searchos_nb.extract.judge import Goal, TargetRow
 from searchos_nb.extract.recipes import Recipe
 from searchos_nb.keyless.lexicon import (
@@ -24,6 +24,7 @@ from searchos_nb.keyless.lexicon import (
 from searchos_nb.keyless.offers import declared_names, surroundings
 from searchos_nb.keyless.question import SITE, SUPERLATIVE, WHEN, head_noun
 from searchos_nb.pages import Document, Passage, Table
+from searchos_nb.pages.labels import has_digit
 from searchos_nb.state import Plan
 from searchos_nb.text import language_of, words
 from searchos_nb.text.patterns import MONTH, without_aside
@@ -229,15 +230,32 @@ def is_top_few(goal: Goal, heading: str) -> bool:
     return not wanted.issuperset(SUPERLATIVE.findall(heading.lower()))
 
 
-def named_site(goal: Goal, subject: TargetRow) -> str:
-    """The host that the question gives in brackets after the row's name."""
+def remark_on(goal: Goal, subject: TargetRow) -> str:
+    """What the question has in brackets after the row's name, with the brackets."""
     if subject.name not in goal.question:  # which spares compiling a pattern for each row
         return ""
-    found = re.search(rf"{re.escape(subject.name)}\W{{0,2}}{SITE}", goal.question)
+    found = re.search(rf"(?<!\w){re.escape(subject.name)}\W{{0,2}}([(（][^()（）]+[)）])", goal.question)
     return found[1] if found else ""
 
 
-def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
+def named_site(goal: Goal, subject: TargetRow) -> str:
+    """The host that the question gives in brackets after the row's name."""
+    site = re.fullmatch(SITE, remark_on(goal, subject))
+    return site[1] if site else ""
+
+
+def is_about_the_one_meant(goal: Goal, subject: TargetRow, page: Document) -> bool:
+    """Whether a page with a row's name is not a namesake's, by what the question says of that row or else of all.
+
+    Of a remark such as "(Maine, 1998)", a page on the web must have each figure, or if there is none, one name.
+    """
+    names = proper_names(remark_on(goal, subject)) if host_of(page.url) else []
+    if figures := [name for name in names if has_digit(name)]:
+        return not _lacking(skim(page), *figures)
+    return len(_lacking(skim(page), *names)) < len(names) if names else has_names(goal.plan, page)
+
+
+def is_titled(goal: Goal, subject: TargetRow, page: Document, topic: str) -> bool:
     """Whether the page is the row's by another title: its top heading, a declared name or its field for the key."""
     keys = [stems(without_aside(goal.columns[name].name)) for name in goal.key]
     keyed = {field.value.text for field in page.fields if [stems(field.label)] == keys}
@@ -246,4 +264,4 @@ def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
         titles += keyed
     if title_likeness(subject.name, page.title) >= REWORDED or "NewsArticle" in declared_names(page):
         titles += (p.text.partition("\n")[0] for p in page.passages if p.kind == "heading" and len(p.headings) == 1)
-    return any(match_page(subject, replace(page, title=title), topic_of(goal)) == "same" for title in titles)
+    return any(match_page(subject, replace(page, title=title), topic) == "same" for title in titles)
