@@ -207,7 +207,8 @@ def _read(kind: Format, body: bytes, url: str, content_type: str) -> Document:
         case "mhtml":
             return read_html(_archived_pages(body), url)
         case "markdown":
-            return with_typed_records(read_html(markdown_to_html(_decode(body, content_type)), url))
+            source = _decode(body, content_type)
+            return with_typed_records(read_html(markdown_to_html(source), url), source)
         case "pdf" | "image":
             from searchos_nb.pages.pdf import read_image, read_pdf
 
@@ -228,7 +229,8 @@ def _read(kind: Format, body: bytes, url: str, content_type: str) -> Document:
             except etree.XMLSyntaxError as error:
                 raise UnreadablePage(f"it is not well-formed XML ({error.msg})", "bad_reply") from error
         case "text":
-            return with_typed_records(compose(read_text(_decode(body, content_type)), url))
+            source = _decode(body, content_type)
+            return with_typed_records(compose(read_text(source), url), source)
     return compose(tree, url)
 
 

@@ -6,12 +6,13 @@ JSON object. The text, its fields and its passages stay as they are: the cells o
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
 
 from searchos_nb.pages import limits
 from searchos_nb.pages.document import Document, Passage, Span, Table, TableCell, TableRow
+from searchos_nb.pages.indentation import item_nesting, subfield_parents
 from searchos_nb.pages.labels import LIST_ITEM, clean_label, is_label, is_title_line, labelled_values
 from searchos_nb.pages.nodes import Block, Definition, Node
 from searchos_nb.text import STOP_WORDS
@@ -39,9 +40,13 @@ class _Record:
     group: TableCell | None = None
 
 
-def with_typed_records(document: Document) -> Document:
-    """The document, with tables for its blocks of "Label: value" lines and its lists of names with labelled values."""
-    return _with_tables(_with_tables(document, _block_tables(document)), _list_tables(document))
+def with_typed_records(document: Document, source: str) -> Document:
+    """The document, with tables for its blocks of "Label: value" lines and its lists of names with labelled values.
+
+    `source` is the text or Markdown that it was read from.
+    """
+    document = _with_tables(document, _block_tables(document, subfield_parents(source, document.text)))
+    return _with_list_tables(document, item_nesting(source))
 
 
 def with_keyed_records(document: Document, nodes: Sequence[Node]) -> Document:
@@ -85,10 +90,11 @@ def _cell(passage: Passage, start: int, end: int) -> TableCell:
     return TableCell(passage.text[start:end], span, tuple(link for link in passage.links if span.contains(link.span)))
 
 
-def _block_tables(document: Document) -> Iterator[Table]:
+def _block_tables(document: Document, subfields: Mapping[int, str]) -> Iterator[Table]:
     """Yield a table for each section's paragraphs of "Label: value" lines, if they have like labels."""
     paragraphs = [passage for passage in document.passages if passage.kind == "paragraph"]
-    sections = [(headings, list(_blocks(run))) for headings, run in groupby(paragraphs, lambda part: part.headings)]
+    runs = groupby(paragraphs, lambda part: part.headings)
+    sections = [(headings, list(_blocks(run, subfields))) for headings, run in runs]
     openings = Counter(_labels([block])[0] for _, blocks in sections for block in blocks)
     key = max(openings, key=openings.__getitem__, default="")
     seen = Counter(label for _, blocks in sections for block in blocks for label in block.values)
@@ -129,7 +135,7 @@ def _misses_a_record(paragraphs: Iterable[Passage], records: Sequence[_Record]) 
     return any(2 * len(labels & {pair.label.casefold() for pair in pairs}) >= len(labels) for pairs in others)
 
 
-def _blocks(paragraphs: Iterable[Passage]) -> Iterator[_Record]:
+def _blocks(paragraphs: Iterable[Passage], subfields: Mapping[int, str]) -> Iterator[_Record]:
     """Yield each paragraph that opens with a field, named by the title in or above its first line.
 
     A label that it has twice may be another thing's, and a line with no label may be the rest of the value above it.
@@ -147,22 +153,38 @@ def _blocks(paragraphs: Iterable[Passage]) -> Iterator[_Record]:
         pairs = list(labelled_values(Block(text)))
         if pairs and pairs[0].start == start:
             values: dict[str, TableCell] = {}
-            for (label, _, value), limit in zip(pairs, [*(pair.start for pair in pairs[1:]), len(text)], strict=True):
+            for (own, at, value), limit in zip(pairs, [*(pair.start for pair in pairs[1:]), len(text)], strict=True):
+                parent = subfields.get(passage.span.start + text.rfind("\n", 0, at) + 1)
+                label = f"{parent} > {own}" if parent else own
                 is_unclear = label in values or _LOOSE_LINE.match(text, value.end, limit)
                 values["" if is_unclear else label] = _cell(passage, *value)
             is_above = title is not None and title.span.end + len(":\n") >= passage.span.start + start
             yield _Record(Span(passage.span.start + start, passage.span.end), values, title if is_above else None)
 
 
-def _list_tables(document: Document) -> Iterator[Table]:
-    """Yield a table for each list, if every item in the document is a name with like labelled values.
+def _with_list_tables(document: Document, nesting: Sequence[bool]) -> Document:
+    """Add the tables of the lists' outermost items, and a sentence if that leaves out nested records."""
+    items = [passage for passage in document.passages if passage.kind == "item"]
+    if any(nesting) and len(nesting) != len(items):  # markup has hidden or made an item, so their levels are unknown
+        return document
+    nested = list(compress(items, nesting))
+    listed = _with_tables(document, _list_tables(document, {item.span for item in nested}))
+    names = [record.name.text for record in map(_item, nested) if record and record.name]
+    if not names or len(listed.tables) == len(document.tables):
+        return listed
+    note = f'List items that are indented under another, such as "{names[0]}", were read as its parts and not as rows.'
+    return replace(listed, shortfalls=(*listed.shortfalls, note))
+
+
+def _list_tables(document: Document, nested: Container[Span]) -> Iterator[Table]:
+    """Yield a table for each list, if every item that is not `nested` is a name with like labelled values.
 
     A table of only some of the items would pass for all of them, since its names have no header to tell it by.
     """
     lists: list[tuple[list[_Record], tuple[str, ...], str]] = []
     above = None
     for passage in document.passages:
-        if passage.kind == "item":
+        if passage.kind == "item" and passage.span not in nested:
             if not (record := _item(passage)):
                 return
             if above is None or above.kind != "item":

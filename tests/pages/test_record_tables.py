@@ -33,6 +33,53 @@ def test_a_remark_and_a_parts_fields_are_not_the_records():
     assert grids(text, "fleet.txt") == [[["Ferry", "Power"], ["Tern", "90"], ["Skua", ""], ["Auk", "7"]]]
 
 
+@pytest.mark.parametrize("name", ["fleet.txt", "fleet.md"])
+@pytest.mark.parametrize("indent", ["  ", "    ", "\t", "\xa0\xa0"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_field_indented_under_another_is_that_ones(name, indent, newline):
+    text = f"Boat: Tern\nYear: 1998\n\nBoat: Skua\nTender: Pip\n{indent}Year: 2020\n\nBoat: Auk\nYear: 2001\n"
+    [[header, *rows]] = grids(text.replace("\n", newline), name)
+    assert header == ["Boat", "Year", "Tender", "Tender > Year"]
+    assert rows == [["Tern", "1998", "", ""], ["Skua", "", "Pip", "2020"], ["Auk", "2001", "", ""]]
+
+
+@pytest.mark.parametrize("name", ["fleet.txt", "fleet.md"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Ferry: {}\n  Passengers: {}\n  Built: {}\n\n",
+        "  Ferry: {}\n  Passengers: {}\n  Built: {}\n\n",
+        "Ferry: {}\nPassengers: {}\n Built: {}\n\n",
+    ],
+)
+def test_indentation_that_nests_nothing_leaves_the_fields_the_records(name, layout):
+    assert grids(layout.format("Tern", 120, 1998) + layout.format("Skua", 80, 2011), name) == [
+        [["Ferry", "Passengers", "Built"], ["Tern", "120", "1998"], ["Skua", "80", "2011"]]
+    ]
+
+
+def test_labels_aligned_on_their_colons_are_not_nested():
+    text = "Ferry name: Tern\n     Seats: 120\n       Age: 9\n\nFerry name: Skua\n     Seats: 80\n       Age: 4\n"
+    assert grids(text, "fleet.txt")[0][0] == ["Ferry name", "Seats", "Age"]
+
+
+@pytest.mark.parametrize("name", ["flats.txt", "flats.md"])
+@pytest.mark.parametrize(("outer", "inner"), [("- ", "  - "), ("1. ", "   * "), ("* ", "\t* ")])
+def test_nested_items_are_no_rows_and_that_is_said(name, outer, inner):
+    items = [(outer, "Barn", 9), (inner, "Attic", 4), (inner, "Cellar", 5), (outer, "Loft", 7)]
+    document = read("".join(f"{mark}{flat}: rent ${rent}, beds 2\n" for mark, flat, rent in items), name)
+    assert [table.column(0) for table in document.tables] == [["Barn", "Loft"]]
+    assert '"Attic"' in document.shortfalls[0]
+
+
+@pytest.mark.parametrize("marks", [("  - ", "  - "), ("- ", " - "), ("100. ", "  9. "), ("- ", "\nAnd:\n\n  - ")])
+def test_items_that_are_indented_but_not_nested_are_rows(marks):
+    text = "{}Barn: rent $9, beds 2\n{}Loft: rent $7, beds 1\n".format(*marks)
+    document = read(f"{text}\nLast:\n\n- Hut: rent $3, beds 1\n- Shed: rent $2, beds 1\n", "flats.txt")
+    assert [name for table in document.tables for name in table.column(0)] == ["Barn", "Loft", "Hut", "Shed"]
+    assert not document.shortfalls
+
+
 def test_a_title_over_several_blocks_is_their_group():
     [table] = read(f"In service:\n\n{FERRIES}\nSold\n\nFerry: Gull\nSeats: 9\n", "fleet.txt").tables
     assert [row.group.text for row in table.rows] == ["In service"] * 3 + ["Sold"]
