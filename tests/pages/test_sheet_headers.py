@@ -1,4 +1,8 @@
+import io
+
+import openpyxl
 import pytest
+from openpyxl.styles import Font
 
 from searchos_nb.pages import parse
 
@@ -25,6 +29,49 @@ def test_a_header_merged_over_the_later_columns_is_no_row():
 def test_a_first_row_without_figures_stays_a_row_under_a_nameless_column():
     table = parse(b"Company,Staff,\nAlder,n/a,n/a\nBirch,4,2\nCedar,5,1\n", "file:///a.csv", "").tables[0]
     assert table.column(0) == ["Alder", "Birch", "Cedar"]
+
+
+def workbook_table(rows, merged, bold_rows=0):
+    book, body = openpyxl.Workbook(), io.BytesIO()
+    for number, row in enumerate(rows, 1):
+        book.active.append(row)
+        for cell in book.active[number]:
+            cell.font = Font(bold=number <= bold_rows)
+    for cells in merged.split():
+        book.active.merge_cells(cells)
+    book.save(body)
+    return parse(body.getvalue(), "file:///a.xlsx", "").tables[0]
+
+
+BOATS = [["Tern", 120, "Oban"], ["Skua", 80, "Uig"], ["Auk", 45, "Mull"]]
+WORDS = [["Tern", "Red", "Oban"], ["Skua", "Blue", "Uig"], ["Auk", "Grey", "Mull"]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "merged", "bold_rows", "last"),
+    [
+        ([["Fleet", "Facts"], ["Boat", "Seats", "Port"], *BOATS], "B1:C1", 0, "Facts > Port"),
+        ([["Boat", "Facts"], [None, "Seats", "Port"], ["Tern", 120], *BOATS[1:]], "A1:A2 B1:C1", 0, "Facts > Port"),
+        ([["Fleet", "Facts"], ["Boat", "Hull", "Port"], *WORDS], "B1:C1", 2, "Facts > Port"),
+        ([["Fleet", "Facts"], ["Name", "Type", "Town"], *WORDS], "", 0, "Facts > Town"),
+    ],
+)
+def test_a_header_merged_over_a_column_of_words_is_no_row(rows, merged, bold_rows, last):
+    table = workbook_table(rows, merged, bold_rows)
+    assert (table.headers[-1], table.column(0)) == (last, ["Tern", "Skua", "Auk"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "merged"),
+    [
+        (BOATS, "B1:C1"),
+        (WORDS, "B1:C1"),
+        ([["Gull", "n/a", "sold"], *BOATS], "B1:C1"),
+        ([["Gull", "Withdrawn", "sold"], *BOATS], ""),
+    ],
+)
+def test_the_row_under_a_header_of_one_row_stays(rows, merged):
+    assert workbook_table([["Boat", "Facts"], *rows], merged, bold_rows=1).column(0) == [row[0] for row in rows]
 
 
 FIRMS = "Firm,Seat,Trade\nAlder,Graz,Timber\nBirch,Lyon,Paper\nCedar,Bern,Timber\n"

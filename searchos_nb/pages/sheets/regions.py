@@ -5,8 +5,15 @@ from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
 from typing import Literal
 
-from searchos_nb.pages.labels import COMMON_LABEL, COMMON_LABELS, has_digit, is_figure, is_label, is_quantity, is_year
-from searchos_nb.pages.sheets.table import BoldRow, NumberedRows, Row, count_filled, header_index
+from searchos_nb.pages.labels import COMMON_LABEL, has_digit, is_figure, is_label, is_quantity, is_year
+from searchos_nb.pages.sheets.table import (
+    BoldRow,
+    NumberedRows,
+    Row,
+    count_filled,
+    header_index,
+    is_mostly_column_names,
+)
 from searchos_nb.text.patterns import CURRENCY_SIGNS
 from searchos_nb.values import Column, Unreadable, read
 
@@ -15,10 +22,6 @@ _SAMPLE = 5  # rows above or under a header that show what its columns hold
 
 _STARTS_WITH_DIGIT = re.compile(r"\n[^\w\n]{0,3}\d")
 _DATE = re.compile(r"\d+([-/.])\d+\1\d+")
-_COLUMN_NAMES_TEXT = """area contact country county department employee function group item kind language level manager
-member notes office organisation organization owner person place position product project region role sector site state
-subject supplier surname task team topic town unit website"""
-_COLUMN_NAMES = frozenset(_COLUMN_NAMES_TEXT.split()) | COMMON_LABELS
 _NO_FIGURES = ("empty", "words", "mixed")
 
 
@@ -85,7 +88,7 @@ def _sign_of_header(rows: NumberedRows, index: int, top: int, follows_gap: bool)
         sign = "begins as the header does"
     elif follows_gap and any(map(COMMON_LABEL.fullmatch, row)) and all(is_label(cell, 2) for cell in row if cell):
         sign = "has a usual name for a column after an empty row"
-    elif _is_mostly_column_names(row):
+    elif is_mostly_column_names(row):
         sign = "has mostly usual names for columns"
     elif follows_gap and _changes_columns(rows, index, top):
         sign = "fills other columns than the rows above an empty one"
@@ -97,16 +100,11 @@ def _sign_of_header(rows: NumberedRows, index: int, top: int, follows_gap: bool)
     is_among_bold = any(isinstance(near, BoldRow) for near in (*above[-1:], *below[:1]))
     if not (above and below) or is_among_bold or names <= set(header):
         return ""
-    if any(map(_is_mostly_column_names, (*above, *below[:1]))):
+    if any(map(is_mostly_column_names, (*above, *below[:1]))):
         return ""  # the table lists such words
     # An ordinary row tends to share a value with its neighbours, or to leave a cell empty.
     is_full = len(names) >= max(2, *map(count_filled, below[:2]))
     return sign if is_full and names.isdisjoint(chain(*above, *below)) else ""
-
-
-def _is_mostly_column_names(row: Row) -> bool:
-    count = len(_COLUMN_NAMES.intersection(map(str.lower, row)))
-    return count > 1 and 2 * count > count_filled(row)
 
 
 def _changes_columns(rows: NumberedRows, index: int, top: int) -> bool:

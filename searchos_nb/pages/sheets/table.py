@@ -2,18 +2,24 @@
 
 import re
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
-from searchos_nb.pages.labels import count_words, is_figure, is_quantity
+from searchos_nb.pages.labels import COMMON_LABELS, count_words, has_digit, is_figure, is_quantity
 from searchos_nb.pages.nodes import Node, SheetGrid, blocks, one_line
 from searchos_nb.pages.summaries import NOTE_START, is_total
 from searchos_nb.values.scales import statement_in
+from searchos_nb.values.texts import is_placeholder
 
 _MAX_TITLE_ROWS = 20
 
 _NAME_HEADER = re.compile(r"\b(names?|id|code)$|名称$", re.IGNORECASE)
+_COLUMN_NAMES_TEXT = """area contact country county department employee function group item kind language level manager
+member notes office organisation organization owner person place position product project region role sector site state
+subject supplier surname task team topic town unit website"""
+_COLUMN_NAMES = frozenset(_COLUMN_NAMES_TEXT.split()) | COMMON_LABELS
 
 Row = list[str]
 NumberedRows = list[tuple[int, Row]]  # the rows that are not empty, each with its number in the sheet
@@ -21,6 +27,10 @@ NumberedRows = list[tuple[int, Row]]  # the rows that are not empty, each with i
 
 class BoldRow(Row):
     """A row that its workbook shows wholly in bold, as it does a header."""
+
+
+class RowUnderMerge(Row):
+    """A row under a cell that its workbook merges across columns, as the second row of a header is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +59,8 @@ def find_table(numbered: NumberedRows, is_delimited: bool) -> Sheet:
     limits.check(width * (end - top), limits.MAX_CELLS, "table cells")
     header, *rows = (row if len(row) == width else row + [""] * (width - len(row)) for row in [header, *rows])
     rows = [row for row in rows if row != header]
-    if len(rows) > 1 and _is_second_header(header, rows[0], rows[1]):
+    is_marked = len(rows) > 1 and _is_marked_as_header(numbered[top + 1][1], numbered[top + 2][1])
+    if len(rows) > 1 and _is_second_header(header, rows[0], rows[1], is_marked):
         header = _join_header_rows(header, rows.pop(0))
     elif len(rows) > 1 and _holds_units(rows[0], rows[1]):
         units = (unit.strip("()[]-–") for unit in rows.pop(0))
@@ -87,6 +98,12 @@ def states_measure(line: str) -> bool:
 def count_filled(row: Row) -> int:
     """The number of cells in a row that are not empty."""
     return sum(map(bool, row))
+
+
+def is_mostly_column_names(row: Row) -> bool:
+    """Whether most of a row's cells are usual English names for columns, such as "Role" and "City"."""
+    count = len(_COLUMN_NAMES.intersection(map(str.lower, row)))
+    return count > 1 and 2 * count > count_filled(row)
 
 
 def header_index(numbered: NumberedRows) -> int:
@@ -161,14 +178,26 @@ def _refuse_shifted_rows(header: Row, numbered: NumberedRows) -> None:
             )
 
 
-def _is_second_header(header: Row, row: Row, below: Row) -> bool:
+def _is_marked_as_header(row: Row, below: Row) -> bool:
+    """Whether a row of words differs from the next as a header does: by its type, its words or a merged cell above."""
+    if isinstance(row, BoldRow) and not isinstance(below, BoldRow):
+        return not any(map(is_figure, row))
+    if isinstance(row, RowUnderMerge) and any(map(is_figure, below)):
+        names = (name for name, cell in zip_longest(row, below, fillvalue="") if is_figure(cell))
+        return not any(has_digit(name[:3]) or is_placeholder(name) for name in names)
+    return is_mostly_column_names(row) and not is_mostly_column_names(below)
+
+
+def _is_second_header(header: Row, row: Row, below: Row, is_marked: bool) -> bool:
     """Whether the row names the columns under a header cell that was merged across them."""
     gaps = [column for column in range(1, len(header)) if not header[column] and below[column]]
+    if is_marked and not gaps:  # the first row of data may leave those columns empty
+        gaps = [column for column in range(1, len(header)) if not header[column] and row[column]]
     has_names = bool(gaps) and all(row[column] and row[column - 1] for column in gaps)
     # A name under the first header is data, unless figures begin only below and this row is no run of "n/a".
     heads_figures = any(map(is_figure, below)) and not any(map(is_figure, row))
     is_labels = 1 in gaps or (len(set(row)) == len(row) and any(is_figure(below[column]) for column in gaps))
-    starts_well = not header[0] or row[0] in ("", header[0]) or (heads_figures and is_labels)
+    starts_well = not header[0] or row[0] in ("", header[0]) or is_marked or (heads_figures and is_labels)
     return has_names and starts_well and bool(below[0]) and not any(map(is_quantity, row))
 
 

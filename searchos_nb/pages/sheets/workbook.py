@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
-from searchos_nb.pages.sheets.table import BoldRow, Row
+from searchos_nb.pages.sheets.table import BoldRow, Row, RowUnderMerge
 
 # A quoted or escaped text, a currency in brackets, padding or another bracket, or any one character.
 _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|([_*].|\[[^\]]*\])|(General|.)', re.DOTALL)
@@ -24,7 +24,14 @@ _MAGNITUDE = re.compile(
 )
 _BOLD = 700  # a font's weight
 
-MergedCell = tuple[int, int, int]  # a column, and the first row and the row after the last that its cell covers
+
+class MergedCell(NamedTuple):
+    """The rows and columns that a cell covers, counted from 0. `bottom` and `right` are just beyond it."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
 
 
 class _NumberFormat(NamedTuple):
@@ -108,15 +115,19 @@ def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
         if sheet.visibility == 0:
             limits.check(cells := cells + sum(map(sheet.row_len, range(sheet.nrows))), limits.MAX_CELLS, "table cells")
             rows = list(map(row_of, sheet.get_rows()))
-            merged = ((left, top, bottom) for top, bottom, left, right in sheet.merged_cells if right == left + 1)
+            merged = map(MergedCell._make, sheet.merged_cells)
             hidden = [range(n, n + 1) for n, column in sheet.colinfo_map.items() if column.hidden and as_source]
             yield sheet.name, as_shown(rows, merged, hidden)
 
 
 def as_shown(rows: list[Row], merged: Iterable[MergedCell], hidden: list[range]) -> list[Row]:
-    """Repeat each cell that is merged downwards in all its rows, and drop the hidden columns."""
+    """Repeat each cell that is merged downwards, mark the row under one merged across, and drop hidden columns."""
     cells = 0
-    for column, first, end in merged:
+    for first, end, column, right in merged:
+        if right > column + 1:
+            if end < len(rows) and type(rows[end]) is list:
+                rows[end] = RowUnderMerge(rows[end])
+            continue
         covered = rows[first:end]
         limits.check(cells := cells + len(covered), limits.MAX_CELLS, "table cells")
         if covered and column < len(covered[0]):

@@ -70,8 +70,8 @@ class _Workbook:
                 rows.append(self._row(element))
             elif element.tag == _MERGED:
                 left, top, right, bottom = range_boundaries(element.get("ref", ""))
-                if left and top and bottom and left == right:
-                    merged.append((left - 1, top - 1, bottom))
+                if left and top and right and bottom:
+                    merged.append(MergedCell(top - 1, bottom, left - 1, right))
             elif self._as_source and element.get("hidden") in ("1", "true"):
                 hidden.append(range(int(element.attrib["min"]) - 1, int(element.attrib["max"])))
         return as_shown(rows, merged, hidden)

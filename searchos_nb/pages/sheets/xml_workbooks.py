@@ -92,7 +92,9 @@ def _ods_row(element: Element, number: int, merged: list[MergedCell], as_source:
         limits.check(len(row) + gap + count, limits.MAX_CELLS, "table cells")
         row += [""] * gap
         if (rows := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
-            merged.append((len(row), number, number + rows))
+            merged.append(MergedCell(number, number + rows, len(row), len(row) + 1))
+        if (columns := int(cell.get(f"{_TABLE}number-columns-spanned", 1))) > 1:
+            merged.append(MergedCell(number, number + rows, len(row), len(row) + columns))
         row += [text] * count
         gap = 0
     return row
