@@ -26,8 +26,17 @@ from searchos_nb.values.quantities import (
     unknown_word_beside,
     why_another_amount,
 )
-from searchos_nb.values.scales import inherited_measure, inherited_rate, rate_after, rate_of_label, unread_scale
+from searchos_nb.values.scales import (
+    UNSURE_UNIT,
+    inherited_measure,
+    inherited_rate,
+    rate_after,
+    rate_of_label,
+    unread_scale,
+    unsure_unit,
+)
 from searchos_nb.values.units import NO_MEASURE, Measure, measure_of, measures_in
+from searchos_nb.values.unread_units import unread_above, unread_beside
 
 _MAX_CHARACTERS = 10_000
 _NOTE = re.compile(r"\[[^\[\]]{0,30}\]")
@@ -91,7 +100,8 @@ def read(
     understood.
 
     `label` is the header that the text stood under, which may carry its unit, magnitude or year. `around` has the
-    captions and headings that may state a measure too, one to a line and the nearest first.
+    captions and headings that may state a measure too, one to a line and the nearest first. A line that
+    starts with `UNSURE_UNIT` is never applied, and raises a `Doubt` if it would change the value.
     """
     if len(text) > _MAX_CHARACTERS and column.type not in ("text", "list"):
         raise Unreadable(f"it is longer than {_MAX_CHARACTERS:,} characters")
@@ -300,6 +310,12 @@ def _number_candidate(
         if not (doubt or measure.power or figure.measure.currency) and (word := unread_scale(label, column)):
             doubt = f'"{word}" in its label may change its size'
         doubt = doubt or why_another_amount(figure, text, measure, column)
+        if not (doubt or is_alone or is_prose) and (word := unread_beside(figure, text, column)):
+            doubt = f'"{word}" beside the figure may be its unit'
+        if not doubt and (word := unread_above(measure, label, around, column)):
+            doubt = f'the unit "{word}" is not understood'
+        if not doubt and UNSURE_UNIT in around and (word := unsure_unit(measure, around, label, column)):
+            doubt = f'it is unclear whether the unit "{word}" applies to it'
         try:
             data, converted = in_column_unit(figure, measure, column, rate, heading if label else None)
         except Unreadable as reason:  # "3.5 Cr" is no whole number only if its word is ignored

@@ -15,12 +15,16 @@ from searchos_nb.values.units import (
     TIME_UNITS,
     Measure,
     is_money,
+    likely_ratio,
     magnitude_at,
     measure_of,
     measure_phrases,
     measures_in,
+    same_unit,
 )
 from searchos_nb.values.vocabulary import LETTER_MAGNITUDES, MONEY_WORDS
+
+UNSURE_UNIT = "Unit? "  # starts a line of `around` whose unit may be meant for another figure
 
 # Rates, and the columns that can hold one.
 _RATE = re.compile(
@@ -53,6 +57,7 @@ _UNSCALED = re.compile(
     r"\b(?:rank|id|code|year(?! end)|age|price|eps|rate|ratio|margin|share|score|index)\b", re.IGNORECASE
 )
 _ACCOUNTS = frozenset(terms("statement balance financial accounts consolidated"))
+_NAMELESS = frozenset(terms("amount value figure"))
 _GENERIC = "all figures amounts numbers values data results table note unit units stated shown expressed given 单位"
 
 
@@ -172,13 +177,35 @@ def statement_in(line: str) -> tuple[Measure, frozenset[str]]:
 def inherited_measure(own: Measure, around: str, label: str, column: Column) -> Measure:
     """Fill the gaps of a label's `own` measure from the lines `around` it, the nearest first."""
     for line in around.splitlines():
+        if line.startswith(UNSURE_UNIT):
+            continue
         outer, subject = statement_in(line)
         if outer.power and _is_unscaled(subject, f"{column.name} {label}"):
             outer = replace(outer, power=0)
-        if outer and _applies(outer, subject, own, label, column):
+        # "Amount" does not say that it is money, but "£m" in its Unit column does.
+        is_its_unit = outer.power and line.startswith("Unit (") and _word_terms(label) <= _NAMELESS
+        if outer and _applies(outer, subject, own, "" if is_its_unit else label, column):
             unit = own.unit or ("" if own.currency else outer.unit)
             own = Measure(own.power or outer.power, own.currency or outer.currency, unit)
     return own
+
+
+@lru_cache(maxsize=4096)
+def unsure_unit(measure: Measure, around: str, label: str, column: Column) -> str:
+    """Return the unit of an `UNSURE_UNIT` line that would change a figure which was read in `measure`, or ""."""
+    wanted = measure_of(column)
+    names = f"{column.name} {label}"
+    is_sum = bool(wanted.currency or measure.currency or (not wanted.unit and _MONEY.search(names)))
+    for text in (line.removeprefix(UNSURE_UNIT) for line in around.splitlines() if line.startswith(UNSURE_UNIT)):
+        outer = statement_in(f"Unit ({text})")[0]
+        if outer.power:
+            if is_sum and not (measure.power or measure.unit or _is_unscaled(frozenset(), names)):
+                return text
+        elif wanted.unit and not (is_sum or measure.unit):
+            is_wanted = same_unit(outer.unit, wanted.unit) or likely_ratio(text, wanted.unit) == 1
+            if not is_wanted:
+                return text
+    return ""
 
 
 def inherited_rate(around: str, label: str) -> Rate | None:

@@ -10,6 +10,7 @@ from typing import Any
 import regex
 
 from searchos_nb.text.patterns import CURRENCY_SIGNS
+from searchos_nb.text.words import STOP_WORDS
 from searchos_nb.values import locales
 from searchos_nb.values.column import Column
 from searchos_nb.values.vocabulary import (
@@ -308,13 +309,16 @@ def same_unit(a: str, b: str) -> bool:
 
 
 _PINT_LOCK = threading.Lock()
+_SELDOM_UNITS = frozenset({"bag", "count", "exact", "link", "must", "nan", "point", "turn"})  # though pint reads them
 
 
 @cache
 def _registry() -> Any:
     import pint
 
-    return pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry()
+    registry.define("@alias stone = st")
+    return registry
 
 
 @lru_cache(maxsize=1024)
@@ -335,6 +339,21 @@ def conversion(source: str, target: str) -> tuple[float, float] | None:
         except pint.PintError:
             return None
     return one - zero, zero
+
+
+@lru_cache(maxsize=4096)
+def likely_ratio(word: str, unit: str) -> float | None:
+    """Return how many of `unit` a word may stand for, as "stone" does for 6.35 kg. None if it is no such unit.
+
+    That is ground for a doubt but not for converting, since pint takes many a plain word for a unit.
+    """
+    other, end = _simple_unit(word, 0, None)
+    if not other or end < len(word):
+        other = word.lower()
+        if not re.fullmatch("[a-z]{2,20}", other) or other in STOP_WORDS or other.removesuffix("s") in _SELDOM_UNITS:
+            return None
+    line = (1.0, 0.0) if same_unit(other, unit) else conversion(other, unit)
+    return round(sum(line), 9) if line else None
 
 
 def show_unit(unit: str) -> str:

@@ -1,6 +1,7 @@
 """A value's period and measure, where the page states them away from the value."""
 
 import io
+import json
 
 import openpyxl
 import pytest
@@ -116,6 +117,7 @@ def test_a_unit_column_may_hold_single_letters():
     ("name", "text"),
     [
         ("a.csv", "Tenant,Rent,Unit\nAlder,450,B\nBirch,450,M\n"),
+        ("a.csv", "Tenant,Rent,Unit\nAlder,450,m\nBirch,450,m\n"),
         ("a.json", '{"unit": "millions", "town": "Oban", "flats": [{"tenant": "Alder", "rent": 450}]}'),
         ("a.md", "| Tenant | Rent |\n|--|--|\n| Alder | 450 |\n\n## The market\n\nUnit: USD billions\n"),
     ],
@@ -130,6 +132,92 @@ def test_a_unit_that_may_mean_something_else_scales_nothing(name, text):
 def test_a_files_own_unit_field_scales_its_tables(companies):
     page = document(f'{{"unit": "EUR millions", "source": "accounts", "companies": {companies}}}', "a.json")
     assert values(page, revenue=(Column("Revenue (EUR)", "number"), 1))[0] == ("Alder", 12e6)
+
+
+def figures(page, name, place):
+    """A column's value in each row, or None where it has none."""
+    found = sightings(page, figure=(Column(name, "number"), place))
+    return [row.claims["figure"].value if "figure" in row.claims else None for row in found]
+
+
+def sheet(header, first, second):
+    return document(f"Firm,{header}\nAlder,{first}\nBirch,{second}\n", "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("lines", "place", "found"),
+    [
+        (("Dose,Unit,Mass", "5,mg,70", "2,kg,80"), 3, [None, 80]),
+        (("Flour,UOM,Mass", "5,lb,70", "2,each,80"), 3, [None, 80]),
+        (("Mass,Pack_size,Unit", "70,5,g", "80,2,kg"), 1, [None, 80]),
+        (("Dose,Unit,Mass", "5,mg,70 kg", "2,g,800 g"), 3, [70, 0.8]),
+        (("Unit,Mass", "g,70", "t,8"), 2, [0.07, 8000]),
+        (("Year,Unit,Mass", "2020,g,70", "2020,t,8"), 3, [0.07, 8000]),
+        (("Part no,Unit,Mass", "17,g,70", "18,t,8"), 3, [0.07, 8000]),
+        (("Mass,Tare,Unit", "70,5,g", "8,2,t"), 1, [0.07, 8000]),
+        (("Tare,Unit,Mass,Unit", "5,g,7,t", "2,t,80,g"), 3, [7000, 0.08]),
+        (("Mass,Unit,Tare,Unit", "5,g,7,t", "2,t,80,g"), 1, [0.005, 2000]),
+        (("Unit,Mass,Unit,Tare", "g,5,t,7", "t,2,g,80"), 2, [0.005, 2000]),
+        (("Mass,Unit", "7,cwt", "8,cwt"), 1, [None, None]),
+        (("Mass,Unit", "7,catty", "8,t"), 1, [None, 8000]),
+        (("Mass,Unit", "7,KGS", "8,t"), 1, [7, 8000]),
+        (("Mass,Unit", "7,-", "8,t"), 1, [7, 8000]),
+        (("Mass,Unit", "7,box", "8,each"), 1, [7, 8]),
+    ],
+)
+def test_a_unit_column_converts_only_the_figures_that_are_surely_its_own(lines, place, found):
+    assert figures(sheet(*lines), "Mass (kg)", place) == found
+
+
+def test_a_doubt_names_the_unit_that_may_be_another_figures():
+    alder, _ = sightings(sheet("Dose,Unit,Mass", "5,mg,70", "2,kg,80"), mass=(Column("Mass (kg)", "number"), 3))
+    assert 'whether the unit "mg" applies' in alder.unreadable["mass"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "name", "found"),
+    [
+        (("Profit,Unit", "7,m", "8,bn"), "Profit", [7e6, 8e9]),
+        (("Profit,Unit", "7,k", "8,m"), "Profit (million GBP)", [0.007, 8]),
+        (("Amount,Unit", "7,£m", "8,k"), "Amount", [7e6, 8000]),
+        (("Profit,Unit", "7,m", "8,m"), "Profit", [None, None]),
+        (("Profit,Unit", "7,M", "8,B"), "Profit (GBP)", [None, None]),
+        (("Profit,Unit", "£7 million,m", "8,m"), "Profit", [7e6, None]),
+        (("Staff,Profit,Unit", "7,1,k", "8,2,m"), "Staff", [7, 8]),
+        (("Cost,Unit", "7,m", "8,kg"), "Cost", [7, 8]),
+        (("Cost,Qty,Unit", "7,1,m", "8,2,m"), "Cost", [7, 8]),
+        (("Reach,Unit", "7,m", "8,m"), "Reach (cm)", [700, 800]),
+        (("Reading,Unit", "7,K", "8,K"), "Reading", [7, 8]),
+    ],
+)
+def test_a_letter_in_a_unit_column_is_a_magnitude_a_doubt_or_a_unit(lines, name, found):
+    assert figures(sheet(*lines), name, 1) == found
+
+
+MILLIONS = {"unit": "EUR millions"}
+
+
+@pytest.mark.parametrize(
+    ("opening", "label", "found"),
+    [
+        (MILLIONS, "cost_eur", None),
+        (MILLIONS, "median_wage", None),
+        (MILLIONS, "cost_eur_thousands", 7000),
+        (MILLIONS, "price (EUR)", 7),
+        ({"sector": {"unit": "EUR billions", "total": 3}} | MILLIONS, "cost", 7e6),
+        ({"sector": MILLIONS | {"total": 3}}, "cost", None),
+        ({"report": MILLIONS | {"year": 2024}}, "cost", 7e6),
+        ({"meta": MILLIONS | {"count": 1}}, "cost", 7e6),
+    ],
+)
+def test_a_files_unit_scales_nothing_that_may_have_another(opening, label, found):
+    page = document(json.dumps(opening | {"firms": [{"name": "Alder", label: 7}]}), "a.json")
+    assert figures(page, "Sum (EUR)", 1) == [found]
+
+
+def test_the_unit_nearest_to_a_table_counts():
+    body = {"unit": "EUR billions", "small": MILLIONS | {"firms": [{"name": "Alder", "cost": 7}]}}
+    assert figures(document(json.dumps(body), "a.json"), "Cost (EUR)", 1) == [7e6]
 
 
 @pytest.mark.parametrize(
