@@ -7,22 +7,17 @@ from functools import lru_cache
 from typing import NamedTuple, TypeVar
 from urllib.parse import unquote
 
+from searchos_nb.extract.stated_units import cells_headed, column_scale, file_scale, row_units
 from searchos_nb.pages import Document, Field, Passage, Span, Table, TableRow
 from searchos_nb.pages.document import SheetRows
-from searchos_nb.pages.labels import is_figure
 from searchos_nb.text import terms
 from searchos_nb.text.patterns import YEAR
 from searchos_nb.text.sentences import sentence_ends
 from searchos_nb.values.periods import CALENDAR_YEAR, period_in
-from searchos_nb.values.scales import UNSURE_UNIT, rate_in, statement_in
-from searchos_nb.values.texts import is_placeholder
-from searchos_nb.values.units import CHARGE_NAME, Measure, measures_in
-from searchos_nb.values.vocabulary import LETTER_MAGNITUDES, MONEY_WORDS
+from searchos_nb.values.scales import rate_in, statement_in
 
 MAX_REMARK_LENGTH = 160  # characters; a longer paragraph beside a table is about more than the table
 MAX_NESTING = 8  # parts that may begin between the start of a part and a place in it
-MAX_OPENING_FIELDS = 8
-UNITS_SAMPLED = 20  # cells of a Unit column that show what kind of unit it holds
 
 Part = TypeVar("Part", Table, TableRow, Field, Passage)
 
@@ -33,17 +28,6 @@ _PERIOD_HEADER = re.compile(
 )
 _QUARTER_HEADER = re.compile("quarter|qtr|quartal|季度", re.IGNORECASE)
 _MONTH_HEADER = re.compile("month|monat|月份?", re.IGNORECASE)
-_UNIT_HEADER = re.compile(
-    r"(?:reporting )?currency(?: code)?|ccy|units?(?: of measure)?|uom|scale|währung|einheit|devise|moneda|单位|币种",
-    re.IGNORECASE,
-)
-_ID_HEADER = re.compile(r"\b(?:id|code|no|nr|number|sku|rank|year|date|time|month|quarter|week)\b|#", re.IGNORECASE)
-_QUANTITY = "quantity|qty|size|pack|contents?|dose|menge"  # such a column needs a unit more than any other does
-_QUANTITY_HEADER = re.compile(rf"\b(?:{_QUANTITY})\b", re.IGNORECASE)
-_METRES_HEADER = re.compile(rf"\b(?:{_QUANTITY}|length|width|height|depth|distance)\b", re.IGNORECASE)
-_MONEY_HEADER = re.compile(rf"\b(?:{MONEY_WORDS})\b", re.IGNORECASE)
-_ABOUT_THE_FILE = re.compile(r"_?(?:meta(?:data)?|info|header)", re.IGNORECASE)
-_AMOUNT = re.compile(rf"(?!{YEAR.pattern}$)-?\d[\d,]*(?:\.\d+)?")
 _DATED = rf"(?:{CALENDAR_YEAR}|FY ?\d\d)"
 # A year that dates the figure just before it: "5.4% (2018 est.)", "980 million in 2024".
 _TAG = (
@@ -69,9 +53,9 @@ def qualifiers_of(page: Document, span: Span, context: Span, label: str) -> Qual
         above = [row.group.text] if row and row.group else []
         above += _around_table(page, table)
         above.append(_file_name(page.url))
-        lines = _units(table, row, span) if row else []
+        lines = row_units(table, row, span) if row else []
         lines += (line for line in above if not _is_for_another(line, table.headers, label))
-        lines += _file_scale(page, label)
+        lines += file_scale(page, label)
         return Qualifiers((_period(table, row), *above), "\n".join(lines))
     part = _holding(page.fields, at) or _holding(page.passages, at)
     above = [*reversed(part.headings if part else ()), _own_title(page.url, page.title)]
@@ -96,9 +80,7 @@ def measure_for(page: Document, table: Table) -> str:
 
     Of a Unit column only a magnitude is taken, since the rest may differ from row to row.
     """
-    units = (f"Unit ({text})" for row in table.rows[:UNITS_SAMPLED] for text in _cells(table, row, _UNIT_HEADER))
-    magnitudes = [unit for unit in units if statement_in(unit)[0].power]
-    return "\n".join([*magnitudes[:1], *_around_table(page, table), *_file_scale(page)])
+    return "\n".join([*column_scale(table), *_around_table(page, table), *file_scale(page)])
 
 
 def measure_around(page: Document, at: int) -> str:
@@ -151,38 +133,6 @@ def _around_table(page: Document, table: Table) -> list[str]:
     return [text for text in texts if text]
 
 
-def _file_scale(page: Document, label: str = "") -> list[str]:
-    """What a file with one table states of its money among its first fields, as `"unit": "USD millions"` does.
-
-    It is unsure if it may be another object's, or if the label may be in plain units, as `salary` and `cost_usd` may.
-    """
-    opening = page.fields[:MAX_OPENING_FIELDS] if len(page.tables) == 1 else ()
-    above = (field for field in opening if field.span.end <= page.tables[0].span.start)
-    units = [field for field in above if _UNIT_HEADER.fullmatch(field.label) and _scales_money(field.value.text)]
-    if not units:
-        return []
-    path = tuple(page.tables[0].caption.split(" > "))
-    outer = [field for field in units if field.parents == path[: len(field.parents)]]
-    shared = [field for field in units if not _has_own_figures(page, field.parents)]
-    unit = (outer[::-1] or shared or units)[0]
-    may_be_plain = CHARGE_NAME.search(label.replace("_", " ")) or any(own.currency for own in measures_in(label))
-    is_sure = not label or ((outer or shared) and not may_be_plain)
-    return [f"Unit ({unit.value.text})" if is_sure else UNSURE_UNIT + unit.value.text]
-
-
-def _scales_money(unit: str) -> bool:
-    measure = _measure(unit)
-    return bool(measure.power and measure.currency)
-
-
-def _has_own_figures(page: Document, path: tuple[str, ...]) -> bool:
-    """Whether an object at a file's start holds amounts, so that a unit in it may be theirs alone."""
-    inside = (field for field in page.fields[: 2 * MAX_OPENING_FIELDS] if field.parents[: len(path)] == path)
-    return not any(map(_ABOUT_THE_FILE.fullmatch, path)) and any(
-        _AMOUNT.fullmatch(field.value.text) for field in inside
-    )
-
-
 def _states_measure_for_all(text: str) -> bool:
     measure, subject = statement_in(text)
     return bool(measure) and not subject
@@ -192,92 +142,11 @@ def _is_remark(passage: Passage, gap: int) -> bool:
     return passage.kind == "paragraph" and 0 <= gap <= 2 and len(passage.text) <= MAX_REMARK_LENGTH
 
 
-@lru_cache(maxsize=256)
-def _places(headers: tuple[str, ...], kind: re.Pattern[str]) -> list[int]:
-    return [place for place, header in enumerate(headers) if kind.fullmatch(header.replace("_", " "))]
-
-
-def _cells(table: Table, row: TableRow | None, kind: re.Pattern[str]) -> list[str]:
-    return [row.cells[place].text for place in _places(table.headers, kind)] if row else []
-
-
 def _period(table: Table, row: TableRow | None) -> str:
     """The period that a row states in its own Quarter, Month and Year columns."""
-    months = [f"month: {text}" for text in _cells(table, row, _MONTH_HEADER) if text]
-    quarters = [f"Q{text}" if text.isdecimal() else text for text in _cells(table, row, _QUARTER_HEADER)]
-    return " ".join([*quarters, *months, *_cells(table, row, _PERIOD_HEADER)])
-
-
-@lru_cache(maxsize=1024)
-def _measure(unit: str) -> Measure:
-    return statement_in(f"Unit ({unit})")[0]
-
-
-def _units(table: Table, row: TableRow, span: Span) -> list[str]:
-    """The lines that a row's Unit and Currency cells give for its figure at `span`."""
-    if not (places := _places(table.headers, _UNIT_HEADER)):
-        return []
-    own = next((place for place, cell in enumerate(row.cells) if cell.span.has(span.start)), None)
-    if own is None:
-        return [f"Unit ({row.cells[place].text})" for place in places]
-    nearest = (place for place in places if _is_nearest_of_its_name(table, row, place, own))
-    lines = []
-    for place in nearest:
-        lines.append(_unit_line(table, row, place, own))
-        if (text := row.cells[place].text) in LETTER_MAGNITUDES:
-            lines.append(_letter_as_magnitude(table, text, place, own))
-    return lines
-
-
-def _follows_figure(table: Table, row: TableRow, place: int) -> bool:
-    """Whether a Unit column stands just after a column of amounts, and so is most likely that one's."""
-    header = table.headers[place - 1].replace("_", " ")
-    is_amount = is_figure(row.cells[place - 1].text) and not _ID_HEADER.search(header)
-    return place > 1 and (is_amount or bool(_QUANTITY_HEADER.search(header)))
-
-
-def _is_nearest_of_its_name(table: Table, row: TableRow, place: int, own: int) -> bool:
-    """Whether a Unit column is the one for the figure at `own`, among several as in "Net, Unit, Gross, Unit"."""
-    if table.headers.count(name := table.headers[place]) == 1:
-        return True
-    twins = [other for other, header in enumerate(table.headers) if header == name]
-    before, after = [other for other in twins if other < own], [other for other in twins if other > own]
-    stand_after = _follows_figure(table, row, twins[0]) or not before or twins[-1] == len(table.headers) - 1
-    return place == (after[0] if after and stand_after else before[-1] if before else own)
-
-
-def _unit_line(table: Table, row: TableRow, place: int, own: int) -> str:
-    """What the Unit cell at `place` says of the figure at `own`, surely or perhaps."""
-    text = row.cells[place].text
-    measure = _measure(text)
-    is_next = own == place - 1
-    is_unknown = not (measure or is_placeholder(text))
-    if is_unknown and is_next and any(_measure(other).unit for other in _sample(table, place)):
-        return UNSURE_UNIT + text  # a word among units is a unit too
-    if measure.unit not in ("", "percent") and not (is_next or measure.currency) and _follows_figure(table, row, place):
-        # A unit after "Length, Width, Height" serves them all, but one after "Pack size" may not.
-        is_shared = own < place and not _QUANTITY_HEADER.search(table.headers[place - 1].replace("_", " "))
-        if not is_shared:
-            return UNSURE_UNIT + text
-    return f"Unit ({text})"
-
-
-def _sample(table: Table, place: int) -> set[str]:
-    return set(table.column(place, every=len(table.rows) // UNITS_SAMPLED + 1)) - {""}
-
-
-def _letter_as_magnitude(table: Table, letter: str, place: int, own: int) -> str:
-    """The line for a Unit cell such as "m" as a magnitude, or "" if the table shows it to be metres or a flat."""
-    headers = [header.replace("_", " ") for header in table.headers]
-    if CHARGE_NAME.search(headers[own]) or any(map(_METRES_HEADER.search, headers)):
-        return ""
-    units = _sample(table, place) | {letter}
-    has_magnitude = any(unit == "k" or _measure(unit).power for unit in units)
-    has_no_other = all(unit in LETTER_MAGNITUDES or _measure(unit).power or _measure(unit).currency for unit in units)
-    magnitude = {3: "thousand", 6: "million", 9: "billion", 12: "trillion"}[LETTER_MAGNITUDES[letter]]
-    if has_magnitude and has_no_other and (own == place - 1 or _MONEY_HEADER.search(headers[own])):
-        return f"Unit ({magnitude})"
-    return f"{UNSURE_UNIT}{magnitude}" if has_magnitude or has_no_other else ""
+    months = [f"month: {text}" for text in cells_headed(table, row, _MONTH_HEADER) if text]
+    quarters = [f"Q{text}" if text.isdecimal() else text for text in cells_headed(table, row, _QUARTER_HEADER)]
+    return " ".join([*quarters, *months, *cells_headed(table, row, _PERIOD_HEADER)])
 
 
 @lru_cache(maxsize=4096)

@@ -24,7 +24,15 @@ from searchos_nb.keyless.labels import SURE, LabelMatch, LabelOffer, likeness
 from searchos_nb.keyless.lexicon import YEAR
 from searchos_nb.keyless.matching import LabelMatcher, assign_labels, with_link_of
 from searchos_nb.keyless.models import Embedder, Reader
-from searchos_nb.keyless.offers import as_property, described, field_offers, pick_of, table_offers, table_recipe
+from searchos_nb.keyless.offers import (
+    as_property,
+    described,
+    field_offers,
+    pick_of,
+    table_offers,
+    table_recipe,
+    without_site,
+)
 from searchos_nb.keyless.question import read_conditions
 from searchos_nb.keyless.siblings import is_meant_instead, is_named_better, tables_meant
 from searchos_nb.pages import Document, Table
@@ -203,9 +211,10 @@ class RowLookup:
 
     async def _from_fields(self, goal: Goal, page: FetchedPage) -> list[Recipe]:
         """The recipes for the row's own page: one for each column, so that a wrong one can go alone."""
-        columns = {name: column for name, column in goal.columns.items() if name not in goal.table.key}
         subject = self.subject
         offers = field_offers(page.document, subject.name, topic_of(goal), goal.columns[goal.key[0]].name)
+        unkeyed = ((n, column) for n, column in described(goal, offers).items() if n not in goal.table.key)
+        columns = {name: without_site(column, goal.question, page.document) for name, column in unkeyed}
         used = {cell.verdict.winner.label for cell in self.row.cells.values() if cell.verdict.winner}
         # A label that recurs is about the page's parts, such as a season's games. One over prose is a heading.
         free = {offer for offer in offers if offer.once and not (offer.path or offer.wordy or offer.slot in used)}

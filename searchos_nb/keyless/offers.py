@@ -17,7 +17,15 @@ from searchos_nb.extract.qualifiers import measure_around, measure_for, qualifie
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import field_path, own_fields, style_of
 from searchos_nb.keyless.labels import EXACT, SURE, LabelMatch, LabelOffer, likeness, match_label, suitability
-from searchos_nb.keyless.lexicon import YEAR, name_different_facts, roots, specific_stems, stems, wording_of
+from searchos_nb.keyless.lexicon import (
+    YEAR,
+    name_different_facts,
+    proper_names,
+    roots,
+    specific_stems,
+    stems,
+    wording_of,
+)
 from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.keyless.question import read_conditions
 from searchos_nb.pages import Document, Field, Table
@@ -134,6 +142,14 @@ def field_offers(page: Document, name: str, topic: str, kind: str = "") -> list[
     return list(offers.values())
 
 
+def without_site(column: Column, question: str, page: Document) -> Column:
+    """A column as a site that the question names would label it: "price" for "Acme price" on acme.com."""
+    site, _, rest = column.name.partition(" ")
+    name = re.split(r"[.!'’]", site)[0]
+    is_site = name.lower() in host_of(page.url).split(".")[:-1] and name in " ".join(proper_names(question))
+    return replace(column, name=rest) if is_site and without_aside(rest) else column
+
+
 def _is_declared(page: Document, field: Field) -> bool:
     """Whether a field comes from JSON-LD, microdata or a meta tag, and is not shown."""
     return bool(field.parents) and page.data_start is not None and field.span.start >= page.data_start
@@ -146,14 +162,14 @@ def declared_names(page: Document) -> dict[str, str]:
 
 
 def _declared_fields(page: Document, name: str, topic: str) -> Iterator[tuple[str, Field]]:
-    """The facts of the thing that is the row, with their path from that thing. The page's own come last.
+    """The facts of the thing that is the row, with their path from that thing.
 
     An article's date and author are the row's only if the row is the article, and not what the article is about.
     """
     things = declared_names(page)
     fields = (field for field in page.fields if _is_declared(page, field))
     is_article = len(name.split()) >= MIN_HEADLINE_WORDS or (not name.isascii() and len(name) > 3 * MIN_HEADLINE_WORDS)
-    for field in sorted(fields, key=lambda field: bool(_PAGE_TYPES.fullmatch(field.parents[0]))):
+    for field in fields:
         thing, *path = *field.parents, field.label
         if _PAGE_TYPES.fullmatch(thing):
             is_rows = is_article or "price" in field.label
@@ -201,12 +217,18 @@ async def as_property(
     if known.kind == "number" and fit == 1:  # "Servings" is not worth suggesting for calories
         matches = [m for m in matches if m.score >= SURE or not _names_another(known, m.offer.label)]
     paths = ["startDate", *known.paths] if stems(column.name) == {"date"} else known.paths  # an event's, not its page's
-    declared = [offer for path in paths for offer in offers if offer.path == path]
+    declared = sorted((offer for path in paths for offer in offers if offer.path == path), key=_remoteness)
     visible = [offer for offer in offers if fit == 1 and not offer.path]
     shown = [offer for offer in visible if known.is_called(offer.label.removeprefix("Details > "))]
     shown = [offer for offer in shown if not name_different_facts(column.name, offer.label)]
     stating = [_counting(known, offer) for offer in (declared if shown[1:] else declared + shown) if offer.once]
     return [LabelMatch(o, SURE + fit / 5) for o in stating if suitability(column, o) is not None][:1] or matches
+
+
+def _remoteness(declared: LabelOffer) -> int:
+    """A thing's own facts come before its article's, and those before its page's, whose author may be an editor."""
+    thing = declared.slot.partition(" > ")[0]
+    return bool(_PAGE_TYPES.fullmatch(thing)) + thing.endswith(("Page", "tags"))
 
 
 def _names_another(known: SchemaProperty, label: str) -> bool:
@@ -228,6 +250,10 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
     able = [known for known in _vocabulary() if kind in ("text", known.kind) and roots(name) and not column.label]
     worded = (k for k in able if any(roots(name) <= roots(" ".join(names)) for names in (k.names, k.translations)))
     named = [known for known in able if known.is_called(name)] or list(worded)
+    if counted := [k for k in able if f"number of {name.lower()}" in k.names and [k] != named]:
+        # "Ratings" may be the scores, or how many there are.
+        is_count = column.type == "integer" or re.search(rf"(?i)(?:how many|number of) {re.escape(name)}", question)
+        return (counted[0], 1) if is_count else (None, 0)
     if named or not able:
         return (named[0], 1) if len(named) == 1 else (None, 0)
     names = [(k, other) for k in able if k.kind == kind for other in k.names if specific_stems(other) - {"time"}]

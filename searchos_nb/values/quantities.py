@@ -129,7 +129,9 @@ def in_column_unit(
     """
     wanted = measure_of(column)
     if measure.unit in TIME_UNITS and not wanted:
-        wanted = Measure(unit=time_unit_in(column))
+        # Beside days or years, the "min" of "Min age" is a minimum.
+        is_minimum = measure.unit in ("day", "week", "month", "year") and re.search(r"(?i)\bmin\b", column.name)
+        wanted = NO_MEASURE if is_minimum else Measure(unit=time_unit_in(column))
         if figure.needs_unit and not wanted.unit:
             raise Doubt("it is a length of time, and the column names no unit for it")
     if measure.unit == "nm" and wanted.unit in ("km", "mile", "nautical_mile"):

@@ -160,7 +160,13 @@ def _why_no_value(column: Column) -> str:
 def _normalised(text: str) -> str:
     """The text with ASCII digits and signs, and with spaces for notes in square brackets. Positions stay."""
     text = with_plain_digits(text)
-    return _NOTE.sub(lambda note: " " * len(note[0]), text) if "[" in text else text
+    return _NOTE.sub(_without_note, text) if "[" in text else text
+
+
+def _without_note(note: re.Match[str]) -> str:
+    """Spaces for a note. A unit such as "[lb]" stays, in round brackets, though one letter is taken for a mark."""
+    remark = f"({note[0][1:-1]})"
+    return remark if re.fullmatch(r"\([^\W\d]{2,}\)", remark) and measures_in(remark) else " " * len(remark)
 
 
 def _masked(match: re.Match[str]) -> str:

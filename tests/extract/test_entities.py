@@ -14,6 +14,8 @@ from searchos_nb.extract.entities import match_names, match_title, mentions, tit
         ("Miami University", "University of Miami", "universities", False),
         ("Georgia", "Georgia (U.S. state)", "countries", False),
         ("Mercury", "Mercury (planet)", "planets", True),
+        ("Rivers: a history", "Books: Rivers: a history | Alder Press", "", True),
+        ("Rivers: a history", "Rivers: a history of boats | Alder Press", "", False),
         ("3M", "3M", "companies", True),
         ("Geneva", "Lake Geneva", "Swiss lakes", True),
         ("Geneva", "Lake Geneva", "Swiss cities", False),

@@ -269,3 +269,8 @@ def test_a_file_without_a_decimal_comma_may_still_show_that_points_group(rows, s
 def test_dates_do_not_settle_the_decimal_mark():
     page = document("Company;Staff;Note\nAlder;1.251;03.04.2001\nBirch;2.402;05.06.2002\n", "a.csv")
     assert values(page, staff=(Column("Staff", "number"), 1)) == [("Alder",), ("Birch",)]
+
+
+def test_a_unit_field_below_the_table_counts_too():
+    body = {"firms": [{"name": "Alder", "cost": 7}]} | MILLIONS
+    assert figures(document(json.dumps(body), "a.json"), "Cost (EUR)", 1) == [7e6]

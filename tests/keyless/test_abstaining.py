@@ -308,3 +308,18 @@ def test_unheaded_names_of_records_are_rows_only_under_their_own_noun(tmp_path, 
     with suppress(searchos.ResearchFailed):
         session.wait(60)
     assert values(session, "Store") == found
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(
+    ("question", "column", "table"),
+    [
+        ("Manager age of each shop", {"Age": "number"}, "Shop,Manager,Shop age\nAlder,Ann Lee,12\n"),
+        ("The audit date of each shop", {"Date": "date"}, "Shop,Audit ID,Opening date\nAlder,A1,2024-01-05\n"),
+        ("The actual spend of each shop", {"Spend": "number"}, "Shop,Budget,Actual\nAlder,12,120\n"),
+        ("The tax rate of each shop", {"Rate": "number"}, "Shop,Tax,Staff\nAlder,12000,8\n"),
+    ],
+)
+def test_a_label_that_goes_against_the_questions_word_for_a_column_gives_no_value(research, question, column, table):
+    session = research(question, {"a.csv": table}, columns={"Shop": "text"} | column, rows=["Alder"])
+    assert values(session, *column) == []

@@ -307,3 +307,27 @@ def test_a_columns_unit_chooses_no_lines(research):
 def test_a_columns_currency_does(research, question):
     files = {"a.csv": "Invoice,Amount,Currency\nAlder,500,EUR\nBirch,2,USD\n"}
     assert list(research(question, files, columns=["Invoice", "Amount (USD)"]).df["Invoice"]) == ["Birch"]
+
+
+PLANS = {"plans.csv": "Plan,Price,Extra\nAlder,10,Email\nBirch,20,Backups\nCedar,60,Backups\n"}
+
+
+def test_what_the_rows_also_include_chooses_them(research):
+    session = research("List the plans that also include backups", PLANS, columns=["Plan"])
+    assert list(session.df["Plan"]) == ["Birch", "Cedar"]
+
+
+def test_an_inclusion_that_may_be_a_condition_is_not_passed_over(research):
+    session = research(
+        "List the plans that have a price under 50 and include backups", PLANS, columns=["Plan", "Price"]
+    )
+    assert "include backups" in session.stop_reason
+
+
+def test_a_bound_is_not_put_on_the_dates_asked_for_if_the_rows_have_their_own(research):
+    files = {"a.csv": "Order,Order date,Ship date\nA1,2024-02-20,2024-03-10\nA2,2024-03-20,2024-04-10\n"}
+    columns = {"Order": "text", "Ship date": "date"}
+    with pytest.raises(searchos.ResearchFailed, match="under Order date or under Ship date"):
+        research("List the orders after 1 March 2024", files, columns=columns)
+    both = research("List the orders after 1 March 2024", files, columns=columns | {"Order date": "date"})
+    assert list(both.df["Order"]) == ["A2"]

@@ -118,3 +118,31 @@ def test_a_recipes_nutrients_are_told_apart(research):
     assert found(research, "Pea soup", soup, dict.fromkeys([*stated, *others], "number")) == stated
     for other in others:
         assert found(research, "Pea soup", soup, {other: "number"}) == {}, other
+
+
+@pytest.mark.parametrize(("title", "price"), [("Heron Lamp - birch", 9), ("Lamp Heron - birch", None)])
+def test_a_products_finish_may_stand_last(research, title, price):
+    html = declaring(title, lamp("9") | {"name": title})
+    assert found(research, "Heron birch lamp", html, {"Price": "number"}).get("Price") == price
+
+
+@pytest.mark.parametrize(
+    ("columns", "values"),
+    [({"Rating": "number"}, [4.5]), ({"Ratings": "integer"}, [31]), ({"Ratings": "number"}, [])],
+)
+def test_ratings_may_be_the_scores_or_their_number(research, columns, values):
+    rated = lamp("9") | {"aggregateRating": {"ratingValue": 4.5, "ratingCount": 31}}
+    assert list(found(research, "Heron lamp", declaring("Heron lamp", rated), columns).values()) == values
+
+
+def test_an_articles_author_comes_before_its_pages(research):
+    headline = "Harbour reopens after a winter of repairs"
+    article = {"@type": "NewsArticle", "headline": headline, "author": {"name": "Ann Lee", "jobTitle": "Reporter"}}
+    html = declaring(headline, {"@type": "WebPage", "name": headline, "author": "Bo Berg"}, article)
+    assert found(research, headline, html, {"Author": "text"}) == {"Author": "Ann Lee"}
+
+
+def test_the_label_of_another_property_is_not_suggested(research):
+    files = {"soup.html": infobox("Pea soup", {"Servings": "4", "Course": "Main"})}
+    session = research("Facts", files, columns={"Recipe": "text", "Calories per portion": "number"}, rows=["Pea soup"])
+    assert session.suggestions.empty

@@ -143,3 +143,8 @@ def test_a_title_with_the_year_does_not_vouch_for_a_table_that_is_all_of_another
     assert len(season.df) == 2
     with pytest.raises(ResearchFailed):
         research("Meetings in 2021", {"a.md": table.format("2020-11-17", "2020-09-15")}, columns=columns, fresh=True)
+
+
+def test_a_years_page_gives_no_line_of_the_year_before(research):
+    files = {"orders 2024.csv": "Order,Date\nA1,2023-12-10\nA2,2024-01-10\nA3,2024-02-10\n"}
+    assert list(research("List the orders in 2024", files, columns=["Order"]).df["Order"]) == ["A2", "A3"]

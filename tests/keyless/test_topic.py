@@ -198,3 +198,32 @@ def test_rows_that_the_wording_gave_and_no_page_bears_out_do_not_end_done(resear
     files = {"a.md": "# Thick and Fluffy Pancakes\n\nStir and fry.\n"}
     session = research("What do I need for Thick and Fluffy Pancakes?", files, columns=["Ingredient", "Amount"])
     assert (session.status, "rows=" in session.stop_reason) == ("partial", True)
+
+
+@pytest.mark.parametrize(
+    ("remark", "title", "pages"),
+    [
+        ("(Maine)", "Harbours", [300]),
+        ("(Oregon)", "Harbours", []),
+        ("(ISBN 555)", "Harbours (555)", [300]),
+        ("(ISBN 556)", "Harbours", []),
+    ],
+)
+def test_a_remark_after_a_rows_name_says_which_one_is_meant(remark, title, pages):
+    html = infobox(title, {"Pages": "300", "ISBN": "555", "Printed in": "Maine"})
+    question = f"Give the pages for: Harbours {remark}; Rivers (Ohio); Lakes (Utah)"
+    with Server({"/book": html}) as server:
+        rows, columns = ["Harbours", "Rivers", "Lakes"], {"Book": "text", "Pages": "integer"}
+        session = searchos.research(question, columns, rows=rows, **through(server)).wait(60)
+    assert list(session.df["Pages"].dropna()) == pages
+
+
+def test_a_column_for_each_site_is_filled_from_that_site(monkeypatch):
+    prices = {"http://alder.example/lamp": "49", "http://birch.example/lamp": "52"}
+    routes = {url: infobox("Heron lamp", {"Price": price, "Weight": "2 kg"}) for url, price in prices.items()}
+    columns = {"Product": "text", "Birch price": "number", "Cedar price": "number", "Alder price": "number"}
+    with Server(routes) as server:
+        monkeypatch.setenv("HTTP_PROXY", server.url())
+        question = "Prices at Alder, Birch and Cedar"
+        session = searchos.research(question, columns, rows=["Heron lamp"], sources=list(prices)).wait(60)
+    assert session.df.iloc[0, 1:].dropna().to_dict() == {"Birch price": 52, "Alder price": 49}

@@ -159,3 +159,15 @@ def test_values_that_say_what_they_are_name_their_column():
 def test_of_two_sums_of_money_neither_is_taken_for_the_price():
     [table] = cards(repeated("<div><h3>{0}</h3><p class=rrp>£{1}0</p><p class=now>£{1}</p></div>"))
     assert table.headers == ("title", "", "")
+
+
+def test_cards_in_slides_are_rows_and_the_slides_are_not():
+    def card(n):
+        facts = f"<div class='votes'>({n + 50})</div><div class='now'>£{n + 10}</div>"
+        offer = f"<div><span class='off'>Save 1/3</span><span class='then'>Was £{n + 40}</span></div>"
+        offer = [offer, offer, offer.replace("1/3", f"{n}0%")][n % 3]
+        return f"<li><a itemprop='name' href='/{n}'>Lamp {n}</a>{facts}{offer}</li>"
+
+    slides = "".join(f"<div class='slide'><ul>{''.join(map(card, range(n, n + 3)))}</ul></div>" for n in (0, 3, 6))
+    [table] = cards(f"<div>{slides}</div>")
+    assert table.column(0) == [f"Lamp {n}" for n in range(9)]

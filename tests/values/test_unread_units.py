@@ -13,6 +13,7 @@ from searchos_nb.values import Column, Doubt, read
         ("9-stone", "Mass", "Mass (kg)", "stone"),
         ("9  fathoms", "Depth", "Depth (m)", "fathoms"),
         ("9 (lb)", "Mass (kg)", "Mass (kg)", "lb"),
+        ("9 [lb]", "Mass", "Mass (kg)", "lb"),
         ("9 net tons", "Mass", "Mass (kg)", "tons"),
         ('9"', "Width", "Width (cm)", '"'),
         ("9 (million)", "Sales", "Sales", "million"),
@@ -33,6 +34,9 @@ def test_a_unit_that_is_not_read_is_a_doubt_that_names_it(text, label, name, wor
     [
         ("9 (empty)", "Mass", "Mass (kg)"),
         ("9 (kg)", "Mass", "Mass (kg)"),
+        ("9 [g]", "Mass", "Mass (kg)"),
+        ("9 years", "Age (min)", "Age (min)"),
+        ("9 months", "Min term", "Min term"),
         ("9 in total", "Length", "Length (m)"),
         ("9 (highest point)", "Height", "Height (m)"),
         ('9"', "Width", "Width (in)"),

@@ -361,7 +361,8 @@ def _outer_or_inner(outer: list[Table], inner: list[Table]) -> list[Table]:
     within = [table for table in inner if table.span.overlaps(whole)]
     rows = [row for table in outer for row in table.rows]
     finer = [table for table in within if len(table.rows) > 1.4 * len(rows)]
-    labels = set(outer[0].headers) - {""}
+    # A slide of several cards has each of their labels several times.
+    labels = {label for label, times in Counter(outer[0].headers).items() if label and times == 1}
     finer = [t for t in finer if "title" in t.headers or labels.isdisjoint(cell.text for cell in t.rows[0].cells)]
     if any(_total_length(table.rows) >= 0.6 * _total_length(rows) for table in finer):
         return inner
