@@ -38,14 +38,14 @@ _FIGURE = re.compile(r"\W*\d[\d,.]*[kKM]?(?![\w/-])")
 # A heading over fields that are not the row's, but those of a party to it or of a thing that comes with it.
 _OTHER_SUBJECT = re.compile(
     r"(?i)(?:our |the )?(parent|supplier|distributor|seller|agent|pack|charger|adapter|battery|accessor)"
-    r"(?:s|y|ies|aging| company| details| information)?$"
+    r"(?:s|y|ies|ag(?:e|ing))?(?: company| details| information)?$"
 )
 _CHARGE = re.compile(r"(?i)(shipping|delivery|tax)")  # the "price" under one of these is not the row's
 # In a label, these leave a figure what it is.
 _NEUTRAL = (GENERIC_WORDS - {"list"}) | stems(
     "approx est estimate unit current latest retail selling surface product item level"
 )
-_NO_NOUN = re.compile(r"\w+ed|sold|paid|spent|due|\d+")
+_DOER = ("er", "or")  # endings
 _UNNAMED = stems("name title 名称")  # headers that leave it to the page to say what a row is
 
 Vectors = Mapping[str, Array]
@@ -152,6 +152,9 @@ def suitability(column: Column, offer: LabelOffer) -> float | None:
             figures.append(found.data if isinstance(found.data, int | float) else 0)
     if column.type == "url" and offer.links:
         return 0
+    has_form = is_money(column) or re.search(r"(?i)(?:mail|phone)$", column.name)
+    if has_form and offer.links and not re.search(r"[\d@]", "".join(samples)):
+        return None  # a button, such as "See price"
     # Words such as "Call us" stand for a missing figure, and do not count against the figures.
     stated = [text for text in samples if re.search(r"\d", text)] if column.numeric else samples
     if len(raws) < max(1, len(stated) / 2):
@@ -210,57 +213,63 @@ def match_label(
 
 
 def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
-    """Whether a label may be of a fact next to the column's. Neither its values nor the reader can tell.
-
-    A figure's label may have a word more, a word less or one word for another: "Seat height" for "Height".
-    """
+    """Whether a label may be of a fact next to the column's. Neither its values nor the reader can tell."""
     parents, _, label = offer.label.rpartition(" > ")
     other = _OTHER_SUBJECT.match(offer.section) or (_CHARGE.fullmatch(parents) if is_money(column) else None)
     if other and other[1].lower() not in f"{column.name} {offer.subject} {label}".lower():
         return True
     if column.type == "date" and not specific_stems(label) and LATER_DATE.search(column.name):
         return not LATER_DATE.search(f"{parents} {offer.over} {offer.section}")  # a plain date is when it happened
-    if like < EXACT and column.type != "date" and _adds_a_noun(column, offer, vectors):
+    if like < EXACT and column.type != "date" and _adds_a_kind_of_value(column, label):
         return True
+    is_a_phrase = {"this", "how"} & set(words(label)) - set(words(column.name))  # such as "About this edition"
+    return bool(is_a_phrase) or _mixes_doer_and_deed(column.name, label) or _differs(column, offer, like, vectors)
+
+
+def _differs(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -> bool:
+    """Whether a label has a word more, a word less or one word for another: "Seat height" for "Height"."""
+    parents, _, label = offer.label.rpartition(" > ")
     remark = [word for aside in ASIDE.findall(label) if not YEAR.search(aside) for word in _telling_words(f"({aside})")]
     own = _telling_words(label)
     named = _telling_words(column.name if remark else without_aside(column.name))  # a bracket counts against a bracket
     is_same = column.name == offer.header or (like == EXACT and not remark)  # "Head count" and "Headcount"
     if is_same or not (named and own) or is_acronym("".join(own), without_aside(column.name)):
         return False
-    lacking = _unlike(named, f"{offer.label} {offer.over} {offer.section}")
-    added = _unlike(own, f"{column.name} {column.description} {offer.subject} {parents}")
+    idle = "" if column.numeric else f"{offer.subject} name title type {'address' * holds_contacts(column)}"
+    lacking = _unlike(named, f"{offer.label} {offer.over} {offer.section} {idle}")
+    added = _unlike(own, f"{column.name} {column.description} {offer.subject} {parents} {idle}")
     if any(map(has_digit, lacking)) and any(map(has_digit, added)):  # "p95" and "p99", or "four-year" and "six-year"
         return True
-    if not column.numeric:  # "Order date" is no "Delivery date"
+    if column.type in ("date", "url", "bool"):  # "Order date" is no "Delivery date"
         return column.type == "date" and like < SURE and _covered(named, own, vectors) < SAME_SENSE
+    if not (column.numeric or lacking) and (all(map(str.isdecimal, added)) or not _unlike(named, parents)):
+        return False  # "ISBN-13" for "ISBN", or "Pole position > Driver" for "Pole position"
     if remark and (lacking or set(remark) & set(added)):
         return True
     if _unlike(named, offer.label) == named:  # then the reader may weigh it, unless it is akin: "Voters" for "Votes"
-        return len(named) == len(words(label)) == 1 and named[0][:4] == own[0][:4]
+        return column.numeric and len(named) == len(words(label)) == 1 and named[0][:4] == own[0][:4]
     if lacking and added:  # they must mean the same, though only the reader can tell for an abbreviation
         return any(len(word) > 3 and _covered([word], lacking, vectors) < SAME_SENSE for word in added)
     return bool(lacking or added)
 
 
-def _adds_a_noun(column: Column, offer: LabelOffer, vectors: Vectors) -> bool:
-    """Whether a label is the column's name and then a noun, which says what it holds: "Cost centre", "Manager ID".
+def _mixes_doer_and_deed(name: str, label: str) -> bool:
+    """Whether two share a stem as "Publisher" and "Published" do. "Published by" names the doer."""
+    own, other = ({word.removesuffix("s") for word in content_words(text)} for text in (name, label))
+    pairs = ((a, b) for a in own - other for b in other - own if stem(a) == stem(b))
+    return "by" not in words(f"{name} {label}") and any(a.endswith(_DOER) != b.endswith(_DOER) for a, b in pairs)
 
-    A noun that says the same again is none, as in "Sales revenue", nor is the verb of "Units sold".
-    """
-    parents, _, label = without_aside(offer.label).rpartition(" > ")
-    *head, noun = words(label) or [""]
+
+def _adds_a_kind_of_value(column: Column, label: str) -> bool:
+    """Whether a label is the column's name and then a word for other values: "Manager code", "Order value"."""
+    *head, noun = words(without_aside(label)) or [""]
     name = words(without_aside(column.name))
-    is_name_first = bool(name) and list(map(stem, head)) == list(map(stem, name))
-    if not is_name_first or CODED.search(column.name) or holds_contacts(column):  # "Zip code" and "Email address"
-        return False
-    is_said = stems(noun) <= stems(f"{parents} {column.description}") or _cosine(name[-1], noun, vectors) > SAME_SENSE
-    if is_said or _NO_NOUN.fullmatch(noun) or measures_in(f"({noun})"):
+    if not head or list(map(stem, head)) != list(map(stem, name)) or CODED.search(column.name):
         return False
     if not column.numeric:
-        return stem(noun) not in _UNNAMED | stems("type")
-    is_count = name[-1].endswith("s") and not head[-1].endswith("s")  # "Order value" is no number of "Orders"
-    return stem(noun) not in (stems("count number no") if is_count else _NEUTRAL - {"code"})
+        return stem(noun) in GENERIC_WORDS - _UNNAMED and not holds_contacts(column)
+    is_count = name[-1].endswith("s") and not head[-1].endswith("s")
+    return noun == "code" or (is_count and stem(noun) in _NEUTRAL - stems("count number no"))
 
 
 def _unlike(these: Sequence[str], text: str) -> list[str]:

@@ -74,8 +74,12 @@ def specific_stems(text: str) -> set[str]:
 
 @lru_cache(maxsize=50_000)
 def roots(text: str) -> frozenset[str]:
-    """The first letters of each word but the shortest. They stand in for stems in other languages than English."""
-    return frozenset(word[:ROOT] for word in words(text) if len(word) > 2 or not word.isascii())
+    """A name's words but the shortest, for looking it up in any language. Those in another script lose their endings.
+
+    Latin ones lose only a plural's, since "Market" begins as the German "Marke" does.
+    """
+    telling = (word for word in words(text) if len(word) > 2 or not word.isascii())
+    return frozenset(word.removesuffix("s") if word.isascii() else word[:ROOT] for word in telling)
 
 
 def is_rank(label: str) -> bool:
@@ -88,7 +92,7 @@ def word_likeness(a: str, b: str) -> float:
     if stem(a) == stem(b):
         return 1
     short, long = sorted((a, b), key=len)
-    is_abbreviation = len(short) >= 3 and short.isalpha() and long.startswith(short) and len(long) - len(short) > 1
+    is_abbreviation = 3 <= len(short) <= 4 and short.isalpha() and long.startswith(short) and len(long) - len(short) > 1
     return 0.85 if is_abbreviation else 0
 
 

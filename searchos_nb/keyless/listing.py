@@ -19,7 +19,7 @@ from searchos_nb.keyless import topic
 from searchos_nb.keyless.dating import Dating, dating_of, only_latest, rival_dates
 from searchos_nb.keyless.filters import RowFilters, measure_columns
 from searchos_nb.keyless.labels import LabelMatch, LabelOffer
-from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems
+from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems, wording_of
 from searchos_nb.keyless.matching import LabelMatcher, Scores, assign_labels, with_link_of
 from searchos_nb.keyless.offers import described, surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
@@ -194,6 +194,8 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
         found.caveats.append(f"Each of the list's pages was ranked by itself. Make '{plan.order}' a column.")
     if rivals := _rivals(goal, used, ranked):
         found.caveats.append(f"Other rows fit the question as well, in {rivals}. Name the right pages in sources=.")
+    if best.page.tables[1:] and host_of(best.page.url) and not _is_vouched_for(goal, best, picked):
+        return FoundList(caveats=[refusal, "Nothing shows which of its lists is meant. Ask for a column that it has."])
     if best.chosen:
         return found
     telling = [n for n, c in goal.columns.items() if n in goal.key or (c.type != "number" and not goal.key[1:])]
@@ -222,6 +224,14 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
             return {}
     is_labelled = candidate.chosen or any(match.offer.label for match in picked.values())
     return picked if is_labelled and picked.keys() >= set(goal.key) else {}
+
+
+def _is_vouched_for(goal: Goal, candidate: TableCandidate, picked: Mapping[str, LabelMatch]) -> bool:
+    """Whether anything but its having names shows a table to be the one meant: another column, or the rows' noun."""
+    kinds = specific_stems(" ".join([head_noun(goal.plan.scope), *(goal.columns[name].name for name in goal.key)]))
+    said = wording_of(" ".join([surroundings(candidate.page, candidate.table), *candidate.table.headers]))
+    is_of_names = bool(kinds) and len(picked) == 1 and goal.columns[goal.key[0]].type == "text"
+    return not is_of_names or any(f" {kind}" in said for kind in kinds)
 
 
 def _likely_labels(columns: Mapping[str, Column], scores: Scores, key: Sequence[str] = ()) -> dict[str, LabelMatch]:

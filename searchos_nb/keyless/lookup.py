@@ -244,11 +244,13 @@ class RowLookup:
         recipes = []
         found = await asyncio.to_thread(Counter, memory.lines(goal, subject, document))
         for (number, places), lines in found.items():
-            if own and document.tables[number].layout == "cards":
-                continue  # they show other things, which may have the row's name
+            table = document.tables[number]
+            is_declared = document.data_start is not None and table.span.start >= document.data_start
+            if (own or topic.named_site(goal, subject)) and (table.layout == "cards" or is_declared):
+                continue  # they show other things, such as reviews and variants, which may have the row's name
             asked = (number, places, tuple(goal.columns.values()), subject.wanted, bool(matcher.reader))
             if asked not in memory.unsure or not self.context.settings.recipes:  # then nothing keeps a recipe
-                offers, table = memory.offers[number], document.tables[number]
+                offers = memory.offers[number]
                 columns = {name: column for name, column in described(goal, offers).items() if name not in goal.key}
                 dating = dating_of(goal, document, table, offers, listing=False)
                 unkeyed = [offer for place, offer in enumerate(offers) if place not in places]

@@ -29,6 +29,7 @@ from searchos_nb.keyless.lexicon import (
 from searchos_nb.keyless.matching import LabelMatcher
 from searchos_nb.keyless.question import read_conditions
 from searchos_nb.pages import Document, Field, Table
+from searchos_nb.pages.labels import has_digit
 from searchos_nb.text.patterns import ASIDE, without_aside
 from searchos_nb.values import Column
 from searchos_nb.values.dates import is_date
@@ -49,7 +50,7 @@ _PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  #
 # Short, and no date or figure, though an address such as "14 Alder Close" begins with one.
 _NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W(?![A-Z][a-z]+ [A-Z]))(?=.*[^\W\d]).{,79}")
 _PROPER_NAME = re.compile(r"[^a-z\d]\D*")
-_COUNTED = r"(\d+)(?:\n\1)? (\w+)"  # sites often declare the bare figure too
+_COUNTED = r"(\d+) (\w+)"
 _FIRST_LINE = r"\A.+"
 _CODE = re.compile(r"(?=.*\d)(?![\W\d]*[.,%$€£][\W\d]*$)[^a-z]{4,30}")  # capitals and digits, and no amount
 # Declared figures should have a decimal point, but some sites write them as they show them: "1.299" may be either.
@@ -105,11 +106,17 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
             dated=dated,
             header=header,
             links=tuple(cell.links[0].url for cell in cells if cell.links),
-            ranks=[row.cells[place].text for row in table.rows[:6]] == list("123456"),
+            ranks=_numbers_rows(table, place),
             constant=len(rows) > 2 and len({cell.text for cell in cells}) == 1,
         )
         offers.append(offer)
     return offers
+
+
+def _numbers_rows(table: Table, place: int) -> bool:
+    """Whether a column counts the rows from 1. Numbers that begin so and then skip, as on bibs, do not."""
+    first, last = [row.cells[place].text for row in table.rows[:6]], table.rows[-1].cells[place].text
+    return first == list("123456") and not (last.isdecimal() and int(last) > 1.1 * len(table.rows))
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:
@@ -191,6 +198,15 @@ class SchemaProperty(NamedTuple):
         """Whether a label is one of its names, in any language."""
         return bool(roots(label)) and roots(label) in map(roots, (*self.names, *self.translations))
 
+    def has_words_of(self, name: str) -> bool:
+        """Whether a name only combines the words of its names."""
+        return any(roots(name) <= roots(" ".join(names)) for names in (self.names, self.translations))
+
+    def is_told_by(self, name: str) -> bool:
+        """Whether such a name says enough. One word must end a name of its, as "Price" does and "Current" does not."""
+        ends = roots(" ".join(other.rpartition(" ")[2] for other in (*self.names, *self.translations)))
+        return len(roots(name)) > 1 or roots(name) <= ends - {"name", "number", "total"}
+
 
 @cache
 def _vocabulary() -> list[SchemaProperty]:
@@ -214,11 +230,11 @@ async def as_property(
     known, fit = await _property_of(column, question, matcher)
     if not known or (known.kind == "text" and any(m.score >= EXACT and not m.offer.path for m in matches)):
         return matches
-    if known.kind == "number" and fit == 1:  # "Servings" is not worth suggesting for calories
-        matches = [m for m in matches if m.score >= SURE or not _names_another(known, m.offer.label)]
+    if known.kind == "number" and fit == 1:
+        matches = [m for m in matches if m.score >= EXACT or _may_be_figure_of(known, m.offer)]
     paths = ["startDate", *known.paths] if stems(column.name) == {"date"} else known.paths  # an event's, not its page's
     declared = sorted((offer for path in paths for offer in offers if offer.path == path), key=_remoteness)
-    visible = [offer for offer in offers if fit == 1 and not offer.path]
+    visible = [o for o in offers if fit == 1 and not o.path and (known.kind == "text" or has_digit(o.samples[0]))]
     shown = [offer for offer in visible if known.is_called(offer.label.removeprefix("Details > "))]
     shown = [offer for offer in shown if not name_different_facts(column.name, offer.label)]
     stating = [_counting(known, offer) for offer in (declared if shown[1:] else declared + shown) if offer.once]
@@ -231,15 +247,17 @@ def _remoteness(declared: LabelOffer) -> int:
     return bool(_PAGE_TYPES.fullmatch(thing)) + thing.endswith(("Page", "tags"))
 
 
-def _names_another(known: SchemaProperty, label: str) -> bool:
-    return not known.is_called(label) and any(other.is_called(label) for other in _vocabulary())
+def _may_be_figure_of(known: SchemaProperty, offer: LabelOffer) -> bool:
+    """Whether a field has a figure, and is not called as another property is: "Servings" holds no calories."""
+    is_another = not known.is_called(offer.label) and any(other.is_called(offer.label) for other in _vocabulary())
+    return has_digit(offer.samples[0]) and not is_another
 
 
 def _counting(known: SchemaProperty, offer: LabelOffer) -> LabelOffer:
     """The offer without the word after its figure, if that is one of the property's own, as in "4 Portionen"."""
     counted = re.fullmatch(_COUNTED, offer.samples[0]) if known.kind == "number" else None
     if counted and roots(counted[2]) and roots(counted[2]) <= roots(" ".join(known.names + known.translations)):
-        return replace(offer, samples=(counted[1],), pattern=rf"\A(\d+)(?:\n\1)? {re.escape(counted[2])}\Z")
+        return replace(offer, samples=(counted[1],), pattern=rf"\A(\d+) {re.escape(counted[2])}\Z")
     return offer
 
 
@@ -248,14 +266,13 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
     kind = _property_kind(column)
     name = " ".join(word for word in without_aside(column.name).split() if not time_unit_in(Column(word)))
     able = [known for known in _vocabulary() if kind in ("text", known.kind) and roots(name) and not column.label]
-    worded = (k for k in able if any(roots(name) <= roots(" ".join(names)) for names in (k.names, k.translations)))
-    named = [known for known in able if known.is_called(name)] or list(worded)
+    named = [known for known in able if known.is_called(name)] or [k for k in able if k.has_words_of(name)]
     if counted := [k for k in able if f"number of {name.lower()}" in k.names and [k] != named]:
         # "Ratings" may be the scores, or how many there are.
         is_count = column.type == "integer" or re.search(rf"(?i)(?:how many|number of) {re.escape(name)}", question)
         return (counted[0], 1) if is_count else (None, 0)
     if named or not able:
-        return (named[0], 1) if len(named) == 1 else (None, 0)
+        return (named[0], 1) if len(named) == 1 and named[0].is_told_by(name) else (None, 0)
     names = [(k, other) for k in able if k.kind == kind for other in k.names if specific_stems(other) - {"time"}]
     # If the models are missing, this also sets `matcher.fault`, so that a blank is not taken for an absence.
     vectors = await matcher.vectors([name, *(other for _, other in names)])
@@ -310,7 +327,7 @@ def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pic
     A remark stays where it is all that tells two `names` apart. Lines under every linked title are no part of it.
     """
     distinct = set(names)
-    if column.numeric and (offer.path or offer.pattern):
+    if (offer.path or offer.pattern) and (column.numeric or re.fullmatch(r"[\d.,]+", offer.samples[0])):
         return Pick(offer.slot, offer.pattern or _UNAMBIGUOUS)
     titles = {name.partition("\n")[0] for name in distinct}
     if offer.links and len(titles - distinct) == len(distinct) > 1 and all(" " in title for title in titles):

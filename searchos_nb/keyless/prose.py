@@ -136,7 +136,8 @@ def _claim_for_answer(
             return None
     raw = page.text_at(span)
     is_bare = measure_of(column) and re.fullmatch(r"[\d.,]+", raw)  # in prose, that is seldom in the column's unit
-    if is_bare or locate(subject.name, raw) or (len(raw.split()) > MAX_ANSWER_WORDS and column.type == "text"):
+    is_quoting = len(raw.split()) > MAX_ANSWER_WORDS or stems(column.name) <= stems(raw)
+    if is_bare or locate(subject.name, raw) or (is_quoting and column.type == "text"):
         return None
     try:
         return read_claim(page, column, span, sentence.span, confidence=0.6, how="Read from a sentence by the reader")

@@ -48,7 +48,7 @@ text offers>priceCurrency product:price:currency og:price:currency:
   listed price, shelf price, price tag, price in local currency, cost, how much money; Preis, aktueller Preis,
   Verkaufspreis, kostet, prix, prix de vente, prix actuel, prix affiché, prix demandé, precio, precio de venta,
   prezzo, prezzo di vendita, preço, prijs, pris, cena, preț, hinta, fiyat, цена, стоимость, 价格, 售价, 価格, 가격
-number offers>highPrice: highest price, list price, original price
+number offers>highPrice: highest price
 number aggregateRating>ratingValue:
   rating, average rating, star rating, stars; Bewertung, note moyenne, valoración, avaliação, рейтинг, 评分, 評価
 number aggregateRating>ratingCount: rating count, number of ratings, votes
@@ -80,7 +80,7 @@ duration cookTime:
 duration totalTime duration:
   total time, time, duration, total duration, overall time, time in all, time needed, time taken, ready in, start to
   finish, altogether; Gesamtzeit, Zeit, Dauer, insgesamt, Zeitaufwand, temps total, durée, en tout, tiempo, tiempo
-  total, tiempo necesario, duración, tempo, tempo totale, durata, in tutto, totale tijd, totale bereidingstijd,
+  total, tiempo necesario, duración, duração, tempo, tempo totale, durata, in tutto, totale tijd, totale bereidingstijd,
   totaal, duur, tid, czas, общее время, 总时间, 所要時間
 text recipeCuisine: cuisine; Küche, cocina, cucina, кухня, 菜系
 text recipeCategory: course, type of dish

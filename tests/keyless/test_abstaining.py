@@ -323,3 +323,52 @@ def test_unheaded_names_of_records_are_rows_only_under_their_own_noun(tmp_path, 
 def test_a_label_that_goes_against_the_questions_word_for_a_column_gives_no_value(research, question, column, table):
     session = research(question, {"a.csv": table}, columns={"Shop": "text"} | column, rows=["Alder"])
     assert values(session, *column) == []
+
+
+def two_rows(header, value):
+    return {"a.csv": f"Item,{header},Qty\nAlder,{value},3\nBirch,Other,4\n"}
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(
+    ("column", "header"),
+    [
+        ("Publisher", "Published"),
+        ("Author", "Authority"),
+        ("Manager", "Management"),
+        ("Design", "Designer"),
+        ("Language", "Original language"),
+        ("Seats", "Leather seats"),
+        ("List price", "Price"),
+        ("Edition", "About this edition"),
+        ("Market", "Brand"),
+    ],
+)
+def test_a_text_is_not_taken_from_a_label_that_only_resembles_its_column(research, column, header):
+    session = research("List the items", two_rows(header, "Some"), columns={"Item": "text", column: "text"})
+    assert values(session, column) == []
+
+
+@pytest.mark.reader
+@pytest.mark.parametrize(
+    ("column", "header"),
+    [
+        ("Publisher", "Published by"),
+        ("Location", "Located in"),
+        ("Colour", "Color"),
+        ("Email", "Email address"),
+        ("Manager", "Manager name"),
+        ("Status", "Item status"),
+        ("ISBN", "ISBN-13"),
+    ],
+)
+def test_a_text_is_taken_from_another_form_of_its_columns_name(research, column, header):
+    session = research("List the items", two_rows(header, "Some"), columns={"Item": "text", column: "text"})
+    assert values(session, column) == ["Some", "Other"]
+
+
+@pytest.mark.reader
+def test_numbers_that_skip_are_no_ranks(research):
+    lines = "".join(f"{bib},Rider {name}\n" for bib, name in zip([1, 2, 3, 4, 5, 6, 11, 12], "ABCDEFGH", strict=True))
+    session = research("List the riders", {"a.csv": f"Bib,Rider\n{lines}"}, columns=["Rider", "Rank"])
+    assert values(session, "Rank") == []

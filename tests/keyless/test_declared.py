@@ -146,3 +146,37 @@ def test_the_label_of_another_property_is_not_suggested(research):
     files = {"soup.html": infobox("Pea soup", {"Servings": "4", "Course": "Main"})}
     session = research("Facts", files, columns={"Recipe": "text", "Calories per portion": "number"}, rows=["Pea soup"])
     assert session.suggestions.empty
+
+
+@pytest.mark.parametrize("column", ["Market", "Precision", "Current", "Stock", "List price"])
+def test_a_word_that_begins_or_is_part_of_a_propertys_name_is_not_that_property(research, column):
+    product = lamp("9") | {"sku": "A-100"}
+    product["offers"]["highPrice"] = "12"
+    assert found(research, "Heron lamp", declaring("Heron lamp", product), {column: "text"}) == {}
+
+
+@pytest.mark.parametrize(
+    ("facts", "column", "value"),
+    [
+        ({"recipeYield": ["8", "8 bowls"]}, "Servings", "8 bowls"),
+        ({"author": [{"name": "Ann Lee"}, {"name": "Bo Berg"}]}, "Author", "Ann Lee; Bo Berg"),
+        ({"author": "$authorName"}, "Author", None),
+        ({"totalTime": "PT-470000H10M"}, "Total time", None),
+        ({"aggregateRating": {"ratingValue": 0, "ratingCount": 0}}, "Rating", None),
+        ({"aggregateRating": {"ratingValue": "4.588", "ratingCount": 9}}, "Rating", None),
+    ],
+)
+def test_a_declared_value_is_taken_once_and_a_placeholder_never(research, facts, column, value):
+    html = declaring("Pea soup", {"@type": "Recipe", "name": "Pea soup"} | facts)
+    assert found(research, "Pea soup", html, {column: "text"}).get(column) == value
+
+
+def test_a_review_with_the_rows_name_is_not_the_rows_line(research):
+    reviews = [{"@type": "Review", "name": name, "author": who} for name, who in [("Pea soup", "bo7"), ("Yum", "cy2")]]
+    html = declaring("Pea soup", {"@type": "Recipe", "name": "Pea soup", "review": reviews})
+    assert found(research, "Pea soup", html, {"Author": "text"}) == {}
+
+
+def test_a_button_is_no_price(research):
+    html = infobox("Heron lamp", {"Price": "<a href='/cart'>See in basket</a>", "Colour": "Red"})
+    assert found(research, "Heron lamp", html, {"Price": "text", "Colour": "text"}) == {"Colour": "Red"}

@@ -227,3 +227,14 @@ def test_a_column_for_each_site_is_filled_from_that_site(monkeypatch):
         question = "Prices at Alder, Birch and Cedar"
         session = searchos.research(question, columns, rows=["Heron lamp"], sources=list(prices)).wait(60)
     assert session.df.iloc[0, 1:].dropna().to_dict() == {"Birch price": 52, "Alder price": 49}
+
+
+@pytest.mark.reader
+def test_one_of_a_named_pages_lists_is_not_taken_for_its_names_alone():
+    def teasers(heading):
+        cards = "".join(f"<li><h3>{heading} dish {n}</h3><p>{n} minutes</p></li>" for n in "123")
+        return f"<h2>{heading}</h2><ul>{cards}</ul>"
+
+    html = page("Pea soup", f"{teasers('Popular')}<p>{'More to read. ' * 40}</p>{teasers('New')}")
+    with Server({"/soup": html}) as server, pytest.raises(searchos.ResearchFailed, match="which of its lists"):
+        searchos.research("List the ingredients", ["Ingredient", "Brand"], sources=[server.url("/soup")]).wait(60)

@@ -171,3 +171,9 @@ def test_cards_in_slides_are_rows_and_the_slides_are_not():
     slides = "".join(f"<div class='slide'><ul>{''.join(map(card, range(n, n + 3)))}</ul></div>" for n in (0, 3, 6))
     [table] = cards(f"<div>{slides}</div>")
     assert table.column(0) == [f"Lamp {n}" for n in range(9)]
+
+
+def test_cents_in_an_element_of_their_own_stay_in_a_cards_price():
+    card = "<li><h3>{0}</h3><p><span class='whole'>{1}</span><span class='part'>,99</span> <i>zł /szt.</i></p></li>"
+    [table] = cards(f"<ul>{repeated(card)}</ul>")
+    assert table.column(1)[0] == "217,99 zł /szt."

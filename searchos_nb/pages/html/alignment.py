@@ -26,6 +26,7 @@ _MAX_PARTS = 60
 _MAX_BEFORE_BADGE = 4  # elements of a title, such as its link
 _USUAL = 0.8  # the share of cards that must have as many like elements, for those to be told apart by their order
 _AMOUNT = re.compile(r"([^\w\n]{0,3})\d[\d.,]* ?([^\W\d]*|[^\w\n]{0,3})")
+_DECIMAL = re.compile(r"\d[.,]\d")
 _INLINE_LABEL = re.compile(rf"(?!{CURRENCY_SIGN}\d)([^:：\n]{{1,40}})(: |：)(?=\S)")
 _PRICE_TO_PAY = re.compile(r"(?:(?:sale|special|current|our) )?price|now", re.IGNORECASE)
 _PRICE_LABEL = re.compile(r"(?:(?:regular|sale) )?price", re.IGNORECASE)
@@ -238,6 +239,9 @@ class CardAligner:
                 return False  # several labels
             if _INLINE_LABEL.match(text):
                 return True
+        figures = (found.span() for found in _DECIMAL.finditer(self._text, *span))
+        if any(start < edge < end for start, end in figures for edge in edges):
+            return True  # the cents are in an element of their own
         is_sentence = count_words(bare) > _PROSE_WORDS or ". " in bare
         return is_divided and (" " not in text or is_sentence or bool(_AMOUNT.fullmatch(text)))
 

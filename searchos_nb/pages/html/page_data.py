@@ -34,6 +34,9 @@ _FACTUAL_META = re.compile(
     r"|date|(publish|modifi|updat)\w*time|price|currency"
 )
 _TECHNICAL_META = re.compile(r"^(twitter|fb|al|ms)|image|title$|validat|format$|language$")
+# What a template leaves where it has no value: its variable, a code of zeros, or a time counted back from 1970.
+_UNFILLED = re.compile(r"\$[a-z]\w+|\$?\{[^{}\s]+\}|\{\{.+\}\}|0{8,}|PT?-\d.*")
+_ZERO = re.compile(r"0(?:[.,]0+)?")
 _VALUE_ATTRIBUTES = ("content", "datetime", "value")
 
 DATA_HEADING = "Page data"
@@ -174,7 +177,7 @@ def _simplified(value: JsonValue, named: dict[str, Thing], depth: int) -> JsonVa
     """
     limits.check(depth, limits.MAX_DEPTH, "values inside one another")
     if isinstance(value, str):
-        return re.sub(r"^https?://schema\.org/", "", value)
+        return "" if _UNFILLED.fullmatch(value) else re.sub(r"^https?://schema\.org/", "", value)
     if isinstance(value, list):
         items: list[JsonValue] = [_simplified(inner, named, depth + 1) for inner in value]
         items = [item for item in items if item not in (None, "", {})]
@@ -192,6 +195,13 @@ def _simplified(value: JsonValue, named: dict[str, Thing], depth: int) -> JsonVa
     }
     if priced := _with_currency(plain.get("price"), plain.get("priceCurrency")):
         plain["price"] = priced
+    if "0" in (plain.get("ratingCount"), plain.get("reviewCount")) and _ZERO.fullmatch(str(plain.get("ratingValue"))):
+        del plain["ratingValue"]  # nobody has rated it
+    if isinstance(amounts := plain.get("recipeYield"), list) and len(amounts) == 2:
+        bare, worded = map(str, amounts)
+        plain["recipeYield"] = worded if bare in re.findall(r"\d+", worded) else amounts  # "8" and "8 bowls"
+    if isinstance(authors := plain.get("author"), list) and all(isinstance(name, str) for name in authors):
+        plain["author"] = "; ".join(dict.fromkeys(map(str, authors)))
     if isinstance(publisher := plain.get("publisher"), dict):
         plain["publisher"] = publisher.get("name")
     is_only_a_name = plain.keys() - {"url"} == {"name"} and _type_of(value) != "ListItem"
