@@ -18,9 +18,10 @@ from searchos_nb.values.dates import time_of_day
 
 Moment = tuple[int, ...]  # the largest part first, as far as it is known: (2024, 3, 5, 17, 30, 0), or (2024, 3)
 
-_DATE = Column("Date", "date")
+DATE = Column("Date", "date")
+_FIRST_YEAR = 1000
 _MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(MONTHS, 1) for length in (3, None)}
-_NUMBERED = re.compile(r"(?:FY ?|[QW])?(\d{1,4})", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?:(FY) ?|[QW])?(\d{1,4})", re.IGNORECASE)
 _QUARTER_OF_YEAR = re.compile(r"(?=.*Q([1-4])\b)(?=.*(\d{4}))(?:Q\d\W(?:FY ?)?\d{4}|(?:FY ?)?\d{4}\W?Q\d)")
 
 
@@ -62,21 +63,23 @@ def _last(moments: list[Moment]) -> set[int]:
 
 
 def _moment(page: Document, record: Record, clock: Sequence[str]) -> Moment:
+    """When a record is of. Without a year that is unknown, since December may come before January."""
     parts = (_parts_in(page, record[slot][0]) for slot in clock)
-    return tuple(chain.from_iterable(takewhile(bool, parts)))
+    moment = tuple(chain.from_iterable(takewhile(bool, parts)))
+    return moment if moment >= (_FIRST_YEAR,) else ()
 
 
 def _parts_in(page: Document, slot: Slot) -> Moment:
     """What one cell says of the time, as "2024-03-05 17:30", "Q2 2024", "FY24", "March" or "5:30 pm" does."""
     text = page.text_at(slot.span).strip()
     if numbered := _NUMBERED.fullmatch(text):
-        return (int(numbered[1]),)
+        return (int(numbered[2]) + (2000 if numbered[1] and len(numbered[2]) == 2 else 0),)
     if quarter := _QUARTER_OF_YEAR.fullmatch(text):
         return int(quarter[2]), int(quarter[1])
     if text.lower() in _MONTH_NUMBERS:
         return (_MONTH_NUMBERS[text.lower()],)
     rest, time = time_of_day(text)
     with suppress(Unreadable):
-        date = str(read(rest, _DATE, convention=slot.style).data) if rest else ""
+        date = str(read(rest, DATE, convention=slot.style).data) if rest else ""
         return (*map(int, re.findall(r"\d+", date)), *time)
     return ()

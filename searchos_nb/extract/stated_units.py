@@ -1,6 +1,7 @@
 """The unit that a table's Unit column or a data file's unit field gives a figure, as lines for `read(around=)`."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from searchos_nb.pages import Document, Field, Span, Table, TableRow
@@ -55,12 +56,13 @@ def row_units(table: Table, row: TableRow, span: Span) -> list[str]:
     own = next((place for place, cell in enumerate(row.cells) if cell.span.has(span.start)), None)
     if own is None:
         return [f"Unit ({row.cells[place].text})" for place in places]
-    nearest = (place for place in places if _is_nearest_of_its_name(table, row, place, own))
     lines = []
-    for place in nearest:
-        lines.append(_unit_line(table, row, place, own))
-        if (text := row.cells[place].text) in LETTER_MAGNITUDES:
-            lines.append(_letter_as_magnitude(table, text, place, own))
+    for name in dict.fromkeys(table.headers[place] for place in places):
+        candidates = {row.cells[place].text: place for place in _unit_places(table, row, name, own)}
+        for text, place in candidates.items():
+            lines.append(_unit_line(table, row, place, own) if len(candidates) == 1 else UNSURE_UNIT + text)
+            if text in LETTER_MAGNITUDES:
+                lines.append(_letter_as_magnitude(table, row, place, own))
     return lines
 
 
@@ -71,14 +73,16 @@ def _follows_figure(table: Table, row: TableRow, place: int) -> bool:
     return place > 1 and (is_amount or bool(_QUANTITY_HEADER.search(header)))
 
 
-def _is_nearest_of_its_name(table: Table, row: TableRow, place: int, own: int) -> bool:
-    """Whether a Unit column is the one for the figure at `own`, among several as in "Net, Unit, Gross, Unit"."""
-    if table.headers.count(name := table.headers[place]) == 1:
-        return True
-    twins = [other for other, header in enumerate(table.headers) if header == name]
-    before, after = [other for other in twins if other < own], [other for other in twins if other > own]
-    stand_after = _follows_figure(table, row, twins[0]) or not before or twins[-1] == len(table.headers) - 1
-    return place == (after[0] if after and stand_after else before[-1] if before else own)
+def _unit_places(table: Table, row: TableRow, name: str, own: int) -> list[int]:
+    """The Unit columns of one name that may be for the figure at `own`, as in "Net, Unit, Gross, Unit"."""
+    twins = [place for place, header in enumerate(table.headers) if header == name]
+    before, after = [place for place in twins if place < own][-1:], [place for place in twins if place > own][:1]
+    if len(twins) == 1:
+        return twins
+    if not _follows_figure(table, row, twins[0]) and twins[-1] < len(table.headers) - 1:
+        return before or after  # each stands before its figure
+    ends_in_figure = any(is_figure(cell.text) for cell in row.cells[twins[-1] + 1 : twins[-1] + 2])
+    return before + after if ends_in_figure else after or before
 
 
 def _unit_line(table: Table, row: TableRow, place: int, own: int) -> str:
@@ -101,11 +105,14 @@ def _sample(table: Table, place: int) -> set[str]:
     return set(table.column(place, every=len(table.rows) // UNITS_SAMPLED + 1)) - {""}
 
 
-def _letter_as_magnitude(table: Table, letter: str, place: int, own: int) -> str:
+def _letter_as_magnitude(table: Table, row: TableRow, place: int, own: int) -> str:
     """The line for a Unit cell such as "m" as a magnitude, or "" if the table shows it to be metres or a flat."""
     headers = [header.replace("_", " ") for header in table.headers]
     if CHARGE_NAME.search(headers[own]) or any(map(_METRES_HEADER.search, headers)):
         return ""
+    if own > place and _follows_figure(table, row, place) and not _MONEY_HEADER.search(headers[place - 1]):
+        return ""  # it is the unit of what was sold
+    letter = row.cells[place].text
     units = _sample(table, place) | {letter}
     has_magnitude = any(unit == "k" or _measure(unit).power for unit in units)
     has_no_other = all(unit in LETTER_MAGNITUDES or _measure(unit).power or _measure(unit).currency for unit in units)
@@ -120,10 +127,13 @@ def file_scale(page: Document, label: str = "") -> list[str]:
 
     It is unsure if it may be another object's, or if the label may be in plain units, as `salary` and `cost_usd` may.
     """
-    ends = _outer_fields(page) if len(page.tables) == 1 else ()
-    units = [field for field in ends if _UNIT_HEADER.fullmatch(field.label) and _scales_money(field.value.text)]
-    if not units:
+    if len(page.tables) != 1:
         return []
+    table = page.tables[0].span
+    units = _unit_fields(field for field in page.fields[:MAX_OUTER_FIELDS] if field.span.end <= table.start)
+    if not units:  # one below the table may be that of a total, or of what comes next
+        below = _unit_fields(field for field in page.fields[-MAX_OUTER_FIELDS:] if field.span.start >= table.end)
+        return [UNSURE_UNIT + field.value.text for field in below if not field.parents and page.decimal]
     path = tuple(page.tables[0].caption.split(" > "))
     outer = [field for field in units if field.parents == path[: len(field.parents)]]
     shared = [field for field in units if not _has_own_figures(page, field.parents)]
@@ -133,22 +143,15 @@ def file_scale(page: Document, label: str = "") -> list[str]:
     return [f"Unit ({unit.value.text})" if is_sure else UNSURE_UNIT + unit.value.text]
 
 
-def _outer_fields(page: Document) -> list[Field]:
-    """The first fields above a page's only table, and the last below it."""
-    table = page.tables[0].span
-    above = (field for field in page.fields[:MAX_OUTER_FIELDS] if field.span.end <= table.start)
-    return [*above, *(field for field in page.fields[-MAX_OUTER_FIELDS:] if field.span.start >= table.end)]
-
-
-def _scales_money(unit: str) -> bool:
-    measure = _measure(unit)
-    return bool(measure.power and measure.currency)
+def _unit_fields(fields: Iterable[Field]) -> list[Field]:
+    """Those of some fields that give money a magnitude."""
+    units = ((field, _measure(field.value.text)) for field in fields if _UNIT_HEADER.fullmatch(field.label))
+    return [field for field, measure in units if measure.power and measure.currency]
 
 
 def _has_own_figures(page: Document, path: tuple[str, ...]) -> bool:
-    """Whether an object beside a file's table holds amounts, so that a unit in it may be theirs alone."""
-    near = (*page.fields[: 2 * MAX_OUTER_FIELDS], *page.fields[-2 * MAX_OUTER_FIELDS :])
-    inside = (field for field in near if field.parents[: len(path)] == path)
+    """Whether an object at a file's start holds amounts, so that a unit in it may be theirs alone."""
+    inside = (field for field in page.fields[: 2 * MAX_OUTER_FIELDS] if field.parents[: len(path)] == path)
     return not any(map(_ABOUT_THE_FILE.fullmatch, path)) and any(
         _AMOUNT.fullmatch(field.value.text) for field in inside
     )

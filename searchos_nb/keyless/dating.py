@@ -7,12 +7,12 @@ from typing import NamedTuple
 from msgspec import structs
 
 from searchos_nb.extract import Goal
-from searchos_nb.extract.latest import Latest
+from searchos_nb.extract.latest import DATE, Latest
 from searchos_nb.extract.qualifiers import qualifiers_of
 from searchos_nb.extract.recipes import Check, Pick, Recipe
 from searchos_nb.extract.records import TEXT
 from searchos_nb.keyless.labels import LabelMatch, LabelOffer
-from searchos_nb.keyless.lexicon import LATER_DATE, YEAR, other_year, specific_stems, stems
+from searchos_nb.keyless.lexicon import YEAR, other_year, specific_stems, stems
 from searchos_nb.keyless.offers import surroundings
 from searchos_nb.keyless.question import WHEN, names_an_event, read_conditions
 from searchos_nb.pages import Document, Table
@@ -25,8 +25,8 @@ from searchos_nb.values.periods import asked_in, first_dated, for_period, period
 MAX_LINES_DATED = 200  # spread over the table
 _SAID_OF = re.compile(r"(?<=the \d{4} )\w+|\w+(?= (?:in|during|for|of) (?:\w+ )?\d{4}\b)")  # the year's word
 _IN_YEAR = re.compile(r"(?:^|\b(?i:in|of|for|from|during|the|which|all) )(\d{4})(?![\w/–-])")  # but not "by 2020"
-_LATEST = re.compile(r"(?i)(?P<within>\b(?:in|from) (?:the|our) )?\b(?:latest|most recent)\b(?: (?P<noun>\w+))?")
-_AS_OF = re.compile(r"(?i)\bas (?:of|at) ([^.?;]*?\d{4}(?:-\d\d-\d\d)?)")
+_LATEST = re.compile(r"(?i)\b(?:latest|most recent)\b ?(?! ?(?:export|file|\w*sheet|download|upload))(\w*)")
+_AS_OF = re.compile(r"(?i)\bas (?:of|at) ((?:\d\d? )?(?:[a-z]+ (?:\d\d?, )?)?\d{4}(?:-\d\d-\d\d)?)")
 
 
 class Dating(NamedTuple):
@@ -126,31 +126,29 @@ def rival_dates(plan: Plan, picked: Mapping[str, LabelMatch], offers: Sequence[L
 
 def only_latest(goal: Goal, recipe: Recipe, offers: Sequence[LabelOffer]) -> Recipe:
     """For a question on the latest values: the recipe that reads each row's last line within the question's dates."""
-    latest = _LATEST.search(goal.plan.scope)
-    # "Our latest stores" and "in the latest export" say nothing of which line.
-    if not latest or stems(latest["noun"] or "") & stems(" ".join(goal.columns[name].name for name in goal.key)):
+    nouns = _LATEST.findall(goal.plan.scope)
+    # "Our latest stores" says nothing of which line, though "the latest store count" does.
+    if all(noun.endswith("s") and stems(noun) <= stems(goal.columns[goal.key[0]].name) for noun in nouns):
         return recipe
-    if latest["within"] and not stems(latest["noun"] or "") & stems(" ".join(recipe.headers)):
-        return recipe
-    clocks = _clocks(goal, offers)
+    clocks = _clocks(stems(" ".join(nouns)), offers)
     # A bound that follows a verb, as in "hired before 2020", is about another date.
-    as_of = "".join(f". until {date}" for date in _AS_OF.findall(goal.question))
-    stated = read_conditions(goal.plan.scope + as_of).conditions
+    stated = read_conditions(goal.plan.scope).conditions
     bounds = [bound for bound in stated if bound.column.startswith(WHEN) and not names_an_event(bound.column)]
-    checks = (Check(Pick(clock[0]), Column("Date", "date"), bound) for clock in clocks[:1] for bound in bounds)
+    as_of = [Condition(WHEN, "<=", date) for date in _AS_OF.findall(goal.question) if clocks]
+    checks = (Check(Pick(clock[0]), DATE, bound) for clock in clocks[:1] for bound in bounds + as_of)
     entity = tuple(name for name in goal.table.key if name in recipe.picks)
-    recipe = structs.replace(recipe, latest=Latest(entity, tuple(clocks)), checks=(*recipe.checks, *checks))
-    return structs.replace(recipe, period="") if as_of and bounds and clocks else recipe  # earlier periods count too
+    recipe = structs.replace(recipe, latest=Latest(entity, clocks), checks=(*recipe.checks, *checks))
+    return structs.replace(recipe, period="") if as_of else recipe  # earlier periods count too
 
 
-def _clocks(goal: Goal, offers: Sequence[LabelOffer]) -> list[tuple[str, ...]]:
-    """The columns that may date a line: those that the question names, or else a plain "Date", or else all others."""
-    slots = {" ".join(words(offer.header)): offer.slot for offer in offers}
-    period = tuple(slots[part] for part in ("year", "period", "quarter", "month", "day") if part in slots)
+def _clocks(said_of: set[str], offers: Sequence[LabelOffer]) -> tuple[tuple[str, ...], ...]:
+    """The columns that may date a line: those that "latest" is `said_of`, or else a plain "Date", or else all."""
+    slots = {" ".join(words(offer.header)).removeprefix("fiscal "): offer.slot for offer in offers}
+    period = tuple(slots[part] for part in ("year", "fy", "period", "quarter", "month", "day") if part in slots)
     dated = [offer for offer in offers if _holds_dates(offer) and offer.slot not in period]
-    said = stems(" ".join(match["noun"] or "" for match in _LATEST.finditer(goal.plan.scope)))
-    named = [offer for offer in dated if specific_stems(offer.label) & said]
-    plain = [offer for offer in dated if specific_stems(offer.label) <= stems("time timestamp datetime")]
-    if meant := named or plain:
-        return [(offer.slot, slots["time"]) if "time" in slots else (offer.slot,) for offer in meant]
-    return [*filter(None, [period]), *((offer.slot,) for offer in dated if not LATER_DATE.search(offer.label))]
+    named = [offer for offer in dated if specific_stems(offer.label) & said_of]
+    plain = [offer for offer in dated if not specific_stems(offer.label)]
+    stamps = [offer for offer in dated if plain and stems(offer.label) & stems("time timestamp")]
+    if meant := named or plain + stamps:
+        return tuple((offer.slot, slots["time"]) if "time" in slots else (offer.slot,) for offer in meant)
+    return (*((offer.slot,) for offer in dated), *filter(None, [period]))

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
-    LATER_DATE,
     YEAR,
     content_words,
     is_acronym,
@@ -41,6 +40,7 @@ _OTHER_SUBJECT = re.compile(
     r"(?:s|y|ies|ag(?:e|ing))?(?: company| details| information)?$"
 )
 _CHARGE = re.compile(r"(?i)(shipping|delivery|tax)")  # the "price" under one of these is not the row's
+_LATER_DATE = re.compile(r"(?i)\b(?:due|end|expir\w+|deadline|clos\w+|renewal|until)\b")
 # In a label, these leave a figure what it is.
 _NEUTRAL = (GENERIC_WORDS - {"list"}) | stems(
     "approx est estimate unit current latest retail selling surface product item level"
@@ -218,8 +218,8 @@ def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors
     other = _OTHER_SUBJECT.match(offer.section) or (_CHARGE.fullmatch(parents) if is_money(column) else None)
     if other and other[1].lower() not in f"{column.name} {offer.subject} {label}".lower():
         return True
-    if column.type == "date" and not specific_stems(label) and LATER_DATE.search(column.name):
-        return not LATER_DATE.search(f"{parents} {offer.over} {offer.section}")  # a plain date is when it happened
+    if column.type == "date" and not specific_stems(label) and _LATER_DATE.search(column.name):
+        return not _LATER_DATE.search(f"{parents} {offer.over} {offer.section}")  # a plain date is when it happened
     if like < EXACT and column.type != "date" and _adds_a_kind_of_value(column, label):
         return True
     is_a_phrase = {"this", "how"} & set(words(label)) - set(words(column.name))  # such as "About this edition"
@@ -242,8 +242,10 @@ def _differs(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -
         return True
     if column.type in ("date", "url", "bool"):  # "Order date" is no "Delivery date"
         return column.type == "date" and like < SURE and _covered(named, own, vectors) < SAME_SENSE
-    if not (column.numeric or lacking) and (all(map(str.isdecimal, added)) or not _unlike(named, parents)):
-        return False  # "ISBN-13" for "ISBN", or "Pole position > Driver" for "Pole position"
+    # A table has few headers, so its "Sales region" is its region. A page's "Original language" is one field of many.
+    is_close = (bool(offer.header) and len(added) == 1) or all(map(str.isdecimal, added))
+    if not (column.numeric or lacking) and (is_close or not _unlike(named, parents)):
+        return False  # also "ISBN-13" for "ISBN", and "Pole position > Driver" for "Pole position"
     if remark and (lacking or set(remark) & set(added)):
         return True
     if _unlike(named, offer.label) == named:  # then the reader may weigh it, unless it is akin: "Voters" for "Votes"
@@ -267,7 +269,7 @@ def _adds_a_kind_of_value(column: Column, label: str) -> bool:
     if not head or list(map(stem, head)) != list(map(stem, name)) or CODED.search(column.name):
         return False
     if not column.numeric:
-        return stem(noun) in GENERIC_WORDS - _UNNAMED and not holds_contacts(column)
+        return not (stem(noun) in _UNNAMED or noun in ("type", "person") or noun.isdecimal() or holds_contacts(column))
     is_count = name[-1].endswith("s") and not head[-1].endswith("s")
     return noun == "code" or (is_count and stem(noun) in _NEUTRAL - stems("count number no"))
 

@@ -12,8 +12,6 @@ from searchos_nb.values.figures import CARDINALS, ORDINALS
 YEAR = re.compile(rf"(?<![.,]){patterns.YEAR.pattern}(?![.,]\d)")  # and no part of a decimal either
 _INITIALS = re.compile(r"\b(?:[A-Z]\.)+[A-Z]\b")  # one word, however it is written: "D.C." and "DC"
 _CODE = re.compile(r"\b(?![FC]Y)[A-Z]{2,}-?\d[\w.]*\b")  # such as "ISBN-13" or "CO2e", of which every character counts
-# In a label, these say that its date is set ahead, and is not when something happened.
-LATER_DATE = re.compile(r"(?i)\b(?:due|end|expir\w+|deadline|clos\w+|renewal|until|before)\b")
 ROOT = 5  # letters that "Canadian" and "Canada" share
 
 _CHINESE_NUMBERS = {word: number for number, word in enumerate("一二三四五六七八九十", 1)} | {"两": 2}
@@ -92,7 +90,7 @@ def word_likeness(a: str, b: str) -> float:
     if stem(a) == stem(b):
         return 1
     short, long = sorted((a, b), key=len)
-    is_abbreviation = 3 <= len(short) <= 4 and short.isalpha() and long.startswith(short) and len(long) - len(short) > 1
+    is_abbreviation = len(short) >= 3 and short.isalpha() and long.startswith(short) and len(long) - len(short) > 1
     return 0.85 if is_abbreviation else 0
 
 

@@ -21,7 +21,7 @@ from searchos_nb.keyless.filters import RowFilters, measure_columns
 from searchos_nb.keyless.labels import LabelMatch, LabelOffer
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems, wording_of
 from searchos_nb.keyless.matching import LabelMatcher, Scores, assign_labels, with_link_of
-from searchos_nb.keyless.offers import described, surroundings, table_offers, table_recipe
+from searchos_nb.keyless.offers import described, share_of_names, surroundings, table_offers, table_recipe
 from searchos_nb.keyless.question import ROW, head_noun, read_question
 from searchos_nb.keyless.siblings import tables_meant
 from searchos_nb.pages import Document, Table
@@ -176,8 +176,7 @@ def _from_table(goal: Goal, best: TableCandidate, ranked: list[TableCandidate]) 
     dated = (c for c in best.dating.checks if all(c.pick != other.pick for other in filters.checks))
     recipe = table_recipe(goal, best.page, whole, picked, best.dating.values)
     recipe = structs.replace(recipe, checks=(*filters.checks, *dated), order=filters.order, limit=filters.limit)
-    lines = list(zip(*(whole.column(int(picked[name].offer.slot)) for name in goal.key), strict=True))
-    if best.chosen and not plan.limit and _OF_EACH.search(plan.scope) and len(set(lines)) < len(lines):
+    if best.chosen and not plan.limit and _OF_EACH.search(plan.scope) and share_of_names(goal, whole, picked) < 1:
         recipe = only_latest(goal, recipe, best.offers)
     for page, place in {(page.url, place): (page, place) for page, place, _ in parts}.values():
         part = structs.replace(recipe, host=host_of(page.url), nth=place)
@@ -227,11 +226,15 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
 
 
 def _is_vouched_for(goal: Goal, candidate: TableCandidate, picked: Mapping[str, LabelMatch]) -> bool:
-    """Whether anything but its having names shows a table to be the one meant: another column, or the rows' noun."""
-    kinds = specific_stems(" ".join([head_noun(goal.plan.scope), *(goal.columns[name].name for name in goal.key)]))
-    said = wording_of(" ".join([surroundings(candidate.page, candidate.table), *candidate.table.headers]))
-    is_of_names = bool(kinds) and len(picked) == 1 and goal.columns[goal.key[0]].type == "text"
-    return not is_of_names or any(f" {kind}" in said for kind in kinds)
+    """Whether anything but its having names shows a table to be the one meant: its columns, or the words over it."""
+    table, key = candidate.table, goal.columns[goal.key[0]]
+    is_shown = candidate.page.data_start is None or table.span.start < candidate.page.data_start
+    if len(picked) > 1 or key.type != "text" or (table.layout == "grid" and all(table.headers) and is_shown):
+        return True
+    kinds = specific_stems(f"{head_noun(goal.plan.scope)} {key.name}")
+    said = wording_of(" ".join([surroundings(candidate.page, table), *table.headers]))
+    is_headed = stems(goal.plan.scope) >= specific_stems("".join(table.headings[-1:])) > set()
+    return not kinds or is_headed or any(f" {kind}" in said for kind in kinds)
 
 
 def _likely_labels(columns: Mapping[str, Column], scores: Scores, key: Sequence[str] = ()) -> dict[str, LabelMatch]:

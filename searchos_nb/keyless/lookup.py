@@ -29,6 +29,7 @@ from searchos_nb.keyless.offers import (
     described,
     field_offers,
     pick_of,
+    share_of_names,
     table_offers,
     table_recipe,
     without_site,
@@ -192,8 +193,8 @@ class RowLookup:
         subject, document = self.subject, page.document
         on_topic = topic.is_on_topic(goal.plan, document)
         recipes = await self._from_fields(goal, page) if own else []
-        if not own and self.matcher.reader and match_title(subject.name, document.title) == "unsure":
-            # It may be a variant's page, as "Heron lamp XL" is.
+        if not own and self.matcher.reader and match_title(subject.name, document.title) != "different":
+            # It may be a namesake's page or a variant's, as "Heron lamp XL" is.
             self.unsure += [(page, recipe) for recipe in await self._from_fields(goal, page)]
         if document.tables and on_topic:
             recipes += await self._from_tables(goal, page, own)
@@ -278,8 +279,7 @@ def _lookup_recipe(
     if not meant or (dating.conflict and not dating.values):  # a recipe with a period says itself why it gives nothing
         return None
     checks = [] if dating.values else list(dating.checks)
-    lines = list(zip(*(table.column(int(picked[name].offer.slot)) for name in goal.key), strict=True))
-    if len(set(lines)) <= LONG_TABLE * len(lines):
+    if share_of_names(goal, table, picked) <= LONG_TABLE:
         # The years are left to `dating`, since a column may name another, and an exclusion names no wanted value.
         phrase = YEAR.sub("", read_conditions(goal.plan.scope).topic)
         slots = {match.offer.slot for match in picked.values()}

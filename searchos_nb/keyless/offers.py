@@ -244,7 +244,9 @@ async def as_property(
 def _remoteness(declared: LabelOffer) -> int:
     """A thing's own facts come before its article's, and those before its page's, whose author may be an editor."""
     thing = declared.slot.partition(" > ")[0]
-    return bool(_PAGE_TYPES.fullmatch(thing)) + thing.endswith(("Page", "tags"))
+    if not _PAGE_TYPES.fullmatch(thing):
+        return 0
+    return 2 if thing.endswith(("Page", "tags")) else 1
 
 
 def _may_be_figure_of(known: SchemaProperty, offer: LabelOffer) -> bool:
@@ -272,7 +274,8 @@ async def _property_of(column: Column, question: str, matcher: LabelMatcher) -> 
         is_count = column.type == "integer" or re.search(rf"(?i)(?:how many|number of) {re.escape(name)}", question)
         return (counted[0], 1) if is_count else (None, 0)
     if named or not able:
-        return (named[0], 1) if len(named) == 1 and named[0].is_told_by(name) else (None, 0)
+        is_told = len(named) == 1 and (kind == "duration" or named[0].is_told_by(name))
+        return (named[0], 1) if is_told else (None, 0)
     names = [(k, other) for k in able if k.kind == kind for other in k.names if specific_stems(other) - {"time"}]
     # If the models are missing, this also sets `matcher.fault`, so that a blank is not taken for an absence.
     vectors = await matcher.vectors([name, *(other for _, other in names)])
@@ -306,11 +309,12 @@ def described(goal: Goal, offers: Iterable[LabelOffer]) -> dict[str, Column]:
         if roots(column.name) and len(named) == 1:
             columns[name] = replace(column, description=named[0])
         elif len(before) == 1 and stems(before[0]) and not has_remark:
+            full = f"{before[0]} {bare}"
             added, own, others = wording_of(before[0]), wording_of(bare), labels - names
             is_in_doubt = (column.numeric and added in others) or all(
                 any(part in label for label in others) for part in (added, own)
             )
-            if (is_in_doubt and own not in labels and name not in goal.key) or f"{added}{own[1:]}" in others:
+            if (is_in_doubt and own not in labels and name not in goal.key) or wording_of(full) in others:
                 columns[name] = replace(column, name=f"{before[0]} {column.name}")
     return columns
 
@@ -335,6 +339,12 @@ def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pic
     if column.type != "text" or len({ASIDE.sub("", name) for name in distinct}) < len(distinct):
         return Pick(offer.slot)
     return Pick(offer.slot, WITHOUT_REMARK)
+
+
+def share_of_names(goal: Goal, table: Table, picked: dict[str, LabelMatch]) -> float:
+    """How many different keys a table has for each of its lines. It is 1 if none repeats."""
+    keys = zip(*(table.column(int(picked[name].offer.slot)) for name in goal.key), strict=True)
+    return len(set(keys)) / len(table.rows)
 
 
 def table_recipe(goal: Goal, page: Document, table: Table, picked: dict[str, LabelMatch], period: str) -> Recipe:

@@ -120,7 +120,7 @@ _TOP = re.compile(
     r"(?:(?: [\w-]+){0,4}?|(?: [\w,'’-]+){1,8}? (?:with|ha[dsv]e?) the)"
     rf" (?<!at )(?P<most>(?-i:{_MOST}|{_LEAST}))\b"
     rf"|\b(?:top|first) (?P<top>{_COUNT})\b"
-    rf"|^(?:which|what|who)\b(?!.*\b(?:the (?:{_COUNT})|each|every)\b)"
+    rf"|^(?:which|what|who)\b(?!.*\b(?:the (?:{_COUNT})|latest .* (?:each|every))\b)"
     rf".*?\b(?:the|['’]s) (?P<single>(?-i:{_MOST}|{_LEAST}))\b"
 )
 # Versions are not in the order of numbers: 3.10 comes after 3.9.

@@ -201,6 +201,9 @@ def unsure_unit(measure: Measure, around: str, label: str, column: Column) -> st
         if outer.power:
             if is_sum and not (measure.power or measure.unit or _is_unscaled(frozenset(), names)):
                 return text
+        elif outer.currency:
+            if wanted.currency and not (measure.currency or outer.currency & wanted.currency):
+                return text
         elif wanted.unit and not (is_sum or measure.unit):
             is_wanted = same_unit(outer.unit, wanted.unit) or likely_ratio(text, wanted.unit) == 1
             if not is_wanted:

@@ -271,6 +271,17 @@ def test_dates_do_not_settle_the_decimal_mark():
     assert values(page, staff=(Column("Staff", "number"), 1)) == [("Alder",), ("Birch",)]
 
 
-def test_a_unit_field_below_the_table_counts_too():
+def test_a_unit_field_below_the_table_is_a_doubt():
     body = {"firms": [{"name": "Alder", "cost": 7}]} | MILLIONS
-    assert figures(document(json.dumps(body), "a.json"), "Cost (EUR)", 1) == [7e6]
+    assert figures(document(json.dumps(body), "a.json"), "Cost (EUR)", 1) == [None]
+
+
+def test_a_figure_between_two_units_that_may_each_be_its_own_takes_neither():
+    page = sheet("Stock,Unit,Net,Unit,Gross", "5,g,1200,kg,2", "6,kg,3,kg,4")
+    assert figures(page, "Net (kg)", 3) == [None, 3]
+    page = sheet("Stock,Currency,Price,Currency,Cost", "5,EUR,12,USD,2", "6,USD,3,USD,4")
+    assert figures(page, "Price (USD)", 3) == [None, 3]
+
+
+def test_the_unit_of_what_was_sold_does_not_scale_its_revenue():
+    assert figures(sheet("Sold,Unit,Revenue", "5,m,1200", "6,k,300"), "Revenue", 3) == [1200, 300]

@@ -337,8 +337,8 @@ def two_rows(header, value):
         ("Author", "Authority"),
         ("Manager", "Management"),
         ("Design", "Designer"),
-        ("Language", "Original language"),
-        ("Seats", "Leather seats"),
+        ("Manager", "Manager level"),
+        ("Docket", "District court docket"),
         ("List price", "Price"),
         ("Edition", "About this edition"),
         ("Market", "Brand"),
@@ -360,6 +360,7 @@ def test_a_text_is_not_taken_from_a_label_that_only_resembles_its_column(researc
         ("Manager", "Manager name"),
         ("Status", "Item status"),
         ("ISBN", "ISBN-13"),
+        ("Region", "Sales region"),
     ],
 )
 def test_a_text_is_taken_from_another_form_of_its_columns_name(research, column, header):
@@ -372,3 +373,10 @@ def test_numbers_that_skip_are_no_ranks(research):
     lines = "".join(f"{bib},Rider {name}\n" for bib, name in zip([1, 2, 3, 4, 5, 6, 11, 12], "ABCDEFGH", strict=True))
     session = research("List the riders", {"a.csv": f"Bib,Rider\n{lines}"}, columns=["Rider", "Rank"])
     assert values(session, "Rank") == []
+
+
+@pytest.mark.reader
+def test_a_pages_field_with_a_word_more_is_only_suggested(research):
+    files = {"a.html": infobox("Harbours", {"Original language": "Swedish", "Pages": "300"})}
+    session = research("Facts", files, columns={"Book": "text", "Language": "text"}, rows=["Harbours"])
+    assert (values(session, "Language"), list(session.suggestions["value"])) == ([], ["Swedish"])

@@ -27,7 +27,10 @@ def log(headers, *lines):
         log("Date,Time", "2024-03-05,12:10 am", "2024-03-05,1:00 pm", "2024-03-05,11:00 am"),
         log("Date", '"Tue, March 5, 2024 9:00 AM"', '"Tue, March 5, 2024 2:00 PM"'),
         log("Date", "25/01/2024", "02/03/2024", "03/02/2024"),
-        log("Period,Best before", "FY23,2026-01-05", "FY24,2025-01-05"),
+        log("Fiscal year,Quarter", "FY23,Q4", "FY24,Q1"),
+        log("Period end", "2023-12-31", "2024-03-31"),
+        log("Invoice date,Month", "2023-12-05,Dec", "2024-01-05,Jan"),
+        log("Date,Timestamp", "2024-03-05,2024-03-05 08:00", "2024-03-05,2024-03-05 09:00"),
     ],
     ids=lambda files: files["a.csv"].split("\n")[1],
 )
@@ -45,7 +48,9 @@ def test_the_latest_line_gives_the_value(research, files, rows):
         log("Date", "2024-03-05", ""),
         log("Date", "2024-03-05T09:00+05:00", "2024-03-05T08:00-05:00"),
         log("Ordered,Shipped", "2024-01-05,2024-06-05", "2024-02-05,2024-03-05"),
-        log("Valid until", "2023-12-31", "2024-12-31"),
+        log("Period,Best before", "FY23,2026-01-05", "FY24,2025-01-05"),
+        log("Month", "Dec", "Jan"),
+        log("Timestamp,Test date", "2024-03-05 08:00,2024-03-01", "2024-03-06 08:00,2024-02-01"),
         log("Till", "A", "B"),
     ],
     ids=lambda files: files["a.csv"].split("\n")[1],
@@ -66,7 +71,8 @@ def test_lines_that_may_each_be_the_latest_are_only_suggested(research, files, r
         ("Latest sales as of 30 June 2024", log("Date", "2023-05-01", "2024-02-01", "2024-09-01")),
         ("Latest sales in 2023", log("Date", "2023-02-01", "2023-05-01", "2024-05-01")),
         ("Sales at the most recent audit", log("Date,Audit date", "2024-03-01,2024-04-01", "2024-01-01,2024-08-01")),
-        ("Sales in the latest year", log("Year", 2022, 2023)),
+        ("Sales in the latest month", log("Date", "2023-12-05", "2024-01-05")),
+        ("The latest store sales", log("Year", 2022, 2023)),
     ],
 )
 def test_the_question_says_which_dates_count(research, question, files):

@@ -74,6 +74,11 @@ def test_the_row_under_a_header_of_one_row_stays(rows, merged):
     assert workbook_table([["Boat", "Facts"], *rows], merged, bold_rows=1).column(0) == [row[0] for row in rows]
 
 
+def test_a_first_row_of_words_stays_if_a_header_spans_only_one_of_them():
+    rows = [["Boat", "Seats", "Port"], ["Gull", "Many", "Oban", "North"], *([*boat, "South"] for boat in BOATS)]
+    assert workbook_table(rows, "C1:D1").column(0) == ["Gull", "Tern", "Skua", "Auk"]
+
+
 FIRMS = "Firm,Seat,Trade\nAlder,Graz,Timber\nBirch,Lyon,Paper\nCedar,Bern,Timber\n"
 
 

@@ -191,6 +191,9 @@ def _is_marked_as_header(row: Row, below: Row) -> bool:
 def _is_second_header(header: Row, row: Row, below: Row, is_marked: bool) -> bool:
     """Whether the row names the columns under a header cell that was merged across them."""
     gaps = [column for column in range(1, len(header)) if not header[column] and below[column]]
+    # Under a header that spans one column, a word is a value, and so its row is one of data.
+    narrow = (n for n in range(1, len(header)) if header[n] and (n + 1 == len(header) or header[n + 1]))
+    is_marked = is_marked and all(row[column] in ("", header[column]) for column in narrow)
     if is_marked and not gaps:  # the first row of data may leave those columns empty
         gaps = [column for column in range(1, len(header)) if not header[column] and row[column]]
     has_names = bool(gaps) and all(row[column] and row[column - 1] for column in gaps)
