@@ -19,7 +19,9 @@ _UNIT_HEADER = re.compile(
     r"(?:reporting )?currency(?: code)?|ccy|units?(?: of measure)?|uom|scale|währung|einheit|devise|moneda|单位|币种",
     re.IGNORECASE,
 )
-_ID_HEADER = re.compile(r"\b(?:id|code|no|nr|number|sku|rank|year|date|time|month|quarter|week)\b|#", re.IGNORECASE)
+_ID_HEADER = re.compile(
+    r"\b(?:id|code|no|nr|number|sku|version|rank|year|date|time|month|quarter|week)\b|#", re.IGNORECASE
+)
 _QUANTITY = "quantity|qty|size|pack|contents?|dose|menge"  # such a column needs a unit more than any other does
 _QUANTITY_HEADER = re.compile(rf"\b(?:{_QUANTITY})\b", re.IGNORECASE)
 _METRES_HEADER = re.compile(rf"\b(?:{_QUANTITY}|length|width|height|depth|distance)\b", re.IGNORECASE)
@@ -152,6 +154,5 @@ def _unit_fields(fields: Iterable[Field]) -> list[Field]:
 def _has_own_figures(page: Document, path: tuple[str, ...]) -> bool:
     """Whether an object at a file's start holds amounts, so that a unit in it may be theirs alone."""
     inside = (field for field in page.fields[: 2 * MAX_OUTER_FIELDS] if field.parents[: len(path)] == path)
-    return not any(map(_ABOUT_THE_FILE.fullmatch, path)) and any(
-        _AMOUNT.fullmatch(field.value.text) for field in inside
-    )
+    amounts = (field for field in inside if _AMOUNT.fullmatch(field.value.text) and not _ID_HEADER.search(field.label))
+    return not any(map(_ABOUT_THE_FILE.fullmatch, path)) and any(amounts)

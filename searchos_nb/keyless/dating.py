@@ -26,6 +26,7 @@ MAX_LINES_DATED = 200  # spread over the table
 _SAID_OF = re.compile(r"(?<=the \d{4} )\w+|\w+(?= (?:in|during|for|of) (?:\w+ )?\d{4}\b)")  # the year's word
 _IN_YEAR = re.compile(r"(?:^|\b(?i:in|of|for|from|during|the|which|all) )(\d{4})(?![\w/–-])")  # but not "by 2020"
 _LATEST = re.compile(r"(?i)\b(?:latest|most recent)\b ?(?! ?(?:export|file|\w*sheet|download|upload))(\w*)")
+_SET_AHEAD = re.compile(r"(?i)\b(?:due|expir\w+|before|deadline|renewal)\b")  # such a date may be any time later
 _AS_OF = re.compile(r"(?i)\bas (?:of|at) ((?:\d\d? )?(?:[a-z]+ (?:\d\d?, )?)?\d{4}(?:-\d\d-\d\d)?)")
 
 
@@ -144,11 +145,14 @@ def only_latest(goal: Goal, recipe: Recipe, offers: Sequence[LabelOffer]) -> Rec
 def _clocks(said_of: set[str], offers: Sequence[LabelOffer]) -> tuple[tuple[str, ...], ...]:
     """The columns that may date a line: those that "latest" is `said_of`, or else a plain "Date", or else all."""
     slots = {" ".join(words(offer.header)).removeprefix("fiscal "): offer.slot for offer in offers}
-    period = tuple(slots[part] for part in ("year", "fy", "period", "quarter", "month", "day") if part in slots)
+    # A fiscal year may begin in any month.
+    is_fiscal = any(re.match(r"(?i)fy|fiscal", text) for offer in offers for text in (offer.header, *offer.samples[:1]))
+    parts = ("year", "fy", "period", "quarter", *(() if is_fiscal else ("month", "day")))
+    period = tuple(slots[part] for part in parts if part in slots)
     dated = [offer for offer in offers if _holds_dates(offer) and offer.slot not in period]
     named = [offer for offer in dated if specific_stems(offer.label) & said_of]
     plain = [offer for offer in dated if not specific_stems(offer.label)]
     stamps = [offer for offer in dated if plain and stems(offer.label) & stems("time timestamp")]
     if meant := named or plain + stamps:
         return tuple((offer.slot, slots["time"]) if "time" in slots else (offer.slot,) for offer in meant)
-    return (*((offer.slot,) for offer in dated), *filter(None, [period]))
+    return (*((offer.slot,) for offer in dated if not _SET_AHEAD.search(offer.label)), *filter(None, [period]))

@@ -220,7 +220,7 @@ def _may_be_another_fact(column: Column, offer: LabelOffer, like: float, vectors
         return True
     if column.type == "date" and not specific_stems(label) and _LATER_DATE.search(column.name):
         return not _LATER_DATE.search(f"{parents} {offer.over} {offer.section}")  # a plain date is when it happened
-    if like < EXACT and column.type != "date" and _adds_a_kind_of_value(column, label):
+    if like < EXACT and column.type != "date" and _adds_a_kind_of_value(column, label, parents):
         return True
     is_a_phrase = {"this", "how"} & set(words(label)) - set(words(column.name))  # such as "About this edition"
     return bool(is_a_phrase) or _mixes_doer_and_deed(column.name, label) or _differs(column, offer, like, vectors)
@@ -262,14 +262,15 @@ def _mixes_doer_and_deed(name: str, label: str) -> bool:
     return "by" not in words(f"{name} {label}") and any(a.endswith(_DOER) != b.endswith(_DOER) for a, b in pairs)
 
 
-def _adds_a_kind_of_value(column: Column, label: str) -> bool:
+def _adds_a_kind_of_value(column: Column, label: str, parents: str) -> bool:
     """Whether a label is the column's name and then a word for other values: "Manager code", "Order value"."""
     *head, noun = words(without_aside(label)) or [""]
     name = words(without_aside(column.name))
     if not head or list(map(stem, head)) != list(map(stem, name)) or CODED.search(column.name):
         return False
     if not column.numeric:
-        return not (stem(noun) in _UNNAMED or noun in ("type", "person") or noun.isdecimal() or holds_contacts(column))
+        is_idle = stems(noun) <= stems(f"name type person {parents} {column.description}") or noun.isdecimal()
+        return not (is_idle or holds_contacts(column))
     is_count = name[-1].endswith("s") and not head[-1].endswith("s")
     return noun == "code" or (is_count and stem(noun) in _NEUTRAL - stems("count number no"))
 

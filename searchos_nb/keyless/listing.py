@@ -221,6 +221,10 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
         kinds = stems(" ".join(goal.columns[name].name for name in goal.key)) - GENERIC_WORDS
         if not (kinds <= stems(candidate.offers[0].over) and len(picked) > 1):
             return {}
+    if any(
+        "review" in stems(m.offer.label) - stems(f"{goal.question} {n}") for n, m in picked.items() if n in goal.key
+    ):
+        return {}  # a review has a title and a name too
     is_labelled = candidate.chosen or any(match.offer.label for match in picked.values())
     return picked if is_labelled and picked.keys() >= set(goal.key) else {}
 

@@ -178,8 +178,8 @@ class RowLookup:
         """Whether the page is about this row alone, and not about a namesake that the question is not about."""
         goal = self.context.goal()
         subject, document = self.subject, page.document
-        about = f"{topic_of(goal)} {topic.remark_on(goal, subject)}"
-        if pages.is_own_page(self.context, self.row, page, about) or topic.is_titled(goal, subject, document, about):
+        about = topic.title_words(goal, subject)
+        if pages.is_own_page(self.context, self.row, page, about) or topic.is_titled(goal, subject, document):
             is_pointed_at = page.source.url == self.row.url or topic.named_site(goal, subject)
             return bool(is_pointed_at) or topic.is_about_the_one_meant(goal, subject, document)
         return False

@@ -205,7 +205,7 @@ class SchemaProperty(NamedTuple):
     def is_told_by(self, name: str) -> bool:
         """Whether such a name says enough. One word must end a name of its, as "Price" does and "Current" does not."""
         ends = roots(" ".join(other.rpartition(" ")[2] for other in (*self.names, *self.translations)))
-        return len(roots(name)) > 1 or roots(name) <= ends - {"name", "number", "total"}
+        return self.is_called(name) or len(roots(name)) > 1 or roots(name) <= ends - {"name", "number", "total"}
 
 
 @cache

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import unquote
 
-from searchos_nb.extract.entities import SEPARATOR, match_page, title_likeness
+from searchos_nb.extract.entities import SEPARATOR, match_page, title_likeness, topic_of
 from searchos_nb.extract.judge import Goal, TargetRow
 from searchos_nb.extract.recipes import Recipe
 from searchos_nb.keyless.lexicon import (
@@ -238,6 +238,11 @@ def remark_on(goal: Goal, subject: TargetRow) -> str:
     return found[1] if found else ""
 
 
+def title_words(goal: Goal, subject: TargetRow) -> str:
+    """The words that may stand beside a row's name in a title. Those of "(not the Pro)" or "(with a lid)" may not."""
+    return re.sub(r"\([^()]*\b(?:not?|with|without)\b[^()]*\)", "", f"{topic_of(goal)} {remark_on(goal, subject)}")
+
+
 def named_site(goal: Goal, subject: TargetRow) -> str:
     """The host that the question gives in brackets after the row's name."""
     site = re.fullmatch(SITE, remark_on(goal, subject))
@@ -255,7 +260,7 @@ def is_about_the_one_meant(goal: Goal, subject: TargetRow, page: Document) -> bo
     return len(_lacking(skim(page), *names)) < len(names) if names else has_names(goal.plan, page)
 
 
-def is_titled(goal: Goal, subject: TargetRow, page: Document, topic: str) -> bool:
+def is_titled(goal: Goal, subject: TargetRow, page: Document) -> bool:
     """Whether the page is the row's by another title: its top heading, a declared name or its field for the key."""
     keys = [stems(without_aside(goal.columns[name].name)) for name in goal.key]
     keyed = {field.value.text for field in page.fields if [stems(field.label)] == keys}
@@ -264,4 +269,5 @@ def is_titled(goal: Goal, subject: TargetRow, page: Document, topic: str) -> boo
         titles += keyed
     if title_likeness(subject.name, page.title) >= REWORDED or "NewsArticle" in declared_names(page):
         titles += (p.text.partition("\n")[0] for p in page.passages if p.kind == "heading" and len(p.headings) == 1)
-    return any(match_page(subject, replace(page, title=title), topic) == "same" for title in titles)
+    about = title_words(goal, subject)
+    return any(match_page(subject, replace(page, title=title), about) == "same" for title in titles)

@@ -338,6 +338,7 @@ def two_rows(header, value):
         ("Manager", "Management"),
         ("Design", "Designer"),
         ("Manager", "Manager level"),
+        ("Manager", "Manager title"),
         ("Docket", "District court docket"),
         ("List price", "Price"),
         ("Edition", "About this edition"),

@@ -135,11 +135,12 @@ def test_ratings_may_be_the_scores_or_their_number(research, columns, values):
     assert list(found(research, "Heron lamp", declaring("Heron lamp", rated), columns).values()) == values
 
 
-def test_an_articles_author_comes_before_its_pages(research):
+@pytest.mark.parametrize("column", ["Author", "Written by"])
+def test_an_articles_author_comes_before_its_pages(research, column):
     headline = "Harbour reopens after a winter of repairs"
     article = {"@type": "NewsArticle", "headline": headline, "author": {"name": "Ann Lee", "jobTitle": "Reporter"}}
     html = declaring(headline, {"@type": "WebPage", "name": headline, "author": "Bo Berg"}, article)
-    assert found(research, headline, html, {"Author": "text"}) == {"Author": "Ann Lee"}
+    assert found(research, headline, html, {column: "text"}) == {column: "Ann Lee"}
 
 
 def test_the_label_of_another_property_is_not_suggested(research):

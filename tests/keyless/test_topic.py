@@ -238,3 +238,19 @@ def test_one_of_a_named_pages_lists_is_not_taken_for_its_names_alone():
     html = page("Pea soup", f"{teasers('Popular')}<p>{'More to read. ' * 40}</p>{teasers('New')}")
     with Server({"/soup": html}) as server, pytest.raises(searchos.ResearchFailed, match="which of its lists"):
         searchos.research("List the ingredients", ["Ingredient", "Brand"], sources=[server.url("/soup")]).wait(60)
+
+
+def test_what_a_remark_rules_out_does_not_stand_in_the_rows_title(research):
+    files = {"lamp.html": infobox("Heron lamp Pro", {"Price": "49", "Weight": "2 kg"})}
+    columns = {"Product": "text", "Price": "number"}
+    session = research("The price of the Heron lamp (not the Pro)", files, columns=columns, rows=["Heron lamp"])
+    assert session.df["Price"].isna().all()
+
+
+@pytest.mark.reader
+def test_reviews_are_no_products(research):
+    reviews = "".join(f"<li><h3 class='shop-review-title'>Fine {n}</h3><p class='rating'>{n}</p></li>" for n in "345")
+    files = {"lamp.html": page("Products", f"<ul>{reviews}</ul>")}
+    with pytest.raises(searchos.ResearchFailed):
+        research("List the products", files, columns=["Product", "Rating"])
+    assert len(research("List the reviews", files, columns=["Review", "Rating"]).df) == 3
