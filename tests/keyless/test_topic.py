@@ -250,7 +250,7 @@ def test_what_a_remark_rules_out_does_not_stand_in_the_rows_title(research):
 @pytest.mark.reader
 def test_reviews_are_no_products(research):
     reviews = "".join(f"<li><h3 class='shop-review-title'>Fine {n}</h3><p class='rating'>{n}</p></li>" for n in "345")
-    files = {"lamp.html": page("Products", f"<ul>{reviews}</ul>")}
+    files = {"lamp.html": page("Products and reviews", f"<ul>{reviews}</ul>")}
     with pytest.raises(searchos.ResearchFailed):
         research("List the products", files, columns=["Product", "Rating"])
     assert len(research("List the reviews", files, columns=["Review", "Rating"]).df) == 3
