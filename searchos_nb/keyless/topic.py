@@ -38,6 +38,9 @@ MENU_LINKS = 3  # that have a name, for it to be the site's own
 _MARKED = re.compile(r"[\d_]|['’]s$")  # a number, an identifier or a possessive
 _CALENDAR = re.compile(f"{MONTH}|{YEAR.pattern}")
 _DESTINATION = re.compile(r"\bto (?:the )?((?:[A-Z]\w* ?)+)")
+_SOURCE = re.compile(
+    r"(?<=[Aa]ccording to )(?:the )?([A-Z]\w+ [A-Z]\w+)|([A-Z]\w+ [A-Z]\w+)['’]s (?:page|profile|listing|site|website)"
+)
 UNMATCHED = "These words of the question were neither matched nor applied as a condition"
 
 # They ask for an answer, and say nothing of which rows belong in it.
@@ -254,7 +257,13 @@ def is_about_the_one_meant(goal: Goal, subject: TargetRow, page: Document) -> bo
 
     Of a remark such as "(Maine, 1998)", a page on the web must have each figure, or if there is none, one name.
     """
-    names = proper_names(remark_on(goal, subject)) if host_of(page.url) else []
+    if not host_of(page.url):
+        return True
+    # The words of "the College Board's pages" are on many a page, so they must stand together.
+    sources = ["".join(words("".join(found))) for found in _SOURCE.findall(goal.question)]
+    if sources and not any(source in "".join(words(skim(page))) for source in sources):
+        return False
+    names = proper_names(remark_on(goal, subject))
     if figures := [name for name in names if has_digit(name)]:
         return not _lacking(skim(page), *figures)
     return len(_lacking(skim(page), *names)) < len(names) if names else has_names(goal.plan, page)
