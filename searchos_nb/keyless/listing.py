@@ -21,7 +21,8 @@ from searchos_nb.keyless.filters import RowFilters, measure_columns
 from searchos_nb.keyless.labels import LabelMatch, LabelOffer
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems, wording_of
 from searchos_nb.keyless.matching import LabelMatcher, Scores, assign_labels, with_link_of
-from searchos_nb.keyless.offers import described, share_of_names, surroundings, table_offers, table_recipe
+from searchos_nb.keyless.offers import share_of_names, surroundings, table_offers, table_recipe
+from searchos_nb.keyless.properties import described
 from searchos_nb.keyless.question import ROW, head_noun, read_question
 from searchos_nb.keyless.siblings import tables_meant
 from searchos_nb.pages import Document, Table
@@ -221,9 +222,8 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
         kinds = stems(" ".join(goal.columns[name].name for name in goal.key)) - GENERIC_WORDS
         if not (kinds <= stems(candidate.offers[0].over) and len(picked) > 1):
             return {}
-    if any(
-        "review" in stems(m.offer.label) - stems(f"{goal.question} {n}") for n, m in picked.items() if n in goal.key
-    ):
+    key_labels = " ".join(match.offer.label for name, match in picked.items() if name in goal.key)
+    if "review" in stems(key_labels) - stems(" ".join([goal.question, *goal.key])):
         return {}  # a review has a title and a name too
     is_labelled = candidate.chosen or any(match.offer.label for match in picked.values())
     return picked if is_labelled and picked.keys() >= set(goal.key) else {}

@@ -24,16 +24,8 @@ from searchos_nb.keyless.labels import SURE, LabelMatch, LabelOffer, likeness
 from searchos_nb.keyless.lexicon import YEAR
 from searchos_nb.keyless.matching import LabelMatcher, assign_labels, with_link_of
 from searchos_nb.keyless.models import Embedder, Reader
-from searchos_nb.keyless.offers import (
-    as_property,
-    described,
-    field_offers,
-    pick_of,
-    share_of_names,
-    table_offers,
-    table_recipe,
-    without_site,
-)
+from searchos_nb.keyless.offers import field_offers, pick_of, share_of_names, table_offers, table_recipe, without_site
+from searchos_nb.keyless.properties import as_property, described
 from searchos_nb.keyless.question import read_conditions
 from searchos_nb.keyless.siblings import is_meant_instead, is_named_better, tables_meant
 from searchos_nb.pages import Document, Table
