@@ -183,7 +183,7 @@ class RowLookup:
         goal = context.goal()
         page = replace(page, document=without_site_contacts(page.document, self.subject.names))
         subject, document = self.subject, page.document
-        on_topic = topic.is_on_topic(goal.plan, document)
+        on_topic = topic.is_on_topic(goal.plan, document) and topic.has_source(goal, document)
         recipes = await self._from_fields(goal, page) if own else []
         if not own and self.matcher.reader and match_title(subject.name, document.title) != "different":
             # It may be a namesake's page or a variant's, as "Heron lamp XL" is.

@@ -104,6 +104,17 @@ def has_names(plan: Plan, page: Document) -> bool:
     return not host_of(page.url) or len(missing_names(plan, skim(page))) <= len(question_names(plan)) / 2
 
 
+def has_source(goal: Goal, page: Document) -> bool:
+    """Whether a web page has the source that the question names. Apart, "College" and "Board" are on many a page."""
+    sources = ["".join(words("".join(found))) for found in _SOURCE.findall(goal.question) if host_of(page.url)]
+    return not sources or any(source in _run_together(skim(page)) for source in sources)
+
+
+@lru_cache(maxsize=16)
+def _run_together(text: str) -> str:
+    return "".join(words(text))
+
+
 def is_on_topic(plan: Plan, page: Document) -> bool:
     """Whether a page also opens with some of those names, and is not about another year."""
     # Where the rows come from a list, another page with the same rows is mostly about a sibling event.
@@ -257,13 +268,9 @@ def is_about_the_one_meant(goal: Goal, subject: TargetRow, page: Document) -> bo
 
     Of a remark such as "(Maine, 1998)", a page on the web must have each figure, or if there is none, one name.
     """
-    if not host_of(page.url):
-        return True
-    # The words of "the College Board's pages" are on many a page, so they must stand together.
-    sources = ["".join(words("".join(found))) for found in _SOURCE.findall(goal.question)]
-    if sources and not any(source in "".join(words(skim(page))) for source in sources):
+    if not has_source(goal, page):
         return False
-    names = proper_names(remark_on(goal, subject))
+    names = proper_names(remark_on(goal, subject)) if host_of(page.url) else []
     if figures := [name for name in names if has_digit(name)]:
         return not _lacking(skim(page), *figures)
     return len(_lacking(skim(page), *names)) < len(names) if names else has_names(goal.plan, page)

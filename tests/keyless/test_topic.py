@@ -260,7 +260,8 @@ def test_reviews_are_no_products(research):
 @pytest.mark.parametrize("source", ["From the Harbour Board's pages", "According to the Harbour Board"])
 @pytest.mark.reader
 def test_a_rows_page_must_have_the_source_that_the_question_names(source, site, found):
-    with Server({"/oban": infobox(f"Oban | {site}", {"Berths": "40", "Depth": "9 m"})}) as server:
+    html = infobox(f"Oban | {site}", {"Berths": "40", "Depth": "9 m"}, "<p>Oban has 40 berths.</p>")
+    with Server({"/oban": html}) as server:
         columns = {"Port": "text", "Berths": "integer"}
         session = searchos.research(f"{source}, give the berths", columns, rows=["Oban"], **through(server)).wait(60)
     assert list(session.df["Berths"].dropna()) == found
