@@ -7,9 +7,9 @@ from functools import lru_cache
 from searchos_nb.pages import Document, Field, Span, Table, TableRow
 from searchos_nb.pages.labels import is_figure
 from searchos_nb.text.patterns import YEAR
-from searchos_nb.values.scales import UNSURE_UNIT, statement_in
+from searchos_nb.values.scales import UNSURE_UNIT, stated_measure, unit_line
 from searchos_nb.values.texts import is_placeholder
-from searchos_nb.values.units import CHARGE_NAME, Measure, measures_in
+from searchos_nb.values.units import CHARGE_NAME, measures_in
 from searchos_nb.values.vocabulary import LETTER_MAGNITUDES, MONEY_WORDS
 
 MAX_OUTER_FIELDS = 8
@@ -43,12 +43,7 @@ def cells_headed(table: Table, row: TableRow | None, kind: re.Pattern[str]) -> l
 def column_scale(table: Table) -> list[str]:
     """The line for the first magnitude in a table's Unit column, if it has one."""
     units = (text for row in table.rows[:UNITS_SAMPLED] for text in cells_headed(table, row, _UNIT_HEADER))
-    return [f"Unit ({text})" for text in units if _measure(text).power][:1]
-
-
-@lru_cache(maxsize=1024)
-def _measure(unit: str) -> Measure:
-    return statement_in(f"Unit ({unit})")[0]
+    return [unit_line(text) for text in units if stated_measure(text).power][:1]
 
 
 def row_units(table: Table, row: TableRow, span: Span) -> list[str]:
@@ -57,12 +52,12 @@ def row_units(table: Table, row: TableRow, span: Span) -> list[str]:
         return []
     own = next((place for place, cell in enumerate(row.cells) if cell.span.has(span.start)), None)
     if own is None:
-        return [f"Unit ({row.cells[place].text})" for place in places]
+        return [unit_line(row.cells[place].text) for place in places]
     lines = []
     for name in dict.fromkeys(table.headers[place] for place in places):
         candidates = {row.cells[place].text: place for place in _unit_places(table, row, name, own)}
         for text, place in candidates.items():
-            lines.append(_unit_line(table, row, place, own) if len(candidates) == 1 else UNSURE_UNIT + text)
+            lines.append(_line_for_figure(table, row, place, own) if len(candidates) == 1 else UNSURE_UNIT + text)
             if text in LETTER_MAGNITUDES:
                 lines.append(_letter_as_magnitude(table, row, place, own))
     return lines
@@ -87,20 +82,20 @@ def _unit_places(table: Table, row: TableRow, name: str, own: int) -> list[int]:
     return before + after if ends_in_figure else after or before
 
 
-def _unit_line(table: Table, row: TableRow, place: int, own: int) -> str:
+def _line_for_figure(table: Table, row: TableRow, place: int, own: int) -> str:
     """What the Unit cell at `place` says of the figure at `own`, surely or perhaps."""
     text = row.cells[place].text
-    measure = _measure(text)
+    measure = stated_measure(text)
     is_next = own == place - 1
     is_unknown = not (measure or is_placeholder(text))
-    if is_unknown and is_next and any(_measure(other).unit for other in _sample(table, place)):
+    if is_unknown and is_next and any(stated_measure(other).unit for other in _sample(table, place)):
         return UNSURE_UNIT + text  # a word among units is a unit too
     if measure.unit not in ("", "percent") and not (is_next or measure.currency) and _follows_figure(table, row, place):
         # A unit after "Length, Width, Height" serves them all, but one after "Pack size" may not.
         is_shared = own < place and not _QUANTITY_HEADER.search(table.headers[place - 1].replace("_", " "))
         if not is_shared:
             return UNSURE_UNIT + text
-    return f"Unit ({text})"
+    return unit_line(text)
 
 
 def _sample(table: Table, place: int) -> set[str]:
@@ -116,11 +111,12 @@ def _letter_as_magnitude(table: Table, row: TableRow, place: int, own: int) -> s
         return ""  # it is the unit of what was sold
     letter = row.cells[place].text
     units = _sample(table, place) | {letter}
-    has_magnitude = any(unit == "k" or _measure(unit).power for unit in units)
-    has_no_other = all(unit in LETTER_MAGNITUDES or _measure(unit).power or _measure(unit).currency for unit in units)
+    has_magnitude = any(unit == "k" or stated_measure(unit).power for unit in units)
+    others = (stated_measure(unit) for unit in units if unit not in LETTER_MAGNITUDES)
+    has_no_other = all(other.power or other.currency for other in others)
     magnitude = {3: "thousand", 6: "million", 9: "billion", 12: "trillion"}[LETTER_MAGNITUDES[letter]]
     if has_magnitude and has_no_other and (own == place - 1 or _MONEY_HEADER.search(headers[own])):
-        return f"Unit ({magnitude})"
+        return unit_line(magnitude)
     return f"{UNSURE_UNIT}{magnitude}" if has_magnitude or has_no_other else ""
 
 
@@ -142,12 +138,12 @@ def file_scale(page: Document, label: str = "") -> list[str]:
     unit = (sorted(outer, key=lambda field: -len(field.parents)) or shared or units)[0]
     may_be_plain = CHARGE_NAME.search(label.replace("_", " ")) or any(own.currency for own in measures_in(label))
     is_sure = not label or ((outer or shared) and not may_be_plain)
-    return [f"Unit ({unit.value.text})" if is_sure else UNSURE_UNIT + unit.value.text]
+    return [unit_line(unit.value.text) if is_sure else UNSURE_UNIT + unit.value.text]
 
 
 def _unit_fields(fields: Iterable[Field]) -> list[Field]:
     """Those of some fields that give money a magnitude."""
-    units = ((field, _measure(field.value.text)) for field in fields if _UNIT_HEADER.fullmatch(field.label))
+    units = ((field, stated_measure(field.value.text)) for field in fields if _UNIT_HEADER.fullmatch(field.label))
     return [field for field, measure in units if measure.power and measure.currency]
 
 

@@ -232,7 +232,7 @@ def _pick_columns(goal: Goal, candidate: TableCandidate) -> dict[str, LabelMatch
 def _is_vouched_for(goal: Goal, candidate: TableCandidate, picked: Mapping[str, LabelMatch]) -> bool:
     """Whether anything but its having names shows a table to be the one meant: its columns, or the words over it."""
     table, key = candidate.table, goal.columns[goal.key[0]]
-    is_shown = candidate.page.data_start is None or table.span.start < candidate.page.data_start
+    is_shown = not candidate.page.is_page_data(table.span.start)
     if len(picked) > 1 or key.type != "text" or (table.layout == "grid" and all(table.headers) and is_shown):
         return True
     kinds = specific_stems(f"{head_noun(goal.plan.scope)} {key.name}")

@@ -238,7 +238,7 @@ class RowLookup:
         found = await asyncio.to_thread(Counter, memory.lines(goal, subject, document))
         for (number, places), lines in found.items():
             table = document.tables[number]
-            is_declared = document.data_start is not None and table.span.start >= document.data_start
+            is_declared = document.is_page_data(table.span.start)
             if (own or topic.named_site(goal, subject)) and (table.layout == "cards" or is_declared):
                 continue  # they show other things, such as reviews and variants, which may have the row's name
             asked = (number, places, tuple(goal.columns.values()), subject.wanted, bool(matcher.reader))

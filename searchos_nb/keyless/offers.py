@@ -140,7 +140,7 @@ def without_site(column: Column, question: str, page: Document) -> Column:
 
 def _is_declared(page: Document, field: Field) -> bool:
     """Whether a field comes from JSON-LD, microdata or a meta tag, and is not shown."""
-    return bool(field.parents) and page.data_start is not None and field.span.start >= page.data_start
+    return bool(field.parents) and page.is_page_data(field.span.start)
 
 
 def declared_names(page: Document) -> dict[str, str]:

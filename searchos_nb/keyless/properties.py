@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -141,7 +141,7 @@ def described(goal: Goal, offers: Iterable[LabelOffer]) -> dict[str, Column]:
     columns = dict(goal.columns)
     labels = {wording_of(YEAR.sub("", without_aside(offer.label))) for offer in offers}
     names = {wording_of(without_aside(column.name)) for column in columns.values()}
-    wanted = read_conditions(goal.question).topic  # without what the question rules out
+    wanted = _wanted_in(goal.question)
     for name, column in ((name, column) for name, column in goal.columns.items() if not column.description):
         named = [k.names[0] for k in _vocabulary() if roots(column.name) in map(roots, k.translations)]
         bare = without_aside(column.name)
@@ -157,6 +157,12 @@ def described(goal: Goal, offers: Iterable[LabelOffer]) -> dict[str, Column]:
             if (is_in_doubt and own not in labels and name not in goal.key) or wording_of(full) in others:
                 columns[name] = replace(column, name=f"{before[0]} {column.name}")
     return columns
+
+
+@lru_cache(maxsize=16)
+def _wanted_in(question: str) -> str:
+    """A question without what it rules out. It is asked for on every row's page."""
+    return read_conditions(question).topic
 
 
 def _property_kind(column: Column) -> str:

@@ -206,6 +206,10 @@ class Document:
     ocr_spans: tuple[Span, ...] = ()
     placements: tuple[tuple[Span, PageBox], ...] = field(default=(), repr=False)  # a PDF's lines and cells, in order
 
+    def is_page_data(self, at: int) -> bool:
+        """Whether a position lies in what a web page states but does not show."""
+        return self.data_start is not None and at >= self.data_start
+
     @cached_property
     def digest(self) -> str:
         """A hash of the text. It is part of a stored page's id."""

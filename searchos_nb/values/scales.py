@@ -24,6 +24,7 @@ from searchos_nb.values.units import (
 )
 from searchos_nb.values.vocabulary import LETTER_MAGNITUDES, MONEY_WORDS
 
+_SURE_UNIT = "Unit ("
 UNSURE_UNIT = "Unit? "  # starts a line of `around` whose unit may be meant for another figure
 
 # Rates, and the columns that can hold one.
@@ -174,6 +175,17 @@ def statement_in(line: str) -> tuple[Measure, frozenset[str]]:
 
 
 @lru_cache(maxsize=4096)
+def unit_line(text: str) -> str:
+    """Return the line of `around` that says what a Unit cell or a unit field does."""
+    return f"{_SURE_UNIT}{text})"
+
+
+@lru_cache(maxsize=1024)
+def stated_measure(text: str) -> Measure:
+    """Return the measure that a Unit cell or a unit field states."""
+    return statement_in(unit_line(text))[0]
+
+
 def inherited_measure(own: Measure, around: str, label: str, column: Column) -> Measure:
     """Fill the gaps of a label's `own` measure from the lines `around` it, the nearest first."""
     for line in around.splitlines():
@@ -183,7 +195,7 @@ def inherited_measure(own: Measure, around: str, label: str, column: Column) -> 
         if outer.power and _is_unscaled(subject, f"{column.name} {label}"):
             outer = replace(outer, power=0)
         # "Amount" does not say that it is money, but "£m" in its Unit column does.
-        is_its_unit = outer.power and line.startswith("Unit (") and _word_terms(label) <= _NAMELESS
+        is_its_unit = outer.power and line.startswith(_SURE_UNIT) and _word_terms(label) <= _NAMELESS
         if outer and _applies(outer, subject, own, "" if is_its_unit else label, column):
             unit = own.unit or ("" if own.currency else outer.unit)
             own = Measure(own.power or outer.power, own.currency or outer.currency, unit)
@@ -197,7 +209,7 @@ def unsure_unit(measure: Measure, around: str, label: str, column: Column) -> st
     names = f"{column.name} {label}"
     is_sum = bool(wanted.currency or measure.currency or (not wanted.unit and _MONEY.search(names)))
     for text in (line.removeprefix(UNSURE_UNIT) for line in around.splitlines() if line.startswith(UNSURE_UNIT)):
-        outer = statement_in(f"Unit ({text})")[0]
+        outer = stated_measure(text)
         if outer.power:
             if is_sum and not (measure.power or measure.unit or _is_unscaled(frozenset(), names)):
                 return text
