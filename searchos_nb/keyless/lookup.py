@@ -2,9 +2,9 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 
 from msgspec import structs
 
@@ -24,6 +24,7 @@ from searchos_nb.keyless.labels import SURE, LabelMatch, LabelOffer, likeness
 from searchos_nb.keyless.lexicon import YEAR
 from searchos_nb.keyless.matching import LabelMatcher, assign_labels, with_link_of
 from searchos_nb.keyless.models import Embedder, Reader
+from searchos_nb.keyless.named_lists import NamedLists
 from searchos_nb.keyless.offers import field_offers, pick_of, share_of_names, table_offers, table_recipe, without_site
 from searchos_nb.keyless.properties import as_property, described
 from searchos_nb.keyless.question import read_conditions
@@ -37,6 +38,7 @@ from searchos_nb.web import host_of, on_host
 LIKELY_HEADER = 0.69
 LIKELY_FIELD = 0.75
 PAGES_PER_SEARCH = 2
+REMEMBERED_PAGES = 64
 LONG_TABLE = 0.8  # with so few names to its lines, a table has a line for each country, say, of each row
 
 
@@ -60,16 +62,21 @@ class PageMemory:
                 yield from ((number, places) for places in self.names.places_of(key, page, number, place))
 
 
-Memories = Callable[[str], PageMemory]  # by a stored page's id
+class RunMemory:
+    """What the look-ups of one run share."""
+
+    def __init__(self) -> None:
+        self.of_page = lru_cache(REMEMBERED_PAGES)(lambda source_id: PageMemory())
+        self.lists = NamedLists()
 
 
-async def look_up(memory_of: Memories, embedder: Embedder, reader: Reader | None, context: TaskContext) -> str:
+async def look_up(memory: RunMemory, embedder: Embedder, reader: Reader | None, context: TaskContext) -> str:
     """The job for one row's empty cells. With no `reader` it takes only labels that are sure, and so never waits."""
     for row in context.rows(context.task.rows[:1]):
         if await pages.is_in_no_file(context, row):
             context.leave_blank(row.id, "No document has its name.", shows_absence=True)
         else:
-            await RowLookup(context, row, LabelMatcher(embedder, reader), memory_of).run()
+            await RowLookup(context, row, LabelMatcher(embedder, reader), memory).run()
     return ""
 
 
@@ -80,8 +87,9 @@ class RowLookup:
     context: TaskContext
     row: Row
     matcher: LabelMatcher
-    memory_of: Memories
+    memory: RunMemory
     unsure: list[tuple[FetchedPage, Recipe]] = field(default_factory=list)  # their labels might hold the columns
+    has_own_page: bool = False
 
     @property
     def subject(self) -> TargetRow:
@@ -99,8 +107,9 @@ class RowLookup:
             read += 1
             gained_before = context.gained
             own = self._is_own(page)
+            self.has_own_page |= own
             # A list that one task has just read serves those that wait here.
-            async with self.memory_of(page.source.id).turn:
+            async with self.memory.of_page(page.source.id).turn:
                 await pages.read_by_recipes(context, row.id, page, own)
                 if context.wanted_columns(row.id):
                     await self._read(page, own)
@@ -138,7 +147,7 @@ class RowLookup:
         """Where the row's pages may be: its list's link, the best search results, and the pages that the user named."""
         context = self.context
         goal = self.context.goal()
-        subject = self.subject
+        subject, first = self.subject, goal.key[0]
         if self.row.url:
             yield self.row.url
         if self.row.origin == "found" and not has_letters(subject.name):
@@ -153,10 +162,13 @@ class RowLookup:
                     yield hit.url
         for url in context.services.web.named_urls[:PAGES_PER_SEARCH]:
             yield url
+        if self.row.origin != "found" and not (self.has_own_page or context.services.is_confidential(self.row)):
+            for url in await self.memory.lists.addresses_of(context, show(subject.key[first], goal.columns[first])):
+                yield url
 
     async def _is_passed_over(self, page: FetchedPage) -> bool:
         """Whether the page is one of several files with the same headers, and the question means another."""
-        memory, context = self.memory_of(page.source.id), self.context
+        memory, context = self.memory.of_page(page.source.id), self.context
         if memory.is_passed_over is None and not page.source.host and page.document.tables:
             goal, url = context.goal(), page.source.url
             hits = await context.services.web.search_files(goal.plan.scope)
@@ -232,7 +244,7 @@ class RowLookup:
 
     async def _from_tables(self, goal: Goal, page: FetchedPage, own: bool) -> list[Recipe]:
         """The recipes for the tables that have a line for the row. Each serves all rows, so it is given once."""
-        memory = self.memory_of(page.source.id)
+        memory = self.memory.of_page(page.source.id)
         subject, matcher, document = self.subject, self.matcher, page.document
         recipes = []
         found = await asyncio.to_thread(Counter, memory.lines(goal, subject, document))

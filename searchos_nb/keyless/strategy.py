@@ -1,7 +1,7 @@
 """Researching with no key: which job is due when, and the check of the finished table."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 
 from msgspec import convert
@@ -15,7 +15,7 @@ from searchos_nb.extract.plans import settle_types, wants_bare_figures
 from searchos_nb.extract.recipes import Recipe
 from searchos_nb.keyless import topic
 from searchos_nb.keyless.explore import explore
-from searchos_nb.keyless.lookup import PageMemory, look_up
+from searchos_nb.keyless.lookup import RunMemory, look_up
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.planning import KeylessJudge
 from searchos_nb.settings import Settings
@@ -28,7 +28,6 @@ from searchos_nb.values.figures import units_in
 from searchos_nb.values.periods import period_in
 
 MIN_PAGES_TO_SUSPECT = 3  # rows whose own pages all give one value
-REMEMBERED_PAGES = 64
 MAX_VALUES_REVIEWED = 200  # values of a column
 _WITH_A_MODEL = (
     "Many cells are blank. With no key, a value is taken only from under a label that is surely its column's, or from "
@@ -53,11 +52,11 @@ class KeylessStrategy:
         reader = Reader(settings, on_download)
         self._store = store
         self._judge = KeylessJudge()
-        memory_of = lru_cache(REMEMBERED_PAGES)(lambda source_id: PageMemory())
+        memory = RunMemory()
         self.jobs: dict[Job, JobFunction] = {
             "rows": partial(find_rows, partial(explore, embedder, reader), survey_rows),
-            "lookup": partial(look_up, memory_of, embedder, None),
-            "read": partial(look_up, memory_of, embedder, reader),
+            "lookup": partial(look_up, memory, embedder, None),
+            "read": partial(look_up, memory, embedder, reader),
             "audit": self._audit,
             "answer": self._answer,
         }
