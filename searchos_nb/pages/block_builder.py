@@ -10,6 +10,7 @@ _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻
 _EXPONENT = re.compile(r"[-+−–]?\d+|\d?[-+−]")
 _NOTE_MARK = re.compile(r"\[.*\]|\(?\w{1,2}\)|[*†‡§¶#]+|[a-df-hA-H]|(\d+|[a-z])(, ?(\d+|[a-z]))+|note \d+")
 _WHOLE_PRICE = re.compile(rf"{CURRENCY_SIGN} ?\d{{1,3}}([,.]?\d{{3}})*$")
+_THREE_DIGITS = re.compile(r"\d{3}(?!\d)")
 _CURRENCY = re.compile(rf" ?{CURRENCY_SIGN}")
 # What an exponent can follow: a short number, a symbol, a unit of length, a bracket, or nothing, as in ¹⁴C.
 _BASE = re.compile(
@@ -20,8 +21,8 @@ _BASE = re.compile(
 class BlockBuilder:
     """Gathers the text of one block at a time, with its links and bold runs.
 
-    Its reader sets `url` and `bold` while it is inside such markup, and `gap` to the space or line break that is due
-    before the next text.
+    Its reader sets `url` and `bold` while it is inside such markup, and `gap` to the space, tab or line break that is
+    due before the next text. A tab is written as a space, unless that would make one number of "25" and "150".
     """
 
     def __init__(self) -> None:
@@ -54,6 +55,8 @@ class BlockBuilder:
     def add_exact(self, text: str) -> None:
         """Add text as it is, after any gap that is due."""
         before = self.size
+        if self.gap == "\t":
+            self.gap = "\n" if self.ending[-1:].isdecimal() and _THREE_DIGITS.match(text) else " "
         if before and self.gap:
             self._pieces.append(self.gap)
             self.size += len(self.gap)

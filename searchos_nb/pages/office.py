@@ -18,7 +18,7 @@ _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_CHARACTER_ELEMENTS = {f"{_W}tab": " ", f"{_W}noBreakHyphen": "-"}
+_GAPS = {f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}tab": "\t"}
 
 
 def read_docx(body: bytes) -> Tree:
@@ -54,18 +54,15 @@ class _DocxReader:
 
     def _read_paragraph(self, element: Element) -> list[Node]:
         builder = BlockBuilder()
-        for run in _outermost(element, "r"):
-            is_note_mark = run.find(f"{_W}footnoteReference") is not None
-            if is_note_mark or any(_is_on(run, "rPr", name) for name in ("vanish", "strike", "dstrike")):
-                continue
+        for run in filter(_is_content, _outermost(element, "r")):
             parent = run.getparent()
             builder.url = None if parent is None else self._urls.get(parent.get(_LINK_ID, ""))
             builder.bold = _is_on(run, "rPr", "b")
             for part in run:
-                if part.tag in (f"{_W}br", f"{_W}cr"):
-                    builder.gap = "\n"
+                if gap := _GAPS.get(str(part.tag)):
+                    builder.gap = "\n" if builder.gap == "\n" else gap
                 elif part.tag != f"{_W}t":
-                    builder.add(_CHARACTER_ELEMENTS.get(str(part.tag), ""))
+                    builder.add("-" if part.tag == f"{_W}noBreakHyphen" else "")
                 elif _is_superscript(run) or _setting(run, "rPr", "rStyle") in self._superscript_styles:
                     builder.add_superscript(one_line(part.text or ""), "")
                 else:
@@ -107,6 +104,14 @@ def _outermost(parent: Element, *names: str) -> Iterator[Element]:
             yield child
         elif child.tag not in (f"{_W}del", f"{_W}moveFrom", _FALLBACK):
             yield from _outermost(child, *names)
+
+
+def _is_content(run: Element) -> bool:
+    """False for text that is hidden or struck out, a footnote's mark, and the prompt in a control that is unfilled."""
+    control = next(run.iterancestors(f"{_W}sdt"), None)
+    is_prompt = control is not None and _is_on(control, "sdtPr", "showingPlcHdr")
+    is_note_mark = run.find(f"{_W}footnoteReference") is not None
+    return not (is_prompt or is_note_mark or any(_is_on(run, "rPr", name) for name in ("vanish", "strike", "dstrike")))
 
 
 def _setting(element: Element, group: str, name: str) -> str | None:

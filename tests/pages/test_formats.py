@@ -177,6 +177,22 @@ def test_a_mark_in_a_docx_does_not_join_its_figure(markup):
     assert fields(read(saved(file), "a.docx")) == {"Depth": "217"}
 
 
+def test_a_tab_in_a_docx_does_not_make_one_number_of_two():
+    file = docx.Document()
+    file.add_paragraph("Berths\t12\t300")
+    assert read(saved(file), "a.docx").text == "Berths 12\n300"
+
+
+@pytest.mark.parametrize(("mark", "text"), [("<w:showingPlcHdr/>", "Port:"), ("", "Port: Pick one")])
+def test_the_prompt_of_an_unfilled_control_in_a_docx_is_no_text(mark, text):
+    file = docx.Document()
+    content = "<w:sdtContent><w:r><w:t>Pick one</w:t></w:r></w:sdtContent>"
+    file.add_paragraph("Port: ")._p.append(
+        parse_xml(f"<w:sdt {nsdecls('w')}><w:sdtPr>{mark}</w:sdtPr>{content}</w:sdt>")
+    )
+    assert read(saved(file), "a.docx").text == text
+
+
 EXPORTED = "<table><tr><th>Lake<th>Code<tr><td>Thun<td>007</table>"
 
 

@@ -44,7 +44,7 @@ class MarkupHint(Flag):
 
 _CLASSES = {
     MarkupHint.HIDDEN: r"(.+[-_])?(sr-only|visually-?hidden|hidden-?visually)|screen-reader-(text|only)"
-    r"|((is|u)-)?hidden|hide|d-none|sort-?key|modal|popover|invalid-feedback|skeleton|placeholder-(glow|wave)"
+    r"|((is|u|ag)-)?hidden|hide|d-none|sort-?key|modal|popover|invalid-feedback|skeleton|placeholder-(glow|wave)"
     r"|tooltip[-_]*(content|text|inner|body)|headerlink|permalink|hash-link|anchorjs-link|(mw-)?editsection"
     r"|footnote-?ref(erence)?|(mw-)?cite-backlink|fn-bracket|linenos?|geo-(nondefault|multi-punct)|katex-mathml"
     r"|cookie-(banner|notice|consent)|w-condition-invisible|row-actions|.+sort__description",
@@ -255,6 +255,14 @@ def starts_new_value(element: Element, before: str) -> bool:
         return False
     is_twin = (previous.tag, previous.get("class")) == (element.tag, element.get("class"))
     return not is_twin or len(text_of(previous)) > 1  # a counter has an element for each digit
+
+
+def is_second_figure(element: Element) -> bool:
+    """Whether an element and the one before it are a styled figure each, and no fixed space binds them into one."""
+    previous = element.getprevious()
+    if previous is None or not (element.text or "").strip().isdecimal() or (previous.tail or "").strip(" \t\r\n"):
+        return False
+    return all(one.get("class") or one.tag == "a" for one in (previous, element)) and text_of(previous).isdecimal()
 
 
 def is_menu(element: Element, is_sure: bool) -> bool:

@@ -27,6 +27,7 @@ from searchos_nb.pages.html.markup import (
     is_leading_badge,
     is_menu,
     is_news_badge,
+    is_second_figure,
     is_within,
     repeats_neighbour,
     starts_new_field,
@@ -220,6 +221,8 @@ class HtmlWalker:
         touches_text = builder.size and not builder.gap and self._kind != "code"
         if touches_text and (tag in _OFTEN_SPACED or is_custom) and starts_new_value(element, builder.ending):
             builder.gap = " "
+        if builder.gap == " " and is_second_figure(element):
+            builder.gap = "\t"
         if tag == "span" and builder.size and ":" in (element.text or "") and starts_new_field(element):
             builder.gap = "\n"
         self._add_styled_text(element, tag, hints, depth)
