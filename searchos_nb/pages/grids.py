@@ -106,8 +106,11 @@ def with_joined_signs(grid: SheetGrid) -> Sequence[Sequence[str]]:
     if all(headed):
         return grid.rows
     rows = list(map(list, grid.rows))
-    for row in rows:
-        _join_signs_in(row, headed)
+    joined = {(left, target) for row in rows for left, _, target in _join_signs_in(row, headed)}
+    for sign, figure in joined:  # a header that is merged over both stands in the sign's column
+        if headed[sign] and not any(row[sign] for row in rows):
+            for row in rows:
+                row[sign], row[figure] = row[figure], ""
     return rows
 
 

@@ -53,6 +53,7 @@ _ERRORS: dict[Fault, re.Pattern[str]] = {
         rf"{_APOLOGY}(internal server error|bad gateway|gateway time-?out|something went wrong"
         r"|(service |site )?(temporarily|currently) unavailable|service unavailable|an? (\w+ )?error (has )?occurred"
         r"|(site |website )?(is )?(down for|under) maintenance|we'll be (right )?back( soon| shortly)?"
+        r"|there (has been|was) an? (\w+ )?error( on this (web)?site| processing your request)?"
         r"|error establishing a database connection|the (web)?site encountered an unexpected error"
         r"|server error( in .* application)?|application error(: .*)?|whitelabel error page)"
     ),

@@ -24,7 +24,7 @@ def cell(html):
         ('<span class="price">83<sup>30</sup> Lei</span>', "83.30 Lei"),
         ('<span>$</span><span class="whole">19</span><span class="price-cents">99</span>', "$19.99"),
         ('<span class="off">$19.99</span><span aria-hidden="true">$19<span>99</span></span>', "$19.99"),
-        ('<span class="a">12</span><span class="b">300</span>', "12 300"),
+        ('<span class="a">12</span><span class="b">300</span>', "12\n300"),
         ("<span>2</span><span>1</span><span>7</span>", "217"),
         ('<i class="material-symbols-outlined">place</i>Bern', "Bern"),
         ('<i class="material-icons">check</i>', "✓"),
@@ -139,6 +139,11 @@ def test_a_table_with_a_column_for_each_thing_is_also_given_transposed():
     assert len(read(html.replace("Bern", "48").replace("Piedmont", "18")).tables) == 1
 
 
+def test_a_comparison_with_a_blank_corner_is_transposed_without_its_buttons():
+    html = "<table><tr><td><th>Solo<th>Team<tr><th>Users<td>1<td>9<tr><th>Sites<td>2<td>5<tr><td><td>Buy<td>Buy</table>"
+    assert grid(read(html).tables[-1]) == [["", "Users", "Sites"], ["Solo", "1", "2"], ["Team", "9", "5"]]
+
+
 @pytest.mark.parametrize(
     ("note", "falls_short"),
     [
@@ -186,6 +191,7 @@ def test_error_pages(html, fault):
         ("<h1>Our bad</h1><p>The page you requested was not found, and we know why.", "missing"),
         ("<h1>Slow down!</h1><p>You have made too many requests. Please try again later.", "throttled"),
         ("<h1>Error establishing a database connection</h1>", "unreachable"),
+        ("<p>There has been a critical error on this website.</p>", "unreachable"),
         ("<h1>Lakes</h1><p>The website encountered an unexpected error. Try again later.", "unreachable"),
         ("<h1>Thun chart</h1><p>This product is no longer available.", None),
     ],

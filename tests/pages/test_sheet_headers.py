@@ -108,3 +108,16 @@ def test_a_table_of_words_under_another_lends_it_no_rows(second):
 )
 def test_a_group_of_rows_or_a_list_of_column_names_is_one_table(body):
     assert len(parse(body.encode(), "file:///a.csv", "").tables) == 1
+
+
+def test_a_row_with_two_names_over_repeated_headers_is_no_title():
+    rows = [[None, "Summer", None, "Winter"], ["Boat", "Trips", "Crew", "Trips", "Crew"], ["Tern", 9, 3, 4, 2]]
+    table = workbook_table([*rows, ["Skua", 7, 2, 1, 2]], "")
+    assert table.headers == ("Boat", "Summer > Trips", "Summer > Crew", "Winter > Trips", "Winter > Crew")
+
+
+def test_a_header_merged_over_a_sign_and_its_figure_heads_the_figure():
+    table = workbook_table(
+        [["Boat", "Fare", None, "Port"], ["Tern", "£", 12, "Oban"], ["Skua", None, 9, "Uig"]], "B1:C1"
+    )
+    assert (table.headers, table.column(1)) == (("Boat", "Fare", "Port"), ["£12", "9"])

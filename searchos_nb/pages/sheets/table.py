@@ -126,6 +126,9 @@ def _is_labelled_remark(row: Row, below: NumberedRows, width: int) -> bool:
     """Whether a row of two cells above a wider table is a remark such as "Exported: | 5 May", and not a header."""
     if count_filled(row) != 2 or width <= 2:
         return False
+    names = list(filter(None, below[0][1]))
+    if not row[0] and len(set(names)) < len(names):  # it tells apart the columns under it
+        return False
     if row[0].endswith(":") or row[1][:1].isdigit():
         return True
     heads_figures = all(len(cells) > 1 and is_figure(cells[1]) and not cells[0].endswith(":") for _, cells in below)
