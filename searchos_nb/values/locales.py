@@ -146,6 +146,14 @@ def magnitude_named(word: str, language: str | None) -> int | None:
     return _common_magnitudes().get(word)
 
 
+@lru_cache(maxsize=256)
+def letter_means_otherwise(letter: str, power: int, language: str | None) -> bool:
+    """Whether a language uses a letter for another power of ten, as Turkish does "B" for a thousand."""
+    if not (language and (locale := locale_of(language))):
+        return False
+    return any(word == letter.casefold() and own != power for word, own, _ in _compact_words(locale))
+
+
 @lru_cache(maxsize=64)
 def currency_signs(language: str) -> frozenset[str]:
     """Return the currency signs of a language, in lower case."""

@@ -63,7 +63,7 @@ _ARROW_BEFORE = re.compile(rf"([{ARROWS}])\ufe0f? ?$")
 _ARROW_AFTER = re.compile(rf" ?([{ARROWS}])(?!\ufe0f? ?[\d{CURRENCY_SIGNS}])")
 
 # What may stand beside a figure without changing it.
-_QUALIFIERS = """c ca est estimated exactly just only over more plus total now up net gross per since after before
+_QUALIFIERS = """c ca ea est estimated exactly just only over more plus total now up net gross per since after before
 during until between across including incl excluding excl versus vs 共 第 超过 多 余 以上"""
 _COUNTED_THINGS = """people person persons inhabitants residents employees staff workers units items pieces pcs servings
 portions points pts votes times 个 名 位 次 座 届 家 人 层 条 项 所 种 件"""

@@ -36,7 +36,7 @@ from searchos_nb.values.scales import (
     unsure_unit,
 )
 from searchos_nb.values.units import NO_MEASURE, Measure, measure_of, measures_in
-from searchos_nb.values.unread_units import unread_above, unread_beside
+from searchos_nb.values.unread_units import misread_letter, unread_above, unread_beside
 
 _MAX_CHARACTERS = 10_000
 _NOTE = re.compile(r"\[[^\[\]]{0,30}\]")
@@ -315,6 +315,8 @@ def _number_candidate(
             doubt = f'"{word}" beside the figure is not understood'
         if not (doubt or measure.power or figure.measure.currency) and (word := unread_scale(label, column)):
             doubt = f'"{word}" in its label may change its size'
+        if not doubt and (word := misread_letter(figure, text, measure, language)):
+            doubt = f'"{word}" may be another magnitude in the language of its page'
         doubt = doubt or why_another_amount(figure, text, measure, column)
         if not (doubt or is_alone or is_prose) and (word := unread_beside(figure, text, column)):
             doubt = f'"{word}" beside the figure may be its unit'

@@ -34,7 +34,8 @@ _STAND_INS = (
     r"(?i:(?:please )?(?:click|tap|log ?in|sign ?in|subscribe) to (?:view|see|show|reveal).*)",
     r"(?i:(?:show|reveal) (?:e-?mail|phone|number|price)(?: address| number)?)",
     # A value that is masked, wholly or in part. A few stars alone are a rating.
-    r"[*•]{6,}|\S*[*•]{3}\S*@\S+|[+(\d][\d ()-]*[*•xX]{3}[*•xX\d ()-]*",
+    r"[*•]{6,}|\S*[*•]{3}\S*@\S+",
+    r"(?=.*[*•xX]{3})[+(\d][*•xX\d ()-]*(?i:(?:show|reveal|view)(?: \w+)?)?",
 )
 _PLACEHOLDER = re.compile("|".join(_STAND_INS))
 # A promise of the value. In a column that says how things stand, it is the value itself.
@@ -46,8 +47,8 @@ _PROMISE = re.compile(
 )
 _STATE_COLUMN = re.compile(r"status|state|stage|availab|stock|progress|状态", re.IGNORECASE)
 _TICKS, _CROSSES = "✓✔✅☑🗸🗹√", "✗✘❌❎✕✖×⨯🗙🗴🚫⛔☐"
-_YES = f"yes|y|true|1|[{_TICKS}]|是|有|支持|ja|oui|sí"
-_NO = f"no|n|false|0|[{_CROSSES}]|否|无|不支持|不是|没有|nein|non"
+_YES = f"yes|y|true|included|1|[{_TICKS}]|是|有|支持|ja|oui|sí"
+_NO = f"no|n|false|not included|0|[{_CROSSES}]|否|无|不支持|不是|没有|nein|non"
 _BOOL = re.compile(rf"(?:({_YES})|({_NO}))\ufe0f?(?=\**$|[.!。]$|[,;:，；](?!\d)| ?[(（\[]| [-–—] )", re.IGNORECASE)
 _NO_LONGER = re.compile(r"\b(?:no longer|until|formerly|previously)\b", re.IGNORECASE)  # so the answer may have changed
 _MARK_AND_WORDS = re.compile(rf"(?:([{_TICKS}])|[{_CROSSES}])\ufe0f? ((?:not )?[^\W\d]+)$", re.IGNORECASE)

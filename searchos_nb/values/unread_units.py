@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from searchos_nb.values.column import Column
 from searchos_nb.values.figures import Figure
+from searchos_nb.values.locales import letter_means_otherwise
 from searchos_nb.values.units import Measure, likely_ratio, magnitude_at, measure_of, measures_in
 
 _WORD = r"[^\W\d_]+"
@@ -12,7 +13,14 @@ _WORD = r"[^\W\d_]+"
 _SET_APART = re.compile(rf"(?:[(\[]|\bin |, |_)({_WORD})\.?(?=$|[)\]])")
 # A word that ends the phrase after a figure: "12 (stone)", "12-stone" and "12 net tons".
 _NEXT_WORD = re.compile(rf"[\s(,-]+(?:(?:in|net|gross) )?({_WORD})\.?(?=$|[),;])")
+_LETTER = re.compile(r"\d ?([A-Za-z])(?![A-Za-z])")
 _PRIMES = {'"': "inch", "″": "inch", "”": "inch", "'": "foot", "′": "foot", "’": "foot"}
+
+
+def misread_letter(figure: Figure, text: str, measure: Measure, language: str | None) -> str:
+    """Return the letter that was taken for a figure's magnitude, if the page's language uses it for another, or ""."""
+    letter = _LETTER.search(text, figure.start, figure.end) if measure.power else None
+    return letter[1] if letter and letter_means_otherwise(letter[1], measure.power, language) else ""
 
 
 def unread_beside(figure: Figure, text: str, column: Column) -> str:

@@ -344,3 +344,10 @@ def test_a_dash_that_may_open_a_range_is_a_doubt(text, name, others):
 )
 def test_a_hyphen_after_a_figure_in_accounts_is_a_minus(text, name, others, value):
     assert number(text, name, convention=convention_of([text, *others])) == value
+
+
+@pytest.mark.parametrize(("text", "language"), [("12,5 B", "tr"), ("Rp 5 M", "id")])
+def test_a_letter_that_the_language_uses_for_another_magnitude_is_a_doubt(text, language):
+    with pytest.raises(Doubt, match="another magnitude"):
+        number(text, "Value", language=language)
+    assert number("5 M€", "Value", language="fr") == 5e6

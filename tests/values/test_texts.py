@@ -89,6 +89,7 @@ def test_language_follows_script(text, language):
         "Log in to view",
         "j***@example.org",
         "0171 ****",
+        "020 7•• ••• Show number",
         "Not provided",
     ],
 )
@@ -121,7 +122,7 @@ def test_a_name_that_is_like_a_stand_in_is_kept(text):
 def test_a_tick_with_a_word_is_read_unless_they_disagree():
     column = Column("Duplex", "bool")
     assert [read(text, column).data for text in ("✔ Yes", "✓ Included", "✓*", "✘ Not included")] == [1, 1, 1, 0]
-    assert [read(text, column).data for text in ("Yes ✔️", "No ✗")] == [1, 0]
+    assert [read(text, column).data for text in ("Yes ✔️", "No ✗", "Included", "Not included")] == [1, 0, 1, 0]
     for text in ("✓ No", "✓ Not included", "No ✓"):
         with pytest.raises(Unreadable):
             read(text, column)
