@@ -17,6 +17,7 @@ from searchos_nb.values.periods import first_dated, period_conflict, period_of
 from searchos_nb.values.scales import rate_after
 
 MAX_QUOTE_LENGTH = 400  # characters, unless the value itself is longer
+MANY_SIGNS = 8  # that a page is not in English: more than a few names give
 ANY_FIGURE = Column("Figure", "number", label="any")  # with a label, no rate or unit is refused
 
 _ALIKE = ["-‐‑‒–—−", "'‘’ʼ′", '"“”″', ",，", ":：", "(（", ")）"]
@@ -139,7 +140,7 @@ def read_claim(
         label=f"{label} ({rate.words})" if rate else label,
         around=around or qualifiers.measures,
         language=page.language,
-        convention=convention,
+        convention=_with_doubt_of_mark(convention, page, span) if is_number else convention,
     )
     raw = Span(span.start + reading.start, span.start + reading.end)
     if not page.text_at(raw).strip():
@@ -154,6 +155,13 @@ def read_claim(
             how = f'{how}, for "{dated[:60]}"'
     method: Method = "converted" if reading.converted else "verbatim"
     return Claim(reading.data, raw, quote_around(page.text, raw, context), method, confidence, label, how)
+
+
+def _with_doubt_of_mark(convention: Convention | None, page: Document, span: Span) -> Convention | None:
+    """The convention, in doubt if the page looks foreign. "1,234" is so common in English that it takes more signs."""
+    if page.signs_of_decimal_comma < (1 if "." in page.text_at(span) else MANY_SIGNS):
+        return convention
+    return replace(convention or Convention(), decimal_in_doubt=True)
 
 
 def _address(page: Document, span: Span, context: Span, links: tuple[Link, ...]) -> Claim | None:

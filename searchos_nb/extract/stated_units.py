@@ -90,12 +90,20 @@ def _line_for_figure(table: Table, row: TableRow, place: int, own: int) -> str:
     is_unknown = not (measure or is_placeholder(text))
     if is_unknown and is_next and any(stated_measure(other).unit for other in _sample(table, place)):
         return UNSURE_UNIT + text  # a word among units is a unit too
+    if measure.power and not measure.currency and _is_of_a_count(table, row, place, own):
+        return UNSURE_UNIT + text
     if measure.unit not in ("", "percent") and not (is_next or measure.currency) and _follows_figure(table, row, place):
         # A unit after "Length, Width, Height" serves them all, but one after "Pack size" may not.
         is_shared = own < place and not _QUANTITY_HEADER.search(table.headers[place - 1].replace("_", " "))
         if not is_shared:
             return UNSURE_UNIT + text
     return unit_line(text)
+
+
+def _is_of_a_count(table: Table, row: TableRow, place: int, own: int) -> bool:
+    """Whether a Unit column follows a figure that is no money, as what was sold is, and comes before that at `own`."""
+    is_money = _MONEY_HEADER.search(table.headers[place - 1].replace("_", " "))
+    return own > place and _follows_figure(table, row, place) and not is_money
 
 
 def _sample(table: Table, place: int) -> set[str]:
@@ -107,8 +115,8 @@ def _letter_as_magnitude(table: Table, row: TableRow, place: int, own: int) -> s
     headers = [header.replace("_", " ") for header in table.headers]
     if CHARGE_NAME.search(headers[own]) or any(map(_METRES_HEADER.search, headers)):
         return ""
-    if own > place and _follows_figure(table, row, place) and not _MONEY_HEADER.search(headers[place - 1]):
-        return ""  # it is the unit of what was sold
+    if _is_of_a_count(table, row, place, own):
+        return ""
     letter = row.cells[place].text
     units = _sample(table, place) | {letter}
     has_magnitude = any(unit == "k" or stated_measure(unit).power for unit in units)

@@ -154,7 +154,9 @@ def named_value_checks(
     names = [without_aside(column.name) for column in goal.columns.values() if plan.kind == "table"]
     units = [unit_of(column) or "" for column in goal.columns.values() if measure_of(column).unit]
     units = [unit for unit in units if f"in {unit}" in phrase or f"({unit})" in phrase]  # but not "sold by the kg"
-    spent = stems(" ".join([surroundings(page, table), *table.headers, *names, *units]))
+    kinds = re.findall(rf"(?i)(\w+) {re.escape(goal.columns[goal.key[0]].name)}", phrase)  # as in "EUR accounts"
+    headed = stems(" ".join(table.headers)) - stems(" ".join(kinds))
+    spent = headed | stems(" ".join([surroundings(page, table), *names, *units]))
     found = [(column, _texts_named_in(phrase, column, spent)) for column in columns]
     known = spent | GENERIC_WORDS | stems(" ".join(text for _, texts in found for text in texts))
     checks = []

@@ -69,7 +69,8 @@ def assign_labels(scores: Scores, least: float) -> tuple[dict[str, LabelMatch], 
             for m in free
             if plain_phrase(without_aside(m.offer.label)) != plain_phrase(without_aside(best.offer.label))
         )
-        twice = any(m.offer.label == best.offer.label and m.score >= best.score for m in free)
+        is_guess = best.score < SURE and not best.offer.naming  # the reader cannot tell equal labels apart either
+        twice = any(m.offer.label == best.offer.label and (is_guess or m.score >= best.score) for m in free)
         lead = best.score - max(rivals, default=0)
         if not (twice or best.is_doubtful) and (best.score >= EXACT or lead >= (0.02 if best.score >= SURE else 0.08)):
             chosen[name] = best

@@ -2,6 +2,7 @@
 
 import hashlib
 import operator
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,10 @@ from numpy.typing import NDArray
 
 CELL_BREAK = " | "  # between the cells of a row, in a document's text
 _HASHED_AT_ONCE = 1_000_000  # characters, so that a long text is not copied whole
+_SKIMMED = 5_000  # characters that show what language a document is in
+_ENGLISH = re.compile(r"(?i)\b(?:the|and|with|from|this|that)\b")
+_ACCENTED = re.compile(r"[À-ÖØ-öø-ɏΑ-ӿ]\w*")  # or Greek or Cyrillic; these languages mostly have a decimal comma
+_DECIMAL_COMMA = re.compile(r"(?<![\d,.])\d+,\d\d?(?![\d,])")
 
 
 class Span(NamedTuple):
@@ -217,6 +222,19 @@ class Document:
         for at in range(0, len(self.text), _HASHED_AT_ONCE):
             digest.update(self.text[at : at + _HASHED_AT_ONCE].encode(errors="replace"))
         return digest.hexdigest()[:16]
+
+    @cached_property
+    def signs_of_decimal_comma(self) -> int:
+        """By how many its accented words and figures such as "3,5" outnumber its plainly English words.
+
+        It is 0 if the document states its language or its decimal mark. Cells do not count, as they hold foreign names.
+        """
+        if self.language or self.decimal:
+            return 0
+        parts = [*(part.text for part in self.passages[:50]), *(" ".join(table.headers) for table in self.tables[:10])]
+        wording = " ".join(dict.fromkeys(parts))[:_SKIMMED]
+        signs = len(_ACCENTED.findall(wording)) + len(_DECIMAL_COMMA.findall(self.text, 0, _SKIMMED))
+        return signs - len(_ENGLISH.findall(wording))
 
     def text_at(self, span: Span) -> str:
         """The words at a place in the text."""

@@ -206,8 +206,9 @@ def test_a_code_that_differs_by_a_character_is_another_fact(research, column, he
 
 
 @pytest.mark.reader
-def test_a_related_products_price_is_not_the_pages_own(research):
-    body = "<p>Weight: 3 kg</p><p>Colour: red</p><h2>Related products</h2><h3>Hose kit</h3><p>Price: $15</p>"
+@pytest.mark.parametrize("heading", ["Related products", "Similar pumps", "Related parts"])
+def test_a_related_products_price_is_not_the_pages_own(research, heading):
+    body = f"<p>Weight: 3 kg</p><p>Colour: red</p><h2>{heading}</h2><h3>Hose kit</h3><p>Price: $15</p>"
     columns = {"Item": "text", "Price": "number", "Colour": "text"}
     session = research("Pumps", {"a.html": page("Vortex pump", body)}, columns=columns, rows=["Vortex pump"])
     assert (values(session, "Price"), values(session, "Colour")) == ([], ["red"])
@@ -381,3 +382,41 @@ def test_a_pages_field_with_a_word_more_is_only_suggested(research):
     files = {"a.html": infobox("Harbours", {"Original language": "Swedish", "Pages": "300"})}
     session = research("Facts", files, columns={"Book": "text", "Language": "text"}, rows=["Harbours"])
     assert (values(session, "Language"), list(session.suggestions["value"])) == ([], ["Swedish"])
+
+
+@pytest.mark.parametrize(
+    ("heading", "figure", "found"),
+    [
+        ("Fähren", "12.400", []),
+        ("Veerboten, 3,5 per dag", "12.400", []),
+        ("Fähren", "12.40", [12.4]),
+        ("Ferries", "12.400", [12.4]),
+        ("The ferries of Zürich", "12.400", [12.4]),
+        ("Zürich ferries", "12,400", [12400]),
+    ],
+)
+def test_a_lone_separator_is_not_read_as_english_in_a_document_that_looks_foreign(research, heading, figure, found):
+    files = {"a.md": f"# {heading}\n\n|Boat|Load|\n|-|-|\n|Möwe|{figure}|\n"}
+    assert values(research("Boats", files, columns={"Boat": "text", "Load": "number"}, rows=["Möwe"]), "Load") == found
+
+
+@pytest.mark.reader
+def test_one_of_two_equal_headers_is_not_chosen_by_the_reader(research):
+    files = {"a.md": "Summer Winter\n\n|Boat|Trips|Crew|Trips|\n|-|-|-|-|\n|Tern|9|3|4|\n|Skua|7|2|1|\n"}
+    session = research("Boats", files, columns={"Boat": "text", "Summer trips": "integer"})
+    assert values(session, "Summer trips") == []
+
+
+def test_a_currency_before_the_rows_noun_chooses_rows_though_a_header_has_it_too(research):
+    files = {"a.csv": "Loan,Currency,Sum (CHF)\nAlder,CHF,10\nBirch,USD,20\n"}
+    assert values(research("CHF loans", files, columns=["Loan", "Sum (CHF)"]), "Loan") == ["Alder"]
+    assert values(research("Loans, with sums in CHF", files, columns=["Loan", "Sum (CHF)"]), "Loan") == [
+        "Alder",
+        "Birch",
+    ]
+
+
+def test_a_magnitude_after_a_count_does_not_scale_the_money_beyond_it(research):
+    files = {"a.csv": "Mill,Bales,Unit,Sales (USD)\nAlder,4,thousand,900\nBirch,7,thousand,1500\n"}
+    session = research("Mills", files, columns={"Mill": "text", "Bales": "number", "Sales (USD)": "number"})
+    assert (values(session, "Bales"), values(session, "Sales (USD)")) == ([4000, 7000], [])
