@@ -307,6 +307,33 @@ def test_a_loss_in_brackets_is_not_the_mark_of_a_note():
     assert grid(table_of(lambda canvas: write(canvas, rows, lefts=(70, 200, 290, 380)))) == rows
 
 
+@pytest.mark.parametrize(("lift", "is_ruled"), [(0, False), (0, True), (0.5, False), (0.5, True), (1, False)])
+def test_rows_with_several_wrapped_cells_stay_whole(lift, is_ruled):
+    """The cells are set at the top of their row, in its middle or at its foot."""
+    rows = [
+        ["Lake", "Warden", "Depth"],
+        ["Thun", "Canton Bern", "217"],
+        ["Upper Lake Zurich\nNear Rapperswil", "Joint Fisheries\nCommission", "48"],
+        ["Zug", "Town Council", "198"],
+        ["Biel", "Three Lakes Water\nProtection Society\nBiel Branch", "74"],
+        ["Sempach", "Bird Station", "87"],
+    ]
+
+    def draw(canvas):
+        top = 700
+        for row in rows:
+            cells = [text.split("\n") for text in row]
+            height = max(map(len, cells))
+            for left, lines in zip((70, 220, 380), cells, strict=True):
+                write(canvas, [[line] for line in lines], (left,), top - 16.5 * lift * (height - len(lines)), 16.5)
+            top -= 16.5 * height + 11
+            if is_ruled:
+                canvas.line(65, top + 18, 420, top + 18)
+
+    found = [[text.split() for text in row] for row in grid(table_of(draw))]
+    assert found == [[text.split() for text in row] for row in rows]
+
+
 def test_rules_between_the_rows_keep_centred_wrapped_cells_whole():
     def draw(canvas):
         write(canvas, ROWS[:1])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import mean, median_high
 
 from searchos_nb.pages.labels import CAPTION, COLONS, count_words, is_figure, is_year
@@ -16,7 +16,7 @@ from searchos_nb.pages.pdf.columns import (
     split_at_columns,
 )
 from searchos_nb.pages.pdf.page import PdfWord, RuledLine
-from searchos_nb.pages.pdf.phrases import Row, to_block, to_line
+from searchos_nb.pages.pdf.phrases import Row, is_full_line, to_block, to_line
 from searchos_nb.values.scales import statement_in
 
 _MAX_ROW_GAP = 3.4  # times the font's size
@@ -269,10 +269,11 @@ def _records(
     A row that holds only the starts or ends of wrapped cells joins its neighbour. Where the table `is_banded`, with a
     rule under each row, lines that are set close together are one row.
     """
-    spacing = _spacing(rows, columns)
     level = _rules_across(rules, columns[0].centre)
+    ruled = [row[0].baseline - above[0].baseline for above, row in pairwise(rows) if _is_ruled(above, row, level)]
+    spacing = min(ruled) if is_banded and ruled else _spacing(rows, columns)
     records: list[Record] = []
-    for above, row in zip([None, *rows], rows, strict=False):
+    for number, (above, row) in enumerate(zip([None, *rows], rows, strict=False)):
         cells: Record = [[] for _ in columns]
         for part in row:
             cell = cells[(overlapped_columns(columns, part.left, part.right) or [nearest_column(columns, part)])[0]]
@@ -281,15 +282,44 @@ def _records(
             records.append(cells)
             continue
         gap = row[0].baseline - above[0].baseline
-        is_close = gap < 1.3 * row[0].size and row[0].is_bold == above[0].is_bold
-        stacked = (old + new for old, new in zip(records[-1], cells, strict=True) if old and new)
-        is_wrapped = is_banded and is_close and not any(_is_value(line) for lines in stacked for line in lines)
-        if is_wrapped or _continues(records[-1], cells, gap < 0.85 * spacing, columns, has_figures):
+        is_tight = gap < 0.85 * spacing
+        is_close = (is_tight or gap < 1.3 * row[0].size) and row[0].is_bold == above[0].is_bold
+        is_wrapped = is_banded and is_close and not _stacks_values(records[-1], cells)
+        opens_next = not is_tight and any(records[-1][1:]) and _begins_above_name(rows, number, columns)
+        if is_wrapped or (not opens_next and _continues(records[-1], cells, is_tight, columns, has_figures)):
             for lines, more in zip(records[-1], cells, strict=True):
                 lines += more
         else:
             records.append(cells)
     return records
+
+
+def _begins_above_name(rows: list[Row], number: int, columns: list[TextColumn]) -> bool:
+    """Whether a line is the top of a cell that is centred in its row or set at its foot.
+
+    Such a line stands apart from the row above, and closely set lines lead from it to a name.
+    """
+    line = rows[number][0]
+    if _is_in_first_column(line, columns):
+        return False
+    step = min(0.85 * (line.baseline - rows[number - 1][0].baseline), 1.6 * line.size)
+    close = takewhile(lambda pair: pair[1][0].baseline - pair[0][0].baseline < step, pairwise(rows[number:]))
+    return any(_is_in_first_column(row[0], columns) for _, row in close)
+
+
+def _wraps(record: Record, cells: Record, columns: list[TextColumn]) -> bool:
+    """Whether each of a line's cells could be wrapped text: its first word had no room in the record's line above."""
+    return not _stacks_values(record, cells) and all(
+        is_full_line(old[-1], new[0], column.right)
+        for old, new, column in zip(record, cells, columns, strict=True)
+        if old and new
+    )
+
+
+def _stacks_values(record: Record, cells: Record) -> bool:
+    """Whether adding a line's cells to a record would put a figure in one cell with other text."""
+    stacked = (old + new for old, new in zip(record, cells, strict=True) if old and new)
+    return any(_is_value(line) for lines in stacked for line in lines)
 
 
 def _continues(record: Record, cells: Record, is_tight: bool, columns: list[TextColumn], has_figures: bool) -> bool:
@@ -304,12 +334,13 @@ def _continues(record: Record, cells: Record, is_tight: bool, columns: list[Text
     if not more:
         return is_tight or not any(record[1:]) or not any(map(is_valued, cells))
     if not name:
-        return is_tight and not any(cells[1:])
+        return is_tight and (not any(cells[1:]) or _wraps(record, cells, columns))
     is_near = more[0].baseline - name[0].baseline < 1.7 * more[0].size or is_tight
     if name[0].text.endswith(COLONS) or name[0].is_bold != more[0].is_bold or not is_near:
         return False
     if any(record[1:]) and any(cells[1:]):
-        return is_tight and not has_figures
+        are_both_valued = all(any(map(is_valued, line[1:])) for line in (record, cells))
+        return is_tight and (not has_figures or (not are_both_valued and _wraps(record, cells, columns)))
     runs_on = name[0].is_hyphenated or more[0].text[0].islower() or bool(_UNFINISHED.search(name[0].text))
     is_full = name[0].right > columns[0].right - 2 * name[0].size and count_words(name[0].text) > 5
     return is_tight or runs_on or (not any(record[1:]) and is_full)

@@ -228,7 +228,7 @@ def to_block(lines: list[PdfWord], margin: float = 0) -> Block:
         else:
             texts.append(line.text)
         is_hyphenated = line.is_hyphenated
-        is_full.append(line.right + (len(below.text.partition(" ")[0]) + 3) * 0.6 * line.size > margin)
+        is_full.append(is_full_line(line, below, margin))
     block = join_lines(texts, is_full)
     block.bold = [Span(0, len(block.text))] if all(line.is_bold for line in lines) else []
     placements = []
@@ -238,6 +238,11 @@ def to_block(lines: list[PdfWord], margin: float = 0) -> Block:
         placements.append(Placement(Span(start, at := start + len(line.text)), line.box, line.frame.is_ocr))
     block.placements = placements
     return block
+
+
+def is_full_line(line: PdfWord, below: PdfWord, margin: float) -> bool:
+    """Whether the first word of the line below would not have fitted on a line, before the margin."""
+    return line.right + (len(below.text.partition(" ")[0]) + 3) * 0.6 * line.size > margin
 
 
 def _starts_paragraph(above: PdfWord, line: PdfWord) -> bool:
