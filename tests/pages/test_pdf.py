@@ -1,7 +1,12 @@
+import io
 from concurrent.futures import ThreadPoolExecutor
 
+import pypdfium2
 import pytest
 from reportlab.lib.styles import getSampleStyleSheet
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Paragraph, Spacer, Table
 
 from searchos_nb.errors import UnreadablePage
@@ -128,6 +133,55 @@ def test_a_raised_mark_inside_a_justified_line_stays_out_of_its_figure():
     justified = STYLES["BodyText"].clone("Justified", alignment=4)
     text = LONG.replace("Alps and", "Alps, had 1,204<super>3</super> visitors and", 1)
     assert "Alps, had 1,204 visitors and" in read(pdf_of(Paragraph(text, justified))).text
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("^$^64^95^", "$64.95"),
+        ("^$^1,250^00^", "$1,250.00"),
+        ("164^95^€", "164.95€"),
+        ("164^95^ €", "164.95 €"),
+        ("730^4^, or so", "730, or so"),
+        ("^4^730", "730"),
+        ("730^b)^", "730"),
+        ("Thun^c)^", "Thun"),
+        ("Thun ^[2]^", "Thun"),
+    ],
+)
+def test_raised_signs_cents_and_marks(markup, text):
+    def draw(canvas):
+        line = canvas.beginText(70, 700)
+        for number, piece in enumerate(markup.split("^")):
+            line.setFont("Helvetica", 10 if number % 2 else 16)
+            line.setRise(5 if number % 2 else 0)
+            line.textOut(piece)
+        canvas.drawText(line)
+
+    assert read(drawn(draw)).text == text
+
+
+@pytest.mark.parametrize(
+    ("printed", "text"),
+    [
+        ("Visitors: 730²", "Visitors: 730"),
+        ("Visitors: 730 ²", "Visitors: 730"),
+        ("Area: 48 km²", "Area: 48 km²"),
+        ("Visitors: 7302", "Visitors: 7302"),
+        (
+            "The lake was seen by 730³, most of them on foot or by boat",
+            "The lake was seen by 730, most of them on foot or by boat",
+        ),
+    ],
+)
+def test_a_superscript_glyph_that_the_file_calls_a_plain_digit(printed, text):
+    pdfmetrics.registerFont(TTFont("Vera", "Vera.ttf"))
+    canvas = Canvas(file := io.BytesIO(), pageCompression=0, initialFontName="Vera")
+    canvas.drawString(70, 700, printed)
+    canvas.save()
+    body = file.getvalue().replace(b"<00B2>", b"<0032>").replace(b"<00B3>", b"<0033>")
+    assert pypdfium2.PdfDocument(body)[0].get_textpage().get_text_range().isascii()
+    assert read(body).text == text
 
 
 def test_an_accent_that_is_drawn_apart_joins_its_letter():

@@ -334,6 +334,23 @@ def test_rows_with_several_wrapped_cells_stay_whole(lift, is_ruled):
     assert found == [[text.split() for text in row] for row in rows]
 
 
+@pytest.mark.parametrize("angle", [90, -90])
+def test_a_header_on_its_side_that_is_drawn_letter_by_letter(angle):
+    def draw(canvas):
+        canvas.drawString(70, 670, "Lake")
+        for left, title in ((210, "Canton"), (310, "Mean depth")):
+            canvas.saveState()
+            canvas.translate(left, 700 - angle / 3)
+            canvas.rotate(angle)
+            for at, letter in enumerate(title):
+                canvas.drawString(canvas.stringWidth(title[:at]), 0, letter)
+            canvas.restoreState()
+        write(canvas, ROWS[1:] * 3, top=650)
+        canvas.grid([60, 190, 290, 390], [745, *range(662, 510, -16)])
+
+    assert grid(table_of(draw))[0] == ["Lake", "Canton", "Mean depth"]
+
+
 def test_rules_between_the_rows_keep_centred_wrapped_cells_whole():
     def draw(canvas):
         write(canvas, ROWS[:1])

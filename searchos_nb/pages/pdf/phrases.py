@@ -28,7 +28,7 @@ _NUMBER = re.compile(rf"[-−–+(]{{0,2}}{CURRENCY_SIGN}?\(?\.?\d[\d.,'’]*[%)
 _CURRENCY = re.compile(rf"[A-Z]{{0,2}}{CURRENCY_SIGN}")
 _CLOSING = re.compile(r"\)?%?\)?")
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_NOTE_MARK = re.compile(r"\d{1,2}(,\d{1,2})*,?|[-−–+]\d{1,2}|\(\w{1,2}\)|[a-h*†‡]")
+_NOTE_MARK = re.compile(r"\d{1,2}(,\d{1,2})*,?|[-−–+]\d{1,2}|\(?\w{1,2}\)|\[\w{1,3}\]|[a-h](,[a-h])*|[*†‡§]+")
 
 
 def is_number(text: str) -> bool:
@@ -61,19 +61,22 @@ def join_words(words: Sequence[PdfWord]) -> PdfWord:
     first, last = words[0], words[-1]
     if len(words) == 1:
         return first
-    pieces = [first.text]
-    main, is_bold = first, first.is_bold
-    for before, word in pairwise(words):
+    # A mark that is raised before a figure must not become its first digit.
+    is_marked = first.text.isdecimal() and words[1].text[0].isdecimal() and first.size <= words[1].size
+    is_marked = is_marked and _is_mark(first, words[1])
+    pieces = ["" if is_marked else first.text]
+    main, is_bold = words[1] if is_marked else first, first.is_bold
+    for after, (before, word) in enumerate(pairwise(words), 2):
         is_bold = is_bold and word.is_bold
-        rise = (main.baseline - word.baseline) / main.size
-        if rise > (0.1 if word.size < 0.8 * main.size else 0.2) and _NOTE_MARK.fullmatch(word.text):
-            pieces.append(superscript("".join(pieces[-3:]), word.text.rstrip(",")))
+        if _is_mark(word, main):
+            following = words[after].text if after < len(words) else ""
+            pieces.append(superscript("".join(pieces[-3:]), word.text.rstrip(","), following))
             continue
         is_overhung = before.text[1:].endswith("f")  # a last "f" has a box that reaches over the space after it
         touches = abs(word.left - before.right) <= 0.1 * before.size and not is_overhung
         pieces.append(word.text if touches or _CLOSING.fullmatch(word.text) else f" {word.text}")
         main = word if word.size > main.size else main
-    text = "".join(pieces)
+    text = "".join(pieces).lstrip()
     if not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > len(text):
         text = " ".join(word.text for word in sorted(words, key=lambda word: -word.left))
     left = min(first.left, last.left)
@@ -91,6 +94,12 @@ def join_words(words: Sequence[PdfWord]) -> PdfWord:
         first.follows_dots,
         tuple(words),
     )
+
+
+def _is_mark(word: PdfWord, main: PdfWord) -> bool:
+    """Whether a word is a footnote's mark, an exponent or cents, raised beside the `main` word of its phrase."""
+    rise = (main.baseline - word.baseline) / main.size
+    return rise > (0.1 if word.size < 0.8 * main.size else 0.2) and bool(_NOTE_MARK.fullmatch(word.text))
 
 
 def _is_leader(words: list[PdfWord], number: int) -> bool:

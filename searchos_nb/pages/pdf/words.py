@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -32,7 +32,8 @@ _PROSE = re.compile(r"(?:[^\s\x02\ufffe\xad]+ ){7,}\S+")
 _NOT_PROSE = re.compile(
     rf"[\d{CURRENCY_SIGNS}%)—–] [-−–—+({CURRENCY_SIGNS}%)]*[\d ]|[.…] ?[.…]|[-=_]{{5}}|{CURRENCY_SIGN} | [%)]"
 )
-_MAY_BE_RAISED = re.compile(r"[\d*†‡]\S*|\(\w\w?\)|(?<= )[b-h](?= )")
+_MAY_BE_RAISED = re.compile(r"[\d*†‡]\S*(?<![.,;:])|\(\w\w?\)|(?<= )[b-h](?= )")
+_DIGITS = re.compile(r"\d(?:.*\d)?")  # from a word's first digit to its last
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
@@ -41,6 +42,7 @@ _LOOSE_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx", re.IGNORECASE)
 _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ufffd\ue000-\uefff]")
 _MAX_FAINT_INK = 0.55  # of black
+_MIN_RISE = 0.15  # of the font's size, from which on a character is a superscript
 _MAX_TILT = 5  # degrees, within which text counts as level
 _LAM = "\u0644"  # it shares one glyph, and so one place, with an alef that follows it
 _SAMPLE = 40  # characters that show which way a page's text runs
@@ -208,6 +210,7 @@ class _WordReader:
         self._to_x, self._to_y, self._to_box, self._to_matrix = map(
             ctypes.pointer, (self._x, self._y, self._box, self._matrix)
         )
+        self._ink = [ctypes.c_double() for _ in range(4)]
         self._colour = [ctypes.c_uint() for _ in range(4)]
         self._font = ctypes.create_string_buffer(128)
         self._styles: dict[bytes, _Style] = {}
@@ -288,7 +291,7 @@ class _WordReader:
             return None
         quarters = [line.rfind(" ", 0, len(line) * n // 4) + 1 for n in (1, 2, 3)]
         for at in (*quarters, *(mark.end() - 1 for mark in _MAY_BE_RAISED.finditer(line)), len(line) - 1):
-            x, y = self._origin(start + at)
+            x, y = self._origin(start + at)[0], self._level(text, start + at)
             expected = left + offsets[at] + space * line.count(" ", 0, at)
             if abs(x - expected) > 0.25 * style.size or abs(y - baseline) > 0.1 * style.size:
                 return None
@@ -327,9 +330,10 @@ class _WordReader:
             bottom = max(last.baseline, word.baseline)
             left = min(last.left, word.left)
             right = max(last.right, word.right)
-            found[-1] = replace(
-                last, text=f"{last.text} {word.text}", left=left, right=right, baseline=bottom, rise=bottom - top
-            )
+            # PDFium takes each piece of a word that runs down the page for a line.
+            touches = not is_watermark and bottom - top - last.rise - word.rise < 0.12 * word.size
+            text = f"{last.text}{'' if touches else ' '}{word.text}"
+            found[-1] = replace(last, text=text, left=left, right=right, baseline=bottom, rise=bottom - top)
         else:
             found.append(word)
 
@@ -352,9 +356,20 @@ class _WordReader:
                     yield from self._split(text, start, at, style)
                     yield from self._split(text, at, end, self._style(at))
                     return
-        if word[-1].isdigit() or bottom < baseline:
-            word = self._with_superscript(word, start, baseline, size)
-        is_hyphenated = word[-1] in "\x02\ufffe\xad"
+        if bottom < baseline or self._is_uneven(text, start, end, baseline, size):
+            main = max(range(start, end), key=lambda at: self._style(at).size)
+            baseline, size = self._origin(main)[1], self._style(main).size
+            levels = groupby(range(start, end), lambda at: baseline - self._level(text, at) > _MIN_RISE * size)
+            runs = [(is_raised, "".join(text[at] for at in run)) for is_raised, run in levels]
+            is_raised, first = runs[0]
+            if len(runs) == 1:
+                baseline = self._level(text, main)
+            elif is_raised and first[-1].isdecimal():  # what it means depends on the word before, so it stands alone
+                yield from self._split(text, start, at := start + len(first), style)
+                yield from self._split(text, at, end, self._style(at))
+                return
+            word = _with_superscripts(runs, following=text[end : end + 2])
+        is_hyphenated = word.endswith(("\x02", "\ufffe", "\xad"))
         if not (is_ascii and word.isprintable()):
             word = _clean_word(word[:-1] if is_hyphenated else word)
         if word:
@@ -365,15 +380,37 @@ class _WordReader:
             found.has_space = word[-1].isdigit() and raw.FPDFText_IsGenerated(self._handle, end) == 0
             yield found
 
-    def _with_superscript(self, word: str, start: int, baseline: float, size: float) -> str:
-        """The word, with a raised ending written as an exponent or left out.
+    def _is_uneven(self, text: str, start: int, end: int, baseline: float, size: float) -> bool:
+        """Whether a word may have a superscript. To save time, only its outer digits or its last letter are seen."""
+        if digits := _DIGITS.search(text, start, end):
+            ends = {digits.start(), digits.end() - 1}
+            if any(abs(baseline - self._ink_span(at)[1]) > _MIN_RISE * size for at in ends):
+                return True
+        return text[end - 1].isalpha() and baseline - self._ink_span(end - 1)[1] > _MIN_RISE * size
 
-        An exponent or a footnote's mark must not join the number before it.
+    def _level(self, text: str, index: int) -> float:
+        """The height at which a character stands.
+
+        That is its baseline, unless the font has a superscript glyph for it, which floats above the baseline.
         """
-        level = len(word)
-        while level > 1 and baseline - self._origin(start + level - 1)[1] > 0.15 * size:
-            level -= 1
-        return word if level == len(word) else word[:level] + superscript(word[:level], word[level:])
+        baseline = self._origin(index)[1]
+        character = text[index]
+        is_sign = character in "+-−"
+        if not (is_sign or (character.isascii() and character.isalnum()) or character in "(),"):
+            return baseline
+        top, bottom = self._ink_span(index)
+        size = self._style(index).size
+        lift = baseline - bottom
+        floats = lift > 0.45 * size if is_sign else lift > max(_MIN_RISE * size, (bottom - top) / 2)
+        return bottom if floats and top < bottom else baseline
+
+    def _ink_span(self, index: int) -> tuple[float, float]:
+        """The top and bottom of a character's own shape. Its `_bounds` are as tall as the line."""
+        left, right, bottom, top = self._ink
+        raw.FPDFText_GetCharBox(self._handle, index, left, right, bottom, top)
+        _, b, _, d, _, f = self._upright
+        one, other = b * left.value + d * top.value + f, b * right.value + d * bottom.value + f
+        return (one, other) if one < other else (other, one)
 
     def _origin(self, index: int) -> tuple[float, float]:
         """Where a character starts on its baseline."""
@@ -416,6 +453,14 @@ class _WordReader:
 @lru_cache(maxsize=256)
 def _is_bold(font_name: bytes) -> bool:
     return bool(_BOLD.search(font_name))
+
+
+def _with_superscripts(runs: list[tuple[bool, str]], following: str) -> str:
+    """A word from its raised and level runs. An exponent, cents or a footnote's mark must not join a number."""
+    word = runs[0][1]
+    for (is_raised, run), (_, after) in pairwise([*runs[1:], (False, following)]):
+        word += superscript(word, run, after) if is_raised else run
+    return word.replace("()", "") if len(runs) > 2 else word  # a mark's brackets may stand on the line
 
 
 def _in_reading_order(drawn: str) -> str:
