@@ -184,6 +184,24 @@ def test_a_superscript_glyph_that_the_file_calls_a_plain_digit(printed, text):
     assert read(body).text == text
 
 
+@pytest.mark.parametrize(
+    ("declared", "text", "language"),
+    [
+        ("de-CH", "Die Fläche des Sees", "de-CH"),
+        ("en-GB", "The area of the lake", "en-GB"),
+        ("de-CH", "The area of Lake Zürich", None),
+        ("de-CH", "Visitors: 1,250", None),
+        ("en-US", "Die Fläche des Sees", None),
+        (None, "Die Fläche des Sees", None),
+    ],
+)
+def test_a_declared_language_counts_if_the_text_bears_it_out(declared, text, language):
+    canvas = Canvas(file := io.BytesIO(), lang=declared)
+    canvas.drawString(70, 700, text)
+    canvas.save()
+    assert read(file.getvalue()).language == language
+
+
 def test_an_accent_that_is_drawn_apart_joins_its_letter():
     def draw(canvas):
         line = "Dr Muller of Geneve wrote `code` in the first of her many long notes"

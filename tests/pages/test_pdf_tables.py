@@ -351,6 +351,40 @@ def test_a_header_on_its_side_that_is_drawn_letter_by_letter(angle):
     assert grid(table_of(draw))[0] == ["Lake", "Canton", "Mean depth"]
 
 
+@pytest.mark.parametrize(("title", "count"), [("Lakes (continued)", 1), ("Continued", 1), ("Lakes not continued", 2)])
+def test_a_title_that_says_continued_does_not_part_a_table(title, count):
+    def draw(canvas):
+        write(canvas, ROWS)
+        canvas.showPage()
+        write(canvas, ROWS, top=660)
+        canvas.setFont("Helvetica-Bold", 16)
+        canvas.drawString(70, 700, title)
+
+    assert len(read(drawn(draw)).tables) == count
+
+
+def test_a_form_with_labels_above_fields_side_by_side():
+    filled = {"Lake": "Lake Thun", "Canton": "Bern", "Warden": "", "Depth (m)": "217", "Area": "48", "Islands": "0"}
+
+    def draw(canvas):
+        for number, (label, value) in enumerate(filled.items()):
+            x, y = 70 + 160 * (number % 3), 700 - 45 * (number // 3)
+            canvas.drawString(x, y, label)
+            canvas.acroForm.textfield(name=f"f{number}", value=value, x=x, y=y - 24, width=150, height=20)
+
+    assert fields(read(drawn(draw))) == {label: value for label, value in filled.items() if value}
+
+
+def test_columns_of_fields_under_a_header_are_a_table():
+    def draw(canvas):
+        write(canvas, ROWS[:1])
+        for number, row in enumerate(ROWS[1:]):
+            for x, value in zip((70, 200, 300), row, strict=True):
+                canvas.acroForm.textfield(name=f"f{x}-{number}", value=value, x=x, y=676 - 22 * number, height=20)
+
+    assert grid(table_of(draw))[-2:] == ROWS[-2:]
+
+
 def test_rules_between_the_rows_keep_centred_wrapped_cells_whole():
     def draw(canvas):
         write(canvas, ROWS[:1])

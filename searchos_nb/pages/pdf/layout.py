@@ -1,7 +1,7 @@
 """Reads a PDF, page by page, into headings, paragraphs and tables."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
@@ -28,7 +28,11 @@ from searchos_nb.pages.pdf.ruled import ruled_tables
 _MARGIN = 0.12  # of the page's height, where running heads and page numbers stand
 _NEW_COLUMN = 150  # points by which the text jumps back up the page
 _PAGE_NOTE = re.compile(r"^\W*(page )?(\d+|[ivx]+)( ?(of|/) ?\d+)?\W*$|\bcontinued\b", re.IGNORECASE)
+_CONTINUED = re.compile(r"(^|[(,:–—-] ?)cont(inued|['’]d)\W*$", re.IGNORECASE)
 _NO_TITLE = re.compile(r"\(?(untitled|anonymous|unspecified)\)?|.*\.(docx?|dvi|indd|pdf|tex)", re.IGNORECASE)
+_LETTERS = re.compile(r"[^\W\d_]+")
+_ENGLISH_WORDS = frozenset({"the", "and", "of", "with", "by", "from", "that", "this"})
+_SAMPLE_PAGES = 20  # that show a file's language
 
 
 class _PageParts(NamedTuple):
@@ -42,10 +46,12 @@ class _PageParts(NamedTuple):
 
 def read_pdf(body: bytes) -> Tree:
     """Read a PDF into a tree of headings, paragraphs and tables. Raises UnreadablePage if no text is found."""
-    title, pages = open_pdf(body)
+    title, language, pages = open_pdf(body)
     if not any(page.words for page in pages):
         raise UnreadablePage(f"it is a PDF with no text in it{_first_fault(pages)}", "bad_reply")
-    return _to_tree(pages, "" if _NO_TITLE.fullmatch(title) else title)
+    tree = _to_tree(pages, "" if _NO_TITLE.fullmatch(title) else title)
+    tree.language = language if language and _fits_language(pages, language) else None
+    return tree
 
 
 def read_image(body: bytes) -> Tree:
@@ -57,20 +63,35 @@ def read_image(body: bytes) -> Tree:
     return _to_tree(pages, "")
 
 
+def _fits_language(pages: list[PdfPage], language: str) -> bool:
+    """Whether the text bears out a declared language, which is often only a setting of the author's program.
+
+    Taken on trust, a German setting would make an English report's "1,250" a little more than one.
+    """
+    words = _LETTERS.findall(" ".join(word.text for page in pages[:_SAMPLE_PAGES] for word in page.words).lower())
+    is_english = sum(word in _ENGLISH_WORDS for word in words) > 0.02 * len(words)
+    if language.lower().startswith("en"):
+        return is_english
+    return not is_english and sum(not word.isascii() for word in words) > 0.02 * len(words)
+
+
 def _first_fault(pages: list[PdfPage]) -> str:
     return next((f": page {page.frame.number} {page.fault}" for page in pages if page.fault), "")
 
 
 def _shortfalls(pages: list[PdfPage]) -> Iterator[str]:
     """Yield a sentence for each cause of unread pages, which names those pages."""
-    for fault in dict.fromkeys(page.fault for page in pages if page.fault):
-        numbers = [page.frame.number for page in pages if page.fault == fault]
+    causes = defaultdict(list)
+    for page in pages:
+        if page.fault:
+            causes[page.fault, bool(page.pictures)].append(page.frame.number)
+    for (fault, is_part), numbers in causes.items():
         runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
         named = ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}" for run in runs)
         if len(numbers) == 1:
-            yield f"Page {named} was not read: it {fault}."
+            yield f"{'Part of page' if is_part else 'Page'} {named} was not read: it {fault}."
         else:
-            yield f"Pages {named} were not read: each {fault}."
+            yield f"{'Parts of pages' if is_part else 'Pages'} {named} were not read: each {fault}."
 
 
 def _to_tree(pages: list[PdfPage], title: str) -> Tree:
@@ -86,6 +107,7 @@ def _to_tree(pages: list[PdfPage], title: str) -> Tree:
         if isinstance(table, Grid) and isinstance(following, Grid) and _continues(table, following):
             # Running heads and page numbers are left out of a table. Footnotes move to just before it.
             nodes[-1:-1] = last.notes
+            following.rows[0][0].nodes.insert(0, PageBreak())
             _extend_table(table, following)
             nodes += parts.content[1:]
             # A later page's footnotes could not move there and keep their page number, so they end the table.
@@ -108,6 +130,7 @@ def _split_pages(pages: list[PdfPage], body_size: float) -> Iterator[_PageParts]
             yield _split_page(page, rows, heights, body_size)
         except Exception:  # noqa: BLE001  # whatever a page's odd geometry breaks, the other pages are still read
             page.fault = "has a layout that could not be made out"
+            page.pictures = []  # all of it is unread
             yield _PageParts([], [], [], [])
 
 
@@ -123,8 +146,13 @@ def _split_page(page: PdfPage, rows: list[Row], heights: Counter[int], body_size
     lines = [to_line(parts) for row in running if (parts := to_phrases(row))]
     lines_below = [line for line in lines if line.baseline >= page.frame.height / 2]
     content = list(_content([word for word in page.words if word not in outside], page, body_size))
+    if page.pictures:
+        content = _join_pictured_rows(content)
+    head: list[Node] = [to_block([line]) for line in lines if line.baseline < page.frame.height / 2]
+    if content and _says_continued(content[0]):
+        head.append(content.pop(0))
     return _PageParts(
-        head=[to_block([line]) for line in lines if line.baseline < page.frame.height / 2],
+        head=head,
         content=content,
         notes=list(to_paragraphs([to_line(row) for row in to_rows(to_phrases(notes))], body_size)),
         foot=[to_block([line]) for line in (*lines_below, *page.watermarks)],
@@ -167,21 +195,22 @@ def _footnotes(words: list[PdfWord], height: float, body_size: float) -> list[Pd
 
 def _content(words: list[PdfWord], page: PdfPage, body_size: float) -> Iterator[Node]:
     """Yield a page's tables and paragraphs in reading order."""
-    ruled: dict[PdfWord, Grid] = {}  # each table, under the word that stands in for it
+    # Each ruled table and each form's field, under the word that stands in for it.
+    ready: dict[PdfWord, Node] = {word: to_block([word]) for word in words if word.is_field}
     for grid, held in ruled_tables(words, page.rules):
         inside = set(held)
         first = next(word for word in words if word in inside)
         placeholder = PdfWord("\ufffc", 0, 0, min(word.baseline for word in held), 0.01, page.frame, rise=0.01)
-        ruled[placeholder] = grid
+        ready[placeholder] = grid
         words = [placeholder if word is first else word for word in words if word is first or word not in inside]
     for column in _prose_columns(to_phrases(words, [rule for rule in page.rules if rule.is_vertical])):
         rows: list[Row] = []
         for row in to_rows(column):
-            if tables := [ruled[part] for part in row if part in ruled]:
+            if nodes := [ready[part] for part in row if part in ready]:
                 yield from _paragraphs_and_tables(rows, page.rules, body_size)
-                yield from tables
+                yield from nodes
                 rows = []
-            if row := [part for part in row if part not in ruled]:
+            if row := [part for part in row if part not in ready]:
                 rows.append(attach_item_mark(attach_signs(row)))
         yield from _paragraphs_and_tables(rows, page.rules, body_size)
 
@@ -210,8 +239,32 @@ def _paragraphs_and_tables(rows: list[Row], rules: list[RuledLine], body_size: f
     yield from to_paragraphs([to_line(row) for row in rows[done:]], body_size)
 
 
+def _join_pictured_rows(nodes: list[Node]) -> list[Node]:
+    """Join each table to the one just above it, if it goes on from there as a picture."""
+    joined = nodes[:1]
+    for node in nodes[1:]:
+        at = -2 if len(joined) > 1 and _says_continued(joined[-1]) else -1
+        last = joined[at]
+        if isinstance(last, Grid) and isinstance(node, Grid) and _is_ocr(node) and _continues(last, node):
+            _extend_table(last, node)
+            joined[at:] = [last]
+        else:
+            joined.append(node)
+    return joined
+
+
+def _says_continued(node: Node) -> bool:
+    """Whether a node is a title such as "Table 2 (continued)", which opens no new section."""
+    return isinstance(node, Block) and "\n" not in node.text and bool(_CONTINUED.search(node.text))
+
+
+def _is_ocr(table: Grid) -> bool:
+    blocks = (node for box in table.rows[0] for node in box.nodes if isinstance(node, Block))
+    return any(placement.is_ocr for block in blocks for placement in block.placements)
+
+
 def _continues(table: Grid, following: Grid) -> bool:
-    """Whether a table that opens a page has the columns of the one before it, and no other header."""
+    """Whether a table has the columns of the one before it, and no other header."""
     if row_width(table.rows[0]) != row_width(following.rows[0]):
         return False
     count = following.header_rows or 0
@@ -219,11 +272,10 @@ def _continues(table: Grid, following: Grid) -> bool:
 
 
 def _extend_table(table: Grid, following: Grid) -> None:
-    """Append the next page's rows to a table. A first row that comes again there is the header."""
+    """Append the rows that continue a table. A first row that comes again there is the header."""
     if _texts(table.rows[0]) == _texts(following.rows[0]):
         for box in table.rows[0]:
             box.is_header = True
-    following.rows[0][0].nodes.insert(0, PageBreak())
     table.rows += following.rows
 
 

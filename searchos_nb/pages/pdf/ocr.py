@@ -70,7 +70,7 @@ def _recognise_words(picture: Image.Image, frame: PageFrame, scale: float) -> tu
     """Run Tesseract on a picture. Gives the words, and its mean confidence in them."""
     # As one block (6), since Tesseract's own layout analysis drops cells that stand alone.
     # A slight blur takes the steps out of an enlarged scan, which it would otherwise misread.
-    clean = _erase_rules(_deskew(picture), scale).filter(ImageFilter.GaussianBlur(1.2))
+    clean = _erase_rules(deskew(picture), scale).filter(ImageFilter.GaussianBlur(1.2))
     table = _run_tesseract(clean, "--psm", "6", "-l", _languages(), "tsv")
     rows = csv.DictReader(io.StringIO(table), delimiter="\t", quoting=csv.QUOTE_NONE)
     found = [row for row in rows if one_line(row["text"] or "").strip("|_")]
@@ -88,7 +88,7 @@ def _recognise_words(picture: Image.Image, frame: PageFrame, scale: float) -> tu
     return words, fmean(float(row["conf"]) for row in found) if found else 0
 
 
-def _deskew(picture: Image.Image) -> Image.Image:
+def deskew(picture: Image.Image) -> Image.Image:
     """Straighten a skewed scan, by turning it to the small angle at which its lines of ink are sharpest."""
     small = picture.reduce(max(1, picture.width // 600)).point(lambda grey: 255 - grey)
 
@@ -110,14 +110,19 @@ def _erase_rules(picture: Image.Image, scale: float) -> Image.Image:
     margin = max(1, int(scale / 2))
     ink = pixels < _INK
     for view, dark in ((pixels, ink), (pixels.T, ink.T)):
-        edges = np.diff(dark.astype(np.int8), axis=1, prepend=0, append=0)
-        (rows, starts), (_, ends) = np.nonzero(edges == 1), np.nonzero(edges == -1)
-        is_long = ends - starts >= length
-        for row, start, end in zip(rows[is_long], starts[is_long], ends[is_long], strict=True):
+        for row, start, end in zip(*runs_in_rows(dark, length), strict=True):
             sides = dark[[max(0, row - 4 * margin), min(len(dark) - 1, row + 4 * margin)], start:end]
             if sides.mean(axis=1).max() < 0.6:  # or it is a dark band, perhaps with light text on it
                 view[max(0, row - margin) : row + margin + 1, start:end] = 255
     return Image.fromarray(pixels)
+
+
+def runs_in_rows(pixels: np.ndarray, length: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows, starts and ends of the level runs of true pixels that are at least `length` long."""
+    edges = np.diff(pixels.astype(np.int8), axis=1, prepend=0, append=0)
+    (rows, starts), (_, ends) = np.nonzero(edges == 1), np.nonzero(edges == -1)
+    is_long = ends - starts >= length
+    return rows[is_long], starts[is_long], ends[is_long]
 
 
 def _detect_rotation(picture: Image.Image) -> int:

@@ -6,7 +6,9 @@ A page that cannot be read records why, and the others are still read.
 import io
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,16 +19,14 @@ from PIL import Image, ImageOps, ImageSequence
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
 from searchos_nb.pages.nodes import one_line
+from searchos_nb.pages.pdf.forms import read_string
 from searchos_nb.pages.pdf.ocr import DPI, prepare_picture, recognise, why_no_ocr
-from searchos_nb.pages.pdf.page import PageFrame, PdfPage
+from searchos_nb.pages.pdf.page import Area, PageFrame, PdfPage
+from searchos_nb.pages.pdf.pictures import MAX_PIXELS, MAX_STAMP_WORDS, draw_area, scale_for
 from searchos_nb.pages.pdf.words import read_page
-
-MAX_PIXELS = 40_000_000
-
 
 _LOCK = threading.Lock()  # PDFium must never be entered by two threads, even for different files
 _PAGE_WIDTH = 600  # points; a picture is taken to be as wide as a sheet of paper
-_MAX_STAMP_WORDS = 15
 _MIN_PIXELS = 200  # on its longer side; a smaller picture is an icon
 _DRAWN_PIXELS = 1_600  # on the longer side of a page that is drawn for the user
 
@@ -40,13 +40,13 @@ class PagePicture(NamedTuple):
     pages: int  # in the whole file
 
 
-def open_pdf(body: bytes) -> tuple[str, list[PdfPage]]:
-    """The file's title and pages."""
+def open_pdf(body: bytes) -> tuple[str, str, list[PdfPage]]:
+    """The file's title, the language that it declares, and its pages."""
     with _opened(body) as pdf:
         with _LOCK:
             limits.check(count := len(pdf), limits.MAX_PDF_PAGES, "pages")
             pdf.init_forms()
-            title = _title(pdf)
+            title, language = _title(pdf), _language(pdf)
         pages = []
         scans = 0
         for number in range(count):
@@ -55,10 +55,12 @@ def open_pdf(body: bytes) -> tuple[str, list[PdfPage]]:
                     page = read_page(pdf, number)
                 if page.is_scan:
                     page = _read_scan(pdf, page, scans := scans + 1)
+                for area in page.pictures:
+                    _read_picture(pdf, page, area, scans := scans + 1)
             except pdfium.PdfiumError:
                 page = PdfPage(PageFrame(number + 1, 0, 0), fault="is damaged")
             pages.append(page)
-    return title, pages
+    return title, language, pages
 
 
 def open_image(body: bytes) -> list[PdfPage]:
@@ -122,6 +124,11 @@ def _title(pdf: Any) -> str:
         return ""
 
 
+def _language(pdf: Any) -> str:
+    get_language = getattr(raw, "FPDFCatalog_GetLanguage", None)  # older releases of PDFium lack it
+    return read_string(partial(get_language, pdf.raw)) if get_language else ""
+
+
 def _read_scan(pdf: Any, page: PdfPage, count: int) -> PdfPage:
     """Read a scanned page by OCR. If that finds little more than the page's own words, those are kept."""
     if fault := why_no_ocr(count):
@@ -131,7 +138,7 @@ def _read_scan(pdf: Any, page: PdfPage, count: int) -> PdfPage:
         source = pdf[page.frame.number - 1]
         try:
             width, height = source.get_size()
-            scale = min(DPI / 72, (MAX_PIXELS / max(1, width * height)) ** 0.5)
+            scale = scale_for(width, height, DPI / 72)
             bitmap = source.render(scale=scale, grayscale=True)
             picture = bitmap.to_pil().convert("L")
             bitmap.close()
@@ -140,6 +147,25 @@ def _read_scan(pdf: Any, page: PdfPage, count: int) -> PdfPage:
     recognised = recognise(picture, page.frame.number, scale)
     if recognised.word_count > 1.2 * page.word_count:
         return recognised
-    if page.word_count < _MAX_STAMP_WORDS:  # with more, the picture is a photograph or a chart among the page's text
+    if page.word_count < MAX_STAMP_WORDS:  # with more, the picture is a photograph or a chart among the page's text
         page.fault = recognised.fault
     return page
+
+
+def _read_picture(pdf: Any, page: PdfPage, area: Area, count: int) -> None:
+    """Read a picture of text by OCR, and put its words among the page's own."""
+    if fault := why_no_ocr(count):
+        page.fault = fault
+        return
+    scale = scale_for(area.width, area.height, DPI / 72)
+    with _LOCK, closing(pdf[page.frame.number - 1]) as source:
+        picture = draw_area(source, page, area, scale)
+    recognised = recognise(picture, page.frame.number, scale)
+    page.fault = page.fault or recognised.fault
+    frame = page.frame._replace(is_ocr=True)
+    above = [n for n, word in enumerate(page.words, 1) if word.baseline < area.top and word.left < area.right]
+    at = max(above, key=lambda n: (round(page.words[n - 1].baseline), n), default=0)
+    page.words[at:at] = [
+        replace(w, left=w.left + area.left, right=w.right + area.left, baseline=w.baseline + area.top, frame=frame)
+        for w in recognised.words
+    ]

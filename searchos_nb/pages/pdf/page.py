@@ -47,6 +47,7 @@ class PdfWord:
     rise: float = 0  # how far above its baseline a word reaches that is set on its side
     has_space: bool = True  # after a figure: the file has a space there, and not only a gap
     is_faint: bool = False  # pale or slanted, as a watermark is
+    is_field: bool = False  # a label with its value, which is a line to itself whatever stands beside it
 
     @property
     def centre(self) -> float:
@@ -71,6 +72,23 @@ class RuledLine(NamedTuple):
         return self.right - self.left < 1
 
 
+class Area(NamedTuple):
+    """The part of a page that a picture or a form's field takes."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+
 @dataclass(slots=True)
 class PdfPage:
     """The words and ruled lines on one page, before they are arranged into paragraphs and tables."""
@@ -80,7 +98,8 @@ class PdfPage:
     rules: list[RuledLine] = field(default_factory=list)
     watermarks: list[PdfWord] = field(default_factory=list)  # taken out of `words`
     is_scan: bool = False  # its content is in a picture
-    fault: str = ""  # why it is not read, as the end of a sentence
+    pictures: list[Area] = field(default_factory=list)  # of text or tables, on a page that is no scan
+    fault: str = ""  # why it, or one of its `pictures`, is not read, as the end of a sentence
 
     @property
     def word_count(self) -> int:

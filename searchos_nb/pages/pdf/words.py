@@ -20,6 +20,7 @@ from searchos_nb.pages.nodes import visible
 from searchos_nb.pages.pdf.forms import add_form_values
 from searchos_nb.pages.pdf.page import PageFrame, PdfPage, PdfWord
 from searchos_nb.pages.pdf.phrases import RIGHT_TO_LEFT
+from searchos_nb.pages.pdf.pictures import is_scan, picture_areas, pictures_of_text
 from searchos_nb.pages.pdf.ruled import drawn_rules, take_typed_rules
 from searchos_nb.pages.pdf.watermarks import remove_watermarks
 from searchos_nb.text.patterns import CURRENCY_SIGN, CURRENCY_SIGNS
@@ -46,13 +47,11 @@ _MIN_RISE = 0.15  # of the font's size, from which on a character is a superscri
 _MAX_TILT = 5  # degrees, within which text counts as level
 _LAM = "\u0644"  # it shares one glyph, and so one place, with an alef that follows it
 _SAMPLE = 40  # characters that show which way a page's text runs
-_FEW_WORDS = 40  # beside a large picture, so few are its caption or a stamp
 _MAX_WRAPPED = 500  # objects; an opaque group with more is a drawing, and is not searched for a watermark
-_OUTLINES = 300  # shapes on a page with no text, from which on they are letters
 
 
 def read_page(pdf: Any, number: int) -> PdfPage:
-    """Read the words, ruled lines and form values of a page, counted from 0, and note whether it is a scan."""
+    """Read the words, ruled lines and form values of a page, counted from 0, and note what needs OCR."""
     with closing(pdf[number]) as source, closing(source.get_textpage()) as text:
         count = raw.FPDFText_CountChars(text.raw)
         direction = _main_direction(text.raw, count) if count > 0 else source.get_rotation()
@@ -80,7 +79,10 @@ def read_page(pdf: Any, number: int) -> PdfPage:
         page.rules = drawn_rules(objects[raw.FPDF_PAGEOBJ_PATH], to_upright)
         take_typed_rules(page)
         add_form_values(pdf, source, to_upright, page)
-        page.is_scan = page.word_count < _FEW_WORDS and not page.frame.is_ocr and _is_picture(source, page)
+        if not page.frame.is_ocr:
+            areas = picture_areas([*objects[raw.FPDF_PAGEOBJ_IMAGE], *objects[raw.FPDF_PAGEOBJ_FORM]], to_upright)
+            page.is_scan = is_scan(source, page, areas)
+            page.pictures = [] if page.is_scan else list(pictures_of_text(source, page, areas))
         return page
 
 
@@ -158,21 +160,6 @@ def _is_invisible(handle: Any, count: int) -> bool:
     middle = range(count // 2, min(count, count // 2 + 4))
     objects = filter(None, (raw.FPDFText_GetTextObject(handle, index) for index in middle))
     return any(raw.FPDFTextObj_GetTextRenderMode(one) == raw.FPDF_TEXTRENDERMODE_INVISIBLE for one in objects)
-
-
-def _is_picture(source: Any, page: PdfPage) -> bool:
-    """Whether a page's content is in images, or in letters that are drawn as shapes."""
-    area = 0.0
-    for picture in source.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM], max_depth=1):
-        is_image = picture.type == raw.FPDF_PAGEOBJ_IMAGE or any(
-            source.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE], form=picture)
-        )
-        left, bottom, right, top = picture.get_bounds()
-        area += (right - left) * (top - bottom) if is_image else 0
-    share = area / max(1.0, page.frame.width * page.frame.height)
-    if page.words:
-        return share > 0.25
-    return share > 0.05 or raw.FPDFPage_CountObjects(source.raw) > _OUTLINES
 
 
 class _Style(NamedTuple):
