@@ -28,9 +28,8 @@ MAX_LABEL_LENGTH = 40
 MAX_NAME_LENGTH = 100  # characters
 MAX_LINES = 50  # of a table, that are looked at for one name
 _COUNT = re.compile(r" \(\d{1,3}\)")
-_OTHER_THINGS = re.compile(
-    r"(?i)^(?:similar \w|related \w+s$|(?:related|recommended) (?:products|items))|\balso (?:bought|viewed|like)\b"
-)
+_OTHER_THINGS = re.compile(r"(?i)^(?:related|similar|recommended) (?:products|items)|\balso (?:bought|viewed|like)\b")
+_MAY_BE_OTHER_THINGS = re.compile(r"(?i)(?:similar|related|nearby|more like|recommended for|accessories)\b")
 _PLAIN_INTEGER = re.compile("[1-9][0-9]*")
 STYLE_SAMPLE = 2000  # rows: enough to show how a column writes its numbers and dates
 
@@ -98,10 +97,15 @@ class NameIndex:
         if (number, place) not in self._words:
             self._words[number, place] = WordIndex(text[:MAX_NAME_LENGTH] for text in table.column(place))
         rows = map(table.rows.__getitem__, self._words[number, place].candidates(name_words(first)))
-        for row in islice((row for row in rows if _bare_name(row.cells[place].text) == first), MAX_LINES):
+        for row in islice((row for row in rows if first in _names_in(row.cells[place].text)), MAX_LINES):
             texts = [_bare_name(cell.text) for cell in row.cells] if rest else []
             if all(part in texts for part in rest):
                 yield place, *map(texts.index, rest)
+
+
+def _names_in(text: str) -> set[str]:
+    """What a cell may call its row: all of it, or its first line."""
+    return set(map(_bare_name, {text, text.partition("\n")[0]}))
 
 
 def _bare_name(text: str) -> str:
@@ -191,8 +195,11 @@ def _block(span: Span, context: Span, links: tuple[Link, ...]) -> Record:
 
 
 def is_about_other_things(part: Field | Passage) -> bool:
-    """Whether a part of a page stands under a heading such as "Related products"."""
-    return any(map(_OTHER_THINGS.search, part.headings))
+    """Whether a part of a page stands under a heading such as "Related products".
+
+    "Related costs" may be the page's own, so such a heading counts only over things that have headings of their own.
+    """
+    return any(map(_OTHER_THINGS.search, part.headings)) or any(map(_MAY_BE_OTHER_THINGS.match, part.headings[1:-1]))
 
 
 def own_fields(page: Document) -> list[Field]:

@@ -20,12 +20,20 @@ from searchos_nb.extract.site_contacts import without_site_contacts
 from searchos_nb.keyless import prose, topic
 from searchos_nb.keyless.dating import Dating, asked_period, dating_of, only_latest
 from searchos_nb.keyless.filters import named_value_checks, values_of
-from searchos_nb.keyless.labels import SURE, LabelMatch, LabelOffer, likeness
+from searchos_nb.keyless.labels import SURE, LabelMatch, LabelOffer
 from searchos_nb.keyless.lexicon import YEAR
 from searchos_nb.keyless.matching import LabelMatcher, assign_labels, with_link_of
 from searchos_nb.keyless.models import Embedder, Reader
 from searchos_nb.keyless.named_lists import NamedLists
-from searchos_nb.keyless.offers import field_offers, pick_of, share_of_names, table_offers, table_recipe, without_site
+from searchos_nb.keyless.offers import (
+    field_offers,
+    key_places,
+    pick_of,
+    share_of_names,
+    table_offers,
+    table_recipe,
+    without_site,
+)
 from searchos_nb.keyless.properties import as_property, described
 from searchos_nb.keyless.question import read_conditions
 from searchos_nb.keyless.siblings import is_meant_instead, is_named_better, tables_meant
@@ -58,7 +66,7 @@ class PageMemory:
         for number, table in enumerate(page.tables):
             if number not in self.offers:
                 self.offers[number] = table_offers(page, table, goal.columns.values())
-            for place in _key_places(goal, self.offers[number]):
+            for place in key_places(goal, self.offers[number]):
                 yield from ((number, places) for places in self.names.places_of(key, page, number, place))
 
 
@@ -119,6 +127,7 @@ class RowLookup:
             open_cells = [row.cell(column) for column in context.wanted_columns(row.id)]
             if not open_cells or (is_enough and not any(cell.wants_second_opinion for cell in open_cells)):
                 break
+        await self.memory.lists.read_by_recipes(context)
         for page, recipe in self.unsure if final else ():
             if recipe.picks.keys() & set(context.wanted_columns(row.id)):
                 await pages.read_by_recipe(context, row.id, page, structs.replace(recipe, suggests=True))
@@ -163,8 +172,11 @@ class RowLookup:
         for url in context.services.web.named_urls[:PAGES_PER_SEARCH]:
             yield url
         if self.row.origin != "found" and not (self.has_own_page or context.services.is_confidential(self.row)):
-            for url in await self.memory.lists.addresses_of(context, show(subject.key[first], goal.columns[first])):
+            name = show(subject.key[first], goal.columns[first])
+            for url in await self.memory.lists.pages_with(context, name):
                 yield url
+            if not goal.key[1:] and (link := self.memory.lists.link_of(name)):
+                yield link
 
     async def _is_passed_over(self, page: FetchedPage) -> bool:
         """Whether the page is one of several files with the same headers, and the question means another."""
@@ -292,14 +304,3 @@ def _lookup_recipe(
     recipe = table_recipe(goal, page, table, picked, dating.values)
     recipe = only_latest(goal, structs.replace(recipe, checks=tuple(checks)), offers)
     return recipe if meant == [None] else bind_to_table(recipe, page, table)
-
-
-def _key_places(goal: Goal, offers: list[LabelOffer]) -> list[int]:
-    """The columns in which a row's name counts.
-
-    A name also stands in columns such as "Parent". The key's is headed as the key is, or else names the rows.
-    """
-    key = goal.columns[goal.key[0]]
-    headed = [place for place, offer in enumerate(offers) if likeness(key.label or key.name, offer.label, {}) >= SURE]
-    naming = next((place for place, offer in enumerate(offers) if offer.naming > 0.5), len(offers))
-    return headed or list(range(len(offers)))[: None if goal.key[1:] else naming + 1]

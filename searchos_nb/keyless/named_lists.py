@@ -2,59 +2,97 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Iterator
 
-from searchos_nb.engine import TaskContext
+from searchos_nb.engine import FetchedPage, TaskContext
 from searchos_nb.engine.listing import MAX_LIST_PAGES
+from searchos_nb.engine.lookup import read_listing
 from searchos_nb.errors import CouldNotLook, WebError
+from searchos_nb.extract import Goal
 from searchos_nb.extract.entities import name_key
-from searchos_nb.pages import Document
+from searchos_nb.keyless.offers import key_places, table_offers
+from searchos_nb.pages import Document, Link
+from searchos_nb.text import words
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.web import host_of
 
 
 class NamedLists:
-    """An index of the names on those pages. All rows share it, and it reads on only while one of them is missing."""
+    """An index of the names in those lists. They are read to their ends, once, when a row first needs them."""
 
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
-        self._next_urls: dict[str, str | None] = {}  # by each page that has been tried
-        self._faults: dict[str, CouldNotLook] = {}  # by each that could not be read
-        self._addresses: defaultdict[str, dict[str, None]] = defaultdict(dict)  # by name, in order
+        self._faults: list[CouldNotLook] | None = None  # None until the lists have been read
+        self._pages: defaultdict[str, dict[str, None]] = defaultdict(dict)  # by name, those that have it
+        self._links: defaultdict[str, set[str]] = defaultdict(set)  # by name, where it leads
+        self._lists: list[list[FetchedPage]] = []  # those of several pages
+        self._applied: set[tuple[str, str]] = set()  # each recipe, with the list that it has read whole
 
-    async def addresses_of(self, context: TaskContext, name: str) -> list[str]:
-        """The pages that list a name, and those to which they link it. One that cannot be read is the task's fault."""
-        key = _key(name)
+    async def pages_with(self, context: TaskContext, name: str) -> list[str]:
+        """The pages that list a name. One that could not be read may have it too, and so is the task's fault."""
         async with self._turn:
-            for first in filter(host_of, context.services.web.named_urls):
-                await self._read_until(context, first, key)
-        return list(self._addresses.get(key, ()))
+            if self._faults is None:
+                faults_before = len(context.faults)
+                for url in filter(host_of, context.services.web.named_urls):
+                    await self._read_list(context, url)
+                self._faults = context.faults[faults_before:]
+            elif self._faults:
+                await context.record_fault(self._faults[0])
+        return list(self._pages.get(_key(name), ()))
 
-    async def _read_until(self, context: TaskContext, first: str, key: str) -> None:
-        """Follow a list from its first page until it has the name, or ends."""
+    def link_of(self, name: str) -> str | None:
+        """Where the lists link a name. None if they do so to several pages, which may be its namesakes'."""
+        links = self._links.get(_key(name), set())
+        return min(links) if len(links) == 1 else None
+
+    async def read_by_recipes(self, context: TaskContext) -> None:
+        """Read every page by the recipes that have read one of its list, since a later line may differ."""
+        goal = context.goal()
+        for pages in self._lists:
+            for recipe in context.services.sites.recipes(pages[0].source.host, goal):
+                if recipe.lists_rows(goal.key) and (use := (recipe.id, pages[0].source.id)) not in self._applied:
+                    for page in pages:
+                        await read_listing(context, goal, recipe, page)
+                    self._applied.add(use)
+
+    async def _read_list(self, context: TaskContext, first: str) -> None:
+        """Index a list's pages. An article or a manual has a next page too, but under another title."""
+        pages: dict[str, FetchedPage] = {}
         url: str | None = first
-        seen = set()
-        while url and url not in seen and key not in self._addresses:
-            seen.add(url)
-            if url in self._faults or len(seen) > MAX_LIST_PAGES:
-                await context.record_fault(self._faults.get(url) or WebError(f"The list goes on, unread, at {url}."))
-                return
-            if url not in self._next_urls:
-                await self._read(context, url)
-            url = self._next_urls[url]
+        while url and url not in pages and (page := await context.open(url)):
+            is_same_list = _title_words(page) >= _title_words(pages.get(first, page))
+            if not (is_same_list and await asyncio.to_thread(self._index, context.goal(), url, page.document)):
+                break
+            pages[url], url = page, page.document.next_url
+            if url and len(pages) >= MAX_LIST_PAGES:
+                await context.record_fault(WebError(f"The list goes on at {url}, which was not read."))
+                break
+        self._lists += [list(pages.values())] if len(pages) > 1 else []
 
-    async def _read(self, context: TaskContext, url: str) -> None:
-        faults_before = len(context.faults)
-        if page := await context.open(url):
-            await asyncio.to_thread(self._index, url, page.document)
-        elif context.faults[faults_before:]:
-            self._faults[url] = context.faults[-1]
-        self._next_urls[url] = page.document.next_url if page and page.document.tables else None  # not an article's
+    def _index(self, goal: Goal, url: str, page: Document) -> bool:
+        """Take in a page's names, and say whether it has any."""
+        names = list(_names(goal, page))
+        for name, links in names:
+            self._pages[_key(name)][url] = None
+            self._links[_key(name)].update(link.url for link in links[:1])
+        return bool(names)
 
-    def _index(self, url: str, page: Document) -> None:
-        for cell in (cell for table in page.tables for row in table.rows for cell in row.cells):
-            self._addresses[_key(cell.text)][url] = None
-        for link in (link for link in page.links if link.span.end > link.span.start):  # a menu's has no place
-            self._addresses[_key(link.text)][link.url] = None
+
+def _title_words(page: FetchedPage) -> set[str]:
+    """The words of a page's title, without the number or the letter that its page has in a list."""
+    return {word for word in words(page.document.title) if word.isalpha() and len(word) > 1}
+
+
+def _names(goal: Goal, page: Document) -> Iterator[tuple[str, tuple[Link, ...]]]:
+    """The cells that may name a row, and the bulleted links. Only the key's own column links a row to its page."""
+    for table in page.tables:
+        offers = table_offers(page, table, goal.columns.values())
+        places = key_places(goal, offers)
+        for row in table.rows:
+            yield from ((row.cells[n].text, row.cells[n].links if n == places[-1] else ()) for n in places)
+    for item in (passage for passage in page.passages if passage.kind == "item" and passage.links):
+        if item.links[0].span.start == item.span.start:
+            yield item.links[0].text, item.links
 
 
 def _key(text: str) -> str:

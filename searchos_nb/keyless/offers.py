@@ -11,7 +11,7 @@ from searchos_nb.extract.entities import match_title
 from searchos_nb.extract.qualifiers import measure_around, measure_for, qualifiers_of
 from searchos_nb.extract.recipes import WITHOUT_REMARK, Pick, Recipe
 from searchos_nb.extract.records import field_path, own_fields, style_of
-from searchos_nb.keyless.labels import LabelMatch, LabelOffer, match_label
+from searchos_nb.keyless.labels import SURE, LabelMatch, LabelOffer, likeness, match_label
 from searchos_nb.keyless.lexicon import YEAR, proper_names
 from searchos_nb.pages import Document, Field, Table
 from searchos_nb.text.patterns import ASIDE, without_aside
@@ -31,6 +31,7 @@ PAGE_TYPES = re.compile(r"\w*(?:Article|BlogPosting|Page|Review)|Meta tags")  # 
 _NAME = re.compile(r"(?s)(?!\d.*\d{4}$|.*\d, \d{4}$|[\d.,]+\W(?![A-Z][a-z]+ [A-Z]))(?=.*[^\W\d]).{,79}")
 _PROPER_NAME = re.compile(r"[^a-z\d]\D*")
 _FIRST_LINE = r"\A.+"
+_OVER_ADDRESS = re.compile(r"[^@\n]+\n\S+@")
 _CODE = re.compile(r"(?=.*\d)(?![\W\d]*[.,%$€£][\W\d]*$)[^a-z]{4,30}")  # capitals and digits, and no amount
 # Declared figures should have a decimal point, but some sites write them as they show them: "1.299" may be either.
 _UNAMBIGUOUS = r"\A(?![1-9]\d{0,2}[.,]\d{3}(?![\d.,]))(?s:.+)"
@@ -170,17 +171,30 @@ def _declared_fields(page: Document, name: str, topic: str) -> Iterator[tuple[st
 def pick_of(offer: LabelOffer, column: Column, names: Iterable[str] = ()) -> Pick:
     """How a recipe reads a column from a label's values, mostly without the remark that trails one.
 
-    A remark stays where it is all that tells two `names` apart. Lines under every linked title are no part of it.
+    A remark stays where it is all that tells two `names` apart. Lines under every linked title are no part of it,
+    and nor is an e-mail address under every name.
     """
     distinct = set(names)
     if (offer.path or offer.pattern) and (column.numeric or re.fullmatch(r"[\d.,]+", offer.samples[0])):
         return Pick(offer.slot, offer.pattern or _UNAMBIGUOUS)
     titles = {name.partition("\n")[0] for name in distinct}
-    if offer.links and len(titles - distinct) == len(distinct) > 1 and all(" " in title for title in titles):
+    are_titles = (offer.links and all(" " in title for title in titles)) or all(map(_OVER_ADDRESS.match, distinct))
+    if are_titles and len(titles - distinct) == len(distinct) > 1:
         return Pick(offer.slot, _FIRST_LINE)
     if column.type != "text" or len({ASIDE.sub("", name) for name in distinct}) < len(distinct):
         return Pick(offer.slot)
     return Pick(offer.slot, WITHOUT_REMARK)
+
+
+def key_places(goal: Goal, offers: list[LabelOffer]) -> list[int]:
+    """The columns in which a row's name counts.
+
+    A name also stands in columns such as "Parent". The key's is headed as the key is, or else names the rows.
+    """
+    key = goal.columns[goal.key[0]]
+    headed = [place for place, offer in enumerate(offers) if likeness(key.label or key.name, offer.label, {}) >= SURE]
+    naming = next((place for place, offer in enumerate(offers) if offer.naming > 0.5), len(offers))
+    return headed or list(range(len(offers)))[: None if goal.key[1:] else naming + 1]
 
 
 def share_of_names(goal: Goal, table: Table, picked: dict[str, LabelMatch]) -> float:

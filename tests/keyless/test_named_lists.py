@@ -26,10 +26,33 @@ def look_up(server, rows, column="Seats"):
     return searchos.research("Ferries", columns, rows=rows, sources=[server.url("/ferries?page=1")]).wait(60)
 
 
-def test_the_list_is_read_as_far_as_the_last_row_that_is_wanted():
+@pytest.mark.parametrize(("rows", "seats", "pages"), [(["Dale", "Alder"], [40, 50], 3), (["Birch"], [50], 1)])
+def test_the_later_pages_are_read_once_if_a_row_needs_them(rows, seats, pages):
     with Server(ferries()) as server:
-        assert list(look_up(server, ["Dale", "Alder"]).df["Seats"]) == [40, 50]
-        assert [request.query["page"] for request in server.requests("/ferries")] == ["1", "2"]
+        session = look_up(server, rows)
+        assert (list(session.df["Seats"]), len(server.requests("/ferries"))) == (seats, pages)
+    assert session.verify().empty
+
+
+def test_a_namesake_on_a_later_page_is_a_conflict_and_neither_link_is_followed():
+    routes = ferries()
+    routes["/ferries?page=3"] = routes["/ferries?page=3"].replace(">Elm<", ">Dale<")
+    with Server(routes) as server:
+        assert list(look_up(server, ["Dale"]).states["Seats"]) == ["conflict"]
+        assert look_up(server, ["Dale"], "Crew").df["Crew"].count() == 0
+
+
+def test_a_next_page_with_another_title_is_another_list():
+    routes = ferries()
+    routes["/ferries?page=2"] = routes["/ferries?page=2"].replace("Ferries", "Buses")
+    with Server(routes) as server:
+        assert look_up(server, ["Dale"]).df["Seats"].count() == 0
+
+
+def test_a_link_in_another_column_does_not_lead_to_the_row():
+    html = page("Ferries", "<table><tr><th>Ferry<th>Port<tr><td>Elm<td><a href=/elm>Elm</a><tr><td>Fir<td>Uig</table>")
+    with Server({"/ferries?page=1": html, "/elm": infobox("Elm", {"Crew": 90, "Flag": "Malta"})}) as server:
+        assert look_up(server, ["Elm"], "Crew").df["Crew"].count() == 0
 
 
 def test_a_rows_link_is_followed_for_what_the_list_lacks():
