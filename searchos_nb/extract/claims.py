@@ -17,7 +17,7 @@ from searchos_nb.values.periods import first_dated, period_conflict, period_of
 from searchos_nb.values.scales import rate_after
 
 MAX_QUOTE_LENGTH = 400  # characters, unless the value itself is longer
-MANY_SIGNS = 8  # that a page is not in English: more than a few names give
+MANY_SIGNS = 3  # that a page is not in English: more than a borrowed word or two give
 ANY_FIGURE = Column("Figure", "number", label="any")  # with a label, no rate or unit is refused
 
 _ALIKE = ["-‐‑‒–—−", "'‘’ʼ′", '"“”″', ",，", ":：", "(（", ")）"]

@@ -18,7 +18,7 @@ from searchos_nb.extract.records import ITEM
 from searchos_nb.keyless import topic
 from searchos_nb.keyless.dating import Dating, dating_of, only_latest, rival_dates
 from searchos_nb.keyless.filters import RowFilters, measure_columns
-from searchos_nb.keyless.labels import LabelMatch, LabelOffer
+from searchos_nb.keyless.labels import EXACT, LabelMatch, LabelOffer
 from searchos_nb.keyless.lexicon import GENERIC_WORDS, other_year, proper_names, specific_stems, stems, wording_of
 from searchos_nb.keyless.matching import LabelMatcher, Scores, assign_labels, with_link_of
 from searchos_nb.keyless.offers import share_of_names, surroundings, table_offers, table_recipe
@@ -80,6 +80,14 @@ class TableCandidate:
         place = int(max(self.offers, key=lambda offer: offer.naming).slot)
         return {name_key(without_aside(text)) for text in self.table.column(place)}
 
+    def runs_the_other_way(self, others: Sequence["TableCandidate"]) -> bool:
+        """Whether it is a grid on its side for no reason: no more of its labels fit than do as the grid is written."""
+        written = (o for o in others if o.page is self.page and o.table.span == self.table.span and o is not self)
+        fitting = [
+            len(assign_labels(one.scores, EXACT)[0]) for one in (self, *written) if self.table.layout == "matrix"
+        ]
+        return bool(fitting) and fitting[0] <= max(fitting[1:], default=0)
+
     def continues(self, other: "TableCandidate") -> bool:
         """Whether it is another part of the same list, in another page or file that the user named."""
         is_alike = self.table.headers == other.table.headers and abs(self.topic - other.topic) <= TIED
@@ -102,7 +110,8 @@ async def find_list(goal: Goal, pages: Sequence[Document], matcher: LabelMatcher
         if keys := candidate.scores[goal.key[0]]:
             candidate.scores = with_link_of(keys[0].offer, candidate.offers, columns, candidate.scores)
         candidate.measures = await matcher.scores(measures, candidate.offers, period=candidate.dating.labels)
-    ranked = sorted((c for c in candidates if all(c.scores[name] for name in goal.key)), key=lambda c: -c.merit)
+    able = (c for c in candidates if all(c.scores[name] for name in goal.key) and not c.runs_the_other_way(candidates))
+    ranked = sorted(able, key=lambda c: -c.merit)
     finalists = [c for c in ranked[:MAX_FINALISTS] if c.merit > max(MIN_MERIT, ranked[0].merit) - CLOSE]
     for candidate in finalists:
         candidate.scores = await matcher.second_opinion(columns, candidate.scores, candidate.offers)

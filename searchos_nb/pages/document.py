@@ -2,7 +2,6 @@
 
 import hashlib
 import operator
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,12 +12,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from searchos_nb.text.foreign import count_comma_signs
+
 CELL_BREAK = " | "  # between the cells of a row, in a document's text
 _HASHED_AT_ONCE = 1_000_000  # characters, so that a long text is not copied whole
-_SKIMMED = 5_000  # characters that show what language a document is in
-_ENGLISH = re.compile(r"(?i)\b(?:the|and|with|from|this|that)\b")
-_ACCENTED = re.compile(r"[À-ÖØ-öø-ɏΑ-ӿ]\w*")  # or Greek or Cyrillic; these languages mostly have a decimal comma
-_DECIMAL_COMMA = re.compile(r"(?<![\d,.])\d+,\d\d?(?![\d,])")
 
 
 class Span(NamedTuple):
@@ -151,7 +148,8 @@ class Table:
     # A "grid" is written in the text row by row. The others are a second view of text that other parts hold too:
     # "cards" of repeated blocks, whose passages stay, "transposed" of a grid that has a column for each thing, and
     # "records" of like fields or items, which stay too.
-    layout: Literal["grid", "cards", "transposed", "records"] = "grid"
+    # A "matrix" is transposed too, from a grid that does not show which way it runs.
+    layout: Literal["grid", "cards", "transposed", "records", "matrix"] = "grid"
 
     def column(self, place: int, every: int = 1) -> list[str]:
         """The text of each row's cell at that place. With `every`, only of every so many rows."""
@@ -225,16 +223,11 @@ class Document:
 
     @cached_property
     def signs_of_decimal_comma(self) -> int:
-        """By how many its accented words and figures such as "3,5" outnumber its plainly English words.
-
-        It is 0 if the document states its language or its decimal mark. Cells do not count, as they hold foreign names.
-        """
+        """How much suggests a decimal comma, in a document that states neither its language nor its decimal mark."""
         if self.language or self.decimal:
             return 0
-        parts = [*(part.text for part in self.passages[:50]), *(" ".join(table.headers) for table in self.tables[:10])]
-        wording = " ".join(dict.fromkeys(parts))[:_SKIMMED]
-        signs = len(_ACCENTED.findall(wording)) + len(_DECIMAL_COMMA.findall(self.text, 0, _SKIMMED))
-        return signs - len(_ENGLISH.findall(wording))
+        prose = " ".join(passage.text[:500] for passage in self.passages[:50])
+        return count_comma_signs(self.text, prose, [header for table in self.tables[:10] for header in table.headers])
 
     def text_at(self, span: Span) -> str:
         """The words at a place in the text."""

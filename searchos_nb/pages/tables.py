@@ -233,13 +233,16 @@ def _repeat_length(headers: tuple[str, ...]) -> int:
 def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     """The table with a row for each column, if its columns are things and its rows their properties.
 
-    That shows where each row holds one kind of value, and the kinds differ, or the first header says so or is
-    blank. A last row with no label, such as one of buttons, is left out. `names` are the cells of its first line.
+    That shows where each row holds one kind of value, and the kinds differ or the first header says so. With
+    a blank there, it may be read either way. A last row of bare links is left out. `names` are its first line's cells.
     """
     top_line = tuple(" ".join(name.text.split()) for name in names)
     if not any(table.headers):  # nothing marked the line of names
         table = replace(table, headers=top_line, rows=table.rows[1:])
-    table = replace(table, rows=table.rows[:-1]) if table.rows and not table.rows[-1].cells[0].text else table
+    if table.rows and all(
+        bool(cell.text) == bool(cell.links) == (n > 0) for n, cell in enumerate(table.rows[-1].cells)
+    ):
+        table = replace(table, rows=table.rows[:-1])
     if not (2 <= len(table.rows) <= _MAX_TRANSPOSED_ROWS and len(names) == len(table.headers) > 2):
         return None
     if top_line != table.headers or len(set(table.headers)) < len(names):
@@ -247,8 +250,12 @@ def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     values = [[cell.text for cell in row.cells[1:]] for row in table.rows]
     kinds = [{"years"} if all(map(is_year, texts)) else set(map(_kind, texts)) - {None} for texts in values]
     uniform = [kind for found in kinds if len(found) == 1 for kind in found]
-    differ = len(set(uniform)) > 1 or _PROPERTY.fullmatch(table.headers[0]) or not table.headers[0]
-    if len(uniform) < 0.75 * len(kinds) or not differ or any(is_figure(name.text) for name in names):
+    differ = len(set(uniform)) > 1 or _PROPERTY.fullmatch(table.headers[0])
+    if (
+        len(uniform) < 0.75 * len(kinds)
+        or (table.headers[0] and not differ)
+        or any(is_figure(name.text) for name in names)
+    ):
         return None
     if not all(is_label(row.cells[0].text) for row in table.rows):
         return None
@@ -256,9 +263,11 @@ def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
     for column, name in enumerate(names[1:], 1):
         cells = (name, *(row.cells[column] for row in table.rows))
         rows.append(TableRow(cells, Span(name.span.start, max(cell.span.end for cell in cells))))
+    if not differ and {name.text for name in names[1:]} & set(table.column(0)):
+        return None  # such as the distances between towns
     corner = "" if _PROPERTY.fullmatch(table.headers[0]) else table.headers[0]  # "Feature" does not name the things
     headers = (corner, *(clean_label(row.cells[0].text) for row in table.rows))
-    return replace(table, headers=headers, rows=tuple(rows), layout="transposed")
+    return replace(table, headers=headers, rows=tuple(rows), layout="transposed" if differ else "matrix")
 
 
 def as_records(table: Table) -> Table | None:

@@ -387,12 +387,15 @@ def test_a_pages_field_with_a_word_more_is_only_suggested(research):
 @pytest.mark.parametrize(
     ("heading", "figure", "found"),
     [
-        ("Fähren", "12.400", []),
+        ("Boote für Gäste", "12.400", []),
         ("Veerboten, 3,5 per dag", "12.400", []),
-        ("Fähren", "12.40", [12.4]),
+        ("Boten voor gasten", "12.400", []),
+        ("Boote für Gäste und Post, mit Deck", "12,400", []),
+        ("Boote für Gäste", "12.40", [12.4]),
         ("Ferries", "12.400", [12.4]),
-        ("The ferries of Zürich", "12.400", [12.4]),
-        ("Zürich ferries", "12,400", [12400]),
+        ("Zürich ferries, by José", "12.400", [12.4]),
+        ("Ferries, with a café", "12.400", [12.4]),
+        ("Ferry café", "12,400", [12400]),
     ],
 )
 def test_a_lone_separator_is_not_read_as_english_in_a_document_that_looks_foreign(research, heading, figure, found):

@@ -81,3 +81,10 @@ def test_a_plain_date_is_no_due_date(research):
     files = {"a.csv": "Invoice,Date\nAlder,2024-03-14\nBirch,2024-03-02\n"}
     session = research("List the invoices", files, columns={"Invoice": "text", "Due date": "date"})
     assert (session.df["Due date"].count(), len(session.suggestions)) == (0, 2)
+
+
+@pytest.mark.reader
+def test_a_table_with_a_blank_corner_is_turned_only_if_more_of_its_labels_then_fit(research):
+    files = {"plans and limits.csv": ",Solo,Team,Firm\nUsers,1,9,50\nSites,2,5,20\n"}
+    assert research("Plans", files, columns=["Plan", "Users"]).df["Plan"].tolist() == ["Solo", "Team", "Firm"]
+    assert research("Limits", files, columns=["Limit"]).df["Limit"].tolist() == ["Users", "Sites"]

@@ -24,6 +24,7 @@ from searchos_nb.pages.pdf.phrases import (
     to_rows,
 )
 from searchos_nb.pages.pdf.ruled import ruled_tables
+from searchos_nb.text.foreign import ENGLISH_WORDS
 
 _MARGIN = 0.12  # of the page's height, where running heads and page numbers stand
 _NEW_COLUMN = 150  # points by which the text jumps back up the page
@@ -31,7 +32,6 @@ _PAGE_NOTE = re.compile(r"^\W*(page )?(\d+|[ivx]+)( ?(of|/) ?\d+)?\W*$|\bcontinu
 _CONTINUED = re.compile(r"(^|[(,:–—-] ?)cont(inued|['’]d)\W*$", re.IGNORECASE)
 _NO_TITLE = re.compile(r"\(?(untitled|anonymous|unspecified)\)?|.*\.(docx?|dvi|indd|pdf|tex)", re.IGNORECASE)
 _LETTERS = re.compile(r"[^\W\d_]+")
-_ENGLISH_WORDS = frozenset({"the", "and", "of", "with", "by", "from", "that", "this"})
 _SAMPLE_PAGES = 20  # that show a file's language
 
 
@@ -69,7 +69,7 @@ def _fits_language(pages: list[PdfPage], language: str) -> bool:
     Taken on trust, a German setting would make an English report's "1,250" a little more than one.
     """
     words = _LETTERS.findall(" ".join(word.text for page in pages[:_SAMPLE_PAGES] for word in page.words).lower())
-    is_english = sum(word in _ENGLISH_WORDS for word in words) > 0.02 * len(words)
+    is_english = sum(word in ENGLISH_WORDS for word in words) > 0.02 * len(words)
     if language.lower().startswith("en"):
         return is_english
     return not is_english and sum(not word.isascii() for word in words) > 0.02 * len(words)
