@@ -22,7 +22,7 @@ class BlockBuilder:
     """Gathers the text of one block at a time, with its links and bold runs.
 
     Its reader sets `url` and `bold` while it is inside such markup, and `gap` to the space, tab or line break that is
-    due before the next text. A tab is written as a space, unless that would make one number of "25" and "150".
+    due before the next text. A tab is written as a space, and as an em space where "25 150" would be one number.
     """
 
     def __init__(self) -> None:
@@ -56,7 +56,7 @@ class BlockBuilder:
         """Add text as it is, after any gap that is due."""
         before = self.size
         if self.gap == "\t":
-            self.gap = "\n" if self.ending[-1:].isdecimal() and _THREE_DIGITS.match(text) else " "
+            self.gap = "\N{EM SPACE}" if self.ending[-1:].isdecimal() and _THREE_DIGITS.match(text) else " "
         if before and self.gap:
             self._pieces.append(self.gap)
             self.size += len(self.gap)

@@ -1,6 +1,7 @@
 """Reads JSON and XML, whose keys become labels and whose lists of records become tables."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
@@ -15,6 +16,9 @@ JsonValue: TypeAlias = "str | bool | list[JsonValue] | dict[str, JsonValue] | No
 # Numbers stay as they were written, so that a quote matches its source.
 JSON_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 
+_MORE = re.compile(r"(?:has_?(?:more|next(?:_?page)?)|next_?(?:page|cursor|url|link|token)(?:_?token|_?url)?)$", re.I)
+_HEADERS = ("columns", "fields", "headers")  # keys of the names for a list of rows beside them
+
 
 def read_json(text: str, by_line: bool) -> Tree:
     """Read JSON, or JSON Lines if `by_line`, into a tree. Raises UnreadablePage."""
@@ -25,7 +29,18 @@ def read_json(text: str, by_line: bool) -> Tree:
         except json.JSONDecodeError as error:
             cause = f"it is not valid JSON ({error.msg} in line {number + error.lineno})"
             raise UnreadablePage(cause, "bad_reply") from error
-    return Tree(json_to_nodes(values if by_line else values[0]), decimal=".")
+    whole = values if by_line else values[0]
+    return Tree(json_to_nodes(whole), decimal=".", shortfalls=list(_further_pages(whole))[:1])
+
+
+def _further_pages(reply: JsonValue) -> Iterator[str]:
+    """A sentence for each sign that a reply with a list is one page of several, as `"has_more": true` is."""
+    entries = list(flatten(reply))
+    if any(isinstance(value, list) and value for _, value in entries):
+        for path, value in entries:
+            is_address = isinstance(value, str) and path.endswith("next") and "/" in value
+            if is_address or (value and value != "0" and _MORE.search(path) and _is_scalar(value)):
+                yield f'Its "{one_line(path)}" says that the list goes on in a further reply, which was not read.'
 
 
 def load_json(text: str) -> JsonValue:
@@ -38,7 +53,8 @@ def json_to_nodes(value: JsonValue, depth: int = 0) -> list[Node]:
     """Turn a JSON value into nodes: an object's keys become labels, and a list of records becomes a table."""
     limits.check(depth, limits.MAX_DEPTH, "values inside one another")
     if isinstance(value, dict):
-        entries = ((one_line(key), json_to_nodes(inner, depth + 1)) for key, inner in value.items())
+        names = next((value[key] for key in _HEADERS if key in value), None)
+        entries = ((one_line(key), json_to_nodes(_as_records(inner, names), depth + 1)) for key, inner in value.items())
         return [Definition(Block(key or '""'), nodes, is_data=True) for key, nodes in entries if nodes]
     if not isinstance(value, list):
         return [] if value is None else blocks(json.dumps(value) if isinstance(value, bool) else value)
@@ -52,6 +68,15 @@ def json_to_nodes(value: JsonValue, depth: int = 0) -> list[Node]:
     if all(isinstance(node, Block) for node in nodes):
         return blocks("\n".join(node.text for node in nodes if isinstance(node, Block)))
     return nodes
+
+
+def _as_records(rows: JsonValue, names: JsonValue) -> JsonValue:
+    """Rows as records, if each is a list with a value for each of some distinct names. Any other value stays."""
+    if not (isinstance(rows, list) and isinstance(names, list)):
+        return rows
+    keys = dict.fromkeys(name for name in names if isinstance(name, str))
+    lists = [row for row in rows if isinstance(row, list) and len(row) == len(keys) == len(names)]
+    return [dict(zip(keys, row, strict=True)) for row in lists] if len(lists) == len(rows) else rows
 
 
 def _is_scalar(value: JsonValue) -> bool:

@@ -16,7 +16,7 @@ _MARKS = str.maketrans(
     | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
 )
 _LOOSE_SPACE = re.compile(r" (?=[^\w.])|(?<=\W) |(?<=[\u3040-\u9fff]) | (?=[\u3040-\u9fff])")
-_FOOTNOTES = re.compile(r"(?:\s?\[(?:\d{1,3}|[a-z]|(?:note|nb|n|注) ?\d*|citation needed)\]|[†‡])+$")
+_FOOTNOTES = re.compile(r"(?:\s?\[(?:\^?\d{1,3}|[a-z]|(?:note|nb|n|注) ?\d*|citation needed)\]|[†‡])+$")
 _STAND_INS = (
     r"[-–—−?.…_/\s]*",
     r"(?i:n/a|n\.a\.?|n/d|unknown|tba|tbd|tbc|no data|to be (?:announced|determined|confirmed)|#n/a"
@@ -24,7 +24,7 @@ _STAND_INS = (
     ',,|["〃]',  # a ditto mark
     "未知|不详|暂无|待定|暂无数据",
     # What a program leaves where it has failed, and a template's slot.
-    r"null|NaN|undefined|\[object \w+\]|Invalid [Dd]ate",
+    r"null|NULL|\\N|000[01]-0[01]-0[01](?:[T ]00:00.*)?|NaN|undefined|\[object \w+\]|Invalid [Dd]ate",
     r"#(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL)!|#NAME\?|#NV|#{3,}|Err:\d{3}",
     r"\{\{.*\}\}|\$\{.*\}|<%.*%>",
     # What stands until a script or a click brings the value.

@@ -33,6 +33,26 @@ def test_json():
     assert (table.caption, document.decimal) == ("lakes", ".")
 
 
+def test_json_rows_take_the_names_beside_them():
+    (table,) = read('{"columns": ["Lake", "Depth"], "data": [["Thun", 217], ["Orta", 143]]}', "a.json").tables
+    assert grid(table) == [["Lake", "Depth"], ["Thun", "217"], ["Orta", "143"]]
+
+
+@pytest.mark.parametrize(
+    ("entry", "goes_on"),
+    [
+        ('"has_more": true', True),
+        ('"pageInfo": {"hasNextPage": true}', True),
+        ('"links": {"next": "/lakes?page=2"}', True),
+        ('"nextPageToken": "x9"', True),
+        ('"has_more": false, "next": null, "next_cursor": ""', False),
+        ('"next": "Monday"', False),
+    ],
+)
+def test_a_json_reply_that_is_one_page_of_several_has_a_shortfall(entry, goes_on):
+    assert bool(read(f'{{{entry}, "data": [{{"lake": "Thun"}}]}}', "a.json").shortfalls) == goes_on
+
+
 def test_json_lines():
     assert grid(read('{"a": 1}\n\n{"a": 2}\n', "log.jsonl").tables[0]) == [["a"], ["1"], ["2"]]
 
@@ -180,7 +200,7 @@ def test_a_mark_in_a_docx_does_not_join_its_figure(markup):
 def test_a_tab_in_a_docx_does_not_make_one_number_of_two():
     file = docx.Document()
     file.add_paragraph("Berths\t12\t300")
-    assert read(saved(file), "a.docx").text == "Berths 12\n300"
+    assert read(saved(file), "a.docx").text == "Berths 12\N{EM SPACE}300"
 
 
 @pytest.mark.parametrize(("mark", "text"), [("<w:showingPlcHdr/>", "Port:"), ("", "Port: Pick one")])

@@ -9,7 +9,7 @@ from tests.support.documents import read
     [
         ("<div>one</div><div>two<br>three</div>four", "one\ntwo\nthree\nfour"),
         ("un<b>believ</b>able,\n   <i>really</i>&nbsp;so", "unbelievable, really so"),
-        ('<span class="count">7</span> <span class="count">250</span>', "7\n250"),
+        ('<span class="count">7</span> <span class="count">250</span>', "7\N{EM SPACE}250"),
         ('<span class="whole">7</span>&nbsp;<span class="whole">250</span>', "7 250"),
         ('Seats <span class="ag-sort-order ag-hidden">1</span>', "Seats"),
         ("<li><span>Founded</span><span>1999</span></li>", "Founded 1999"),

@@ -24,7 +24,7 @@ def cell(html):
         ('<span class="price">83<sup>30</sup> Lei</span>', "83.30 Lei"),
         ('<span>$</span><span class="whole">19</span><span class="price-cents">99</span>', "$19.99"),
         ('<span class="off">$19.99</span><span aria-hidden="true">$19<span>99</span></span>', "$19.99"),
-        ('<span class="a">12</span><span class="b">300</span>', "12\n300"),
+        ('<span class="a">12</span><span class="b">300</span>', "12\N{EM SPACE}300"),
         ("<span>2</span><span>1</span><span>7</span>", "217"),
         ('<i class="material-symbols-outlined">place</i>Bern', "Bern"),
         ('<i class="material-icons">check</i>', "✓"),
@@ -51,6 +51,15 @@ def cell(html):
         ('<input type="checkbox" checked disabled>', "☑"),
         ('<div class="navbar"><a href="/t" title="Template">v</a></div>', ""),
         ('<input type="checkbox">', "☐"),
+        ('<span role="img" aria-label="4.5 stars"></span> 98', "4.5 stars 98"),
+        ('<a title="Deepest in the Alps">Deepest in t…</a>', "Deepest in the Alps"),
+        ('<a title="Opens a new page">More...</a>', "More..."),
+        ('<time datetime="2024-05-03T09:00">2 days ago</time>', "2 days ago (2024-05-03)"),
+        ('21<span style="color: transparent">.00</span>', "21"),
+        ('<span style="color:transparent;background-clip:text">217</span>', "217"),
+        ('<span data-target="217">0</span>', "217"),
+        ('<span data-target="#depth">0</span>', "0"),
+        ('<p class="slick-cloned">9</p>217', "217"),
         ('<input value="217" placeholder="0">', "217"),
         ('<input placeholder="e.g. 100"><input type="hidden" value="7"><input type="password" value="x">', ""),
         ("<select><option>Low<option selected>High</select>", "High"),
@@ -140,7 +149,8 @@ def test_a_table_with_a_column_for_each_thing_is_also_given_transposed():
 
 
 def test_a_comparison_with_a_blank_corner_is_transposed_without_its_buttons():
-    html = "<table><tr><td><th>Solo<th>Team<tr><th>Users<td>1<td>9<tr><th>Sites<td>2<td>5<tr><td><td>Buy<td>Buy</table>"
+    html = "<table><tr><td><th>Solo<th>Team<tr><th>Users<td>1<td>9<tr><th>Sites<td>2<td>5"
+    html += "<tr><td><td><a href=/solo>Buy</a><td><a href=/team>Buy</a></table>"
     assert grid(read(html).tables[-1]) == [["", "Users", "Sites"], ["Solo", "1", "2"], ["Team", "9", "5"]]
 
 

@@ -351,3 +351,13 @@ def test_a_letter_that_the_language_uses_for_another_magnitude_is_a_doubt(text, 
     with pytest.raises(Doubt, match="another magnitude"):
         number(text, "Value", language=language)
     assert number("5 M€", "Value", language="fr") == 5e6
+
+
+def test_a_count_beside_stars_is_no_rating():
+    with pytest.raises(Doubt, match="count the ratings"):
+        number("★★★☆☆ (86)", "Rating")
+    assert (number("★★★☆☆ (86)", "Reviews"), number("★★★☆☆ 3.2", "Rating")) == (86, 3.2)
+
+
+def test_a_markdown_footnote_is_no_part_of_a_figure():
+    assert number("86[^2]", "Staff") == 86

@@ -32,6 +32,7 @@ _NOTE_LINK = re.compile(r"\[\w{1,3}\]")
 _SHOW_MORE = re.compile(r"(show|see|view) (\d+ )?(more|less|fewer|all)( \d+)?", re.IGNORECASE)
 _EMAIL_US = re.compile(r"((send (an )?)?e-?mail|contact)( us| me)?|", re.IGNORECASE)
 _SCREEN_READER_CLASS = re.compile("sr-only|visually|screen")
+_STARS = re.compile(r"\d (out of \d|stars?\b)", re.IGNORECASE)
 _FILE_NAME = re.compile(r".*\.(png|gif|jpe?g|svg|webp)", re.IGNORECASE)
 
 
@@ -53,6 +54,12 @@ def control_text(element: Element, is_ligature: bool) -> str:
             return "" if kind in _UNREAD_INPUTS or is_action or value == element.get("placeholder") else one_line(value)
     if (state := element.get("aria-checked")) in ("true", "false"):
         return "☑" if state == "true" else "☐"
+    if (
+        element.get("role") == "img"
+        and _STARS.search(spoken := element.get("aria-label", ""))
+        and is_within(element, "td")
+    ):
+        return one_line(spoken)[:_MAX_NAME]  # or the count beside it would pass for the rating
     if element.tag == "img" and len(alt := element.get("alt", "").rstrip("\ufe0f")) == 1 and not alt.isascii():
         return alt  # an emoji that is drawn as a picture
     name = _WINGDINGS.get(name := text_of(element), name) if is_ligature else _icon_name(element)

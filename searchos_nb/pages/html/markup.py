@@ -47,7 +47,8 @@ _CLASSES = {
     r"|((is|u|ag)-)?hidden|hide|d-none|sort-?key|modal|popover|invalid-feedback|skeleton|placeholder-(glow|wave)"
     r"|tooltip[-_]*(content|text|inner|body)|headerlink|permalink|hash-link|anchorjs-link|(mw-)?editsection"
     r"|footnote-?ref(erence)?|(mw-)?cite-backlink|fn-bracket|linenos?|geo-(nondefault|multi-punct)|katex-mathml"
-    r"|cookie-(banner|notice|consent)|w-condition-invisible|row-actions|.+sort__description",
+    r"|cookie-(banner|notice|consent)|w-condition-invisible|row-actions|.+sort__description"
+    r"|(slick-)?cloned|swiper-slide-duplicate|splide__slide--clone",
     MarkupHint.MENU: r"(vertical-)?navbox|navbar|nav(header|footer)|docnav|breadcrumbs?|skip-link|pagination|pager",
     MarkupHint.MAYBE_MENU: r"(.+[-_])?(\w*menu|nav|navigation|\w*sidebar|footer|share|related|dropdown)([-_]\w+)?",
     MarkupHint.TABLE_OF_CONTENTS: r"(.+[-_])?toc([-_]\w+)?",
