@@ -12,7 +12,7 @@ from searchos_nb.extract.claims import ExtractedRow
 from searchos_nb.extract.entities import name_key
 from searchos_nb.extract.records import TEXT, Record, Slot
 from searchos_nb.pages import Document
-from searchos_nb.text.patterns import MONTHS
+from searchos_nb.text.patterns import MONTH_NUMBERS
 from searchos_nb.values import Column, Unreadable, read
 from searchos_nb.values.dates import time_of_day
 
@@ -20,7 +20,6 @@ Moment = tuple[int, ...]  # the largest part first, as far as it is known: (2024
 
 DATE = Column("Date", "date")
 _FIRST_YEAR = 1000
-_MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(MONTHS, 1) for length in (3, None)}
 _NUMBERED = re.compile(r"(?:(FY) ?|[QW])?(\d{1,4})", re.IGNORECASE)
 _QUARTER_OF_YEAR = re.compile(r"(?=.*Q([1-4])\b)(?=.*(\d{4}))(?:Q\d\W(?:FY ?)?\d{4}|(?:FY ?)?\d{4}\W?Q\d)")
 
@@ -76,8 +75,8 @@ def _parts_in(page: Document, slot: Slot) -> Moment:
         return (int(numbered[2]) + (2000 if numbered[1] and len(numbered[2]) == 2 else 0),)
     if quarter := _QUARTER_OF_YEAR.fullmatch(text):
         return int(quarter[2]), int(quarter[1])
-    if text.lower() in _MONTH_NUMBERS:
-        return (_MONTH_NUMBERS[text.lower()],)
+    if text.lower() in MONTH_NUMBERS:
+        return (MONTH_NUMBERS[text.lower()],)
     rest, time = time_of_day(text)
     with suppress(Unreadable):
         date = str(read(rest, DATE, convention=slot.style).data) if rest else ""

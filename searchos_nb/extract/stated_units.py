@@ -15,8 +15,11 @@ from searchos_nb.values.vocabulary import LETTER_MAGNITUDES, MONEY_WORDS
 MAX_OUTER_FIELDS = 8
 UNITS_SAMPLED = 20  # cells of a Unit column that show what kind of unit it holds
 
+_MAGNITUDES = {3: "thousand", 6: "million", 9: "billion", 12: "trillion"}
+
 _UNIT_HEADER = re.compile(
-    r"(?:reporting )?currency(?: code)?|ccy|units?(?: of measure)?|uom|scale|währung|einheit|devise|moneda|单位|币种",
+    r"(?:reporting )?currency(?: code)?|ccy|units?(?: (?:of )?measure)?|uom|scale|scalar factor|unit mult"
+    r"|währung|einheit|devise|moneda|单位|币种",
     re.IGNORECASE,
 )
 _ID_HEADER = re.compile(
@@ -85,6 +88,8 @@ def _unit_places(table: Table, row: TableRow, name: str, own: int) -> list[int]:
 def _line_for_figure(table: Table, row: TableRow, place: int, own: int) -> str:
     """What the Unit cell at `place` says of the figure at `own`, surely or perhaps."""
     text = row.cells[place].text
+    if table.headers[place].upper() == "UNIT_MULT":  # the power of ten, in the SDMX files of statistics offices
+        return unit_line(_MAGNITUDES.get(int(text), "")) if text.isdecimal() else ""
     measure = stated_measure(text)
     is_next = own == place - 1
     is_unknown = not (measure or is_placeholder(text))
@@ -122,7 +127,7 @@ def _letter_as_magnitude(table: Table, row: TableRow, place: int, own: int) -> s
     has_magnitude = any(unit == "k" or stated_measure(unit).power for unit in units)
     others = (stated_measure(unit) for unit in units if unit not in LETTER_MAGNITUDES)
     has_no_other = all(other.power or other.currency for other in others)
-    magnitude = {3: "thousand", 6: "million", 9: "billion", 12: "trillion"}[LETTER_MAGNITUDES[letter]]
+    magnitude = _MAGNITUDES[LETTER_MAGNITUDES[letter]]
     if has_magnitude and has_no_other and (own == place - 1 or _MONEY_HEADER.search(headers[own])):
         return unit_line(magnitude)
     return f"{UNSURE_UNIT}{magnitude}" if has_magnitude or has_no_other else ""

@@ -12,7 +12,6 @@ from searchos_nb.keyless.lexicon import (
     GENERIC_WORDS,
     YEAR,
     content_words,
-    is_acronym,
     is_rank,
     name_different_facts,
     specific_stems,
@@ -101,8 +100,6 @@ def likeness(name: str, label: str, vectors: Vectors) -> float:
         return 0
     if "".join(wanted) == "".join(core):  # "home town" and "hometown"
         return EXACT
-    if is_acronym("".join(core), without_aside(name)):
-        return SURE
     recall = _covered(wanted, offered, vectors)
     precision = _covered(core, label_words(name), vectors)
     spelling = _covered(wanted, offered, {}) * (0.6 + 0.4 * _covered(core, label_words(name), {}))
@@ -233,7 +230,7 @@ def _differs(column: Column, offer: LabelOffer, like: float, vectors: Vectors) -
     own = _telling_words(label)
     named = _telling_words(column.name if remark else without_aside(column.name))  # a bracket counts against a bracket
     is_same = column.name == offer.header or (like == EXACT and not remark)  # "Head count" and "Headcount"
-    if is_same or not (named and own) or is_acronym("".join(own), without_aside(column.name)):
+    if is_same or not (named and own):
         return False
     idle = "" if column.numeric else f"{offer.subject} name title type {'address' * holds_contacts(column)}"
     lacking = _unlike(named, f"{offer.label} {offer.over} {offer.section} {idle}")

@@ -94,12 +94,6 @@ def word_likeness(a: str, b: str) -> float:
     return 0.85 if is_abbreviation else 0
 
 
-def is_acronym(short: str, phrase: str) -> bool:
-    """Whether a word is a phrase's first letters, with its stop words or without. Two could mean anything."""
-    acronyms = ("".join(word[0] for word in split(phrase)) for split in (words, content_words))
-    return len(short) > 2 and short in acronyms
-
-
 @lru_cache(maxsize=50_000)
 def name_different_facts(name: str, label: str) -> bool:
     """Whether the two name different years or counterparts, or one is a change, a ratio or a part of the other."""

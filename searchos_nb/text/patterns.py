@@ -15,6 +15,7 @@ EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 
 _MONTHS_TEXT = "january february march april may june july august september october november december"
 MONTHS = _MONTHS_TEXT.split()
+MONTH_NUMBERS = {name[:length]: n for n, name in enumerate(MONTHS, 1) for length in (3, None)} | {"sept": 9}
 SHORT_MONTHS = "|".join(name[:3] for name in MONTHS)
 MONTH = f"(?:{'|'.join(MONTHS)}|sept|{SHORT_MONTHS})".title()  # in full or short, with a capital
 

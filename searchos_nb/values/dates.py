@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from searchos_nb.text import fold
-from searchos_nb.text.patterns import MONTHS
+from searchos_nb.text.patterns import MONTH_NUMBERS
 from searchos_nb.values.figures import is_range
 from searchos_nb.values.locales import locale_of
 from searchos_nb.values.units import currency_before, measure_after
@@ -25,7 +25,6 @@ class DateInText:
     year: int | None = None  # known even when the day is in doubt; negative before the common era
 
 
-_ENGLISH = {name[:length]: n for n, name in enumerate(MONTHS, 1) for length in (3, 9)} | {"sept": 9}
 # Tried when a page does not state its language.
 _COMMON_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "ru", "tr")
 
@@ -91,9 +90,9 @@ def _month(name: str, language: str | None, guess: bool) -> int | None:
     """Return the number of a month's name. With `guess`, try common languages if the page states none."""
     name = fold(name)
     if language and not language.lower().startswith("en"):
-        return _months_in(language).get(name) or _ENGLISH.get(name)
-    if name in _ENGLISH or language or not guess or len(name) < 3:
-        return _ENGLISH.get(name)
+        return _months_in(language).get(name) or MONTH_NUMBERS.get(name)
+    if name in MONTH_NUMBERS or language or not guess or len(name) < 3:
+        return MONTH_NUMBERS.get(name)
     return next((number for other in _COMMON_LANGUAGES if (number := _months_in(other).get(name))), None)
 
 

@@ -363,10 +363,13 @@ def test_a_price_with_no_label_is_quoted_with_the_line_above_it(research):
     assert session.evidence[["value", "quote"]].to_numpy().tolist() == [[34, "Heron lamp\n$34.00"]]
 
 
-def test_a_line_under_every_name_is_no_part_of_it(research):
-    rows = "".join(f"<tr><td><a href=/t>{name}</a><br>Workshop<td>{len(name)}" for name in ("Loose chain", "Flat tyre"))
-    files = {"a.html": page("Topics", f"<table><tr><th>Topic<th>Replies{rows}</table>")}
-    assert list(research("Topics", files, columns=["Topic", "Replies"]).df["Topic"]) == ["Loose chain", "Flat tyre"]
+@pytest.mark.parametrize("rows", [None, ["Loose chain", "Flat tyre"]])
+@pytest.mark.parametrize("cell", ["<a href=/t>{}</a><br>Workshop", "<p>{}</p><p>ann@example.org</p>"])
+def test_a_line_under_every_name_is_no_part_of_it(research, cell, rows):
+    lines = "".join(f"<tr><td>{cell.format(name)}<td>{len(name)}" for name in ("Loose chain", "Flat tyre"))
+    files = {"a.html": page("Topics", f"<table><tr><th>Topic<th>Replies{lines}</table>")}
+    session = research("Topics", files, columns=["Topic", "Replies"], rows=rows)
+    assert cells(session, "Replies") == {"Loose chain": 11, "Flat tyre": 9}
 
 
 @pytest.mark.reader
@@ -383,15 +386,12 @@ def test_a_cards_title_names_its_row_though_a_brand_stands_above_it(research):
     [
         ("Quantity", "Qty", 2),
         ("Year built", "YR_BUILT", 2),
-        ("Minimum order quantity", "MOQ", 2),
-        ("Lines of code", "LOC", 2),
         ("Fold change", "fold_change", 2),
-        ("Minimum order quantity", "MQO", 0),
         ("Annual revenue", "AR", 0),
         ("Quality", "Qty", 0),
     ],
 )
-def test_a_header_may_be_a_contraction_or_the_initials_of_a_name(research, column, header, filled):
+def test_a_header_may_be_a_contraction_of_a_name(research, column, header, filled):
     files = {"a.csv": f"Item,{header}\nAlder,1950\nBirch,1964\n"}
     assert research("Items", files, columns={"Item": "text", column: "number"}).df[column].count() == filled
 
@@ -448,3 +448,15 @@ def test_a_title_names_a_record_only_if_its_key_is_no_name(research, keys, rows)
     entries = '"{}": {{"title": "Buyer", "office": "Leeds"}}, "{}": {{"title": "Clerk", "office": "York"}}'
     files = {"a.json": f'{{"staff": {{{entries.format(*keys)}}}}}'}
     assert tuple(research("List the staff", files, columns=["Staff", "Office"]).df["Staff"]) == rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Land,Output,UNIT_MEASURE,UNIT_MULT\nAlder,12,USD,3\nBirch,7,USD,0\n",
+        "Land,UOM,SCALAR_FACTOR,Output\nAlder,Dollars,thousands,12\nBirch,Dollars,units,7\n",
+    ],
+)
+def test_a_statistics_offices_column_for_the_scale_is_applied(research, text):
+    session = research("Lands", {"a.csv": text}, columns={"Land": "text", "Output (USD)": "number"})
+    assert cells(session, "Output (USD)") == {"Alder": 12000, "Birch": 7}
