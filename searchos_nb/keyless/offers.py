@@ -46,7 +46,7 @@ def table_offers(page: Document, table: Table, asked: Collection[Column]) -> lis
     """A table's columns. Where nothing marks a header, a first row that has an `asked` column's name is one."""
     headers = table.headers
     rows = table.rows[:: len(table.rows) // MAX_ROWS_SAMPLED + 1]
-    if not any(headers) and rows and {cell.text for cell in rows[0].cells} & {column.name for column in asked}:
+    if not any(headers) and rows[1:] and {cell.text for cell in rows[0].cells} & {column.name for column in asked}:
         headers = tuple(cell.text for cell in rows[0].cells)
         rows = rows[1:]
     offers = []

@@ -5,6 +5,7 @@ import pytest
 
 import searchos
 from searchos_nb.keyless import likely_labels
+from searchos_nb.keyless.offers import table_offers
 from searchos_nb.pages import parse
 from tests.support.lakes import infobox, page, through
 from tests.support.server import Server
@@ -460,3 +461,11 @@ def test_a_title_names_a_record_only_if_its_key_is_no_name(research, keys, rows)
 def test_a_statistics_offices_column_for_the_scale_is_applied(research, text):
     session = research("Lands", {"a.csv": text}, columns={"Land": "text", "Output (USD)": "number"})
     assert cells(session, "Output (USD)") == {"Alder": 12000, "Birch": 7}
+
+
+def test_a_tables_only_row_is_no_header():
+    document = parse(b"<table><tr><th>Brand<td>Alder</table>", "https://example.org/", "text/html")
+    assert [offer.samples for offer in table_offers(document, document.tables[0], [searchos.Column("Brand")])] == [
+        ("Brand",),
+        ("Alder",),
+    ]
