@@ -11,6 +11,7 @@ from searchos_nb.text import STOP_WORDS
 NOTE_START = re.compile(r"[#*©]|\d\. |\(?\d\) ")
 MAX_FOOT_ROWS = 8
 MAX_SUSPECTS = 200  # rows with a summary's word in their name; in more, it is a part of ordinary names
+MAX_LEVELS = 4  # of an outline
 MIN_ADDENDS = 4  # rows; fewer may add up to the next by chance
 
 _TOTAL = r"(?:grand |sub-?)?totals?|sum|summe|gesamt\w*|合计|总计|小计"
@@ -24,7 +25,8 @@ _SCOPE = (
 )
 _SCOPED_NAME = re.compile(rf"\W*(?:{_SCOPE}) (?P<summary>.+)", re.IGNORECASE)
 _SUMMARY_WORD = re.compile(rf"\b_?(?:{_TOTAL}|{_AVERAGE})\b", re.IGNORECASE)
-_REMARK = re.compile(rf"{NOTE_START.pattern}|\W+ |.*[:：]|(?i:notes?|sources?)$")
+_ROW_COUNT = r"\(?[\d,]+ (?:row|record)s?\b"  # as a database's client writes under a result
+_REMARK = re.compile(rf"{NOTE_START.pattern}|\W+ |.*[:：]|(?i:notes?|sources?)$|{_ROW_COUNT}")
 
 Row = Sequence[str]
 
@@ -46,6 +48,8 @@ def summary_names(table: Table, place: int) -> list[str]:
     # Two sums tell whatever the row is called. One is enough for "All stores".
     if end > MIN_ADDENDS and figures.count_sums(end - 1) >= (1 if names[end - 1].startswith("All ") else 2):
         numbers.add(end - 1)
+    if 0 < end < len(names) and _TOTAL_NAME.fullmatch(names[end]):
+        numbers.update(figures.leading_subtotals(end))
     entries = {name for number, name in enumerate(names) if number not in numbers} if numbers else set()
     return [name for name in dict.fromkeys(names[n] for n in sorted(numbers)) if name and name not in entries]
 
@@ -68,6 +72,18 @@ class _Figures:
                 count += any(len(parts) > 1 and max(parts) < _amount(text) and _is_sum(text, parts) for parts in groups)
         return count
 
+    def leading_subtotals(self, total: int) -> list[int]:
+        """The rows that sum those under them, as in a pivot table. They must account for all rows above the `total`."""
+        for place, text in self._own(total):
+            amounts = [_amount(cell) if is_figure(cell) else 0 for cell in self._table.column(place)[:total]]
+            # Each level of the outline adds up to the total once.
+            levels = round(sum(amounts) / _amount(text)) if _amount(text) else 0
+            if 2 <= levels <= MAX_LEVELS and _rounds_to(sum(amounts), levels * _amount(text), total):
+                heads = _group_heads(amounts, range(total), levels)
+                if heads and 1 < len(heads) < total * (levels - 1) / levels:  # or equal figures would pass for groups
+                    return heads
+        return []
+
     def are_means(self, number: int) -> bool:
         """Whether each of a row's figures is the mean of its column, rounded. In a list by date, a year often is."""
         columns = [(text, self._entries(place, number)) for place, text in self._own(number) if not is_year(text)]
@@ -87,6 +103,29 @@ class _Figures:
         column, left_out = self._columns[place], {but, *self.suspects}
         found = (column[n] for n in (range(len(column)) if among is None else among) if n not in left_out)
         return [amount for amount in found if amount is not None]
+
+
+def _group_heads(amounts: Sequence[float], rows: range, levels: int) -> list[int] | None:
+    """Divide rows into groups that each open with their sum, so many levels deep. Gives those heads, or else None."""
+    heads: list[int] = []
+    start = rows.start
+    while levels > 1 and start < rows.stop:
+        if not amounts[start]:
+            start += 1
+            continue
+        wanted = amounts[start] * (levels - 1)
+        ends = []  # with their errors: a sum that is only near may lack a last small row
+        amount = 0.0
+        for number in range(start + 1, rows.stop):
+            if (amount := amount + amounts[number]) > wanted + 1:
+                break
+            if _rounds_to(amount, wanted, 2):
+                ends.append((abs(amount - wanted), number + 1))
+        if not ends or (inner := _group_heads(amounts, range(start + 1, min(ends)[1]), levels - 1)) is None:
+            return None
+        heads += [start, *inner]
+        start = min(ends)[1]
+    return heads
 
 
 def _is_summary(table: Table, number: int, name: str, figures: _Figures) -> bool:

@@ -49,3 +49,29 @@ def test_a_name_with_a_summarys_word_is_an_entry(name):
 def test_a_table_of_averages_keeps_its_rows():
     rows = [("National average", 10, 400), ("County average", 35, 900), ("World average", 12, 300)]
     assert summary_names(table_of(rows), 0) == []
+
+
+def herds(*pairs):
+    return table_of((name, cows, "") for name, cows in pairs)
+
+
+def test_subtotals_above_their_rows_are_no_entries():
+    rows = [("Upland", 40), ("Ash", 10), ("Elm", 30), ("Fir", 0), ("Marsh", 25), ("Oak", 25), ("Grand Total", 65)]
+    assert summary_names(herds(*rows), 0) == ["Upland", "Marsh", "Grand Total"]
+
+
+def test_subtotals_on_two_levels_are_no_entries():
+    rows = [("East", 47), ("Upland", 40), ("Ash", 10), ("Elm", 30), ("Fen", 7), ("Yew", 7)]
+    rows += [("West", 25), ("Marsh", 25), ("Oak", 20), ("Fir", 5), ("Total", 72)]
+    assert summary_names(herds(*rows), 0) == ["East", "Upland", "Fen", "West", "Marsh", "Total"]
+
+
+@pytest.mark.parametrize("cows", [(3, 1, 2, 5, 4, 1, 16), (1, 1, 1, 1, 1, 1, 3), (3, 1, 4, 5, 2, 1, 8)])
+def test_entries_that_add_up_by_chance_stay(cows):
+    names = ["Ash", "Elm", "Fir", "Oak", "Yew", "Box", "Total"]
+    assert summary_names(herds(*zip(names, cows, strict=True)), 0) == ["Total"]
+
+
+@pytest.mark.parametrize("count", ["(4 rows affected)", "(4 rows)", "4 records selected."])
+def test_a_count_of_the_rows_is_no_entry(count):
+    assert summary_names(read("Farm,Cows\nAsh,1\nElm,4\nOak,9\nYew,2\n\n" + count, "a.csv").tables[0], 0) == [count]
