@@ -10,12 +10,15 @@ from searchos_nb.pages import limits
 from searchos_nb.pages.labels import COMMON_LABELS, count_words, has_digit, is_figure, is_quantity
 from searchos_nb.pages.nodes import Node, SheetGrid, blocks, one_line
 from searchos_nb.pages.summaries import NOTE_START, is_total
-from searchos_nb.values.scales import statement_in
+from searchos_nb.values.scales import stated_measure, statement_in
 from searchos_nb.values.texts import is_placeholder
 
 _MAX_TITLE_ROWS = 20
+_UNIT_SAMPLE = 6  # rows that show whether a column holds figures
 
 _NAME_HEADER = re.compile(r"\b(names?|id|code)$|名称$", re.IGNORECASE)
+_UNITS_LABEL = re.compile(r"(?:\W*units?\W*)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"(?<![\d.,])(?:000|1[,. ]?000(?= \w))(?!\d)")  # as in "£000" and "1,000 tonnes"
 _COLUMN_NAMES_TEXT = """area contact country county department employee function group item kind language level manager
 member notes office organisation organization owner person place position product project region role sector site state
 subject supplier surname task team topic town unit website"""
@@ -62,8 +65,8 @@ def find_table(numbered: NumberedRows, is_delimited: bool) -> Sheet:
     is_marked = len(rows) > 1 and _is_marked_as_header(numbered[top + 1][1], numbered[top + 2][1])
     if len(rows) > 1 and _is_second_header(header, rows[0], rows[1], is_marked):
         header = _join_header_rows(header, rows.pop(0))
-    elif len(rows) > 1 and _holds_units(rows[0], rows[1]):
-        units = (unit.strip("()[]-–") for unit in rows.pop(0))
+    elif len(rows) > 1 and _holds_units(rows[0], rows[1:_UNIT_SAMPLE]):
+        units = ["", *(unit.strip("()[]-–") for unit in rows.pop(0)[1:])]
         header = [
             f"{name} ({unit})" if unit and f"({unit})" not in name else name
             for name, unit in zip(header, units, strict=True)
@@ -207,10 +210,24 @@ def _is_second_header(header: Row, row: Row, below: Row, is_marked: bool) -> boo
     return has_names and starts_well and bool(below[0]) and not any(map(is_quantity, row))
 
 
-def _holds_units(row: Row, below: Row) -> bool:
-    """Whether the row under the header gives the units of the figures below it."""
-    pairs = [(unit, value) for unit, value in zip(row, below, strict=True) if unit]
-    return not row[0] and all(len(unit) < 12 and not is_figure(unit) and is_figure(value) for unit, value in pairs)
+def _holds_units(row: Row, below: list[Row]) -> bool:
+    """Whether the row under the header gives the units of the figures below it.
+
+    Short words will do. A longer one, or a first cell that says "Unit", needs a known unit in the row.
+    """
+    if not _UNITS_LABEL.fullmatch(row[0]):
+        return False
+    units = {column: unit for column, unit in enumerate(row) if column and unit}
+    if not row[0] and all(
+        len(unit) < 12 and not is_figure(unit) and is_figure(below[0][n]) for n, unit in units.items()
+    ):
+        return True
+    return any(map(stated_measure, units.values())) and all(
+        count_words(unit) <= 5
+        and not re.search(r"\b\d", _THOUSANDS.sub("", unit))
+        and is_figure(next((other[column] for other in below if not is_placeholder(other[column])), ""))
+        for column, unit in units.items()
+    )
 
 
 def _join_header_rows(upper: Row, lower: Row) -> Row:

@@ -1,27 +1,17 @@
-"""Writes a workbook's cells as text, each as it is shown, and reads the visible sheets of an XLS file that way.
+"""Lays out a workbook's merged cells and hidden columns, and reads the visible sheets of an XLS file."""
 
-A value is written in full, with those parts of its number format that change its meaning. As a source, a sheet has its
-units and lacks its hidden columns.
-"""
-
-import datetime
 import io
-import re
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
-from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
+from searchos_nb.pages.sheets.cells import Run, StruckText, join_runs
+from searchos_nb.pages.sheets.number_formats import cell_text as cell_text
 from searchos_nb.pages.sheets.table import BoldRow, Row, RowUnderMerge
 
-# A quoted or escaped text, a currency in brackets, padding or another bracket, or any one character.
-_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|([_*].|\[[^\]]*\])|(General|.)', re.DOTALL)
-_WORDED = re.compile(r"[^\W\d_]|[$¢-¥₠-₿%°]")
-_MAGNITUDE = re.compile(
-    r"^\s*(thousands?|millions?|billions?|mio\.?|mrd\.?|tsd\.?|[mb]n|mm|[kmbt千])(?![a-z])", re.IGNORECASE
-)
+_RAISED = 1  # a font's escapement
 _BOLD = 700  # a font's weight
 
 
@@ -32,55 +22,6 @@ class MergedCell(NamedTuple):
     bottom: int
     left: int
     right: int
-
-
-class _NumberFormat(NamedTuple):
-    before: str = ""
-    after: str = ""
-    is_percent: bool = False
-    digits: int = 0  # to which a code is padded with zeros
-
-
-def cell_text(value: object, number_format: str, with_units: bool) -> str:
-    """A cell's value as text, with dates in ISO form. `with_units` keeps the unit that its number format shows."""
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime.datetime):
-        return value.date().isoformat() if value.time() == datetime.time() else value.isoformat(" ", "seconds")
-    if isinstance(value, datetime.timedelta):
-        minutes, seconds = divmod(abs(round(value.total_seconds())), 60)
-        return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    if not isinstance(value, int | float):
-        return str(value)
-    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # all the digits that Excel keeps
-    shown = _read_format(number_format)
-    if shown.is_percent:
-        return f"{(number * 100).normalize():f}%"
-    if with_units and (shown.before or shown.after):
-        return f"{'-' if number < 0 else ''}{shown.before}{abs(number):f}{shown.after}"
-    return f"{number:f}".zfill(shown.digits)
-
-
-@lru_cache(maxsize=1024)
-def _read_format(number_format: str) -> _NumberFormat:
-    """Read the currency or unit around the digits of a number format, in its section for positive numbers."""
-    before = after = code = ""
-    for quoted, escaped, currency, _, sign in _TOKEN.findall(number_format):
-        if sign == ";":
-            break
-        if sign and (sign in "0#?.,%@" or sign == "General" or (code and sign in "Ee+-/")):
-            code = code + sign
-            after = ""
-        elif code:
-            after += quoted + escaped + currency + sign
-        else:
-            before += quoted + escaped + currency + sign
-    if code.endswith(","):  # the format only shows the value in thousands or millions, and the value is whole
-        after = _MAGNITUDE.sub("", after)
-    before, after = (text if _WORDED.search(text) else "" for text in (before.lstrip(), after.rstrip()))
-    return _NumberFormat(before, after, "%" in code, len(code) if set(number_format) == {"0"} else 0)
 
 
 def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
@@ -96,7 +37,8 @@ def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
 
     def text(cell: Any) -> str:
         value = cell.value
-        known = book.format_map.get(book.xf_list[cell.xf_index].format_key)
+        style = book.xf_list[cell.xf_index]
+        known = book.format_map.get(style.format_key)
         if cell.ctype == xlrd.XL_CELL_DATE and 0 <= value < 2_958_466:  # the day after 9999-12-31
             value = xlrd.xldate_as_datetime(value, book.datemode)
             value = value.time() if cell.value < 1 else value
@@ -104,7 +46,14 @@ def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
             value = bool(value)
         elif cell.ctype == xlrd.XL_CELL_ERROR:
             value = xlrd.error_text_from_code.get(value, "#N/A")
-        return cell_text(value, (known and known.format_str) or "", as_source)
+        shown = cell_text(value, (known and known.format_str) or "", as_source)
+        return StruckText(shown) if as_source and shown and book.font_list[style.font_index].struck_out else shown
+
+    def rich_text(cell: Any, changes: list[tuple[int, int]]) -> str:
+        """The text of a cell whose font changes at some offsets."""
+        starts = [(0, book.xf_list[cell.xf_index].font_index), *changes, (len(cell.value), 0)]
+        parts = ((cell.value[start:end], book.font_list[font]) for (start, font), (end, _) in pairwise(starts))
+        return join_runs(Run(part, font.escapement == _RAISED, as_source and font.struck_out) for part, font in parts)
 
     def row_of(cells: list[Any]) -> Row:
         fonts = (book.font_list[book.xf_list[cell.xf_index].font_index] for cell in cells if cell.value != "")
@@ -115,6 +64,8 @@ def read_xls(body: bytes, as_source: bool) -> Iterator[tuple[str, list[Row]]]:
         if sheet.visibility == 0:
             limits.check(cells := cells + sum(map(sheet.row_len, range(sheet.nrows))), limits.MAX_CELLS, "table cells")
             rows = list(map(row_of, sheet.get_rows()))
+            for (row, column), changes in sheet.rich_text_runlist_map.items():
+                rows[row][column] = rich_text(sheet.cell(row, column), changes)
             merged = map(MergedCell._make, sheet.merged_cells)
             hidden = [range(n, n + 1) for n, column in sheet.colinfo_map.items() if column.hidden and as_source]
             yield sheet.name, as_shown(rows, merged, hidden)
