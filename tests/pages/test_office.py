@@ -72,6 +72,7 @@ def word_text(*paragraphs, file=None):
         (sym("Wingdings", "F051") + run(" Airport"), "Airport"),
         (sym("Wingdings 3", "F0C8") + run(" 4.2"), "\ufffd 4.2"),
         (run("Mass (") + sym("Lab Signs", "F021") + run("g)"), "Mass (\ufffdg)"),
+        (run("\uf02d4", font("Arial")), "\ufffd4"),
         (sym("Symbol", "none") + run("4"), "\ufffd4"),
         (field(code('SYMBOL 45 \\f "Symbol" \\s 10')) + run("4"), "−4"),
         (run("7 ") + equation(math("μ")) + run("g"), "7 μg"),
@@ -128,6 +129,7 @@ LIST = '<w:ddList>{}<w:listEntry w:val="Fresh"/><w:listEntry w:val="Salt"/></w:d
         ([field(code("FORMDROPDOWN"), form=LIST.format(""))], "Fresh"),
         ([field(code("FORMDROPDOWN"), run("Fresh"), LIST.format(""))], "Fresh"),
         ([run("Water:") + field(code("FORMDROPDOWN"), form=LIST.format('<w:result w:val="5"/>'))], "Water:"),
+        ([run("Water:") + field(code("FORMDROPDOWN"), form=LIST.format('<w:listEntry w:val="Pick one"/>'))], "Water:"),
         ([field(code("FORMTEXT"), run("346"), "<w:textInput/>")], "346"),
     ],
 )
@@ -141,11 +143,12 @@ def fill(table, rows):
             table.cell(number, column).text = text
 
 
-def word_tables(upper, between, lower):
+def word_tables(upper, between, lower, turns_page=True):
     file = docx.Document()
     fill(file.add_table(len(upper), len(upper[0])), upper)
     file.add_paragraph(between)
-    file.add_page_break()
+    if turns_page:
+        file.add_page_break()
     fill(file.add_table(len(lower), len(lower[0])), lower)
     return read(saved(file), "a.docx")
 
@@ -182,8 +185,9 @@ def test_two_forms_stay_apart():
     assert not document.shortfalls
 
 
-def test_rows_without_a_header_after_other_text_are_a_shortfall():
-    document = word_tables([HEADER, *UPPER], "Reservoirs", LOWER)
+@pytest.mark.parametrize(("between", "turns_page"), [("Reservoirs", True), ("", False)])
+def test_rows_that_may_be_another_table_are_a_shortfall(between, turns_page):
+    document = word_tables([HEADER, *UPPER], between, LOWER, turns_page)
     assert grid(document.tables[0]) == [HEADER, *UPPER]
     assert "'Ness' seems to have no header" in document.shortfalls[0]
 

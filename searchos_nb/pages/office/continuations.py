@@ -11,8 +11,9 @@ from searchos_nb.values.texts import is_placeholder
 _CONTINUED = re.compile(r"(^|[(\[,:–—-] ?)cont(inued|['’]?d)?\W*$|\scontinued\W*$|[(（]续[)）]$|^续表", re.IGNORECASE)
 _SAMPLE = 50  # rows that show what a column holds
 
-# What stands between two tables: words that call the second a continuation, nothing, or anything else.
-Gap = Literal["continued", "none", "other"]
+# What stands between two tables: words that call the second a continuation, only the turn of a page or a slide, only
+# blank space (which also sets a summary apart from its table), or anything else.
+Gap = Literal["continued", "page", "space", "other"]
 
 
 class _Parts(NamedTuple):
@@ -52,10 +53,14 @@ def missing_header(table: Grid, following: Grid, gap: Gap, shortfalls: list[str]
     is_marked = _stands_out(head[-1])
     is_unlike_header = is_marked and not _stands_out(first)
     has_header = is_marked or (width > 2 and _has_names_above_figures(head[-1], kinds))
-    is_sure = (is_data and gap != "other") or (is_unlike_header and gap == "continued")
+    is_sure = (is_data and gap in ("continued", "page")) or (is_unlike_header and gap == "continued")
     if has_header and is_sure and first is following.rows[0]:
         return head
-    is_likely = gap == "continued" or (width > 2 and (is_data or (is_unlike_header and gap == "none")))
+    is_likely = (
+        gap == "continued"
+        or (is_data and (width > 2 or gap != "other"))
+        or (is_unlike_header and width > 2 and gap != "other")
+    )
     if has_header and is_likely:
         shortfalls.append(
             f"The table that starts with '{_text(first[0])[:60]}' seems to have no header. It may go on from the table "
@@ -119,8 +124,9 @@ def as_body(rows: list[list[Box]]) -> list[list[Box]]:
     return [[replace(box, is_header=False) for box in rows[0]], *rows[1:]]
 
 
-def join_split_tables(nodes: list[Node], shortfalls: list[str]) -> list[Node]:
+def join_split_tables(nodes: list[Node], page_openers: list[Grid], shortfalls: list[str]) -> list[Node]:
     """Join each table to the one before it, if it goes on from there without the header."""
+    opens_page = set(map(id, page_openers))
     joined: list[Node] = []
     table: Grid | None = None
     end = 0  # of the last table in `joined`
@@ -129,8 +135,10 @@ def join_split_tables(nodes: list[Node], shortfalls: list[str]) -> list[Node]:
             joined.append(node)
             continue
         between = joined[end:]
-        is_announced = all(isinstance(part, Block) and says_continued(part.text) for part in between)
-        gap: Gap = "none" if not between else "continued" if is_announced else "other"
+        gap: Gap = "page" if id(node) in opens_page else "space"
+        if between:
+            is_announced = all(isinstance(part, Block) and says_continued(part.text) for part in between)
+            gap = "continued" if is_announced else "other"
         if table and missing_header(table, node, gap, shortfalls):
             table.rows += as_body(node.rows)
             del joined[end:]

@@ -42,7 +42,7 @@ def as_drawn(text: str, font: str) -> str:
     """The text that a font shows for these characters."""
     font = font.lower()
     if font not in _FONTS:
-        return text
+        return text if text.isascii() else PRIVATE_CHARACTER.sub(UNKNOWN, text)
     return "".join(character if character.isspace() else symbol(ord(character), font) for character in text)
 
 

@@ -9,6 +9,10 @@ from searchos_nb.pages.office.symbols import symbol
 from searchos_nb.pages.office.word_markup import LEFT_OUT, W, is_on, setting
 
 _SYMBOL_CODE = re.compile(r'\s*SYMBOL\s+(0x[\da-f]{1,4}|\d{1,5})\b(?:.*\\f\s*"([^"]*)")?', re.IGNORECASE)
+# A list has no unfilled state, so a form's author makes its first entry a prompt, and sets that apart or words it so.
+_PROMPT = re.compile(
+    r"\s*([-–—<\[(_.*]+\s*[^\W\d]|(please|select|choose|pick|click|bitte)\b|请选择)|.*(\.\.\.|…)$", re.I
+)
 
 
 @dataclass
@@ -66,4 +70,6 @@ def _unstored_result(ended: _Field) -> str:
         state = "default" if setting(form, "checkBox", "checked") is None else "checked"
         return "☑" if is_on(form, "checkBox", state) else "☐"
     entries = {str(n): entry.get(f"{W}val", "") for n, entry in enumerate(form.iter(f"{W}listEntry"))}
+    if _PROMPT.match(entries.get("0", "")):
+        del entries["0"]
     return entries.get(setting(form, "ddList", "result") or setting(form, "ddList", "default") or "0", "")
