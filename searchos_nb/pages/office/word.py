@@ -147,7 +147,7 @@ def _is_prompt_or_note_mark(run: Element) -> bool:
     """Whether a run is the prompt in a control that is unfilled, or a footnote's mark."""
     control = next(run.iterancestors(f"{W}sdt"), None)
     is_prompt = control is not None and is_on(control, "sdtPr", "showingPlcHdr")
-    return is_prompt or run.find(f"{W}footnoteReference") is not None
+    return is_prompt or next(run.iterchildren(f"{W}footnoteReference"), None) is not None
 
 
 def _equation_text(equation: Element) -> str:

@@ -24,8 +24,10 @@ def outermost(parent: Element, *tags: str) -> Iterator[Element]:
 
 def setting(element: Element, group: str, name: str) -> str | None:
     """The value of one of an element's properties: "" if it is set without one, and None if it is not set."""
-    found = element.find(f"{W}{group}/{W}{name}")
-    return None if found is None else found.get(f"{W}val", "")
+    for properties in element.iterchildren(W + group):  # which is faster than a path
+        for found in properties.iterchildren(W + name):
+            return found.get(f"{W}val", "")
+    return None
 
 
 def is_on(element: Element, group: str, name: str) -> bool:
