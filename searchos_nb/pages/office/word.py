@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 
 from lxml.etree import XPath
 from lxml.etree import _Element as Element
@@ -140,7 +140,7 @@ class _DocxReader:
 def _opens_page(table: Element) -> bool:
     """Whether a page ends between a table's first row and the table before it."""
     before = takewhile(lambda sibling: sibling.tag != f"{W}tbl", table.itersiblings(preceding=True))
-    return any(_PAGE_ENDS(part) for part in chain(table.findall(f"{W}tr[1]"), before))
+    return any(_PAGE_ENDS(part) for part in chain(islice(table.iterchildren(f"{W}tr"), 1), before))
 
 
 def _is_prompt_or_note_mark(run: Element) -> bool:
