@@ -13,8 +13,8 @@ from searchos_nb.pages.block_builder import superscript
 from searchos_nb.pages.nodes import Block, Box, Grid, Node, PageBreak, Tree, blocks, one_line
 from searchos_nb.pages.office.continuations import Gap, as_body, missing_header, says_continued
 from searchos_nb.pages.office.symbols import PRIVATE_CHARACTER, as_drawn, settle_pictures
+from searchos_nb.pages.sheets.number_formats import cell_text
 from searchos_nb.pages.sheets.table import states_measure
-from searchos_nb.pages.sheets.workbook import cell_text
 
 DAMAGED_FILE = "it is a damaged or incomplete Office file"
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from searchos_nb.errors import UnreadablePage
 from searchos_nb.pages import limits
 from searchos_nb.pages.sheets.cells import Run, StruckText, join_runs
-from searchos_nb.pages.sheets.number_formats import cell_text as cell_text
+from searchos_nb.pages.sheets.number_formats import cell_text
 from searchos_nb.pages.sheets.table import BoldRow, Row, RowUnderMerge
 
 _RAISED = 1  # a font's escapement
