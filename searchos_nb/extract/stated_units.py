@@ -15,15 +15,14 @@ from searchos_nb.values.vocabulary import LETTER_MAGNITUDES, MONEY_WORDS
 MAX_OUTER_FIELDS = 8
 UNITS_SAMPLED = 20  # cells of a Unit column that show what kind of unit it holds
 
-_MAGNITUDES = {3: "thousand", 6: "million", 9: "billion", 12: "trillion"}
-
 _UNIT_HEADER = re.compile(
     r"(?:reporting )?currency(?: code)?|ccy|units?(?: (?:of )?measure)?|uom|scale|scalar factor|unit mult"
     r"|währung|einheit|devise|moneda|单位|币种",
     re.IGNORECASE,
 )
 _ID_HEADER = re.compile(
-    r"\b(?:id|code|no|nr|number|sku|version|rank|year|date|time|month|quarter|week)\b|#", re.IGNORECASE
+    r"\b(?:id|code|no|nr|number|sku|version|rank|year|date|time|month|quarter|week|period|fy|decimals)\b|#",
+    re.IGNORECASE,
 )
 _QUANTITY = "quantity|qty|size|pack|contents?|dose|menge"  # such a column needs a unit more than any other does
 _QUANTITY_HEADER = re.compile(rf"\b(?:{_QUANTITY})\b", re.IGNORECASE)
@@ -88,14 +87,22 @@ def _unit_places(table: Table, row: TableRow, name: str, own: int) -> list[int]:
 def _line_for_figure(table: Table, row: TableRow, place: int, own: int) -> str:
     """What the Unit cell at `place` says of the figure at `own`, surely or perhaps."""
     text = row.cells[place].text
-    if table.headers[place].upper() == "UNIT_MULT":  # the power of ten, in the SDMX files of statistics offices
-        return unit_line(_MAGNITUDES.get(int(text), "")) if text.isdecimal() else ""
+    name, header = (table.headers[n].replace("_", " ").lower() for n in (place, own))
+    if name in ("unit mult", "scalar factor") and _ID_HEADER.search(header):
+        return ""
+    if name == "unit mult":  # the power of ten, in the SDMX files of statistics offices
+        return unit_line(f"10^{text.removesuffix('.0')}") if text.strip("0.") else ""
     measure = stated_measure(text)
     is_next = own == place - 1
     is_unknown = not (measure or is_placeholder(text))
     if is_unknown and is_next and any(stated_measure(other).unit for other in _sample(table, place)):
         return UNSURE_UNIT + text  # a word among units is a unit too
-    if measure.power and not measure.currency and _is_of_a_count(table, row, place, own):
+    if (
+        measure.power
+        and not measure.currency
+        and _MONEY_HEADER.search(header)
+        and _is_of_a_count(table, row, place, own)
+    ):
         return UNSURE_UNIT + text
     if measure.unit not in ("", "percent") and not (is_next or measure.currency) and _follows_figure(table, row, place):
         # A unit after "Length, Width, Height" serves them all, but one after "Pack size" may not.
@@ -127,7 +134,7 @@ def _letter_as_magnitude(table: Table, row: TableRow, place: int, own: int) -> s
     has_magnitude = any(unit == "k" or stated_measure(unit).power for unit in units)
     others = (stated_measure(unit) for unit in units if unit not in LETTER_MAGNITUDES)
     has_no_other = all(other.power or other.currency for other in others)
-    magnitude = _MAGNITUDES[LETTER_MAGNITUDES[letter]]
+    magnitude = {3: "thousand", 6: "million", 9: "billion", 12: "trillion"}[LETTER_MAGNITUDES[letter]]
     if has_magnitude and has_no_other and (own == place - 1 or _MONEY_HEADER.search(headers[own])):
         return unit_line(magnitude)
     return f"{UNSURE_UNIT}{magnitude}" if has_magnitude or has_no_other else ""

@@ -1,6 +1,7 @@
 """Where given rows stand in the lists whose pages the user named: on a later page, or behind a link."""
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -15,6 +16,8 @@ from searchos_nb.pages import Document, Link
 from searchos_nb.text import words
 from searchos_nb.text.patterns import without_aside
 from searchos_nb.web import host_of
+
+_DOWNLOAD = re.compile(r"(?i)\.(?:zip|gz|exe|dmg|mp[34]|jpe?g|png)$")  # not a page about the row
 
 
 class NamedLists:
@@ -74,7 +77,7 @@ class NamedLists:
         names = list(_names(goal, page))
         for name, links in names:
             self._pages[_key(name)][url] = None
-            self._links[_key(name)].update(link.url for link in links[:1])
+            self._links[_key(name)].update(link.url for link in links[:1] if not _DOWNLOAD.search(link.url))
         return bool(names)
 
 

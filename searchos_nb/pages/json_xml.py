@@ -16,7 +16,11 @@ JsonValue: TypeAlias = "str | bool | list[JsonValue] | dict[str, JsonValue] | No
 # Numbers stay as they were written, so that a quote matches its source.
 JSON_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 
-_MORE = re.compile(r"(?:has_?(?:more|next(?:_?page)?)|next_?(?:page|cursor|url|link|token)(?:_?token|_?url)?)$", re.I)
+_HAS_MORE = re.compile(r"has_?(?:more|next(?:_?page)?)$", re.IGNORECASE)
+_LEADS_ON = re.compile(
+    r"(?i)next=(?:http|[/?])|next_?(?:page|cursor|url|link|token)(?:_?token|_?url)?=(?!0$|-1$|false$)."
+)
+_TOTAL = re.compile(r"total(?:_?(?:count|items|results))?$", re.IGNORECASE)
 _HEADERS = ("columns", "fields", "headers")  # keys of the names for a list of rows beside them
 
 
@@ -30,17 +34,20 @@ def read_json(text: str, by_line: bool) -> Tree:
             cause = f"it is not valid JSON ({error.msg} in line {number + error.lineno})"
             raise UnreadablePage(cause, "bad_reply") from error
     whole = values if by_line else values[0]
-    return Tree(json_to_nodes(whole), decimal=".", shortfalls=list(_further_pages(whole))[:1])
+    return Tree(json_to_nodes(whole), decimal=".", shortfalls=_further_pages(whole))
 
 
-def _further_pages(reply: JsonValue) -> Iterator[str]:
-    """A sentence for each sign that a reply with a list is one page of several, as `"has_more": true` is."""
-    entries = list(flatten(reply))
-    if any(isinstance(value, list) and value for _, value in entries):
-        for path, value in entries:
-            is_address = isinstance(value, str) and path.endswith("next") and "/" in value
-            if is_address or (value and value != "0" and _MORE.search(path) and _is_scalar(value)):
-                yield f'Its "{one_line(path)}" says that the list goes on in a further reply, which was not read.'
+def _further_pages(reply: JsonValue) -> list[str]:
+    """A sentence if a reply with a list says that it is one page of several, as `"has_more": true` does."""
+    entries = dict(flatten(reply))
+    length = max((len(value) for value in entries.values() if isinstance(value, list)), default=0)
+    stated = {path: str(value).lower() for path, value in entries.items() if value is not None and _is_scalar(value)}
+    if not length or any(value == str(length) for path, value in stated.items() if _TOTAL.search(path)):
+        return []
+    flags = {path: value in ("true", "1", "y", "yes") for path, value in stated.items() if _HAS_MORE.search(path)}
+    signs = flags or {path: bool(_LEADS_ON.search(f"{path}={value}")) for path, value in stated.items()}
+    paths = [one_line(path) for path, is_set in signs.items() if is_set]
+    return [f'Its "{path}" says that the list goes on in a further reply, which was not read.' for path in paths[:1]]
 
 
 def load_json(text: str) -> JsonValue:
@@ -71,10 +78,10 @@ def json_to_nodes(value: JsonValue, depth: int = 0) -> list[Node]:
 
 
 def _as_records(rows: JsonValue, names: JsonValue) -> JsonValue:
-    """Rows as records, if each is a list with a value for each of some distinct names. Any other value stays."""
+    """Rows as records, if each is a list with a value for each of some names (not letters). Any other value stays."""
     if not (isinstance(rows, list) and isinstance(names, list)):
         return rows
-    keys = dict.fromkeys(name for name in names if isinstance(name, str))
+    keys = dict.fromkeys(name for name in names if isinstance(name, str) and len(name) > 1)
     lists = [row for row in rows if isinstance(row, list) and len(row) == len(keys) == len(names)]
     return [dict(zip(keys, row, strict=True)) for row in lists] if len(lists) == len(rows) else rows
 

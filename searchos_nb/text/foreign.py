@@ -10,12 +10,12 @@ _LETTERS = re.compile(r"[^\W\d_]{3,}")
 _ACCENTED = re.compile(r"[À-ÖØ-öø-ɏΑ-ӿ]")  # or Greek or Cyrillic
 # The commonest words of languages that have few accents.
 _FOREIGN_WORDS = re.compile(r"das|und|mit|het|een|voor|zijn|della|delle|degli|dei|sono|les|para|los|las|yang|untuk")
-_DECIMAL_COMMA = re.compile(r"(?<![\d,.])\d+,\d\d?(?![\d,])")
+_DECIMAL_COMMA = re.compile(r"(?<![\d,.])(?![1-9],[1-9]\b(?! ?[%€]))\d+,\d\d?(?![\d,])")  # but "1,2" may be a list
 _DECIMAL_POINT = re.compile(r"(?<![\d,.])\d+\.\d\d?(?![\d.])")
 
 
 def count_comma_signs(text: str, prose: str, headers: Iterable[str]) -> int:
-    """By how many a text's foreign words and figures such as "3,5" outnumber its English words and those like "3.5".
+    """By how many a text's foreign words and figures such as "3,50" outnumber its English words and those like "3.5".
 
     The words are those of its tables' `headers` and its `prose`. There a capital marks a name, which may be foreign.
     """

@@ -40,7 +40,7 @@ _REMARK = re.compile(r"\s*(none|nil|free|out of stock|sold out)\b(?: ?[(,;–-]|
 _TIMED = re.compile(r"time|duration|ready|deliver|shipping|wait", re.IGNORECASE)
 _PERIODS = {"annual": "year", "yearly": "year", "monthly": "month", "weekly": "week", "daily": "day", "hourly": "hour"}
 _PERIOD = re.compile(rf"\b(?:{'|'.join(_PERIODS)})\b", re.IGNORECASE)
-_STARS = re.compile("[★☆⭐]{2}")
+_STARS_AND_COUNT = re.compile(r"[★☆⭐]{2} ?\(?[\d,]+(?![\d,]| ?[%/])")
 _RATING = re.compile(r"(?:rating|score|stars)\b(?! count)", re.IGNORECASE)
 _MOST_STARS = 10
 _MAX_INTEGER = 2**63 - 1
@@ -260,7 +260,7 @@ def why_another_amount(figure: Figure, text: str, measure: Measure, column: Colu
         return f'"{text[figure.start : figure.end]}" may be a place in an order'
     if remark := _REMARK.match(text, 0, figure.start):
         return f'it stands in a remark on "{remark[1]}"'
-    if figure.value > _MOST_STARS and _STARS.search(text) and _RATING.search(column.name):
+    if figure.value > _MOST_STARS and _STARS_AND_COUNT.search(text) and _RATING.search(column.name):
         return "it may count the ratings"
     is_wait = measure.unit in TIME_UNITS and text.endswith(" in ", 0, figure.start)  # "Back in 2 weeks"
     if is_wait and not (measure_of(column) or time_unit_in(column) or _TIMED.search(column.name)):

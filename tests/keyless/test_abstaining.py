@@ -388,7 +388,8 @@ def test_a_pages_field_with_a_word_more_is_only_suggested(research):
     ("heading", "figure", "found"),
     [
         ("Boote für Gäste", "12.400", []),
-        ("Veerboten, 3,5 per dag", "12.400", []),
+        ("Veerboten, 3,50 per dag", "12.400", []),
+        ("Ferries, piers 1,2", "12.400", [12.4]),
         ("Boten voor gasten", "12.400", []),
         ("Boote für Gäste und Post, mit Deck", "12,400", []),
         ("Boote für Gäste", "12.40", [12.4]),

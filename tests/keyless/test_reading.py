@@ -469,3 +469,11 @@ def test_a_tables_only_row_is_no_header():
         ("Brand",),
         ("Alder",),
     ]
+
+
+def test_a_scale_is_not_applied_to_a_period_nor_lost_after_one(research):
+    files = {"a.csv": "Land,TIME_PERIOD,UNIT_MULT,OBS_VALUE\nAlder,2023,3,12\nBirch,2023,3,7\n"}
+    session = research("Lands", files, columns={"Land": "text", "TIME_PERIOD": "number", "OBS_VALUE": "number"})
+    assert list(session.df.iloc[0]) == ["Alder", 2023, 12000]
+    files = {"a.csv": "Land,Period,Unit,Value\nAlder,2023,thousands,12\nBirch,2023,thousands,7\n"}
+    assert cells(research("Lands", files, columns={"Land": "text", "Value": "number"}), "Value")["Alder"] == 12000

@@ -46,7 +46,9 @@ def test_json_rows_take_the_names_beside_them():
         ('"links": {"next": "/lakes?page=2"}', True),
         ('"nextPageToken": "x9"', True),
         ('"has_more": false, "next": null, "next_cursor": ""', False),
-        ('"next": "Monday"', False),
+        ('"next": "01/03/2024"', False),
+        ('"has_more": "false", "next_cursor": "x9"', False),
+        ('"next_page": 2, "total": 1', False),
     ],
 )
 def test_a_json_reply_that_is_one_page_of_several_has_a_shortfall(entry, goes_on):

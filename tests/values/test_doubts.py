@@ -357,6 +357,7 @@ def test_a_count_beside_stars_is_no_rating():
     with pytest.raises(Doubt, match="count the ratings"):
         number("★★★☆☆ (86)", "Rating")
     assert (number("★★★☆☆ (86)", "Reviews"), number("★★★☆☆ 3.2", "Rating")) == (86, 3.2)
+    assert number("★★★☆☆ 64%", "Score (%)") == 64
 
 
 def test_a_markdown_footnote_is_no_part_of_a_figure():

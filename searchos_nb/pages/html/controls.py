@@ -54,12 +54,8 @@ def control_text(element: Element, is_ligature: bool) -> str:
             return "" if kind in _UNREAD_INPUTS or is_action or value == element.get("placeholder") else one_line(value)
     if (state := element.get("aria-checked")) in ("true", "false"):
         return "☑" if state == "true" else "☐"
-    if (
-        element.get("role") == "img"
-        and _STARS.search(spoken := element.get("aria-label", ""))
-        and is_within(element, "td")
-    ):
-        return one_line(spoken)[:_MAX_NAME]  # or the count beside it would pass for the rating
+    if element.get("role") == "img" and _is_counted_rating(element):
+        return one_line(element.get("aria-label", ""))[:_MAX_NAME]
     if element.tag == "img" and len(alt := element.get("alt", "").rstrip("\ufe0f")) == 1 and not alt.isascii():
         return alt  # an emoji that is drawn as a picture
     name = _WINGDINGS.get(name := text_of(element), name) if is_ligature else _icon_name(element)
@@ -68,6 +64,12 @@ def control_text(element: Element, is_ligature: bool) -> str:
     if _TICK_NAME.search(name):
         return "✓" if _states_value(element) else ""
     return "✗" if _CROSS_NAME.search(name) and _states_value(element) else ""
+
+
+def _is_counted_rating(icon: Element) -> bool:
+    """Whether stars share a cell with only a count of their ratings, which would pass for the rating without them."""
+    cell = next(icon.iterancestors("td"), None) if _STARS.search(icon.get("aria-label", "")) else None
+    return cell is not None and bool(re.fullmatch(r"\(?\d[\d,]+\)?", text_of(cell)))
 
 
 def _selected_options(select: Element, or_first: bool = False) -> str:

@@ -48,7 +48,7 @@ _CLASSES = {
     r"|tooltip[-_]*(content|text|inner|body)|headerlink|permalink|hash-link|anchorjs-link|(mw-)?editsection"
     r"|footnote-?ref(erence)?|(mw-)?cite-backlink|fn-bracket|linenos?|geo-(nondefault|multi-punct)|katex-mathml"
     r"|cookie-(banner|notice|consent)|w-condition-invisible|row-actions|.+sort__description"
-    r"|(slick-)?cloned|swiper-slide-duplicate|splide__slide--clone",
+    r"|slick-cloned|swiper-slide-duplicate|splide__slide--clone",
     MarkupHint.MENU: r"(vertical-)?navbox|navbar|nav(header|footer)|docnav|breadcrumbs?|skip-link|pagination|pager",
     MarkupHint.MAYBE_MENU: r"(.+[-_])?(\w*menu|nav|navigation|\w*sidebar|footer|share|related|dropdown)([-_]\w+)?",
     MarkupHint.TABLE_OF_CONTENTS: r"(.+[-_])?toc([-_]\w+)?",
@@ -262,6 +262,8 @@ def is_second_figure(element: Element) -> bool:
     """Whether an element and the one before it are a styled figure each, and no fixed space binds them into one."""
     previous = element.getprevious()
     if previous is None or not (element.text or "").strip().isdecimal() or (previous.tail or "").strip(" \t\r\n"):
+        return False
+    if (element.tail or "").strip():  # such as a currency, which may be that of both
         return False
     return all(one.get("class") or one.tag == "a" for one in (previous, element)) and text_of(previous).isdecimal()
 

@@ -11,6 +11,7 @@ from lxml.etree import _Element as Element
 
 from searchos_nb.pages.html.markup import ICON_FAMILY, elements_with, has_element, is_within, set_attribute, text_of
 from searchos_nb.pages.labels import has_digit
+from searchos_nb.values.texts import is_placeholder
 
 _TAG_OF_ROLE = {
     "table": "table",
@@ -27,10 +28,11 @@ _INLINE_TAGS = ("span", "small", "b", "i", "em", "strong")
 
 _CUT_SHORT = re.compile(r"\s*(\S.{2,200}?) ?(?:…|\.{3})\s*")
 _COUNTER_ENDS = ("data-target", "data-count", "data-to", "data-to-value")  # a script counts up to these from 0
+_COUNTER = re.compile(r"counter|count-?(?:up|to)", re.IGNORECASE)
 _FIGURE = re.compile(r"[0-9][0-9.,]*")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _RELATIVE = re.compile(r"\b(?:ago|yesterday|today|just now|last (?:week|month|year))\b", re.IGNORECASE)
-_UNSEEN_SPANS = etree.XPath(".//span[starts-with(translate(@style, ' ', ''), 'color:transparent')]")
+_UNSEEN_SPANS = etree.XPath(".//span[translate(@style, ' ;', '') = 'color:transparent']")
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)", re.DOTALL)
 _BRACES = re.compile(r"([^{}]*)([{}])")
@@ -71,7 +73,11 @@ def normalise(root: Element) -> None:
 def _restore_texts(root: Element) -> None:
     """Write in full what is cut short, "2 days ago" or yet to be counted up. Drop unseen zeros that align a figure."""
     for element in elements_with(root, "title"):
-        cut = _CUT_SHORT.fullmatch(element.text or "") if len(element) == 0 else None
+        cut = (
+            _CUT_SHORT.fullmatch(element.text or "")
+            if len(element) == 0 and not is_placeholder(element.text or "")
+            else None
+        )
         if cut and (whole := element.get("title", "")).startswith(cut[1]) and whole.isprintable():
             element.text = whole
     for element in root.iter("time", "relative-time"):
@@ -80,7 +86,12 @@ def _restore_texts(root: Element) -> None:
             element.text = f"{text} ({day[0]})" if text.isprintable() else day[0]
     for element in elements_with(root, *_COUNTER_ENDS):
         ends = [end for name in _COUNTER_ENDS if _FIGURE.fullmatch(end := element.get(name, ""))]
-        if ends and (element.text or "").strip() == "0":
+        if (
+            ends
+            and len(element) == 0
+            and (element.text or "").strip() == "0"
+            and _COUNTER.search(element.get("class", ""))
+        ):
             element.text = ends[0]
     for element in _UNSEEN_SPANS(root):
         if not (element.text or "").strip("0.,"):
