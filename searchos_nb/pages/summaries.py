@@ -16,7 +16,7 @@ MIN_ADDENDS = 4  # rows; fewer may add up to the next by chance
 
 _TOTAL = r"(?:grand |sub-?)?totals?|sum|summe|gesamt\w*|合计|总计|小计"
 _AVERAGE = r"average|mean|median|平均"
-_TOTAL_NAME = re.compile(rf"[\W_]*(?:{_TOTAL})(?: \(.*\))?\W*", re.IGNORECASE)
+TOTAL_NAME = re.compile(rf"[\W_]*(?:{_TOTAL})(?: \(.*\))?\W*", re.IGNORECASE)
 _AVERAGE_NAME = re.compile(rf"\W*(?:{_AVERAGE})(?: \(.*\))?\W*", re.IGNORECASE)
 # What a summary covers. Other words may make a name, as in "Moving average" and "Nikkei Average".
 _SCOPE = (
@@ -34,7 +34,7 @@ Row = Sequence[str]
 def is_total(row: Row, above: Sequence[Row]) -> bool:
     """Whether a row is named as a total and sums the rows above. The name is not enough: "Total" is also a firm."""
     columns = ((text, [other[place] for other in above]) for place, text in enumerate(row) if is_figure(text))
-    return bool(_TOTAL_NAME.fullmatch(row[0])) and any(_is_sum(text, _amounts(texts)) for text, texts in columns)
+    return bool(TOTAL_NAME.fullmatch(row[0])) and any(_is_sum(text, _amounts(texts)) for text, texts in columns)
 
 
 def summary_names(table: Table, place: int) -> list[str]:
@@ -48,7 +48,7 @@ def summary_names(table: Table, place: int) -> list[str]:
     # Two sums tell whatever the row is called. One is enough for "All stores".
     if end > MIN_ADDENDS and figures.count_sums(end - 1) >= (1 if names[end - 1].startswith("All ") else 2):
         numbers.add(end - 1)
-    if 0 < end < len(names) and _TOTAL_NAME.fullmatch(names[end]):
+    if 0 < end < len(names) and TOTAL_NAME.fullmatch(names[end]):
         numbers.update(figures.leading_subtotals(end))
     entries = {name for number, name in enumerate(names) if number not in numbers} if numbers else set()
     return [name for name in dict.fromkeys(names[n] for n in sorted(numbers)) if name and name not in entries]
@@ -138,7 +138,7 @@ def _is_summary(table: Table, number: int, name: str, figures: _Figures) -> bool
     if scoped := _SCOPED_NAME.fullmatch(name):
         # Where most names are like it, the table is one of such summaries.
         name = scoped["summary"] if 2 * len(figures.suspects) < len(table.rows) else name
-    return bool(_AVERAGE_NAME.fullmatch(name) or (_TOTAL_NAME.fullmatch(name) and not figures.are_small(number)))
+    return bool(_AVERAGE_NAME.fullmatch(name) or (TOTAL_NAME.fullmatch(name) and not figures.are_small(number)))
 
 
 def _foot_start(table: Table, names: Sequence[str], summaries: set[int]) -> int:
@@ -150,7 +150,7 @@ def _foot_start(table: Table, names: Sequence[str], summaries: set[int]) -> int:
     rows = [[cell.text for cell in row.cells if cell.text] or [""] for row in table.rows[first:]]
     for start in range(max(2, len(rows) - MAX_FOOT_ROWS), len(rows)):
         name, opening = names[first + start], rows[start]
-        is_plain = (_TOTAL_NAME.fullmatch(name) or _AVERAGE_NAME.fullmatch(name)) and not re.search("(?i)sub|小", name)
+        is_plain = (TOTAL_NAME.fullmatch(name) or _AVERAGE_NAME.fullmatch(name)) and not re.search("(?i)sub|小", name)
         if is_plain and first + start in summaries and names.count(name) == 1:
             return first + start
         is_emptier = max(map(len, rows[start:])) < max(map(len, rows[:start]))

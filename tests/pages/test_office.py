@@ -143,20 +143,18 @@ def fill(table, rows):
             table.cell(number, column).text = text
 
 
-def word_tables(upper, between, lower, turns_page=True):
+def word_tables(upper, between, lower):
     file = docx.Document()
     fill(file.add_table(len(upper), len(upper[0])), upper)
     file.add_paragraph(between)
-    if turns_page:
-        file.add_page_break()
+    file.add_page_break()
     fill(file.add_table(len(lower), len(lower[0])), lower)
     return read(saved(file), "a.docx")
 
 
-@pytest.mark.parametrize("between", ["", "Table 1 (continued)"])
 @pytest.mark.parametrize("lower", [LOWER, LOWER[:1], [["Ness", "", "1,227.5"], ["Annecy", "France", "n/a"]]])
-def test_a_split_table_is_one_table(between, lower):
-    document = word_tables([HEADER, *UPPER], between, lower)
+def test_a_split_table_is_one_table(lower):
+    document = word_tables([HEADER, *UPPER], "Table 1 (continued)", lower)
     assert grid(document.tables[0]) == [HEADER, *UPPER, *lower]
     assert not document.shortfalls
 
@@ -185,9 +183,10 @@ def test_two_forms_stay_apart():
     assert not document.shortfalls
 
 
-@pytest.mark.parametrize(("between", "turns_page"), [("Reservoirs", True), ("", False)])
-def test_rows_that_may_be_another_table_are_a_shortfall(between, turns_page):
-    document = word_tables([HEADER, *UPPER], between, LOWER, turns_page)
+def test_rows_that_may_be_another_table_are_a_shortfall():
+    assert not word_tables([HEADER, *UPPER], "Reservoirs", LOWER).shortfalls
+    assert not word_tables([HEADER, *UPPER], "", [["Total", "", "376"]]).shortfalls
+    document = word_tables([HEADER, *UPPER], "", LOWER)
     assert grid(document.tables[0]) == [HEADER, *UPPER]
     assert "'Ness' seems to have no header" in document.shortfalls[0]
 
@@ -213,10 +212,10 @@ def test_a_continued_table_keeps_its_scale():
     assert document.tables[-1].caption == "Lakes (in thousands)"
 
 
-def test_rows_without_a_header_under_another_title_are_a_shortfall():
+def test_rows_without_a_header_under_another_title_are_another_table():
     document = read(saved(deck(("Lakes", [HEADER, *UPPER]), ("Reservoirs", LOWER))), "a.pptx")
     assert [list(table.headers) for table in document.tables].count(HEADER) == 1
-    assert "'Ness' seems to have no header" in document.shortfalls[0]
+    assert not document.shortfalls
 
 
 @pytest.mark.parametrize(("script", "typed", "text"), [("latin", "7 m", "7 µ"), ("sym", "7 \uf06dm", "7 µm")])

@@ -69,6 +69,8 @@ def source(body, name="download"):
         (2125550142, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "(212) 555-0142", "(212) 555-0142"),
         (1234567, "#\\ ###\\ ##0", "1234567", "1234567"),
         (1234567, "[>=100000]##\\,##\\,##0;##,##0", "1234567", "1234567"),
+        (720, "0\\ 000", "720", "720"),
+        (0, '0;(0);"nil"', "0", "0"),
         (3, "# ?/?", "3", "3"),
         (2.5, "000", "2.5", "2.5"),
         (52_000, '0\\.0,"万"', "52000", "52000"),
@@ -94,12 +96,13 @@ def test_number_formats(value, number_format, shown, own, own_rows):
         ([["Lake", "Fees (EUR millions)"]], "Thun", '0.0,,"M"', "5.2504M"),
         ([["All figures in millions"], ["Lake", "Fees"]], "Thun", "0.0,,", "5.2504"),
         ([["Lake", "Fees"], [None, "EUR thousands"]], "Thun", "#,##0,", "5250.4"),
+        ([["Area in thousands"], ["Lake", "Fees", "Area"]], "Thun", "#,##0,", "5250400"),
         ([["Item", "Thun"]], "Fees (EUR millions)", "0.0,,", "5.2504"),
     ],
 )
 def test_a_scaled_figure_is_as_shown_only_where_a_magnitude_is_stated(above, name, number_format, shown, own_rows):
     body = xlsx([*above, [name, 5_250_400], ["Biel", 7000]], number_format)
-    assert (source(body)[1], own_rows(body)[0]) == ([name, shown], [name, "5250400"])
+    assert (source(body)[1][:2], own_rows(body)[0][:2]) == ([name, shown], [name, "5250400"])
 
 
 def ods_cell(text, attributes=""):
@@ -167,7 +170,7 @@ def test_a_raised_run_in_excel_2003():
 def test_what_is_struck_out_is_left_out_of_a_source_and_named(own_rows):
     body = xlsx(LAKES, struck="A3 B3 C3 C4")
     assert source(body) == [*LAKES[:2], ["Biel", "Bern", ""]]
-    assert read(body).shortfalls == ('What is struck out on sheet "Sheet" was left out (rows "Sarnen", "Biel").',)
+    assert read(body).shortfalls == ('What is struck out on sheet "Sheet" was left out (row "Sarnen").',)
     assert own_rows(body) == LAKES[1:]
 
 
@@ -234,6 +237,9 @@ def test_a_first_row_like_the_others_is_an_entry(rows):
         ("# NoData = -99.9", "-99.9", True),
         ("999 means missing", "999", True),
         ("# Missing values are coded -99", "-990", False),
+        ("# No data for 1998/99", "99", False),
+        ("# Replies: 99, missing: 3", "99", False),
+        ("# Levels below -5 are not available", "-5", False),
         ("# Data are missing for 99 lakes", "99", False),
         ("# Missing values: 12", "12", False),
         ("# Lakes of Bern", "-9999", False),

@@ -6,14 +6,15 @@ from typing import Literal, NamedTuple
 
 from searchos_nb.pages.labels import figure_unit, has_digit, is_quantity, is_year
 from searchos_nb.pages.nodes import Block, Box, Grid, Node, row_width
+from searchos_nb.pages.summaries import TOTAL_NAME
 from searchos_nb.values.texts import is_placeholder
 
 _CONTINUED = re.compile(r"(^|[(\[,:–—-] ?)cont(inued|['’]?d)?\W*$|\scontinued\W*$|[(（]续[)）]$|^续表", re.IGNORECASE)
 _SAMPLE = 50  # rows that show what a column holds
 
-# What stands between two tables: words that call the second a continuation, only the turn of a page or a slide, only
-# blank space (which also sets a summary apart from its table), or anything else.
-Gap = Literal["continued", "page", "space", "other"]
+# What stands between two tables: words that call the second a continuation, only the turn of a slide, only blank space
+# or a page's end (which also set another table apart), or anything else.
+Gap = Literal["continued", "slide", "space", "other"]
 
 
 class _Parts(NamedTuple):
@@ -53,15 +54,11 @@ def missing_header(table: Grid, following: Grid, gap: Gap, shortfalls: list[str]
     is_marked = _stands_out(head[-1])
     is_unlike_header = is_marked and not _stands_out(first)
     has_header = is_marked or (width > 2 and _has_names_above_figures(head[-1], kinds))
-    is_sure = (is_data and gap in ("continued", "page")) or (is_unlike_header and gap == "continued")
+    is_sure = (is_data and gap in ("continued", "slide")) or (is_unlike_header and gap == "continued")
     if has_header and is_sure and first is following.rows[0]:
         return head
-    is_likely = (
-        gap == "continued"
-        or (is_data and (width > 2 or gap != "other"))
-        or (is_unlike_header and width > 2 and gap != "other")
-    )
-    if has_header and is_likely:
+    is_likely = gap == "continued" or (gap != "other" and (is_data or (is_unlike_header and width > 2)))
+    if has_header and is_likely and not TOTAL_NAME.fullmatch(_text(first[0])):
         shortfalls.append(
             f"The table that starts with '{_text(first[0])[:60]}' seems to have no header. It may go on from the table "
             "before it, but its rows were not read under that header."
@@ -124,9 +121,8 @@ def as_body(rows: list[list[Box]]) -> list[list[Box]]:
     return [[replace(box, is_header=False) for box in rows[0]], *rows[1:]]
 
 
-def join_split_tables(nodes: list[Node], page_openers: list[Grid], shortfalls: list[str]) -> list[Node]:
+def join_split_tables(nodes: list[Node], shortfalls: list[str]) -> list[Node]:
     """Join each table to the one before it, if it goes on from there without the header."""
-    opens_page = set(map(id, page_openers))
     joined: list[Node] = []
     table: Grid | None = None
     end = 0  # of the last table in `joined`
@@ -135,7 +131,7 @@ def join_split_tables(nodes: list[Node], page_openers: list[Grid], shortfalls: l
             joined.append(node)
             continue
         between = joined[end:]
-        gap: Gap = "page" if id(node) in opens_page else "space"
+        gap: Gap = "space"
         if between:
             is_announced = all(isinstance(part, Block) and says_continued(part.text) for part in between)
             gap = "continued" if is_announced else "other"

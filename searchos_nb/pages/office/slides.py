@@ -66,7 +66,7 @@ def _repeat_header(before: list[Node], slide: list[Node], shortfalls: list[str])
     texts, following_texts = ([node.text for node in nodes if isinstance(node, Block)] for nodes in (before, slide))
     title, following_title = (_PART_NUMBER.sub("", lines[0]) for lines in (texts, following_texts))
     is_same_subject = following_title == title or re.fullmatch(r"Slide \d+", following_title)
-    gap: Gap = "continued" if says_continued(following_title) else "page" if is_same_subject else "other"
+    gap: Gap = "continued" if says_continued(following_title) else "slide" if is_same_subject else "other"
     if head := missing_header(table, following, gap, shortfalls):
         following.rows = deepcopy(head) + as_body(following.rows)
         if not any(map(states_measure, following_texts)):  # "All figures in thousands" still holds

@@ -3,9 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain, islice, takewhile
 
-from lxml.etree import XPath
 from lxml.etree import _Element as Element
 
 from searchos_nb.pages.block_builder import BlockBuilder
@@ -18,10 +16,6 @@ from searchos_nb.pages.office.word_markup import Look, Styles, W, is_on, outermo
 _MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _GAPS = {f"{W}br": "\n", f"{W}cr": "\n", f"{W}tab": "\t"}
-_PAGE_ENDS = XPath(
-    ".//w:br[@w:type='page'] | .//w:lastRenderedPageBreak | .//w:pageBreakBefore[not(@w:val='0')]",
-    namespaces={"w": W.strip("{}")},
-)
 _EQUATION_LOOK = Look(is_shown=True, is_bold=False, is_raised=False, ascii_font="", other_font="")
 
 
@@ -37,13 +31,12 @@ def read_docx(body: bytes) -> Tree:
     )
     shortfalls: list[str] = []
     # The library's own paragraphs leave out tracked insertions, content controls and text boxes.
-    nodes = join_split_tables(reader.read(document.element.body), reader.page_openers, shortfalls)
+    nodes = join_split_tables(reader.read(document.element.body), shortfalls)
     return Tree(nodes, one_line(document.core_properties.title), shortfalls=shortfalls)
 
 
 class _DocxReader:
     def __init__(self, styles: Styles, field_texts: dict[Element, str], urls: dict[str, str]) -> None:
-        self.page_openers: list[Grid] = []
         self._styles = styles
         self._field_texts = field_texts
         self._urls = {key: url for key, url in urls.items() if url.startswith(("https://", "http://"))}
@@ -131,16 +124,7 @@ class _DocxReader:
                     boxes.append(above[column])
                 column += width
             rows.append(boxes)
-        grid = Grid(rows)
-        if _opens_page(element):
-            self.page_openers.append(grid)
-        return [grid] if has_content(rows) else []
-
-
-def _opens_page(table: Element) -> bool:
-    """Whether a page ends between a table's first row and the table before it."""
-    before = takewhile(lambda sibling: sibling.tag != f"{W}tbl", table.itersiblings(preceding=True))
-    return any(_PAGE_ENDS(part) for part in chain(islice(table.iterchildren(f"{W}tr"), 1), before))
+        return [Grid(rows)] if has_content(rows) else []
 
 
 def _is_prompt_or_note_mark(run: Element) -> bool:

@@ -23,7 +23,8 @@ _MAGNITUDE = re.compile(
     r"^\s*(thousands?|millions?|billions?|mio\.?|mrd\.?|tsd\.?|[mb]n|mm|[kmbt]|[百千]?[万萬]|[千亿億])(?![a-z])",
     re.IGNORECASE,
 )
-_GROUPED = re.compile(r"[#?]+(?:[\s,.'’][#?]{2,3})*[\s,.'’][#?0]{3}")  # thousands, parted by a literal
+_GROUPED = re.compile(r"(?:[#?]+|0)(?:[\s,.'’][#?0]{2,3})*[\s,.'’][#?0]{3}|[#?]*0\.0+")  # thousands or decimals
+_ZERO = re.compile(r"nil|none|free|zero", re.IGNORECASE)
 
 
 class _Section(NamedTuple):
@@ -97,6 +98,8 @@ def _section_for(number: Decimal, sections: tuple[_Section, ...]) -> _Section:
         tests = ((own, own.condition or default) for own, default in zip(sections, defaults, strict=False))
         return next((own for own, test in tests if not test or _TESTS[test[0]](number, test[1])), _Section())
     own = sections[1 if number < 0 else 2 if number == 0 and len(sections) > 2 else 0]
+    if number == 0 and _ZERO.fullmatch(own.words) and not sections[0].words:
+        return sections[0]
     # The later sections of a figure differ in how they show its sign, as by "CR" or a dash, and not in its unit.
     return own if own.words or sections[0].words else sections[0]
 
@@ -144,7 +147,7 @@ def _read_section(tokens: list[tuple[str, ...]]) -> _Section:
 
 
 def _is_code(signs: str, texts: list[str]) -> bool:
-    """Whether a section pads a whole number with zeros, or parts its digits otherwise than in thousands."""
+    """Whether a section pads a whole number with zeros, or parts its digits otherwise than an amount's."""
     if not _PLACES.issuperset(signs):
         return False
     layout = "".join(map(operator.add, ["", *texts[1:-1]], signs))

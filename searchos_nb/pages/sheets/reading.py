@@ -17,6 +17,7 @@ from searchos_nb.pages.sheets.table import (
     states_measure,
     to_nodes,
 )
+from searchos_nb.pages.summaries import TOTAL_NAME
 
 _TEXT_FORMULA = re.compile(r'="[^"]*"')
 _HEAD = 10_000  # characters
@@ -56,8 +57,8 @@ def _workbook_sheet(name: str, rows: list[Row], as_source: bool) -> NamedTables:
     decimal: Literal["."] | None = None if delimited.shows_comma(rows) else "."
     kinds = set(map(type, chain.from_iterable(rows)))
     shortfalls = []
-    if UnsavedFormula in kinds:
-        numbers = [str(number) for number, row in enumerate(rows, 1) if UnsavedFormula in map(type, row)]
+    entries = (line for line in enumerate(rows, 1) if UnsavedFormula in kinds and UnsavedFormula in map(type, line[1]))
+    if numbers := [str(number) for number, row in entries if not TOTAL_NAME.fullmatch(row[0])]:  # totals are left out
         shortfalls.append(
             f'Sheet "{name}" has formulas with no saved result, which were not read ({_some_rows(numbers)}). '
             "Open the file in a spreadsheet program, recalculate it and save it."
@@ -112,7 +113,7 @@ def _tables(source: list[Row], as_source: bool, is_delimited: bool) -> list[Shee
     if not (numbered := [(number, row) for number, row in enumerate(source, 1) if any(row)]):
         return []
     regions = find_regions(numbered, as_source)
-    first, *later = (replace(find_table(region, is_delimited), doubt=doubt) for region, doubt in regions)
+    first, *later = (replace(find_table(region, is_delimited, as_source), doubt=doubt) for region, doubt in regions)
     measures = tuple(filter(states_measure, first.titles))  # "All figures in thousands" holds for the whole sheet
     later = [table if any(map(states_measure, table.titles)) else replace(table, inherited=measures) for table in later]
     tables = [first, *later]

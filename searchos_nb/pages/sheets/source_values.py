@@ -6,6 +6,7 @@ from dataclasses import replace
 from searchos_nb.pages.labels import is_figure
 from searchos_nb.pages.sheets.cells import ScaledFigure, StruckText
 from searchos_nb.pages.sheets.table import Sheet
+from searchos_nb.text import terms
 from searchos_nb.values.scales import statement_in
 from searchos_nb.values.units import measures_in
 
@@ -15,9 +16,11 @@ _HXL_TAG = re.compile(r"#[a-z]\w*(?: ?\+[a-z]\w*)*", re.IGNORECASE)  # of the Hu
 _MISSING = re.compile(r"missing|no[ _-]?data|not available|fill[ _]?value", re.IGNORECASE)
 # A number that is negative or all nines, and counts nothing. Any other beside "missing" is likely a count or a year.
 _MISSING_CODE = re.compile(
-    r"(?<![\w.,-])(?:-\d+|9{2,}(?! (?!is |means|denotes|indicates|marks|stands|for |or |and )[a-z]))(?:\.\d+)?"
+    r"(?<![\w.,/-])(?<!below )(?<!above )(?<!under )(?<!to )"
+    r"(?:-\d+|9{2,}(?! (?!is |means|denotes|indicates|marks|stands|for |or |and )[a-z]))(?:\.\d+)?"
     r"(?![\w%]|[.,-]\d)"
 )
+_CLAUSE_END = re.compile(r";|\. |, (?![-\d])")
 _ZERO_FRACTION = re.compile(r"[.,]0+$")
 
 
@@ -42,7 +45,7 @@ def _numbers_columns(row: tuple[str, ...]) -> bool:
 
 def without_missing_codes(table: Sheet, remarks: list[str]) -> Sheet:
     """Empty the cells that hold a number which one of the sheet's remarks declares to stand for a missing value."""
-    clauses = (clause for remark in remarks for clause in re.split(r";|\. ", remark) if _MISSING.search(clause))
+    clauses = (clause for remark in remarks for clause in _CLAUSE_END.split(remark) if _MISSING.search(clause))
     codes = {_ZERO_FRACTION.sub("", code) for clause in clauses for code in _MISSING_CODE.findall(clause)}
     if not codes:
         return table
@@ -61,8 +64,15 @@ def on_stated_scale(table: Sheet, sheet_name: str) -> Sheet:
 
     Such words describe the figure that is shown. Without them, only the whole number is right.
     """
-    is_stated = any(map(_states_magnitude, (sheet_name, *table.titles, *table.inherited, *table.notes)))
-    columns = [is_stated or any(measure.power for measure in measures_in(header)) for header in table.headers]
+    names = [set(terms(header)) for header in table.headers]
+    columns = [any(measure.power for measure in measures_in(header)) for header in table.headers]
+    for remark in (sheet_name, *table.titles, *table.inherited, *table.notes):
+        measure, subject = statement_in(remark)
+        named = [bool(subject & name) for name in names]
+        # A title's subject that is no column's is the whole table's. A note's may be anything.
+        is_about_all = not subject or not (any(named) or remark in table.notes)
+        if measure.power:
+            columns = [stated or is_named or is_about_all for stated, is_named in zip(columns, named, strict=True)]
 
     def scaled(row: tuple[str, ...]) -> tuple[str, ...]:
         in_row = any(_states_magnitude(cell) for cell in row if type(cell) is str and not is_figure(cell))
@@ -80,12 +90,14 @@ def _states_magnitude(text: str) -> bool:
 
 def without_struck_cells(table: Sheet) -> tuple[Sheet, list[str]]:
     """Empty the cells that are struck out, and drop each row that starts with one. Also gives those rows' names."""
-    rows, names = [], []
+    rows: list[tuple[str, ...]] = []
+    names: list[str] = []
     for row in table.rows:
         if StruckText not in map(type, row):
             rows.append(row)
             continue
-        names.append(name := next(filter(None, row)))
-        if not isinstance(name, StruckText):
+        if isinstance(name := next(filter(None, row)), StruckText):
+            names.append(name)
+        else:
             rows.append(tuple("" if isinstance(cell, StruckText) else cell for cell in row))
     return replace(table, rows=tuple(rows)), names

@@ -50,7 +50,7 @@ class Sheet:
     doubt: str = ""  # a sentence, if the header may instead be a row of the table above
 
 
-def find_table(numbered: NumberedRows, is_delimited: bool) -> Sheet:
+def find_table(numbered: NumberedRows, is_delimited: bool, as_source: bool) -> Sheet:
     """Split a sheet's numbered rows into titles, header, body and notes. A last row of totals becomes a note."""
     top = header_index(numbered)
     end = _notes_index(numbered, top)
@@ -65,7 +65,7 @@ def find_table(numbered: NumberedRows, is_delimited: bool) -> Sheet:
     is_marked = len(rows) > 1 and _is_marked_as_header(numbered[top + 1][1], numbered[top + 2][1])
     if len(rows) > 1 and _is_second_header(header, rows[0], rows[1], is_marked):
         header = _join_header_rows(header, rows.pop(0))
-    elif len(rows) > 1 and _holds_units(rows[0], rows[1:_UNIT_SAMPLE]):
+    elif len(rows) > 1 and (as_source or not rows[0][0]) and _holds_units(rows[0], rows[1:_UNIT_SAMPLE]):
         units = ["", *(unit.strip("()[]-–") for unit in rows.pop(0)[1:])]
         header = [
             f"{name} ({unit})" if unit and f"({unit})" not in name else name
