@@ -397,3 +397,14 @@ def test_rules_between_the_rows_keep_centred_wrapped_cells_whole():
         ROWS[0],
         *([name, f"Canton of {canton}", depth] for name, canton, depth in ROWS[1:]),
     ]
+
+
+def test_a_close_row_that_lacks_its_figure_is_no_wrapped_line():
+    rows = [["Lake", "Town", "Depth"], ["Thun", "Spiez", "217"], ["Biel", "Nidau", ""], ["Orta", "Pella", "143"]]
+    rows += [["Zug", "Cham", "198"], ["Iseo", "Sale", "251"]]
+
+    def draw(canvas):
+        for row, top in zip(rows, (700, 678, 665, 643, 621, 599), strict=True):
+            write(canvas, [row], (70, 220, 380), top)
+
+    assert grid(table_of(draw)) == rows

@@ -335,12 +335,12 @@ def _continues(record: Record, cells: Record, is_tight: bool, columns: list[Text
         return is_tight or not any(record[1:]) or not any(map(is_valued, cells))
     if not name:
         return is_tight and (not any(cells[1:]) or _wraps(record, cells, columns))
-    is_next_line = more[0].baseline - name[0].baseline < 1.7 * more[0].size
-    if name[0].text.endswith(COLONS) or name[0].is_bold != more[0].is_bold or not (is_next_line or is_tight):
+    is_near = more[0].baseline - name[0].baseline < 1.7 * more[0].size or is_tight
+    if name[0].text.endswith(COLONS) or name[0].is_bold != more[0].is_bold or not is_near:
         return False
     if any(record[1:]) and any(cells[1:]):
         are_both_valued = all(any(map(is_valued, line[1:])) for line in (record, cells))
-        may_wrap = is_next_line and not are_both_valued
+        may_wrap = " " in name[0].text and not are_both_valued  # one word fills a narrow column too
         return is_tight and (not has_figures or (may_wrap and _wraps(record, cells, columns)))
     runs_on = name[0].is_hyphenated or more[0].text[0].islower() or bool(_UNFINISHED.search(name[0].text))
     is_full = name[0].right > columns[0].right - 2 * name[0].size and count_words(name[0].text) > 5
