@@ -29,7 +29,7 @@ MAX_NAME_LENGTH = 100  # characters
 MAX_LINES = 50  # of a table, that are looked at for one name
 _COUNT = re.compile(r" \(\d{1,3}\)")
 _OTHER_THINGS = re.compile(r"(?i)^(?:related|similar|recommended) (?:products|items)|\balso (?:bought|viewed|like)\b")
-_MAY_BE_OTHER_THINGS = re.compile(r"(?i)(?:similar|related|nearby|more like|recommended for|accessories$)\b")
+_MAY_BE_OTHER_THINGS = re.compile(r"(?i)(?:similar|related|(?:\w+ )?nearby|more like|recommended for|accessories$)\b")
 _PLAIN_INTEGER = re.compile("[1-9][0-9]*")
 STYLE_SAMPLE = 2000  # rows: enough to show how a column writes its numbers and dates
 

@@ -63,7 +63,10 @@ class NamedLists:
         pages: dict[str, FetchedPage] = {}
         url: str | None = first
         while url and url not in pages and (page := await context.open(url)):
-            is_same_list = _title_words(page) >= _title_words(pages.get(first, page))
+            title = _title_words(page)  # the rows behind "Load more" have none
+            if pages and not title and not any(any(table.headers) for table in page.document.tables):
+                await context.record_fault(WebError(f"The list goes on at {url} without its headers."))
+            is_same_list = not title or title >= _title_words(pages.get(first, page))
             if not (is_same_list and await asyncio.to_thread(self._index, context.goal(), url, page.document)):
                 break
             pages[url], url = page, page.document.next_url

@@ -36,7 +36,7 @@ _ERRORS: dict[Fault, re.Pattern[str]] = {
     "missing": re.compile(
         rf"(error |http )?404( error)?|{_APOLOGY}("
         r"(the |this |that )?(requested )?((page|product|item|article|file|content|url|document|resource|job) )?(was )?"
-        r"(not found|(can't|cannot|could not|couldn't) be found)|nothing found"
+        r"(not found|(can't|cannot|could not|couldn't) be found)|nothing (found|here)"
         r"|the page (that )?you('re| are| were| have)? (looking for|requested)[\w' ]{0,12}"
         r"(not found|be found|n[o']t exist|removed)(,.*)?"
         r"|(the|this|that) (page|product|item|listing|article|job)[\w' ]{0,30}"
@@ -53,7 +53,7 @@ _ERRORS: dict[Fault, re.Pattern[str]] = {
         rf"{_APOLOGY}(internal server error|bad gateway|gateway time-?out|something went wrong"
         r"|(service |site )?(temporarily|currently) unavailable|service unavailable|an? (\w+ )?error (has )?occurred"
         r"|(site |website )?(is )?(down for|under) maintenance|we'll be (right )?back( soon| shortly)?"
-        r"|there (has been|was) an? (\w+ )?error( on this (web)?site| processing your request)?"
+        r"|back soon|there (has been|was) an? (\w+ )?error( on this (web)?site| processing your request)?"
         r"|error establishing a database connection|the (web)?site encountered an unexpected error"
         r"|server error( in .* application)?|application error(: .*)?|whitelabel error page)"
     ),

@@ -47,8 +47,8 @@ _PROMISE = re.compile(
 )
 _STATE_COLUMN = re.compile(r"status|state|stage|availab|stock|progress|状态", re.IGNORECASE)
 _TICKS, _CROSSES = "✓✔✅☑🗸🗹√", "✗✘❌❎✕✖×⨯🗙🗴🚫⛔☐"
-_YES = f"yes|y|true|included|1|[{_TICKS}]|是|有|支持|ja|oui|sí"
-_NO = f"no|n|false|not included|0|[{_CROSSES}]|否|无|不支持|不是|没有|nein|non"
+_YES = f"yes|y|true|included|:(?:white|heavy)_check_mark:|1|[{_TICKS}]|是|有|支持|ja|oui|sí"
+_NO = f"no|n|false|not included|:x:|0|[{_CROSSES}]|否|无|不支持|不是|没有|nein|non"
 _BOOL = re.compile(rf"(?:({_YES})|({_NO}))\ufe0f?(?=\**$|[.!。]$|[,;:，；](?!\d)| ?[(（\[]| [-–—] )", re.IGNORECASE)
 _NO_LONGER = re.compile(r"\b(?:no longer|until|formerly|previously)\b", re.IGNORECASE)  # so the answer may have changed
 _MARK_AND_WORDS = re.compile(rf"(?:([{_TICKS}])|[{_CROSSES}])\ufe0f? ((?:not )?[^\W\d]+)$", re.IGNORECASE)

@@ -67,3 +67,11 @@ def test_a_row_is_absent_only_if_the_list_was_read_to_its_end():
     with Server(ferries() | {"/ferries?page=3": Reply("", 403)}) as server:
         session = look_up(server, ["Alder", "Yew", "Elm"])
     assert (list(session.states["Seats"]), session.status) == (["found", "failed", "failed"], "partial")
+
+
+@pytest.mark.parametrize(("header", "state"), [("<tr><th>Ferry<th>Seats", "found"), ("", "failed")])
+def test_the_rows_behind_a_load_more_button_are_read_or_owned_up_to(header, state):
+    routes = ferries() | {"/ferries?page=2": f"<table>{header}<tr><td>Cedar<td>50<tr><td>Dale<td>40</table>"}
+    routes["/ferries?page=1"] = routes["/ferries?page=1"].replace("Next", "Load more")
+    with Server(routes) as server:
+        assert list(look_up(server, ["Dale", "Alder"]).states["Seats"]) == [state, "found"]

@@ -204,6 +204,8 @@ def test_error_pages(html, fault):
         ("<h1>Our bad</h1><p>The page you requested was not found, and we know why.", "missing"),
         ("<h1>Slow down!</h1><p>You have made too many requests. Please try again later.", "throttled"),
         ("<h1>Error establishing a database connection</h1>", "unreachable"),
+        ("<h1>Back soon</h1>", "unreachable"),
+        ("<h1>Oops! Nothing here</h1>", "missing"),
         ("<p>There has been a critical error on this website.</p>", "unreachable"),
         ("<h1>Lakes</h1><p>The website encountered an unexpected error. Try again later.", "unreachable"),
         ("<h1>Thun chart</h1><p>This product is no longer available.", None),

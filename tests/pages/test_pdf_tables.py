@@ -408,3 +408,13 @@ def test_a_close_row_that_lacks_its_figure_is_no_wrapped_line():
             write(canvas, [row], (70, 220, 380), top)
 
     assert grid(table_of(draw)) == rows
+
+
+def test_a_table_that_is_drawn_twice_for_bold_type_is_read_once():
+    rows = [["Lake", "Town", "Depth"], ["Thun", "Spiez", "217"], ["Orta", "Pella", "143"], ["Zug", "Cham", "198"]]
+
+    def draw(canvas):
+        for shift in (0, 0.4):
+            write(canvas, rows, (70 + shift, 220 + shift, 380 + shift), 700)
+
+    assert grid(table_of(draw)) == rows

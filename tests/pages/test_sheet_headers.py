@@ -121,3 +121,13 @@ def test_a_header_merged_over_a_sign_and_its_figure_heads_the_figure():
         [["Boat", "Fare", None, "Port"], ["Tern", "£", 12, "Oban"], ["Skua", None, 9, "Uig"]], "B1:C1"
     )
     assert (table.headers, table.column(1)) == (("Boat", "Fare", "Port"), ["£12", "9"])
+
+
+def test_a_note_under_a_short_second_table_does_not_hide_its_header():
+    body = (
+        b"Boat,Built,Seats\nTern,1990,3\nSkua,1991,2\nPort,Opened,Berths\nOban,1880,14\nUig,1894,6\n\nSource: survey\n"
+    )
+    assert [table.headers[0] for table in parse(body, "file:///a.csv", "").tables if table.layout == "grid"] == [
+        "Boat",
+        "Port",
+    ]

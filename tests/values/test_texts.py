@@ -126,6 +126,7 @@ def test_a_tick_with_a_word_is_read_unless_they_disagree():
     column = Column("Duplex", "bool")
     assert [read(text, column).data for text in ("✔ Yes", "✓ Included", "✓*", "✘ Not included")] == [1, 1, 1, 0]
     assert [read(text, column).data for text in ("Yes ✔️", "No ✗", "Included", "Not included")] == [1, 0, 1, 0]
+    assert [read(text, column).data for text in (":white_check_mark:", ":x:")] == [1, 0]
     for text in ("✓ No", "✓ Not included", "No ✓"):
         with pytest.raises(Unreadable):
             read(text, column)

@@ -47,6 +47,7 @@ _MIN_RISE = 0.15  # of the font's size, from which on a character is a superscri
 _MAX_TILT = 5  # degrees, within which text counts as level
 _LAM = "\u0644"  # it shares one glyph, and so one place, with an alef that follows it
 _SAMPLE = 40  # characters that show which way a page's text runs
+_MAX_TWINS = 50  # earlier words with the same text, of which a word may be the overprint
 _MAX_WRAPPED = 500  # objects; an opaque group with more is a drawing, and is not searched for a watermark
 
 
@@ -75,6 +76,7 @@ def read_page(pdf: Any, number: int) -> PdfPage:
         objects = _objects_by_type(source)
         opacities = dict(_text_opacities(objects[raw.FPDF_PAGEOBJ_FORM]))
         _WordReader(text.raw, to_upright, page, direction, opacities).read(_join_accents(text.raw, characters))
+        page.words = _without_overprints(page.words)
         remove_watermarks(page)
         page.rules = drawn_rules(objects[raw.FPDF_PAGEOBJ_PATH], to_upright)
         take_typed_rules(page)
@@ -84,6 +86,18 @@ def read_page(pdf: Any, number: int) -> PdfPage:
             page.is_scan = is_scan(source, page, areas)
             page.pictures = [] if page.is_scan else list(pictures_of_text(source, page, areas))
         return page
+
+
+def _without_overprints(words: list[PdfWord]) -> list[PdfWord]:
+    """The words, each once where a program draws it again a hair away, to make it bold or give it a shadow."""
+    kept: list[PdfWord] = []
+    by_text: defaultdict[str, list[PdfWord]] = defaultdict(list)
+    for word in words:
+        earlier = by_text[word.text][-_MAX_TWINS:]
+        if all(abs(one.left - word.left) + abs(one.baseline - word.baseline) > 0.1 * word.size for one in earlier):
+            kept.append(word)
+            by_text[word.text].append(word)
+    return kept
 
 
 def _objects_by_type(source: Any) -> defaultdict[int, list[Any]]:

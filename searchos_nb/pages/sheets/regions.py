@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby, pairwise, takewhile
 from typing import Literal
 
 from searchos_nb.pages.labels import COMMON_LABEL, has_digit, is_figure, is_label, is_quantity, is_year
@@ -55,7 +55,8 @@ def _table_starts(rows: NumberedRows, may_guess: bool) -> Iterator[tuple[int, st
             found = _marked_header(rows, index, header)
         if found is None and not has_figures[at] and (has_figures[index - 1] or any(has_figures[at + 1 : at + 2])):
             above = rows[max(top + 1, index - _SAMPLE) : index]
-            below = rows[at + 1 : at + 1 + _SAMPLE]
+            # A note or another title ends the sample.
+            below = takewhile(lambda line: count_filled(line[1]) > 1, rows[at + 1 : at + 1 + _SAMPLE])
             verdict = _judge_unmarked_header([row for _, row in above], rows[at][1], [row for _, row in below])
             if verdict == "sure" or (verdict == "likely" and may_guess):
                 found = at
