@@ -85,8 +85,9 @@ class NamedLists:
 
 
 def _title_words(page: FetchedPage) -> set[str]:
-    """The words of a page's title, without the number or the letter that its page has in a list."""
-    return {word for word in words(page.document.title) if word.isalpha() and len(word) > 1}
+    """The words of the title that a page shows, without the number or the letter that it has in a list."""
+    titles = (passage.text for passage in page.document.passages[:1] if passage.kind == "title")
+    return {word for word in words("".join(titles)) if word.isalpha() and len(word) > 1}
 
 
 def _names(goal: Goal, page: Document) -> Iterator[tuple[str, tuple[Link, ...]]]:
