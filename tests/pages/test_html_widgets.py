@@ -226,3 +226,9 @@ def test_an_empty_box_in_a_titled_wrapper_is_unticked_and_a_pager_under_it_is_a_
 
 def test_what_a_site_builder_hides_by_a_condition_is_left_out():
     assert read("<p>£2.20</p><div class='w-condition-invisible'>Free</div>").text.strip() == "£2.20"
+
+
+def test_a_button_that_loads_rows_from_another_path_is_a_shortfall():
+    table = "<table><tr><th>Lake<th>Depth<tr><td>Thun<td>217<tr><td>Orta<td>143<tr><td>Zug<td>198</table>"
+    assert '"Load more"' in read(f"{table}<button hx-get='/rows?from=3'>Load more</button>").shortfalls[0]
+    assert not read(f"{table}<a href='/rivers'>See more</a>").shortfalls

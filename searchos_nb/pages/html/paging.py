@@ -272,12 +272,18 @@ def _stated_total(line: str, longest: int, rows: int) -> int | None:
 
 
 def _scripted_control(controls: list[PageControl], table: Table, positions: ElementSpans) -> str:
-    """The name of a control just under the list that asks for more of it, and has no address."""
+    """The name of a control just under the list that asks for more of it, and is no plain link."""
     if len(table.rows) < 3 or positions.has_collapsed_items:  # such a control may only unfold what has been read
         return ""
     for element, name, url in controls:
         parent = element.getparent()
-        if url or element.tag == "option" or parent is None or is_disabled(element) or is_disabled(parent):
+        if (
+            (url and element.get("href"))
+            or element.tag == "option"
+            or parent is None
+            or is_disabled(element)
+            or is_disabled(parent)
+        ):
             continue
         if any(MarkupHint.HIDDEN in hints_of(one) for one in (element, *element.iterancestors())):
             continue
