@@ -82,11 +82,11 @@ class TableCandidate:
 
     def runs_the_other_way(self, others: Sequence["TableCandidate"]) -> bool:
         """Whether it is a grid on its side for no reason: no more of its labels fit than do as the grid is written."""
+        if self.table.layout != "matrix":
+            return False
         written = (o for o in others if o.page is self.page and o.table.span == self.table.span and o is not self)
-        fitting = [
-            len(assign_labels(one.scores, EXACT)[0]) for one in (self, *written) if self.table.layout == "matrix"
-        ]
-        return bool(fitting) and fitting[0] <= max(fitting[1:], default=0)
+        own, *as_written = (len(assign_labels(one.scores, EXACT)[0]) for one in (self, *written))
+        return own <= max(as_written, default=0)
 
     def continues(self, other: "TableCandidate") -> bool:
         """Whether it is another part of the same list, in another page or file that the user named."""

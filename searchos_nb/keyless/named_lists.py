@@ -50,8 +50,8 @@ class NamedLists:
 
     async def read_by_recipes(self, context: TaskContext) -> None:
         """Read every page by the recipes that have read one of its list, since a later line may differ."""
-        goal = context.goal()
         for pages in self._lists:
+            goal = context.goal()
             for recipe in context.services.sites.recipes(pages[0].source.host, goal):
                 if recipe.lists_rows(goal.key) and (use := (recipe.id, pages[0].source.id)) not in self._applied:
                     for page in pages:
@@ -73,14 +73,16 @@ class NamedLists:
             if url and len(pages) >= MAX_LIST_PAGES:
                 await context.record_fault(WebError(f"The list goes on at {url}, which was not read."))
                 break
-        self._lists += [list(pages.values())] if len(pages) > 1 else []
+        if len(pages) > 1:
+            self._lists.append(list(pages.values()))
 
     def _index(self, goal: Goal, url: str, page: Document) -> bool:
         """Take in a page's names, and say whether it has any."""
         names = list(_names(goal, page))
         for name, links in names:
-            self._pages[_key(name)][url] = None
-            self._links[_key(name)].update(link.url for link in links[:1] if not _DOWNLOAD.search(link.url))
+            key = _key(name)
+            self._pages[key][url] = None
+            self._links[key].update(link.url for link in links[:1] if not _DOWNLOAD.search(link.url))
         return bool(names)
 
 

@@ -259,12 +259,12 @@ def transposed(table: Table, names: Sequence[TableCell]) -> Table | None:
         return None
     if not all(is_label(row.cells[0].text) for row in table.rows):
         return None
+    if not differ and {name.text for name in names[1:]} & set(table.column(0)):
+        return None  # such as the distances between towns
     rows = []
     for column, name in enumerate(names[1:], 1):
         cells = (name, *(row.cells[column] for row in table.rows))
         rows.append(TableRow(cells, Span(name.span.start, max(cell.span.end for cell in cells))))
-    if not differ and {name.text for name in names[1:]} & set(table.column(0)):
-        return None  # such as the distances between towns
     corner = "" if _PROPERTY.fullmatch(table.headers[0]) else table.headers[0]  # "Feature" does not name the things
     headers = (corner, *(clean_label(row.cells[0].text) for row in table.rows))
     return replace(table, headers=headers, rows=tuple(rows), layout="transposed" if differ else "matrix")

@@ -174,7 +174,6 @@ def statement_in(line: str) -> tuple[Measure, frozenset[str]]:
     return NO_MEASURE, frozenset()
 
 
-@lru_cache(maxsize=4096)
 def unit_line(text: str) -> str:
     """Return the line of `around` that says what a Unit cell or a unit field does."""
     return f"{_SURE_UNIT}{text})"
@@ -186,6 +185,7 @@ def stated_measure(text: str) -> Measure:
     return statement_in(unit_line(text))[0]
 
 
+@lru_cache(maxsize=4096)
 def inherited_measure(own: Measure, around: str, label: str, column: Column) -> Measure:
     """Fill the gaps of a label's `own` measure from the lines `around` it, the nearest first."""
     for line in around.splitlines():

@@ -73,12 +73,9 @@ def normalise(root: Element) -> None:
 def _restore_texts(root: Element) -> None:
     """Write in full what is cut short, "2 days ago" or yet to be counted up. Drop unseen zeros that align a figure."""
     for element in elements_with(root, "title"):
-        cut = (
-            _CUT_SHORT.fullmatch(element.text or "")
-            if len(element) == 0 and not is_placeholder(element.text or "")
-            else None
-        )
-        if cut and (whole := element.get("title", "")).startswith(cut[1]) and whole.isprintable():
+        cut = _CUT_SHORT.fullmatch(element.text or "") if len(element) == 0 else None
+        whole = element.get("title", "")
+        if cut and whole.startswith(cut[1]) and whole.isprintable() and not is_placeholder(cut[0]):
             element.text = whole
     for element in root.iter("time", "relative-time"):
         day = _DAY.match(element.get("datetime", ""))

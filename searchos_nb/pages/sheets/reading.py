@@ -57,8 +57,7 @@ def _workbook_sheet(name: str, rows: list[Row], as_source: bool) -> NamedTables:
     decimal: Literal["."] | None = None if delimited.shows_comma(rows) else "."
     kinds = set(map(type, chain.from_iterable(rows)))
     shortfalls = []
-    entries = (line for line in enumerate(rows, 1) if UnsavedFormula in kinds and UnsavedFormula in map(type, line[1]))
-    if numbers := [str(number) for number, row in entries if not TOTAL_NAME.fullmatch(row[0])]:  # totals are left out
+    if UnsavedFormula in kinds and (numbers := _unsaved_rows(rows)):
         shortfalls.append(
             f'Sheet "{name}" has formulas with no saved result, which were not read ({_some_rows(numbers)}). '
             "Open the file in a spreadsheet program, recalculate it and save it."
@@ -74,6 +73,12 @@ def _workbook_sheet(name: str, rows: list[Row], as_source: bool) -> NamedTables:
         if struck := [f'"{row}"' for _, names in results for row in names]:
             shortfalls.append(f'What is struck out on sheet "{name}" was left out ({_some_rows(struck)}).')
     return NamedTables(name, tables, tuple(shortfalls))
+
+
+def _unsaved_rows(rows: list[Row]) -> list[str]:
+    """The numbers of the rows that have a formula with no saved result, but for totals, which are left out anyway."""
+    unsaved = ((number, row) for number, row in enumerate(rows, 1) if UnsavedFormula in map(type, row))
+    return [str(number) for number, row in unsaved if not TOTAL_NAME.fullmatch(row[0])]
 
 
 def _tidy_keeping_kind(cell: str) -> str:
